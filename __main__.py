@@ -1,0 +1,5 @@
+import sys
+
+from agenticvision.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The restoration agent: one image in, a better image and a trace out."""

@@ -1,0 +1,1 @@
+"""The parts of the `agv` command that are not steps."""

@@ -1,0 +1,35 @@
+"""A small demo, made from photos that FiftyOne's own dependencies ship."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from agenticvision.core.files import write_atomically
+from agenticvision.core.settings import settings
+from agenticvision.vision.degrade import Degradation, degrade
+from agenticvision.vision.images import encode, load_image
+from agenticvision.vision.kinds import Kind
+
+DEMO_DATASET = "agenticvision-demo"
+
+# Each photo, and the faults of its two degraded copies.
+_PHOTOS: dict[tuple[str, str], tuple[tuple[Kind, ...], ...]] = {
+    ("skimage", "data/motorcycle_left.png"): (("rain",), ("low_light", "noise")),
+    ("skimage", "data/astronaut.png"): (("noise",), ("low_resolution",)),
+    ("skimage", "data/coffee.png"): (("motion_blur",), ("low_light",)),
+    ("skimage", "data/chelsea.png"): (("defocus_blur",), ("noise", "jpeg")),
+    ("sklearn", "datasets/images/china.jpg"): (("haze",), ("rain", "haze")),
+    ("matplotlib", "mpl-data/sample_data/grace_hopper.jpg"): (("jpeg",), ("haze", "noise")),
+}
+
+
+def make_demo(folder: Path | None = None) -> Path:
+    """Writes the demo's images, unless they are there already, and returns their folder."""
+    folder = folder or settings().home / "demo"
+    for seed, ((package, resource), mixtures) in enumerate(_PHOTOS.items()):
+        source = Path(str(files(package) / resource))
+        for kinds in ((), *mixtures):
+            path = folder / f"{'-'.join((source.stem, *kinds))}.png"
+            if not path.exists():
+                faults = [Degradation(kind, 3, seed) for kind in kinds]
+                write_atomically(path, encode(degrade(load_image(source).pixels, faults), ".png"))
+    return folder

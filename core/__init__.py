@@ -1,0 +1,1 @@
+"""Settings, errors, files and model weights: what every other layer stands on."""

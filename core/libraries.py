@@ -1,0 +1,42 @@
+"""Optional libraries, and the device that torch runs on."""
+
+import importlib
+import importlib.util
+from contextlib import AbstractContextManager
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from agenticvision.core.errors import AgenticVisionError, first_line
+from agenticvision.core.settings import settings
+
+if TYPE_CHECKING:
+    import torch
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    if importlib.util.find_spec(module) is None:
+        raise AgenticVisionError(
+            f"This needs {module}, which is not installed; install AgenticVision with its "
+            f"[{extra}] extra, then run `agv setup`."
+        )
+    return importlib.import_module(module)
+
+
+def torch_device() -> "torch.device":
+    """The device named by `AGV_DEVICE`, or else the best one at hand."""
+    import torch
+
+    if name := settings().device:
+        try:
+            return torch.empty(0, device=name).device
+        except (RuntimeError, AssertionError) as error:
+            raise AgenticVisionError(f"AGV_DEVICE={name} is unusable: {first_line(error)}.") from error
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def fast_precision(device: "torch.device") -> AbstractContextManager[object]:
+    """bfloat16 on processors that have it in hardware, where it more than doubles the speed."""
+    import torch
+
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=native)

@@ -1,0 +1,34 @@
+"""Settings, read from `AGV_*` environment variables each time they are needed."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from agenticvision.core.errors import AgenticVisionError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="AGV_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("agenticvision"))
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("agenticvision"))
+    device: str | None = None
+    automatic_versions: int = Field(default=10, ge=1)
+    min_long_side: int = Field(default=300, ge=1)
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return Path(os.path.abspath(path.expanduser()))
+
+
+def settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = f"AGV_{str(problem['loc'][0]).upper()}"
+        raise AgenticVisionError(f"{name}={problem['input']}: {problem['msg']}.") from None

@@ -1,0 +1,14 @@
+"""Keeps the libraries that we use from reporting home."""
+
+import os
+import sys
+
+_SWITCHES = {"FIFTYONE_DO_NOT_TRACK": "true", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+
+def switch_off() -> None:
+    """Through the environment, so that it holds in the App's server and in workers too."""
+    for name, value in _SWITCHES.items():
+        os.environ.setdefault(name, value)
+    if config := getattr(sys.modules.get("fiftyone"), "config", None):
+        config.do_not_track = True

@@ -1,0 +1,77 @@
+"""Model weights as data: where they come from, how they are checked, and their licence."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from agenticvision.core.errors import WeightsUnavailableError, first_line
+
+logger = logging.getLogger(__name__)
+
+BUNDLED_FOLDER = Path(__file__).resolve().parents[1] / "vision" / "weights"
+
+
+@dataclass(frozen=True)
+class HubWeights:
+    """One revision of a model on the Hugging Face hub. `sha256` is that of model.safetensors."""
+
+    name: str
+    revision: str
+    sha256: str
+    licence: str
+
+    def fetch(self) -> Path:
+        """The model's folder in the hub's cache, downloaded first if need be."""
+        from huggingface_hub import snapshot_download
+
+        try:
+            folder = snapshot_download(
+                self.name,
+                revision=self.revision,
+                allow_patterns=["*.json", "*.model", "model.safetensors"],
+            )
+            found = checksum(Path(folder, "model.safetensors"))
+        except Exception as error:  # The hub passes on whatever its HTTP client raises.
+            raise unavailable(
+                self.name,
+                error,
+                "connect to huggingface.co, or pass a folder that holds the model as `model`",
+            ) from error
+        if found != self.sha256:
+            raise WeightsUnavailableError(
+                f"The weights of {self.name} are damaged; delete {Path(folder).parents[1]} "
+                "to download them again."
+            )
+        return Path(folder)
+
+
+def unavailable(name: str, error: BaseException, remedy: str) -> WeightsUnavailableError:
+    cause = first_line(error).split(". ")[0]
+    return WeightsUnavailableError(f"The weights of {name} cannot be had ({cause}); {remedy}.")
+
+
+def checksum(path: Path) -> str:
+    status = path.stat()
+    return _checksum(path, status.st_size, status.st_mtime_ns)
+
+
+@cache
+def _checksum(path: Path, size: int, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def identify(model: str) -> str:
+    """Tells models apart: a local one by what its files hold, any other by its name."""
+    path = Path(model).expanduser()
+    if not path.exists():
+        return model
+    files = sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
+    digest = hashlib.sha256("".join(map(checksum, files)).encode()).hexdigest()
+    return f"{path.name}@{digest[:12]}"
+
+
+def bundled(name: str) -> Path:
+    return BUNDLED_FOLDER / name

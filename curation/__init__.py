@@ -1,0 +1,1 @@
+"""What happens to a dataset: steps, the runner, versions, projects and import."""

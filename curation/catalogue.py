@@ -1,0 +1,28 @@
+"""The steps that the App and the command line offer, in the order in which they are shown."""
+
+from typing import Any
+
+from agenticvision.curation.step import Step
+from agenticvision.curation.steps.auto_label import auto_label
+from agenticvision.curation.steps.ingest import ingest
+from agenticvision.curation.steps.prepare import prepare
+from agenticvision.curation.steps.restore import restore
+from agenticvision.curation.steps.score_quality import score_quality
+from agenticvision.curation.steps.search import build_index, search
+from agenticvision.curation.steps.tag_degradations import tag_degradations
+from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
+
+STEPS: tuple[Step[..., Any], ...] = (
+    ingest,
+    prepare,
+    score_quality,
+    tag_degradations,
+    restore,
+    auto_label,
+    build_index,
+    search,
+    commit,
+    versions,
+    diff,
+    checkout,
+)

@@ -1,0 +1,92 @@
+"""Our only door to FiftyOne's database and its private attributes.
+
+Steps write a sample's results and fingerprints in one atomic update, and versions copy whole
+collections. FiftyOne's public API can do neither.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import fiftyone as fo
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+from fiftyone.core.odm import get_db_conn
+from pymongo import UpdateOne
+from pymongo.collection import Collection
+
+from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.curation.mongodb import ensure_mongodb
+
+Document = dict[str, Any]
+
+_IDS_PER_QUERY = 500
+
+
+def load_dataset(name: str) -> fo.Dataset:
+    ensure_mongodb()
+    if not fo.dataset_exists(name):
+        raise unknown_name("dataset", name, fo.list_datasets())
+    return fo.load_dataset(name)
+
+
+def load_saved_view(dataset_name: str, name: str) -> fo.DatasetView:
+    dataset = load_dataset(dataset_name)
+    if not dataset.has_saved_view(name):
+        raise unknown_name("saved view", name, dataset.list_saved_views())
+    return dataset.load_saved_view(name)
+
+
+def dataset_of(samples: SampleCollection) -> fo.Dataset:
+    return samples._root_dataset
+
+
+def dataset_id(dataset: fo.Dataset) -> ObjectId:
+    return ObjectId(dataset._doc.id)
+
+
+def collection(name: str) -> Collection[Document]:
+    return get_db_conn()[name]  # type: ignore[no-any-return]
+
+
+def sample_collection(dataset: fo.Dataset) -> Collection[Document]:
+    return collection(dataset._sample_collection_name)
+
+
+def frame_collection(dataset: fo.Dataset) -> Collection[Document] | None:
+    name = dataset._frame_collection_name
+    return collection(name) if name else None
+
+
+def image_view(samples: SampleCollection) -> SampleCollection:
+    """The images to work on: for a view of patches, those that the patches were cut from."""
+    if samples.media_type not in (None, "image"):
+        raise AgenticVisionError(
+            f"This step works on images, and the media type here is {samples.media_type!r}."
+        )
+    if samples._is_patches:
+        return dataset_of(samples).select(samples.distinct("sample_id"))
+    return samples
+
+
+def require_samples(samples: SampleCollection) -> None:
+    if not samples.limit(1).count():
+        what = "dataset" if isinstance(samples, fo.Dataset) else "view"
+        raise AgenticVisionError(f"This {what} has no samples, so there is nothing to work on.")
+
+
+def read_samples(
+    dataset: fo.Dataset, ids: Sequence[ObjectId], fields: Iterable[str]
+) -> Iterator[Document]:
+    """Raw documents, a few at a time: a cursor held over hours of work would time out."""
+    projection = list(fields)
+    for start in range(0, len(ids), _IDS_PER_QUERY):
+        wanted = {"_id": {"$in": list(ids[start : start + _IDS_PER_QUERY])}}
+        yield from list(sample_collection(dataset).find(wanted, projection))
+
+
+def write_samples(dataset: fo.Dataset, updates: Mapping[ObjectId, Document]) -> None:
+    if updates:
+        now = {"last_modified_at": datetime.now(UTC)}
+        writes = [UpdateOne({"_id": key}, {"$set": values | now}) for key, values in updates.items()]
+        dataset._bulk_write(writes, ids=[str(key) for key in updates])

@@ -1,0 +1,37 @@
+"""Whatever a step returns, as text for people and as JSON for programs."""
+
+from dataclasses import fields, is_dataclass
+from datetime import datetime
+from typing import Any
+
+import fiftyone as fo
+
+from agenticvision.curation.reports import Skipped
+
+
+def as_text(outcome: object) -> str:
+    if isinstance(outcome, fo.DatasetView):
+        return "\n".join(outcome.values("filepath")) or "Nothing was found."
+    if isinstance(outcome, list):
+        return "\n".join(map(str, outcome)) or "There are none yet."
+    return str(outcome)
+
+
+def as_json(outcome: object) -> dict[str, Any]:
+    plain = _plain(outcome)
+    return plain if isinstance(plain, dict) else {"results": plain}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, fo.Dataset):
+        return value.name
+    if isinstance(value, fo.DatasetView):
+        ids, paths = value.values(["id", "filepath"])
+        return [{"id": key, "filepath": path} for key, path in zip(ids, paths, strict=True)]
+    if isinstance(value, Skipped):
+        return value._asdict()
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value.isoformat() if isinstance(value, datetime) else value

@@ -1,0 +1,47 @@
+"""Progress, shown as a bar in the terminal unless someone else, such as the App, is listening."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import fiftyone as fo
+from tqdm.auto import tqdm
+
+Listener = Callable[[float, str], None]
+"""Takes the share that is done, from 0 to 1, and a line of text."""
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def counting(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yields a function to call after each image."""
+    listener = _listener.get()
+    if listener is None:
+        hidden = not (total and fo.config.show_progress_bars)
+        with tqdm(desc=label, total=total, unit="image", disable=hidden, mininterval=0.5) as bar:
+            yield bar.update
+        return
+    start, done, last_told = time.monotonic(), 0, 0.0
+
+    def advance() -> None:
+        nonlocal done, last_told
+        done, now = done + 1, time.monotonic()
+        if done == total or now - last_told > _SECONDS_BETWEEN_UPDATES:
+            last_told = now
+            left = tqdm.format_interval((now - start) * (total - done) / done)
+            listener(done / total, f"{label}: {done} of {total}, {left} left")
+
+    listener(0, f"{label}: 0 of {total}")
+    yield advance

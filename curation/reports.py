@@ -1,0 +1,43 @@
+"""What steps return."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import fiftyone as fo
+
+_SKIPS_SHOWN = 10
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+@dataclass
+class Report:
+    """
+    Attributes:
+        processed: How many samples were worked on.
+        unchanged: How many were already up to date.
+        skipped: The files that could not be used, wholly or in part.
+        saved_version: The version that holds the values which this run replaced, if it did.
+    """
+
+    dataset: fo.Dataset = field(repr=False)
+    processed: int = 0
+    unchanged: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    saved_version: int | None = None
+
+    def summary(self) -> list[str]:
+        counts = f"{self.processed} processed, {self.unchanged} already up to date"
+        lines = [f"{self.dataset.name}: {counts}, {len(self.skipped)} skipped."]
+        if self.saved_version:
+            lines.append(f"The earlier values are in version {self.saved_version}.")
+        return lines
+
+    def __str__(self) -> str:
+        lines = [f"Skipped {path}: {reason}." for path, reason in self.skipped[:_SKIPS_SHOWN]]
+        if more := self.skipped[_SKIPS_SHOWN:]:
+            lines.append(f"{len(more)} more are listed in the report's `skipped`.")
+        return "\n".join(self.summary() + lines)

@@ -1,0 +1,87 @@
+"""Declares the fields that steps write, and sets the App up to show them."""
+
+import re
+from collections.abc import Mapping
+
+import fiftyone as fo
+
+from agenticvision.core.errors import AgenticVisionError
+from agenticvision.curation.database import sample_collection
+from agenticvision.vision.images import LoadedImage
+
+PREVIEW_FIELD = "preview_filepath"
+RESTORED_FIELD = "restored_filepath"
+_RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"
+
+
+def embedded(document: type, description: str, **fields: fo.Field) -> fo.Field:
+    for name, field in fields.items():
+        field.name = field.db_field = name
+    return fo.EmbeddedDocumentField(document, description=description, fields=list(fields.values()))
+
+
+def check_name(name: str) -> None:
+    reserved = hasattr(fo.Sample, name) or name in ("id", "filepath", "tags", "metadata", "frames")
+    if reserved or not re.fullmatch(r"[^\W_][\w -]*", name):
+        raise AgenticVisionError(
+            f"{name!r} cannot name a field; use letters, digits and underscores, "
+            "and no name that FiftyOne reserves."
+        )
+
+
+def check_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
+    """Refuses names that FiftyOne cannot store, and fields that hold something else."""
+    schema = dataset.get_field_schema()
+    for name, field in fields.items():
+        check_name(name)
+        if (existing := schema.get(name)) is None:
+            continue
+        if _type_name(existing) != _type_name(field):
+            raise AgenticVisionError(
+                f"The field {name} holds {_type_name(existing)}, not {_type_name(field)}; "
+                "rename it first."
+            )
+        if existing.read_only:
+            raise AgenticVisionError(f"The field {name} is read-only.")
+
+
+def declare_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
+    schema = dataset.get_field_schema()
+    if missing := {name: field for name, field in fields.items() if name not in schema}:
+        dataset.merge_sample_field_schema(missing)
+
+
+def _type_name(field: fo.Field) -> str:
+    return str(getattr(field, "document_type", type(field)).__name__)
+
+
+def metadata_of(image: LoadedImage) -> fo.ImageMetadata:
+    """FiftyOne's own gets the width and height of some rotated files the wrong way round."""
+    return fo.ImageMetadata(
+        size_bytes=image.size_bytes,
+        mime_type=image.mime_type,
+        width=image.width,
+        height=image.height,
+        num_channels=3,
+    )
+
+
+def offer_media(dataset: fo.Dataset) -> None:
+    """Lets the App show previews, and switch between original and restored pixels."""
+    offered = [name for name in (PREVIEW_FIELD, RESTORED_FIELD) if dataset.has_sample_field(name)]
+    config = dataset.app_config
+    listed = list(config.media_fields)
+    if len(offered) == 2:
+        # The App falls back to the original file, which is the one that it could not show.
+        offered[1], description = _RESTORED_OR_PREVIEW_FIELD, "The restored file, or the preview"
+        declare_fields(dataset, {offered[1]: fo.StringField(description=description)})
+        best = {"$ifNull": [f"${RESTORED_FIELD}", f"${PREVIEW_FIELD}", None]}
+        sample_collection(dataset).update_many({}, [{"$set": {offered[1]: best}}])
+        dataset.reload()
+        config = dataset.app_config
+    if new := [name for name in offered if name not in listed]:
+        config.media_fields = listed + new
+        config.media_fallback = True
+        if PREVIEW_FIELD in new:
+            config.grid_media_field = config.modal_media_field = PREVIEW_FIELD
+        dataset.save()

@@ -1,0 +1,137 @@
+"""A step is declared once, as a typed function. Its form and its command are derived from that."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Any, Generic, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+
+import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic.fields import FieldInfo
+
+from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.curation.database import load_dataset
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+VERSION_NUMBER = "version number"
+"""Annotates a parameter for which the App offers the dataset's versions."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter as a form or a command line needs to know it.
+
+    Attributes:
+        type: Of one value: str, int, float, bool or Path.
+        many: Whether it takes a list of values.
+    """
+
+    name: str
+    label: str
+    description: str
+    type: type
+    many: bool
+    choices: tuple[str, ...]
+    is_version: bool
+    required: bool
+    default: Any
+
+    @classmethod
+    def of(cls, name: str, field: FieldInfo) -> "Parameter":
+        kind: Any = field.annotation
+        if get_origin(kind) in (Union, UnionType):
+            kind = next(member for member in get_args(kind) if member is not NoneType)
+        if many := get_origin(kind) is list:
+            (kind,) = get_args(kind)
+        choices = get_args(kind) if get_origin(kind) is Literal else ()
+        required = field.is_required()
+        return cls(
+            name=name,
+            label=field.title or name.replace("_", " ").capitalize(),
+            description=field.description or "",
+            type=str if choices else kind,
+            many=many,
+            choices=choices,
+            is_version=VERSION_NUMBER in field.metadata,
+            required=required,
+            default=None if required else field.default,
+        )
+
+
+class Step(Generic[P, R]):
+    """A function that checks its arguments against its own annotations before it runs.
+
+    Attributes:
+        subject: The argument that it works on: "samples" for a dataset or view, or "dataset".
+            A dataset's name will do for either.
+        model: The other arguments, as a pydantic model.
+        writes: Whether it can change the dataset.
+        creates: Whether it takes the name of a dataset that does not exist yet.
+    """
+
+    def __init__(self, function: Callable[P, R], label: str, writes: bool, creates: bool) -> None:
+        functools.update_wrapper(self, function)
+        self.name = function.__name__
+        self.label = label
+        self.summary = inspect.cleandoc(function.__doc__ or "").split("\n\n")[0].replace("\n", " ")
+        self.writes = writes
+        self.creates = creates
+        self._function: Callable[..., R] = function
+        self._signature = inspect.signature(function)
+        self.subject = "samples" if "samples" in self._signature.parameters else "dataset"
+        fields: dict[str, Any] = {
+            name: (each.annotation, ... if each.default is each.empty else each.default)
+            for name, each in self._signature.parameters.items()
+            if name != self.subject
+        }
+        self.model: type[BaseModel] = create_model(self.name, __config__=ConfigDict(arbitrary_types_allowed=True), **fields)
+        self.parameters = [Parameter.of(*entry) for entry in self.model.model_fields.items()]
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        arguments = self._signature.bind(*args, **kwargs).arguments
+        subject = arguments.pop(self.subject, None)
+        checked = self.check(arguments)
+        return self._function(**{self.subject: self._resolve(subject)}, **dict(checked))
+
+    def __repr__(self) -> str:
+        return f"<step {self.name}>"
+
+    def check(self, arguments: dict[str, Any]) -> BaseModel:
+        parameters = {parameter.name: parameter for parameter in self.parameters}
+        listed = {
+            name: [value] if parameters[name].many and isinstance(value, str) else value
+            for name, value in arguments.items()
+        }
+        try:
+            return self.model.model_validate(listed)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            parameter, given = parameters[str(problem["loc"][0])], problem["input"]
+            if problem["type"] == "literal_error":
+                raise unknown_name(f"value for {parameter.name},", str(given), parameter.choices) from None
+            raise AgenticVisionError(
+                f"{self.name} cannot take {parameter.name}={given!r}: "
+                f"{problem['msg'].removeprefix('Value error, ')}."
+            ) from None
+
+    def _resolve(self, subject: object) -> Any:
+        if self.creates and isinstance(subject, str | None):
+            return subject
+        if isinstance(subject, str):
+            return load_dataset(subject)
+        if isinstance(subject, fo.Dataset if self.subject == "dataset" else SampleCollection):
+            return subject
+        wanted = "a whole dataset" if self.subject == "dataset" else "a dataset or a view"
+        raise AgenticVisionError(f"{self.name} works on {wanted}, not on a {type(subject).__name__}.")
+
+
+def step(
+    label: str, *, writes: bool = True, creates: bool = False
+) -> Callable[[Callable[P, R]], Step[P, R]]:
+    """Declares a step. Annotate each parameter with a `pydantic.Field` that describes it."""
+    return lambda function: Step(function, label, writes, creates)

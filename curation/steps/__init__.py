@@ -1,0 +1,1 @@
+"""One module for each step. `curation/catalogue.py` lists them."""

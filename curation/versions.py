@@ -1,0 +1,151 @@
+"""A dataset's numbered history."""
+
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+
+import fiftyone as fo
+from pymongo import ReturnDocument
+
+from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.settings import settings
+from agenticvision.curation.database import Document, collection, dataset_id
+from agenticvision.curation.runs import RUNS
+from agenticvision.curation.snapshots import Snapshot
+
+_VERSIONS = "agv.versions"
+_HEADS = "agv.heads"  # For each dataset: the last number given out, and the version it came from.
+
+
+@dataclass(frozen=True)
+class Version:
+    """`automatic` versions are those that a step saved; only the latest few of them are kept."""
+
+    number: int
+    message: str
+    created_at: datetime
+    sample_count: int
+    automatic: bool
+
+    def __str__(self) -> str:
+        made = self.created_at.replace(tzinfo=self.created_at.tzinfo or UTC).astimezone()
+        note = " (automatic)" if self.automatic else ""
+        return f"Version {self.number}, {made:%Y-%m-%d %H:%M}, {self.sample_count} samples: {self.message}{note}"
+
+
+@dataclass(frozen=True)
+class Diff:
+    """The ids of the samples that differ, and the names of the fields that came or went."""
+
+    added: list[str]
+    removed: list[str]
+    changed: list[str]
+    fields_added: list[str]
+    fields_removed: list[str]
+
+    def __str__(self) -> str:
+        lines = [f"{len(self.added)} added, {len(self.removed)} removed, {len(self.changed)} changed."]
+        for what, names in (("New", self.fields_added), ("Removed", self.fields_removed)):
+            lines += [f"{what} fields: {', '.join(names)}."] if names else []
+        return "\n".join(lines)
+
+
+class History:
+    def __init__(self, dataset: fo.Dataset) -> None:
+        self._dataset = dataset
+        self._id = dataset_id(dataset)
+
+    def versions(self) -> list[Version]:
+        return [Version(**record["version"]) for record in self._records()]
+
+    def commit(self, message: str, automatic: bool = False) -> Version:
+        # The copy comes first and the record last, so that a kill leaves no half version.
+        snapshot = Snapshot.live(self._dataset).copy()
+        head = collection(_HEADS).find_one_and_update(
+            {"_id": self._id},
+            {"$inc": {"last_number": 1}, "$setOnInsert": {"format": FORMAT}},
+            upsert=True,
+            return_document=ReturnDocument.AFTER,
+        )
+        assert head is not None
+        number, count = head["last_number"], collection(snapshot.samples).estimated_document_count()
+        version = Version(number, message, datetime.now(UTC), count, automatic)
+        record = {"version": asdict(version), "snapshot": asdict(snapshot)}
+        collection(_VERSIONS).insert_one({"format": FORMAT, "dataset_id": self._id, **record})
+        self._move_head(number)
+        _forget_deleted_datasets()
+        return Version(**self._record(number)["version"])
+
+    def current(self) -> Version | None:
+        """The version that the dataset is identical to, if it has no unsaved changes."""
+        number = (collection(_HEADS).find_one(self._id) or {}).get("current")
+        for record in self._records({"version.number": number}):
+            if Snapshot(**record["snapshot"]).same_as(Snapshot.live(self._dataset)):
+                return Version(**record["version"])
+        return None
+
+    def safeguard(self, before: str, sparing: int | None = None) -> Version:
+        """Makes sure that the present state is in a version, and prunes old automatic ones."""
+        version = self.current() or self.commit(f"Before {before}", automatic=True)
+        for record in self._records({"version.automatic": True})[: -settings().automatic_versions]:
+            if record["version"]["number"] not in (version.number, sparing):
+                _delete(record)
+        return version
+
+    def checkout(self, number: int) -> Version:
+        record = self._record(number)
+        self.safeguard(f"checking out version {number}", sparing=number)
+        Snapshot(**record["snapshot"]).restore(self._dataset)
+        self._move_head(number)
+        return Version(**record["version"])
+
+    def diff(self, a: int, b: int | None) -> Diff:
+        before, after = self._snapshot(a), self._snapshot(b)
+        ids: dict[str, set[str]] = {"added": set(), "removed": set(), "changed": set()}
+        for change, sample_id in before.changes(after):
+            ids[change].add(str(sample_id))
+        return Diff(
+            added=sorted(ids["added"]),
+            removed=sorted(ids["removed"]),
+            changed=sorted(ids["changed"] - ids["added"] - ids["removed"]),
+            fields_added=sorted(after.fields - before.fields),
+            fields_removed=sorted(before.fields - after.fields),
+        )
+
+    def _snapshot(self, number: int | None) -> Snapshot:
+        if number is None:
+            return Snapshot.live(self._dataset)
+        return Snapshot(**self._record(number)["snapshot"])
+
+    def _move_head(self, number: int) -> None:
+        collection(_HEADS).update_one({"_id": self._id}, {"$set": {"current": number}})
+
+    def _records(self, matching: Document | None = None) -> list[Document]:
+        found = collection(_VERSIONS).find({"dataset_id": self._id, **(matching or {})})
+        records = list(found.sort("version.number"))
+        for record in records:
+            require_readable(record["format"], f"A version of {self._dataset.name}")
+        return records
+
+    def _record(self, number: int) -> Document:
+        if records := self._records({"version.number": number}):
+            return records[0]
+        numbers = ", ".join(str(version.number) for version in self.versions())
+        raise AgenticVisionError(
+            f"{self._dataset.name} has no version {number}; it has {numbers or 'none yet'}."
+        )
+
+
+def _delete(record: Document) -> None:
+    collection(_VERSIONS).delete_one({"_id": record["_id"]})
+    Snapshot(**record["snapshot"]).drop()
+
+
+def _forget_deleted_datasets() -> None:
+    """FiftyOne does not tell us when it deletes a dataset, so its history is cleared later."""
+    known = collection(_HEADS).distinct("_id", {"format": {"$lte": FORMAT}})
+    for gone in set(known) - set(collection("datasets").distinct("_id")):
+        for record in collection(_VERSIONS).find({"dataset_id": gone}):
+            _delete(record)
+        collection(RUNS).delete_many({"dataset_id": gone})
+        collection(_HEADS).delete_one({"_id": gone})

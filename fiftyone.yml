@@ -1,0 +1,23 @@
+name: "@agenticvision/plugin"
+description: Scores, tags, restores, labels, searches and versions image datasets
+version: 0.1.0
+fiftyone:
+  version: ">=1.22.1,<2"
+js_bundle: panels/web/bundle.js
+operators:
+  - ingest
+  - prepare
+  - score_quality
+  - tag_degradations
+  - restore
+  - auto_label
+  - build_index
+  - search
+  - commit
+  - versions
+  - diff
+  - checkout
+  - search_panel_query
+panels:
+  - agv_quality
+  - agv_search

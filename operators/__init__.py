@@ -1,0 +1,1 @@
+"""App forms for the steps."""

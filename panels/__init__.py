@@ -1,0 +1,1 @@
+"""App panels. `web/` holds their JavaScript, and its bundle."""

@@ -1,0 +1,133 @@
+(() => {
+  // app.js
+  var {
+    React,
+    recoil,
+    __mui__: mui,
+    __foo__: operators,
+    __fop__: plugins,
+    __fos__: state,
+    __fosp__: spaces
+  } = window;
+  var PLUGIN = "@agenticvision/plugin";
+
+  // useSearch.js
+  var SELECT = "fiftyone.core.stages.Select";
+  function isSelectionOf(stage, hits) {
+    const ids = stage?._cls === SELECT && Object.fromEntries(stage.kwargs).sample_ids;
+    return Boolean(ids) && ids.join() === hits.map((hit) => hit.id).join();
+  }
+  function useSearch() {
+    const stages = recoil.useRecoilValue(state.view);
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const setView = state.useSetView();
+    const [saved, save] = spaces.usePanelStatePartial("search", {}, true);
+    const [busy, setBusy] = React.useState(false);
+    const result = saved?.dataset === dataset ? saved : {};
+    const ownStages = isSelectionOf(stages.at(-1), result.hits ?? []) ? stages.slice(0, -1) : stages;
+    function search(query, k) {
+      setBusy(true);
+      const callback = ({ result: reply, error, errorMessage }) => {
+        setBusy(false);
+        const failure = error && { error: errorMessage || "The search failed; see the server's log." };
+        const answer = failure || reply;
+        save({ hits: result.hits, ...answer, dataset, text: query.text });
+        if (answer.hits) {
+          const kwargs = [["sample_ids", answer.hits.map((hit) => hit.id)], ["ordered", true]];
+          setView([...ownStages, { _cls: SELECT, kwargs }]);
+        }
+      };
+      const params = { ...query, k, stages: ownStages };
+      operators.executeOperator(`${PLUGIN}/search_panel_query`, params, {
+        callback,
+        skipErrorNotification: true
+      });
+    }
+    function clear() {
+      setView(ownStages);
+      save({});
+    }
+    return { ...result, busy, search, clear };
+  }
+
+  // SearchPanel.jsx
+  var { Alert, Box, Button, ButtonBase, LinearProgress, MenuItem, Stack, SvgIcon } = mui;
+  var { TextField, Typography } = mui;
+  var RESULT_COUNTS = [5, 10, 25, 50, 100];
+  function SearchIcon() {
+    return /* @__PURE__ */ React.createElement(SvgIcon, { sx: { fontSize: "1rem", mr: 0.75 } }, /* @__PURE__ */ React.createElement("path", { d: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14", fill: "none", stroke: "currentColor", strokeWidth: "2.5" }));
+  }
+  function SearchPanel() {
+    const { hits, error, needs_index: needsIndex, text: lastText, busy, search, clear } = useSearch();
+    const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
+    const prompt = operators.usePromptOperatorInput();
+    const [text, setText] = React.useState(lastText ?? "");
+    const [count, setCount] = React.useState(25);
+    function submit(event) {
+      event.preventDefault();
+      if (text.trim() && !busy) search({ text }, count);
+    }
+    const buildIndex = /* @__PURE__ */ React.createElement(Button, { color: "inherit", size: "small", onClick: () => prompt(`${PLUGIN}/build_index`) }, "Build index");
+    return /* @__PURE__ */ React.createElement(Stack, { spacing: 1.5, sx: { p: 2, height: "100%", overflow: "auto" }, "data-cy": "agv-search" }, /* @__PURE__ */ React.createElement(Stack, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(
+      TextField,
+      {
+        fullWidth: true,
+        size: "small",
+        placeholder: "Describe an image, such as \u201Ca truck at night\u201D",
+        value: text,
+        onChange: (event) => setText(event.target.value)
+      }
+    ), /* @__PURE__ */ React.createElement(
+      TextField,
+      {
+        select: true,
+        size: "small",
+        label: "Results",
+        value: count,
+        onChange: (event) => setCount(event.target.value),
+        sx: { minWidth: 84 }
+      },
+      RESULT_COUNTS.map((each) => /* @__PURE__ */ React.createElement(MenuItem, { key: each, value: each }, each))
+    ), /* @__PURE__ */ React.createElement(Button, { type: "submit", variant: "contained", disabled: busy || !text.trim() }, "Search")), /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1 }, /* @__PURE__ */ React.createElement(
+      Button,
+      {
+        variant: "outlined",
+        disabled: busy || !selected.length,
+        onClick: () => search({ like: selected }, count)
+      },
+      selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
+    ), hits && /* @__PURE__ */ React.createElement(Button, { onClick: clear }, "Clear results")), busy && /* @__PURE__ */ React.createElement(LinearProgress, null), error && /* @__PURE__ */ React.createElement(Alert, { severity: "error" }, error), needsIndex && /* @__PURE__ */ React.createElement(Alert, { severity: "info", action: buildIndex }, "This dataset has no search index yet."), hits ? /* @__PURE__ */ React.createElement(Hits, { hits }) : /* @__PURE__ */ React.createElement(Hint, null));
+  }
+  function Hint() {
+    return /* @__PURE__ */ React.createElement(Typography, { color: "text.secondary" }, "Searches the current view. The best matches appear here with their scores, and in the grid.");
+  }
+  function Hits({ hits }) {
+    const columns = "repeat(auto-fill, minmax(140px, 1fr))";
+    return /* @__PURE__ */ React.createElement(Box, { sx: { display: "grid", gridTemplateColumns: columns, gap: 1 } }, hits.map((hit) => /* @__PURE__ */ React.createElement(Hit, { key: hit.id, hit })));
+  }
+  function Hit({ hit }) {
+    const name = hit.filepath.split(/[\\/]/).pop();
+    const open = () => operators.executeOperator("@voxel51/operators/open_sample", { id: hit.id });
+    return /* @__PURE__ */ React.createElement(ButtonBase, { "data-cy": "agv-hit", title: name, onClick: open, sx: { display: "block", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
+      Box,
+      {
+        component: "img",
+        loading: "lazy",
+        alt: name,
+        src: state.getSampleSrc(hit.picture),
+        sx: { width: "100%", aspectRatio: "4 / 3", objectFit: "cover", borderRadius: 1 }
+      }
+    ), /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Typography, { variant: "caption", color: "text.secondary", noWrap: true }, name), /* @__PURE__ */ React.createElement(Typography, { variant: "caption" }, hit.score.toFixed(3))));
+  }
+
+  // index.js
+  plugins.registerComponent({
+    name: "agv_search",
+    label: "Image search",
+    component: SearchPanel,
+    Icon: SearchIcon,
+    type: plugins.PluginComponentType.Panel,
+    activator: ({ dataset }) => Boolean(dataset),
+    panelOptions: { surfaces: "grid" }
+  });
+})();

@@ -1,0 +1,46 @@
+import { PLUGIN, React, operators, recoil, spaces, state } from "./app.js";
+
+const SELECT = "fiftyone.core.stages.Select";
+
+function isSelectionOf(stage, hits) {
+  const ids = stage?._cls === SELECT && Object.fromEntries(stage.kwargs).sample_ids;
+  return Boolean(ids) && ids.join() === hits.map((hit) => hit.id).join();
+}
+
+// Runs searches, and shows their results in the grid as one last stage of the user's view.
+export function useSearch() {
+  const stages = recoil.useRecoilValue(state.view);
+  const dataset = recoil.useRecoilValue(state.datasetName);
+  const setView = state.useSetView();
+  // Panel state, unlike React's, outlives a switch of tabs.
+  const [saved, save] = spaces.usePanelStatePartial("search", {}, true);
+  const [busy, setBusy] = React.useState(false);
+  const result = saved?.dataset === dataset ? saved : {};
+  const ownStages = isSelectionOf(stages.at(-1), result.hits ?? []) ? stages.slice(0, -1) : stages;
+
+  function search(query, k) {
+    setBusy(true);
+    const callback = ({ result: reply, error, errorMessage }) => {
+      setBusy(false);
+      const failure = error && { error: errorMessage || "The search failed; see the server's log." };
+      const answer = failure || reply;
+      save({ hits: result.hits, ...answer, dataset, text: query.text });
+      if (answer.hits) {
+        const kwargs = [["sample_ids", answer.hits.map((hit) => hit.id)], ["ordered", true]];
+        setView([...ownStages, { _cls: SELECT, kwargs }]);
+      }
+    };
+    const params = { ...query, k, stages: ownStages };
+    operators.executeOperator(`${PLUGIN}/search_panel_query`, params, {
+      callback,
+      skipErrorNotification: true,
+    });
+  }
+
+  function clear() {
+    setView(ownStages);
+    save({});
+  }
+
+  return { ...result, busy, search, clear };
+}

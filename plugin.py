@@ -1,0 +1,17 @@
+"""Registers the operators and panels with FiftyOne."""
+
+from typing import Any
+
+from agenticvision.curation.catalogue import STEPS
+from agenticvision.curation.similarity import register_zoo_model
+from agenticvision.operators.step_operator import operator_for
+from agenticvision.panels.quality import QualityPanel
+from agenticvision.panels.search import SearchPanelQuery
+
+_OPERATORS = (*map(operator_for, STEPS), QualityPanel, SearchPanelQuery)
+
+
+def register(plugin: Any) -> None:
+    register_zoo_model()
+    for operator in _OPERATORS:
+        plugin.register(operator)

@@ -1,0 +1,41 @@
+"""Every public name. `import agenticvision as agv` serves them from here."""
+
+from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError
+from agenticvision.curation.reports import Report, Skipped
+from agenticvision.curation.runs import Run, runs
+from agenticvision.curation.steps.auto_label import auto_label
+from agenticvision.curation.steps.ingest import IngestReport, ingest
+from agenticvision.curation.steps.prepare import prepare
+from agenticvision.curation.steps.restore import restore
+from agenticvision.curation.steps.score_quality import score_quality
+from agenticvision.curation.steps.search import build_index, search
+from agenticvision.curation.steps.tag_degradations import tag_degradations
+from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
+from agenticvision.curation.versions import Diff, Version
+from agenticvision.vision.kinds import KINDS, Severity
+
+__all__ = [
+    "KINDS",
+    "AgenticVisionError",
+    "Diff",
+    "IngestReport",
+    "Report",
+    "Run",
+    "Severity",
+    "Skipped",
+    "Version",
+    "WeightsUnavailableError",
+    "auto_label",
+    "build_index",
+    "checkout",
+    "commit",
+    "diff",
+    "ingest",
+    "prepare",
+    "restore",
+    "runs",
+    "score_quality",
+    "search",
+    "tag_degradations",
+    "versions",
+]

@@ -1,0 +1,158 @@
+"""The one image loader: any common file in, upright 8-bit sRGB out."""
+
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from agenticvision.core.errors import UnreadableImageError, first_line
+from agenticvision.core.files import content_hash
+from agenticvision.vision.pixels import Pixels, to_pixels
+
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff"}
+    | {".webp"}
+)
+MAX_PIXELS = 20_000 * 15_000
+
+_BROWSER_FORMATS = frozenset({"AVIF", "BMP", "GIF", "JPEG", "MPO", "PNG", "WEBP"})
+_FORMATS_THAT_BROWSERS_ROTATE = frozenset({"AVIF", "JPEG", "MPO", "PNG"})
+_SRGB = ImageCms.createProfile("sRGB")
+
+pillow_heif.register_heif_opener()
+if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit would refuse large aerial images.
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedImage:
+    """A decoded file.
+
+    Attributes:
+        format: Pillow's name for what the bytes are, whatever the file's extension says.
+        orientation: The EXIF orientation (1 to 8) that was undone to make `pixels` upright.
+        needs_preview: Whether a browser would show the file wrongly or not at all.
+    """
+
+    pixels: Pixels
+    content_hash: str
+    size_bytes: int
+    format: str
+    orientation: int
+    needs_preview: bool
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.pixels.shape[0])
+
+    @property
+    def mime_type(self) -> str:
+        return Image.MIME.get("JPEG" if self.format == "MPO" else self.format, "image/unknown")
+
+
+def find_files(folder: Path) -> list[Path]:
+    """The files in and below `folder`, sorted, without hidden ones and archivers' litter.
+
+    Linked folders are followed, since data sets are often put together from them.
+    """
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        above = {path.resolve() for path in (Path(parent), *Path(parent).parents)}
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX")) and Path(parent, name).resolve() not in above
+        ]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(files)
+
+
+def find_images(folder: Path) -> list[Path]:
+    return [path for path in find_files(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def read_bytes(path: str | Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except FileNotFoundError:
+        raise UnreadableImageError("the file is missing") from None
+    except OSError as error:
+        raise UnreadableImageError(f"the file cannot be read ({error.strerror})") from error
+
+
+def load_image(path: str | Path) -> LoadedImage:
+    """Decodes a file's first frame. Raises `UnreadableImageError` with the reason if it cannot."""
+    data = read_bytes(path)
+    if not data:
+        raise UnreadableImageError("the file is empty")
+    try:
+        with Image.open(io.BytesIO(data)) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            return _decode(image, data)
+    except UnidentifiedImageError:
+        raise UnreadableImageError("the file is not an image, or its header is damaged") from None
+    except Image.DecompressionBombError:
+        raise UnreadableImageError(f"the image has more than {MAX_PIXELS:,} pixels") from None
+    except Exception as error:  # Each of Pillow's decoders fails in its own way.
+        raise UnreadableImageError(f"the file is damaged ({first_line(error)})") from error
+
+
+def encode(pixels: Pixels, suffix: str) -> bytes:
+    """The bytes of a ".png" file, or of a ".jpg" whose losses cannot be seen."""
+    buffer = io.BytesIO()
+    if suffix == ".png":
+        Image.fromarray(pixels).save(buffer, "PNG", compress_level=2)
+    else:
+        Image.fromarray(pixels).save(buffer, "JPEG", quality=95)
+    return buffer.getvalue()
+
+
+def _decode(image: Image.Image, data: bytes) -> LoadedImage:
+    file_format = image.format or ""
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = orientation if orientation in range(1, 9) else 1
+    ImageOps.exif_transpose(image, in_place=True)
+    deep_grey = image.mode.startswith(("I", "F"))
+    return LoadedImage(
+        pixels=_from_deep_grey(image) if deep_grey else np.array(_to_srgb(image)),
+        content_hash=content_hash(data),
+        size_bytes=len(data),
+        format=file_format,
+        orientation=orientation,
+        needs_preview=deep_grey
+        or file_format not in _BROWSER_FORMATS
+        or (orientation != 1 and file_format not in _FORMATS_THAT_BROWSERS_ROTATE),
+    )
+
+
+def _from_deep_grey(image: Image.Image) -> Pixels:
+    """Machine-vision cameras keep 10 to 14 bits in 16, so white is the top of the bits in use."""
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    brightest = float(values.max())
+    whites = (1, 255, 1023, 4095, 16383, 65535)[0 if image.mode == "F" else 1 :]
+    white = next((white for white in whites if brightest <= white), brightest)
+    return np.repeat(to_pixels(values / white)[..., None], 3, axis=2)
+
+
+def _to_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+    if profile and image.mode in ("RGB", "CMYK"):
+        try:
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if "sRGB" not in ImageCms.getProfileDescription(source):
+                return ImageCms.profileToProfile(image, source, _SRGB, outputMode="RGB") or image
+        except (OSError, ImageCms.PyCMSError):
+            pass  # Browsers ignore a broken profile too.
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,51 @@
+"""pyiqa's no-reference quality metrics, by name."""
+
+import math
+from functools import cache
+from typing import Any
+
+from agenticvision.core.errors import SampleError, first_line
+from agenticvision.core.libraries import import_extra, torch_device
+from agenticvision.core.weights import unavailable
+from agenticvision.vision.pixels import Pixels, shrink_to, to_floats
+
+MAX_SIDE = 2048
+"""Larger photos are scaled down first: some metrics need kilobytes of memory for each pixel."""
+
+_SET_METRICS = ("fid", "sfid", "inception_score")  # These compare sets, not single images.
+
+
+def metric_names() -> list[str]:
+    names: list[str] = import_extra("pyiqa", "iqa").list_models(metric_mode="NR")
+    return [name for name in names if not name.startswith(_SET_METRICS)]
+
+
+def lower_is_better(name: str) -> bool:
+    configs = import_extra("pyiqa", "iqa").default_model_configs.DEFAULT_CONFIGS
+    return bool(configs[name].get("lower_better"))
+
+
+@cache
+def load_metric(name: str) -> Any:
+    import torch
+
+    pyiqa, device = import_extra("pyiqa", "iqa"), torch_device()
+    try:
+        return pyiqa.create_metric(name, device=device)
+    except Exception as error:  # Each metric fetches its files in a way of its own.
+        remedy = f"go online, or copy them from another machine into {torch.hub.get_dir()}/pyiqa"
+        raise unavailable(f"the metric {name}", error, remedy) from error
+
+
+def score(name: str, pixels: Pixels) -> float:
+    import torch
+
+    metric = load_metric(name)
+    batch = torch.from_numpy(to_floats(shrink_to(pixels, MAX_SIDE))).permute(2, 0, 1)[None]
+    try:
+        value = float(metric(batch.contiguous()))
+    except (AssertionError, IndexError, RuntimeError, ValueError) as error:
+        raise SampleError(first_line(error)) from error
+    if not math.isfinite(value):
+        raise SampleError("the image is too flat or too small for it")
+    return value

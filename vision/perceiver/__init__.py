@@ -1,0 +1,1 @@
+"""Rates how strongly an image shows each degradation."""

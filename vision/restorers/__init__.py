@@ -1,0 +1,1 @@
+"""The tools with which the agent treats one degradation at a time."""
