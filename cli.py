@@ -50,7 +50,9 @@ def _parser() -> argparse.ArgumentParser:
         subparser.set_defaults(run=run)
         return subparser
 
-    start = command("start", "Runs every step on a folder, or on a demo, and opens the App.", _start)
+    start = command(
+        "start", "Runs every step on a folder, or on a demo, and opens the App.", _start
+    )
     start.add_argument("folder", nargs="?", type=Path, help="A folder of images")
     start.add_argument("--dataset", help="The dataset's name; the folder's by default")
     start.add_argument("--no-app", action="store_true", help="Stop when the dataset is ready")
@@ -71,7 +73,9 @@ def _add_arguments(parser: argparse.ArgumentParser, step: "Step[..., Any]") -> N
     for parameter in step.parameters:
         _add_parameter(parser, parameter)
     if step.creates:
-        parser.add_argument("dataset", nargs="?", help="The dataset's name; the folder's by default")
+        parser.add_argument(
+            "dataset", nargs="?", help="The dataset's name; the folder's by default"
+        )
     if step.subject == "samples":
         parser.add_argument("--view", help="Work only on this saved view")
     parser.add_argument("--json", action="store_true", help="Print the result as JSON")

@@ -8,10 +8,10 @@ from agenticvision.operators.step_operator import operator_for
 from agenticvision.panels.quality import QualityPanel
 from agenticvision.panels.search import SearchPanelQuery
 
-_OPERATORS = (*map(operator_for, STEPS), QualityPanel, SearchPanelQuery)
+OPERATORS = (*map(operator_for, STEPS), QualityPanel, SearchPanelQuery)
 
 
 def register(plugin: Any) -> None:
     register_zoo_model()
-    for operator in _OPERATORS:
+    for operator in OPERATORS:
         plugin.register(operator)

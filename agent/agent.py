@@ -53,7 +53,9 @@ class Agent:
         """Treats those of `kinds` that the image shows."""
         levels = self.rate(pixels)
         severities = {kind: Severity.of(levels[kind]) for kind in KINDS if kind in kinds}
-        agenda = {kind: found for kind, found in severities.items() if found >= self.policy.treat_from}
+        agenda = {
+            kind: found for kind, found in severities.items() if found >= self.policy.treat_from
+        }
         search = _Search(self, Trace(agenda))
         result = search.run(_State(pixels, levels, todo=frozenset(agenda)))
         return Restoration(result.pixels, result.levels, search.trace)
@@ -157,7 +159,9 @@ class _Search:
         attempt.severity = Severity.of(levels[tool.kind])
         attempt.verdict = "outdone" if attempt.severity <= self.policy.accept else "failed"
         self.tell(f"{tool.name} left {tool.kind} {attempt.severity.label}.")
-        return replace(state, pixels=pixels, levels=levels, steps=(*state.steps, tool.name)), attempt
+        return replace(
+            state, pixels=pixels, levels=levels, steps=(*state.steps, tool.name)
+        ), attempt
 
     def keep_as_fallback(self, state: _State, failed: Kind) -> None:
         """Remembers the dead end that got furthest; among equals, the one with the best image."""

@@ -65,5 +65,8 @@ class Experience(BaseModel):
         """The order whose pairs have gone best. It does not depend on the order given."""
         names = sorted(kinds)
         promise = {pair: self.of_order(*pair).promise for pair in permutations(names, 2)}
-        best = max(permutations(names), key=lambda order: sum(map(promise.__getitem__, combinations(order, 2))))
+        best = max(
+            permutations(names),
+            key=lambda order: sum(map(promise.__getitem__, combinations(order, 2))),
+        )
         return list(best)

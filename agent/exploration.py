@@ -26,7 +26,9 @@ def explore(
 
     def spoilt(kinds: Sequence[Kind]) -> tuple[Pixels, Pixels]:
         clean = photos[rng.integers(len(photos))]
-        faults = [Degradation(kind, rng.uniform(2, 3.5), int(rng.integers(2**32))) for kind in kinds]
+        faults = [
+            Degradation(kind, rng.uniform(2, 3.5), int(rng.integers(2**32))) for kind in kinds
+        ]
         return clean, degrade(clean, in_camera_order(faults))
 
     def judge(chain: Sequence[Tool], clean: Pixels, degraded: Pixels) -> tuple[bool, float]:

@@ -28,7 +28,9 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> AgenticVisionErr
     if not names:
         return AgenticVisionError(f"Unknown {what} {name!r}; there are none yet.")
     more = ", …" if len(names) > 12 else ""
-    return AgenticVisionError(f"Unknown {what} {name!r}; choose from {', '.join(names[:12])}{more}.")
+    return AgenticVisionError(
+        f"Unknown {what} {name!r}; choose from {', '.join(names[:12])}{more}."
+    )
 
 
 def first_line(error: BaseException) -> str:

@@ -30,7 +30,9 @@ def torch_device() -> "torch.device":
         try:
             return torch.empty(0, device=name).device
         except (RuntimeError, AssertionError) as error:
-            raise AgenticVisionError(f"AGV_DEVICE={name} is unusable: {first_line(error)}.") from error
+            raise AgenticVisionError(
+                f"AGV_DEVICE={name} is unusable: {first_line(error)}."
+            ) from error
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 

@@ -75,6 +75,10 @@ def require_samples(samples: SampleCollection) -> None:
         raise AgenticVisionError(f"This {what} has no samples, so there is nothing to work on.")
 
 
+def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
+    dataset._merge_sample_field_schema(dict(fields))
+
+
 def read_samples(
     dataset: fo.Dataset, ids: Sequence[ObjectId], fields: Iterable[str]
 ) -> Iterator[Document]:
@@ -88,5 +92,7 @@ def read_samples(
 def write_samples(dataset: fo.Dataset, updates: Mapping[ObjectId, Document]) -> None:
     if updates:
         now = {"last_modified_at": datetime.now(UTC)}
-        writes = [UpdateOne({"_id": key}, {"$set": values | now}) for key, values in updates.items()]
+        writes = [
+            UpdateOne({"_id": key}, {"$set": values | now}) for key, values in updates.items()
+        ]
         dataset._bulk_write(writes, ids=[str(key) for key in updates])

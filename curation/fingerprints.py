@@ -15,7 +15,9 @@ from agenticvision.curation.database import Document
 from agenticvision.vision.images import LoadedImage, read_bytes
 
 STATE_FIELD = "agv_state"
-STATE_SCHEMA = {STATE_FIELD: fo.DictField(description="AgenticVision's record of what is up to date")}
+STATE_SCHEMA = {
+    STATE_FIELD: fo.DictField(description="AgenticVision's record of what is up to date")
+}
 HASH_PATH = f"{STATE_FIELD}.file.hash"
 
 

@@ -20,7 +20,9 @@ PREFIX = Path(sys.prefix, "share", "agenticvision", "mongodb")
 
 def mongod_path() -> Path:
     """The only place where FiftyOne looks."""
-    return Path(fiftyone.constants.FIFTYONE_DB_BIN_DIR, "mongod.exe" if os.name == "nt" else "mongod")
+    return Path(
+        fiftyone.constants.FIFTYONE_DB_BIN_DIR, "mongod.exe" if os.name == "nt" else "mongod"
+    )
 
 
 def ensure_mongodb() -> None:

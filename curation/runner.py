@@ -11,7 +11,13 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.core.errors import AgenticVisionError, SampleError, first_line
 from agenticvision.curation import database, schema
 from agenticvision.curation.database import Document
-from agenticvision.curation.fingerprints import STATE_FIELD, STATE_SCHEMA, FileRecord, State, file_status
+from agenticvision.curation.fingerprints import (
+    STATE_FIELD,
+    STATE_SCHEMA,
+    FileRecord,
+    State,
+    file_status,
+)
 from agenticvision.curation.parallel import in_threads
 from agenticvision.curation.progress import counting
 from agenticvision.curation.projects import default_project

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import fiftyone as fo
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.database import sample_collection
+from agenticvision.curation import database
 from agenticvision.vision.images import LoadedImage
 
 PREVIEW_FIELD = "preview_filepath"
@@ -48,7 +48,7 @@ def check_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
 def declare_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
     schema = dataset.get_field_schema()
     if missing := {name: field for name, field in fields.items() if name not in schema}:
-        dataset.merge_sample_field_schema(missing)
+        database.add_fields(dataset, missing)
 
 
 def _type_name(field: fo.Field) -> str:
@@ -76,7 +76,7 @@ def offer_media(dataset: fo.Dataset) -> None:
         offered[1], description = _RESTORED_OR_PREVIEW_FIELD, "The restored file, or the preview"
         declare_fields(dataset, {offered[1]: fo.StringField(description=description)})
         best = {"$ifNull": [f"${RESTORED_FIELD}", f"${PREVIEW_FIELD}", None]}
-        sample_collection(dataset).update_many({}, [{"$set": {offered[1]: best}}])
+        database.sample_collection(dataset).update_many({}, [{"$set": {offered[1]: best}}])
         dataset.reload()
         config = dataset.app_config
     if new := [name for name in offered if name not in listed]:

@@ -112,7 +112,9 @@ class StoreSimilarityIndex(SimilarityIndex):
         if sample_ids is not None:
             samples = samples.select(sample_ids, ordered=True)
         hashes = indexed(samples, self.store)
-        if not allow_missing and (missing := set(() if sample_ids is None else sample_ids) - hashes.keys()):
+        if not allow_missing and (
+            missing := set(() if sample_ids is None else sample_ids) - hashes.keys()
+        ):
             raise AgenticVisionError(f"The sample {min(missing)} is not indexed; run build_index.")
         return self.store.get(list(hashes.values())), np.array(list(hashes)), None
 
@@ -120,7 +122,9 @@ class StoreSimilarityIndex(SimilarityIndex):
         raise AgenticVisionError("This index computes its own vectors; run build_index instead.")
 
     def remove_from_index(self, *args: Any, **kwargs: Any) -> None:
-        raise AgenticVisionError("This index follows its dataset; search a view to leave samples out.")
+        raise AgenticVisionError(
+            "This index follows its dataset; search a view to leave samples out."
+        )
 
     def cleanup(self) -> None:
         """The vectors stay: other datasets and versions share them."""
@@ -159,7 +163,11 @@ def indexed(samples: SampleCollection, store: VectorStore) -> dict[str, str]:
 
 
 def nearest(
-    samples: SampleCollection, store: VectorStore, query: Floats, k: int | None, reverse: bool = False
+    samples: SampleCollection,
+    store: VectorStore,
+    query: Floats,
+    k: int | None,
+    reverse: bool = False,
 ) -> dict[str, float]:
     """The cosine similarity of the best `k` samples, by id, best first."""
     hashes = indexed(samples, store)

@@ -97,7 +97,9 @@ class Snapshot:
     def _meaning(self) -> Any:
         schema = {key: self.schema.get(key) or None for key in _SCHEMA_KEYS}
         fields = self.schema["sample_fields"]
-        return _without_nulls(schema | {"sample_fields": [f for f in fields if f["name"] != STATE_FIELD]})
+        return _without_nulls(
+            schema | {"sample_fields": [f for f in fields if f["name"] != STATE_FIELD]}
+        )
 
     def _drop_indexes_on_later_fields(self, live: "Snapshot") -> None:
         """A unique index on a field that the copy lacks would refuse its documents."""

@@ -89,7 +89,9 @@ class Step(Generic[P, R]):
             for name, each in self._signature.parameters.items()
             if name != self.subject
         }
-        self.model: type[BaseModel] = create_model(self.name, __config__=ConfigDict(arbitrary_types_allowed=True), **fields)
+        self.model: type[BaseModel] = create_model(
+            self.name, __config__=ConfigDict(arbitrary_types_allowed=True), **fields
+        )
         self.parameters = [Parameter.of(*entry) for entry in self.model.model_fields.items()]
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -113,7 +115,9 @@ class Step(Generic[P, R]):
             problem = error.errors()[0]
             parameter, given = parameters[str(problem["loc"][0])], problem["input"]
             if problem["type"] == "literal_error":
-                raise unknown_name(f"value for {parameter.name},", str(given), parameter.choices) from None
+                raise unknown_name(
+                    f"value for {parameter.name},", str(given), parameter.choices
+                ) from None
             raise AgenticVisionError(
                 f"{self.name} cannot take {parameter.name}={given!r}: "
                 f"{problem['msg'].removeprefix('Value error, ')}."
@@ -127,7 +131,9 @@ class Step(Generic[P, R]):
         if isinstance(subject, fo.Dataset if self.subject == "dataset" else SampleCollection):
             return subject
         wanted = "a whole dataset" if self.subject == "dataset" else "a dataset or a view"
-        raise AgenticVisionError(f"{self.name} works on {wanted}, not on a {type(subject).__name__}.")
+        raise AgenticVisionError(
+            f"{self.name} works on {wanted}, not on a {type(subject).__name__}."
+        )
 
 
 def step(

@@ -52,7 +52,9 @@ class Item:
 
     def update(self, values: Document) -> None:
         for name, value in values.items():
-            self.results[name] = value.to_dict() if isinstance(value, BaseEmbeddedDocument) else value
+            self.results[name] = (
+                value.to_dict() if isinstance(value, BaseEmbeddedDocument) else value
+            )
 
 
 class Task(ABC):

@@ -60,7 +60,9 @@ class VectorStore:
     def similarities(self, hashes: Sequence[str], query: Floats) -> Floats:
         """The cosine of each vector with `query`, read piece by piece to keep memory flat."""
         pieces = [hashes[i : i + _KEYS_PER_QUERY] for i in range(0, len(hashes), _KEYS_PER_QUERY)]
-        return np.concatenate([np.empty(0, np.float32), *(self.get(part) @ query for part in pieces)])
+        return np.concatenate(
+            [np.empty(0, np.float32), *(self.get(part) @ query for part in pieces)]
+        )
 
     def _select(self, columns: str, hashes: Sequence[str], timestamp: float) -> list[Any]:
         rows = []

@@ -44,7 +44,9 @@ class Diff:
     fields_removed: list[str]
 
     def __str__(self) -> str:
-        lines = [f"{len(self.added)} added, {len(self.removed)} removed, {len(self.changed)} changed."]
+        lines = [
+            f"{len(self.added)} added, {len(self.removed)} removed, {len(self.changed)} changed."
+        ]
         for what, names in (("New", self.fields_added), ("Removed", self.fields_removed)):
             lines += [f"{what} fields: {', '.join(names)}."] if names else []
         return "\n".join(lines)

@@ -37,7 +37,9 @@ def arguments_for(step: Step[..., Any], ctx: foo.ExecutionContext) -> dict[str, 
             arguments[parameter.name] = value
     if step.creates:
         return arguments | {"dataset": ctx.params.get("dataset") or ctx.dataset}
-    return arguments | {step.subject: ctx.target_view() if step.subject == "samples" else ctx.dataset}
+    return arguments | {
+        step.subject: ctx.target_view() if step.subject == "samples" else ctx.dataset
+    }
 
 
 def _add_input(form: types.Object, parameter: Parameter, ctx: foo.ExecutionContext) -> None:
@@ -49,7 +51,9 @@ def _add_input(form: types.Object, parameter: Parameter, ctx: foo.ExecutionConte
         "default": parameter.default,
     }
     if parameter.type is Path:
-        form.file(name, view=types.FileExplorerView(choose_dir=True, button_label="Browse"), **common)
+        form.file(
+            name, view=types.FileExplorerView(choose_dir=True, button_label="Browse"), **common
+        )
     elif parameter.is_version:
         menu = types.DropdownView()
         for version in reversed(History(ctx.dataset).versions()):

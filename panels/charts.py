@@ -4,7 +4,6 @@ import itertools
 from typing import Any
 
 import fiftyone as fo
-import numpy as np
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.vision.kinds import KINDS, Severity
@@ -47,9 +46,9 @@ def histogram_traces(samples: SampleCollection, field: str) -> list[Trace]:
     if low is None:
         return []
     # A bin leaves out its right edge, so the last edge must lie past the largest value.
-    edges = np.linspace(low, high + max(high - low, abs(high), 1e-3) * 1e-6, _BINS + 1).tolist()
-    counts = samples.histogram_values(field, bins=edges)[0]
-    bins = list(itertools.pairwise(edges))
+    end = high + max(high - low, abs(high), 1e-3) * 1e-6
+    counts, edges, _ = samples.histogram_values(field, bins=_BINS, range=(low, end))
+    bins = list(itertools.pairwise(map(float, edges)))
     return [
         {
             "type": "bar",

@@ -67,13 +67,23 @@ class QualityPanel(foo.Panel):
         hint = "Click a bar to see its images." if rated else "No image in this view is rated yet."
         panel.view("severities_title", types.Header(label="Degradations", description=hint))
         if ctx.has_custom_view:
-            panel.btn("show_all", label="Show all images", on_click=self.show_all, variant="outlined")
+            panel.btn(
+                "show_all", label="Show all images", on_click=self.show_all, variant="outlined"
+            )
         if not rated:
-            panel.btn("tag", label="Tag degradations", on_click=self.ask_to_tag, variant="contained")
+            panel.btn(
+                "tag", label="Tag degradations", on_click=self.ask_to_tag, variant="contained"
+            )
             return
         legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
         layout = _LAYOUT | {"barmode": "stack", "legend": legend}
-        panel.plot("severities", layout=layout, config=_CONFIG, height="280px", on_click=self.filter_by_severity)
+        panel.plot(
+            "severities",
+            layout=layout,
+            config=_CONFIG,
+            height="280px",
+            on_click=self.filter_by_severity,
+        )
 
     def _render_metric(self, panel: types.Object, ctx: foo.ExecutionContext) -> None:
         fields = charts.metric_fields(ctx.view)
@@ -86,7 +96,15 @@ class QualityPanel(foo.Panel):
                 menu.add_choice(name, label=name.removeprefix("quality_"))
             panel.enum("metric", list(fields), view=menu, on_change=self.refresh)
         if field is None:
-            panel.btn("score", label="Score quality", on_click=self.ask_to_score, variant="contained")
+            panel.btn(
+                "score", label="Score quality", on_click=self.ask_to_score, variant="contained"
+            )
             return
         layout = _LAYOUT | {"bargap": 0.05, "showlegend": False}
-        panel.plot("histogram", layout=layout, config=_CONFIG, height="240px", on_click=self.filter_by_range)
+        panel.plot(
+            "histogram",
+            layout=layout,
+            config=_CONFIG,
+            height="240px",
+            on_click=self.filter_by_range,
+        )

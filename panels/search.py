@@ -18,7 +18,9 @@ class SearchPanelQuery(foo.Operator):
         if not index_keys(ctx.dataset):
             return {"needs_index": True}
         try:
-            scores = find(_searched(ctx), ctx.params.get("text"), ctx.params.get("like", []), ctx.params["k"])
+            scores = find(
+                _searched(ctx), ctx.params.get("text"), ctx.params.get("like", []), ctx.params["k"]
+            )
         except AgenticVisionError as error:
             return {"error": str(error)}
         found = ctx.dataset.select(list(scores), ordered=True)
@@ -26,7 +28,9 @@ class SearchPanelQuery(foo.Operator):
         previews = found.values(PREVIEW_FIELD) if found.has_field(PREVIEW_FIELD) else paths
         hits = [
             {"id": sample_id, "score": score, "filepath": path, "picture": preview or path}
-            for (sample_id, score), path, preview in zip(scores.items(), paths, previews, strict=True)
+            for (sample_id, score), path, preview in zip(
+                scores.items(), paths, previews, strict=True
+            )
         ]
         return {"hits": hits}
 

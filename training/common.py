@@ -67,7 +67,9 @@ def train(
     start, losses = time.monotonic(), []
     while (done := (time.monotonic() - start) / (60 * minutes)) < 1:
         warm_up = min((len(losses) + 1) / 100, 1)
-        optimizer.param_groups[0]["lr"] = learning_rate * warm_up * math.cos(done * math.pi / 2) ** 2
+        optimizer.param_groups[0]["lr"] = (
+            learning_rate * warm_up * math.cos(done * math.pi / 2) ** 2
+        )
         loss = next_loss()
         optimizer.zero_grad()
         torch.autograd.backward(loss)
@@ -75,7 +77,9 @@ def train(
         optimizer.step()
         losses.append(loss.item())
         if len(losses) % 200 == 0:
-            logger.info("%3.0f%%  step %d  loss %.4f", 100 * done, len(losses), np.mean(losses[-200:]))
+            logger.info(
+                "%3.0f%%  step %d  loss %.4f", 100 * done, len(losses), np.mean(losses[-200:])
+            )
     network.eval()
 
 

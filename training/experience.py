@@ -1,6 +1,6 @@
 """Regenerates the agent's shipped experience. Run it whenever a bundled network changes.
 
-    python -m training.experience PHOTOS
+python -m training.experience PHOTOS
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Trains the perceiver on degraded copies of clean photos.
 
-    python -m training.perceiver PHOTOS --examples 9000 --minutes 7
+python -m training.perceiver PHOTOS --examples 9000 --minutes 7
 """
 
 import numpy as np
@@ -40,7 +40,9 @@ def example(photo: Pixels, rng: Generator) -> tuple[Glimpses, list[float]]:
 def ordinal_loss(predicted: Tensor, levels: Tensor) -> Tensor:
     """Asks of each border between two severities on which side the level lies."""
     above = torch.sigmoid(8 * (levels[..., None] - SEVERITY_BORDERS))
-    return F.binary_cross_entropy_with_logits(2.5 * (predicted[..., None] - SEVERITY_BORDERS), above)
+    return F.binary_cross_entropy_with_logits(
+        2.5 * (predicted[..., None] - SEVERITY_BORDERS), above
+    )
 
 
 def main() -> None:
@@ -59,7 +61,9 @@ def main() -> None:
         chosen = torch.randint(len(levels), (32,))
         flips = [axis for axis in (-2, -3) if rng.random() < 0.5]
         with torch.autocast("cpu"):
-            predicted = network(thumbnails[chosen], patches[chosen].flip(flips), zooms[chosen].float())
+            predicted = network(
+                thumbnails[chosen], patches[chosen].flip(flips), zooms[chosen].float()
+            )
         return ordinal_loss(predicted, levels[chosen].float())
 
     common.train(network, next_loss, options.minutes, learning_rate=3e-3, weight_decay=0.05)

@@ -30,4 +30,9 @@ def turn_upright(box: Box, orientation: int) -> Box:
     """Moves a box that was drawn on a file's stored pixels onto the upright image."""
     swap, mirror_x, mirror_y = _TURNS[orientation]
     left, top, width, height = (box[1], box[0], box[3], box[2]) if swap else box
-    return (1 - left - width if mirror_x else left, 1 - top - height if mirror_y else top, width, height)
+    return (
+        1 - left - width if mirror_x else left,
+        1 - top - height if mirror_y else top,
+        width,
+        height,
+    )

@@ -134,7 +134,7 @@ def _motion_blur(pixels: Pixels, level: float, rng: Generator, zoom: float) -> P
     turns = rng.normal(0, rng.choice([0.0, 0.05, 0.15]), steps)
     heading = rng.uniform(0, 2 * np.pi) + np.cumsum(turns)
     path = np.cumsum(np.stack([np.cos(heading), np.sin(heading)], 1), 0)
-    dwell = np.exp(-np.linspace(0, rng.choice([0.0, 1.5, 2.5]), steps) ** 2)
+    dwell = np.exp(-(np.linspace(0, rng.choice([0.0, 1.5, 2.5]), steps) ** 2))
     # Centring on the mean position keeps objects, and so their boxes, in place.
     path -= np.average(path, axis=0, weights=dwell)
     spread = np.sqrt(np.average((path**2).sum(1), weights=dwell))

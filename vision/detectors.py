@@ -99,7 +99,7 @@ class UltralyticsDetector:
     usual_confidence = 0.25
 
     def __init__(self, model: str) -> None:
-        ultralytics = _import_ultralytics()
+        ultralytics = import_ultralytics()
         path = Path(model).expanduser()
         if path.name == model and not path.exists():
             # A bare name would be downloaded into the working directory.
@@ -113,7 +113,9 @@ class UltralyticsDetector:
 
     def detect(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
         bgr = np.ascontiguousarray(_workable(pixels)[..., ::-1])
-        result = self._network.predict(bgr, conf=confidence, device=torch_device(), verbose=False)[0]
+        result = self._network.predict(bgr, conf=confidence, device=torch_device(), verbose=False)[
+            0
+        ]
         if result.boxes is None:
             raise AgenticVisionError(
                 f"This ultralytics model's task is {self._network.task!r}; give one that detects."
@@ -129,7 +131,7 @@ def _workable(pixels: Pixels) -> Pixels:
     return pixels if min(height, width) >= 32 else resize(pixels, max(width, 32), max(height, 32))
 
 
-def _import_ultralytics() -> Any:
+def import_ultralytics() -> Any:
     """Imports it without its reporting, its pip installs and its changes to other libraries."""
     os.environ.setdefault("YOLO_AUTOINSTALL", "false")
     torch_device()  # Loads torch before ultralytics can limit it to one thread.

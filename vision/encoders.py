@@ -71,7 +71,9 @@ class TransformersEncoder:
             remedy = "give the name of a model on huggingface.co, or a folder that holds one"
             raise unavailable(model, error, remedy) from error
         if not hasattr(network, "get_text_features"):
-            raise AgenticVisionError(f"{model} does not embed both images and text, as SigLIP does.")
+            raise AgenticVisionError(
+                f"{model} does not embed both images and text, as SigLIP does."
+            )
         self._network = network.to(torch_device()).eval()
 
     def embed_images(self, images: Sequence[Pixels]) -> Floats:

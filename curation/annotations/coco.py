@@ -7,7 +7,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
-from agenticvision.curation.annotations.delivery import Annotation, Delivery, LabelledBox, split_named
+from agenticvision.curation.annotations.delivery import (
+    Annotation,
+    Delivery,
+    LabelledBox,
+    split_named,
+)
 
 
 class _Entry(BaseModel):

@@ -46,7 +46,7 @@ class Annotation:
 
 
 def split_named(name: str) -> str | None:
-    """"train", "val" or "test" for names such as Training, valid and val2017."""
+    """ "train", "val" or "test" for names such as Training, valid and val2017."""
     match = _SPLIT.fullmatch(name)
     return match[1].lower() if match else None
 

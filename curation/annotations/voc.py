@@ -5,7 +5,12 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, FiniteFloat
 
-from agenticvision.curation.annotations.delivery import Annotation, Delivery, LabelledBox, split_named
+from agenticvision.curation.annotations.delivery import (
+    Annotation,
+    Delivery,
+    LabelledBox,
+    split_named,
+)
 
 
 class _Object(BaseModel):
@@ -45,8 +50,12 @@ def _read_file(delivery: Delivery, path: Path, root: ElementTree.Element) -> Non
 
 
 def _box(element: ElementTree.Element) -> LabelledBox:
-    texts = {child.tag: (child.text or "").strip() for child in [*element, *element.findall("bndbox/*")]}
-    item = _Object.model_validate({k: text for k, text in texts.items() if text not in ("", "Unspecified")})
+    texts = {
+        child.tag: (child.text or "").strip() for child in [*element, *element.findall("bndbox/*")]
+    }
+    item = _Object.model_validate(
+        {k: text for k, text in texts.items() if text not in ("", "Unspecified")}
+    )
     flags = item.model_dump(include={"difficult", "truncated", "occluded"}, exclude_none=True)
     box = (item.xmin, item.ymin, item.xmax - item.xmin, item.ymax - item.ymin)
     return LabelledBox(item.name, box, flags)

@@ -19,7 +19,9 @@ def read_yolo(delivery: Delivery) -> None:
         if names := _names_in(folder, delivery):
             delivery.add_classes([names[index] for index in sorted(names)])
             return names
-        at_the_top = folder == folder.parent or folder in delivery.root.parents[_FOLDERS_ABOVE - 1 :]
+        at_the_top = (
+            folder == folder.parent or folder in delivery.root.parents[_FOLDERS_ABOVE - 1 :]
+        )
         return {} if at_the_top else names_for(folder.parent)
 
     texts = {path.with_suffix(""): path for path in delivery.with_suffix(".txt")}

@@ -30,13 +30,19 @@ def auto_label(
     ] = None,
     model: Annotated[
         str | Path | None,
-        Field(description="A Hugging Face name or folder, or a YOLO name or .pt file; DETR by default"),
+        Field(
+            description="A Hugging Face name or folder, or a YOLO name or .pt file; DETR by default"
+        ),
     ] = None,
     confidence: Annotated[
         float | None,
-        Field(ge=0, le=1, description="The lowest confidence to keep; by default it suits the model"),
+        Field(
+            ge=0, le=1, description="The lowest confidence to keep; by default it suits the model"
+        ),
     ] = None,
-    field: Annotated[str, Field(description="The field to write the detections to")] = DEFAULT_FIELD,
+    field: Annotated[
+        str, Field(description="The field to write the detections to")
+    ] = DEFAULT_FIELD,
 ) -> Report:
     """Finds objects with a detector, and writes them to a field of their own."""
     if field == "ground_truth":
@@ -75,7 +81,9 @@ class Detect(Task):
     def _detect(self, item: Item) -> fo.Detections:
         lowest = self.detector.usual_confidence if self.confidence is None else self.confidence
         detections = [
-            fo.Detection(label=found.label, confidence=found.confidence, bounding_box=list(found.box))
+            fo.Detection(
+                label=found.label, confidence=found.confidence, bounding_box=list(found.box)
+            )
             for found in self.detector.detect(item.pixels, lowest)
             if not self.classes or found.label.lower() in self.classes
         ]

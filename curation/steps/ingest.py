@@ -38,7 +38,7 @@ from agenticvision.curation.versions import History
 from agenticvision.vision.images import LoadedImage, encode, load_image
 from agenticvision.vision.pixels import shrink_to
 
-_READERS = (read_coco, read_voc, read_yolo)
+READERS = (read_coco, read_voc, read_yolo)
 _SAMPLES_PER_WRITE = 100
 _PREVIEW_SIDE = 4096
 _PREVIEW_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
@@ -77,7 +77,7 @@ def ingest(
     delivery = Delivery(source)
     if not delivery.images:
         raise AgenticVisionError(f"There are no images in {source}.")
-    for read in _READERS:
+    for read in READERS:
         read(delivery)
     schema.check_name(field)
     if not isinstance(dataset, fo.Dataset):
@@ -88,7 +88,9 @@ def ingest(
 def _open_or_create(name: str) -> fo.Dataset:
     ensure_mongodb()
     try:
-        return fo.load_dataset(name) if fo.dataset_exists(name) else fo.Dataset(name, persistent=True)
+        return (
+            fo.load_dataset(name) if fo.dataset_exists(name) else fo.Dataset(name, persistent=True)
+        )
     except ValueError as error:
         raise AgenticVisionError(f"Cannot create the dataset {name!r}: {error}.") from error
 
@@ -117,7 +119,12 @@ class _Ingestion:
             self.report.saved_version = History(self.dataset).safeguard("ingest").number
         schema.declare_fields(self.dataset, fields | STATE_SCHEMA)
         self.add_classes()
-        recipe = {"source": str(self.delivery.root), "batch": self.batch, "tags": self.tags, "field": self.field}
+        recipe = {
+            "source": str(self.delivery.root),
+            "batch": self.batch,
+            "tags": self.tags,
+            "field": self.field,
+        }
         with recording("ingest", recipe, self.report):
             samples = self.load(paths)
             while some := list(islice(samples, _SAMPLES_PER_WRITE)):
@@ -129,12 +136,16 @@ class _Ingestion:
         """The images that are new, or whose labels are not the ones that were delivered before."""
         new = set(self.delivery.images)
         ids = self.dataset.values("_id")
-        for stored in database.read_samples(self.dataset, ids, ["filepath", STATE_FIELD, self.field]):
+        for stored in database.read_samples(
+            self.dataset, ids, ["filepath", STATE_FIELD, self.field]
+        ):
             if (path := Path(stored["filepath"])) not in new:
                 continue
             new.remove(path)
             mark = self.labels_fingerprint(path)
-            if mark and (stored.get(self.field) is None or State.of(stored).done.get(self.key) != mark):
+            if mark and (
+                stored.get(self.field) is None or State.of(stored).done.get(self.key) != mark
+            ):
                 self.relabelled[path] = stored
             else:
                 self.report.unchanged += 1
@@ -142,7 +153,9 @@ class _Ingestion:
 
     def labels_fingerprint(self, path: Path) -> str | None:
         annotation = self.delivery.annotations.get(path)
-        return annotation and fingerprint([asdict(box) for box in annotation.boxes], annotation.drawn_size)
+        return annotation and fingerprint(
+            [asdict(box) for box in annotation.boxes], annotation.drawn_size
+        )
 
     def add_classes(self) -> None:
         if self.delivery.annotations and self.delivery.classes:
@@ -192,11 +205,16 @@ class _Ingestion:
     def write(self, samples: list[fo.Sample]) -> None:
         added, updates = [], {}
         for sample in samples:
-            self.report.boxes += len(sample[self.field].detections) if self.key in sample[STATE_FIELD]["done"] else 0
+            self.report.boxes += (
+                len(sample[self.field].detections) if self.key in sample[STATE_FIELD]["done"] else 0
+            )
             if stored := self.relabelled.get(Path(sample.filepath)):
                 state = State.of(stored)
                 state.done |= sample[STATE_FIELD]["done"]
-                updates[stored["_id"]] = {self.field: sample[self.field].to_dict(), **state.as_update(stored)}
+                updates[stored["_id"]] = {
+                    self.field: sample[self.field].to_dict(),
+                    **state.as_update(stored),
+                }
             else:
                 added.append(sample)
         self.dataset.add_samples(added, dynamic=True, progress=False)

@@ -64,13 +64,19 @@ def restore(
 
 def restoring_tasks(dataset: fo.Dataset, kinds: Sequence[Kind], policy: Policy) -> list[Task]:
     metrics = [scoring.Metric(name) for name in scoring.scored_metrics(dataset)]
-    return [*tagging.tagging_tasks(dataset), *scoring.scoring_tasks(), Restore(kinds, policy, metrics)]
+    return [
+        *tagging.tagging_tasks(dataset),
+        *scoring.scoring_tasks(),
+        Restore(kinds, policy, metrics),
+    ]
 
 
 class Restore(Task):
     key = "restoration"
 
-    def __init__(self, kinds: Sequence[Kind], policy: Policy, metrics: list[scoring.Metric]) -> None:
+    def __init__(
+        self, kinds: Sequence[Kind], policy: Policy, metrics: list[scoring.Metric]
+    ) -> None:
         perception, experience = tagging.Perceive(), Experience.load()
         self.kinds = [kind for kind in KINDS if kind in kinds]
         self.metrics = metrics
@@ -107,7 +113,11 @@ class Restore(Task):
 
     def disk_needed(self, item: Item) -> int:
         known_clean = item[tagging.TAGS_FIELD] and not item[tagging.TAGS_FIELD]["classifications"]
-        return 0 if known_clean or not os.path.exists(item.path) else _GROWTH * os.path.getsize(item.path)
+        return (
+            0
+            if known_clean or not os.path.exists(item.path)
+            else _GROWTH * os.path.getsize(item.path)
+        )
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         return [self._restore(item) for item in items]
@@ -127,7 +137,9 @@ class Restore(Task):
         figures: Document = {
             scoring.SCORE_FIELD: overall_score(result.levels, measures),
             **{f"quality_{name}": value for name, value in measures.items()},
-            **{f"severity_{kind}": int(Severity.of(level)) for kind, level in result.levels.items()},
+            **{
+                f"severity_{kind}": int(Severity.of(level)) for kind, level in result.levels.items()
+            },
         }
         for metric in self.metrics:
             with suppress(SampleError):  # A missing score is no reason to lose the image.

@@ -39,7 +39,12 @@ def score_quality(
 def scoring_tasks(metrics: Sequence[str] = ()) -> list[Task]:
     perception = Perceive()
     extra = [name for name in metrics if name.lower() not in (*MEASURES, "score")]
-    return [perception, Measure(), Score(perception), *(Metric(_pyiqa_name(name)) for name in extra)]
+    return [
+        perception,
+        Measure(),
+        Score(perception),
+        *(Metric(_pyiqa_name(name)) for name in extra),
+    ]
 
 
 def scored_metrics(dataset: fo.Dataset) -> list[str]:
@@ -69,7 +74,9 @@ class Measure(Task):
         }
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        return [dict(zip(self.fields, measure(item.pixels).values(), strict=True)) for item in items]
+        return [
+            dict(zip(self.fields, measure(item.pixels).values(), strict=True)) for item in items
+        ]
 
 
 class Score(Task):

@@ -148,4 +148,6 @@ class Embed(Task):
             return
         backend = StoreSimilarityConfig(self.model).build()
         backend.register_run(dataset, self.brain_key)
-        backend.save_run_results(dataset, self.brain_key, backend.initialize(dataset, self.brain_key))
+        backend.save_run_results(
+            dataset, self.brain_key, backend.initialize(dataset, self.brain_key)
+        )

@@ -64,7 +64,9 @@ class Perceive(Task):
         self.fields = {LEVELS_FIELD: embedded(fo.DynamicEmbeddedDocument, description, **levels)}
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        return [{LEVELS_FIELD: fo.DynamicEmbeddedDocument(**perceive(item.pixels))} for item in items]
+        return [
+            {LEVELS_FIELD: fo.DynamicEmbeddedDocument(**perceive(item.pixels))} for item in items
+        ]
 
     @property
     def levels_recipe(self) -> Document:
@@ -94,7 +96,9 @@ class Tag(Task):
 
     def _tag(self, levels: Levels) -> Document:
         severities = {kind: int(Severity.of(levels[kind])) for kind in self.kinds}
-        present = [fo.Classification(label=k) for k, found in severities.items() if found >= PRESENT]
+        present = [
+            fo.Classification(label=k) for k, found in severities.items() if found >= PRESENT
+        ]
         return {
             TAGS_FIELD: fo.Classifications(classifications=present),
             **{f"severity_{kind}": severity for kind, severity in severities.items()},

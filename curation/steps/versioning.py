@@ -26,7 +26,9 @@ def versions(dataset: fo.Dataset) -> list[Version]:
 @step("Compare versions", writes=False)
 def diff(
     dataset: fo.Dataset,
-    a: Annotated[int, VERSION_NUMBER, Field(title="From version", description="The version to compare from")],
+    a: Annotated[
+        int, VERSION_NUMBER, Field(title="From version", description="The version to compare from")
+    ],
     b: Annotated[
         int | None,
         VERSION_NUMBER,
@@ -40,7 +42,9 @@ def diff(
 @step("Go back to a version")
 def checkout(
     dataset: fo.Dataset,
-    number: Annotated[int, VERSION_NUMBER, Field(title="Version", description="The version to go back to")],
+    number: Annotated[
+        int, VERSION_NUMBER, Field(title="Version", description="The version to go back to")
+    ],
 ) -> Version:
     """Puts the dataset back as it was, after saving any unsaved changes as a version."""
     return History(dataset).checkout(number)

@@ -58,7 +58,9 @@ def _to_batch(pixels: Pixels, device: torch.device) -> Tensor:
 
 
 def _from_batch(batch: Tensor) -> Pixels:
-    return (255 * batch[0]).round_().clamp_(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy()
+    return (
+        (255 * batch[0]).round_().clamp_(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy()
+    )
 
 
 @cache

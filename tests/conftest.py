@@ -1,0 +1,101 @@
+"""The tests get a MongoDB, a home and a plugins folder of their own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support.processes import free_port
+
+SCRATCH = Path(tempfile.mkdtemp(prefix="agv-tests-"))
+PORT = free_port()
+
+# Before FiftyOne is imported. A database folder would not do: FiftyOne joins any running database.
+os.environ.update(
+    FIFTYONE_DATABASE_URI=f"mongodb://127.0.0.1:{PORT}",
+    FIFTYONE_PLUGINS_DIR=str(SCRATCH / "plugins"),
+    FIFTYONE_SHOW_PROGRESS_BARS="false",
+    FIFTYONE_DO_NOT_TRACK="true",
+    AGV_HOME=str(SCRATCH / "home"),
+    AGV_CACHE=str(SCRATCH / "cache"),
+    YOLO_CONFIG_DIR=str(SCRATCH),
+    YOLO_OFFLINE="true",
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def database():
+    import atexit
+
+    from fiftyone.core.odm import database as odm
+
+    from agenticvision.curation.mongodb import install_mongodb
+
+    folder = SCRATCH / "mongo"
+    folder.mkdir()
+    options = ["--dbpath", folder, "--port", str(PORT), "--bind_ip", "127.0.0.1", "--nounixsocket"]
+    with subprocess.Popen([install_mongodb(), *options], stdout=subprocess.DEVNULL) as server:
+        yield
+        # At exit FiftyOne would wait half a minute for the server that we are about to stop.
+        atexit.unregister(odm._delete_non_persistent_datasets_if_allowed)
+        server.kill()
+
+
+@pytest.fixture
+def name(database, tmp_path_factory, monkeypatch):
+    """A dataset name that is free, and a home in which nothing has been computed."""
+    import fiftyone as fo
+
+    monkeypatch.setenv("AGV_HOME", str(tmp_path_factory.mktemp("home")))
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    yield name
+    if fo.dataset_exists(name):
+        fo.delete_dataset(name)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A clean photo, a noisy one and a hazy one."""
+    from support.photos import save, spoilt
+
+    save(tmp_path / "photos" / "clean.png", spoilt("motorcycle"))
+    save(tmp_path / "photos" / "hazy.jpg", spoilt("china", haze=3))
+    save(tmp_path / "photos" / "noisy.png", spoilt("astronaut", noise=3))
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def dataset(name, folder):
+    """The three photos, in a dataset made with plain FiftyOne."""
+    import fiftyone as fo
+
+    dataset = fo.Dataset(name, persistent=True)
+    dataset.add_samples([fo.Sample(filepath=str(path)) for path in sorted(folder.iterdir())])
+    return dataset
+
+
+@pytest.fixture(scope="session")
+def tiny_clip(tmp_path_factory):
+    """The name of a real open_clip model with random weights."""
+    from support.models import build_open_clip
+
+    return f"open_clip:{build_open_clip(tmp_path_factory.mktemp('tiny_clip'))}"
+
+
+@pytest.fixture(scope="session")
+def plugin(database):
+    from agenticvision.commands.installation import install_plugin
+
+    return install_plugin()

@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import fiftyone as fo
+import numpy as np
+import pytest
+
+import agenticvision as agv
+from agenticvision.curation import runner
+from agenticvision.vision.images import load_image
+from support.photos import photo, psnr, save
+
+
+def test_tags(dataset):
+    agv.tag_degradations(dataset)
+    assert dataset.values("degradations.classifications.label") == [[], ["haze"], ["noise"]]
+    assert all(isinstance(dataset.first()[f"severity_{kind}"], int) for kind in agv.KINDS)
+
+
+def test_tagging_some_kinds_and_then_more(dataset):
+    agv.tag_degradations(dataset, kinds="haze")
+    assert not dataset.has_field("severity_noise")
+    agv.tag_degradations(dataset, kinds=["noise"])
+    assert dataset.values("degradations.classifications.label") == [[], ["haze"], ["noise"]]
+
+
+def test_a_new_minimum_resolution_needs_no_pixels(dataset, monkeypatch):
+    agv.tag_degradations(dataset)
+    monkeypatch.setenv("AGV_MIN_LONG_SIDE", "700")
+    monkeypatch.delattr(runner, "load_image")
+    agv.tag_degradations(dataset)
+    assert dataset.values("severity_low_resolution") == [1, 2, 2]
+
+
+def test_the_clean_photo_scores_highest(dataset):
+    agv.score_quality(dataset)
+    clean, *degraded = dataset.values("quality_score")
+    assert 0 < max(degraded) < clean <= 100
+
+
+@pytest.mark.parametrize(
+    ("step", "arguments", "message"),
+    [
+        (agv.tag_degradations, {"kinds": ["hazy"]}, "did you mean haze"),
+        (agv.score_quality, {"metrics": ["brisk"]}, "Unknown metric 'brisk'; did you mean brisque"),
+        (agv.score_quality, {"metrics": ["psnr"]}, "Unknown metric 'psnr'"),
+        (agv.restore, {"accept": 9}, "accept=9"),
+    ],
+)
+def test_bad_parameters_are_refused_before_anything_is_written(dataset, step, arguments, message):
+    schema = list(dataset.get_field_schema())
+    with pytest.raises(agv.AgenticVisionError, match=message):
+        step(dataset, **arguments)
+    assert list(dataset.get_field_schema()) == schema
+
+
+def test_a_pyiqa_metric_is_scored_before_and_after_restoring(dataset):
+    agv.score_quality(dataset, metrics=["PIQE"])
+    assert dataset.get_field("quality_piqe").info["better"] == "lower"
+    agv.restore(dataset)
+    noisy = dataset.last()
+    assert noisy.restored_quality_piqe < noisy.quality_piqe
+
+
+def test_a_metric_without_its_weights_gives_one_sentence(dataset, monkeypatch):
+    def offline(*_, **__):
+        raise OSError("Network is unreachable")
+
+    monkeypatch.setattr("pyiqa.utils.download_util.download_url_to_file", offline)
+    with pytest.raises(
+        agv.WeightsUnavailableError, match=r"^The weights of the metric cnniqa .*\.$"
+    ):
+        agv.score_quality(dataset, metrics=["cnniqa"])
+    assert not dataset.has_field("quality_score")
+
+
+def test_blank_and_tiny_images_never_give_nan(name, tmp_path):
+    for number, shape in enumerate([(1, 1, 3), (5, 400, 3), (200, 200, 3)]):
+        save(tmp_path / f"{number}.png", np.zeros(shape, np.uint8))
+    dataset = agv.ingest(tmp_path, name).dataset
+    agv.score_quality(dataset, metrics=["piqe"])
+    assert agv.restore(dataset).processed == 3
+    assert dataset.values("quality_score") == [0, 0, 0]
+    assert "NaN" not in json.dumps([sample.to_dict() for sample in dataset])
+
+
+def test_restore(dataset):
+    report = agv.restore(dataset)
+    clean, hazy, noisy = dataset
+    assert report.processed == 3
+    assert (clean.restored_filepath, clean.restoration.outcome) == (None, "clean")
+    for sample, original in ((hazy, photo("china")), (noisy, photo("astronaut"))):
+        before, after = (load_image(sample[f]).pixels for f in ("filepath", "restored_filepath"))
+        assert psnr(after, original) > psnr(before, original) + 3
+        assert Path(sample.restored_filepath).suffix == Path(sample.filepath).suffix
+        assert sample.restored_quality_score > sample.quality_score
+    assert noisy.restored_severity_noise < noisy.severity_noise
+    assert noisy.restoration.story.startswith("Found noise")
+    assert dataset.match(fo.ViewField("restoration.tool_calls") > 0).count() == 2
+    assert dataset.app_config.media_fields == ["filepath", "restored_filepath"]
+    assert dataset.app_config.media_fallback
+
+
+def test_restoring_differently_keeps_the_earlier_files_for_checkout(dataset):
+    agv.restore(dataset)
+    earlier = dataset.values("restored_filepath")
+    report = agv.restore(dataset, kinds=["noise"])
+    assert dataset.values("restored_filepath") == [None, None, earlier[2]]
+    agv.checkout(dataset, report.saved_version)
+    assert Path(dataset.values("restored_filepath")[1]).exists()
+
+
+def test_a_deleted_result_is_made_again(dataset):
+    agv.restore(dataset)
+    Path(dataset.last().restored_filepath).unlink()
+    assert agv.restore(dataset).processed == 1
+    assert Path(dataset.last().restored_filepath).exists()

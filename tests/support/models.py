@@ -1,0 +1,34 @@
+"""Checkpoints for the libraries whose published weights the tests do not download."""
+
+import json
+
+import torch
+
+
+def build_open_clip(folder):
+    import open_clip
+
+    config = {
+        "embed_dim": 32,
+        "vision_cfg": {"image_size": 32, "layers": 1, "width": 64, "patch_size": 8},
+        "text_cfg": {"context_length": 16, "width": 16, "heads": 1, "layers": 1},
+    }
+    torch.manual_seed(0)
+    torch.save(open_clip.CLIP(**config).state_dict(), folder / "open_clip_pytorch_model.bin")
+    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+    return folder
+
+
+def build_yolo(path):
+    """A YOLO from its YAML, with its head biased so that it sees boats everywhere."""
+    from agenticvision.vision.detectors import import_ultralytics
+
+    import_ultralytics()
+    from ultralytics.nn.tasks import DetectionModel
+
+    torch.manual_seed(0)
+    network = DetectionModel("yolo11n.yaml", nc=2, verbose=False)
+    network.names = {0: "car", 1: "boat"}
+    network.model[-1].cv3[-1][-1].bias.data[1] = 1.0
+    torch.save({"model": network, "train_args": {"task": "detect"}}, path)
+    return path
