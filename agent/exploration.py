@@ -20,12 +20,12 @@ def explore(
     trials: int,
     seed: int = 0,
 ) -> Experience:
-    """Tries each tool, then the best tools for each pair of kinds both ways round, `trials` times."""
+    """Tries each tool, then each pair of the best tools both ways round, `trials` times each."""
     rng = np.random.default_rng(seed)
     experience = Experience()
 
     def spoilt(kinds: Sequence[Kind]) -> tuple[Pixels, Pixels]:
-        clean = photos[rng.integers(len(photos))]
+        clean = photos[int(rng.integers(len(photos)))]
         faults = [
             Degradation(kind, rng.uniform(2, 3.5), int(rng.integers(2**32))) for kind in kinds
         ]

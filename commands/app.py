@@ -32,8 +32,8 @@ def open_app(name: str | None, port: int, browser: bool) -> None:
     install_plugin()
     os.environ.setdefault("FIFTYONE_ALLOW_LEGACY_ORCHESTRATORS", "true")  # Offers "Schedule".
     dataset = load_dataset(name) if name else None
-    fo.launch_app(dataset, port=port, address="localhost", remote=True, auto=False)
-    url = f"http://localhost:{port}"
+    session = fo.Session(dataset, port=port, address="localhost", remote=True, auto=False)
+    url = f"http://localhost:{session.server_port}"
     print(f"The App is at {url}. Press Ctrl+C to stop it.", flush=True)
     if browser:
         webbrowser.open(url)

@@ -2,7 +2,8 @@
 
 import importlib
 import importlib.util
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,22 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"[{extra}] extra, then run `agv setup`."
         )
     return importlib.import_module(module)
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Holds back the tables and bars that transformers prints even when a model loads well."""
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
 
 
 def torch_device() -> "torch.device":

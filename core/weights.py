@@ -21,30 +21,27 @@ class HubWeights:
     revision: str
     sha256: str
     licence: str
+    other_files: tuple[str, ...] = ()
 
     def fetch(self) -> Path:
         """The model's folder in the hub's cache, downloaded first if need be."""
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import hf_hub_download
 
         try:
-            folder = snapshot_download(
-                self.name,
-                revision=self.revision,
-                allow_patterns=["*.json", "*.model", "model.safetensors"],
-            )
-            found = checksum(Path(folder, "model.safetensors"))
+            for file in (*self.other_files, "model.safetensors"):
+                path = Path(hf_hub_download(self.name, file, revision=self.revision))
         except Exception as error:  # The hub passes on whatever its HTTP client raises.
             raise unavailable(
                 self.name,
                 error,
                 "connect to huggingface.co, or pass a folder that holds the model as `model`",
             ) from error
-        if found != self.sha256:
+        if checksum(path) != self.sha256:
             raise WeightsUnavailableError(
-                f"The weights of {self.name} are damaged; delete {Path(folder).parents[1]} "
+                f"The weights of {self.name} are damaged; delete {path.parents[2]} "
                 "to download them again."
             )
-        return Path(folder)
+        return path.parent
 
 
 def unavailable(name: str, error: BaseException, remedy: str) -> WeightsUnavailableError:

@@ -46,7 +46,7 @@ def dataset_id(dataset: fo.Dataset) -> ObjectId:
 
 
 def collection(name: str) -> Collection[Document]:
-    return get_db_conn()[name]  # type: ignore[no-any-return]
+    return get_db_conn()[name]
 
 
 def sample_collection(dataset: fo.Dataset) -> Collection[Document]:

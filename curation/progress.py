@@ -25,7 +25,7 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
-def counting(label: str, total: int) -> Iterator[Callable[[], None]]:
+def counting(label: str, total: int) -> Iterator[Callable[[], object]]:
     """Yields a function to call after each image."""
     listener = _listener.get()
     if listener is None:

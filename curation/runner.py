@@ -45,6 +45,11 @@ class _Plan:
     overwrites: bool = False
     disk_needed: int = 0
 
+    @property
+    def batch_size(self) -> int:
+        """The smallest that a task asks for, so that slow work is saved image by image."""
+        return min((task.batch_size for task in self.tasks if not task.light), default=1)
+
 
 class _Runner:
     def __init__(self, samples: SampleCollection, tasks: Iterable[Task]) -> None:
@@ -69,7 +74,7 @@ class _Runner:
             self.report.saved_version = History(self.dataset).safeguard(step).number
         schema.declare_fields(self.dataset, self.fields | STATE_SCHEMA)
         with recording(step, {task.key: task.recipe for task in self.tasks}, self.report):
-            self.work_through(plan.ids, label)
+            self.work_through(plan, label)
         return self.report
 
     def read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
@@ -77,7 +82,7 @@ class _Runner:
         return database.read_samples(self.dataset, ids, names)
 
     def plan(self) -> _Plan:
-        """Finds the work without decoding anything. The ids are fixed now: the work may change the view."""
+        """Finds the work without decoding. The ids are fixed now: the work may change the view."""
         plan = _Plan()
         for item in map(_check_file, self.read(self.samples.values("_id"))):
             due = self.due(item, self.tasks)
@@ -96,12 +101,12 @@ class _Runner:
             return []
         return [task for task in tasks if item.state.file is None or not task.is_current(item)]
 
-    def work_through(self, ids: list[ObjectId], label: str) -> None:
+    def work_through(self, plan: _Plan, label: str) -> None:
         pending: dict[ObjectId, Document] = {}
         last_write = time.monotonic()
         try:
-            with counting(label, len(ids)) as advance:
-                for batch in self.batches(in_threads(self.begin, self.read(ids))):
+            with counting(label, len(plan.ids)) as advance:
+                for batch in _batches(in_threads(self.begin, self.read(plan.ids)), plan.batch_size):
                     self.finish(batch)
                     for item in batch:
                         if update := item.results | item.state.as_update(item.stored):
@@ -132,25 +137,24 @@ class _Runner:
         usable = [item for item in batch if not item.problems]
         for task in self.tasks:
             if not task.light and (due := [item for item in usable if not task.is_current(item)]):
-                for start in range(0, len(due), task.batch_size):
-                    _apply(task, due[start : start + task.batch_size])
-
-    def batches(self, items: Iterable[Item]) -> Iterator[list[Item]]:
-        size = max(task.batch_size for task in self.tasks)
-        batch: list[Item] = []
-        for item in items:
-            batch.append(item)
-            held = sum(each.image.width * each.image.height for each in batch if each.image)
-            if len(batch) == size or held > _PIXELS_PER_BATCH:
-                yield batch
-                batch = []
-        if batch:
-            yield batch
+                _apply(task, due)
 
     def count(self, item: Item) -> None:
         self.report.skipped += [Skipped(item.path, reason) for reason in item.problems]
         self.report.processed += item.processed
         self.report.unchanged += not (item.processed or item.problems)
+
+
+def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    for item in items:
+        batch.append(item)
+        held = sum(each.image.width * each.image.height for each in batch if each.image)
+        if len(batch) == size or held > _PIXELS_PER_BATCH:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _check_file(stored: Document) -> Item:

@@ -1,7 +1,7 @@
 """Declares the fields that steps write, and sets the App up to show them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import fiftyone as fo
 
@@ -12,6 +12,7 @@ from agenticvision.vision.images import LoadedImage
 PREVIEW_FIELD = "preview_filepath"
 RESTORED_FIELD = "restored_filepath"
 _RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"
+_SIDEBAR_GROUPS = {"severity_": "severities", "quality_": "quality", "restored_": "restored"}
 
 
 def embedded(document: type, description: str, **fields: fo.Field) -> fo.Field:
@@ -49,6 +50,26 @@ def declare_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
     schema = dataset.get_field_schema()
     if missing := {name: field for name, field in fields.items() if name not in schema}:
         database.add_fields(dataset, missing)
+        _sort_into_sidebar(dataset, missing)
+
+
+def _sort_into_sidebar(dataset: fo.Dataset, names: Iterable[str]) -> None:
+    """Left alone, the App would list some forty of our fields among the user's own."""
+    homes = {
+        n: group for n in names for start, group in _SIDEBAR_GROUPS.items() if n.startswith(start)
+    }
+    if not homes:
+        return
+    groups = dataset.app_config.sidebar_groups or fo.DatasetAppConfig.default_sidebar_groups(
+        dataset
+    )
+    by_name = {group.name: group for group in groups}
+    for group in groups:
+        group.paths = [path for path in group.paths if path not in homes]
+    for name, home in homes.items():
+        by_name.setdefault(home, fo.SidebarGroupDocument(name=home, paths=[])).paths.append(name)
+    dataset.app_config.sidebar_groups = list(by_name.values())
+    dataset.save()
 
 
 def _type_name(field: fo.Field) -> str:

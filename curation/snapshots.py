@@ -130,7 +130,7 @@ def _compare(before: str, after: str) -> Iterator[tuple[Change, RawBSONDocument]
 
 
 def _in_order(name: str) -> Iterator[RawBSONDocument]:
-    raw = collection(name).with_options(CodecOptions(RawBSONDocument))
+    raw: Collection[Any] = collection(name).with_options(CodecOptions(RawBSONDocument))
     return raw.find({}, dict.fromkeys(_BOOKKEEPING, False)).sort("_id")
 
 

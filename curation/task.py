@@ -80,7 +80,7 @@ class Task(ABC):
         """The values of `fields` for each item."""
 
     def load(self) -> None:  # noqa: B027
-        """Loads models and checks parameters. Called before any write, and only if there is work."""
+        """Loads models and checks parameters, before any write and only if there is work."""
 
     def disk_needed(self, item: Item) -> int:
         return 0

@@ -30,7 +30,8 @@ class Version:
     def __str__(self) -> str:
         made = self.created_at.replace(tzinfo=self.created_at.tzinfo or UTC).astimezone()
         note = " (automatic)" if self.automatic else ""
-        return f"Version {self.number}, {made:%Y-%m-%d %H:%M}, {self.sample_count} samples: {self.message}{note}"
+        heading = f"Version {self.number}, {made:%Y-%m-%d %H:%M}, {self.sample_count} samples"
+        return f"{heading}: {self.message}{note}"
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class QualityPanel(foo.Panel):
             )
             return
         legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
-        layout = _LAYOUT | {"barmode": "stack", "legend": legend}
+        layout = _LAYOUT | {"barmode": "stack", "showlegend": True, "legend": legend}
         panel.plot(
             "severities",
             layout=layout,

@@ -64,7 +64,8 @@ def train(
     optimizer = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
     )
-    start, losses = time.monotonic(), []
+    start = time.monotonic()
+    losses: list[float] = []
     while (done := (time.monotonic() - start) / (60 * minutes)) < 1:
         warm_up = min((len(losses) + 1) / 100, 1)
         optimizer.param_groups[0]["lr"] = (

@@ -11,9 +11,9 @@ from torch.nn import functional as F
 
 from agenticvision.core.weights import BUNDLED_FOLDER
 from agenticvision.vision.degrade import degrade, in_camera_order, recompress
-from agenticvision.vision.kinds import KINDS
+from agenticvision.vision.kinds import KINDS, LEARNED_KINDS
 from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
-from agenticvision.vision.perceiver.network import LEARNED_KINDS, PerceiverNet
+from agenticvision.vision.perceiver.network import PerceiverNet
 from agenticvision.vision.pixels import Pixels, rescale
 from training import common
 
@@ -55,7 +55,7 @@ def main() -> None:
     examples = [example(photos[i % len(photos)], rng) for i in range(options.examples)]
     columns = [*zip(*(seen for seen, _ in examples), strict=True), [row for _, row in examples]]
     thumbnails, patches, zooms, levels = (torch.from_numpy(np.array(c)) for c in columns)
-    network = PerceiverNet().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = PerceiverNet().to(memory_format=torch.channels_last)
 
     def next_loss() -> Tensor:
         chosen = torch.randint(len(levels), (32,))

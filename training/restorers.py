@@ -76,7 +76,7 @@ def main() -> None:
     else:
         network, example, batch_size = ToneNet(), tone_example, 32
         photos = [rescale(photo, 0.25) for photo in photos]
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
 
     def next_loss() -> Tensor:
         kinds = torch.arange(batch_size) % len(network.KINDS)

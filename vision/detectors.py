@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.libraries import import_extra, torch_device
+from agenticvision.core.libraries import import_extra, quiet_transformers, torch_device
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.boxes import Box, clip
@@ -23,6 +24,7 @@ DETR = HubWeights(
     revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     sha256="830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
     licence="Apache-2.0",
+    other_files=("config.json", "preprocessor_config.json"),
 )
 DEFAULT_YOLO = "yolo11n.pt"
 
@@ -72,8 +74,9 @@ class TransformersDetector:
 
         source = DETR.fetch() if model == DETR.name else os.path.expanduser(model)
         try:
-            self._processor = AutoImageProcessor.from_pretrained(source)
-            network = AutoModelForObjectDetection.from_pretrained(source)
+            with quiet_transformers() if model == DETR.name else nullcontext():
+                self._processor = AutoImageProcessor.from_pretrained(source)
+                network = AutoModelForObjectDetection.from_pretrained(source)
         except (OSError, ValueError) as error:
             remedy = "give the name of a detector on huggingface.co, or a folder that holds one"
             raise unavailable(model, error, remedy) from error

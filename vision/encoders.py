@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -9,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.libraries import fast_precision, torch_device
+from agenticvision.core.libraries import fast_precision, quiet_transformers, torch_device
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.pixels import Floats, Pixels
 
@@ -18,6 +19,14 @@ SIGLIP = HubWeights(
     revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     sha256="2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
     licence="Apache-2.0",
+    other_files=(
+        "config.json",
+        "preprocessor_config.json",
+        "special_tokens_map.json",
+        "spiece.model",
+        "tokenizer.json",
+        "tokenizer_config.json",
+    ),
 )
 OPEN_CLIP = "open_clip:"
 
@@ -65,8 +74,9 @@ class TransformersEncoder:
 
         source = SIGLIP.fetch() if model == SIGLIP.name else os.path.expanduser(model)
         try:
-            network = AutoModel.from_pretrained(source)
-            self._processor = AutoProcessor.from_pretrained(source)
+            with quiet_transformers() if model == SIGLIP.name else nullcontext():
+                network = AutoModel.from_pretrained(source)
+                self._processor = AutoProcessor.from_pretrained(source)
         except (OSError, ValueError) as error:
             remedy = "give the name of a model on huggingface.co, or a folder that holds one"
             raise unavailable(model, error, remedy) from error

@@ -118,8 +118,8 @@ def encode(pixels: Pixels, suffix: str) -> bytes:
 
 def _decode(image: Image.Image, data: bytes) -> LoadedImage:
     file_format = image.format or ""
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
-    orientation = orientation if orientation in range(1, 9) else 1
+    stated = image.getexif().get(ExifTags.Base.Orientation, 1)
+    orientation = int(stated) if stated in range(1, 9) else 1
     ImageOps.exif_transpose(image, in_place=True)
     deep_grey = image.mode.startswith(("I", "F"))
     return LoadedImage(

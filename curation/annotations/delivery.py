@@ -1,10 +1,9 @@
 """A folder of images and annotation files, and what the readers find in it."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -55,6 +54,11 @@ def _comparable(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def _shared_start(a: Sequence[str], b: Sequence[str]) -> int:
+    differences = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+    return next(differences, min(len(a), len(b)))
+
+
 class Delivery:
     """Readers fill in `annotations`, `splits`, `classes` and `skipped`."""
 
@@ -102,8 +106,8 @@ class Delivery:
         def fit(image: Path) -> tuple[int, ...]:
             parts = [_comparable(part) for part in reversed(image.parts)]
             return (
-                len(os.path.commonprefix([parts, list(reversed(wanted.parts))])),
-                len(os.path.commonprefix([image.parts, near.parts])),
+                _shared_start(parts, wanted.parts[::-1]),
+                _shared_start(image.parts, near.parts),
                 any(folder in hint for folder in parts[1:3]),
             )
 

@@ -152,10 +152,9 @@ class _Ingestion:
         return sorted([*new, *self.relabelled])
 
     def labels_fingerprint(self, path: Path) -> str | None:
-        annotation = self.delivery.annotations.get(path)
-        return annotation and fingerprint(
-            [asdict(box) for box in annotation.boxes], annotation.drawn_size
-        )
+        if (annotation := self.delivery.annotations.get(path)) is None:
+            return None
+        return fingerprint([asdict(box) for box in annotation.boxes], annotation.drawn_size)
 
     def add_classes(self) -> None:
         if self.delivery.annotations and self.delivery.classes:

@@ -13,10 +13,7 @@
 
   // useSearch.js
   var SELECT = "fiftyone.core.stages.Select";
-  function isSelectionOf(stage, hits) {
-    const ids = stage?._cls === SELECT && Object.fromEntries(stage.kwargs).sample_ids;
-    return Boolean(ids) && ids.join() === hits.map((hit) => hit.id).join();
-  }
+  var STAGE_ID = "agv-search-results";
   function useSearch() {
     const stages = recoil.useRecoilValue(state.view);
     const dataset = recoil.useRecoilValue(state.datasetName);
@@ -24,7 +21,7 @@
     const [saved, save] = spaces.usePanelStatePartial("search", {}, true);
     const [busy, setBusy] = React.useState(false);
     const result = saved?.dataset === dataset ? saved : {};
-    const ownStages = isSelectionOf(stages.at(-1), result.hits ?? []) ? stages.slice(0, -1) : stages;
+    const ownStages = stages.filter((stage) => stage._uuid !== STAGE_ID);
     function search(query, k) {
       setBusy(true);
       const callback = ({ result: reply, error, errorMessage }) => {
@@ -34,7 +31,7 @@
         save({ hits: result.hits, ...answer, dataset, text: query.text });
         if (answer.hits) {
           const kwargs = [["sample_ids", answer.hits.map((hit) => hit.id)], ["ordered", true]];
-          setView([...ownStages, { _cls: SELECT, kwargs }]);
+          setView([...ownStages, { _cls: SELECT, _uuid: STAGE_ID, kwargs }]);
         }
       };
       const params = { ...query, k, stages: ownStages };

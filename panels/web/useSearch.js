@@ -1,11 +1,7 @@
 import { PLUGIN, React, operators, recoil, spaces, state } from "./app.js";
 
 const SELECT = "fiftyone.core.stages.Select";
-
-function isSelectionOf(stage, hits) {
-  const ids = stage?._cls === SELECT && Object.fromEntries(stage.kwargs).sample_ids;
-  return Boolean(ids) && ids.join() === hits.map((hit) => hit.id).join();
-}
+const STAGE_ID = "agv-search-results";
 
 // Runs searches, and shows their results in the grid as one last stage of the user's view.
 export function useSearch() {
@@ -16,7 +12,7 @@ export function useSearch() {
   const [saved, save] = spaces.usePanelStatePartial("search", {}, true);
   const [busy, setBusy] = React.useState(false);
   const result = saved?.dataset === dataset ? saved : {};
-  const ownStages = isSelectionOf(stages.at(-1), result.hits ?? []) ? stages.slice(0, -1) : stages;
+  const ownStages = stages.filter((stage) => stage._uuid !== STAGE_ID);
 
   function search(query, k) {
     setBusy(true);
@@ -27,7 +23,7 @@ export function useSearch() {
       save({ hits: result.hits, ...answer, dataset, text: query.text });
       if (answer.hits) {
         const kwargs = [["sample_ids", answer.hits.map((hit) => hit.id)], ["ordered", true]];
-        setView([...ownStages, { _cls: SELECT, kwargs }]);
+        setView([...ownStages, { _cls: SELECT, _uuid: STAGE_ID, kwargs }]);
       }
     };
     const params = { ...query, k, stages: ownStages };

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.processes import AGV, free_port, wait_until
 
-SLOW = 120_000  # The server imports torch and loads models on first use.
+SLOW = 90_000  # The server imports torch and loads models on first use.
 
 
 @contextmanager
@@ -39,10 +39,10 @@ def browsing(url, width=1440, height=900):
         program = shutil.which("chromium") or shutil.which("chromium-browser")
         browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(SLOW)
+        page.set_default_timeout(SLOW / 3)
         page.route(lambda address: "//localhost:" not in address, lambda route: route.abort())
         page.add_locator_handler(page.get_by_role("button", name="Dismiss"), lambda b: b.click())
-        page.goto(url)
+        page.goto(url, timeout=SLOW)
         expect(page.get_by_test_id("looker").first).to_be_visible()
         yield App(page)
         browser.close()

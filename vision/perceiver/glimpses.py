@@ -55,7 +55,7 @@ def _busiest_places(thumbnail: Pixels) -> list[tuple[float, float]]:
 
 
 def _patch(pixels: Pixels, centre: tuple[float, float], side: int) -> Pixels:
-    """A square on the JPEG grid around a relative (x, y), mirrored out where the image is smaller."""
+    """A square on the JPEG grid around a relative (x, y), mirrored out if the image is small."""
     left, top = (
         max(min(round(share * extent - side / 2), extent - side), 0) // JPEG_BLOCK * JPEG_BLOCK
         for share, extent in zip(centre, pixels.shape[1::-1], strict=True)
