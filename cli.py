@@ -76,6 +76,7 @@ def _add_arguments(parser: argparse.ArgumentParser, step: "Step[..., Any]") -> N
         parser.add_argument(
             "dataset", nargs="?", help="The dataset's name; the folder's by default"
         )
+        parser.add_argument("--dataset", dest="named", metavar="DATASET", help="The same, by flag")
     if step.subject == "samples":
         parser.add_argument("--view", help="Work only on this saved view")
     parser.add_argument("--json", action="store_true", help="Print the result as JSON")
@@ -99,7 +100,8 @@ def _run_step(step: "Step[..., Any]", options: argparse.Namespace) -> None:
     from agenticvision.curation.outcomes import as_json, as_text
 
     view = getattr(options, "view", None)
-    subject = load_saved_view(options.dataset, view) if view else options.dataset
+    name = getattr(options, "named", None) or options.dataset
+    subject = load_saved_view(name, view) if view else name
     arguments = {p.name: getattr(options, p.name) for p in step.parameters if p.name in options}
     outcome = step(**{step.subject: subject}, **arguments)
     print(json.dumps(as_json(outcome)) if options.json else as_text(outcome))

@@ -9,6 +9,8 @@ operators:
   - prepare
   - score_quality
   - tag_degradations
+  - find_duplicates
+  - fid
   - restore
   - auto_label
   - build_index

@@ -4,6 +4,8 @@ from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableErro
 from agenticvision.curation.reports import Report, Skipped
 from agenticvision.curation.runs import Run, runs
 from agenticvision.curation.steps.auto_label import auto_label
+from agenticvision.curation.steps.fid import Distance, fid
+from agenticvision.curation.steps.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.steps.ingest import IngestReport, ingest
 from agenticvision.curation.steps.prepare import prepare
 from agenticvision.curation.steps.restore import restore
@@ -18,6 +20,8 @@ __all__ = [
     "KINDS",
     "AgenticVisionError",
     "Diff",
+    "Distance",
+    "DuplicatesReport",
     "IngestReport",
     "Report",
     "Run",
@@ -30,6 +34,8 @@ __all__ = [
     "checkout",
     "commit",
     "diff",
+    "fid",
+    "find_duplicates",
     "ingest",
     "prepare",
     "restore",

@@ -49,9 +49,11 @@ class Agent:
     experience: Experience
     policy: Policy = Policy()
 
-    def restore(self, pixels: Pixels, kinds: Collection[Kind] = KINDS) -> Restoration:
-        """Treats those of `kinds` that the image shows."""
-        levels = self.rate(pixels)
+    def restore(
+        self, pixels: Pixels, kinds: Collection[Kind] = KINDS, levels: Levels | None = None
+    ) -> Restoration:
+        """Treats those of `kinds` that the image shows. Pass its `levels` if they are known."""
+        levels = levels or self.rate(pixels)
         severities = {kind: Severity.of(levels[kind]) for kind in KINDS if kind in kinds}
         agenda = {
             kind: found for kind, found in severities.items() if found >= self.policy.treat_from
@@ -84,6 +86,7 @@ class _Search:
         self.trace = trace
         self.tell = trace.story.append
         self.fallback: _State | None = None
+        self.dead_ends: dict[tuple[tuple[str, ...], Kind], _State] = {}
 
     def run(self, state: _State) -> _State:
         found = [f"{kind} ({severity.label})" for kind, severity in self.trace.agenda.items()]
@@ -125,6 +128,9 @@ class _Search:
         if Severity.of(state.levels[kind]) <= self.policy.accept_at_once:
             self.tell(f"{kind} went with an earlier step.")
             return done
+        if known := self.dead_ends.get((state.steps, kind)):
+            self.keep_as_fallback(replace(known, todo=done.todo, unresolved=done.unresolved), kind)
+            return None
         tried: list[tuple[_State, Attempt]] = []
         for tool in self.agent.experience.rank(t for t in self.agent.tools if t.kind == kind):
             if outcome := self.attempt(done, tool):
@@ -142,7 +148,9 @@ class _Search:
             for result, _ in tried
             if result.levels[kind] <= state.levels[kind] - MIN_PROGRESS
         ]
-        self.keep_as_fallback(min(improved, key=lambda result: result.badness, default=done), kind)
+        best = min(improved, key=lambda result: result.badness, default=done)
+        self.dead_ends[state.steps, kind] = best
+        self.keep_as_fallback(best, kind)
         return None
 
     def attempt(self, state: _State, tool: Tool) -> tuple[_State, Attempt] | None:

@@ -2,12 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agenticvision.core.errors import AgenticVisionError
+
+PerceiverName = Literal["network", "vlm", "second_opinion"]
 
 
 class Settings(BaseSettings):
@@ -18,6 +21,11 @@ class Settings(BaseSettings):
     device: str | None = None
     automatic_versions: int = Field(default=10, ge=1)
     min_long_side: int = Field(default=300, ge=1)
+    perceiver: PerceiverName = "network"
+    llm_url: str | None = None
+    llm_api_key: SecretStr = SecretStr("")
+    llm_timeout: float = Field(default=60, gt=0)
+    vision_model: str | None = None
 
     @field_validator("home", "cache")
     @classmethod

@@ -4,6 +4,8 @@ from typing import Any
 
 from agenticvision.curation.step import Step
 from agenticvision.curation.steps.auto_label import auto_label
+from agenticvision.curation.steps.fid import fid
+from agenticvision.curation.steps.find_duplicates import find_duplicates
 from agenticvision.curation.steps.ingest import ingest
 from agenticvision.curation.steps.prepare import prepare
 from agenticvision.curation.steps.restore import restore
@@ -17,6 +19,8 @@ STEPS: tuple[Step[..., Any], ...] = (
     prepare,
     score_quality,
     tag_degradations,
+    find_duplicates,
+    fid,
     restore,
     auto_label,
     build_index,

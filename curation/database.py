@@ -41,6 +41,14 @@ def dataset_of(samples: SampleCollection) -> fo.Dataset:
     return samples._root_dataset
 
 
+def catch_up(dataset: fo.Dataset) -> None:
+    """Reloads a dataset that another process has changed, which FiftyOne does not notice."""
+    stored = collection("datasets").find_one(dataset_id(dataset), ["last_modified_at"]) or {}
+    known, latest = dataset.last_modified_at, stored.get("last_modified_at")
+    if known and latest and abs(latest.timestamp() - known.timestamp()) >= 0.001:
+        dataset.reload()
+
+
 def dataset_id(dataset: fo.Dataset) -> ObjectId:
     return ObjectId(dataset._doc.id)
 
@@ -66,6 +74,8 @@ def image_view(samples: SampleCollection) -> SampleCollection:
         )
     if samples._is_patches:
         return dataset_of(samples).select(samples.distinct("sample_id"))
+    if samples._is_generated:
+        raise AgenticVisionError("This step works on image datasets, not on the frames of videos.")
     return samples
 
 

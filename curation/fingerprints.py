@@ -38,12 +38,17 @@ def file_status(path: str) -> str:
 class FileRecord:
     hash: str
     status: str
+    size_bytes: int
     width: int
     height: int
 
     @classmethod
     def of(cls, image: LoadedImage, status: str) -> "FileRecord":
-        return cls(image.content_hash, status, image.width, image.height)
+        return cls(image.content_hash, status, image.size_bytes, image.width, image.height)
+
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
 
     def confirmed(self, path: str) -> "FileRecord | None":
         """This record if the file still holds the same bytes, even if it was moved or touched."""

@@ -1,25 +1,29 @@
 """Spreads work over the cores without reading ahead further than it must."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from joblib import cpu_count
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MAX_THREADS = 8  # More only fight over the interpreter, and each holds a decoded image.
+_MAX_THREADS = 8  # More only fight over the interpreter.
+_PIXELS_AHEAD = 100_000_000
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_threads(
+    function: Callable[[T], R], items: Iterable[T], pixels_in: Callable[[T], int]
+) -> Iterator[R]:
     """Like `map`, in order. Decoders and models release the GIL, so threads are enough."""
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    threads = min(cpu_count(), _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[R]] = deque()
+        pending: deque[tuple[Future[R], int]] = deque()
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
+            pending.append((pool.submit(function, item), pixels_in(item)))
+            while len(pending) > 3 * threads or sum(size for _, size in pending) > _PIXELS_AHEAD:
+                yield pending.popleft()[0].result()
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft()[0].result()

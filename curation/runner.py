@@ -19,13 +19,14 @@ from agenticvision.curation.fingerprints import (
     file_status,
 )
 from agenticvision.curation.parallel import in_threads
+from agenticvision.curation.previews import save_preview
 from agenticvision.curation.progress import counting
 from agenticvision.curation.projects import default_project
 from agenticvision.curation.reports import Report, Skipped
 from agenticvision.curation.runs import recording
 from agenticvision.curation.task import Item, Task
 from agenticvision.curation.versions import History
-from agenticvision.vision.images import load_image
+from agenticvision.vision.images import load_image, pixel_count
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ class _Runner:
         return self.report
 
     def read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
-        names = ["filepath", "metadata", STATE_FIELD, *self.fields]
+        names = ["filepath", "metadata", schema.PREVIEW_FIELD, STATE_FIELD, *self.fields]
         return database.read_samples(self.dataset, ids, names)
 
     def plan(self) -> _Plan:
@@ -106,7 +107,9 @@ class _Runner:
         last_write = time.monotonic()
         try:
             with counting(label, len(plan.ids)) as advance:
-                for batch in _batches(in_threads(self.begin, self.read(plan.ids)), plan.batch_size):
+                for batch in _batches(
+                    in_threads(self.begin, self.read(plan.ids), _pixels_in), plan.batch_size
+                ):
                     self.finish(batch)
                     for item in batch:
                         if update := item.results | item.state.as_update(item.stored):
@@ -123,13 +126,17 @@ class _Runner:
     def begin(self, stored: Document) -> Item:
         """Decodes an image if that is needed, and runs the light tasks on it."""
         item = _check_file(stored)
-        due = self.due(item, self.tasks)
-        if due and (item.state.file is None or any(task.needs_pixels for task in due)):
+        if not item.problems and item.state.file is None:
             _decode(item)
-        for task in self.due(item, (task for task in due if task.light)):
-            if not item.problems:
+        # Asked in turn, since one task's result can make a later one due.
+        for task in self.tasks:
+            if not self.due(item, [task]):
+                continue
+            if task.needs_pixels and item.image is None:
+                _decode(item)
+            if task.light and not item.problems:
                 _apply(task, [item])
-        if all(task.light for task in due):
+        if not self.due(item, (task for task in self.tasks if not task.light)):
             item.image = None
         return item
 
@@ -157,6 +164,11 @@ def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
+def _pixels_in(stored: Document) -> int:
+    file = State.of(stored).file
+    return file.pixels if file else pixel_count(stored["filepath"])
+
+
 def _check_file(stored: Document) -> Item:
     """An item whose file record is None unless it is known to match the file on disk."""
     item = Item(stored, State.of(stored))
@@ -177,6 +189,8 @@ def _decode(item: Item) -> None:
     was_replaced = item.state.file is None and item.stored.get(STATE_FIELD)
     if was_replaced or not item["metadata"]:
         item.update({"metadata": schema.metadata_of(item.image)})
+    if was_replaced and item[schema.PREVIEW_FIELD]:
+        item.update({schema.PREVIEW_FIELD: save_preview(item.image)})
     item.state.file = FileRecord.of(item.image, status)
 
 

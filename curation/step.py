@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import NoneType, UnionType
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.curation.database import load_dataset
+from agenticvision.curation.database import catch_up, dataset_of, load_dataset
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,6 +30,7 @@ class Parameter:
     Attributes:
         type: Of one value: str, int, float, bool or Path.
         many: Whether it takes a list of values.
+        pairs: Whether those values are "name=value", and make a dictionary.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Parameter:
     description: str
     type: type
     many: bool
+    pairs: bool
     choices: tuple[str, ...]
     is_version: bool
     required: bool
@@ -46,6 +49,8 @@ class Parameter:
         kind: Any = field.annotation
         if get_origin(kind) in (Union, UnionType):
             kind = next(member for member in get_args(kind) if member is not NoneType)
+        if pairs := get_origin(kind) is dict:
+            kind = list[str]
         if many := get_origin(kind) is list:
             (kind,) = get_args(kind)
         choices = get_args(kind) if get_origin(kind) is Literal else ()
@@ -56,11 +61,20 @@ class Parameter:
             description=field.description or "",
             type=str if choices else kind,
             many=many,
+            pairs=pairs,
             choices=choices,
             is_version=VERSION_NUMBER in field.metadata,
             required=required,
             default=None if required else field.default,
         )
+
+    def gather(self, value: Any) -> Any:
+        """Takes one value for a list of one, and "name=value" texts for a dictionary."""
+        if self.many and isinstance(value, str):
+            value = [value]
+        if self.pairs and isinstance(value, list):
+            return {name.strip(): item for name, _, item in (str(p).partition("=") for p in value)}
+        return value
 
 
 class Step(Generic[P, R]):
@@ -105,19 +119,15 @@ class Step(Generic[P, R]):
 
     def check(self, arguments: dict[str, Any]) -> BaseModel:
         parameters = {parameter.name: parameter for parameter in self.parameters}
-        listed = {
-            name: [value] if parameters[name].many and isinstance(value, str) else value
-            for name, value in arguments.items()
-        }
+        listed = {name: parameters[name].gather(value) for name, value in arguments.items()}
         try:
             return self.model.model_validate(listed)
         except ValidationError as error:
             problem = error.errors()[0]
             parameter, given = parameters[str(problem["loc"][0])], problem["input"]
             if problem["type"] == "literal_error":
-                raise unknown_name(
-                    f"value for {parameter.name},", str(given), parameter.choices
-                ) from None
+                choices = re.findall(r"'(\w+)'", problem["ctx"]["expected"])
+                raise unknown_name(f"value for {parameter.name},", str(given), choices) from None
             raise AgenticVisionError(
                 f"{self.name} cannot take {parameter.name}={given!r}: "
                 f"{problem['msg'].removeprefix('Value error, ')}."
@@ -127,8 +137,9 @@ class Step(Generic[P, R]):
         if self.creates and isinstance(subject, str | None):
             return subject
         if isinstance(subject, str):
-            return load_dataset(subject)
+            subject = load_dataset(subject)
         if isinstance(subject, fo.Dataset if self.subject == "dataset" else SampleCollection):
+            catch_up(dataset_of(subject))
             return subject
         wanted = "a whole dataset" if self.subject == "dataset" else "a dataset or a view"
         raise AgenticVisionError(

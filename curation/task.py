@@ -85,6 +85,10 @@ class Task(ABC):
     def disk_needed(self, item: Item) -> int:
         return 0
 
+    def inputs(self, item: Item) -> object:
+        """What the result depends on among the results of earlier tasks, if the recipe omits it."""
+        return None
+
     def is_current(self, item: Item) -> bool:
         return item.state.done.get(self.key) == self._fingerprint(item)
 
@@ -94,7 +98,7 @@ class Task(ABC):
     def _fingerprint(self, item: Item) -> str:
         # Which fields hold a value is part of it, so that clearing one has it computed again.
         filled = [name for name in self.fields if item[name] is not None]
-        return fingerprint(item.file.hash, self._recipe_fingerprint, filled)
+        return fingerprint(item.file.hash, self._recipe_fingerprint, self.inputs(item), filled)
 
     @cached_property
     def _recipe_fingerprint(self) -> str:

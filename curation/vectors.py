@@ -6,7 +6,8 @@ Versions, clones and copies of a file therefore share one vector, and nothing is
 import re
 import sqlite3
 import threading
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,11 @@ from typing import Any
 import numpy as np
 
 from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.curation.database import Document
 from agenticvision.curation.fingerprints import fingerprint
 from agenticvision.curation.projects import default_project
-from agenticvision.vision.pixels import Floats
+from agenticvision.curation.task import Item, Task
+from agenticvision.vision.pixels import Floats, Pixels
 
 STILL = 0.0
 """The timestamp of an image, as opposed to a moment of a video."""
@@ -57,12 +60,14 @@ class VectorStore:
         flat = np.frombuffer(b"".join(blobs[key] for key in hashes), "<f2")
         return flat.astype(np.float32).reshape(len(hashes), -1 if hashes else 0)
 
+    def in_pieces(self, hashes: Sequence[str]) -> Iterator[Floats]:
+        """The rows of `get`, a few at a time, to keep memory flat."""
+        for start in range(0, len(hashes), _KEYS_PER_QUERY):
+            yield self.get(hashes[start : start + _KEYS_PER_QUERY])
+
     def similarities(self, hashes: Sequence[str], query: Floats) -> Floats:
-        """The cosine of each vector with `query`, read piece by piece to keep memory flat."""
-        pieces = [hashes[i : i + _KEYS_PER_QUERY] for i in range(0, len(hashes), _KEYS_PER_QUERY)]
-        return np.concatenate(
-            [np.empty(0, np.float32), *(self.get(part) @ query for part in pieces)]
-        )
+        pieces = (vectors @ query for vectors in self.in_pieces(hashes))
+        return np.concatenate([np.empty(0, np.float32), *pieces])
 
     def _select(self, columns: str, hashes: Sequence[str], timestamp: float) -> list[Any]:
         rows = []
@@ -86,3 +91,28 @@ def vector_store(identity: str) -> VectorStore:
 
 
 _open = lru_cache(maxsize=8)(VectorStore)
+
+
+class VectorTask(Task):
+    """Fills a model's store. It writes no field: the store itself is the record of what is done."""
+
+    key = "embedding"
+    batch_size = 8
+
+    def __init__(self, identity: str) -> None:
+        self.store = vector_store(identity)
+        self.recipe = {"model": identity}
+        self.fields = {}
+
+    @abstractmethod
+    def embed(self, images: Sequence[Pixels]) -> Floats: ...
+
+    def is_current(self, item: Item) -> bool:
+        return bool(self.store.known([item.file.hash]))
+
+    def mark_done(self, item: Item) -> None:
+        pass
+
+    def process(self, items: Sequence[Item]) -> list[Document]:
+        self.store.add([item.file.hash for item in items], self.embed([i.pixels for i in items]))
+        return [{} for _ in items]

@@ -19,7 +19,7 @@ _HEADS = "agv.heads"  # For each dataset: the last number given out, and the ver
 
 @dataclass(frozen=True)
 class Version:
-    """`automatic` versions are those that a step saved; only the latest few of them are kept."""
+    """`automatic` versions are those that a step saved; most of them are pruned in time."""
 
     number: int
     message: str
@@ -87,17 +87,24 @@ class History:
                 return Version(**record["version"])
         return None
 
-    def safeguard(self, before: str, sparing: int | None = None) -> Version:
-        """Makes sure that the present state is in a version, and prunes old automatic ones."""
+    def safeguard(self, before: str, sparing: int | None = None, for_good: bool = False) -> Version:
+        """Makes sure that the present state is in a version, and prunes old automatic ones.
+
+        One that may hold the only copy of somebody's work is kept `for_good`.
+        """
         version = self.current() or self.commit(f"Before {before}", automatic=True)
-        for record in self._records({"version.automatic": True})[: -settings().automatic_versions]:
+        if for_good:
+            this_one = {"dataset_id": self._id, "version.number": version.number}
+            collection(_VERSIONS).update_one(this_one, {"$set": {"kept": True}})
+        prunable = self._records({"version.automatic": True, "kept": {"$ne": True}})
+        for record in prunable[: -settings().automatic_versions]:
             if record["version"]["number"] not in (version.number, sparing):
                 _delete(record)
         return version
 
     def checkout(self, number: int) -> Version:
         record = self._record(number)
-        self.safeguard(f"checking out version {number}", sparing=number)
+        self.safeguard(f"checking out version {number}", sparing=number, for_good=True)
         Snapshot(**record["snapshot"]).restore(self._dataset)
         self._move_head(number)
         return Version(**record["version"])

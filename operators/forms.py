@@ -66,6 +66,8 @@ def _add_input(form: types.Object, parameter: Parameter, ctx: foo.ExecutionConte
         for choice in parameter.choices:
             chips.add_choice(choice, label=choice)
         form.list(name, types.String(), view=chips, **common)
+    elif parameter.choices:
+        form.enum(name, parameter.choices, view=types.DropdownView(), **common)
     else:
         add = {str: form.str, int: form.int, float: form.float, bool: form.bool}[parameter.type]
         add(name, **common)

@@ -46,7 +46,7 @@ def histogram_traces(samples: SampleCollection, field: str) -> list[Trace]:
     if low is None:
         return []
     # A bin leaves out its right edge, so the last edge must lie past the largest value.
-    end = high + max(high - low, abs(high), 1e-3) * 1e-6
+    end = high + (high - low) * 1e-6 if high - low > 1e-6 else high + 1
     counts, edges, _ = samples.histogram_values(field, bins=_BINS, range=(low, end))
     bins = list(itertools.pairwise(map(float, edges)))
     return [

@@ -4,8 +4,7 @@ import argparse
 import copy
 import logging
 import math
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +25,7 @@ def recipe_arguments(description: str | None) -> argparse.ArgumentParser:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("photos", type=Path, help="a folder of clean photos")
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="where to save, instead of vision/weights")
     return parser
@@ -53,35 +52,29 @@ def as_batch(images: Sequence[Pixels]) -> Tensor:
 
 
 def train(
-    network: nn.Module,
+    rates: Mapping[nn.Module, float],
     next_loss: Callable[[], Tensor],
-    minutes: float,
-    learning_rate: float,
+    steps: int,
     weight_decay: float = 0.0,
 ) -> None:
-    """Lowers `next_loss` for a fixed time, on a cosine schedule that ends with it."""
-    network.train()
-    optimizer = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
+    """Lowers `next_loss` on a cosine schedule, with a peak learning rate for each module."""
+    groups = [{"params": module.parameters(), "lr": rate} for module, rate in rates.items()]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / 100, 1) * math.cos(step / steps * math.pi / 2) ** 2
     )
-    start = time.monotonic()
+    parameters = [parameter for module in rates for parameter in module.parameters()]
     losses: list[float] = []
-    while (done := (time.monotonic() - start) / (60 * minutes)) < 1:
-        warm_up = min((len(losses) + 1) / 100, 1)
-        optimizer.param_groups[0]["lr"] = (
-            learning_rate * warm_up * math.cos(done * math.pi / 2) ** 2
-        )
+    for step in range(1, steps + 1):
         loss = next_loss()
         optimizer.zero_grad()
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(parameters, 1.0)
         optimizer.step()
+        schedule.step()
         losses.append(loss.item())
-        if len(losses) % 200 == 0:
-            logger.info(
-                "%3.0f%%  step %d  loss %.4f", 100 * done, len(losses), np.mean(losses[-200:])
-            )
-    network.eval()
+        if step % 100 == 0:
+            logger.info("Step %d of %d, loss %.4f", step, steps, np.mean(losses[-100:]))
 
 
 def save(network: nn.Module, path: Path) -> None:

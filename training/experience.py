@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agenticvision.agent.experience import SHIPPED
 from agenticvision.agent.exploration import explore
-from agenticvision.core.settings import settings
+from agenticvision.vision.perceiver.calibration import Calibration
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.restorers.toolbox import BUILT_IN_TOOLS
 from training.common import load_photos
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a folder of clean photos")
     parser.add_argument("--trials", type=int, default=16)
     options = parser.parse_args()
-    perceive = partial(rate, min_long_side=settings().min_long_side)
+    perceive = partial(rate, calibration=Calibration())
     experience = explore(load_photos(options.photos), BUILT_IN_TOOLS, perceive, options.trials)
     SHIPPED.write_text(experience.model_dump_json(indent=1) + "\n")
 

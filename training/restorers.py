@@ -1,7 +1,7 @@
 """Trains the bundled restoration networks on degraded copies of clean photos.
 
-    python -m training.restorers PHOTOS detail --minutes 25
-    python -m training.restorers PHOTOS tone --minutes 5
+    python -m training.restorers PHOTOS detail --steps 6300
+    python -m training.restorers PHOTOS tone --steps 1700
 
 A tool meets mixtures, so its inputs carry other faults too, which it learns to leave alone.
 """
@@ -87,7 +87,7 @@ def main() -> None:
         # The log makes this a PSNR loss: hard examples do not drown out easy ones.
         return ((restored - target).square().mean((1, 2, 3)) + 2e-4).log().mean()
 
-    common.train(network, next_loss, options.minutes, learning_rate=1.5e-3)
+    common.train({network: 1.5e-3}, next_loss, options.steps)
     common.save(network, options.out or BUNDLED_FOLDER / f"{options.network}.safetensors")
 
 

@@ -106,6 +106,15 @@ def load_image(path: str | Path) -> LoadedImage:
         raise UnreadableImageError(f"the file is damaged ({first_line(error)})") from error
 
 
+def pixel_count(path: str | Path) -> int:
+    """From the header alone. 0 for a file that `load_image` will refuse."""
+    try:
+        with Image.open(path) as image:
+            return image.width * image.height
+    except Exception:
+        return 0
+
+
 def encode(pixels: Pixels, suffix: str) -> bytes:
     """The bytes of a ".png" file, or of a ".jpg" whose losses cannot be seen."""
     buffer = io.BytesIO()

@@ -12,12 +12,13 @@ from agenticvision.vision.pixels import Pixels, shrink_to, to_floats
 MAX_SIDE = 2048
 """Larger photos are scaled down first: some metrics need kilobytes of memory for each pixel."""
 
-_SET_METRICS = ("fid", "sfid", "inception_score")  # These compare sets, not single images.
+# These need a second set of images, or a caption.
+_NOT_FOR_ONE_IMAGE = ("fid", "sfid", "inception_score", "clipscore")
 
 
 def metric_names() -> list[str]:
     names: list[str] = import_extra("pyiqa", "iqa").list_models(metric_mode="NR")
-    return [name for name in names if not name.startswith(_SET_METRICS)]
+    return [name for name in names if not name.startswith(_NOT_FOR_ONE_IMAGE)]
 
 
 def lower_is_better(name: str) -> bool:

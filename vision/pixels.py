@@ -33,6 +33,19 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
+def halve_towards(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Halves an image while it stays at least this large. Halving is OpenCV's fast path."""
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        halved = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        pixels = np.asarray(halved, np.uint8)
+    return pixels
+
+
+def quick_resize(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Several times faster than `resize` on a large image, and off by up to half a pixel."""
+    return resize(halve_towards(pixels, width, height), width, height)
+
+
 def rescale(pixels: Pixels, factor: float) -> Pixels:
     height, width = pixels.shape[:2]
     return resize(pixels, max(round(width * factor), 1), max(round(height * factor), 1))

@@ -8,19 +8,23 @@ import cv2
 import numpy as np
 
 from agenticvision.vision.kinds import Levels
-from agenticvision.vision.pixels import Pixels, shrink_to, to_grey
+from agenticvision.vision.pixels import Pixels, quick_resize, to_grey
 
-MEASURING_SIDE = 512
+MEASURING_SIDE = 256
 """Images are measured at this size at most, so that values compare across cameras."""
 
 _LEVELS = np.arange(256)
 
 
-class _Survey:
+class _Summary:
     """What several measures need, worked out once."""
 
     def __init__(self, pixels: Pixels) -> None:
-        self.pixels = shrink_to(pixels, MEASURING_SIDE)
+        height, width = pixels.shape[:2]
+        factor = min(MEASURING_SIDE / max(height, width), 1)
+        self.pixels = quick_resize(
+            pixels, max(round(width * factor), 1), max(round(height * factor), 1)
+        )
         self.grey = to_grey(self.pixels)
         self.shares = cv2.calcHist([self.grey], [0], None, [256], [0, 256]).ravel() / self.grey.size
         self.mean = float(self.shares @ _LEVELS)
@@ -30,29 +34,29 @@ class _Survey:
 @dataclass(frozen=True)
 class Measure:
     description: str
-    compute: Callable[[_Survey], float]
+    compute: Callable[[_Summary], float]
 
 
-def _sharpness(survey: _Survey) -> float:
-    edges = cv2.meanStdDev(cv2.Laplacian(survey.grey, cv2.CV_16S))[1]
-    return float(edges[0, 0]) / max(survey.deviation, 1)
+def _sharpness(summary: _Summary) -> float:
+    edges = cv2.meanStdDev(cv2.Laplacian(summary.grey, cv2.CV_16S))[1]
+    return float(edges[0, 0]) / max(summary.deviation, 1)
 
 
-def _colourfulness(survey: _Survey) -> float:
+def _colourfulness(summary: _Summary) -> float:
     opponents = np.array([[1, -1, 0], [0.5, 0.5, -1]], np.float32)
     mean, deviation = cv2.meanStdDev(
-        cv2.transform(survey.pixels[::4, ::4].astype(np.float32), opponents)
+        cv2.transform(summary.pixels[::4, ::4].astype(np.float32), opponents)
     )
     return float(np.linalg.norm(deviation) + 0.3 * np.linalg.norm(mean))
 
 
-def _entropy(survey: _Survey) -> float:
-    shares = survey.shares[survey.shares > 0]
+def _entropy(summary: _Summary) -> float:
+    shares = summary.shares[summary.shares > 0]
     return float(shares @ np.log2(1 / shares))
 
 
 MEASURES = {
-    "brightness": Measure("Mean grey level, from 0 to 1", lambda survey: survey.mean / 255),
+    "brightness": Measure("Mean grey level, from 0 to 1", lambda summary: summary.mean / 255),
     "contrast": Measure("Standard deviation of grey, up to 0.5", lambda s: s.deviation / 255),
     "sharpness": Measure("Edge strength relative to contrast; noise raises it too", _sharpness),
     "colourfulness": Measure("Hasler and Süsstrunk's measure; 0 is grey", _colourfulness),
@@ -62,20 +66,14 @@ MEASURES = {
 
 
 def measure(pixels: Pixels) -> dict[str, float]:
-    survey = _Survey(pixels)
-    return {name: entry.compute(survey) for name, entry in MEASURES.items()}
+    summary = _Summary(pixels)
+    return {name: entry.compute(summary) for name, entry in MEASURES.items()}
 
 
-def is_blank(measures: dict[str, float]) -> bool:
-    return measures["contrast"] < 1.5 / 255
-
-
-def overall_score(levels: Levels, measures: dict[str, float]) -> float:
+def overall_score(levels: Levels, highlights: float, blank: bool) -> float:
     """From 0 to 100. Each fault takes a share of what the others have left.
 
     One medium degradation costs a third, and a very high one two thirds.
     """
-    if is_blank(measures):
-        return 0.0
     unspoilt = math.prod(1 - level / 6 for level in levels.values())
-    return 100 * unspoilt * (1 - 0.9 * measures["highlights"] ** 2)
+    return 0.0 if blank else 100 * unspoilt * (1 - 0.9 * highlights**2)

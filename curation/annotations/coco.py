@@ -50,8 +50,12 @@ def read_coco(delivery: Delivery) -> None:
     files: dict[Path, _File] = {}
     for path in delivery.with_suffix(".json"):
         with delivery.reading(path, "COCO JSON"):
-            content = json.loads(path.read_bytes())
-            if isinstance(content, dict) and content.keys() >= _File.model_fields.keys():
+            content = json.loads(data := path.read_bytes())
+            if (
+                isinstance(content, dict)
+                and ("categories" in content or b'"bbox"' in data)
+                and "annotations" in content
+            ):
                 files[path] = _File.model_validate(content)
     # Where files overlap, the fullest is taken for the delivery and the others for excerpts.
     for path in sorted(files, key=lambda path: -len(files[path].annotations)):

@@ -44,6 +44,11 @@ class Annotation:
     drawn_size: tuple[float, float] | None = None
 
 
+def class_name(text: str) -> str:
+    """Without the stray and non-breaking spaces that would make two classes of one."""
+    return " ".join(text.split())
+
+
 def split_named(name: str) -> str | None:
     """ "train", "val" or "test" for names such as Training, valid and val2017."""
     match = _SPLIT.fullmatch(name)
@@ -60,7 +65,7 @@ def _shared_start(a: Sequence[str], b: Sequence[str]) -> int:
 
 
 class Delivery:
-    """Readers fill in `annotations`, `splits`, `classes` and `skipped`."""
+    """Readers fill in `annotations`, `splits`, `classes`, `skipped` and `understood`."""
 
     def __init__(self, source: Path) -> None:
         self.root = source if source.is_dir() else source.parent
@@ -70,6 +75,7 @@ class Delivery:
         self.splits: dict[Path, str] = {}
         self.classes: list[str] = []
         self.skipped: list[Skipped] = []
+        self.understood: set[Path] = set()
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for image in self.images:
             self._by_stem[_comparable(image.stem)].append(image)
@@ -80,8 +86,13 @@ class Delivery:
     def with_suffix(self, suffix: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() == suffix]
 
+    def ignored(self) -> list[Path]:
+        labels = {annotation.source for annotation in self.annotations.values()}
+        known = {*self.images, *labels, *self.understood, *(Path(path) for path, _ in self.skipped)}
+        return [path for path in self.files if path not in known]
+
     def add_classes(self, names: list[str]) -> None:
-        self.classes = list(dict.fromkeys([*self.classes, *names]))
+        self.classes = list(dict.fromkeys([*self.classes, *map(class_name, names)]))
 
     def skip(self, path: Path, reason: str) -> None:
         self.skipped.append(Skipped(str(path), reason))

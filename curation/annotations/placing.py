@@ -2,7 +2,7 @@
 
 import fiftyone as fo
 
-from agenticvision.curation.annotations.delivery import Annotation
+from agenticvision.curation.annotations.delivery import Annotation, class_name
 from agenticvision.vision.boxes import clip, turn_upright
 from agenticvision.vision.images import LoadedImage
 
@@ -18,5 +18,7 @@ def to_detections(annotation: Annotation, image: LoadedImage) -> fo.Detections:
         left, top, box_width, box_height = item.box
         box = (left / scale_x, top / scale_y, box_width / scale_x, box_height / scale_y)
         placed = list(clip(turn_upright(box, orientation)))
-        detections.append(fo.Detection(label=item.label, bounding_box=placed, **item.attributes))
+        detections.append(
+            fo.Detection(label=class_name(item.label), bounding_box=placed, **item.attributes)
+        )
     return fo.Detections(detections=detections)

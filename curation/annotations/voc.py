@@ -32,6 +32,7 @@ def read_voc(delivery: Delivery) -> None:
                 _read_file(delivery, path, root)
     for path in delivery.with_suffix(".txt"):
         if "ImageSets" in path.parts and (split := split_named(path.stem)):
+            delivery.understood.add(path)
             with delivery.reading(path, "VOC image set"):
                 for name in path.read_text("utf-8-sig").splitlines():
                     delivery.splits |= dict.fromkeys(delivery.candidates(name, path), split)

@@ -32,8 +32,17 @@ def read_yolo(delivery: Delivery) -> None:
             if image not in delivery.annotations and path.is_file():
                 used.add(path)
                 with delivery.reading(path, "YOLO text"):
-                    boxes = _read_file(delivery, path, names_for(path.parent))
-                    delivery.annotations[image] = Annotation(path, boxes)
+                    names, problems = names_for(path.parent), len(delivery.skipped)
+                    boxes = _read_file(delivery, path, names)
+                    # A file of bad lines must not pass for an image with no objects.
+                    if boxes or len(delivery.skipped) == problems:
+                        delivery.annotations[image] = Annotation(path, boxes)
+    unnamed = {path for path in used if not names_for(path.parent)}
+    if any(each.boxes and each.source in unnamed for each in delivery.annotations.values()):
+        delivery.skip(
+            min(unnamed).parent,
+            "no data.yaml or classes.txt names its classes, so they are numbers",
+        )
     label_folders = {path.parent for path in used if "labels" in path.parts}
     for path in texts.values():
         if path.parent in label_folders and path not in used and path.name not in _NAME_LISTS:
@@ -57,10 +66,12 @@ def _names_in(folder: Path, delivery: Delivery) -> dict[int, str]:
             content = yaml.load(path.read_bytes(), yaml.BaseLoader)
             names = content.get("names") if isinstance(content, dict) else None
             if isinstance(names, list | dict):
+                delivery.understood.add(path)
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
                 return {int(index): str(name) for index, name in pairs}
     for path in [*(folder / name for name in _NAME_LISTS), *sorted(folder.glob("*.names"))]:
         if path.is_file():
+            delivery.understood.add(path)
             with delivery.reading(path, "class list"):
                 lines = path.read_text("utf-8-sig").splitlines()
                 return dict(enumerate(filter(None, map(str.strip, lines))))

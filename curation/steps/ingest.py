@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +11,6 @@ import fiftyone as fo
 from pydantic import Field
 
 from agenticvision.core.errors import AgenticVisionError, SampleError
-from agenticvision.core.files import store_by_content
 from agenticvision.curation import database, schema
 from agenticvision.curation.annotations.coco import read_coco
 from agenticvision.curation.annotations.delivery import Delivery
@@ -29,29 +28,38 @@ from agenticvision.curation.fingerprints import (
 )
 from agenticvision.curation.mongodb import ensure_mongodb
 from agenticvision.curation.parallel import in_threads
+from agenticvision.curation.previews import save_preview
 from agenticvision.curation.progress import counting
 from agenticvision.curation.projects import default_project
 from agenticvision.curation.reports import Report, Skipped
 from agenticvision.curation.runs import recording
 from agenticvision.curation.step import step
 from agenticvision.curation.versions import History
-from agenticvision.vision.images import LoadedImage, encode, load_image
-from agenticvision.vision.pixels import shrink_to
+from agenticvision.vision.images import load_image, pixel_count
 
 READERS = (read_coco, read_voc, read_yolo)
 _SAMPLES_PER_WRITE = 100
-_PREVIEW_SIDE = 4096
 _PREVIEW_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
 
 
 @dataclass
 class IngestReport(Report):
-    """`boxes` counts the labels that were read in."""
+    """
+    Attributes:
+        boxes: How many labels were read in.
+        ignored: The files that are neither images nor labels in a format that we read.
+    """
 
     boxes: int = 0
+    ignored: list[str] = field(default_factory=list)
 
     def summary(self) -> list[str]:
-        return super().summary() + ([f"Read {self.boxes} boxes."] if self.boxes else [])
+        lines = super().summary() + ([f"Read {self.boxes} boxes."] if self.boxes else [])
+        if self.ignored:
+            names = ", ".join(Path(path).name for path in self.ignored[:4])
+            more = f" and {len(self.ignored) - 4} more" if len(self.ignored) > 4 else ""
+            lines.append(f"Neither images nor COCO, YOLO or VOC labels: {names}{more}.")
+        return lines
 
 
 @step("Add images", creates=True)
@@ -81,16 +89,30 @@ def ingest(
         read(delivery)
     schema.check_name(field)
     if not isinstance(dataset, fo.Dataset):
-        dataset = _open_or_create(dataset or delivery.root.name)
+        dataset = _open_or_create(dataset) if dataset else _named_after(delivery.root)
     return _Ingestion(delivery, dataset, batch or delivery.root.name, tags or [], field).run()
+
+
+def _named_after(folder: Path) -> fo.Dataset:
+    """Many folders are called "images", and must not end up in one dataset unasked."""
+    dataset = _open_or_create(folder.name)
+    if len(dataset) and not len(
+        dataset.match(fo.ViewField("filepath").starts_with(f"{folder}{os.sep}"))
+    ):
+        raise AgenticVisionError(
+            f"The dataset {folder.name} holds images from another folder; name the dataset "
+            "yourself, to add to it or to make a new one."
+        )
+    return dataset
 
 
 def _open_or_create(name: str) -> fo.Dataset:
     ensure_mongodb()
+    if fo.dataset_exists(name):
+        database.catch_up(dataset := fo.load_dataset(name))
+        return dataset
     try:
-        return (
-            fo.load_dataset(name) if fo.dataset_exists(name) else fo.Dataset(name, persistent=True)
-        )
+        return fo.Dataset(name, persistent=True)
     except ValueError as error:
         raise AgenticVisionError(f"Cannot create the dataset {name!r}: {error}.") from error
 
@@ -103,7 +125,9 @@ class _Ingestion:
         self.batch, self.tags, self.field = batch, tags, field
         self.key = f"delivery:{field}"
         self.project = default_project()
-        self.report = IngestReport(dataset, skipped=delivery.skipped)
+        self.report = IngestReport(
+            dataset, skipped=delivery.skipped, ignored=list(map(str, delivery.ignored()))
+        )
         self.relabelled: dict[Path, Document] = {}
 
     def run(self) -> IngestReport:
@@ -116,7 +140,9 @@ class _Ingestion:
         previewed = [p for p in paths if p.suffix.lower() in _PREVIEW_SUFFIXES and p.exists()]
         self.project.require_space(sum(path.stat().st_size for path in previewed))
         if any(stored.get(self.field) is not None for stored in self.relabelled.values()):
-            self.report.saved_version = History(self.dataset).safeguard("ingest").number
+            self.report.saved_version = (
+                History(self.dataset).safeguard("ingest", for_good=True).number
+            )
         schema.declare_fields(self.dataset, fields | STATE_SCHEMA)
         self.add_classes()
         recipe = {
@@ -164,7 +190,7 @@ class _Ingestion:
 
     def load(self, paths: list[Path]) -> Iterator[fo.Sample]:
         with counting("Reading images", len(paths)) as advance:
-            for outcome in in_threads(self.sample_for, paths):
+            for outcome in in_threads(self.sample_for, paths, pixel_count):
                 advance()
                 if isinstance(outcome, Skipped):
                     self.report.skipped.append(outcome)
@@ -193,13 +219,9 @@ class _Ingestion:
             sample[self.field] = to_detections(self.delivery.annotations[path], image)
             state.done[self.key] = mark
         if image.needs_preview and path not in self.relabelled:
-            sample[schema.PREVIEW_FIELD] = self.preview_of(image)
+            sample[schema.PREVIEW_FIELD] = save_preview(image)
         sample[STATE_FIELD] = state.to_document()
         return sample
-
-    def preview_of(self, image: LoadedImage) -> str:
-        data = encode(shrink_to(image.pixels, _PREVIEW_SIDE), ".jpg")
-        return str(store_by_content(self.project.previews, data, ".jpg"))
 
     def write(self, samples: list[fo.Sample]) -> None:
         added, updates = [], {}

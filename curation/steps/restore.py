@@ -20,17 +20,19 @@ from agenticvision.core.formats import FORMAT
 from agenticvision.curation.database import Document, dataset_of
 from agenticvision.curation.fingerprints import fingerprint
 from agenticvision.curation.projects import default_project
+from agenticvision.curation.rating import Rating
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
 from agenticvision.curation.schema import RESTORED_FIELD, embedded, offer_media
 from agenticvision.curation.step import step
 from agenticvision.curation.steps import score_quality as scoring
 from agenticvision.curation.steps import tag_degradations as tagging
+from agenticvision.curation.survey import measure_fields
 from agenticvision.curation.task import Item, Task
 from agenticvision.vision import iqa
 from agenticvision.vision.images import encode
-from agenticvision.vision.kinds import KINDS, Kind, Severity
-from agenticvision.vision.perceiver.rating import rate
+from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Severity
+from agenticvision.vision.perceiver.rating import perceiver_identity, rate
 from agenticvision.vision.quality import measure, overall_score
 from agenticvision.vision.restorers.toolbox import BUILT_IN_TOOLS, toolbox_identity
 
@@ -63,43 +65,45 @@ def restore(
 
 
 def restoring_tasks(dataset: fo.Dataset, kinds: Sequence[Kind], policy: Policy) -> list[Task]:
+    rating = Rating.of(dataset)
     metrics = [scoring.Metric(name) for name in scoring.scored_metrics(dataset)]
-    return [
-        *tagging.tagging_tasks(dataset),
-        *scoring.scoring_tasks(),
-        Restore(kinds, policy, metrics),
-    ]
+    agent = Agent(
+        partial(rate, calibration=rating.calibration), BUILT_IN_TOOLS, Experience.load(), policy
+    )
+    first = [*tagging.tagging_tasks(dataset, rating), scoring.Score(rating)]
+    return [*first, Restore(agent, rating, kinds, metrics)]
 
 
 class Restore(Task):
     key = "restoration"
 
     def __init__(
-        self, kinds: Sequence[Kind], policy: Policy, metrics: list[scoring.Metric]
+        self, agent: Agent, rating: Rating, kinds: Sequence[Kind], metrics: list[scoring.Metric]
     ) -> None:
-        perception, experience = tagging.Perceive(), Experience.load()
+        self.agent, self.rating, self.metrics = agent, rating, metrics
         self.kinds = [kind for kind in KINDS if kind in kinds]
-        self.metrics = metrics
         self.folder = default_project().restored
         self.recipe = {
             "kinds": self.kinds,
-            "policy": asdict(policy),
-            "perceiver": perception.levels_recipe,
+            "policy": asdict(agent.policy),
+            "perceiver": perceiver_identity(),
             "tools": toolbox_identity(),
-            "experience": fingerprint(experience.model_dump()),
+            "experience": fingerprint(agent.experience.model_dump()),
             "metrics": [metric.name for metric in metrics],
         }
-        perceive = partial(rate, min_long_side=perception.min_long_side)
-        self.agent = Agent(perceive, BUILT_IN_TOOLS, experience, policy)
-        scorers = [scoring.Score(perception), scoring.Measure(), *metrics]
+        scores = [
+            scoring.Score(rating).fields,
+            measure_fields(),
+            *(each.fields for each in metrics),
+        ]
         self.fields = {
             RESTORED_FIELD: fo.StringField(description="The restored image; none if left alone"),
             TRACE_FIELD: _trace_field(),
             **tagging.severity_fields(KINDS, prefix="restored_"),
             **{
                 f"restored_{name}": fo.FloatField(description=field.description)
-                for scorer in scorers
-                for name, field in scorer.fields.items()
+                for fields in scores
+                for name, field in fields.items()
             },
         }
 
@@ -107,23 +111,27 @@ class Restore(Task):
         for metric in self.metrics:
             metric.load()
 
+    def inputs(self, item: Item) -> object:
+        """So that a new threshold redoes only the images whose agenda it changes."""
+        return [kind for kind in self.kinds if (item[f"severity_{kind}"] or 0) >= PRESENT]
+
     def is_current(self, item: Item) -> bool:
         restored = item[RESTORED_FIELD]
         return super().is_current(item) and (restored is None or os.path.exists(restored))
 
     def disk_needed(self, item: Item) -> int:
-        known_clean = item[tagging.TAGS_FIELD] and not item[tagging.TAGS_FIELD]["classifications"]
-        return (
-            0
-            if known_clean or not os.path.exists(item.path)
-            else _GROWTH * os.path.getsize(item.path)
-        )
+        tags = item[tagging.TAGS_FIELD]
+        known_clean = tags and not tags["classifications"]
+        if known_clean or not os.path.exists(item.path):
+            return 0
+        return _GROWTH * os.path.getsize(item.path)
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         return [self._restore(item) for item in items]
 
     def _restore(self, item: Item) -> Document:
-        result = self.agent.restore(item.pixels, self.kinds)
+        kinds = [] if item["is_blank"] else self.kinds
+        result = self.agent.restore(item.pixels, kinds, self.rating.levels(item))
         values = dict.fromkeys(self.fields) | {TRACE_FIELD: _trace_document(result.trace)}
         if not result.trace.steps:
             return values
@@ -135,7 +143,7 @@ class Restore(Task):
     def _assess(self, result: Restoration) -> Document:
         measures = measure(result.pixels)
         figures: Document = {
-            scoring.SCORE_FIELD: overall_score(result.levels, measures),
+            scoring.SCORE_FIELD: overall_score(result.levels, measures["highlights"], blank=False),
             **{f"quality_{name}": value for name, value in measures.items()},
             **{
                 f"severity_{kind}": int(Severity.of(level)) for kind, level in result.levels.items()

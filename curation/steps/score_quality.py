@@ -8,15 +8,16 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import unknown_name
-from agenticvision.curation.database import Document
+from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.curation.database import Document, dataset_of
+from agenticvision.curation.rating import Rating
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
 from agenticvision.curation.step import step
-from agenticvision.curation.steps.tag_degradations import Perceive
+from agenticvision.curation.survey import Survey
 from agenticvision.curation.task import Item, Task
 from agenticvision.vision import iqa
-from agenticvision.vision.quality import MEASURES, measure, overall_score
+from agenticvision.vision.quality import MEASURES, overall_score
 
 SCORE_FIELD = "quality_score"
 
@@ -33,18 +34,13 @@ def score_quality(
 
     Writes `quality_score`, and `quality_<metric>` for each measure and metric.
     """
-    return run_tasks(samples, scoring_tasks(metrics or []), "score_quality", "Scoring quality")
+    tasks = scoring_tasks(Rating.of(dataset_of(samples)), metrics or [])
+    return run_tasks(samples, tasks, "score_quality", "Scoring quality")
 
 
-def scoring_tasks(metrics: Sequence[str] = ()) -> list[Task]:
-    perception = Perceive()
+def scoring_tasks(rating: Rating, metrics: Sequence[str] = ()) -> list[Task]:
     extra = [name for name in metrics if name.lower() not in (*MEASURES, "score")]
-    return [
-        perception,
-        Measure(),
-        Score(perception),
-        *(Metric(_pyiqa_name(name)) for name in extra),
-    ]
+    return [Survey(), Score(rating), *(Metric(pyiqa_name(name)) for name in extra)]
 
 
 def scored_metrics(dataset: fo.Dataset) -> list[str]:
@@ -53,30 +49,16 @@ def scored_metrics(dataset: fo.Dataset) -> list[str]:
     return sorted({info["pyiqa"] for info in infos if "pyiqa" in info})
 
 
-def _pyiqa_name(name: str) -> str:
+def pyiqa_name(name: str) -> str:
     """Takes a metric as papers write it, too: "Q-Align" for qalign."""
+    if name.lower() == "fid":
+        raise AgenticVisionError("FID compares two sets of images; use the step `fid` for it.")
     offered = iqa.metric_names()
+    name = {"topiq": "topiq_nr", "wadiqam": "wadiqam_nr"}.get(name.lower(), name)
     for known in offered:
         if re.sub(r"[-_ ]", "", known.lower()) == re.sub(r"[-_ ]", "", name.lower()):
             return known
     raise unknown_name("metric", name, [*MEASURES, *offered])
-
-
-class Measure(Task):
-    key = "measures"
-    light = True
-
-    def __init__(self) -> None:
-        self.recipe = {"measures": list(MEASURES)}
-        self.fields = {
-            f"quality_{name}": fo.FloatField(description=entry.description)
-            for name, entry in MEASURES.items()
-        }
-
-    def process(self, items: Sequence[Item]) -> list[Document]:
-        return [
-            dict(zip(self.fields, measure(item.pixels).values(), strict=True)) for item in items
-        ]
 
 
 class Score(Task):
@@ -84,17 +66,17 @@ class Score(Task):
     light = True
     needs_pixels = False
 
-    def __init__(self, perception: Perceive) -> None:
-        self.perception = perception
-        self.recipe = perception.levels_recipe
+    def __init__(self, rating: Rating) -> None:
+        self.rating = rating
+        self.recipe = rating.network_recipe
         self.fields = {SCORE_FIELD: fo.FloatField(description="From 0 to 100; higher is better")}
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         return [{SCORE_FIELD: self._score(item)} for item in items]
 
     def _score(self, item: Item) -> float:
-        measures = {name: item[f"quality_{name}"] for name in MEASURES}
-        return overall_score(self.perception.levels(item), measures)
+        levels = self.rating.network_levels(item)
+        return overall_score(levels, item["quality_highlights"], item["is_blank"])
 
 
 class Metric(Task):

@@ -12,16 +12,14 @@ from pydantic import BeforeValidator, Field
 
 from agenticvision.core.errors import AgenticVisionError, UnreadableImageError
 from agenticvision.curation import database
-from agenticvision.curation.database import Document
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
 from agenticvision.curation.similarity import StoreSimilarityConfig, indexed, nearest
 from agenticvision.curation.step import step
-from agenticvision.curation.task import Item, Task
-from agenticvision.curation.vectors import model_slug, vector_store
+from agenticvision.curation.vectors import VectorTask, model_slug
 from agenticvision.vision.encoders import SIGLIP, absolute_name, encoder_identity, load_encoder
 from agenticvision.vision.images import load_image
-from agenticvision.vision.pixels import Floats
+from agenticvision.vision.pixels import Floats, Pixels
 
 EncoderName = Annotated[
     str | Path | None,
@@ -86,7 +84,8 @@ def find(
         query = np.mean([_vector_of(like, dataset, task) for like in likes], axis=0)
     if missing := set(samples.values("id")) - indexed(samples, task.store).keys():
         run_tasks(dataset.select(missing), [task], "build_index", "Indexing")
-    task.register_index(dataset)
+    if not index_keys(dataset):
+        task.register_index(dataset)
     return nearest(samples, task.store, query, k)
 
 
@@ -107,44 +106,33 @@ def _vector_of(like: str, dataset: fo.Dataset, task: "Embed") -> Floats:
 
 def index_keys(dataset: fo.Dataset) -> list[str]:
     """The brain keys of our indexes, oldest first."""
-    return list(dataset.list_brain_runs(method=StoreSimilarityConfig.method))
+    keys = dataset.list_brain_runs(method=StoreSimilarityConfig.method)
+    return sorted(keys, key=lambda key: dataset.get_brain_info(key).timestamp)
 
 
-class Embed(Task):
-    key = "embedding"
-    batch_size = 8
-
+class Embed(VectorTask):
     def __init__(self, model: str) -> None:
         self.model, identity = absolute_name(model), encoder_identity(model)
         self.brain_key = f"agv_{model_slug(identity)}"
-        self.store = vector_store(identity)
-        self.recipe = {"model": identity}
-        self.fields = {}
+        super().__init__(identity)
 
     @classmethod
     def for_dataset(cls, dataset: fo.Dataset, model: str | Path | None = None) -> "Embed":
         if not model and (keys := index_keys(dataset)):
-            newest = max(map(dataset.get_brain_info, keys), key=lambda info: info.timestamp)
-            model = newest.config.encoder
+            model = dataset.get_brain_info(keys[-1]).config.encoder
         return cls(str(model or SIGLIP.name))
 
     def load(self) -> None:
         load_encoder(self.model)
 
-    def is_current(self, item: Item) -> bool:
-        return bool(self.store.known([item.file.hash]))
-
-    def mark_done(self, item: Item) -> None:
-        """The store itself is the record."""
-
-    def process(self, items: Sequence[Item]) -> list[Document]:
-        vectors = load_encoder(self.model).embed_images([item.pixels for item in items])
-        self.store.add([item.file.hash for item in items], vectors)
-        return [{} for _ in items]
+    def embed(self, images: Sequence[Pixels]) -> Floats:
+        return load_encoder(self.model).embed_images(images)
 
     def register_index(self, dataset: fo.Dataset) -> None:
-        """Makes the vectors known to FiftyOne's own search."""
-        if dataset.has_brain_run(self.brain_key) and dataset.load_brain_results(self.brain_key):
+        """Makes the vectors known to FiftyOne's own search, as the dataset's newest index."""
+        if index_keys(dataset)[-1:] == [self.brain_key] and dataset.load_brain_results(
+            self.brain_key
+        ):
             return
         backend = StoreSimilarityConfig(self.model).build()
         backend.register_run(dataset, self.brain_key)

@@ -7,17 +7,18 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.settings import settings
+from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.settings import PerceiverName
 from agenticvision.curation.database import Document, dataset_of
+from agenticvision.curation.rating import Rating
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
 from agenticvision.curation.schema import embedded
 from agenticvision.curation.step import step
+from agenticvision.curation.steps.score_quality import SCORE_FIELD, Score
 from agenticvision.curation.task import Item, Task
-from agenticvision.vision.kinds import KINDS, LEARNED_KINDS, PRESENT, Kind, Levels, Severity
-from agenticvision.vision.perceiver.rating import perceive, perceiver_identity, resolution_level
+from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
 
-LEVELS_FIELD = "degradation_levels"
 TAGS_FIELD = "degradations"
 
 
@@ -27,20 +28,44 @@ def tag_degradations(
     kinds: Annotated[
         list[Kind] | None, Field(description="The degradations to rate; all eight by default")
     ] = None,
+    thresholds: Annotated[
+        dict[Kind, Annotated[float, Field(gt=0, lt=4)]] | None,
+        Field(description="The level from which a kind is tagged, such as haze=2; 1.5 at first"),
+    ] = None,
+    min_long_side: Annotated[
+        int | None,
+        Field(ge=1, description="The long side under which resolution is low; 300 px at first"),
+    ] = None,
+    perceiver: Annotated[
+        PerceiverName | None,
+        Field(description="The bundled network, a vision-language model, or both where in doubt"),
+    ] = None,
 ) -> Report:
     """Rates noise, blur, JPEG artefacts, rain, haze, darkness and low resolution from 0 to 4.
 
-    Writes `severity_<kind>`, and lists those at 2 (medium) or more in `degradations`.
+    Writes `severity_<kind>`, and lists those at 2 (medium) or more in `degradations`. Given the
+    whole dataset, it remembers `thresholds`, `min_long_side` and `perceiver` for later steps.
     """
-    tasks = tagging_tasks(dataset_of(samples), kinds or KINDS)
-    return run_tasks(samples, tasks, "tag_degradations", "Tagging degradations")
+    if "low_resolution" in (thresholds or {}):
+        raise AgenticVisionError("The threshold for low_resolution is min_long_side, in pixels.")
+    dataset = dataset_of(samples)
+    rating = Rating.of(dataset).with_choices(
+        thresholds, min_long_side=min_long_side, perceiver=perceiver
+    )
+    is_whole = len(samples) == len(dataset)
+    tasks = tagging_tasks(dataset, rating, kinds or KINDS)
+    if dataset.has_field(SCORE_FIELD):
+        tasks.append(Score(rating))  # It follows the thresholds.
+    report = run_tasks(samples, tasks, "tag_degradations", "Tagging degradations")
+    if is_whole:
+        rating.remember(dataset)
+    return report
 
 
-def tagging_tasks(dataset: fo.Dataset, kinds: Sequence[Kind] = KINDS) -> list[Task]:
+def tagging_tasks(dataset: fo.Dataset, rating: Rating, kinds: Sequence[Kind] = KINDS) -> list[Task]:
     # Kinds that were rated before stay rated, or `degradations` would lose them.
     rated = [kind for kind in KINDS if kind in kinds or dataset.has_field(f"severity_{kind}")]
-    perception = Perceive()
-    return [perception, Tag(perception, rated)]
+    return [*rating.tasks(rated), Tag(rating, rated)]
 
 
 def severity_fields(kinds: Sequence[Kind], prefix: str = "") -> dict[str, fo.Field]:
@@ -50,49 +75,20 @@ def severity_fields(kinds: Sequence[Kind], prefix: str = "") -> dict[str, fo.Fie
     }
 
 
-class Perceive(Task):
-    """Stores unrounded levels, from which tags and scores follow without the pixels."""
-
-    key = "perception"
-    light = True
-
-    def __init__(self) -> None:
-        self.min_long_side = settings().min_long_side
-        self.recipe = {"model": perceiver_identity()}
-        levels = {kind: fo.FloatField() for kind in LEARNED_KINDS}
-        description = "The perceiver's unrounded rating of each degradation, from 0 to 4"
-        self.fields = {LEVELS_FIELD: embedded(fo.DynamicEmbeddedDocument, description, **levels)}
-
-    def process(self, items: Sequence[Item]) -> list[Document]:
-        return [
-            {LEVELS_FIELD: fo.DynamicEmbeddedDocument(**perceive(item.pixels))} for item in items
-        ]
-
-    @property
-    def levels_recipe(self) -> Document:
-        """What the result of `levels` depends on."""
-        return {**self.recipe, "min_long_side": self.min_long_side}
-
-    def levels(self, item: Item) -> Levels:
-        """All eight levels of an item that this task has been through."""
-        size = resolution_level(max(item.file.width, item.file.height), self.min_long_side)
-        return {kind: item[LEVELS_FIELD][kind] for kind in LEARNED_KINDS} | {"low_resolution": size}
-
-
 class Tag(Task):
     key = "tags"
     light = True
     needs_pixels = False
 
-    def __init__(self, perception: Perceive, kinds: Sequence[Kind]) -> None:
-        self.perception = perception
+    def __init__(self, rating: Rating, kinds: Sequence[Kind]) -> None:
+        self.rating = rating
         self.kinds = kinds
-        self.recipe = {**perception.levels_recipe, "kinds": list(kinds)}
+        self.recipe = {**rating.recipe, "kinds": list(kinds)}
         tags = embedded(fo.Classifications, "The degradations of medium severity or more")
         self.fields = {TAGS_FIELD: tags, **severity_fields(kinds)}
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        return [self._tag(self.perception.levels(item)) for item in items]
+        return [self._tag(self.rating.levels(item)) for item in items]
 
     def _tag(self, levels: Levels) -> Document:
         severities = {kind: int(Severity.of(levels[kind])) for kind in self.kinds}

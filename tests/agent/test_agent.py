@@ -9,6 +9,7 @@ from agenticvision.agent.agent import Agent, Policy
 from agenticvision.agent.experience import Experience, Tally
 from agenticvision.agent.exploration import explore
 from agenticvision.vision.kinds import KINDS, Severity
+from agenticvision.vision.perceiver.calibration import Calibration
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.restorers.tool import Tool
 from agenticvision.vision.restorers.toolbox import BUILT_IN_TOOLS
@@ -130,13 +131,15 @@ def test_the_shipped_experience_covers_every_tool_and_order():
 def test_exploration_finds_out_which_tool_works():
     working = next(tool for tool in BUILT_IN_TOOLS if tool.name == "denoise_net")
     tools = [Tool("idle", "noise", lambda pixels: pixels), working]
-    experience = explore([photo("coffee")], tools, lambda pixels: rate(pixels, 300), trials=2)
+    experience = explore(
+        [photo("coffee")], tools, lambda pixels: rate(pixels, Calibration()), trials=2
+    )
     assert experience.rank(tools)[0] is working
-    assert experience.tools["idle"].failures == 2
+    assert experience.tools["idle"].failures > experience.tools["denoise_net"].failures
 
 
 @pytest.mark.parametrize("faults", [{"rain": 3, "haze": 3}, {"low_light": 3, "noise": 3}])
 def test_the_real_agent_restores_a_mixture(faults):
-    agent = Agent(lambda pixels: rate(pixels, 300), BUILT_IN_TOOLS, Experience.load())
+    agent = Agent(lambda pixels: rate(pixels, Calibration()), BUILT_IN_TOOLS, Experience.load())
     degraded, clean = spoilt("motorcycle", **faults), photo("motorcycle")
     assert psnr(agent.restore(degraded).pixels, clean) > psnr(degraded, clean) + 3

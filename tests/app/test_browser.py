@@ -45,10 +45,11 @@ def test_restoring_from_the_menu_and_the_quality_panel(app):
     app.click_bar(histogram.locator(".barlayer .point path").first)
     app.expect_count("1 sample")
 
-    page.get_by_test_id("looker").first.click()
+    tile = page.get_by_test_id("looker").first
+    tile.click(position={"x": 20, "y": tile.bounding_box()["height"] - 5})  # Its top selects it.
     page.get_by_test_id("modal").get_by_test_id("action-display-options").click()
     with page.expect_response(re.compile(r"/media\?filepath=.*restored")) as response:
-        page.get_by_test_id("popout").get_by_text("restored_preview_filepath").click()
+        page.get_by_test_id("modal").get_by_text("restored_preview_filepath").last.click()
     assert response.value.ok
 
 

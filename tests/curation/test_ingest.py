@@ -145,8 +145,38 @@ def test_the_same_name_in_two_splits(name, root):
 def test_yolo_polygons_and_darknet_names(name, tmp_path):
     save(tmp_path / "a.png", BLANK)
     write(tmp_path / "a.txt", "0 0.1 0.1 0.4 0.1 0.2 0.5")
-    write(tmp_path / "obj.names", "no\n")
+    write(tmp_path / "obj.names", " no \n")
     assert only_box(agv.ingest(tmp_path, name).dataset) == ("no", RELATIVE)
+
+
+def test_numbered_classes_are_kept_and_pointed_out(name, root):
+    yolo(root)
+    (root / "data.yaml").unlink()
+    report = agv.ingest(root, name)
+    assert only_box(report.dataset) == ("1", RELATIVE)
+    assert "no data.yaml" in report.skipped[0].reason
+
+
+def test_a_broken_correction_leaves_the_labels_as_they_were(name, root):
+    labels = yolo(root)
+    agv.ingest(root, name)
+    labels.write_text("1 25 15 30 20")
+    assert only_box(agv.ingest(root, name).dataset) == ("boat", RELATIVE)
+
+
+def test_labels_in_another_format_are_pointed_out(name, root):
+    yolo(root)
+    other = write(root / "cvat.xml", "<annotations/>")
+    report = agv.ingest(root, name)
+    assert report.ignored == [str(other)]
+    assert "cvat.xml" in str(report)
+
+
+def test_two_folders_of_one_name_are_not_merged_unasked(name, tmp_path):
+    first, second = (save(tmp_path / parent / name / "a.png", BLANK).parent for parent in "AB")
+    assert agv.ingest(first).dataset.name == agv.ingest(first).dataset.name == name
+    with pytest.raises(agv.AgenticVisionError, match="images from another folder"):
+        agv.ingest(second)
 
 
 def test_one_split_of_a_yolo_set_still_finds_its_class_names(name, root):
@@ -161,6 +191,11 @@ def test_one_split_of_a_yolo_set_still_finds_its_class_names(name, root):
         ("train/labels/a.txt", "\n0 50 25 10 10", "line 2: coordinates must be shares"),
         ("train/labels/b.txt", "0 0.5 0.5 0.1 0.1", "no image for these labels"),
         ("labels.json", '{"images": [', "not valid COCO JSON"),
+        (
+            "labels.json",
+            '{"images": [], "annotations": [{"bbox": []}]}',
+            "categories: Field required",
+        ),
         ("a.xml", "<annotation><object><name>x</name></object></annotation>", "xmin"),
         ("b.xml", "<annotation/>", "not in the folder"),
         ("empty.png", "", "the file is empty"),
@@ -204,6 +239,9 @@ def test_formats_that_browsers_cannot_show_get_a_preview(name, folder):
     agv.restore(dataset, kinds=["noise"])
     shown = dataset.values(dataset.app_config.media_fields[-1])
     assert shown == [None, None, dataset.values("restored_filepath")[2], preview]
+    save(folder / "scan.tiff", BLANK + 200)
+    agv.score_quality(dataset)
+    assert load_image(dataset.last().preview_filepath).pixels.min() > 190
 
 
 @pytest.mark.parametrize(

@@ -24,12 +24,18 @@ def test_tagging_some_kinds_and_then_more(dataset):
     assert dataset.values("degradations.classifications.label") == [[], ["haze"], ["noise"]]
 
 
-def test_a_new_minimum_resolution_needs_no_pixels(dataset, monkeypatch):
-    agv.tag_degradations(dataset)
-    monkeypatch.setenv("AGV_MIN_LONG_SIDE", "700")
-    monkeypatch.delattr(runner, "load_image")
-    agv.tag_degradations(dataset)
-    assert dataset.values("severity_low_resolution") == [1, 2, 2]
+def test_new_thresholds_need_no_pixels_and_later_steps_keep_them(dataset, monkeypatch):
+    agv.score_quality(dataset)
+    scores = dataset.values("quality_score")
+    with monkeypatch.context() as without_pixels:
+        without_pixels.delattr(runner, "load_image")
+        agv.tag_degradations(dataset, min_long_side=600)
+        agv.tag_degradations(dataset, thresholds=["haze=3.9"])
+    agv.restore(dataset, kinds=["haze"])
+    tags = dataset.values("degradations.classifications.label")
+    assert tags == [[], [], ["noise", "low_resolution"]]
+    assert dataset.values("quality_score") != scores
+    assert dataset.exists("restored_filepath").count() == 0
 
 
 def test_the_clean_photo_scores_highest(dataset):
@@ -44,6 +50,10 @@ def test_the_clean_photo_scores_highest(dataset):
         (agv.tag_degradations, {"kinds": ["hazy"]}, "did you mean haze"),
         (agv.score_quality, {"metrics": ["brisk"]}, "Unknown metric 'brisk'; did you mean brisque"),
         (agv.score_quality, {"metrics": ["psnr"]}, "Unknown metric 'psnr'"),
+        (agv.tag_degradations, {"thresholds": {"hazy": 2}}, "did you mean haze"),
+        (agv.tag_degradations, {"thresholds": {"haze": 9}}, "less than 4"),
+        (agv.tag_degradations, {"perceiver": "vlm"}, "set AGV_LLM_URL"),
+        (agv.score_quality, {"metrics": ["fid"]}, "use the step `fid`"),
         (agv.restore, {"accept": 9}, "accept=9"),
     ],
 )
@@ -81,6 +91,8 @@ def test_blank_and_tiny_images_never_give_nan(name, tmp_path):
     agv.score_quality(dataset, metrics=["piqe"])
     assert agv.restore(dataset).processed == 3
     assert dataset.values("quality_score") == [0, 0, 0]
+    assert dataset.values("is_blank") == [True] * 3
+    assert dataset.exists("restored_filepath").count() == 0
     assert "NaN" not in json.dumps([sample.to_dict() for sample in dataset])
 
 
@@ -108,6 +120,12 @@ def test_restoring_differently_keeps_the_earlier_files_for_checkout(dataset):
     assert dataset.values("restored_filepath") == [None, None, earlier[2]]
     agv.checkout(dataset, report.saved_version)
     assert Path(dataset.values("restored_filepath")[1]).exists()
+
+
+def test_a_new_threshold_redoes_only_the_images_that_it_concerns(dataset):
+    agv.restore(dataset)
+    agv.tag_degradations(dataset, thresholds={"haze": 3.9})
+    assert agv.restore(dataset).processed == 1
 
 
 def test_a_deleted_result_is_made_again(dataset):

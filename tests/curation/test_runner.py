@@ -12,6 +12,7 @@ from agenticvision.curation import progress, runner
 from agenticvision.curation.task import Task
 from support.photos import photo, save
 from support.processes import AGV, wait_until
+from support.processes import run as run_program
 
 
 class Width(Task):
@@ -158,6 +159,16 @@ def test_progress_and_the_run_are_recorded(dataset):
     (recorded,) = agv.runs(dataset)
     assert (recorded.recipe, recorded.processed) == ({"width": {"factor": 1}}, 3)
     assert recorded.package_version == agv.__version__
+
+
+@pytest.mark.slow
+def test_a_checkout_in_another_process_is_noticed(dataset):
+    agv.commit(dataset, "raw")
+    agv.score_quality(dataset)
+    run_program(*AGV, "checkout", dataset.name, 1)
+    agv.score_quality(dataset)
+    dataset.reload()
+    assert dataset.first().quality_score > 0
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from PIL import Image
 
 import agenticvision as agv
 from agenticvision.curation.similarity import ZOO_NAME, register_zoo_model
+from agenticvision.curation.steps.search import Embed
 from agenticvision.curation.vectors import VectorStore
 from support.photos import photo, save
 from support.processes import run
@@ -52,6 +53,15 @@ def test_nothing_is_embedded_twice(indexed, tiny_clip, folder):
     indexed.add_sample(fo.Sample(filepath=shutil.copy(folder / "hazy.jpg", folder / "copy.jpg")))
     for dataset in (indexed, indexed.limit(3).clone()):
         assert agv.build_index(dataset, model=tiny_clip).processed == 0
+
+
+def test_only_build_index_changes_the_default_model(indexed, tiny_clip, tmp_path):
+    other = f"open_clip:{shutil.copytree(tiny_clip.removeprefix('open_clip:'), tmp_path / 'other')}"
+    agv.search(indexed, "a boat", model=other)
+    assert Embed.for_dataset(indexed).model == tiny_clip
+    for model in (other, tiny_clip):
+        agv.build_index(indexed, model=model)
+        assert Embed.for_dataset(indexed).model == model
 
 
 def test_results_follow_additions_deletions_and_checkout(indexed, folder):

@@ -121,6 +121,17 @@ def test_old_automatic_versions_are_pruned_and_numbers_never_change(dataset, mon
     assert dataset.distinct("tags") == ["round0", "round1", "round2"]
 
 
+def test_work_that_checkout_saved_is_never_pruned(dataset, monkeypatch):
+    monkeypatch.setenv("AGV_AUTOMATIC_VERSIONS", "1")
+    agv.commit(dataset, "start")
+    dataset.tag_samples("by hand")
+    agv.checkout(dataset, 1)
+    for tag in "abc":
+        dataset.tag_samples(tag)
+        History(dataset).safeguard("a step")
+    assert [version.number for version in agv.versions(dataset)] == [1, 2, 5]
+
+
 def test_history_follows_a_rename_and_goes_with_a_deletion(dataset):
     other = dataset.clone()
     agv.commit(other, "kept")

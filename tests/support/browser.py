@@ -1,13 +1,12 @@
 """Drives the FiftyOne App in Chromium."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from support.processes import AGV, free_port, wait_until
+from support.processes import AGV, free_port, wait_for_port
 
 SLOW = 90_000  # The server imports torch and loads models on first use.
 
@@ -15,16 +14,10 @@ SLOW = 90_000  # The server imports torch and loads models on first use.
 @contextmanager
 def serving(dataset_name, command=AGV, **options):
     port = free_port()
-
-    def is_up():
-        assert server.poll() is None, "the App has exited"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     words = [*command, "app", dataset_name, "--port", str(port), "--no-browser"]
     with subprocess.Popen(words, **options) as server:
         try:
-            wait_until(is_up)
+            wait_for_port(port, server)
             yield f"http://localhost:{port}/datasets/{dataset_name}"
         finally:
             server.terminate()

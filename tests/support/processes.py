@@ -22,6 +22,15 @@ def wait_until(condition, seconds=120):
     return result
 
 
+def wait_for_port(port, server):
+    def is_open():
+        assert server.poll() is None, "the server has exited"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_until(is_open, seconds=300)
+
+
 def run(*command, **options):
     """Runs a program to its end, and returns what it printed."""
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)

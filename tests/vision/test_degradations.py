@@ -2,14 +2,19 @@
 
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agenticvision.vision.degrade import Degradation, degrade
+from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import KINDS, LEARNED_KINDS, PRESENT, Severity
-from agenticvision.vision.perceiver.rating import rate, resolution_level
+from agenticvision.vision.perceiver.calibration import Calibration
+from agenticvision.vision.perceiver.glimpses import glimpse
+from agenticvision.vision.perceiver.rating import rate
+from agenticvision.vision.pixels import rescale
 from agenticvision.vision.quality import measure, overall_score
 from support.photos import photo, psnr, spoilt
 
@@ -17,7 +22,11 @@ PHOTOS = ["astronaut", "china", "coffee", "motorcycle"]
 
 
 def score(pixels):
-    return overall_score(rate(pixels, 300), measure(pixels))
+    return overall_score(
+        rate(pixels, Calibration()),
+        measure(pixels)["highlights"],
+        is_blank(glimpse(pixels).thumbnail),
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -45,14 +54,14 @@ def test_blur_leaves_objects_where_they_were(kind, level, seed):
 
 @pytest.mark.parametrize("name", PHOTOS)
 def test_a_clean_photo_is_not_flagged(name):
-    assert max(map(Severity.of, rate(photo(name), 300).values())) < PRESENT
+    assert max(map(Severity.of, rate(photo(name), Calibration()).values())) < PRESENT
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_strong_degradation_is_found_and_lowers_the_score(kind):
     for name in PHOTOS:
         pixels = spoilt(name, **{kind: 3.5})
-        assert Severity.of(rate(pixels, 300)[kind]) >= PRESENT, name
+        assert Severity.of(rate(pixels, Calibration())[kind]) >= PRESENT, name
         assert score(pixels) < score(photo(name)), name
 
 
@@ -60,12 +69,55 @@ def test_a_strong_degradation_is_found_and_lowers_the_score(kind):
     ("side", "severity"), [(1920, 0), (600, 0), (599, 1), (300, 1), (299, 2), (149, 3), (1, 4)]
 )
 def test_low_resolution_starts_under_the_minimum(side, severity):
-    assert Severity.of(resolution_level(side, 300)) == severity
+    assert Severity.of(Calibration().apply({}, side)["low_resolution"]) == severity
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (17, 17), (900, 20), (400, 400)])
 @pytest.mark.parametrize("shade", [0, 128, 255])
 def test_blank_and_tiny_images_give_finite_numbers(shape, shade):
     pixels = np.full((*shape, 3), shade, np.uint8)
-    assert all(map(math.isfinite, [*rate(pixels, 300).values(), *measure(pixels).values()]))
+    assert all(
+        map(math.isfinite, [*rate(pixels, Calibration()).values(), *measure(pixels).values()])
+    )
     assert score(pixels) == 0
+
+
+@pytest.mark.parametrize("kind", LEARNED_KINDS)
+def test_the_level_rises_with_the_fault(kind):
+    def mean_level(level):
+        return np.mean(
+            [rate(spoilt(name, **{kind: level}), Calibration())[kind] for name in PHOTOS]
+        )
+
+    assert mean_level(1) < mean_level(2.5) < mean_level(4)
+
+
+@pytest.mark.parametrize("kind", ["haze", "low_light", "motion_blur", "defocus_blur"])
+@pytest.mark.parametrize("factor", [0.65, 2.5])
+def test_a_verdict_survives_another_size(kind, factor):
+    pixels = rescale(spoilt("motorcycle", **{kind: 3}), factor)
+    assert Severity.of(rate(pixels, Calibration())[kind]) >= PRESENT
+
+
+@given(st.floats(0.1, 3.9), st.floats(0, 4), st.floats(0, 4))
+def test_a_threshold_moves_only_where_a_kind_starts_to_count(threshold, one, other):
+    def stretched(level):
+        return Calibration({"haze": threshold}).apply({"haze": level}, 640)["haze"]
+
+    assert (Severity.of(stretched(one)) >= PRESENT) == (one >= threshold)
+    assert stretched(min(one, other)) <= stretched(max(one, other))
+    assert (stretched(0), stretched(4)) == pytest.approx((0, 4))
+
+
+def test_a_dead_camera_with_a_clock_is_blank_and_a_boat_on_calm_water_is_not():
+    dead = np.random.default_rng(0).normal(16, 3, (1080, 1920, 3)).astype(np.uint8)
+    cv2.putText(dead, "2024-05-01 12:00:00", (40, 80), 0, 2, (255, 255, 255), 4)
+    water = np.full((1080, 1920, 3), (40, 90, 120), np.uint8)
+    water[500:512, 900:912] = 230
+    assert is_blank(glimpse(dead).thumbnail)
+    assert not is_blank(glimpse(water).thumbnail)
+
+
+def test_a_burnt_out_photo_is_overexposed_and_one_with_a_white_sky_is_not():
+    assert is_overexposed(cv2.convertScaleAbs(photo("motorcycle"), alpha=3.5))
+    assert not is_overexposed(photo("china"))

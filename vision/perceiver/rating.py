@@ -1,19 +1,18 @@
-"""Rates the eight degradations of an image."""
+"""Rates an image's degradations with the bundled network."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from agenticvision.core.weights import bundled, identify
+from agenticvision.vision.exposure import is_blank
 from agenticvision.vision.kinds import LEARNED_KINDS, Levels
-from agenticvision.vision.perceiver.glimpses import glimpse
+from agenticvision.vision.perceiver.calibration import Calibration
+from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
 from agenticvision.vision.pixels import Pixels, long_side
 
-if TYPE_CHECKING:
-    from agenticvision.vision.perceiver.network import PerceiverNet
-
-WEIGHTS = bundled("perceiver.safetensors")
+WEIGHTS = bundled("perceiver.onnx")
 MIN_SIDE = 16
 """An image narrower than this shows too little to be rated for anything but its size."""
 
@@ -22,32 +21,31 @@ def perceiver_identity() -> str:
     return identify(str(WEIGHTS))
 
 
-def rate(pixels: Pixels, min_long_side: int) -> Levels:
-    return perceive(pixels) | {"low_resolution": resolution_level(long_side(pixels), min_long_side)}
+def rate(pixels: Pixels, calibration: Calibration) -> Levels:
+    return calibration.apply(perceive(pixels), long_side(pixels))
 
 
-def resolution_level(side: int, min_long_side: int) -> float:
-    """Medium from just under `min_long_side`, and a severity more each time the side halves."""
-    return float(np.clip(1.5 + np.log2((min_long_side - 0.5) / side), 0, 4))
-
-
-def perceive(pixels: Pixels) -> Levels:
-    """The levels of `LEARNED_KINDS`."""
-    import torch
-
-    if min(pixels.shape[:2]) < MIN_SIDE:
+def perceive(pixels: Pixels, seen: Glimpses | None = None) -> Levels:
+    """The levels of `LEARNED_KINDS`. A blank frame has none: there is nothing in it to restore."""
+    seen = seen or glimpse(pixels)
+    if min(pixels.shape[:2]) < MIN_SIDE or is_blank(seen.thumbnail):
         return dict.fromkeys(LEARNED_KINDS, 0.0)
-    with torch.inference_mode():
-        levels = _network()(*(torch.tensor(part)[None] for part in glimpse(pixels)))[0]
-    return dict(zip(LEARNED_KINDS, levels.clamp(0, 4).tolist(), strict=True))
+    levels = _session().run(None, as_inputs(seen))[0][0]
+    return dict(zip(LEARNED_KINDS, np.clip(levels, 0, 4).tolist(), strict=True))
+
+
+def as_inputs(seen: Glimpses) -> dict[str, Any]:
+    parts = seen._asdict() | {"log_zoom": np.float32(seen.log_zoom)}
+    return {name: np.asarray(part)[None] for name, part in parts.items()}
 
 
 @cache
-def _network() -> "PerceiverNet":
-    from safetensors.torch import load_file
+def _session() -> Any:
+    import onnxruntime
 
-    from agenticvision.vision.perceiver.network import PerceiverNet
-
-    network = PerceiverNet()
-    network.load_state_dict(load_file(WEIGHTS))
-    return network.eval()
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # An image to each core is faster than all cores to each.
+    # Without this, 8-bit sums overflow on x86 processors that lack VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(WEIGHTS, options, ["CPUExecutionProvider"])

@@ -1,0 +1,36 @@
+"""What the benchmarks share."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import fiftyone as fo
+
+import agenticvision as agv
+
+
+@contextmanager
+def scratch_dataset(paths: Iterable[Path]) -> Iterator[fo.Dataset]:
+    """A plain dataset with a home of its own, so that nothing is cached from an earlier run."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["AGV_HOME"] = home
+        dataset = fo.Dataset()
+        dataset.add_samples([fo.Sample(filepath=str(path)) for path in paths], progress=False)
+        try:
+            yield dataset
+        finally:
+            dataset.delete()
+
+
+def tags_of(dataset: fo.Dataset) -> list[set[str]]:
+    """Tags through the SDK, with whichever perceiver the environment sets."""
+    agv.tag_degradations(dataset)
+    return [set(tags or ()) for tags in dataset.values("degradations.classifications.label")]
+
+
+def show(figures: object) -> None:
+    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
+    print(json.dumps(rounded, indent=1))

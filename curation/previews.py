@@ -1,0 +1,13 @@
+"""JPEG stand-ins for the files that a browser cannot show."""
+
+from agenticvision.core.files import store_by_content
+from agenticvision.curation.projects import default_project
+from agenticvision.vision.images import LoadedImage, encode
+from agenticvision.vision.pixels import shrink_to
+
+_LONG_SIDE = 4096
+
+
+def save_preview(image: LoadedImage) -> str:
+    data = encode(shrink_to(image.pixels, _LONG_SIDE), ".jpg")
+    return str(store_by_content(default_project().previews, data, ".jpg"))

@@ -1,0 +1,158 @@
+"""Finds copies of a picture, and those that leak from one split into another."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from math import log2
+from typing import NamedTuple
+
+import fiftyone as fo
+import numpy as np
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.core.errors import AgenticVisionError, SampleError
+from agenticvision.curation import database, schema
+from agenticvision.curation.fingerprints import STATE_FIELD, FileRecord, State
+from agenticvision.curation.progress import counting
+from agenticvision.curation.rating import Rating
+from agenticvision.curation.reports import Report
+from agenticvision.curation.runner import run_tasks
+from agenticvision.curation.runs import recording
+from agenticvision.curation.step import step
+from agenticvision.curation.steps.score_quality import SCORE_FIELD, scoring_tasks
+from agenticvision.curation.survey import SIGNATURE_FIELD, stored_signature
+from agenticvision.curation.versions import History
+from agenticvision.vision.duplicates import find_copies
+from agenticvision.vision.images import load_image
+from agenticvision.vision.likeness import foreground_signatures, same_picture
+from agenticvision.vision.pixels import Floats, Pixels
+
+SPLITS = ("train", "val", "test")
+
+_FIELDS = {
+    "duplicate_of": fo.StringField(description="The id of the best copy of this picture"),
+    "is_leak": fo.BooleanField(description="A copy of this picture is in another split"),
+}
+
+
+@dataclass
+class DuplicatesReport(Report):
+    """
+    Attributes:
+        groups: The sample ids of each set of copies, with the one to keep first.
+        leaks: The groups that lie in more than one split.
+    """
+
+    groups: list[list[str]] = field(default_factory=list)
+    leaks: list[list[str]] = field(default_factory=list)
+
+    def summary(self) -> list[str]:
+        copies = sum(len(group) - 1 for group in self.groups)
+        found = f"{copies} duplicates in {len(self.groups)} groups; {len(self.leaks)} span splits."
+        return [*super().summary(), found]
+
+
+class _Picture(NamedTuple):
+    id: ObjectId
+    path: str
+    file: FileRecord
+    signature: Floats
+    splits: frozenset[str]
+    merit: float
+    marks: tuple[str | None, bool | None]
+
+
+@step("Find duplicates")
+def find_duplicates(samples: SampleCollection) -> DuplicatesReport:
+    """Finds exact, resized and recompressed copies, and near-identical video frames.
+
+    Writes `duplicate_of` on all but the best of each group, and `is_leak` on groups that span
+    the splits. Nothing is deleted.
+    """
+    dataset, samples = database.dataset_of(samples), database.image_view(samples)
+    schema.check_fields(dataset, _FIELDS)
+    ids = samples.values("_id")  # Before the fields that the view may filter on have changed.
+    scored = run_tasks(
+        samples, scoring_tasks(Rating.of(dataset)), "score_quality", "Reading images"
+    )
+    report = DuplicatesReport(dataset, skipped=scored.skipped, saved_version=scored.saved_version)
+    with recording("find_duplicates", {}, report):
+        groups = _group(_read_pictures(dataset, ids, {path for path, _ in scored.skipped}))
+        _mark(groups, report, elsewhere=set(map(str, dataset.values("_id"))) - set(map(str, ids)))
+    return report
+
+
+def _read_pictures(dataset: fo.Dataset, ids: list[ObjectId], unusable: set[str]) -> list[_Picture]:
+    """Best first."""
+    names = ["filepath", "tags", STATE_FIELD, SCORE_FIELD, SIGNATURE_FIELD, *_FIELDS]
+    pictures = [
+        _Picture(
+            id=stored["_id"],
+            path=stored["filepath"],
+            file=file,
+            signature=stored_signature(stored),
+            splits=frozenset(SPLITS).intersection(stored.get("tags") or ()),
+            merit=_merit(stored[SCORE_FIELD], file),
+            marks=(stored.get("duplicate_of"), stored.get("is_leak")),
+        )
+        for stored in database.read_samples(dataset, ids, names)
+        if stored["filepath"] not in unusable and (file := State.of(stored).file)
+    ]
+    return sorted(pictures, key=lambda picture: (-picture.merit, picture.id))
+
+
+def _merit(score: float, file: FileRecord) -> float:
+    """Copies score much alike, so more pixels count most, and lighter compression a little."""
+    return score + 20 * log2(file.pixels) + 4 * log2(file.size_bytes / file.pixels)
+
+
+def _group(pictures: list[_Picture]) -> list[list[_Picture]]:
+    by_content = defaultdict(list)
+    for picture in pictures:
+        by_content[picture.file.hash].append(picture)
+    files = list(by_content.values())
+    if not files:
+        return []
+
+    @lru_cache(maxsize=8 if max(each.file.pixels for each in pictures) < 30_000_000 else 2)
+    def pixels_of(row: int) -> Pixels:
+        try:
+            return load_image(files[row][0].path).pixels
+        except SampleError as error:
+            raise AgenticVisionError(f"{files[row][0].path} changed meanwhile: {error}.") from error
+
+    copies = find_copies(
+        signatures=np.stack([same[0].signature for same in files]),
+        tell_apart=partial(foreground_signatures, pixels_of),
+        is_copy=lambda keeper, row: same_picture(pixels_of(keeper), pixels_of(row)),
+    )
+    groups = defaultdict(list)
+    with counting("Comparing look-alikes", len(files)) as advance:
+        for row, keeper in copies:
+            groups[keeper] += files[row]
+            advance()
+    return list(groups.values())
+
+
+def _mark(groups: list[list[_Picture]], report: DuplicatesReport, elsewhere: set[str]) -> None:
+    """Keeps the marks that may be due to samples `elsewhere`, outside the view."""
+    updates, overwrites = {}, False
+    for group in groups:
+        ids = [str(picture.id) for picture in group]
+        leaks = len(group) > 1 and len(frozenset().union(*(each.splits for each in group))) > 1
+        report.groups += [ids] if len(group) > 1 else []
+        report.leaks += [ids] if leaks else []
+        for picture in group:
+            copied, leaked = picture.marks
+            kept = copied if copied in elsewhere else None
+            marks = (kept if picture is group[0] else ids[0], leaks or bool(leaked and elsewhere))
+            if marks != picture.marks:
+                updates[picture.id] = dict(zip(_FIELDS, marks, strict=True))
+                overwrites |= picture.marks != (None, None)
+    if overwrites and not report.saved_version:
+        report.saved_version = History(report.dataset).safeguard("find_duplicates").number
+    schema.declare_fields(report.dataset, _FIELDS)
+    database.write_samples(report.dataset, updates)
+    report.processed = len(updates)
+    report.unchanged = sum(map(len, groups)) - len(updates)

@@ -1,0 +1,1 @@
+"""The perceiver's recipe. `docs/perceiver.md` gives the commands, in order."""

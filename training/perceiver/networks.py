@@ -1,0 +1,119 @@
+"""The perceiver's networks. Users run them as one ONNX file, so only the recipe needs this."""
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from agenticvision.vision.kinds import LEARNED_KINDS, Kind
+from agenticvision.vision.perceiver.glimpses import NATIVE_PATCHES, TONE_SHARES
+
+PATCH_KINDS: tuple[Kind, ...] = ("noise", "motion_blur", "defocus_blur", "jpeg", "rain")
+SCENE_KINDS: tuple[Kind, ...] = ("rain", "haze", "low_light")
+BACKBONE = "resnet18.a1_in1k"
+
+
+def _stack(before: int, *layers: tuple[int, int, int]) -> nn.Sequential:
+    """Convolutions, each given as (channels, kernel, stride)."""
+    modules: list[nn.Module] = []
+    for channels, kernel, stride in layers:
+        convolution = nn.Conv2d(before, channels, kernel, stride, (kernel - 1) // 2, bias=False)
+        modules += [convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
+        before = channels
+    return nn.Sequential(*modules)
+
+
+class PatchNet(nn.Module):
+    """Sees fine detail. It first learns from single patches, which are cheap to make."""
+
+    EMBEDDING = 96
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = _stack(3, (32, 4, 2), (48, 3, 2), (48, 3, 1), (96, 3, 2))
+        self.coarse = _stack(96, (96, 3, 1), (128, 3, 2))
+        self.mix = nn.Sequential(
+            nn.Linear(96 + 128 + 4, 192), nn.SiLU(), nn.Linear(192, self.EMBEDDING), nn.SiLU()
+        )
+        self.levels = nn.Linear(self.EMBEDDING, len(PATCH_KINDS))
+
+    def forward(self, patches: Tensor, scales: Tensor) -> Tensor:
+        """Embeds uint8 patches shaped (N, H, W, 3). `self.levels` turns that into a rating.
+
+        `scales` is (N, 2): the image's `log_zoom`, and 1 for a patch at the standard size.
+        """
+        pixels = patches.permute(0, 3, 1, 2).float()
+        colour = pixels.mean((2, 3), keepdim=True)
+        # Dark and hazy patches hold the same evidence at a lower contrast.
+        contrast = (pixels - colour).abs().mean((1, 2, 3), keepdim=True) + 6
+        fine = self.fine((pixels - colour) / contrast)
+        light = [colour.mean(1).flatten(1) / 64 - 2, 2 * (contrast.flatten(1).log() - 3)]
+        pooled = [fine.mean((2, 3)), self.coarse(fine).mean((2, 3))]
+        embedding: Tensor = self.mix(torch.cat([*pooled, *light, scales], 1))
+        return embedding
+
+
+class DetailRater(nn.Module):
+    """Weighs an image's patches together: one sharp subject makes a blurred background fine."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.patch = PatchNet()
+        evidence = 2 * (PatchNet.EMBEDDING + 3 * len(PATCH_KINDS)) + 1
+        self.head = nn.Sequential(
+            nn.Linear(evidence, 128), nn.SiLU(), nn.Dropout(0.1), nn.Linear(128, len(PATCH_KINDS))
+        )
+
+    def forward(self, patches: Tensor, log_zoom: Tensor) -> Tensor:
+        images, count = patches.shape[:2]
+        standard = (torch.arange(count) >= NATIVE_PATCHES).float().expand(images, count)
+        scales = torch.stack([log_zoom[:, None].expand(images, count), standard], 2)
+        embeddings = self.patch(patches.flatten(0, 1), scales.flatten(0, 1))
+        embeddings = embeddings.reshape(images, count, -1)
+        votes = self.patch.levels(embeddings)
+        evidence = [log_zoom[:, None]]
+        for group in (slice(NATIVE_PATCHES), slice(NATIVE_PATCHES, None)):
+            some = votes[:, group]
+            evidence += [embeddings[:, group].mean(1), some.mean(1), some.amin(1), some.amax(1)]
+        levels: Tensor = votes.mean(1) + self.head(torch.cat(evidence, 1))
+        return levels
+
+
+class SceneRater(nn.Module):
+    """Sees weather and light in the thumbnail, through a ResNet-18 that ImageNet has taught."""
+
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__()
+        resnet = timm.create_model(BACKBONE, pretrained=pretrained)
+        stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, resnet.layer1)
+        self.early = nn.ModuleList([stem, resnet.layer2]).requires_grad_(False)
+        self.late = nn.ModuleList([resnet.layer3, resnet.layer4])
+        self.looks = nn.Sequential(nn.BatchNorm1d(960), nn.Dropout(0.3), nn.Linear(960, 64))
+        tones = 2 * len(TONE_SHARES)
+        self.tones = nn.Sequential(nn.Linear(tones, 128), nn.SiLU(), nn.Linear(128, 64))
+        self.head = nn.Sequential(nn.SiLU(), nn.Linear(128, 64), nn.SiLU(), nn.Linear(64, 3))
+
+    def forward(self, thumbnails: Tensor, tones: Tensor) -> Tensor:
+        features, pooled = (thumbnails.permute(0, 3, 1, 2).float() - 114) / 57.5, []
+        for stage in (*self.early, *self.late):
+            features = stage(features)
+            pooled.append(features.mean((2, 3)).float())
+        evidence = [self.looks(torch.cat(pooled, 1)), self.tones(8 * tones - 4)]
+        levels: Tensor = self.head(torch.cat(evidence, 1))
+        return levels
+
+
+class Perceiver(nn.Module):
+    """Batches of `Glimpses` in, a level for each of `LEARNED_KINDS` out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scene, self.detail = SceneRater(), DetailRater()
+
+    def forward(
+        self, thumbnail: Tensor, tones: Tensor, patches: Tensor, log_zoom: Tensor
+    ) -> Tensor:
+        scene = dict(zip(SCENE_KINDS, self.scene(thumbnail, tones).unbind(1), strict=True))
+        detail = dict(zip(PATCH_KINDS, self.detail(patches, log_zoom).unbind(1), strict=True))
+        # Rain shows as a wet scene or as thin streaks, and either is enough.
+        levels = scene | detail | {"rain": torch.maximum(scene["rain"], detail["rain"])}
+        return torch.stack([levels[kind] for kind in LEARNED_KINDS], 1)
