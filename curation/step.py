@@ -40,6 +40,7 @@ class Parameter:
     many: bool
     pairs: bool
     choices: tuple[str, ...]
+    examples: tuple[str, ...]
     is_version: bool
     required: bool
     default: Any
@@ -63,6 +64,7 @@ class Parameter:
             many=many,
             pairs=pairs,
             choices=choices,
+            examples=tuple(field.examples or ()),
             is_version=VERSION_NUMBER in field.metadata,
             required=required,
             default=None if required else field.default,

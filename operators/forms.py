@@ -63,7 +63,7 @@ def _add_input(form: types.Object, parameter: Parameter, ctx: foo.ExecutionConte
         chips = types.AutocompleteView(
             multiple=True, allow_user_input=not parameter.choices, allow_duplicates=False
         )
-        for choice in parameter.choices:
+        for choice in parameter.choices or parameter.examples:
             chips.add_choice(choice, label=choice)
         form.list(name, types.String(), view=chips, **common)
     elif parameter.choices:

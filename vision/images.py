@@ -3,6 +3,7 @@
 import io
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -132,7 +133,7 @@ def _decode(image: Image.Image, data: bytes) -> LoadedImage:
     ImageOps.exif_transpose(image, in_place=True)
     deep_grey = image.mode.startswith(("I", "F"))
     return LoadedImage(
-        pixels=_from_deep_grey(image) if deep_grey else np.array(_to_srgb(image)),
+        pixels=_from_deep_grey(image) if deep_grey else np.asarray(_to_srgb(image)),
         content_hash=content_hash(data),
         size_bytes=len(data),
         format=file_format,
@@ -157,11 +158,19 @@ def _to_srgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
-    if profile and image.mode in ("RGB", "CMYK"):
-        try:
-            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-            if "sRGB" not in ImageCms.getProfileDescription(source):
-                return ImageCms.profileToProfile(image, source, _SRGB, outputMode="RGB") or image
-        except (OSError, ImageCms.PyCMSError):
-            pass  # Browsers ignore a broken profile too.
+    if profile and image.mode in ("RGB", "CMYK") and (to_srgb := _transform(profile, image.mode)):
+        return to_srgb.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@lru_cache(maxsize=32)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None if there is nothing to convert. Building one costs more than decoding a photo."""
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if "sRGB" in ImageCms.getProfileDescription(source):
+            return None
+        # Without its one-pixel cache, threads can share a transform.
+        return ImageCms.buildTransform(source, _SRGB, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    except (OSError, ImageCms.PyCMSError):
+        return None  # Browsers ignore a broken profile too.

@@ -7,7 +7,7 @@ Kind = Literal[
     "noise", "motion_blur", "defocus_blur", "jpeg", "rain", "haze", "low_light", "low_resolution"
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-LEARNED_KINDS = tuple(kind for kind in KINDS if kind != "low_resolution")
+LEARNED_KINDS: tuple[Kind, ...] = tuple(kind for kind in KINDS if kind != "low_resolution")
 """Those that take a network to see. Resolution is read off the image's size."""
 
 Levels = dict[Kind, float]

@@ -127,7 +127,7 @@ def _group(pictures: list[_Picture]) -> list[list[_Picture]]:
         tell_apart=partial(foreground_signatures, pixels_of),
         is_copy=lambda keeper, row: same_picture(pixels_of(keeper), pixels_of(row)),
     )
-    groups = defaultdict(list)
+    groups: dict[int, list[_Picture]] = defaultdict(list)
     with counting("Comparing look-alikes", len(files)) as advance:
         for row, keeper in copies:
             groups[keeper] += files[row]

@@ -21,13 +21,23 @@ from agenticvision.vision.quality import MEASURES, overall_score
 
 SCORE_FIELD = "quality_score"
 
+# For the App to suggest: asking pyiqa for its list would hold the form up for seconds.
+WELL_KNOWN_METRICS = [
+    "Q-Align", "QualiCLIP", "LIQE", "ARNIQA", "TOPIQ", "TReS", "CLIP-IQA", "MANIQA", "MUSIQ",
+    "DBCNN", "PaQ-2-PiQ", "HyperIQA", "NIMA", "WaDIQaM", "CNNIQA", "NRQM", "PI", "BRISQUE",
+    "ILNIQE", "NIQE", "PIQE",
+]  # fmt: skip
+
 
 @step("Score quality")
 def score_quality(
     samples: SampleCollection,
     metrics: Annotated[
         list[str] | None,
-        Field(description="pyiqa metrics to add to the built-in measures, such as piqe or brisque"),
+        Field(
+            description="pyiqa metrics to add to the built-in measures, such as piqe or brisque",
+            examples=WELL_KNOWN_METRICS,
+        ),
     ] = None,
 ) -> Report:
     """Scores each image from 0 to 100, and measures its brightness, contrast and sharpness.

@@ -9,16 +9,12 @@ from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
 
 import agenticvision as agv
-from agenticvision.curation.steps.score_quality import Metric, pyiqa_name
+from agenticvision.curation.steps.score_quality import WELL_KNOWN_METRICS, Metric, pyiqa_name
 from agenticvision.vision import iqa
 from agenticvision.vision.fid import Gaussian
 from support.photos import photo, save, spoilt
 
-HIGHER = (
-    "Q-Align QualiCLIP LIQE ARNIQA TOPIQ TReS CLIP-IQA MANIQA MUSIQ DBCNN PaQ-2-PiQ HyperIQA NIMA "
-    "WaDIQaM CNNIQA NRQM"
-)
-LOWER = "PI BRISQUE ILNIQE NIQE PIQE"
+LOWER_IS_BETTER = {"PI", "BRISQUE", "ILNIQE", "NIQE", "PIQE"}
 
 
 @pytest.fixture
@@ -49,10 +45,9 @@ def fit_brisque(path):
 
 
 def test_metrics_are_offered_by_their_published_names_with_their_direction():
-    for better, names in (("higher", HIGHER), ("lower", LOWER)):
-        for name in names.split():
-            (field,) = Metric(pyiqa_name(name)).fields.values()
-            assert field.info["better"] == better, name
+    for name in WELL_KNOWN_METRICS:
+        (field,) = Metric(pyiqa_name(name)).fields.values()
+        assert field.info["better"] == ("lower" if name in LOWER_IS_BETTER else "higher"), name
 
 
 def test_every_metric_has_a_field_of_its_own():

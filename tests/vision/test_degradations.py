@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from agenticvision.vision.degrade import Degradation, degrade
 from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import KINDS, LEARNED_KINDS, PRESENT, Severity
+from agenticvision.vision.letterbox import bar_shares
 from agenticvision.vision.perceiver.calibration import Calibration
 from agenticvision.vision.perceiver.glimpses import glimpse
 from agenticvision.vision.perceiver.rating import rate
@@ -121,3 +122,18 @@ def test_a_dead_camera_with_a_clock_is_blank_and_a_boat_on_calm_water_is_not():
 def test_a_burnt_out_photo_is_overexposed_and_one_with_a_white_sky_is_not():
     assert is_overexposed(cv2.convertScaleAbs(photo("motorcycle"), alpha=3.5))
     assert not is_overexposed(photo("china"))
+
+
+@pytest.mark.parametrize("shade", [0, 114, 255])
+@pytest.mark.parametrize("bars", [(200, 0), (0, 300), (180, 90)])
+def test_padding_is_not_taken_for_a_fault(shade, bars):
+    padding = [(bars[0],) * 2, (bars[1],) * 2, (0, 0)]
+    padded = np.pad(photo("motorcycle"), padding, constant_values=shade)
+    assert max(map(Severity.of, rate(padded, Calibration()).values())) < PRESENT
+    assert psnr(glimpse(padded).thumbnail, glimpse(photo("motorcycle")).thumbnail) > 12
+
+
+def test_a_dark_scene_is_not_taken_for_padding():
+    night = np.zeros((400, 600, 3), np.uint8)
+    cv2.circle(night, (300, 200), 120, (200, 200, 200), -1)
+    assert bar_shares(night) == (0, 0)

@@ -1,6 +1,6 @@
 """What is known of a training photo's levels, and a loss that asks for no more than that."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +44,7 @@ class RealPhotos:
         by_class = {folder.name: read(folder) for folder in sorted(real.iterdir())}
         return cls(by_class | {"pristine": read(clean)})
 
-    def pick(self, shares: dict[str, float], rng: Generator) -> tuple[Pixels, Bounds]:
+    def pick(self, shares: Mapping[str, float], rng: Generator) -> tuple[Pixels, Bounds]:
         name = str(rng.choice(list(shares), p=np.divide([*shares.values()], sum(shares.values()))))
         photos = self.by_class[name]
         return photos[rng.integers(len(photos))], _bounds_of_class(name)

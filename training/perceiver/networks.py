@@ -9,6 +9,8 @@ from agenticvision.vision.perceiver.glimpses import NATIVE_PATCHES, TONE_SHARES
 
 PATCH_KINDS: tuple[Kind, ...] = ("noise", "motion_blur", "defocus_blur", "jpeg", "rain")
 SCENE_KINDS: tuple[Kind, ...] = ("rain", "haze", "low_light")
+# Chosen on development photos, to trade false alarms against misses.
+OFFSETS: dict[Kind, float] = {"noise": -0.2, "haze": 0.35, "low_light": -0.3}
 BACKBONE = "resnet18.a1_in1k"
 
 
@@ -116,4 +118,4 @@ class Perceiver(nn.Module):
         detail = dict(zip(PATCH_KINDS, self.detail(patches, log_zoom).unbind(1), strict=True))
         # Rain shows as a wet scene or as thin streaks, and either is enough.
         levels = scene | detail | {"rain": torch.maximum(scene["rain"], detail["rain"])}
-        return torch.stack([levels[kind] for kind in LEARNED_KINDS], 1)
+        return torch.stack([levels[kind] + OFFSETS.get(kind, 0) for kind in LEARNED_KINDS], 1)

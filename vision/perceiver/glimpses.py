@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from agenticvision.vision.degrade import REFERENCE_SIDE
-from agenticvision.vision.pixels import Floats, Pixels, long_side, quick_resize, resize, to_grey
+from agenticvision.vision.letterbox import bar_shares, trim
+from agenticvision.vision.pixels import Floats, Pixels, halve_towards, long_side, resize, to_grey
 
 THUMBNAIL = 160
 PATCH = 64
@@ -38,8 +39,11 @@ class Glimpses(NamedTuple):
 
 def glimpse(pixels: Pixels, reduced: Pixels | None = None) -> Glimpses:
     """`reduced` saves time if the caller has already halved the image towards the thumbnail."""
+    reduced = halve_towards(pixels if reduced is None else reduced, THUMBNAIL, THUMBNAIL)
+    bars = bar_shares(reduced)
+    pixels, reduced = trim(pixels, bars, JPEG_BLOCK), trim(reduced, bars)
     zoom = long_side(pixels) / REFERENCE_SIDE
-    thumbnail = quick_resize(pixels if reduced is None else reduced, THUMBNAIL, THUMBNAIL)
+    thumbnail = resize(reduced, THUMBNAIL, THUMBNAIL)
     native = [_patch(pixels, (x, y), PATCH) for y in (0.3, 0.7) for x in (0.3, 0.7)]
     standard = [
         resize(_patch(pixels, centre, max(round(PATCH * zoom), 1)), PATCH, PATCH)

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+import cv2
 import numpy as np
 
 from agenticvision.core.weights import bundled, identify
@@ -15,6 +16,8 @@ from agenticvision.vision.pixels import Pixels, long_side
 WEIGHTS = bundled("perceiver.onnx")
 MIN_SIDE = 16
 """An image narrower than this shows too little to be rated for anything but its size."""
+
+_VNNI_FEATURES = (23, 28)  # OpenCV's numbers for AVX512-VNNI and AVX-VNNI.
 
 
 def perceiver_identity() -> str:
@@ -46,6 +49,7 @@ def _session() -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # An image to each core is faster than all cores to each.
-    # Without this, 8-bit sums overflow on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if not any(map(cv2.checkHardwareSupport, _VNNI_FEATURES)):
+        # Without VNNI, x86 processors overflow on 8-bit sums. This slower mode avoids that.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(WEIGHTS, options, ["CPUExecutionProvider"])
