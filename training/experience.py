@@ -18,7 +18,7 @@ from training.common import load_photos
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of clean photos")
-    parser.add_argument("--trials", type=int, default=16)
+    parser.add_argument("--trials", type=int, default=12)
     options = parser.parse_args()
     perceive = partial(rate, calibration=Calibration())
     experience = explore(load_photos(options.photos), BUILT_IN_TOOLS, perceive, options.trials)
