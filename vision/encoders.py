@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.libraries import fast_precision, quiet_transformers, torch_device
+from agenticvision.core.libraries import quiet_transformers, torch_device
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.pixels import Floats, Pixels
 
@@ -104,7 +104,7 @@ class TransformersEncoder:
     def _embed(self, tower: Any, inputs: Any) -> Floats:
         import torch
 
-        with torch.inference_mode(), fast_precision(self._network.device):
+        with torch.inference_mode():
             return _unit_rows(tower(**inputs.to(self._network.device)).pooler_output)
 
 

@@ -49,7 +49,7 @@ def test_restoring_from_the_menu_and_the_quality_panel(app):
     tile.click(position={"x": 20, "y": tile.bounding_box()["height"] - 5})  # Its top selects it.
     page.get_by_test_id("modal").get_by_test_id("action-display-options").click()
     with page.expect_response(re.compile(r"/media\?filepath=.*restored")) as response:
-        page.get_by_test_id("modal").get_by_text("restored_preview_filepath").last.click()
+        page.get_by_role("radio").last.click()
     assert response.value.ok
 
 
