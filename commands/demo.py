@@ -15,7 +15,7 @@ DEMO_DATASET = "agenticvision-demo"
 _PHOTOS: dict[tuple[str, str], tuple[tuple[Kind, ...], ...]] = {
     ("skimage", "data/motorcycle_left.png"): (("rain",), ("low_light", "noise")),
     ("skimage", "data/astronaut.png"): (("noise",), ("low_resolution",)),
-    ("skimage", "data/coffee.png"): (("motion_blur",), ("low_light",)),
+    ("skimage", "data/coffee.png"): (("motion_blur",), ("haze",)),
     ("skimage", "data/chelsea.png"): (("defocus_blur",), ("noise", "jpeg")),
     ("sklearn", "datasets/images/china.jpg"): (("haze",), ("rain", "haze")),
     ("matplotlib", "mpl-data/sample_data/grace_hopper.jpg"): (("jpeg",), ("haze", "noise")),
