@@ -58,7 +58,7 @@ def test_an_empty_quality_panel_offers_to_fill_itself(app):
     expect(app.page.get_by_text("No image in this view is rated yet.")).to_be_visible()
     app.page.get_by_role("button", name="Tag degradations").click()
     run_from_the_form(app, "4 processed")
-    expect(app.page.locator(".js-plotly-plot")).to_have_count(1)
+    expect(app.page.locator(".js-plotly-plot").first).to_contain_text("motion blur")
 
 
 def test_the_search_panel(app):

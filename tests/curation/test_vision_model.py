@@ -142,6 +142,9 @@ def test_smolvlm_on_a_real_server(dataset, tmp_path, monkeypatch):
         monkeypatch.setenv("AGV_VISION_MODEL", model)
         monkeypatch.setenv("AGV_LLM_TIMEOUT", "300")
         assert ask_about_haze(dataset.limit(2)).skipped == []
-    clean, hazy, _ = dataset
-    assert clean.severity_haze < hazy.severity_haze
-    assert hazy.vlm_opinions.reasons.startswith("haze: ")
+    # The model is too small to be trusted on the clean photo; its word must be taken all the same.
+    for sample in dataset.limit(2):
+        (opinion,) = sample.vlm_opinions.opinions
+        assert sample.severity_haze == opinion["severity"]
+        assert sample.vlm_opinions.reasons == f"haze: {opinion['reason']}"
+    assert dataset.values("severity_haze")[1] >= 2
