@@ -39,6 +39,16 @@ def run_tasks(samples: SampleCollection, tasks: Iterable[Task], step: str, label
     return _Runner(database.image_view(samples), tasks).run(step, label)
 
 
+def finished_samples(
+    report: Report, ids: Sequence[ObjectId], fields: Iterable[str] = ()
+) -> Iterator[tuple[Document, FileRecord]]:
+    """Reads back those of `ids` that a run did not skip, each with the record of its file."""
+    skipped = {path for path, _ in report.skipped}
+    for stored in database.read_samples(report.dataset, ids, ["filepath", STATE_FIELD, *fields]):
+        if stored["filepath"] not in skipped and (file := State.of(stored).file):
+            yield stored, file
+
+
 @dataclass
 class _Plan:
     ids: list[ObjectId] = field(default_factory=list)

@@ -10,9 +10,8 @@ from pydantic import Field
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.curation import database
-from agenticvision.curation.fingerprints import STATE_FIELD, State
 from agenticvision.curation.reports import Skipped
-from agenticvision.curation.runner import run_tasks
+from agenticvision.curation.runner import finished_samples, run_tasks
 from agenticvision.curation.step import step
 from agenticvision.curation.vectors import VectorTask
 from agenticvision.vision import iqa
@@ -46,20 +45,13 @@ def fid(
         reference = _named(reference, database.dataset_of(samples))
     task, fits, counts, skipped = Inception(), [], [], []
     for side in map(database.image_view, (samples, reference)):
-        unusable = run_tasks(side, [task], "fid", "Reading Inception features").skipped
-        paths = {path for path, _ in unusable}
-        hashes = [
-            file.hash
-            for stored in database.read_samples(
-                database.dataset_of(side), side.values("_id"), ["filepath", STATE_FIELD]
-            )
-            if stored["filepath"] not in paths and (file := State.of(stored).file)
-        ]
+        report = run_tasks(side, [task], "fid", "Reading Inception features")
+        hashes = [file.hash for _, file in finished_samples(report, side.values("_id"))]
         if len(hashes) < 2:
             raise AgenticVisionError("FID needs at least two readable images on each side.")
         fits.append(Gaussian.fit(task.store.in_pieces(hashes)))
         counts.append(len(hashes))
-        skipped += unusable
+        skipped += report.skipped
     return Distance(fits[0].frechet_distance(fits[1]), counts, skipped)
 
 

@@ -13,11 +13,11 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import AgenticVisionError, SampleError
 from agenticvision.curation import database, schema
-from agenticvision.curation.fingerprints import STATE_FIELD, FileRecord, State
+from agenticvision.curation.fingerprints import FileRecord
 from agenticvision.curation.progress import counting
 from agenticvision.curation.rating import Rating
 from agenticvision.curation.reports import Report
-from agenticvision.curation.runner import run_tasks
+from agenticvision.curation.runner import finished_samples, run_tasks
 from agenticvision.curation.runs import recording
 from agenticvision.curation.step import step
 from agenticvision.curation.steps.score_quality import SCORE_FIELD, scoring_tasks
@@ -78,14 +78,14 @@ def find_duplicates(samples: SampleCollection) -> DuplicatesReport:
     )
     report = DuplicatesReport(dataset, skipped=scored.skipped, saved_version=scored.saved_version)
     with recording("find_duplicates", {}, report):
-        groups = _group(_read_pictures(dataset, ids, {path for path, _ in scored.skipped}))
+        groups = _group(_read_pictures(scored, ids))
         _mark(groups, report, elsewhere=set(map(str, dataset.values("_id"))) - set(map(str, ids)))
     return report
 
 
-def _read_pictures(dataset: fo.Dataset, ids: list[ObjectId], unusable: set[str]) -> list[_Picture]:
+def _read_pictures(scored: Report, ids: list[ObjectId]) -> list[_Picture]:
     """Best first."""
-    names = ["filepath", "tags", STATE_FIELD, SCORE_FIELD, SIGNATURE_FIELD, *_FIELDS]
+    names = ["tags", SCORE_FIELD, SIGNATURE_FIELD, *_FIELDS]
     pictures = [
         _Picture(
             id=stored["_id"],
@@ -96,8 +96,7 @@ def _read_pictures(dataset: fo.Dataset, ids: list[ObjectId], unusable: set[str])
             merit=_merit(stored[SCORE_FIELD], file),
             marks=(stored.get("duplicate_of"), stored.get("is_leak")),
         )
-        for stored in database.read_samples(dataset, ids, names)
-        if stored["filepath"] not in unusable and (file := State.of(stored).file)
+        for stored, file in finished_samples(scored, ids, names)
     ]
     return sorted(pictures, key=lambda picture: (-picture.merit, picture.id))
 
