@@ -88,9 +88,7 @@ class TransformersDetector:
     def detect(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
         import torch
 
-        inputs = self._processor(
-            _workable(pixels), input_data_format="channels_last", return_tensors="pt"
-        )
+        inputs = self._processor(Image.fromarray(_workable(pixels)), return_tensors="pt")
         with torch.inference_mode():
             outputs = self._network(**inputs.to(self._network.device))
         found = self._processor.post_process_object_detection(outputs, threshold=confidence)[0]
