@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import agenticvision as agv
-from agenticvision.vision.degrade import Degradation, degrade
 from agenticvision.vision.images import encode, find_images, load_image
+from agenticvision.vision.synthesis.faults import Degradation, degrade
 from benchmarks.common import scratch_dataset, show
 
 LEVELS = (0, 1, 2, 3, 4)

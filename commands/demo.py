@@ -5,9 +5,9 @@ from pathlib import Path
 
 from agenticvision.core.files import write_atomically
 from agenticvision.core.settings import settings
-from agenticvision.vision.degrade import Degradation, degrade
 from agenticvision.vision.images import encode, load_image
 from agenticvision.vision.kinds import Kind
+from agenticvision.vision.synthesis.faults import Degradation, degrade
 
 DEMO_DATASET = "agenticvision-demo"
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import agenticvision as agv
-from agenticvision.vision.degrade import recompress
 from agenticvision.vision.duplicates import find_copies
 from agenticvision.vision.likeness import same_picture
 from agenticvision.vision.pixels import rescale, resize
+from agenticvision.vision.synthesis.camera import recompress
 from support.photos import photo, save
 
 

@@ -7,7 +7,7 @@ import skimage.data
 from PIL import Image
 from sklearn.datasets import load_sample_image
 
-from agenticvision.vision.degrade import Degradation, degrade
+from agenticvision.vision.synthesis.faults import Degradation, degrade
 
 
 @cache

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agenticvision.vision.degrade import Degradation, degrade
 from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import KINDS, LEARNED_KINDS, PRESENT, Severity
 from agenticvision.vision.letterbox import bar_shares
@@ -17,6 +16,7 @@ from agenticvision.vision.perceiver.glimpses import glimpse
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.pixels import rescale
 from agenticvision.vision.quality import measure, overall_score
+from agenticvision.vision.synthesis.faults import Degradation, degrade
 from support.photos import photo, psnr, spoilt
 
 PHOTOS = ["astronaut", "china", "coffee", "motorcycle"]
@@ -24,7 +24,7 @@ PHOTOS = ["astronaut", "china", "coffee", "motorcycle"]
 
 def score(pixels):
     return overall_score(
-        rate(pixels, Calibration()),
+        rate(pixels),
         measure(pixels)["highlights"],
         is_blank(glimpse(pixels).thumbnail),
     )
@@ -55,14 +55,14 @@ def test_blur_leaves_objects_where_they_were(kind, level, seed):
 
 @pytest.mark.parametrize("name", PHOTOS)
 def test_a_clean_photo_is_not_flagged(name):
-    assert max(map(Severity.of, rate(photo(name), Calibration()).values())) < PRESENT
+    assert max(map(Severity.of, rate(photo(name)).values())) < PRESENT
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_strong_degradation_is_found_and_lowers_the_score(kind):
     for name in PHOTOS:
         pixels = spoilt(name, **{kind: 3.5})
-        assert Severity.of(rate(pixels, Calibration())[kind]) >= PRESENT, name
+        assert Severity.of(rate(pixels)[kind]) >= PRESENT, name
         assert score(pixels) < score(photo(name)), name
 
 
@@ -77,18 +77,14 @@ def test_low_resolution_starts_under_the_minimum(side, severity):
 @pytest.mark.parametrize("shade", [0, 128, 255])
 def test_blank_and_tiny_images_give_finite_numbers(shape, shade):
     pixels = np.full((*shape, 3), shade, np.uint8)
-    assert all(
-        map(math.isfinite, [*rate(pixels, Calibration()).values(), *measure(pixels).values()])
-    )
+    assert all(map(math.isfinite, [*rate(pixels).values(), *measure(pixels).values()]))
     assert score(pixels) == 0
 
 
 @pytest.mark.parametrize("kind", LEARNED_KINDS)
 def test_the_level_rises_with_the_fault(kind):
     def mean_level(level):
-        return np.mean(
-            [rate(spoilt(name, **{kind: level}), Calibration())[kind] for name in PHOTOS]
-        )
+        return np.mean([rate(spoilt(name, **{kind: level}))[kind] for name in PHOTOS])
 
     assert mean_level(1) < mean_level(2.5) < mean_level(4)
 
@@ -97,7 +93,7 @@ def test_the_level_rises_with_the_fault(kind):
 @pytest.mark.parametrize("factor", [0.65, 2.5])
 def test_a_verdict_survives_another_size(kind, factor):
     pixels = rescale(spoilt("motorcycle", **{kind: 3}), factor)
-    assert Severity.of(rate(pixels, Calibration())[kind]) >= PRESENT
+    assert Severity.of(rate(pixels)[kind]) >= PRESENT
 
 
 @given(st.floats(0.1, 3.9), st.floats(0, 4), st.floats(0, 4))
@@ -129,7 +125,7 @@ def test_a_burnt_out_photo_is_overexposed_and_one_with_a_white_sky_is_not():
 def test_padding_is_not_taken_for_a_fault(shade, bars):
     padding = [(bars[0],) * 2, (bars[1],) * 2, (0, 0)]
     padded = np.pad(photo("motorcycle"), padding, constant_values=shade)
-    assert max(map(Severity.of, rate(padded, Calibration()).values())) < PRESENT
+    assert max(map(Severity.of, rate(padded).values())) < PRESENT
     assert psnr(glimpse(padded).thumbnail, glimpse(photo("motorcycle")).thumbnail) > 12
 
 

@@ -14,12 +14,11 @@ import torch
 from onnxruntime import quantization
 from safetensors.torch import load_file
 
-from agenticvision.vision.degrade import degrade
 from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.kinds import LEARNED_KINDS
 from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
 from agenticvision.vision.perceiver.rating import WEIGHTS, as_inputs
-from training.perceiver.faults import random_mixture
+from training.perceiver.faults import photograph
 from training.perceiver.networks import Perceiver
 
 
@@ -36,8 +35,8 @@ class TypicalInputs(quantization.CalibrationDataReader):
     def _make(paths: list[Path], count: int) -> Iterator[dict[str, Any]]:
         rng = np.random.default_rng(0)
         for row in rng.permutation(len(paths))[:count]:
-            faults = random_mixture(dict.fromkeys(LEARNED_KINDS, 0.1), rng)
-            yield as_inputs(glimpse(degrade(load_image(paths[row]).pixels, faults)))
+            scene = load_image(paths[row]).pixels
+            yield as_inputs(glimpse(photograph(scene, dict.fromkeys(LEARNED_KINDS, 0.1), rng)[0]))
 
 
 def main() -> None:

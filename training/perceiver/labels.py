@@ -10,15 +10,13 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from agenticvision.vision.degrade import Degradation
-from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.kinds import KINDS, Kind
-from agenticvision.vision.pixels import Pixels
+from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.synthesis.faults import Degradation
+from training.common import load_photos
 
 Bounds = dict[Kind, tuple[float, float]]
 """The lowest and highest level that each kind can have."""
-
-_BORDERS = torch.tensor([0.5, 1.5, 2.5, 3.5])
 
 # A folder names one fault, but these often come with it unnamed.
 _COMPANIONS: dict[str, tuple[Kind, ...]] = {
@@ -32,17 +30,13 @@ _COMPANIONS: dict[str, tuple[Kind, ...]] = {
 
 @dataclass(frozen=True)
 class RealPhotos:
-    """Photos by class: "clean", or the kind of fault that they really show."""
+    """Photos by class: "pristine", "clean" (ordinary), or the fault that they really show."""
 
     by_class: dict[str, list[Pixels]]
 
     @classmethod
-    def load(cls, clean: Path, real: Path, prepare: Callable[[Pixels], Pixels]) -> "RealPhotos":
-        def read(folder: Path) -> list[Pixels]:
-            return [prepare(load_image(path).pixels) for path in find_images(folder)]
-
-        by_class = {folder.name: read(folder) for folder in sorted(real.iterdir())}
-        return cls(by_class | {"pristine": read(clean)})
+    def load(cls, folder: Path, prepare: Callable[[Pixels], Pixels]) -> "RealPhotos":
+        return cls({each.name: load_photos(each, prepare) for each in sorted(folder.iterdir())})
 
     def pick(self, shares: Mapping[str, float], rng: Generator) -> tuple[Pixels, Bounds]:
         name = str(rng.choice(list(shares), p=np.divide([*shares.values()], sum(shares.values()))))
@@ -70,8 +64,8 @@ def with_faults(bounds: Bounds, faults: Iterable[Degradation]) -> Bounds:
     }
 
 
-def as_tensor(rows: Sequence[Bounds], kinds: Sequence[Kind]) -> Tensor:
-    return torch.tensor([[bounds[kind] for kind in kinds] for bounds in rows])
+def as_array(bounds: Bounds, kinds: Sequence[Kind]) -> Floats:
+    return np.array([bounds[kind] for kind in kinds], np.float32)
 
 
 def ordinal_loss(predicted: Tensor, bounds: Tensor) -> Tensor:
@@ -79,8 +73,9 @@ def ordinal_loss(predicted: Tensor, bounds: Tensor) -> Tensor:
 
     `bounds` ends in (lowest, highest). A border between the two teaches nothing.
     """
-    logits = 2.5 * (predicted.float()[..., None] - _BORDERS)
+    borders = torch.arange(0.5, 4, device=predicted.device)
+    logits = 2.5 * (predicted.float()[..., None] - borders)
     least, most = (
-        torch.sigmoid(8 * (end[..., None] - _BORDERS)) for end in bounds.float().unbind(-1)
+        torch.sigmoid(8 * (end[..., None] - borders)) for end in bounds.float().unbind(-1)
     )
     return F.binary_cross_entropy_with_logits(logits, logits.detach().sigmoid().clamp(least, most))

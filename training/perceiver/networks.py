@@ -10,7 +10,7 @@ from agenticvision.vision.perceiver.glimpses import NATIVE_PATCHES, TONE_SHARES
 PATCH_KINDS: tuple[Kind, ...] = ("noise", "motion_blur", "defocus_blur", "jpeg", "rain")
 SCENE_KINDS: tuple[Kind, ...] = ("rain", "haze", "low_light")
 # Chosen on development photos and clips, to trade false alarms against misses.
-OFFSETS: dict[Kind, float] = {"noise": -0.2, "low_light": -0.3}
+OFFSETS: dict[Kind, float] = {}
 BACKBONE = "resnet18.a1_in1k"
 
 
@@ -25,16 +25,16 @@ def _stack(before: int, *layers: tuple[int, int, int]) -> nn.Sequential:
 
 
 class PatchNet(nn.Module):
-    """Sees fine detail. It first learns from single patches, which are cheap to make."""
+    """Sees fine detail."""
 
-    EMBEDDING = 96
+    EMBEDDING = 128
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = _stack(3, (32, 4, 2), (48, 3, 2), (48, 3, 1), (96, 3, 2))
-        self.coarse = _stack(96, (96, 3, 1), (128, 3, 2))
+        self.fine = _stack(3, (32, 4, 2), (64, 3, 2), (64, 3, 1), (64, 3, 1), (128, 3, 2))
+        self.coarse = _stack(128, (128, 3, 1), (192, 3, 2), (192, 3, 1))
         self.mix = nn.Sequential(
-            nn.Linear(96 + 128 + 4, 192), nn.SiLU(), nn.Linear(192, self.EMBEDDING), nn.SiLU()
+            nn.Linear(128 + 192 + 4, 256), nn.SiLU(), nn.Linear(256, self.EMBEDDING), nn.SiLU()
         )
         self.levels = nn.Linear(self.EMBEDDING, len(PATCH_KINDS))
 
@@ -65,9 +65,11 @@ class DetailRater(nn.Module):
             nn.Linear(evidence, 128), nn.SiLU(), nn.Dropout(0.1), nn.Linear(128, len(PATCH_KINDS))
         )
 
-    def forward(self, patches: Tensor, log_zoom: Tensor) -> Tensor:
+    def forward(self, patches: Tensor, log_zoom: Tensor) -> tuple[Tensor, Tensor]:
+        """Each image's levels, and each patch's own."""
         images, count = patches.shape[:2]
-        standard = (torch.arange(count) >= NATIVE_PATCHES).float().expand(images, count)
+        numbers = torch.arange(count, device=patches.device)
+        standard = (numbers >= NATIVE_PATCHES).float().expand(images, count)
         scales = torch.stack([log_zoom[:, None].expand(images, count), standard], 2)
         embeddings = self.patch(patches.flatten(0, 1), scales.flatten(0, 1))
         embeddings = embeddings.reshape(images, count, -1)
@@ -76,8 +78,7 @@ class DetailRater(nn.Module):
         for group in (slice(NATIVE_PATCHES), slice(NATIVE_PATCHES, None)):
             some = votes[:, group]
             evidence += [embeddings[:, group].mean(1), some.mean(1), some.amin(1), some.amax(1)]
-        levels: Tensor = votes.mean(1) + self.head(torch.cat(evidence, 1))
-        return levels
+        return votes.mean(1) + self.head(torch.cat(evidence, 1)), votes
 
 
 class SceneRater(nn.Module):
@@ -115,7 +116,7 @@ class Perceiver(nn.Module):
         self, thumbnail: Tensor, tones: Tensor, patches: Tensor, log_zoom: Tensor
     ) -> Tensor:
         scene = dict(zip(SCENE_KINDS, self.scene(thumbnail, tones).unbind(1), strict=True))
-        detail = dict(zip(PATCH_KINDS, self.detail(patches, log_zoom).unbind(1), strict=True))
+        detail = dict(zip(PATCH_KINDS, self.detail(patches, log_zoom)[0].unbind(1), strict=True))
         # Rain shows as a wet scene or as thin streaks, and either is enough.
         levels = scene | detail | {"rain": torch.maximum(scene["rain"], detail["rain"])}
         return torch.stack([levels[kind] + OFFSETS.get(kind, 0) for kind in LEARNED_KINDS], 1)

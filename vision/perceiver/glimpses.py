@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
-from agenticvision.vision.degrade import REFERENCE_SIDE
 from agenticvision.vision.letterbox import bar_shares, trim
 from agenticvision.vision.pixels import Floats, Pixels, halve_towards, long_side, resize, to_grey
+from agenticvision.vision.synthesis.scale import REFERENCE_SIDE
 
 THUMBNAIL = 160
 PATCH = 64
-NATIVE_PATCHES = 4
+NATIVE_PATCHES = 6
 JPEG_BLOCK = 8
 TONE_SHARES = (0.0001, 0.003, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.997, 0.9999)
 
-_CELLS_ACROSS, _CELLS_DOWN = 4, 2
+# By grey level. Noise shows best in dark tones that are not yet black.
+_HIDES_GRAIN = np.interp(range(256), (0, 20, 110, 220, 255), (4, 0, 0, 1, 4)).astype(np.float32)
 
 
 class Glimpses(NamedTuple):
@@ -25,7 +27,7 @@ class Glimpses(NamedTuple):
     Attributes:
         thumbnail: The whole scene, for weather and light.
         tones: The quantiles of the thumbnail's brightest and darkest channel.
-        patches: Shaped (12, PATCH, PATCH, 3). The first four are the file's own pixels, for noise
+        patches: Shaped (14, PATCH, PATCH, 3). The first six are the file's own pixels, for noise
             and compression. The others are at a standard size, so that blur and rain are judged
             against the picture, however many pixels it has.
         log_zoom: The image's size against that standard, in octaves.
@@ -44,10 +46,15 @@ def glimpse(pixels: Pixels, reduced: Pixels | None = None) -> Glimpses:
     pixels, reduced = trim(pixels, bars, JPEG_BLOCK), trim(reduced, bars)
     zoom = long_side(pixels) / REFERENCE_SIDE
     thumbnail = resize(reduced, THUMBNAIL, THUMBNAIL)
-    native = [_patch(pixels, (x, y), PATCH) for y in (0.3, 0.7) for x in (0.3, 0.7)]
+    grey = to_grey(thumbnail)
+    detail = cv2.blur(np.sqrt(np.abs(cv2.Laplacian(grey, cv2.CV_32F))), (THUMBNAIL // 10,) * 2)
+    grain_shows = -detail - cv2.blur(cv2.LUT(grey, _HIDES_GRAIN), (THUMBNAIL // 10,) * 2)
+    places = [*_best_places(grain_shows, 3, 1), (0.25, 0.35), (0.5, 0.7), (0.75, 0.35)]
+    native = [_patch(pixels, centre, PATCH) for centre in places]
+    # Sky and calm water say nothing of blur.
     standard = [
         resize(_patch(pixels, centre, max(round(PATCH * zoom), 1)), PATCH, PATCH)
-        for centre in _busiest_places(thumbnail)
+        for centre in _best_places(detail, 4, 2)
     ]
     log_zoom = min(max(math.log2(zoom), -3), 2)
     return Glimpses(thumbnail, tones_of(thumbnail), np.stack(native + standard), log_zoom)
@@ -62,16 +69,14 @@ def tones_of(thumbnail: Pixels) -> Floats:
     return np.divide(np.concatenate(quantiles), 255, dtype=np.float32)
 
 
-def _busiest_places(thumbnail: Pixels) -> list[tuple[float, float]]:
-    """The most detailed place in each cell of a grid: sky and calm water say nothing of blur."""
-    edges = np.abs(cv2.Laplacian(to_grey(thumbnail), cv2.CV_32F))
-    detail = cv2.blur(np.sqrt(edges), (THUMBNAIL // 10,) * 2)
+def _best_places(merit: MatLike, across: int, down: int) -> list[tuple[float, float]]:
+    """Where a map of the thumbnail peaks in each cell of a grid, as a relative (x, y)."""
     rim = THUMBNAIL // 10  # Cameras burn their clocks in here, sharp on any picture.
-    width, height = ((THUMBNAIL - 2 * rim) // cells for cells in (_CELLS_ACROSS, _CELLS_DOWN))
+    width, height = ((THUMBNAIL - 2 * rim) // cells for cells in (across, down))
     places = []
-    for top in range(rim, THUMBNAIL - rim, height):
-        for left in range(rim, THUMBNAIL - rim, width):
-            x, y = cv2.minMaxLoc(detail[top : top + height, left : left + width])[3]
+    for top in range(rim, rim + down * height, height):
+        for left in range(rim, rim + across * width, width):
+            x, y = cv2.minMaxLoc(merit[top : top + height, left : left + width])[3]
             places.append(((left + x + 0.5) / THUMBNAIL, (top + y + 0.5) / THUMBNAIL))
     return places
 

@@ -11,7 +11,7 @@ from agenticvision.vision.exposure import is_blank
 from agenticvision.vision.kinds import LEARNED_KINDS, Levels
 from agenticvision.vision.perceiver.calibration import Calibration
 from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
-from agenticvision.vision.pixels import Pixels, long_side
+from agenticvision.vision.pixels import Pixels, long_side, rescale
 
 WEIGHTS = bundled("perceiver.onnx")
 MIN_SIDE = 16
@@ -24,8 +24,10 @@ def perceiver_identity() -> str:
     return identify(str(WEIGHTS))
 
 
-def rate(pixels: Pixels, calibration: Calibration) -> Levels:
-    return calibration.apply(perceive(pixels), long_side(pixels))
+def rate(pixels: Pixels, enlarged: int = 1, calibration: Calibration | None = None) -> Levels:
+    """An image that was `enlarged` is looked at in its own size: missing pixels are not blur."""
+    seen = rescale(pixels, 1 / enlarged) if enlarged > 1 else pixels
+    return (calibration or Calibration()).apply(perceive(seen), long_side(pixels))
 
 
 def perceive(pixels: Pixels, seen: Glimpses | None = None) -> Levels:

@@ -1,8 +1,10 @@
-"""The two bundled restoration networks. `training/restorers.py` is their recipe.
+"""The two bundled restoration networks. `training/restorers/` holds their recipes.
 
-Both take and return batches shaped (N, 3, H, W) on the scale 0 to 1, and are told which
-degradation to remove by its index in their `KINDS`.
+Both take and return batches shaped (N, 3, H, W) on the scale 0 to 1, and are told what to do by
+an index into their `JOBS`.
 """
+
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -12,46 +14,55 @@ from agenticvision.vision.kinds import Kind
 
 
 class _Block(nn.Module):
-    """A residual block whose channels are turned up or down for each degradation."""
+    """A residual block whose channels are turned up or down for each job."""
 
-    def __init__(self, width: int, kinds: int) -> None:
+    def __init__(self, width: int, jobs: int) -> None:
         super().__init__()
         self.first = nn.Conv2d(width, width, 3, padding=1)
         self.second = nn.Conv2d(width, width, 3, padding=1)
-        self.steering = nn.Parameter(torch.zeros(kinds, 2, width))
+        self.steering = nn.Parameter(torch.zeros(jobs, 2, width))
 
-    def forward(self, features: Tensor, kind: Tensor) -> Tensor:
+    def forward(self, features: Tensor, job: Tensor) -> Tensor:
         hidden = self.first(features)
-        gain, bias = (3 * self.steering[kind][..., None, None]).to(hidden.dtype).unbind(1)
-        return features + 0.5 * self.second(F.relu(torch.addcmul(bias, hidden, 1 + gain)))
+        gain, bias = (3 * self.steering[job][..., None, None]).to(hidden.dtype).unbind(1)
+        return features.add(self.second(torch.addcmul(bias, hidden, 1 + gain).relu_()), alpha=0.5)
 
 
 class DetailNet(nn.Module):
     """A U-Net for faults of fine detail. It works at half size and below, which keeps it quick."""
 
-    KINDS: tuple[Kind, ...] = (
-        "noise", "motion_blur", "defocus_blur", "jpeg", "rain", "low_resolution",
-    )  # fmt: skip
-    SIZE_MULTIPLE = 8
+    JOBS = ("noise", "motion_blur", "defocus_blur", "jpeg", "rain", "upscale_x2", "upscale_x4")
+    SIZE_MULTIPLE = 16
 
     def __init__(self) -> None:
         super().__init__()
-        widths = (32, 64, 96)
+        widths, depths = (48, 96, 144, 192), (1, 1, 2, 2)
         self.enter = nn.Conv2d(12, widths[0], 3, padding=1)
-        self.blocks = nn.ModuleList(
-            _Block(widths[depth], len(self.KINDS)) for depth in (0, 1, 2, 2, 1, 0)
+        self.encoders, self.decoders = (
+            nn.ModuleList(
+                nn.ModuleList(_Block(width, len(self.JOBS)) for _ in range(depth))
+                for width, depth in zip(widths, depths, strict=True)
+            )
+            for _ in range(2)
         )
-        self.down = nn.ModuleList(nn.Conv2d(widths[i], widths[i + 1], 2, 2) for i in (0, 1))
-        self.up = nn.ModuleList(nn.Conv2d(widths[i + 1], 4 * widths[i], 1) for i in (0, 1))
+        self.down = nn.ModuleList(nn.Conv2d(a, b, 2, 2) for a, b in pairwise(widths))
+        self.up = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2) for a, b in pairwise(widths))
         self.leave = nn.Conv2d(widths[0], 12, 3, padding=1)
 
-    def forward(self, images: Tensor, kind: Tensor) -> Tensor:
-        half = self.blocks[0](self.enter(F.pixel_unshuffle(4 * images - 2, 2)), kind)
-        quarter = self.blocks[1](self.down[0](half), kind)
-        eighth = self.blocks[3](self.blocks[2](self.down[1](quarter), kind), kind)
-        quarter = self.blocks[4](quarter + F.pixel_shuffle(self.up[1](eighth), 2), kind)
-        half = self.blocks[5](half + F.pixel_shuffle(self.up[0](quarter), 2), kind)
-        return images + 0.1 * F.pixel_shuffle(self.leave(half), 2).float()
+    def forward(self, images: Tensor, job: Tensor) -> Tensor:
+        folded = F.pixel_unshuffle(4 * images - 2, 2).contiguous(memory_format=torch.channels_last)
+        change = self.leave(self._through_level(0, self.enter(folded), job))
+        return images + 0.1 * F.pixel_shuffle(change, 2).float()
+
+    def _through_level(self, level: int, features: Tensor, job: Tensor) -> Tensor:
+        for block in self.encoders[level].children():
+            features = block(features, job)
+        if level < len(self.down):
+            coarser = self._through_level(level + 1, self.down[level](features), job)
+            features = features + self.up[level](coarser)
+        for block in self.decoders[level].children():
+            features = block(features, job)
+        return features
 
 
 class ToneNet(nn.Module):
@@ -60,47 +71,56 @@ class ToneNet(nn.Module):
     It never draws detail, so it makes no halos, and large images cost little more than small.
     """
 
-    KINDS: tuple[Kind, ...] = ("haze", "low_light")
-    THUMBNAIL = 64
+    JOBS: tuple[Kind, ...] = ("haze", "low_light")
+    THUMBNAIL = 128
+    _SHARES = (0, 0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999, 1)
 
     def __init__(self) -> None:
         super().__init__()
-        width = 48
+        width = 64
         self.local = nn.Sequential(
-            nn.Conv2d(5, 24, 3, 2, 1), nn.SiLU(),
-            nn.Conv2d(24, width, 3, 2, 1), nn.SiLU(),
-            nn.Conv2d(width, width, 3, 2, 1), nn.SiLU(),
+            nn.Conv2d(6, 24, 3, 2, 1), nn.SiLU(),
+            nn.Conv2d(24, 48, 3, 2, 1), nn.SiLU(),
+            nn.Conv2d(48, width, 3, 2, 1), nn.SiLU(),
+            nn.Conv2d(width, width - 6, 3, 2, 1), nn.SiLU(),
         )  # fmt: skip
         self.overall = nn.Sequential(
-            nn.Linear(2 * width + 3 * 9 + len(self.KINDS), 128), nn.SiLU(),
-            nn.Linear(128, 128), nn.SiLU(),
-            nn.Linear(128, width),
+            nn.Linear(2 * width + 2 * len(self._SHARES) + len(self.JOBS), 192), nn.SiLU(),
+            nn.Linear(192, 192), nn.SiLU(),
+            nn.Linear(192, width),
         )  # fmt: skip
-        self.curves = nn.Sequential(
-            nn.Conv2d(width, width, 3, padding=1, padding_mode="replicate"), nn.SiLU(),
-            nn.Conv2d(width, 6, 1),
-        )  # fmt: skip
+        self.spread = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(4))
+        self.curves = nn.Conv2d(width, 7, 1)
 
-    def forward(self, images: Tensor, kind: Tensor) -> Tensor:
-        return self.apply_curves(images, self.read_curves(images, kind))
+    def forward(self, images: Tensor, job: Tensor) -> Tensor:
+        return self.apply_curves(images, self.read_curves(images, job))
 
-    def read_curves(self, images: Tensor, kind: Tensor) -> Tensor:
-        """The curves' six parameters on an 8 by 8 grid."""
-        small = F.adaptive_avg_pool2d(images, self.THUMBNAIL)
-        rows = torch.linspace(0, 1, self.THUMBNAIL, device=small.device)[:, None]
-        darkest = small.amin(1, keepdim=True)
-        local = self.local(4 * torch.cat([small, darkest, rows.expand_as(darkest)], 1) - 2)
-        shares = torch.tensor([0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1], device=small.device)
-        quantiles = small.flatten(2).quantile(shares, dim=2).permute(1, 0, 2).flatten(1)
-        summary = [local.mean((2, 3)), local.amax((2, 3)), 4 * quantiles - 2]
-        overall = self.overall(torch.cat([*summary, 2 * F.one_hot(kind, len(self.KINDS))], 1))
-        curves: Tensor = self.curves(local + overall[..., None, None])
-        return curves.float()
+    def read_curves(self, thumbnails: Tensor, job: Tensor) -> Tensor:
+        """The curves' seven parameters on an 8 by 8 grid."""
+        extremes = torch.stack(thumbnails.aminmax(dim=1), 1)
+        rows = torch.linspace(0, 1, self.THUMBNAIL, device=thumbnails.device)[:, None]
+        seen = 4 * torch.cat([thumbnails, extremes, rows.expand_as(extremes[:, :1])], 1) - 2
+        # The darkest and brightest pixel of a cell bound its veil and its gain.
+        bounds = [sign * F.max_pool2d(sign * seen[:, 3:], 16) for sign in (-1, 1)]
+        local = torch.cat([self.local(seen), *bounds], 1)
+        ranks = [round(share * (self.THUMBNAIL**2 - 1)) for share in self._SHARES]
+        quantiles = extremes.flatten(2).sort().values[..., ranks].flatten(1)
+        summary = [local.mean((2, 3)), local.amax((2, 3)), 8 * quantiles.sqrt() - 5]
+        overall = self.overall(torch.cat([*summary, 2 * F.one_hot(job, len(self.JOBS))], 1))
+        local = local + overall[..., None, None]
+        for convolution in self.spread:
+            local = local + convolution(F.silu(local))
+        curves = 0.3 * self.curves(local)
+        # Darkness is undone by one curve for the whole image, so lamps get no dark rings.
+        even = (job == self.JOBS.index("low_light"))[:, None, None, None]
+        smooth = F.avg_pool2d(curves, 3, 1, 1, count_include_pad=False)
+        return torch.where(even, curves.mean((2, 3), keepdim=True), smooth)
 
     @staticmethod
     def apply_curves(images: Tensor, curves: Tensor) -> Tensor:
         curves = F.interpolate(curves, images.shape[2:], mode="bilinear")
-        gain, bend, lift, veil = curves.split([1, 1, 1, 3], 1)
+        gain, bend, toe, lift, veil = curves.split([1, 1, 1, 1, 3], 1)
         brightness = images.amax(1, keepdim=True) + 0.02
         veil = veil.mean(1, keepdim=True) + 0.1 * veil  # Mostly grey, so that colours do not drift.
-        return images * (gain - 0.3 * bend * brightness.log()).exp() + 0.2 * lift - 0.5 * veil
+        gain = (gain - 0.3 * bend * brightness.log()).exp() + 0.1 * toe / brightness
+        return images * gain + 0.2 * lift - 0.5 * veil

@@ -1,0 +1,1 @@
+"""Makes degraded copies of photos, for the demo, training and exploration."""
