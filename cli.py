@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_arguments(parser: argparse.ArgumentParser, step: "Step[..., Any]") -> None:
-    if not step.creates:
+    if step.subject and not step.creates:
         parser.add_argument("dataset", help="The dataset's name")
     for parameter in step.parameters:
         _add_parameter(parser, parameter)
@@ -99,11 +99,12 @@ def _run_step(step: "Step[..., Any]", options: argparse.Namespace) -> None:
     from agenticvision.curation.database import load_saved_view
     from agenticvision.curation.outcomes import as_json, as_text
 
-    view = getattr(options, "view", None)
-    name = getattr(options, "named", None) or options.dataset
-    subject = load_saved_view(name, view) if view else name
     arguments = {p.name: getattr(options, p.name) for p in step.parameters if p.name in options}
-    outcome = step(**{step.subject: subject}, **arguments)
+    if step.subject:
+        view = getattr(options, "view", None)
+        name = getattr(options, "named", None) or options.dataset
+        arguments[step.subject] = load_saved_view(name, view) if view else name
+    outcome = step(**arguments)
     print(json.dumps(as_json(outcome)) if options.json else as_text(outcome))
 
 

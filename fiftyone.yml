@@ -12,6 +12,9 @@ operators:
   - find_duplicates
   - fid
   - restore
+  - evaluate
+  - explore
+  - tools
   - auto_label
   - build_index
   - search

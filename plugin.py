@@ -8,7 +8,7 @@ from agenticvision.operators.step_operator import operator_for
 from agenticvision.panels.quality import QualityPanel
 from agenticvision.panels.search import SearchPanelQuery
 
-OPERATORS = (*map(operator_for, STEPS), QualityPanel, SearchPanelQuery)
+OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), QualityPanel, SearchPanelQuery)
 
 
 def register(plugin: Any) -> None:

@@ -1,9 +1,13 @@
 """Every public name. `import agenticvision as agv` serves them from here."""
 
 from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError
+from agenticvision.curation.evaluation import Evaluation
 from agenticvision.curation.reports import Report, Skipped
+from agenticvision.curation.restoration.report import RestorationReport
 from agenticvision.curation.runs import Run, runs
 from agenticvision.curation.steps.auto_label import auto_label
+from agenticvision.curation.steps.evaluate import evaluate
+from agenticvision.curation.steps.explore import Exploration, explore
 from agenticvision.curation.steps.fid import Distance, fid
 from agenticvision.curation.steps.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.steps.ingest import IngestReport, ingest
@@ -12,6 +16,7 @@ from agenticvision.curation.steps.restore import restore
 from agenticvision.curation.steps.score_quality import score_quality
 from agenticvision.curation.steps.search import build_index, search
 from agenticvision.curation.steps.tag_degradations import tag_degradations
+from agenticvision.curation.steps.tools import ToolRecord, add_tool, remove_tool, tools
 from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
 from agenticvision.curation.versions import Diff, Version
 from agenticvision.vision.kinds import KINDS, Severity
@@ -22,26 +27,35 @@ __all__ = [
     "Diff",
     "Distance",
     "DuplicatesReport",
+    "Evaluation",
+    "Exploration",
     "IngestReport",
     "Report",
+    "RestorationReport",
     "Run",
     "Severity",
     "Skipped",
+    "ToolRecord",
     "Version",
     "WeightsUnavailableError",
+    "add_tool",
     "auto_label",
     "build_index",
     "checkout",
     "commit",
     "diff",
+    "evaluate",
+    "explore",
     "fid",
     "find_duplicates",
     "ingest",
     "prepare",
+    "remove_tool",
     "restore",
     "runs",
     "score_quality",
     "search",
     "tag_degradations",
+    "tools",
     "versions",
 ]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from agenticvision.vision.kinds import Kind, Severity
 
-Verdict = Literal["accepted", "outdone", "failed", "crashed"]
+Verdict = Literal["accepted", "outdone", "failed", "harmful", "crashed"]
 Outcome = Literal["clean", "restored", "partly restored", "left alone"]
 
 
@@ -15,15 +15,17 @@ class Attempt:
 
     Attributes:
         after: The tools that had been applied to its input, which places it in the search tree.
-        severity: Of `kind` in the result; None if the tool crashed.
+        situation: The subtasks that were open, as `experience.situation` names them.
+        severity: Of `kind` in the result; None if there was none to rate.
         verdict: "outdone" means good enough, but another tool did better.
     """
 
     after: tuple[str, ...]
+    situation: str
     kind: Kind
     tool: str
-    severity: Severity | None
-    verdict: Verdict
+    severity: Severity | None = None
+    verdict: Verdict = "crashed"
 
 
 @dataclass
@@ -48,6 +50,10 @@ class Trace:
         if not self.steps:
             return "left alone" if self.agenda else "clean"
         return "partly restored" if self.unresolved else "restored"
+
+    def discard_result(self, reason: str) -> None:
+        self.steps, self.unresolved = (), tuple(self.agenda)
+        self.story.append(f"Thrown away: {reason}.")
 
     def __str__(self) -> str:
         return "\n".join(self.story)

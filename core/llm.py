@@ -1,7 +1,11 @@
 """A client for any OpenAI-compatible endpoint, local ones included."""
 
 import base64
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from agenticvision.core.errors import AgenticVisionError, SampleError, first_line
 from agenticvision.core.settings import settings
@@ -10,19 +14,25 @@ _RETRIES = 3
 _LONGEST_REPLY = 120  # Tokens.
 
 
-class VisionModel:
-    """Answers questions about an image. It can be used from several threads at once."""
+_Reply = TypeVar("_Reply", bound=BaseModel)
 
-    def __init__(self) -> None:
+
+class _Model:
+    """It can be used from several threads at once.
+
+    Its calls raise `SampleError` for what may pass, and `AgenticVisionError` for what will not.
+    """
+
+    def __init__(self, name: str | None, what: str, setting: str) -> None:
         configured = settings()
-        if not (configured.llm_url and configured.vision_model):
+        if not (configured.llm_url and name):
             raise AgenticVisionError(
-                "No vision-language model is set up; set AGV_LLM_URL to an OpenAI-compatible "
-                "endpoint, and AGV_VISION_MODEL to the name of a model that it serves."
+                f"No {what} is set up; set AGV_LLM_URL to an OpenAI-compatible "
+                f"endpoint, and {setting} to the name of a model that it serves."
             )
         import openai
 
-        self.name = configured.vision_model
+        self.name, self._setting = name, setting
         # The key is always given, or the client would send OPENAI_API_KEY to any server.
         self._client = openai.OpenAI(
             base_url=configured.llm_url,
@@ -31,23 +41,16 @@ class VisionModel:
             max_retries=_RETRIES,
         )
 
-    def ask(self, jpeg: bytes, question: str) -> str:
-        """Raises `SampleError` for what may pass, and `AgenticVisionError` for what will not."""
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
         import openai
 
-        picture = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-        content: Any = [
-            {"type": "image_url", "image_url": {"url": picture}},
-            {"type": "text", "text": question},
-        ]
         try:
-            reply = self._client.chat.completions.create(
-                model=self.name,
-                messages=[{"role": "user", "content": content}],
-                temperature=0,
-                max_tokens=_LONGEST_REPLY,
-            )
-            return (reply.choices[0].message.content or "").strip()
+            yield
+        except (openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
+            raise SampleError(f"the reply of {self.name} was cut off") from error
+        except ValidationError as error:
+            raise SampleError(f"the reply of {self.name} is not in the form asked for") from error
         except openai.APITimeoutError as error:
             raise SampleError(f"{self.name} did not answer within AGV_LLM_TIMEOUT") from error
         except openai.APIConnectionError as error:
@@ -59,7 +62,7 @@ class VisionModel:
             ) from None
         except openai.NotFoundError as error:
             raise AgenticVisionError(
-                f"The endpoint has no model {self.name}; check AGV_LLM_URL and AGV_VISION_MODEL."
+                f"The endpoint has no model {self.name}; check AGV_LLM_URL and {self._setting}."
             ) from error
         except openai.RateLimitError as error:
             raise SampleError(
@@ -69,3 +72,45 @@ class VisionModel:
             raise SampleError(f"{self.name} answered {first_line(error)[:200]}") from error
         except (AttributeError, IndexError, TypeError, ValueError) as error:
             raise SampleError(f"the reply of {self.name} is not a chat completion") from error
+
+
+class LanguageModel(_Model):
+    """Answers in a given form."""
+
+    def __init__(self) -> None:
+        super().__init__(settings().llm_model, "language model", "AGV_LLM_MODEL")
+
+    def ask(self, question: str, form: type[_Reply]) -> _Reply:
+        with self._explaining_failures():
+            reply = self._client.chat.completions.parse(
+                model=self.name,
+                messages=[{"role": "user", "content": question}],
+                response_format=form,
+                temperature=0,
+            )
+            answer = reply.choices[0].message.parsed
+        if answer is None:
+            raise SampleError(f"{self.name} gave no answer")
+        return answer
+
+
+class VisionModel(_Model):
+    """Answers questions about an image."""
+
+    def __init__(self) -> None:
+        super().__init__(settings().vision_model, "vision-language model", "AGV_VISION_MODEL")
+
+    def ask(self, jpeg: bytes, question: str) -> str:
+        picture = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+        content: Any = [
+            {"type": "image_url", "image_url": {"url": picture}},
+            {"type": "text", "text": question},
+        ]
+        with self._explaining_failures():
+            reply = self._client.chat.completions.create(
+                model=self.name,
+                messages=[{"role": "user", "content": content}],
+                temperature=0,
+                max_tokens=_LONGEST_REPLY,
+            )
+            return (reply.choices[0].message.content or "").strip()

@@ -22,9 +22,11 @@ class Settings(BaseSettings):
     automatic_versions: int = Field(default=10, ge=1)
     min_long_side: int = Field(default=300, ge=1)
     perceiver: PerceiverName = "network"
+    published_tools: bool = False
     llm_url: str | None = None
     llm_api_key: SecretStr = SecretStr("")
     llm_timeout: float = Field(default=60, gt=0)
+    llm_model: str | None = None
     vision_model: str | None = None
 
     @field_validator("home", "cache")

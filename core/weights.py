@@ -4,9 +4,11 @@ import hashlib
 import logging
 from dataclasses import dataclass
 from functools import cache
+from http.client import HTTPException
 from pathlib import Path
 
 from agenticvision.core.errors import WeightsUnavailableError, first_line
+from agenticvision.core.settings import settings
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +44,30 @@ class HubWeights:
                 "to download them again."
             )
         return path.parent
+
+
+@dataclass(frozen=True)
+class WebWeights:
+    """A file on the web. `sha256` is None where its authors have published none."""
+
+    url: str
+    licence: str
+    sha256: str | None = None
+
+    def fetch(self) -> Path:
+        """The file in our cache, downloaded first if need be."""
+        path = settings().cache / "weights" / self.url.rpartition("/")[2]
+        if not path.exists():
+            from torch.hub import download_url_to_file
+
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                download_url_to_file(self.url, str(path), self.sha256)
+            except (OSError, RuntimeError, HTTPException) as error:
+                raise unavailable(path.name, error, f"download {self.url} to {path}") from error
+        if self.sha256 not in (None, checksum(path)):
+            raise WeightsUnavailableError(f"{path} is damaged; delete it to download it again.")
+        return path
 
 
 def unavailable(name: str, error: BaseException, remedy: str) -> WeightsUnavailableError:

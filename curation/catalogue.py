@@ -4,6 +4,8 @@ from typing import Any
 
 from agenticvision.curation.step import Step
 from agenticvision.curation.steps.auto_label import auto_label
+from agenticvision.curation.steps.evaluate import evaluate
+from agenticvision.curation.steps.explore import explore
 from agenticvision.curation.steps.fid import fid
 from agenticvision.curation.steps.find_duplicates import find_duplicates
 from agenticvision.curation.steps.ingest import ingest
@@ -12,6 +14,7 @@ from agenticvision.curation.steps.restore import restore
 from agenticvision.curation.steps.score_quality import score_quality
 from agenticvision.curation.steps.search import build_index, search
 from agenticvision.curation.steps.tag_degradations import tag_degradations
+from agenticvision.curation.steps.tools import add_tool, remove_tool, tools
 from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
 
 STEPS: tuple[Step[..., Any], ...] = (
@@ -22,6 +25,11 @@ STEPS: tuple[Step[..., Any], ...] = (
     find_duplicates,
     fid,
     restore,
+    evaluate,
+    explore,
+    tools,
+    add_tool,
+    remove_tool,
     auto_label,
     build_index,
     search,

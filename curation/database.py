@@ -92,11 +92,13 @@ def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
 def read_samples(
     dataset: fo.Dataset, ids: Sequence[ObjectId], fields: Iterable[str]
 ) -> Iterator[Document]:
-    """Raw documents, a few at a time: a cursor held over hours of work would time out."""
+    """Raw documents in the order given, a few at a time: a cursor held for hours would time out."""
     projection = list(fields)
     for start in range(0, len(ids), _IDS_PER_QUERY):
-        wanted = {"_id": {"$in": list(ids[start : start + _IDS_PER_QUERY])}}
-        yield from list(sample_collection(dataset).find(wanted, projection))
+        wanted = list(ids[start : start + _IDS_PER_QUERY])
+        found = sample_collection(dataset).find({"_id": {"$in": wanted}}, projection)
+        by_id = {sample["_id"]: sample for sample in found}
+        yield from (by_id[key] for key in wanted if key in by_id)
 
 
 def write_samples(dataset: fo.Dataset, updates: Mapping[ObjectId, Document]) -> None:

@@ -29,6 +29,18 @@ class Project:
     def vectors(self) -> Path:
         return self.folder / "vectors"
 
+    @property
+    def tools(self) -> Path:
+        return self.folder / "tools.json"
+
+    @property
+    def explored(self) -> Path:
+        return self.folder / "experience" / "explored.json"
+
+    @property
+    def used(self) -> Path:
+        return self.folder / "experience" / "used.sqlite"
+
     def require_space(self, needed_bytes: int) -> None:
         free = shutil.disk_usage(self.folder).free
         if needed_bytes > free:

@@ -2,9 +2,11 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
@@ -34,9 +36,22 @@ _SECONDS_BETWEEN_WRITES = 0.5  # The most finished work that a kill can cost.
 _PIXELS_PER_BATCH = 50_000_000
 
 
-def run_tasks(samples: SampleCollection, tasks: Iterable[Task], step: str, label: str) -> Report:
-    """Brings `samples` up to date. A task may read what an earlier light task wrote."""
-    return _Runner(database.image_view(samples), tasks).run(step, label)
+def run_tasks(
+    samples: SampleCollection,
+    tasks: Iterable[Task],
+    step: str,
+    label: str,
+    ids: Sequence[ObjectId] | None = None,
+) -> Report:
+    """Brings `samples` up to date. A task may read what an earlier one wrote.
+
+    The ids are fixed first, since the work may change the view. Pass `ids` if they already are.
+    """
+    images = database.image_view(samples)
+    ids = images.values("_id") if ids is None else ids
+    if not ids:
+        database.require_samples(images)
+    return _Runner(database.dataset_of(images), tasks).run(ids, step, label)
 
 
 def finished_samples(
@@ -63,17 +78,15 @@ class _Plan:
 
 
 class _Runner:
-    def __init__(self, samples: SampleCollection, tasks: Iterable[Task]) -> None:
-        self.samples = samples
-        self.dataset = database.dataset_of(samples)
+    def __init__(self, dataset: fo.Dataset, tasks: Iterable[Task]) -> None:
+        self.dataset = dataset
         self.tasks = list({task.key: task for task in tasks}.values())
         self.fields = {name: spec for task in self.tasks for name, spec in task.fields.items()}
         self.report = Report(self.dataset)
 
-    def run(self, step: str, label: str) -> Report:
-        database.require_samples(self.samples)
+    def run(self, ids: Sequence[ObjectId], step: str, label: str) -> Report:
         schema.check_fields(self.dataset, self.fields | STATE_SCHEMA)
-        plan = self.plan()
+        plan = self.plan(ids)
         if not plan.ids:
             return self.report
         for task in self.tasks:
@@ -84,26 +97,32 @@ class _Runner:
         if plan.overwrites:
             self.report.saved_version = History(self.dataset).safeguard(step).number
         schema.declare_fields(self.dataset, self.fields | STATE_SCHEMA)
-        with recording(step, {task.key: task.recipe for task in self.tasks}, self.report):
+        with recording(
+            step, {task.key: task.recipe | task.remarks for task in self.tasks}, self.report
+        ):
             self.work_through(plan, label)
         return self.report
 
     def read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
-        names = ["filepath", "metadata", schema.PREVIEW_FIELD, STATE_FIELD, *self.fields]
+        names = ["filepath", "metadata", schema.PREVIEW_FIELD, schema.RESTORED_FIELD]
+        names += [STATE_FIELD, *self.fields]
         return database.read_samples(self.dataset, ids, names)
 
-    def plan(self) -> _Plan:
-        """Finds the work without decoding. The ids are fixed now: the work may change the view."""
-        plan = _Plan()
-        for item in map(_check_file, self.read(self.samples.values("_id"))):
+    def plan(self, ids: Sequence[ObjectId]) -> _Plan:
+        """Finds the work without decoding."""
+        plan, groups = _Plan(), defaultdict(list)
+        for item in map(_check_file, self.read(ids)):
             due = self.due(item, self.tasks)
             if not due and not item.state.as_update(item.stored):
                 self.count(item)
                 continue
-            plan.ids.append(item.stored["_id"])
+            groups[tuple(name for task in due for name in task.group(item))].append(
+                item.stored["_id"]
+            )
             plan.tasks.update(due)
             plan.overwrites |= any(item[name] is not None for task in due for name in task.fields)
             plan.disk_needed += sum(task.disk_needed(item) for task in due)
+        plan.ids = [key for members in groups.values() for key in members]
         return plan
 
     @staticmethod
@@ -142,7 +161,7 @@ class _Runner:
         for task in self.tasks:
             if not self.due(item, [task]):
                 continue
-            if task.needs_pixels and item.image is None:
+            if task.wants_pixels(item) and item.image is None:
                 _decode(item)
             if task.light and not item.problems:
                 _apply(task, [item])

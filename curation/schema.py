@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 import fiftyone as fo
 
@@ -9,10 +10,17 @@ from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation import database
 from agenticvision.vision.images import LoadedImage
 
+Media = Literal["original", "restored"]
+
 PREVIEW_FIELD = "preview_filepath"
 RESTORED_FIELD = "restored_filepath"
 _RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"
-_SIDEBAR_GROUPS = {"severity_": "severities", "quality_": "quality", "restored_": "restored"}
+_SIDEBAR_GROUPS = {
+    "severity_": "severities",
+    "quality_": "quality",
+    "restored_": "restored",
+    "eval_": "evaluations",
+}
 
 
 def embedded(document: type, description: str, **fields: fo.Field) -> fo.Field:

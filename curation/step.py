@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Generic, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
@@ -72,10 +73,12 @@ class Parameter:
 
     def gather(self, value: Any) -> Any:
         """Takes one value for a list of one, and "name=value" texts for a dictionary."""
-        if self.many and isinstance(value, str):
+        if self.many and isinstance(value, str | Path):
             value = [value]
         if self.pairs and isinstance(value, list):
             return {name.strip(): item for name, _, item in (str(p).partition("=") for p in value)}
+        if self.many and self.type is str and isinstance(value, list):
+            return [str(item) if isinstance(item, Path) else item for item in value]
         return value
 
 
@@ -83,23 +86,29 @@ class Step(Generic[P, R]):
     """A function that checks its arguments against its own annotations before it runs.
 
     Attributes:
-        subject: The argument that it works on: "samples" for a dataset or view, or "dataset".
+        subject: The argument that it works on: "samples" for a dataset or view, "dataset", or None.
             A dataset's name will do for either.
         model: The other arguments, as a pydantic model.
         writes: Whether it can change the dataset.
         creates: Whether it takes the name of a dataset that does not exist yet.
+        in_app: Whether the App offers it.
     """
 
-    def __init__(self, function: Callable[P, R], label: str, writes: bool, creates: bool) -> None:
+    def __init__(
+        self, function: Callable[P, R], label: str, writes: bool, creates: bool, in_app: bool
+    ) -> None:
         functools.update_wrapper(self, function)
         self.name = function.__name__
         self.label = label
         self.summary = inspect.cleandoc(function.__doc__ or "").split("\n\n")[0].replace("\n", " ")
         self.writes = writes
         self.creates = creates
+        self.in_app = in_app
         self._function: Callable[..., R] = function
         self._signature = inspect.signature(function)
-        self.subject = "samples" if "samples" in self._signature.parameters else "dataset"
+        self.subject = next(
+            (s for s in ("samples", "dataset") if s in self._signature.parameters), None
+        )
         fields: dict[str, Any] = {
             name: (each.annotation, ... if each.default is each.empty else each.default)
             for name, each in self._signature.parameters.items()
@@ -112,6 +121,8 @@ class Step(Generic[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         arguments = self._signature.bind(*args, **kwargs).arguments
+        if self.subject is None:
+            return self._function(**dict(self.check(arguments)))
         subject = arguments.pop(self.subject, None)
         checked = self.check(arguments)
         return self._function(**{self.subject: self._resolve(subject)}, **dict(checked))
@@ -150,7 +161,7 @@ class Step(Generic[P, R]):
 
 
 def step(
-    label: str, *, writes: bool = True, creates: bool = False
+    label: str, *, writes: bool = True, creates: bool = False, in_app: bool = True
 ) -> Callable[[Callable[P, R]], Step[P, R]]:
     """Declares a step. Annotate each parameter with a `pydantic.Field` that describes it."""
-    return lambda function: Step(function, label, writes, creates)
+    return lambda function: Step(function, label, writes, creates, in_app)

@@ -50,7 +50,7 @@ def _survey(pixels: Pixels) -> Document:
     seen = glimpse(pixels, reduced)
     return {
         LEVELS_FIELD: {"_cls": "DynamicEmbeddedDocument", **perceive(pixels, seen)},
-        **{f"quality_{name}": value for name, value in measure(reduced).items()},
+        **measure_values(reduced),
         "is_blank": is_blank(seen.thumbnail),
         "is_overexposed": is_overexposed(seen.thumbnail),
         SIGNATURE_FIELD: base64.b64encode(
@@ -63,6 +63,10 @@ def measure_fields() -> dict[str, fo.Field]:
     return {
         f"quality_{name}": fo.FloatField(description=m.description) for name, m in MEASURES.items()
     }
+
+
+def measure_values(pixels: Pixels) -> Document:
+    return {f"quality_{name}": value for name, value in measure(pixels).items()}
 
 
 def perceived_levels(item: Item) -> Levels:

@@ -62,6 +62,7 @@ class Task(ABC):
     Attributes:
         key: Names the task in a sample's record. Tasks that write the same fields share a key.
         recipe: Every parameter and model that the result depends on.
+        remarks: What else a run's record should say.
         fields: The fields that it writes.
         needs_pixels: False if it works from the results of earlier tasks alone.
         light: Whether it is quick and thread-safe, and so can run beside the decoder.
@@ -71,6 +72,7 @@ class Task(ABC):
     key: str
     recipe: Document
     fields: dict[str, fo.Field]
+    remarks: Document = {}
     needs_pixels = True
     light = False
     batch_size = 1
@@ -81,6 +83,13 @@ class Task(ABC):
 
     def load(self) -> None:  # noqa: B027
         """Loads models and checks parameters, before any write and only if there is work."""
+
+    def wants_pixels(self, item: Item) -> bool:
+        return self.needs_pixels
+
+    def group(self, item: Item) -> Sequence[str]:
+        """Samples of one group are taken one after another."""
+        return ()
 
     def disk_needed(self, item: Item) -> int:
         return 0

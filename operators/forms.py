@@ -35,6 +35,8 @@ def arguments_for(step: Step[..., Any], ctx: foo.ExecutionContext) -> dict[str, 
             value = value.get("absolute_path")
         if value not in (None, "", []):
             arguments[parameter.name] = value
+    if step.subject is None:
+        return arguments
     if step.creates:
         return arguments | {"dataset": ctx.params.get("dataset") or ctx.dataset}
     return arguments | {

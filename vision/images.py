@@ -91,14 +91,17 @@ def read_bytes(path: str | Path) -> bytes:
 
 def load_image(path: str | Path) -> LoadedImage:
     """Decodes a file's first frame. Raises `UnreadableImageError` with the reason if it cannot."""
-    data = read_bytes(path)
+    return decode(read_bytes(path))
+
+
+def decode(data: bytes) -> LoadedImage:
     if not data:
         raise UnreadableImageError("the file is empty")
     try:
         with Image.open(io.BytesIO(data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _decode(image, data)
+            return _as_loaded(image, data)
     except UnidentifiedImageError:
         raise UnreadableImageError("the file is not an image, or its header is damaged") from None
     except Image.DecompressionBombError:
@@ -116,17 +119,17 @@ def pixel_count(path: str | Path) -> int:
         return 0
 
 
-def encode(pixels: Pixels, suffix: str) -> bytes:
-    """The bytes of a ".png" file, or of a ".jpg" whose losses cannot be seen."""
+def encode(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:
+    """The bytes of a ".png" file, or of a ".jpg" of that quality."""
     buffer = io.BytesIO()
     if suffix == ".png":
         Image.fromarray(pixels).save(buffer, "PNG", compress_level=2)
     else:
-        Image.fromarray(pixels).save(buffer, "JPEG", quality=95)
+        Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
 
 
-def _decode(image: Image.Image, data: bytes) -> LoadedImage:
+def _as_loaded(image: Image.Image, data: bytes) -> LoadedImage:
     file_format = image.format or ""
     stated = image.getexif().get(ExifTags.Base.Orientation, 1)
     orientation = int(stated) if stated in range(1, 9) else 1

@@ -18,6 +18,7 @@ from agenticvision.curation.schema import embedded
 from agenticvision.curation.step import step
 from agenticvision.curation.task import Item, Task
 from agenticvision.vision.detectors import DETR, Detector, load_detector
+from agenticvision.vision.pixels import Pixels
 
 DEFAULT_FIELD = "auto_labels"
 
@@ -76,15 +77,18 @@ class Detect(Task):
                 raise unknown_name("class", name, known)
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        return [{self.field: self._detect(item)} for item in items]
+        return [{self.field: self.detect(item)} for item in items]
 
-    def _detect(self, item: Item) -> fo.Detections:
+    def detect(self, item: Item) -> fo.Detections:
+        return self.detect_in(item.pixels)
+
+    def detect_in(self, pixels: Pixels) -> fo.Detections:
         lowest = self.detector.usual_confidence if self.confidence is None else self.confidence
         detections = [
             fo.Detection(
                 label=found.label, confidence=found.confidence, bounding_box=list(found.box)
             )
-            for found in self.detector.detect(item.pixels, lowest)
+            for found in self.detector.detect(pixels, lowest)
             if not self.classes or found.label.lower() in self.classes
         ]
         return fo.Detections(detections=detections)

@@ -2,17 +2,14 @@
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.agent.agent import Policy
-from agenticvision.curation.database import dataset_of
+from agenticvision.curation.database import dataset_of, image_view
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
-from agenticvision.curation.schema import offer_media
 from agenticvision.curation.step import step
 from agenticvision.curation.steps.auto_label import Detect
-from agenticvision.curation.steps.restore import restoring_tasks
+from agenticvision.curation.steps.restore import finish_restoring, rating_tasks, restoring_tasks
 from agenticvision.curation.steps.search import Embed
 from agenticvision.curation.versions import History
-from agenticvision.vision.kinds import KINDS
 
 
 @step("Prepare: run every step")
@@ -20,9 +17,10 @@ def prepare(samples: SampleCollection) -> Report:
     """Scores, tags, restores, labels and indexes with the default settings, and saves a version."""
     dataset = dataset_of(samples)
     embed = Embed.for_dataset(dataset)
-    tasks = [*restoring_tasks(dataset, KINDS, Policy()), Detect(), embed]
-    report = run_tasks(samples, tasks, "prepare", "Scoring, restoring, labelling, indexing")
-    offer_media(dataset)
+    tasks = [*rating_tasks(dataset), *restoring_tasks(dataset), Detect(), embed]
+    ids = image_view(samples).values("_id")
+    report = run_tasks(samples, tasks, "prepare", "Scoring, restoring, labelling, indexing", ids)
+    finish_restoring(report, ids)
     embed.register_index(dataset)
     history = History(dataset)
     if report.processed or not history.versions():

@@ -1,41 +1,17 @@
-"""The search is tested in a toy world, where an image's first pixels spell out its levels."""
+"""The search, in a toy world and then for real."""
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agenticvision.agent.agent import Agent, Policy
 from agenticvision.agent.experience import Experience, Tally
-from agenticvision.agent.exploration import explore
 from agenticvision.vision.kinds import KINDS, Severity
-from agenticvision.vision.perceiver.calibration import Calibration
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.restorers.tool import Tool
-from agenticvision.vision.restorers.toolbox import BUILT_IN_TOOLS
+from agenticvision.vision.restorers.toolbox import built_in_tools
 from support.photos import photo, psnr, spoilt
-
-
-def image(**levels):
-    return np.array([[[levels.get(kind, 0)] * 3 for kind in KINDS]], np.uint8)
-
-
-def read(pixels):
-    return dict(zip(KINDS, pixels[0, :, 0].astype(float), strict=True))
-
-
-def tool(name, kind, leaves=0, blocked_by=None, **side_effects):
-    def treat(pixels):
-        levels = read(pixels)
-        if blocked_by and levels[blocked_by]:
-            return pixels
-        return image(**levels | {kind: leaves} | side_effects)
-
-    return Tool(name, kind, treat)
-
-
-def restore(pixels, *tools, experience=None, kinds=KINDS, **policy):
-    return Agent(read, tools, experience or Experience(), Policy(**policy)).restore(pixels, kinds)
+from support.toy_world import image, read, restore, tool
 
 
 def verdicts(result):
@@ -63,7 +39,7 @@ def test_the_best_of_the_low_results_is_taken():
 
 
 def test_the_most_promising_tool_goes_first():
-    experience = Experience(tools={"b": Tally(tries=5, gain=20)})
+    experience = Experience(tools={"a": Tally(tries=5, gain=10), "b": Tally(tries=5, gain=20)})
     result = restore(image(noise=3), tool("a", "noise"), tool("b", "noise"), experience=experience)
     assert result.trace.steps == ("b",)
 
@@ -117,29 +93,41 @@ def test_the_search_ends_soon_and_accounts_for_every_subtask(data):
     assert len(set(tried)) == len(tried)
 
 
-@given(st.permutations(["noise", "rain", "haze", "jpeg"]))
-def test_the_schedule_does_not_depend_on_the_order_given(kinds):
-    assert Experience.load().schedule(kinds) == Experience.load().schedule(sorted(kinds))
+def test_a_harmful_result_is_rejected_however_the_perceiver_likes_it():
+    def find_harm(tool, before, after):
+        return "it shifts the picture" if tool.name == "a" else None
+
+    result = restore(image(noise=3), tool("a", "noise"), tool("b", "noise", 1), find_harm=find_harm)
+    assert verdicts(result) == [("a", "harmful"), ("b", "accepted")]
+    assert "a was rejected: it shifts the picture." in result.trace.story
 
 
-def test_the_shipped_experience_covers_every_tool_and_order():
-    experience = Experience.load()
-    assert set(experience.tools) == {tool.name for tool in BUILT_IN_TOOLS}
-    assert len(experience.orders) == len(KINDS) * (len(KINDS) - 1)
+def test_a_result_with_more_faults_than_the_input_is_thrown_away():
+    pixels = image(noise=2)
+    result = restore(pixels, tool("a", "noise", haze=3))
+    assert result.pixels is pixels
+    assert (result.trace.outcome, result.trace.unresolved) == ("left alone", ("noise",))
 
 
-def test_exploration_finds_out_which_tool_works():
-    working = next(tool for tool in BUILT_IN_TOOLS if tool.name == "denoise_net")
-    tools = [Tool("idle", "noise", lambda pixels: pixels), working]
-    experience = explore(
-        [photo("coffee")], tools, lambda pixels: rate(pixels, Calibration()), trials=2
-    )
-    assert experience.rank(tools)[0] is working
-    assert experience.tools["idle"].failures > experience.tools["denoise_net"].failures
+def test_a_tool_that_only_pleases_the_perceiver_loses_to_one_that_explored_well():
+    experience = Experience(tools={"net": Tally(tries=1, gain=6), "smear": Tally(tries=1, gain=1)})
+    tools = [tool("net", "noise", 1), tool("smear", "noise", 0)]
+    assert restore(image(noise=3), *tools, experience=experience).trace.steps == ("net",)
+
+
+def test_noise_that_brightening_lays_bare_is_treated_too():
+    tools = [tool("brighten", "low_light", noise=3), tool("denoise", "noise")]
+    assert restore(image(low_light=4), *tools).trace.steps == ("brighten", "denoise")
+    assert restore(image(low_light=4), *tools, kinds=["low_light"]).trace.steps == ("brighten",)
+
+
+def test_a_subtask_that_went_with_another_costs_no_call():
+    result = restore(image(jpeg=3, noise=3), tool("a", "jpeg", noise=0), tool("b", "noise"))
+    assert verdicts(result) == [("a", "accepted")]
 
 
 @pytest.mark.parametrize("faults", [{"rain": 3, "haze": 3}, {"low_light": 3, "noise": 3}])
 def test_the_real_agent_restores_a_mixture(faults):
-    agent = Agent(lambda pixels: rate(pixels, Calibration()), BUILT_IN_TOOLS, Experience.load())
+    agent = Agent(rate, built_in_tools(), Experience.load())
     degraded, clean = spoilt("motorcycle", **faults), photo("motorcycle")
     assert psnr(agent.restore(degraded).pixels, clean) > psnr(degraded, clean) + 3

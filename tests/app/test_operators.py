@@ -28,11 +28,17 @@ def test_the_manifest_lists_everything_and_publishes_no_source(plugin):
     assert [path.name for path in plugin.rglob("*.py")] == ["__init__.py"]
 
 
-@pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
+@pytest.mark.parametrize(
+    "step", [step for step in STEPS if step.in_app], ids=lambda step: step.name
+)
 def test_every_parameter_is_on_the_form(step, dataset):
     context = foo.ExecutionContext({"dataset_name": dataset.name})
     form = foo.get_operator(f"@agenticvision/plugin/{step.name}").resolve_input(context).to_json()
     assert {parameter.name for parameter in step.parameters} <= form["type"]["properties"].keys()
+
+
+def test_the_app_cannot_add_code_as_a_tool():
+    assert not foo.operator_exists("@agenticvision/plugin/add_tool")
 
 
 def test_the_selection_the_view_or_the_dataset(dataset):

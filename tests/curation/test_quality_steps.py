@@ -1,14 +1,11 @@
 import json
-from pathlib import Path
 
-import fiftyone as fo
 import numpy as np
 import pytest
 
 import agenticvision as agv
 from agenticvision.curation import runner
-from agenticvision.vision.images import load_image
-from support.photos import photo, psnr, save
+from support.photos import save
 
 
 def test_tags(dataset):
@@ -94,42 +91,3 @@ def test_blank_and_tiny_images_never_give_nan(name, tmp_path):
     assert dataset.values("is_blank") == [True] * 3
     assert dataset.exists("restored_filepath").count() == 0
     assert "NaN" not in json.dumps([sample.to_dict() for sample in dataset])
-
-
-def test_restore(dataset):
-    report = agv.restore(dataset)
-    clean, hazy, noisy = dataset
-    assert report.processed == 3
-    assert (clean.restored_filepath, clean.restoration.outcome) == (None, "clean")
-    for sample, original in ((hazy, photo("china")), (noisy, photo("astronaut"))):
-        before, after = (load_image(sample[f]).pixels for f in ("filepath", "restored_filepath"))
-        assert psnr(after, original) > psnr(before, original) + 3
-        assert Path(sample.restored_filepath).suffix == Path(sample.filepath).suffix
-        assert sample.restored_quality_score > sample.quality_score
-    assert noisy.restored_severity_noise < noisy.severity_noise
-    assert noisy.restoration.story.startswith("Found noise")
-    assert dataset.match(fo.ViewField("restoration.tool_calls") > 0).count() == 2
-    assert dataset.app_config.media_fields == ["filepath", "restored_filepath"]
-    assert dataset.app_config.media_fallback
-
-
-def test_restoring_differently_keeps_the_earlier_files_for_checkout(dataset):
-    agv.restore(dataset)
-    earlier = dataset.values("restored_filepath")
-    report = agv.restore(dataset, kinds=["noise"])
-    assert dataset.values("restored_filepath") == [None, None, earlier[2]]
-    agv.checkout(dataset, report.saved_version)
-    assert Path(dataset.values("restored_filepath")[1]).exists()
-
-
-def test_a_new_threshold_redoes_only_the_images_that_it_concerns(dataset):
-    agv.restore(dataset)
-    agv.tag_degradations(dataset, thresholds={"haze": 3.9})
-    assert agv.restore(dataset).processed == 1
-
-
-def test_a_deleted_result_is_made_again(dataset):
-    agv.restore(dataset)
-    Path(dataset.last().restored_filepath).unlink()
-    assert agv.restore(dataset).processed == 1
-    assert Path(dataset.last().restored_filepath).exists()

@@ -9,6 +9,7 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.curation import progress, runner
+from agenticvision.curation.steps.restore import rating_tasks, restoring_tasks
 from agenticvision.curation.task import Task
 from support.photos import photo, save
 from support.processes import AGV, wait_until
@@ -99,7 +100,8 @@ def test_several_tasks_share_one_decode(dataset, monkeypatch):
     loads = []
     load_image = runner.load_image
     monkeypatch.setattr(runner, "load_image", lambda path: loads.append(path) or load_image(path))
-    agv.restore(dataset)
+    tasks = [*rating_tasks(dataset), *restoring_tasks(dataset)]
+    runner.run_tasks(dataset, tasks, "test", "Testing")
     assert sorted(loads) == dataset.values("filepath")
 
 

@@ -38,9 +38,14 @@ def scripted(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            picture, question = request["messages"][0]["content"]
-            assert picture["image_url"]["url"].startswith("data:image/jpeg;base64,")
-            status, body = answer(question["text"], self.headers)
+            question = request["messages"][0]["content"]
+            if isinstance(question, list):
+                picture, text = question
+                assert picture["image_url"]["url"].startswith("data:image/jpeg;base64,")
+                question = text["text"]
+            else:
+                assert request["response_format"]["type"] == "json_schema"
+            status, body = answer(question, self.headers)
             with suppress(ConnectionError):  # The client may have timed out.
                 self.send_response(status)
                 self.send_header("Content-Type", "application/json")

@@ -19,6 +19,16 @@ def build_open_clip(folder):
     return folder
 
 
+def build_upscaler(path, channels=3):
+    """Real-ESRGAN's compact network. With weights near zero, it repeats each pixel."""
+    from spandrel.architectures.Compact import Compact
+
+    torch.manual_seed(0)
+    network = Compact(num_in_ch=channels, num_out_ch=channels, num_feat=8, num_conv=2, upscale=4)
+    torch.save({"params": {k: v * 0.01 for k, v in network.state_dict().items()}}, path)
+    return path
+
+
 def build_yolo(path):
     """A YOLO from its YAML, with its head biased so that it sees boats everywhere."""
     from agenticvision.vision.detectors import import_ultralytics

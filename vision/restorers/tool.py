@@ -2,41 +2,90 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
+import cv2
 import numpy as np
 
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.pixels import Pixels
+from agenticvision.vision.pixels import Pixels, to_grey
+
+ImageFunction = Callable[[Pixels], Pixels]
+
+_MARGIN = 64  # Pixels of the result that neighbouring tiles share, on each side of their border.
 
 
 @dataclass(frozen=True)
 class Tool:
-    """Treats one kind of degradation without cropping or shifting, so that labels stay valid."""
+    """Treats a degradation without cropping or shifting, so that labels stay valid.
+
+    Attributes:
+        function: Takes and returns RGB bytes shaped (height, width, 3).
+        scale: How many times as wide and as high its result is.
+        also: Other kinds that it removes on the way.
+        tile: The longest side that `function` is given; None if it needs the whole image.
+        size_multiple: `function` gets images padded to a multiple of this.
+        version: Changes when its results do, such as a checksum of its weights.
+        load: Fetches and checks what it needs, so that a run fails before it starts.
+    """
 
     name: str
     kind: Kind
-    function: Callable[[Pixels], Pixels]
+    function: ImageFunction
     scale: int = 1
+    also: tuple[Kind, ...] = ()
+    tile: int | None = None
+    size_multiple: int = 1
+    version: str = ""
+    load: Callable[[], object] = lambda: None
 
     def __call__(self, pixels: Pixels) -> Pixels:
-        result = self.function(pixels)
-        expected = (pixels.shape[0] * self.scale, pixels.shape[1] * self.scale, 3)
+        if self.tile:
+            result = in_tiles(self._on_piece, pixels, self.tile, self.scale)
+        else:
+            result = self._on_piece(pixels)
+        # Networks that learned on colour tint infrared frames.
+        return np.repeat(to_grey(result)[..., None], 3, axis=2) if _is_grey(pixels) else result
+
+    def _on_piece(self, pixels: Pixels) -> Pixels:
+        height, width = pixels.shape[:2]
+        # Always a copy, so that a function which works in place spoils nothing.
+        padded = cv2.copyMakeBorder(
+            pixels,
+            0,
+            -height % self.size_multiple,
+            0,
+            -width % self.size_multiple,
+            cv2.BORDER_REFLECT,
+        )
+        result = np.asarray(self.function(np.asarray(padded, np.uint8)))
+        expected = (padded.shape[0] * self.scale, padded.shape[1] * self.scale, 3)
         if result.shape != expected or result.dtype != np.uint8:
             raise ValueError(f"expected uint8 {expected}, got {result.dtype} {result.shape}")
-        return result
+        return np.ascontiguousarray(result[: height * self.scale, : width * self.scale])
 
 
-def in_tiles(
-    function: Callable[[Pixels], Pixels], pixels: Pixels, tile: int = 768, margin: int = 96
-) -> Pixels:
-    """Applies `function` in bounded memory. No seams show if it looks less than `margin` away."""
+def in_tiles(function: ImageFunction, pixels: Pixels, tile: int, scale: int = 1) -> Pixels:
+    """Applies `function` in bounded memory. Tiles overlap and fade into each other."""
     height, width = pixels.shape[:2]
-    if height * width <= (tile + 2 * margin) ** 2:
+    if max(height, width) <= tile:
         return function(pixels)
-    result = np.empty_like(pixels)
-    for top in range(0, height, tile):
-        for left in range(0, width, tile):
-            y, x = min(top, margin), min(left, margin)
-            done = function(pixels[top - y : top + tile + margin, left - x : left + tile + margin])
-            result[top : top + tile, left : left + tile] = done[y : y + tile, x : x + tile]
+    overlap = min(2 * _MARGIN // scale, tile // 2)
+    # The outer quarter is dropped: there the function saw the tile's edge.
+    fade = np.clip(np.linspace(-0.5, 1.5, overlap * scale, dtype=np.float32), 0, 1)
+    result = np.zeros((height * scale, width * scale, 3), np.uint8)
+    tops, lefts = (range(0, max(side - overlap, 1), tile - overlap) for side in (height, width))
+    for top, left in product(tops, lefts):
+        piece = function(pixels[top : top + tile, left : left + tile])
+        share = np.ones(piece.shape[:2], np.float32)
+        if top:
+            share[: len(fade)] *= fade[:, None]
+        if left:
+            share[:, : len(fade)] *= fade
+        place = result[top * scale :, left * scale :][: piece.shape[0], : piece.shape[1]]
+        place[:] = cv2.blendLinear(piece, place, share, 1 - share)
     return result
+
+
+def _is_grey(pixels: Pixels) -> bool:
+    return not any(np.ptp(pixels[::step, ::step], axis=2).any() for step in (16, 1))

@@ -1,43 +1,79 @@
 """The tools that come with the package."""
 
-from functools import partial
+from functools import cache, partial
 
 from agenticvision.core.weights import bundled, identify
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels, rescale
 from agenticvision.vision.restorers import classical
+from agenticvision.vision.restorers.framing import at_working_size, inside_bars
 from agenticvision.vision.restorers.tool import Tool
 
+_SENSOR: tuple[Kind, ...] = ("noise", "jpeg")
+_ALL_DETAIL: tuple[Kind, ...] = (*_SENSOR, "motion_blur", "defocus_blur", "rain")
+ALSO_TREATS: dict[str, tuple[Kind, ...]] = {
+    "noise": ("jpeg",),
+    "jpeg": ("noise",),
+    "rain": _SENSOR,
+    "motion_blur": (*_SENSOR, "defocus_blur"),
+    "defocus_blur": (*_SENSOR, "motion_blur"),
+    "upscale_x2": _ALL_DETAIL,
+    "upscale_x4": _ALL_DETAIL,
+}
+"""What else each job of the detail network removes. Left in, these would only be amplified."""
 
-def _detail(pixels: Pixels, kind: Kind, scale: int = 1) -> Pixels:
+_TILE = 1024
+
+
+@cache
+def built_in_tools() -> tuple[Tool, ...]:
+    detail, tone = (identify(str(bundled(f"{name}.safetensors"))) for name in ("detail", "tone"))
+
+    def cleaner(name: str, kind: Kind) -> Tool:
+        function = partial(_detail, job=kind)
+        return Tool(name, kind, function, also=ALSO_TREATS[kind], tile=_TILE, version=detail)
+
+    def deblurrer(name: str, kind: Kind) -> Tool:
+        function = at_working_size(partial(_detail, job=kind))
+        return Tool(name, kind, function, also=ALSO_TREATS[kind], version=detail)
+
+    def upscaler(scale: int) -> Tool:
+        job = f"upscale_x{scale}"
+        function = partial(_detail, job=job, scale=scale)
+        name, also = f"upscale_net_x{scale}", ALSO_TREATS[job]
+        return Tool(name, "low_resolution", function, scale, also, _TILE // scale, version=detail)
+
+    def toner(name: str, kind: Kind) -> Tool:
+        return Tool(name, kind, inside_bars(partial(_tone, job=kind)), version=tone)
+
+    return (
+        cleaner("denoise_net", "noise"),
+        Tool("non_local_means", "noise", classical.non_local_means),
+        deblurrer("deshake_net", "motion_blur"),
+        Tool("sharpen_along_shake", "motion_blur", at_working_size(classical.sharpen_along_shake)),
+        deblurrer("refocus_net", "defocus_blur"),
+        Tool("unsharp_mask", "defocus_blur", at_working_size(classical.unsharp_mask)),
+        cleaner("deblock_net", "jpeg"),
+        Tool("smooth_blocks", "jpeg", classical.smooth_blocks),
+        cleaner("derain_net", "rain"),
+        Tool("remove_streaks", "rain", classical.remove_streaks),
+        toner("dehaze_net", "haze"),
+        Tool("lift_veil", "haze", inside_bars(classical.lift_veil)),
+        toner("brighten_net", "low_light"),
+        Tool("lift_exposure", "low_light", inside_bars(classical.lift_exposure)),
+        upscaler(2),
+        upscaler(4),
+        Tool("back_projection_x4", "low_resolution", partial(classical.back_project, scale=4), 4),
+    )
+
+
+def _detail(pixels: Pixels, job: str, scale: int = 1) -> Pixels:
     from agenticvision.vision.restorers.learned import restore_detail
 
-    return restore_detail(rescale(pixels, scale) if scale > 1 else pixels, kind)
+    return restore_detail(rescale(pixels, scale) if scale > 1 else pixels, job)
 
 
-def _tone(pixels: Pixels, kind: Kind) -> Pixels:
+def _tone(pixels: Pixels, job: str) -> Pixels:
     from agenticvision.vision.restorers.learned import restore_tone
 
-    return restore_tone(pixels, kind)
-
-
-BUILT_IN_TOOLS = (
-    Tool("denoise_net", "noise", partial(_detail, kind="noise")),
-    Tool("non_local_means", "noise", classical.non_local_means),
-    Tool("deshake_net", "motion_blur", partial(_detail, kind="motion_blur")),
-    Tool("refocus_net", "defocus_blur", partial(_detail, kind="defocus_blur")),
-    Tool("unsharp_mask", "defocus_blur", classical.unsharp_mask),
-    Tool("deblock_net", "jpeg", partial(_detail, kind="jpeg")),
-    Tool("smooth_blocks", "jpeg", classical.smooth_blocks),
-    Tool("derain_net", "rain", partial(_detail, kind="rain")),
-    Tool("dehaze_net", "haze", partial(_tone, kind="haze")),
-    Tool("lift_veil", "haze", classical.lift_veil),
-    Tool("brighten_net", "low_light", partial(_tone, kind="low_light")),
-    Tool("lift_exposure", "low_light", classical.lift_exposure),
-    Tool("upscale_net_x2", "low_resolution", partial(_detail, kind="low_resolution", scale=2), 2),
-    Tool("upscale_net_x4", "low_resolution", partial(_detail, kind="low_resolution", scale=4), 4),
-)
-
-
-def toolbox_identity() -> list[str]:
-    return [identify(str(bundled(f"{name}.safetensors"))) for name in ("detail", "tone")]
+    return restore_tone(pixels, job)
