@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import cv2
@@ -16,11 +17,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from agenticvision.core.libraries import torch_device
+from agenticvision.core.libraries import fast_precision, torch_device
 
 logger = logging.getLogger("training")
 
 _CHUNK = 32
+_USES = 3
 
 
 class _Endless(IterableDataset[Sequence[Any]]):
@@ -40,7 +42,7 @@ class Examples:
 
     A GPU learns faster than processors can degrade photos, so neither waits for the other: the
     workers keep overwriting the oldest examples, and batches are drawn from all that are there.
-    Without one, the two share the cores, and each example is used about twice.
+    Without one, the two share the cores, and each example is used about three times.
     """
 
     def __init__(
@@ -62,7 +64,7 @@ class Examples:
 
     def batch(self) -> list[Tensor]:
         self._used += self._batch
-        while self._paced and self.made < 500 + self._used / 2:
+        while self._paced and self.made < 500 + self._used / _USES:
             self._store(next(self._chunks))
         rows = torch.randint(min(self.made, self._kept), (self._batch,), device=self._device)
         return [part[rows] for part in self._parts]
@@ -82,8 +84,11 @@ def as_floats(images: Tensor) -> Tensor:
     return images.permute(0, 3, 1, 2) / 255
 
 
-def half_precision() -> torch.autocast:
-    return torch.autocast(torch_device().type, torch.bfloat16)
+def half_precision() -> AbstractContextManager[object]:
+    device = torch_device()
+    if device.type == "cpu":
+        return fast_precision(device)
+    return torch.autocast(device.type, torch.bfloat16)
 
 
 def train(

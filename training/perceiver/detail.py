@@ -51,6 +51,8 @@ def main() -> None:
     photos = RealPhotos.load(options.photos, lambda pixels: pixels)
     examples = loop.Examples(partial(example, photos), 100_000, options)
     network = DetailRater()
+    if options.batch < 32:  # Patches of a few images are too alike for batch statistics.
+        network.patch.eval()
 
     def loss_of(patches: Tensor, log_zoom: Tensor, bounds: Tensor) -> Tensor:
         # Flips and swapped colours make a patch new again at no cost to the workers.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.pixels import Pixels, long_side, to_grey
+from agenticvision.vision.pixels import Pixels, long_side, resize, to_grey
 from agenticvision.vision.synthesis.camera import recompress
 from agenticvision.vision.synthesis.faults import Degradation, degrade
 from agenticvision.vision.synthesis.scale import REFERENCE_SIDE
@@ -65,3 +65,19 @@ def behind_wet_glass(pixels: Pixels, rng: Generator) -> Pixels:
     softness = 0.5 + size * rng.uniform(0, 0.3)
     drops, share = (cv2.GaussianBlur(layer, (0, 0), softness) for layer in (seen, cover))
     return np.clip(pixels + share[..., None] * (drops - pixels), 0, 255).astype(np.uint8)
+
+
+def from_above(pixels: Pixels, rng: Generator) -> Pixels:
+    """Plain water or ground with a few small things on it. It has no contrast, and yet no haze."""
+    height, width = pixels.shape[:2]
+    size = [max(round(side * rng.uniform(0.2, 0.45)), 16) for side in (height, width)]
+    crops = [common.random_crop(pixels[height // 2 :], *size, rng) for _ in range(3)]
+    ground = resize(min(crops, key=lambda crop: to_grey(crop).std()), width, height)
+    colour = rng.uniform(70, 160) * rng.uniform((0.75, 0.95, 0.65), (1.05, 1.1, 1.15))
+    murk = rng.uniform(0, 0.7)
+    scene = np.clip(ground * (1 - murk) + colour * murk, 0, 255).astype(np.uint8)
+    for x, y in rng.random((rng.integers(5), 2)) * (width, height):
+        axes = np.ceil(rng.uniform(0.004, 0.03, 2) * width).astype(int).tolist()
+        shade = rng.integers(256, size=3).tolist()
+        cv2.ellipse(scene, (int(x), int(y)), axes, rng.uniform(0, 180), 0, 360, shade, -1)
+    return scene

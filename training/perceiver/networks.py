@@ -27,14 +27,14 @@ def _stack(before: int, *layers: tuple[int, int, int]) -> nn.Sequential:
 class PatchNet(nn.Module):
     """Sees fine detail."""
 
-    EMBEDDING = 128
+    EMBEDDING = 96
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = _stack(3, (32, 4, 2), (64, 3, 2), (64, 3, 1), (64, 3, 1), (128, 3, 2))
-        self.coarse = _stack(128, (128, 3, 1), (192, 3, 2), (192, 3, 1))
+        self.fine = _stack(3, (32, 4, 2), (48, 3, 2), (48, 3, 1), (96, 3, 2))
+        self.coarse = _stack(96, (96, 3, 1), (128, 3, 2))
         self.mix = nn.Sequential(
-            nn.Linear(128 + 192 + 4, 256), nn.SiLU(), nn.Linear(256, self.EMBEDDING), nn.SiLU()
+            nn.Linear(96 + 128 + 4, 192), nn.SiLU(), nn.Linear(192, self.EMBEDDING), nn.SiLU()
         )
         self.levels = nn.Linear(self.EMBEDDING, len(PATCH_KINDS))
 

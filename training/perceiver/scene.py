@@ -9,7 +9,7 @@ from agenticvision.vision.kinds import Kind
 from agenticvision.vision.perceiver.glimpses import THUMBNAIL, tones_of
 from agenticvision.vision.pixels import Floats, Pixels, resize, shrink_to
 from training import common, loop
-from training.perceiver.faults import behind_wet_glass, photograph
+from training.perceiver.faults import behind_wet_glass, from_above, photograph
 from training.perceiver.labels import RealPhotos, as_array, ordinal_loss, with_faults
 from training.perceiver.networks import SCENE_KINDS, SceneRater
 
@@ -29,6 +29,8 @@ def example(photos: RealPhotos, rng: Generator) -> tuple[Pixels, Floats, Floats]
     photo, bounds = photos.pick(TO_DEGRADE if synthetic else AS_THEY_ARE, rng)
     height, width = (round(side * rng.uniform(0.6, 1)) for side in photo.shape[:2])
     pixels = common.random_crop(photo, height, width, rng)
+    if not synthetic and bounds["haze"][1] <= 0.5 and rng.random() < 0.2:
+        pixels, bounds["low_light"] = from_above(pixels, rng), (0.0, 4.0)
     if synthetic and rng.random() < 0.06:
         pixels, bounds["rain"] = behind_wet_glass(pixels, rng), (2.0, 3.7)
     pixels, faults = photograph(pixels, CHANCES if synthetic else {}, rng)

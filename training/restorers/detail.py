@@ -82,7 +82,7 @@ def main() -> None:
             faulty[:chained] = network(faulty[:chained], jobs[:chained, 1]).clamp(0, 1)
         with loop.half_precision():
             restored = network(faulty, torch.cat([jobs[:chained, 2], jobs[chained:, 0]]))
-            unlike = options.features * feature_error(restored, target)
+            unlike = options.features and options.features * feature_error(restored, target)
         return log_error(restored, target) - 3 * ssim(restored, target) + unlike
 
     loop.train(network, {network: 7e-4}, examples, loss_of, options, weight_decay=0.01)

@@ -50,7 +50,7 @@ def main() -> None:
     def loss_of(faulty: Tensor, target: Tensor, job: Tensor) -> Tensor:
         return log_error(network(loop.as_floats(faulty), job), loop.as_floats(target), floor=6e-4)
 
-    loop.train(network, {network: 1.5e-3}, examples, loss_of, options, weight_decay=0.1)
+    loop.train(network, {network: 1e-3}, examples, loss_of, options, weight_decay=0.1)
 
 
 def is_worth_aiming_at(photo: Pixels) -> bool:

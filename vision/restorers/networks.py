@@ -36,7 +36,7 @@ class DetailNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        widths, depths = (48, 96, 144, 192), (1, 1, 2, 2)
+        widths, depths = (32, 64, 96, 128), (1, 1, 1, 1)
         self.enter = nn.Conv2d(12, widths[0], 3, padding=1)
         self.encoders, self.decoders = (
             nn.ModuleList(
@@ -122,5 +122,5 @@ class ToneNet(nn.Module):
         gain, bend, toe, lift, veil = curves.split([1, 1, 1, 1, 3], 1)
         brightness = images.amax(1, keepdim=True) + 0.02
         veil = veil.mean(1, keepdim=True) + 0.1 * veil  # Mostly grey, so that colours do not drift.
-        gain = (gain - 0.3 * bend * brightness.log()).exp() + 0.1 * toe / brightness
+        gain = (gain - 0.3 * bend * brightness.log()).clamp(max=5).exp() + 0.1 * toe / brightness
         return images * gain + 0.2 * lift - 0.5 * veil
