@@ -18,11 +18,15 @@ operators:
   - auto_label
   - build_index
   - search
+  - search_all
+  - export
   - commit
   - versions
   - diff
   - checkout
   - search_panel_query
+  - upload_piece
 panels:
   - agv_quality
   - agv_search
+  - agv_upload

@@ -7,8 +7,14 @@ from agenticvision.curation.similarity import register_zoo_model
 from agenticvision.operators.step_operator import operator_for
 from agenticvision.panels.quality import QualityPanel
 from agenticvision.panels.search import SearchPanelQuery
+from agenticvision.panels.upload import UploadPiece
 
-OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), QualityPanel, SearchPanelQuery)
+OPERATORS = (
+    *(operator_for(step) for step in STEPS if step.in_app),
+    QualityPanel,
+    SearchPanelQuery,
+    UploadPiece,
+)
 
 
 def register(plugin: Any) -> None:

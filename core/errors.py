@@ -16,6 +16,10 @@ class UnreadableImageError(SampleError):
     """A file is missing, or cannot be decoded."""
 
 
+class UnreadableVideoError(SampleError):
+    """A video is missing or cut off, or cannot be decoded."""
+
+
 class WeightsUnavailableError(AgenticVisionError):
     """A model's weights could not be found, downloaded or verified."""
 

@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("agenticvision"))
     device: str | None = None
     automatic_versions: int = Field(default=10, ge=1)
+    max_archive_gb: float = Field(default=500, gt=0)
     min_long_side: int = Field(default=300, ge=1)
     perceiver: PerceiverName = "network"
     published_tools: bool = False

@@ -6,19 +6,21 @@ from agenticvision.curation.step import Step
 from agenticvision.curation.steps.auto_label import auto_label
 from agenticvision.curation.steps.evaluate import evaluate
 from agenticvision.curation.steps.explore import explore
+from agenticvision.curation.steps.export import export
 from agenticvision.curation.steps.fid import fid
 from agenticvision.curation.steps.find_duplicates import find_duplicates
-from agenticvision.curation.steps.ingest import ingest
+from agenticvision.curation.steps.ingest import ingest, preview_ingest
 from agenticvision.curation.steps.prepare import prepare
 from agenticvision.curation.steps.restore import restore
 from agenticvision.curation.steps.score_quality import score_quality
-from agenticvision.curation.steps.search import build_index, search
+from agenticvision.curation.steps.search import build_index, search, search_all
 from agenticvision.curation.steps.tag_degradations import tag_degradations
 from agenticvision.curation.steps.tools import add_tool, remove_tool, tools
 from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
 
 STEPS: tuple[Step[..., Any], ...] = (
     ingest,
+    preview_ingest,
     prepare,
     score_quality,
     tag_degradations,
@@ -33,6 +35,8 @@ STEPS: tuple[Step[..., Any], ...] = (
     auto_label,
     build_index,
     search,
+    search_all,
+    export,
     commit,
     versions,
     diff,

@@ -79,6 +79,40 @@ def image_view(samples: SampleCollection) -> SampleCollection:
     return samples
 
 
+def is_generated(samples: SampleCollection) -> bool:
+    return bool(samples._is_generated)
+
+
+def is_whole(samples: SampleCollection) -> bool:
+    return not (samples._is_generated or samples.view()._stages)
+
+
+def patches_field(samples: SampleCollection) -> str | None:
+    return getattr(samples, "patches_field", None) if samples._is_patches else None
+
+
+def ids_in(samples: SampleCollection, objects: str | None = None) -> list[str]:
+    """Of the view's samples, or of the boxes that it shows of the field `objects`."""
+    if objects and patches_field(samples) != objects:
+        return list(image_view(samples).values(f"{objects}.detections.id", unwind=True))
+    return list((samples if objects else _ungenerated(samples)).values("id"))
+
+
+def _ungenerated(samples: SampleCollection) -> SampleCollection:
+    return image_view(samples) if samples._is_generated else samples
+
+
+def change_mark(dataset: fo.Dataset) -> object:
+    """Differs after a sample is added, edited or deleted. It reads only an index."""
+    samples = sample_collection(dataset)
+    latest = samples.find_one({}, ["last_modified_at"], sort=[("last_modified_at", -1)]) or {}
+    return samples.name, samples.estimated_document_count(), latest.get("last_modified_at")
+
+
+def with_stages_of(view: SampleCollection, dataset: fo.Dataset) -> SampleCollection:
+    return fo.DatasetView._build(dataset, view.view()._serialize())
+
+
 def require_samples(samples: SampleCollection) -> None:
     if not samples.limit(1).count():
         what = "dataset" if isinstance(samples, fo.Dataset) else "view"
@@ -99,6 +133,12 @@ def read_samples(
         found = sample_collection(dataset).find({"_id": {"$in": wanted}}, projection)
         by_id = {sample["_id"]: sample for sample in found}
         yield from (by_id[key] for key in wanted if key in by_id)
+
+
+def read_view(samples: SampleCollection, fields: Iterable[str]) -> Iterator[Document]:
+    """Raw documents as the view shows them: without the labels that it filters out."""
+    shown = {"$project": dict.fromkeys(fields, True)}
+    yield from samples._aggregate(post_pipeline=[shown])
 
 
 def write_samples(dataset: fo.Dataset, updates: Mapping[ObjectId, Document]) -> None:

@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass, field, replace
 
 import fiftyone as fo
 
-from agenticvision.core.files import content_hash
+from agenticvision.core.files import content_hash, file_hash
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.curation.database import Document
-from agenticvision.vision.images import LoadedImage, read_bytes
+from agenticvision.vision.images import LoadedImage, unreadable
 
 STATE_FIELD = "agv_state"
 STATE_SCHEMA = {
@@ -55,7 +55,10 @@ class FileRecord:
         status = file_status(path)
         if status == self.status:
             return self
-        return replace(self, status=status) if content_hash(read_bytes(path)) == self.hash else None
+        try:
+            return replace(self, status=status) if file_hash(path) == self.hash else None
+        except OSError as error:
+            raise unreadable(error) from error
 
 
 @dataclass

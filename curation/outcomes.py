@@ -11,7 +11,7 @@ from agenticvision.curation.reports import Skipped
 
 def as_text(outcome: object) -> str:
     if isinstance(outcome, fo.DatasetView):
-        return "\n".join(outcome.values("filepath")) or "Nothing was found."
+        return "\n".join(map(_line, _plain(outcome))) or "Nothing was found."
     if isinstance(outcome, list):
         return "\n".join(map(str, outcome)) or "There are none yet."
     return str(outcome)
@@ -22,12 +22,23 @@ def as_json(outcome: object) -> dict[str, Any]:
     return plain if isinstance(plain, dict) else {"results": plain}
 
 
+def _is_moments(view: fo.DatasetView) -> bool:
+    return all(map(view.has_field, ("support", "start", "end")))
+
+
+def _line(found: dict[str, Any]) -> str:
+    moment = f" from {found['start']:.1f} to {found['end']:.1f} s" if "start" in found else ""
+    return f"{found['filepath']}{moment}"
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, fo.Dataset):
         return value.name
     if isinstance(value, fo.DatasetView):
-        ids, paths = value.values(["id", "filepath"])
-        return [{"id": key, "filepath": path} for key, path in zip(ids, paths, strict=True)]
+        names = ["id", "filepath", *(("start", "end") if _is_moments(value) else ())]
+        return [
+            dict(zip(names, row, strict=True)) for row in zip(*value.values(names), strict=True)
+        ]
     if isinstance(value, Skipped):
         return value._asdict()
     if is_dataclass(value):

@@ -25,12 +25,12 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
-def counting(label: str, total: int) -> Iterator[Callable[[], object]]:
-    """Yields a function to call after each image."""
+def counting(label: str, total: int, unit: str = "image") -> Iterator[Callable[[], object]]:
+    """Yields a function to call after each item."""
     listener = _listener.get()
-    if listener is None:
+    if listener is None or not total:
         hidden = not (total and fo.config.show_progress_bars)
-        with tqdm(desc=label, total=total, unit="image", disable=hidden, mininterval=0.5) as bar:
+        with tqdm(desc=label, total=total, unit=unit, disable=hidden, mininterval=0.5) as bar:
             yield bar.update
         return
     start, done, last_told = time.monotonic(), 0, 0.0
@@ -40,8 +40,8 @@ def counting(label: str, total: int) -> Iterator[Callable[[], object]]:
         done, now = done + 1, time.monotonic()
         if done == total or now - last_told > _SECONDS_BETWEEN_UPDATES:
             last_told = now
-            left = tqdm.format_interval((now - start) * (total - done) / done)
-            listener(done / total, f"{label}: {done} of {total}, {left} left")
+            left = tqdm.format_interval((now - start) * max(total - done, 0) / done)
+            listener(min(done / total, 1), f"{label}: {done} of {total}, {left} left")
 
     listener(0, f"{label}: 0 of {total}")
     yield advance

@@ -1,12 +1,11 @@
 """Where things that cannot be rebuilt are kept: `AGV_HOME/projects/<name>`."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.files import write_atomically
+from agenticvision.core.files import require_space, write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.settings import settings
 
@@ -26,6 +25,18 @@ class Project:
         return self.folder / "media" / "previews"
 
     @property
+    def frames(self) -> Path:
+        return self.folder / "media" / "frames"
+
+    @property
+    def unpacked(self) -> Path:
+        return self.folder / "media" / "unpacked"
+
+    @property
+    def uploads(self) -> Path:
+        return self.folder / "media" / "uploads"
+
+    @property
     def vectors(self) -> Path:
         return self.folder / "vectors"
 
@@ -42,12 +53,7 @@ class Project:
         return self.folder / "experience" / "used.sqlite"
 
     def require_space(self, needed_bytes: int) -> None:
-        free = shutil.disk_usage(self.folder).free
-        if needed_bytes > free:
-            raise AgenticVisionError(
-                f"This would write about {needed_bytes / 1e9:.1f} GB, and {self.folder} has "
-                f"{free / 1e9:.1f} GB free; make room, choose fewer samples or move AGV_HOME."
-            )
+        require_space(self.folder, needed_bytes, "choose fewer samples or move AGV_HOME")
 
 
 def default_project() -> Project:

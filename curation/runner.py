@@ -104,8 +104,8 @@ class _Runner:
         return self.report
 
     def read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
-        names = ["filepath", "metadata", schema.PREVIEW_FIELD, schema.RESTORED_FIELD]
-        names += [STATE_FIELD, *self.fields]
+        names = ["filepath", "metadata", schema.PREVIEW_FIELD, STATE_FIELD, *self.fields]
+        names += [name for task in self.tasks for name in task.reads]
         return database.read_samples(self.dataset, ids, names)
 
     def plan(self, ids: Sequence[ObjectId]) -> _Plan:

@@ -12,6 +12,10 @@ from agenticvision.vision.images import LoadedImage
 
 Media = Literal["original", "restored"]
 
+SPLITS = ("train", "val", "test")
+UNSPLIT = "all"
+"""Stands for a split in an export, for the samples that have none."""
+
 PREVIEW_FIELD = "preview_filepath"
 RESTORED_FIELD = "restored_filepath"
 _RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"

@@ -1,11 +1,9 @@
 """A FiftyOne Brain similarity backend that is served from our vector store.
 
-It keeps no list of its own: each query asks the dataset which files it holds. So it is right
-after samples are added or deleted, after a clone and after `checkout`.
-
 Datasets store the import path of the classes below, so they must never move or be renamed.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,8 @@ from fiftyone.core.models import EmbeddingsMixin, Model, ModelConfig, PromptMixi
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.curation.database import dataset_of
-from agenticvision.curation.fingerprints import HASH_PATH, STATE_FIELD
+from agenticvision.curation.search.entries import entries_of
+from agenticvision.curation.search.ranking import best_matches
 from agenticvision.curation.vectors import VectorStore, vector_store
 from agenticvision.vision.encoders import SIGLIP, encoder_identity, load_encoder
 from agenticvision.vision.pixels import Floats
@@ -89,7 +88,7 @@ class StoreSimilarityIndex(SimilarityIndex):
 
     @property
     def sample_ids(self) -> Any:
-        return np.array(list(indexed(dataset_of(self.samples), self.store)))
+        return np.array(list(self._rows_by_sample()))
 
     @property
     def total_index_size(self) -> int:
@@ -108,15 +107,22 @@ class StoreSimilarityIndex(SimilarityIndex):
         allow_missing: bool = True,
         warn_missing: bool = False,
     ) -> tuple[Floats, Any, None]:
-        samples = dataset_of(self.samples)
-        if sample_ids is not None:
-            samples = samples.select(sample_ids, ordered=True)
-        hashes = indexed(samples, self.store)
+        rows = self._rows_by_sample()
+        wanted = list(rows) if sample_ids is None else [key for key in sample_ids if key in rows]
         if not allow_missing and (
-            missing := set(() if sample_ids is None else sample_ids) - hashes.keys()
+            missing := {*(() if sample_ids is None else sample_ids)} - {*wanted}
         ):
             raise AgenticVisionError(f"The sample {min(missing)} is not indexed; run build_index.")
-        return self.store.get(list(hashes.values())), np.array(list(hashes)), None
+        vectors = [self.store.vectors_at(np.array(rows[key])).mean(axis=0) for key in wanted]
+        return np.array(vectors, np.float32), np.array(wanted), None
+
+    def _rows_by_sample(self) -> dict[str, list[int]]:
+        """A video has several, and stands for their mean."""
+        entries = entries_of(dataset_of(self.samples), self.store).embedded
+        rows = defaultdict(list)
+        for key, row in zip(entries.sample_ids.tolist(), entries.rows.tolist(), strict=True):
+            rows[key.decode()].append(row)
+        return rows
 
     def add_to_index(self, *args: Any, **kwargs: Any) -> None:
         raise AgenticVisionError("This index computes its own vectors; run build_index instead.")
@@ -139,8 +145,12 @@ class StoreSimilarityIndex(SimilarityIndex):
     ) -> tuple[Any, ...]:
         if not isinstance(query, np.ndarray):
             query = self.get_embeddings(query, allow_missing=False)[0]
-        hits = nearest(self.view, self.store, np.atleast_2d(query).mean(axis=0), k, reverse)
-        distances = [1 - similarity for similarity in hits.values()]
+        entries, mean = entries_of(self.view, self.store), np.atleast_2d(query).mean(axis=0)
+        is_video = self.view.media_type == "video"  # Each is as near as its best moment.
+        matches = best_matches(entries, self.store, mean, None if is_video else k, reverse)
+        nearest = {match.sample_id: 1 - match.score for match in reversed(matches)}
+        hits = list(dict.fromkeys(match.sample_id for match in matches))[:k]
+        distances = [nearest[key] for key in hits]
         return (list(hits), None, distances) if return_dists else (list(hits), None)
 
     @classmethod
@@ -148,33 +158,6 @@ class StoreSimilarityIndex(SimilarityIndex):
         cls, d: Any, samples: SampleCollection, config: StoreSimilarityConfig, brain_key: str
     ) -> "StoreSimilarityIndex":
         return cls(samples, config, brain_key)
-
-
-def indexed(samples: SampleCollection, store: VectorStore) -> dict[str, str]:
-    """The content hash of each sample that has a vector, by the sample's id."""
-    dataset = dataset_of(samples)
-    if not dataset.has_sample_field(STATE_FIELD):
-        return {}
-    if not samples.has_sample_field(STATE_FIELD):
-        samples = dataset.select(samples.values("id"), ordered=True)
-    ids, hashes = samples.values(["id", HASH_PATH], _allow_missing=True)
-    known = store.known([key for key in hashes if key])
-    return {sample_id: key for sample_id, key in zip(ids, hashes, strict=True) if key in known}
-
-
-def nearest(
-    samples: SampleCollection,
-    store: VectorStore,
-    query: Floats,
-    k: int | None,
-    reverse: bool = False,
-) -> dict[str, float]:
-    """The cosine similarity of the best `k` samples, by id, best first."""
-    hashes = indexed(samples, store)
-    ids = list(hashes)
-    scores = store.similarities(list(hashes.values()), query / np.linalg.norm(query))
-    order = np.argsort(scores if reverse else -scores, kind="stable")[:k]
-    return {ids[row]: float(scores[row]) for row in order}
 
 
 def register_zoo_model() -> None:

@@ -48,13 +48,11 @@ class Parameter:
 
     @classmethod
     def of(cls, name: str, field: FieldInfo) -> "Parameter":
-        kind: Any = field.annotation
-        if get_origin(kind) in (Union, UnionType):
-            kind = next(member for member in get_args(kind) if member is not NoneType)
+        kind = _first_of(field.annotation)
         if pairs := get_origin(kind) is dict:
             kind = list[str]
         if many := get_origin(kind) is list:
-            (kind,) = get_args(kind)
+            kind = _first_of(get_args(kind)[0])
         choices = get_args(kind) if get_origin(kind) is Literal else ()
         required = field.is_required()
         return cls(
@@ -73,13 +71,20 @@ class Parameter:
 
     def gather(self, value: Any) -> Any:
         """Takes one value for a list of one, and "name=value" texts for a dictionary."""
-        if self.many and isinstance(value, str | Path):
+        if self.many and isinstance(value, str | Path | SampleCollection):
             value = [value]
         if self.pairs and isinstance(value, list):
             return {name.strip(): item for name, _, item in (str(p).partition("=") for p in value)}
         if self.many and self.type is str and isinstance(value, list):
             return [str(item) if isinstance(item, Path) else item for item in value]
         return value
+
+
+def _first_of(kind: Any) -> Any:
+    """Forms and commands offer a union's first member; the others are for the SDK."""
+    if get_origin(kind) in (Union, UnionType):
+        return next(member for member in get_args(kind) if member is not NoneType)
+    return kind
 
 
 class Step(Generic[P, R]):

@@ -64,6 +64,7 @@ class Task(ABC):
         recipe: Every parameter and model that the result depends on.
         remarks: What else a run's record should say.
         fields: The fields that it writes.
+        reads: Other fields that it needs.
         needs_pixels: False if it works from the results of earlier tasks alone.
         light: Whether it is quick and thread-safe, and so can run beside the decoder.
         batch_size: How many images a task that is not light takes at once.
@@ -73,6 +74,7 @@ class Task(ABC):
     recipe: Document
     fields: dict[str, fo.Field]
     remarks: Document = {}
+    reads: Sequence[str] = ()
     needs_pixels = True
     light = False
     batch_size = 1

@@ -1,15 +1,18 @@
 """A dataset's numbered history."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 from pymongo import ReturnDocument
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import AgenticVisionError, first_line
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.settings import settings
-from agenticvision.curation.database import Document, collection, dataset_id
+from agenticvision.curation.database import Document, collection, dataset_id, with_stages_of
 from agenticvision.curation.runs import RUNS
 from agenticvision.curation.snapshots import Snapshot
 
@@ -108,6 +111,23 @@ class History:
         Snapshot(**record["snapshot"]).restore(self._dataset)
         self._move_head(number)
         return Version(**record["version"])
+
+    @contextmanager
+    def opened(self, number: int, view: SampleCollection) -> Iterator[SampleCollection]:
+        """The view as it would be in that version, on a scratch copy."""
+        snapshot, scratch = self._snapshot(number), fo.Dataset()
+        try:
+            scratch.media_type = snapshot.schema["media_type"]
+            snapshot.restore(scratch)
+            try:
+                earlier = with_stages_of(view, scratch)
+            except ValueError as error:
+                raise AgenticVisionError(
+                    f"This view does not fit version {number} ({first_line(error)})."
+                ) from error
+            yield earlier
+        finally:
+            scratch.delete()
 
     def diff(self, a: int, b: int | None) -> Diff:
         before, after = self._snapshot(a), self._snapshot(b)

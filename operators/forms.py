@@ -7,7 +7,9 @@ import fiftyone.operators as foo
 from fiftyone.operators import types
 
 from agenticvision.curation.step import Parameter, Step
+from agenticvision.curation.steps.ingest import ingest
 from agenticvision.curation.versions import History
+from agenticvision.operators.ingest_preview import add_preview
 
 
 def form_for(step: Step[..., Any], ctx: foo.ExecutionContext) -> types.Property:
@@ -24,6 +26,8 @@ def form_for(step: Step[..., Any], ctx: foo.ExecutionContext) -> types.Property:
         )
     for parameter in step.parameters:
         _add_input(form, parameter, ctx)
+        if step is ingest and parameter.name == "fps":
+            add_preview(form, arguments_for(step, ctx))
     return types.Property(form, view=types.View(label=step.label))
 
 
@@ -68,6 +72,9 @@ def _add_input(form: types.Object, parameter: Parameter, ctx: foo.ExecutionConte
         for choice in parameter.choices or parameter.examples:
             chips.add_choice(choice, label=choice)
         form.list(name, types.String(), view=chips, **common)
+    elif parameter.examples:
+        menu = types.DropdownView()
+        form.enum(name, parameter.examples, view=menu, **common)
     elif parameter.choices:
         form.enum(name, parameter.choices, view=types.DropdownView(), **common)
     else:

@@ -6,7 +6,8 @@ import fiftyone.operators as foo
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.schema import PREVIEW_FIELD
-from agenticvision.curation.steps.search import find, index_keys
+from agenticvision.curation.search.embedding import Embed, index_keys
+from agenticvision.curation.search.queries import find, query_vector, searchable
 
 
 class SearchPanelQuery(foo.Operator):
@@ -17,12 +18,18 @@ class SearchPanelQuery(foo.Operator):
     def execute(self, ctx: foo.ExecutionContext) -> dict[str, Any]:
         if not index_keys(ctx.dataset):
             return {"needs_index": True}
+        task = Embed.for_dataset(ctx.dataset)
+        text, likes = ctx.params.get("text"), ctx.params.get("like", [])
         try:
-            scores = find(
-                _searched(ctx), ctx.params.get("text"), ctx.params.get("like", []), ctx.params["k"]
+            searchable(samples := _searched(ctx), None)
+            best = find(
+                samples, query_vector(text, likes, [ctx.dataset], task), ctx.params["k"], task
             )
         except AgenticVisionError as error:
             return {"error": str(error)}
+        scores: dict[str, float] = {}
+        for hit in best:  # A video is listed once, by its best moment.
+            scores.setdefault(hit.sample_id, hit.score)
         found = ctx.dataset.select(list(scores), ordered=True)
         paths = found.values("filepath")
         previews = found.values(PREVIEW_FIELD) if found.has_field(PREVIEW_FIELD) else paths

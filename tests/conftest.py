@@ -99,3 +99,13 @@ def plugin(database):
     from agenticvision.commands.installation import install_plugin
 
     return install_plugin()
+
+
+@pytest.fixture
+def root(tmp_path):
+    """A delivery with one image, for `support.deliveries` to label."""
+    from support.deliveries import BLANK
+    from support.photos import save
+
+    save(tmp_path / "set" / "train" / "images" / "a.jpg", BLANK)
+    return tmp_path / "set"

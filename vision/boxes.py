@@ -1,5 +1,10 @@
 """Geometry of bounding boxes."""
 
+import cmath
+import math
+from collections.abc import Sequence
+
+Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as shares of the image: FiftyOne's convention."""
 
@@ -36,3 +41,35 @@ def turn_upright(box: Box, orientation: int) -> Box:
         width,
         height,
     )
+
+
+def box_around(points: Sequence[Point]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+
+
+def corners_of(box: Box, degrees: float = 0) -> list[Point]:
+    """Clockwise from the top left, turned clockwise about the centre. Turn only boxes in pixels."""
+    left, top, width, height = box
+    centre, turn = complex(left + width / 2, top + height / 2), cmath.rect(1, math.radians(degrees))
+    signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+    corners = (centre + turn * complex(x * width, y * height) / 2 for x, y in signs)
+    return [(corner.real, corner.imag) for corner in corners]
+
+
+def pixel_slices(box: Box, width: int, height: int) -> tuple[slice, slice]:
+    """The rows and columns that a box covers: at least one of each, and none outside the image."""
+
+    def span(start: float, length: float, extent: int) -> slice:
+        first = min(max(round(start * extent), 0), extent - 1)
+        return slice(first, min(max(round((start + length) * extent), first + 1), extent))
+
+    return span(box[1], box[3], height), span(box[0], box[2], width)
+
+
+def with_surroundings(box: Box, width: int, height: int) -> Box:
+    """A little larger and nearly square, as an encoder expects a picture of a thing to be."""
+    across, down = box[2] * width, box[3] * height
+    least = max(0.6 * max(across, down), 32)
+    across, down = 1.2 * max(across, least) / width, 1.2 * max(down, least) / height
+    return clip((box[0] + (box[2] - across) / 2, box[1] + (box[3] - down) / 2, across, down))

@@ -3,6 +3,7 @@
 import io
 import os
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class LoadedImage:
         format: Pillow's name for what the bytes are, whatever the file's extension says.
         orientation: The EXIF orientation (1 to 8) that was undone to make `pixels` upright.
         needs_preview: Whether a browser would show the file wrongly or not at all.
+        captured_at: Taken as UTC where EXIF gives no offset.
     """
 
     pixels: Pixels
@@ -45,6 +47,8 @@ class LoadedImage:
     format: str
     orientation: int
     needs_preview: bool
+    camera: str | None = None
+    captured_at: datetime | None = None
 
     @property
     def width(self) -> int:
@@ -80,18 +84,19 @@ def find_images(folder: Path) -> list[Path]:
     return [path for path in find_files(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
-def read_bytes(path: str | Path) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except FileNotFoundError:
-        raise UnreadableImageError("the file is missing") from None
-    except OSError as error:
-        raise UnreadableImageError(f"the file cannot be read ({error.strerror})") from error
+def unreadable(error: OSError) -> UnreadableImageError:
+    if isinstance(error, FileNotFoundError):
+        return UnreadableImageError("the file is missing")
+    return UnreadableImageError(f"the file cannot be read ({error.strerror})")
 
 
 def load_image(path: str | Path) -> LoadedImage:
     """Decodes a file's first frame. Raises `UnreadableImageError` with the reason if it cannot."""
-    return decode(read_bytes(path))
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise unreadable(error) from error
+    return decode(data)
 
 
 def decode(data: bytes) -> LoadedImage:
@@ -131,7 +136,9 @@ def encode(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:
 
 def _as_loaded(image: Image.Image, data: bytes) -> LoadedImage:
     file_format = image.format or ""
-    stated = image.getexif().get(ExifTags.Base.Orientation, 1)
+    exif = image.getexif()
+    camera, captured_at = _camera(exif), _capture_time(exif)
+    stated = exif.get(ExifTags.Base.Orientation, 1)
     orientation = int(stated) if stated in range(1, 9) else 1
     ImageOps.exif_transpose(image, in_place=True)
     deep_grey = image.mode.startswith(("I", "F"))
@@ -144,7 +151,23 @@ def _as_loaded(image: Image.Image, data: bytes) -> LoadedImage:
         needs_preview=deep_grey
         or file_format not in _BROWSER_FORMATS
         or (orientation != 1 and file_format not in _FORMATS_THAT_BROWSERS_ROTATE),
+        camera=camera,
+        captured_at=captured_at,
     )
+
+
+def _camera(exif: Image.Exif) -> str | None:
+    return str(exif.get(ExifTags.Base.Model) or "").partition("\0")[0].strip() or None
+
+
+def _capture_time(exif: Image.Exif) -> datetime | None:
+    try:
+        details = exif.get_ifd(ExifTags.IFD.Exif)
+        offset = details.get(ExifTags.Base.OffsetTimeOriginal) or "Z"
+        stated = f"{details[ExifTags.Base.DateTimeOriginal]}{offset}".replace("\0", "")
+        return datetime.strptime(stated, "%Y:%m:%d %H:%M:%S%z")
+    except (KeyError, ValueError, OSError):
+        return None
 
 
 def _from_deep_grey(image: Image.Image) -> Pixels:

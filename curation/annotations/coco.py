@@ -1,18 +1,15 @@
-"""COCO JSON: boxes as left, top, width and height in pixels."""
+"""COCO JSON: boxes, polygons, run-length masks and keypoints, in pixels."""
 
-import json
-import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, FiniteFloat, NonNegativeInt
 
-from agenticvision.curation.annotations.delivery import (
-    Annotation,
-    Delivery,
-    LabelledBox,
-    split_named,
-)
+from agenticvision.curation.annotations.delivery import Delivery
+from agenticvision.curation.annotations.shapes import Annotation, Shape, paired, stated_size
+from agenticvision.vision.boxes import box_around
+from agenticvision.vision.images import MAX_PIXELS
 
 
 class _Entry(BaseModel):
@@ -32,10 +29,17 @@ class _Image(_Entry):
     height: FiniteFloat | None = None
 
 
+class _Runs(_Entry):
+    size: tuple[NonNegativeInt, NonNegativeInt]
+    counts: list[NonNegativeInt] | str
+
+
 class _Object(_Entry):
     image_id: str
     category_id: str
     bbox: list[FiniteFloat] | None = None
+    segmentation: list[list[FiniteFloat]] | list[FiniteFloat] | _Runs | None = None
+    keypoints: list[FiniteFloat] | None = None
     iscrowd: int | None = None
     score: FiniteFloat | None = None
 
@@ -48,15 +52,12 @@ class _File(_Entry):
 
 def read_coco(delivery: Delivery) -> None:
     files: dict[Path, _File] = {}
-    for path in delivery.with_suffix(".json"):
-        with delivery.reading(path, "COCO JSON"):
-            content = json.loads(data := path.read_bytes())
-            if (
-                isinstance(content, dict)
-                and ("categories" in content or b'"bbox"' in data)
-                and "annotations" in content
-            ):
-                files[path] = _File.model_validate(content)
+    for path, content in delivery.json_files():
+        if isinstance(content, dict) and isinstance(objects := content.get("annotations"), list):
+            has_boxes = any(isinstance(each, dict) and "bbox" in each for each in objects[:1])
+            if "categories" in content or has_boxes:
+                with delivery.reading(path, "COCO JSON"):
+                    files[path] = _File.model_validate(content)
     # Where files overlap, the fullest is taken for the delivery and the others for excerpts.
     for path in sorted(files, key=lambda path: -len(files[path].annotations)):
         _read_file(delivery, path, files[path])
@@ -65,29 +66,54 @@ def read_coco(delivery: Delivery) -> None:
 def _read_file(delivery: Delivery, path: Path, content: _File) -> None:
     names = {category.id: category.name for category in content.categories}
     image_ids = {image.id for image in content.images}
-    delivery.add_classes(list(names.values()))
-    boxes = defaultdict(list)
+    numbers = {key: int(key) for key in names if key.removeprefix("-").isdecimal()}
+    used = {
+        numbers[item.category_id] for item in content.annotations if item.category_id in numbers
+    }
+    delivery.add_classes(names.values())
+    delivery.add_numbered_classes({number: names[key] for key, number in numbers.items()}, used)
+    shapes = defaultdict(list)
     for number, item in enumerate(content.annotations, 1):
         if item.category_id not in names:
             delivery.skip(path, f"annotation {number} has the unlisted category {item.category_id}")
         elif item.image_id not in image_ids:
             delivery.skip(path, f"annotation {number} is for the unlisted image {item.image_id}")
-        elif item.bbox is None or len(item.bbox) != 4:
-            delivery.skip(path, f"annotation {number} has no bbox of four numbers")
+        elif shape := _shape(names[item.category_id], item):
+            shapes[item.image_id].append(shape)
         else:
-            left, top, width, height = item.bbox
-            given = {"iscrowd": item.iscrowd, "confidence": item.score}
-            attributes = {name: value for name, value in given.items() if value is not None}
-            box = LabelledBox(names[item.category_id], (left, top, width, height), attributes)
-            boxes[item.image_id].append(box)
-    split = next(filter(None, map(split_named, re.split(r"[-_.]", path.stem))), None)
-    overlap = 0
+            delivery.skip(path, f"annotation {number} has no bbox of four numbers")
+    split, overlap = delivery.split_in_name(path), 0
     for entry in content.images:
-        size = (entry.width, entry.height) if entry.width and entry.height else None
-        annotation = Annotation(path, boxes[entry.id], in_pixels=True, drawn_size=size)
+        annotation = Annotation(
+            path, shapes[entry.id], True, stated_size(entry.width, entry.height)
+        )
         if image := delivery.attach(entry.file_name, annotation):
             overlap += delivery.annotations[image] is not annotation
             if split:
                 delivery.splits.setdefault(image, split)
     if overlap:
         delivery.skip(path, f"{overlap} of its images already have labels from another entry")
+
+
+def _shape(label: str, item: _Object) -> Shape | None:
+    outlines, mask = [], None
+    if isinstance(item.segmentation, _Runs):
+        height, width = item.segmentation.size
+        mask = item.segmentation.model_dump() if 0 < height * width <= MAX_PIXELS else None
+    elif item.segmentation:
+        rings: Any = (
+            item.segmentation if isinstance(item.segmentation[0], list) else [item.segmentation]
+        )
+        outlines = [paired(ring) for ring in rings if len(ring) >= 6]
+    if item.bbox and len(item.bbox) == 4:
+        box = (item.bbox[0], item.bbox[1], item.bbox[2], item.bbox[3])
+    elif outlines:
+        box = box_around([corner for outline in outlines for corner in outline])
+    else:
+        return None
+    values = item.keypoints or []
+    triples = zip(values[::3], values[1::3], values[2::3], strict=False)
+    points = [(x, y) if labelled else None for x, y, labelled in triples]
+    given = {"iscrowd": item.iscrowd, "confidence": item.score}
+    attributes = {name: value for name, value in given.items() if value is not None}
+    return Shape(label, box, attributes, outlines, points if any(points) else (), mask)

@@ -1,11 +1,12 @@
 """A folder of images and annotation files, and what the readers find in it."""
 
+import csv
+import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -14,39 +15,12 @@ from pydantic import ValidationError
 from yaml import YAMLError
 
 from agenticvision.core.errors import first_line
+from agenticvision.curation.annotations.shapes import Annotation, Shape, class_name
 from agenticvision.curation.reports import Skipped
-from agenticvision.vision.boxes import Box
 from agenticvision.vision.images import IMAGE_SUFFIXES, find_files
+from agenticvision.vision.video import VIDEO_SUFFIXES
 
 _SPLIT = re.compile(r"(?i)(train(?=\d|ing|$)|val|test)(?:ing|id|idation)?[-_]?\d*")
-
-
-@dataclass(frozen=True)
-class LabelledBox:
-    label: str
-    box: Box
-    attributes: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Annotation:
-    """One image's labels.
-
-    Attributes:
-        source: The file that they came from.
-        in_pixels: Whether the boxes are in pixels, rather than in shares of the image.
-        drawn_size: The width and height of the image that they were drawn on, if the file says.
-    """
-
-    source: Path
-    boxes: list[LabelledBox]
-    in_pixels: bool = False
-    drawn_size: tuple[float, float] | None = None
-
-
-def class_name(text: str) -> str:
-    """Without the stray and non-breaking spaces that would make two classes of one."""
-    return " ".join(text.split())
 
 
 def split_named(name: str) -> str | None:
@@ -59,40 +33,82 @@ def _comparable(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def _slimmed(entry: dict[str, Any]) -> dict[str, Any]:
+    entry.pop("imageData", None)  # LabelMe puts the whole image in its file.
+    return entry
+
+
 def _shared_start(a: Sequence[str], b: Sequence[str]) -> int:
     differences = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
     return next(differences, min(len(a), len(b)))
 
 
 class Delivery:
-    """Readers fill in `annotations`, `splits`, `classes`, `skipped` and `understood`."""
+    """Readers fill in `annotations`, `splits`, `classes`, `skipped` and `understood`.
 
-    def __init__(self, source: Path) -> None:
+    Attributes:
+        is_labels_only: It has no media, so `images` are those that the dataset already `holds`.
+        classes: In their order, with the ids that the source gave them.
+    """
+
+    def __init__(self, source: Path, holds: Callable[[], Iterable[str]] = tuple) -> None:
         self.root = source if source.is_dir() else source.parent
         self.files = find_files(source) if source.is_dir() else [source]
-        self.images = [path for path in self.files if path.suffix.lower() in IMAGE_SUFFIXES]
+        self.images = self.with_suffix(*IMAGE_SUFFIXES)
+        self.videos = self.with_suffix(*VIDEO_SUFFIXES)
+        self.documents = self.with_suffix(".pdf")
         self.annotations: dict[Path, Annotation] = {}
+        self.folder_classes: dict[Path, str] = {}
         self.splits: dict[Path, str] = {}
-        self.classes: list[str] = []
+        self.classes: dict[str, int | None] = {}
         self.skipped: list[Skipped] = []
-        self.understood: set[Path] = set()
+        self.understood = {*self.images, *self.videos, *self.documents}
+        for path in self.understood:
+            folders = reversed(path.parent.relative_to(self.root.parent).parts)
+            if split := next(filter(None, map(split_named, folders)), None):
+                self.splits[path] = split
+        self.is_labels_only = not (self.images or self.videos)
+        if self.is_labels_only:
+            self.images = list(map(Path, holds()))
+        self._json: list[tuple[Path, Any]] | None = None
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for image in self.images:
             self._by_stem[_comparable(image.stem)].append(image)
-            folders = reversed(image.parent.relative_to(self.root.parent).parts)
-            if split := next(filter(None, map(split_named, folders)), None):
-                self.splits[image] = split
 
-    def with_suffix(self, suffix: str) -> list[Path]:
-        return [path for path in self.files if path.suffix.lower() == suffix]
+    @property
+    def brings_anything(self) -> bool:
+        return bool(self.annotations or self.documents) or not self.is_labels_only
+
+    def with_suffix(self, *suffixes: str) -> list[Path]:
+        return [path for path in self.files if path.suffix.lower() in suffixes]
+
+    def json_files(self) -> list[tuple[Path, Any]]:
+        """Parsed once, for all the readers that tell their format by its content."""
+        if self._json is None:
+            self._json = []
+            for path in self.with_suffix(".json"):
+                with self.reading(path, "JSON"):
+                    self._json.append((path, json.loads(path.read_bytes(), object_hook=_slimmed)))
+        return self._json
 
     def ignored(self) -> list[Path]:
-        labels = {annotation.source for annotation in self.annotations.values()}
-        known = {*self.images, *labels, *self.understood, *(Path(path) for path, _ in self.skipped)}
+        known = {*self.understood, *(Path(path) for path, _ in self.skipped)}
         return [path for path in self.files if path not in known]
 
-    def add_classes(self, names: list[str]) -> None:
-        self.classes = list(dict.fromkeys([*self.classes, *map(class_name, names)]))
+    def add_classes(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.classes.setdefault(class_name(name), None)
+
+    def add_numbered_classes(self, names: dict[int, str], used: Collection[int] = ()) -> None:
+        """Roboflow lists a name twice, for the class and for its parent: the one in use counts."""
+        self.add_classes(names.values())
+        for number in sorted(names, key=lambda number: number not in used):
+            if self.classes[name := class_name(names[number])] is None:
+                self.classes[name] = number
+
+    @staticmethod
+    def split_in_name(path: Path) -> str | None:
+        return next(filter(None, map(split_named, re.split(r"[-_.]", path.stem))), None)
 
     def skip(self, path: Path, reason: str) -> None:
         self.skipped.append(Skipped(str(path), reason))
@@ -106,7 +122,7 @@ class Delivery:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
             self.skip(path, f"not valid {what} ({place}: {problem['msg']})")
-        except (OSError, ValueError, ParseError, YAMLError) as error:
+        except (OSError, ValueError, ParseError, YAMLError, csv.Error) as error:
             self.skip(path, f"not valid {what} ({first_line(error)})")
 
     def candidates(self, name: str, near: Path) -> list[Path]:
@@ -126,12 +142,43 @@ class Delivery:
         best = max(map(fit, found), default=None)
         return [image for image in found if fit(image) == best]
 
+    def attach_own(self, name: str, annotation: Annotation) -> None:
+        """For a file of one image's labels. People rename both, and the name inside goes stale."""
+        path = annotation.source
+        beside = self.candidates(path.name, path)
+        is_stale = not name or (beside and not {*self.candidates(name, path)} & {*beside})
+        self.attach(path.name if is_stale else name, annotation)
+
+    def attach_lines(
+        self,
+        path: Path,
+        lines: Sequence[str],
+        parse: Callable[[str], Shape],
+        in_pixels: bool = False,
+        name: str | None = None,
+    ) -> None:
+        """For a text file with a line for each object. A bad line costs only itself."""
+        shapes, problems = [], len(self.skipped)
+        for number, line in enumerate(lines, 1):
+            try:
+                shapes += [parse(line)] if line.strip() else []
+            except ValidationError as error:
+                self.skip(path, f"line {number}: {error.errors()[0]['input']} is not a number")
+            except ValueError as error:
+                self.skip(path, f"line {number}: {error}")
+        # A file of bad lines must not pass for an image with no objects.
+        if shapes or len(self.skipped) == problems:
+            self.attach(name or path.name, Annotation(path, shapes, in_pixels))
+
     def attach(self, name: str, annotation: Annotation) -> Path | None:
         """Gives labels to the image that `name` means, and returns it; or reports why not."""
         images = self.candidates(name, annotation.source)
         if len(images) == 1:
-            self.annotations.setdefault(images[0], annotation)
+            if self.annotations.setdefault(images[0], annotation) is annotation:
+                self.understood.add(annotation.source)
+                self.add_classes(shape.label for shape in annotation.shapes)
             return images[0]
-        problem = f"fits {len(images)} images equally" if images else "is not in the folder"
+        place = "dataset" if self.is_labels_only else "folder"
+        problem = f"fits {len(images)} images equally" if images else f"is not in the {place}"
         self.skip(annotation.source, f"it labels {name}, which {problem}")
         return None

@@ -5,12 +5,8 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, FiniteFloat
 
-from agenticvision.curation.annotations.delivery import (
-    Annotation,
-    Delivery,
-    LabelledBox,
-    split_named,
-)
+from agenticvision.curation.annotations.delivery import Delivery
+from agenticvision.curation.annotations.shapes import Annotation, Shape, stated_size
 
 
 class _Object(BaseModel):
@@ -26,31 +22,23 @@ class _Object(BaseModel):
 
 def read_voc(delivery: Delivery) -> None:
     for path in delivery.with_suffix(".xml"):
+        delivery.understood.add(path)  # So that the next reader does not report it again.
         with delivery.reading(path, "VOC XML"):
             root = ElementTree.parse(path).getroot()
             if root.tag == "annotation":
                 _read_file(delivery, path, root)
-    for path in delivery.with_suffix(".txt"):
-        if "ImageSets" in path.parts and (split := split_named(path.stem)):
-            delivery.understood.add(path)
-            with delivery.reading(path, "VOC image set"):
-                for name in path.read_text("utf-8-sig").splitlines():
-                    delivery.splits |= dict.fromkeys(delivery.candidates(name, path), split)
+            else:
+                delivery.understood.remove(path)
 
 
 def _read_file(delivery: Delivery, path: Path, root: ElementTree.Element) -> None:
-    boxes = [_box(element) for element in root.findall("object")]
+    shapes = [_box(element) for element in root.findall("object")]
     width, height = (float(root.findtext(f"size/{side}") or 0) for side in ("width", "height"))
-    size = (width, height) if width > 0 and height > 0 else None
-    # People rename images and their XML files together, and the name inside goes stale.
-    name = root.findtext("filename") or path.stem
-    if beside := delivery.candidates(path.name, path):
-        name = name if set(delivery.candidates(name, path)) & set(beside) else path.name
-    delivery.add_classes([box.label for box in boxes])
-    delivery.attach(name, Annotation(path, boxes, in_pixels=True, drawn_size=size))
+    annotation = Annotation(path, shapes, True, stated_size(width, height))
+    delivery.attach_own(root.findtext("filename") or "", annotation)
 
 
-def _box(element: ElementTree.Element) -> LabelledBox:
+def _box(element: ElementTree.Element) -> Shape:
     texts = {
         child.tag: (child.text or "").strip() for child in [*element, *element.findall("bndbox/*")]
     }
@@ -59,4 +47,4 @@ def _box(element: ElementTree.Element) -> LabelledBox:
     )
     flags = item.model_dump(include={"difficult", "truncated", "occluded"}, exclude_none=True)
     box = (item.xmin, item.ymin, item.xmax - item.xmin, item.ymax - item.ymin)
-    return LabelledBox(item.name, box, flags)
+    return Shape(item.name, box, flags)

@@ -1,52 +1,74 @@
 """YOLO text: a file for each image, with a line of relative coordinates for each object."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
-from agenticvision.curation.annotations.delivery import Annotation, Delivery, LabelledBox
+from agenticvision.curation.annotations.delivery import Delivery
+from agenticvision.curation.annotations.shapes import Shape, paired
 
 _NAME_LISTS = ("classes.txt", "_darknet.labels")
 _FOLDERS_ABOVE = 2  # data.yaml is still found when the user names train/ or train/images/.
 
 
+class _Legend(NamedTuple):
+    """`per_keypoint` is 2 or 3 in a pose dataset, and 0 in any other."""
+
+    names: dict[int, str]
+    per_keypoint: int = 0
+
+
 def read_yolo(delivery: Delivery) -> None:
     @cache
-    def names_for(folder: Path) -> dict[int, str]:
-        """The class list that is nearest above `folder`."""
-        if names := _names_in(folder, delivery):
-            delivery.add_classes([names[index] for index in sorted(names)])
-            return names
+    def legend_for(folder: Path) -> _Legend:
+        """The one that is nearest above `folder`."""
+        if (legend := _legend_in(folder, delivery)).names:
+            delivery.add_numbered_classes(dict(sorted(legend.names.items())))
+            return legend
         at_the_top = (
             folder == folder.parent or folder in delivery.root.parents[_FOLDERS_ABOVE - 1 :]
         )
-        return {} if at_the_top else names_for(folder.parent)
+        return legend if at_the_top else legend_for(folder.parent)
 
-    texts = {path.with_suffix(""): path for path in delivery.with_suffix(".txt")}
-    used = set()
-    for image in delivery.images:
-        for stem in _label_places(image):
-            path = texts.get(stem) or stem.with_name(f"{stem.name}.txt")
-            if image not in delivery.annotations and path.is_file():
-                used.add(path)
-                with delivery.reading(path, "YOLO text"):
-                    names, problems = names_for(path.parent), len(delivery.skipped)
-                    boxes = _read_file(delivery, path, names)
-                    # A file of bad lines must not pass for an image with no objects.
-                    if boxes or len(delivery.skipped) == problems:
-                        delivery.annotations[image] = Annotation(path, boxes)
-    unnamed = {path for path in used if not names_for(path.parent)}
-    if any(each.boxes and each.source in unnamed for each in delivery.annotations.values()):
+    files = _label_files(delivery)
+    for path, images in files.items():
+        with delivery.reading(path, "YOLO text"):
+            lines = path.read_text("utf-8-sig").splitlines()
+            for name in images:
+                parse = partial(_shape, legend=legend_for(path.parent))
+                delivery.attach_lines(path, lines, parse, name=name)
+    unnamed = {path for path in files if not legend_for(path.parent).names}
+    if any(each.shapes and each.source in unnamed for each in delivery.annotations.values()):
         delivery.skip(
             min(unnamed).parent,
             "no data.yaml or classes.txt names its classes, so they are numbers",
         )
-    label_folders = {path.parent for path in used if "labels" in path.parts}
+
+
+def _label_files(delivery: Delivery) -> dict[Path, list[str]]:
+    """Each file with the names of its images: by where it lies, or else by its own name."""
+    told = {Path(path) for path, _ in delivery.skipped} | delivery.understood
+    texts = {path.with_suffix(""): path for path in delivery.with_suffix(".txt")}
+    files: dict[Path, list[str]] = {}
+    for image in [] if delivery.is_labels_only else delivery.images:
+        places = (texts.get(stem, Path(f"{stem}.txt")) for stem in _label_places(image))
+        path = next(filter(Path.is_file, places), None)
+        if path and path not in told and image not in delivery.annotations:
+            files.setdefault(path, []).append(str(image))
     for path in texts.values():
-        if path.parent in label_folders and path not in used and path.name not in _NAME_LISTS:
+        if path in files or path in told or path.name.lower() in _NAME_LISTS:
+            continue
+        images = delivery.candidates(path.name, path)
+        among_labels = path.parent.name.lower() == "labels" or "labels" in path.parts[-3:-1]
+        if images and (among_labels or delivery.is_labels_only):
+            if images[0] not in delivery.annotations:
+                files[path] = [path.name]
+        elif among_labels:
             delivery.skip(path, "there is no image for these labels")
+    return files
 
 
 def _label_places(image: Path) -> list[Path]:
@@ -59,7 +81,7 @@ def _label_places(image: Path) -> list[Path]:
     return [stem]
 
 
-def _names_in(folder: Path, delivery: Delivery) -> dict[int, str]:
+def _legend_in(folder: Path, delivery: Delivery) -> _Legend:
     for path in sorted(folder.glob("*.y*ml"), key=lambda path: (path.stem != "data", path)):
         with delivery.reading(path, "YAML"):
             # The base loader keeps classes such as "no" and "007" as they are written.
@@ -68,38 +90,31 @@ def _names_in(folder: Path, delivery: Delivery) -> dict[int, str]:
             if isinstance(names, list | dict):
                 delivery.understood.add(path)
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
-                return {int(index): str(name) for index, name in pairs}
+                per_keypoint = int((content.get("kpt_shape") or [0])[-1])
+                return _Legend({int(index): str(name) for index, name in pairs}, per_keypoint)
     for path in [*(folder / name for name in _NAME_LISTS), *sorted(folder.glob("*.names"))]:
         if path.is_file():
             delivery.understood.add(path)
             with delivery.reading(path, "class list"):
                 lines = path.read_text("utf-8-sig").splitlines()
-                return dict(enumerate(filter(None, map(str.strip, lines))))
-    return {}
+                return _Legend(dict(enumerate(filter(None, map(str.strip, lines)))))
+    return _Legend({})
 
 
-def _read_file(delivery: Delivery, path: Path, names: dict[int, str]) -> list[LabelledBox]:
-    boxes = []
-    for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
-        try:
-            boxes += [_box(line, names)] if line.strip() else []
-        except ValueError as error:
-            delivery.skip(path, f"line {number}: {error}")
-    return boxes
-
-
-def _box(line: str, names: dict[int, str]) -> LabelledBox:
+def _shape(line: str, legend: _Legend) -> Shape:
     index, *values = map(float, line.split())
-    if not index.is_integer() or (names and index not in names):
+    if not index.is_integer() or (legend.names and index not in legend.names):
         raise ValueError(f"class {index:g} is not in the class list")
-    if not all(math.isfinite(value) and -1 < value < 2 for value in values):
+    if not all(math.isfinite(value) and -1 < value <= 2 for value in values):
         raise ValueError("coordinates must be shares of the image, from 0 to 1")
-    label = names.get(int(index), str(int(index)))
-    if len(values) in (4, 5):
-        x, y, width, height, *confidence = values
-        attributes = {"confidence": confidence[0]} if confidence else {}
-        return LabelledBox(label, (x - width / 2, y - height / 2, width, height), attributes)
+    label = legend.names.get(int(index), str(int(index)))
+    if len(values) in (4, 5) or (legend.per_keypoint and len(values) > 4):
+        x, y, width, height, *rest = values
+        box = (x - width / 2, y - height / 2, width, height)
+        if not legend.per_keypoint:
+            return Shape(label, box, {"confidence": rest[0]} if rest else {})
+        groups = zip(*[iter(rest)] * legend.per_keypoint, strict=False)
+        return Shape(label, box, points=[(g[0], g[1]) if all(g[2:]) else None for g in groups])
     if len(values) < 6 or len(values) % 2:
         raise ValueError(f"expected a box or a polygon, found {len(values)} coordinates")
-    xs, ys = values[::2], values[1::2]
-    return LabelledBox(label, (min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)))
+    return Shape.polygon(label, paired(values))

@@ -112,6 +112,8 @@ def _class_names(model: str, truth: list[str], aliases: Mapping[str, str]) -> di
 
 
 class _Predict(Detect):
+    reads = (RESTORED_FIELD,)
+
     def __init__(
         self, model: str, names: dict[str, str], media: Media, reuses_original: bool
     ) -> None:

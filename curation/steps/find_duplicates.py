@@ -19,6 +19,7 @@ from agenticvision.curation.rating import Rating
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import finished_samples, run_tasks
 from agenticvision.curation.runs import recording
+from agenticvision.curation.schema import SPLITS
 from agenticvision.curation.step import step
 from agenticvision.curation.steps.score_quality import SCORE_FIELD, scoring_tasks
 from agenticvision.curation.survey import SIGNATURE_FIELD, stored_signature
@@ -27,8 +28,6 @@ from agenticvision.vision.duplicates import find_copies
 from agenticvision.vision.images import load_image
 from agenticvision.vision.likeness import foreground_signatures, same_picture
 from agenticvision.vision.pixels import Floats, Pixels
-
-SPLITS = ("train", "val", "test")
 
 _FIELDS = {
     "duplicate_of": fo.StringField(description="The id of the best copy of this picture"),

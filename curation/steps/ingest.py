@@ -1,243 +1,206 @@
-"""Brings a folder of images, and any labels in it, into a dataset."""
+"""Brings files, folders and archives, and any labels in them, into a dataset."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import fiftyone as fo
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, SampleError
+from agenticvision.core.errors import AgenticVisionError, SampleError, unknown_name
 from agenticvision.curation import database, schema
-from agenticvision.curation.annotations.coco import read_coco
 from agenticvision.curation.annotations.delivery import Delivery
-from agenticvision.curation.annotations.placing import to_detections
-from agenticvision.curation.annotations.voc import read_voc
-from agenticvision.curation.annotations.yolo import read_yolo
-from agenticvision.curation.database import Document
-from agenticvision.curation.fingerprints import (
-    STATE_FIELD,
-    STATE_SCHEMA,
-    FileRecord,
-    State,
-    file_status,
-    fingerprint,
-)
+from agenticvision.curation.annotations.readers import READERS, read_labels
+from agenticvision.curation.fingerprints import STATE_SCHEMA
+from agenticvision.curation.formats import FIFTYONE_TYPES
+from agenticvision.curation.ingestion import foreign
+from agenticvision.curation.ingestion.documents import add_pages
+from agenticvision.curation.ingestion.footage import Sampling, add_frames, add_videos
+from agenticvision.curation.ingestion.images import ImageIntake
+from agenticvision.curation.ingestion.intake import Intake
+from agenticvision.curation.ingestion.preview import preview
+from agenticvision.curation.ingestion.report import IngestPreview, IngestReport
+from agenticvision.curation.ingestion.sources import deliveries_in, existing, is_archive, opened
 from agenticvision.curation.mongodb import ensure_mongodb
-from agenticvision.curation.parallel import in_threads
-from agenticvision.curation.previews import save_preview
-from agenticvision.curation.progress import counting
-from agenticvision.curation.projects import default_project
-from agenticvision.curation.reports import Report, Skipped
-from agenticvision.curation.runs import recording
+from agenticvision.curation.reports import Skipped
+from agenticvision.curation.runs import recording, runs
 from agenticvision.curation.step import step
-from agenticvision.curation.versions import History
-from agenticvision.vision.images import load_image, pixel_count
 
-READERS = (read_coco, read_voc, read_yolo)
-_SAMPLES_PER_WRITE = 100
-_PREVIEW_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
+FORMATS = [*READERS, *FIFTYONE_TYPES]
+_BATCH_SCHEMA = {"batch": fo.StringField(description="The delivery that the sample came in")}
 
-
-@dataclass
-class IngestReport(Report):
-    """
-    Attributes:
-        boxes: How many labels were read in.
-        ignored: The files that are neither images nor labels in a format that we read.
-    """
-
-    boxes: int = 0
-    ignored: list[str] = field(default_factory=list)
-
-    def summary(self) -> list[str]:
-        lines = super().summary() + ([f"Read {self.boxes} boxes."] if self.boxes else [])
-        if self.ignored:
-            names = ", ".join(Path(path).name for path in self.ignored[:4])
-            more = f" and {len(self.ignored) - 4} more" if len(self.ignored) > 4 else ""
-            lines.append(f"Neither images nor COCO, YOLO or VOC labels: {names}{more}.")
-        return lines
+Source = Annotated[Path | list[Path], Field(description="A folder, a file or a zip archive")]
+Rate = Annotated[float, Field(ge=0.0166, le=60)]
+Fps = Annotated[
+    Rate,
+    Field(title="Frames a second", description="From 60 down to 0.0166, which is one a minute"),
+]
+Rates = Annotated[
+    dict[str, Rate] | None, Field(description="Other rates for some videos, such as pier.mp4=5")
+]
 
 
-@step("Add images", creates=True)
+@step("Add data", creates=True)
 def ingest(
-    source: Annotated[Path, Field(description="A folder of images, with or without labels")],
+    source: Source,
     dataset: fo.Dataset | str | None = None,
     batch: Annotated[
-        str | None, Field(description="A name for this delivery; the folder's by default")
+        str | None, Field(description="A name for this delivery; the source's by default")
     ] = None,
     tags: Annotated[list[str] | None, Field(description="Tags for the new samples")] = None,
-    *,
+    fps: Fps = 1,
     field: Annotated[str, Field(description="The field for the labels")] = "ground_truth",
+    *,
+    format: Annotated[
+        str | None, Field(description="The labels' format, if it is not found", examples=FORMATS)
+    ] = None,
+    rates: Rates = None,
+    changes_only: Annotated[
+        bool, Field(description="Keep only the frames in which the scene has changed")
+    ] = False,
+    videos: Annotated[
+        Literal["frames", "whole"] | None,
+        Field(description="Whole videos make a video dataset; frames unless it is one already"),
+    ] = None,
+    camera: Annotated[
+        str | None, Field(description="The camera's name; by default the model that a file states")
+    ] = None,
 ) -> IngestReport:
-    """Adds a folder of images, with its COCO, YOLO or VOC labels if it has any.
+    """Adds images, videos and PDFs, with their labels and splits if they have any.
 
     The files stay where they are. A dataset that does not exist is created; by default it is
-    named after the folder. Images that it already holds are not added again, and their labels
-    are updated only if the annotation files have changed.
+    named after the source. What it already holds is not added again, and labels are updated only
+    if the annotation files have changed.
     """
-    source = Path(os.path.abspath(source.expanduser()))
-    if not source.exists():
-        raise AgenticVisionError(f"{source} does not exist.")
-    delivery = Delivery(source)
-    if not delivery.images:
-        raise AgenticVisionError(f"There are no images in {source}.")
-    for read in READERS:
-        read(delivery)
+    sources, sampling = _all_of(source), Sampling(fps, rates or {}, changes_only)
     schema.check_name(field)
-    if not isinstance(dataset, fo.Dataset):
-        dataset = _open_or_create(dataset) if dataset else _named_after(delivery.root)
-    return _Ingestion(delivery, dataset, batch or delivery.root.name, tags or [], field).run()
+    if format and (format := format.lower()) not in FORMATS:
+        raise unknown_name("format", format, FORMATS)
+    name = sources[0].stem if is_archive(sources[0]) else _folder_of(sources[0]).name
+    known = _find(name if dataset is None else dataset)
+    if known is not None and dataset is None:
+        _require_same_source(known, sources[0])
+    skipped: list[Skipped] = []
+    if not format and foreign.is_fiftyone_export(sources[0]):
+        format = "fiftyone"
+    with ExitStack() as stack:
+        # Everything is read before the dataset is touched, so that a bad request leaves no trace.
+        if format in FIFTYONE_TYPES:
+            folders = (opened(each, skipped) for each in sources)
+            imports = [stack.enter_context(foreign.imported(f, format, field)) for f in folders]
+            deliveries = []
+        else:
+            imports, deliveries = [], _read(sources, known, format, skipped)
+            sampling.check([path for delivery in deliveries for path in delivery.videos])
+        whole = videos == "whole" or (
+            videos is None and getattr(known, "media_type", "") == "video"
+        )
+        if deliveries:
+            _require_room_for(deliveries, known, whole)
+        target = _create(str(dataset or name)) if known is None else known
+        schema.check_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
+        report = IngestReport(target, skipped=skipped)
+        intake = Intake(target, batch or name, tags or [], camera, report)
+        recipe = {"sources": list(map(str, sources)), "batch": intake.batch, "tags": intake.tags}
+        recipe |= {"field": field, "format": format, "fps": fps, "changes_only": changes_only}
+        with recording("ingest", recipe | {"rates": list(sampling.rates.items())}, report):
+            schema.declare_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
+            for scratch in imports:
+                foreign.add_imported(intake, scratch)
+            for delivery in deliveries:
+                _add(intake, delivery, field, None if whole else sampling)
+    schema.offer_media(target)
+    return report
 
 
-def _named_after(folder: Path) -> fo.Dataset:
-    """Many folders are called "images", and must not end up in one dataset unasked."""
-    dataset = _open_or_create(folder.name)
-    if len(dataset) and not len(
-        dataset.match(fo.ViewField("filepath").starts_with(f"{folder}{os.sep}"))
-    ):
+@step("Preview adding data", writes=False, in_app=False)  # Its form shows this by itself.
+def preview_ingest(source: Source, fps: Fps = 1, rates: Rates = None) -> IngestPreview:
+    """Counts the images, frames and pages that `ingest` would add, and saves a few frames."""
+    return preview(_all_of(source), Sampling(fps, rates or {}))
+
+
+def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | None) -> None:
+    """Without `sampling`, videos are kept whole."""
+    intake.report.skipped += delivery.skipped
+    intake.report.ignored += map(str, delivery.ignored())
+    if sampling is None:
+        stills = [] if delivery.is_labels_only else delivery.images
+        for path in (*stills, *delivery.documents):
+            intake.skip(path, SampleError("a dataset of whole videos cannot hold stills"))
+        add_videos(intake, delivery)
+    else:
+        ImageIntake(intake, delivery, field).run()
+        add_frames(intake, delivery, sampling)
+        add_pages(intake, delivery)
+
+
+def _all_of(source: Path | list[Path]) -> list[Path]:
+    if not source:
+        raise AgenticVisionError("No source is given.")
+    return [existing(each) for each in (source if isinstance(source, list) else [source])]
+
+
+def _folder_of(source: Path) -> Path:
+    return source if source.is_dir() else source.parent
+
+
+def _read(
+    sources: Sequence[Path], known: fo.Dataset | None, format: str | None, skipped: list[Skipped]
+) -> list[Delivery]:
+    def holds() -> list[str]:
+        return known.values("filepath") if known and known.media_type == "image" else []
+
+    deliveries = list(deliveries_in(sources, holds, skipped))
+    for delivery in deliveries:
+        read_labels(delivery, format)
+    if not any(each.brings_anything for each in deliveries):
+        problems = [*skipped, *(problem for each in deliveries for problem in each.skipped)]
+        why = f" {problems[0].path}: {problems[0].reason}." if problems else ""
         raise AgenticVisionError(
-            f"The dataset {folder.name} holds images from another folder; name the dataset "
+            f"There are no images, videos or PDFs in {sources[0]}, and no labels for images "
+            f"that the dataset holds.{why}"
+        )
+    return deliveries
+
+
+def _require_room_for(deliveries: list[Delivery], known: fo.Dataset | None, whole: bool) -> None:
+    wanted = "video" if whole else "image"
+    if whole and not any(delivery.videos for delivery in deliveries):
+        raise AgenticVisionError("A dataset of whole videos takes only videos, and there are none.")
+    if known is not None and known.media_type not in (None, wanted):
+        raise AgenticVisionError(
+            f"{known.name} holds {known.media_type} samples, not {wanted}s; name another dataset."
+        )
+
+
+def _require_same_source(dataset: fo.Dataset, source: Path) -> None:
+    """Many folders are called "images", and must not end up in one dataset unasked."""
+    folder = source if is_archive(source) else _folder_of(source)
+    earlier = (Path(path) for run in runs(dataset) for path in run.recipe.get("sources", ()))
+    from_here = fo.ViewField("filepath").starts_with(f"{folder}{os.sep}")
+    is_related = any(path.is_relative_to(folder) for path in earlier) or len(
+        dataset.match(from_here)
+    )
+    if len(dataset) and not is_related:
+        raise AgenticVisionError(
+            f"The dataset {dataset.name} holds images from another folder; name the dataset "
             "yourself, to add to it or to make a new one."
         )
+
+
+def _find(dataset: fo.Dataset | str) -> fo.Dataset | None:
+    ensure_mongodb()
+    if isinstance(dataset, str):
+        if not fo.dataset_exists(dataset):
+            return None
+        database.catch_up(dataset := fo.load_dataset(dataset))
     return dataset
 
 
-def _open_or_create(name: str) -> fo.Dataset:
-    ensure_mongodb()
-    if fo.dataset_exists(name):
-        database.catch_up(dataset := fo.load_dataset(name))
-        return dataset
+def _create(name: str) -> fo.Dataset:
     try:
         return fo.Dataset(name, persistent=True)
     except ValueError as error:
         raise AgenticVisionError(f"Cannot create the dataset {name!r}: {error}.") from error
-
-
-class _Ingestion:
-    def __init__(
-        self, delivery: Delivery, dataset: fo.Dataset, batch: str, tags: list[str], field: str
-    ) -> None:
-        self.delivery, self.dataset = delivery, database.image_view(dataset)
-        self.batch, self.tags, self.field = batch, tags, field
-        self.key = f"delivery:{field}"
-        self.project = default_project()
-        self.report = IngestReport(
-            dataset, skipped=delivery.skipped, ignored=list(map(str, delivery.ignored()))
-        )
-        self.relabelled: dict[Path, Document] = {}
-
-    def run(self) -> IngestReport:
-        fields = {"batch": fo.StringField(description="The delivery that the image came in")}
-        if self.delivery.annotations:
-            fields[self.field] = schema.embedded(fo.Detections, "Labels that came with the images")
-        schema.check_fields(self.dataset, fields | STATE_SCHEMA)
-        if not (paths := self.find_work()):
-            return self.report
-        previewed = [p for p in paths if p.suffix.lower() in _PREVIEW_SUFFIXES and p.exists()]
-        self.project.require_space(sum(path.stat().st_size for path in previewed))
-        if any(stored.get(self.field) is not None for stored in self.relabelled.values()):
-            self.report.saved_version = (
-                History(self.dataset).safeguard("ingest", for_good=True).number
-            )
-        schema.declare_fields(self.dataset, fields | STATE_SCHEMA)
-        self.add_classes()
-        recipe = {
-            "source": str(self.delivery.root),
-            "batch": self.batch,
-            "tags": self.tags,
-            "field": self.field,
-        }
-        with recording("ingest", recipe, self.report):
-            samples = self.load(paths)
-            while some := list(islice(samples, _SAMPLES_PER_WRITE)):
-                self.write(some)
-        schema.offer_media(self.dataset)
-        return self.report
-
-    def find_work(self) -> list[Path]:
-        """The images that are new, or whose labels are not the ones that were delivered before."""
-        new = set(self.delivery.images)
-        ids = self.dataset.values("_id")
-        for stored in database.read_samples(
-            self.dataset, ids, ["filepath", STATE_FIELD, self.field]
-        ):
-            if (path := Path(stored["filepath"])) not in new:
-                continue
-            new.remove(path)
-            mark = self.labels_fingerprint(path)
-            if mark and (
-                stored.get(self.field) is None or State.of(stored).done.get(self.key) != mark
-            ):
-                self.relabelled[path] = stored
-            else:
-                self.report.unchanged += 1
-        return sorted([*new, *self.relabelled])
-
-    def labels_fingerprint(self, path: Path) -> str | None:
-        if (annotation := self.delivery.annotations.get(path)) is None:
-            return None
-        return fingerprint([asdict(box) for box in annotation.boxes], annotation.drawn_size)
-
-    def add_classes(self) -> None:
-        if self.delivery.annotations and self.delivery.classes:
-            known = self.dataset.classes.get(self.field, [])
-            self.dataset.classes[self.field] = list(dict.fromkeys([*known, *self.delivery.classes]))
-            self.dataset.save()
-
-    def load(self, paths: list[Path]) -> Iterator[fo.Sample]:
-        with counting("Reading images", len(paths)) as advance:
-            for outcome in in_threads(self.sample_for, paths, pixel_count):
-                advance()
-                if isinstance(outcome, Skipped):
-                    self.report.skipped.append(outcome)
-                else:
-                    yield outcome
-
-    def sample_for(self, path: Path) -> fo.Sample | Skipped:
-        status = file_status(str(path))
-        try:
-            str(path).encode()
-            image = load_image(path)
-        except UnicodeEncodeError:
-            return Skipped(ascii(str(path)), "the name is not valid UTF-8; rename the file")
-        except SampleError as error:
-            return Skipped(str(path), str(error))
-        split = self.delivery.splits.get(path)
-        sample = fo.Sample(
-            filepath=str(path),
-            media_type="image",
-            tags=list(dict.fromkeys([split, *self.tags] if split else self.tags)),
-            metadata=schema.metadata_of(image),
-            batch=self.batch,
-        )
-        state = State(FileRecord.of(image, status))
-        if mark := self.labels_fingerprint(path):
-            sample[self.field] = to_detections(self.delivery.annotations[path], image)
-            state.done[self.key] = mark
-        if image.needs_preview and path not in self.relabelled:
-            sample[schema.PREVIEW_FIELD] = save_preview(image)
-        sample[STATE_FIELD] = state.to_document()
-        return sample
-
-    def write(self, samples: list[fo.Sample]) -> None:
-        added, updates = [], {}
-        for sample in samples:
-            self.report.boxes += (
-                len(sample[self.field].detections) if self.key in sample[STATE_FIELD]["done"] else 0
-            )
-            if stored := self.relabelled.get(Path(sample.filepath)):
-                state = State.of(stored)
-                state.done |= sample[STATE_FIELD]["done"]
-                updates[stored["_id"]] = {
-                    self.field: sample[self.field].to_dict(),
-                    **state.as_update(stored),
-                }
-            else:
-                added.append(sample)
-        self.dataset.add_samples(added, dynamic=True, progress=False)
-        database.write_samples(self.dataset, updates)
-        self.report.processed += len(samples)

@@ -5,10 +5,10 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.curation.database import dataset_of, image_view
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
+from agenticvision.curation.search.embedding import Embed
 from agenticvision.curation.step import step
 from agenticvision.curation.steps.auto_label import Detect
 from agenticvision.curation.steps.restore import finish_restoring, rating_tasks, restoring_tasks
-from agenticvision.curation.steps.search import Embed
 from agenticvision.curation.versions import History
 
 

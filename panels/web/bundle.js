@@ -117,14 +117,142 @@
     ), /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Typography, { variant: "caption", color: "text.secondary", noWrap: true }, name), /* @__PURE__ */ React.createElement(Typography, { variant: "caption" }, hit.score.toFixed(3))));
   }
 
+  // upload.js
+  var REQUEST_BYTES = 4 << 20;
+  async function droppedFiles(transfer) {
+    const dropped = [...transfer.items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+    const found = dropped.map(([entry, file]) => entry ? filesIn(entry) : [{ name: file.name, file }]);
+    return (await Promise.all(found)).flat();
+  }
+  function pickedFiles(list) {
+    return [...list].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
+  }
+  async function filesIn(entry) {
+    if (entry.isFile) {
+      const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+      return [{ name: entry.fullPath.slice(1), file }];
+    }
+    const reader = entry.createReader();
+    const files = [];
+    for (; ; ) {
+      const some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+      if (!some.length) return files;
+      for (const each of await Promise.all(some.map(filesIn))) files.push(...each);
+    }
+  }
+  async function upload(files, onProgress) {
+    const stamp = (/* @__PURE__ */ new Date()).toISOString().slice(0, 10);
+    const name = `upload-${stamp}-${Math.random().toString(36).slice(2, 10)}`;
+    const total = files.reduce((sum, { file }) => sum + file.size, 0);
+    let [pieces, held, sent, source] = [[], 0, 0, null];
+    async function send() {
+      ({ source } = await request({ upload: name, pieces }));
+      onProgress((sent += held) / Math.max(total, 1));
+      [pieces, held] = [[], 0];
+    }
+    for (const { name: path, file } of files) {
+      for (let offset = 0; offset === 0 || offset < file.size; offset += REQUEST_BYTES) {
+        const piece = file.slice(offset, offset + REQUEST_BYTES);
+        pieces.push({ name: path, size: file.size, offset, data: await inBase64(piece) });
+        if ((held += piece.size) >= REQUEST_BYTES) await send();
+      }
+    }
+    if (pieces.length) await send();
+    return source;
+  }
+  function inBase64(blob) {
+    return new Promise((resolve, reject) => {
+      const reader = new FileReader();
+      reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+      reader.onerror = () => reject(reader.error);
+      reader.readAsDataURL(blob);
+    });
+  }
+  function request(params) {
+    return new Promise((resolve, reject) => {
+      const callback = ({ result, error }) => {
+        const problem = error ? "The upload failed; see the server's log." : result.error;
+        return problem ? reject(new Error(problem)) : resolve(result);
+      };
+      operators.executeOperator(`${PLUGIN}/upload_piece`, params, { callback, skipErrorNotification: true });
+    });
+  }
+
+  // UploadPanel.jsx
+  var { Alert: Alert2, Button: Button2, LinearProgress: LinearProgress2, Stack: Stack2, SvgIcon: SvgIcon2, Typography: Typography2 } = mui;
+  function UploadIcon() {
+    return /* @__PURE__ */ React.createElement(SvgIcon2, { sx: { fontSize: "1rem", mr: 0.75 } }, /* @__PURE__ */ React.createElement("path", { d: "M12 17V4M6 10l6-6 6 6M4 21h16", fill: "none", stroke: "currentColor", strokeWidth: "2.5" }));
+  }
+  function UploadPanel() {
+    const prompt = operators.usePromptOperatorInput();
+    const [progress, setProgress] = React.useState(null);
+    const [error, setError] = React.useState(null);
+    const [hovering, setHovering] = React.useState(false);
+    const busy = progress !== null;
+    async function take(arriving) {
+      setError(null);
+      setProgress(0);
+      try {
+        const files = await arriving;
+        if (!files.length) throw new Error("There are no files in what was dropped.");
+        const source = await upload(files, setProgress);
+        prompt(`${PLUGIN}/ingest`, { source: { absolute_path: source } });
+      } catch (problem) {
+        setError(problem.message);
+      } finally {
+        setProgress(null);
+      }
+    }
+    const hover = (over) => (event) => {
+      event.preventDefault();
+      setHovering(over);
+    };
+    function drop(event) {
+      hover(false)(event);
+      if (!busy) take(droppedFiles(event.dataTransfer));
+    }
+    function pick({ target }) {
+      take(pickedFiles(target.files));
+      target.value = "";
+    }
+    return /* @__PURE__ */ React.createElement(
+      Stack2,
+      {
+        "data-cy": "agv-upload",
+        spacing: 2,
+        alignItems: "center",
+        justifyContent: "center",
+        onDragOver: hover(true),
+        onDragLeave: hover(false),
+        onDrop: drop,
+        sx: {
+          m: 2,
+          p: 2,
+          height: "calc(100% - 32px)",
+          border: "2px dashed",
+          borderRadius: 2,
+          borderColor: hovering ? "primary.main" : "divider"
+        }
+      },
+      /* @__PURE__ */ React.createElement(Typography2, { variant: "h6" }, "Drop files or folders here"),
+      /* @__PURE__ */ React.createElement(Typography2, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
+      /* @__PURE__ */ React.createElement(Stack2, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React.createElement(Button2, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React.createElement(Button2, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React.createElement(Button2, { variant: "outlined", disabled: busy, onClick: () => prompt(`${PLUGIN}/ingest`) }, "Folder on the server")),
+      busy && /* @__PURE__ */ React.createElement(LinearProgress2, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
+      error && /* @__PURE__ */ React.createElement(Alert2, { severity: "error" }, error)
+    );
+  }
+
   // index.js
-  plugins.registerComponent({
-    name: "agv_search",
-    label: "Image search",
-    component: SearchPanel,
-    Icon: SearchIcon,
-    type: plugins.PluginComponentType.Panel,
-    activator: ({ dataset }) => Boolean(dataset),
-    panelOptions: { surfaces: "grid" }
-  });
+  var PANELS = [
+    { name: "agv_search", label: "Image search", component: SearchPanel, Icon: SearchIcon },
+    { name: "agv_upload", label: "Add data", component: UploadPanel, Icon: UploadIcon }
+  ];
+  for (const panel of PANELS) {
+    plugins.registerComponent({
+      ...panel,
+      type: plugins.PluginComponentType.Panel,
+      activator: ({ dataset }) => Boolean(dataset),
+      panelOptions: { surfaces: "grid" }
+    });
+  }
 })();

@@ -1,12 +1,17 @@
 import { plugins } from "./app.js";
 import { SearchIcon, SearchPanel } from "./SearchPanel.jsx";
+import { UploadIcon, UploadPanel } from "./UploadPanel.jsx";
 
-plugins.registerComponent({
-  name: "agv_search",
-  label: "Image search",
-  component: SearchPanel,
-  Icon: SearchIcon,
-  type: plugins.PluginComponentType.Panel,
-  activator: ({ dataset }) => Boolean(dataset),
-  panelOptions: { surfaces: "grid" },
-});
+const PANELS = [
+  { name: "agv_search", label: "Image search", component: SearchPanel, Icon: SearchIcon },
+  { name: "agv_upload", label: "Add data", component: UploadPanel, Icon: UploadIcon },
+];
+
+for (const panel of PANELS) {
+  plugins.registerComponent({
+    ...panel,
+    type: plugins.PluginComponentType.Panel,
+    activator: ({ dataset }) => Boolean(dataset),
+    panelOptions: { surfaces: "grid" },
+  });
+}

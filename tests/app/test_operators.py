@@ -21,7 +21,10 @@ def execute(operator, samples, params=None, **context):
 def test_the_manifest_lists_everything_and_publishes_no_source(plugin):
     manifest = yaml.safe_load((plugin / "fiftyone.yml").read_text())
     registered = {operator().config.name for operator in OPERATORS}
-    assert {*manifest["operators"], *manifest["panels"]} == registered | {"agv_search"}
+    assert {*manifest["operators"], *manifest["panels"]} == registered | {
+        "agv_search",
+        "agv_upload",
+    }
     assert manifest["version"] == agv.__version__
     assert {step.name for step in STEPS} <= set(agv.__all__)
     assert (plugin / manifest["js_bundle"]).exists()

@@ -1,72 +1,36 @@
 import codecs
-import json
 from pathlib import Path
 
 import fiftyone as fo
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import agenticvision as agv
 from agenticvision.curation.annotations.delivery import Delivery
-from agenticvision.curation.annotations.placing import to_detections
-from agenticvision.curation.steps.ingest import READERS
+from agenticvision.curation.annotations.placing import LabelFields, to_labels
+from agenticvision.curation.annotations.readers import read_labels
 from agenticvision.vision.images import load_image
+from support.deliveries import (
+    BLANK,
+    BOX,
+    RELATIVE,
+    coco,
+    createml,
+    cvat,
+    kitti,
+    labelme,
+    only_box,
+    table,
+    voc,
+    write,
+    yolo,
+)
 from support.photos import save, save_turned
 
-BLANK = np.zeros((50, 100, 3), np.uint8)
-BOX = (10, 5, 30, 20)
-RELATIVE = pytest.approx([0.1, 0.1, 0.3, 0.4])
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
-
-
-def coco(root, box=BOX, name="a.jpg", size=(100, 50), file="train/_annotations.coco.json"):
-    content = {
-        "categories": [{"id": 0, "name": "car"}, {"id": 17, "name": "boat"}],
-        "images": [{"id": 5, "file_name": name, "width": size[0], "height": size[1]}],
-        "annotations": [{"id": 1, "image_id": 5, "category_id": 17, "bbox": box}],
-    }
-    return write(root / file, json.dumps(content, indent=1))
-
-
-def voc(root, box=BOX, name="a.jpg", size=(100, 50)):
-    left, top, width, height = box
-    corners = {"xmin": left, "ymin": top, "xmax": left + width, "ymax": top + height}
-    return write(
-        root / "train" / "Annotations" / "a.xml",
-        f"<annotation>\n<filename>{name}</filename>\n"
-        f"<size><width>{size[0]}</width><height>{size[1]}</height></size>\n"
-        "<object><name>boat</name><difficult>0</difficult><bndbox>\n"
-        + "".join(f"<{key}>{value}</{key}>" for key, value in corners.items())
-        + "</bndbox></object></annotation>\n",
-    )
-
-
-def yolo(root, box=BOX):
-    left, top, width, height = np.divide(box, (100, 50, 100, 50))
-    write(root / "data.yaml", "train: ../train/images\nnames: [car, boat]\n")
-    line = f"1 {left + width / 2} {top + height / 2} {width} {height}\n"
-    return write(root / "train" / "labels" / "a.txt", line)
-
-
-@pytest.fixture
-def root(tmp_path):
-    save(tmp_path / "set" / "train" / "images" / "a.jpg", BLANK)
-    return tmp_path / "set"
-
-
-each_format = pytest.mark.parametrize("annotate", [coco, voc, yolo])
-
-
-def only_box(dataset, field="ground_truth"):
-    (detection,) = dataset.first()[field].detections
-    return detection.label, detection.bounding_box
+each_format = pytest.mark.parametrize(
+    "annotate", [coco, voc, yolo, cvat, labelme, createml, kitti, table]
+)
 
 
 def test_a_plain_folder(name, folder):
@@ -102,13 +66,13 @@ def test_files_saved_on_windows_read_the_same(name, root, annotate):
     assert only_box(agv.ingest(root, name).dataset) == ("boat", RELATIVE)
 
 
-@pytest.mark.parametrize("annotate", [coco, voc])
+@pytest.mark.parametrize("annotate", [coco, voc, cvat, labelme, createml, table])
 def test_windows_paths_inside_annotations(name, root, annotate):
     annotate(root, name="C:\\data\\images\\a.jpg")
     assert only_box(agv.ingest(root, name).dataset) == ("boat", RELATIVE)
 
 
-@pytest.mark.parametrize("annotate", [coco, voc])
+@pytest.mark.parametrize("annotate", [coco, voc, cvat, labelme])
 @pytest.mark.parametrize(
     ("box", "size"), [(BOX, (100, 50)), ((5, 60, 20, 30), (50, 100))], ids=["upright", "as stored"]
 )
@@ -127,9 +91,9 @@ def test_any_box_is_read_back(tmp_path_factory, annotate, left, top, width, heig
     image = save(root / "train" / "images" / "a.jpg", BLANK)
     annotate(root, (left, top, width, height))
     delivery = Delivery(root)
-    for read in READERS:
-        read(delivery)
-    (found,) = to_detections(delivery.annotations[image], load_image(image)).detections
+    read_labels(delivery)
+    labels = to_labels(delivery.annotations[image], load_image(image), LabelFields("boxes"), {})
+    (found,) = labels["boxes"].detections
     assert found.bounding_box == pytest.approx([left / 100, top / 50, width / 100, height / 50])
 
 
@@ -190,7 +154,7 @@ def test_one_split_of_a_yolo_set_still_finds_its_class_names(name, root):
         ("train/labels/a.txt", "9 0.5 0.5 0.1 0.1", "line 1: class 9 is not in the class list"),
         ("train/labels/a.txt", "\n0 50 25 10 10", "line 2: coordinates must be shares"),
         ("train/labels/b.txt", "0 0.5 0.5 0.1 0.1", "no image for these labels"),
-        ("labels.json", '{"images": [', "not valid COCO JSON"),
+        ("labels.json", '{"images": [', "not valid JSON"),
         (
             "labels.json",
             '{"images": [], "annotations": [{"bbox": []}]}',

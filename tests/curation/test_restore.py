@@ -8,7 +8,7 @@ from agenticvision.curation import runner
 from agenticvision.curation.outcomes import as_json
 from agenticvision.curation.restoration.tasks import Restore
 from agenticvision.vision.images import load_image
-from support.photos import photo, save, spoilt
+from support.photos import photo, psnr, save, spoilt
 
 
 def test_restore(dataset):

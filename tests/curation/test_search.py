@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import agenticvision as agv
+from agenticvision.curation.search.embedding import Embed
 from agenticvision.curation.similarity import ZOO_NAME, register_zoo_model
-from agenticvision.curation.steps.search import Embed
 from agenticvision.curation.vectors import VectorStore
 from support.photos import photo, save
 from support.processes import run
@@ -32,7 +32,7 @@ def test_the_store_keeps_vectors_across_connections(tmp_path):
     VectorStore(tmp_path / "store").add(keys, vectors)
     store = VectorStore(tmp_path / "store")
     assert store.known(["7", "other"]) == {"7"}
-    assert store.similarities(keys[::-1], vectors[0]) == pytest.approx(
+    assert store.similarities(store.rows_of(keys[::-1]), vectors[0]) == pytest.approx(
         vectors[::-1] @ vectors[0], abs=0.01
     )
 

@@ -1,0 +1,73 @@
+"""One image's labels, as every reader gives them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import fiftyone as fo
+
+from agenticvision.vision.boxes import Box, Point, box_around
+
+
+@dataclass(frozen=True)
+class Shape:
+    """
+    Attributes:
+        box: None for a line, or for points, that are no object.
+        outlines: The polygons of an object; without a box, open lines.
+        points: Keypoints, with None for one that cannot be seen.
+        mask: In COCO's run-length encoding.
+    """
+
+    label: str
+    box: Box | None
+    attributes: dict[str, Any] = field(default_factory=dict)
+    outlines: Sequence[Sequence[Point]] = ()
+    points: Sequence[Point | None] = ()
+    mask: dict[str, Any] | None = None
+
+    @classmethod
+    def polygon(cls, label: str, corners: Sequence[Point], **attributes: Any) -> "Shape":
+        return cls(label, box_around(corners), attributes, [corners])
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """
+    Attributes:
+        source: The file that the labels came from.
+        in_pixels: Whether the shapes are in pixels, rather than in shares of the image.
+        drawn_size: The width and height of the image that they were drawn on, if the file says.
+        classes: Labels of the whole image.
+    """
+
+    source: Path
+    shapes: list[Shape]
+    in_pixels: bool = False
+    drawn_size: tuple[float, float] | None = None
+    classes: Sequence[str] = ()
+
+
+def class_name(text: str) -> str:
+    """Without the stray and non-breaking spaces that would make two classes of one."""
+    return " ".join(text.split())
+
+
+def paired(values: Sequence[float]) -> list[Point]:
+    return list(zip(values[::2], values[1::2], strict=False))
+
+
+def stated_size(width: float | None, height: float | None) -> tuple[float, float] | None:
+    return (width, height) if width and height and min(width, height) > 0 else None
+
+
+def storable(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """A tool's own attributes, under names that cannot clash with those of FiftyOne's labels."""
+    named = {re.sub(r"\W+", "_", name).strip("_"): value for name, value in attributes.items()}
+    return {
+        f"given_{name}" if hasattr(fo.Detection, name) or name == "corners" else name: value
+        for name, value in named.items()
+        if name and value is not None
+    }

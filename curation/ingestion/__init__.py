@@ -1,0 +1,1 @@
+"""Brings images, videos, PDFs and archives into a dataset."""

@@ -1,0 +1,37 @@
+"""PDFs, as a sample for each page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import fiftyone as fo
+
+from agenticvision.core.errors import SampleError
+from agenticvision.core.files import file_hash
+from agenticvision.curation.annotations.delivery import Delivery
+from agenticvision.curation.fingerprints import fingerprint
+from agenticvision.curation.ingestion.intake import Intake, require_storable
+from agenticvision.curation.progress import counting
+from agenticvision.vision.pdf import draw_page, page_count
+
+
+def add_pages(intake: Intake, delivery: Delivery) -> None:
+    held = intake.origins() if delivery.documents else set()
+    with counting("Reading PDFs", len(delivery.documents), "file") as advance:
+        for path in delivery.documents:
+            intake.add(_pages(intake, path, delivery.splits.get(path), held))
+            advance()
+
+
+def _pages(intake: Intake, path: Path, split: str | None, held: set[str]) -> Iterator[fo.Sample]:
+    try:
+        require_storable(path)
+        count, key = page_count(path), file_hash(path)
+        for page in range(1, count + 1):
+            if (origin := fingerprint(key, page)) in held:
+                intake.report.unchanged += 1
+            else:
+                held.add(origin)
+                pixels = draw_page(path, page)
+                yield intake.cut_out(pixels, origin, split, pdf_filepath=str(path), page=page)
+    except SampleError as error:
+        intake.skip(path, error)

@@ -1,0 +1,155 @@
+"""Videos, as frames or whole."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+import fiftyone as fo
+
+from agenticvision.core.errors import AgenticVisionError, SampleError
+from agenticvision.core.files import appearing_whole, file_hash
+from agenticvision.curation import schema
+from agenticvision.curation.annotations.delivery import Delivery
+from agenticvision.curation.fingerprints import FileRecord, State, file_status, fingerprint
+from agenticvision.curation.ingestion.intake import Intake, printable, require_storable
+from agenticvision.curation.progress import counting
+from agenticvision.curation.projects import default_project
+from agenticvision.curation.reports import Skipped
+from agenticvision.vision.changes import ChangeWatcher
+from agenticvision.vision.video import Video
+
+_BYTES_PER_PIXEL = 0.3  # Of a frame as a JPEG.
+_FRAME_FIELDS = {
+    "video_filepath": fo.StringField(description="The video that the frame is from"),
+    "timestamp": fo.FloatField(description="Seconds from the video's first frame"),
+}
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """`rates` are by a pattern for a video's path, such as "pier.mp4" or "night/*"."""
+
+    fps: float
+    rates: Mapping[str, float] = field(default_factory=dict)
+    changes_only: bool = False
+
+    def rate_of(self, path: Path) -> float:
+        fitting = (rate for name, rate in self.rates.items() if _fits(path, name))
+        return next(fitting, self.fps)
+
+    def check(self, videos: Sequence[Path]) -> None:
+        for name in self.rates:
+            if not any(_fits(path, name) for path in videos):
+                raise AgenticVisionError(f"rates names {name!r}, and no video here fits that.")
+
+
+def _fits(path: Path, name: str) -> bool:
+    return name in (path.name, path.stem) or bool(name.strip("./") and path.match(name))
+
+
+def open_videos(paths: Sequence[Path], skipped: list[Skipped]) -> Iterator[Video]:
+    for path in paths:
+        try:
+            require_storable(path)
+            yield Video.open(path)
+        except SampleError as error:
+            skipped.append(Skipped(printable(path), str(error)))
+
+
+def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
+    videos = list(open_videos(delivery.videos, intake.report.skipped))
+    if not videos:
+        return
+    counts = [video.frame_count(sampling.rate_of(video.path)) for video in videos]
+    held = intake.origins()
+    if not (held or sampling.changes_only):
+        pixels = sum(n * each.width * each.height for n, each in zip(counts, videos, strict=True))
+        default_project().require_space(round(_BYTES_PER_PIXEL * pixels))
+    schema.check_fields(intake.dataset, _FRAME_FIELDS)
+    schema.declare_fields(intake.dataset, _FRAME_FIELDS)
+    with counting("Reading frames", sum(counts)) as advance:
+        for video in videos:
+            split = delivery.splits.get(video.path)
+            intake.add(_frames(intake, video, sampling, split, held, advance))
+
+
+def _frames(
+    intake: Intake,
+    video: Video,
+    sampling: Sampling,
+    split: str | None,
+    held: set[str],
+    advance: Callable[[], object],
+) -> Iterator[fo.Sample]:
+    watcher, key = ChangeWatcher(), file_hash(video.path)
+    try:
+        for timestamp, pixels in video.frames(sampling.rate_of(video.path)):
+            advance()
+            if sampling.changes_only and not watcher.keeps(pixels):
+                continue
+            if (origin := fingerprint(key, timestamp)) in held:
+                intake.report.unchanged += 1
+                continue
+            held.add(origin)
+            yield intake.cut_out(
+                pixels,
+                origin,
+                split,
+                camera=video.camera,
+                captured_at=video.recorded_at and video.recorded_at + timedelta(seconds=timestamp),
+                video_filepath=str(video.path),
+                timestamp=timestamp,
+            )
+    except SampleError as error:
+        intake.skip(video.path, error)
+
+
+def add_videos(intake: Intake, delivery: Delivery) -> None:
+    held = intake.already_held(delivery.videos)
+    intake.report.unchanged += len(held)
+    new = [path for path in delivery.videos if path not in held]
+    with counting("Reading videos", len(new), "video") as advance:
+        for video in open_videos(new, intake.report.skipped):
+            intake.add([_whole(intake, video, delivery.splits.get(video.path))])
+            advance()
+
+
+def _whole(intake: Intake, video: Video, split: str | None) -> fo.Sample:
+    record = record_of(video)
+    preview = None if video.plays_in_browsers else default_project().previews / f"{record.hash}.mp4"
+    if preview and not preview.exists():
+        default_project().require_space(2 * record.size_bytes)
+        with appearing_whole(preview) as partial:
+            video.write_preview(partial)
+    fields = {"metadata": metadata_of(video), schema.PREVIEW_FIELD: preview and str(preview)}
+    return intake.sample(
+        video.path,
+        split,
+        State(record),
+        video.camera,
+        video.recorded_at,
+        media_type="video",
+        **fields,
+    )
+
+
+def record_of(video: Video) -> FileRecord:
+    status, size = file_status(str(video.path)), video.path.stat().st_size
+    return FileRecord(file_hash(video.path), status, size, video.width, video.height)
+
+
+def metadata_of(video: Video) -> fo.VideoMetadata:
+    """FiftyOne's own needs ffprobe."""
+    return fo.VideoMetadata(
+        size_bytes=video.path.stat().st_size,
+        mime_type="video/webm"
+        if video.plays_in_browsers and video.codec != "h264"
+        else "video/mp4",
+        frame_width=video.width,
+        frame_height=video.height,
+        frame_rate=video.frame_rate,
+        total_frame_count=max(round(video.duration * video.frame_rate), 1),
+        duration=video.duration,
+        encoding_str=video.codec,
+    )

@@ -1,0 +1,72 @@
+"""What an ingest did, or would do."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agenticvision.curation.reports import Report, Skipped
+
+
+@dataclass
+class IngestReport(Report):
+    """
+    Attributes:
+        boxes: How many boxes were read in.
+        unlabelled: How many new images came without labels, where others came with them.
+        respelled: The delivery's classes that were taken for one that the dataset has.
+        ignored: The files that are neither media nor labels in a format that we read.
+    """
+
+    boxes: int = 0
+    unlabelled: int = 0
+    respelled: dict[str, str] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
+
+    def summary(self) -> list[str]:
+        lines = super().summary()
+        if self.boxes:
+            lines.append(f"Read {self.boxes} boxes.")
+        if self.unlabelled:
+            lines.append(f"{self.unlabelled} images came without labels.")
+        if self.respelled:
+            lines.append(f"Took {', '.join(f'{a} for {b}' for a, b in self.respelled.items())}.")
+        if self.ignored:
+            names = ", ".join(Path(path).name for path in self.ignored[:4])
+            more = f" and {len(self.ignored) - 4} more" if len(self.ignored) > 4 else ""
+            lines.append(f"Neither media nor labels that we read: {names}{more}.")
+        return lines
+
+
+@dataclass(frozen=True)
+class VideoPreview:
+    """`pictures` are JPEGs of its first few frames at the chosen rate."""
+
+    path: str
+    seconds: float
+    fps: float
+    frames: int
+    pictures: list[str]
+
+    def __str__(self) -> str:
+        rate = f"{self.seconds:.0f} s at {self.fps:.3g} a second"
+        return f"{Path(self.path).name}: {self.frames:,} frames from {rate}"
+
+
+@dataclass(frozen=True)
+class IngestPreview:
+    """`total` is the most samples that an ingest can add, apart from what `archives` hold."""
+
+    total: int
+    images: int
+    pages: int
+    videos: list[VideoPreview]
+    archives: list[str]
+    skipped: list[Skipped]
+
+    def __str__(self) -> str:
+        frames = self.total - self.images - self.pages
+        counts = f"{self.images:,} images, {frames:,} frames, {self.pages:,} pages"
+        if self.archives:
+            counts += f"; and what {len(self.archives)} zip archives hold"
+        problems = (f"Would skip {path}: {reason}." for path, reason in self.skipped)
+        lines = [f"Up to {self.total:,} samples: {counts}.", *map(str, self.videos), *problems]
+        return "\n".join(lines)

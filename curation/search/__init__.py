@@ -1,0 +1,1 @@
+"""Finds images, objects and moments of videos by their vectors."""

@@ -1,0 +1,161 @@
+"""Embeds a dataset's images, objects or videos with one model."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.core.errors import SampleError
+from agenticvision.curation import database, schema
+from agenticvision.curation.database import Document
+from agenticvision.curation.fingerprints import STATE_FIELD, STATE_SCHEMA, State
+from agenticvision.curation.ingestion.footage import metadata_of, record_of
+from agenticvision.curation.progress import counting
+from agenticvision.curation.reports import Report, Skipped
+from agenticvision.curation.runner import run_tasks
+from agenticvision.curation.runs import recording
+from agenticvision.curation.search.entries import boxes_in, object_key
+from agenticvision.curation.similarity import StoreSimilarityConfig
+from agenticvision.curation.task import Item
+from agenticvision.curation.vectors import VectorTask, model_slug
+from agenticvision.vision.boxes import pixel_slices, with_surroundings
+from agenticvision.vision.changes import ChangeWatcher
+from agenticvision.vision.encoders import SIGLIP, absolute_name, encoder_identity, load_encoder
+from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.video import Frame, Video
+
+DEFAULT_FPS = 1.0
+
+
+def index_keys(dataset: fo.Dataset) -> list[str]:
+    """The brain keys of our indexes, oldest first."""
+    keys = dataset.list_brain_runs(method=StoreSimilarityConfig.method)
+    return sorted(keys, key=lambda key: dataset.get_brain_info(key).timestamp)
+
+
+class Embed(VectorTask):
+    def __init__(self, model: str) -> None:
+        self.model, identity = absolute_name(model), encoder_identity(model)
+        self.brain_key = f"agv_{model_slug(identity)}"
+        super().__init__(identity)
+
+    @classmethod
+    def for_dataset(cls, dataset: fo.Dataset, model: str | Path | None = None) -> "Embed":
+        if not model and (keys := index_keys(dataset)):
+            model = dataset.get_brain_info(keys[-1]).config.encoder
+        return cls(str(model or SIGLIP.name))
+
+    def load(self) -> None:
+        load_encoder(self.model)
+
+    def embed(self, images: Sequence[Pixels]) -> Floats:
+        return load_encoder(self.model).embed_images(images)
+
+    def run(
+        self, samples: SampleCollection, objects: str | None = None, fps: float = DEFAULT_FPS
+    ) -> Report:
+        if samples.media_type == "video":
+            return embed_videos(samples, self, fps)
+        task = _EmbedObjects(self.model, objects) if objects else self
+        return run_tasks(samples, [task], "build_index", "Indexing")
+
+    def register_index(self, dataset: fo.Dataset) -> None:
+        """Makes the vectors known to FiftyOne's own search, as the dataset's newest index."""
+        if index_keys(dataset)[-1:] == [self.brain_key] and dataset.load_brain_results(
+            self.brain_key
+        ):
+            return
+        backend = StoreSimilarityConfig(self.model).build()
+        backend.register_run(dataset, self.brain_key)
+        backend.save_run_results(
+            dataset, self.brain_key, backend.initialize(dataset, self.brain_key)
+        )
+
+
+class _EmbedObjects(Embed):
+    batch_size = 1
+
+    def __init__(self, model: str, field: str) -> None:
+        super().__init__(model)
+        self.field, self.reads = field, (field,)
+
+    def is_current(self, item: Item) -> bool:
+        return not self._unembedded(item)
+
+    def process(self, items: Sequence[Item]) -> list[Document]:
+        for item in items:
+            height, width = item.pixels.shape[:2]
+            boxes = iter(self._unembedded(item).items())
+            while some := dict(islice(boxes, Embed.batch_size)):
+                places = (with_surroundings(box, width, height) for box in some.values())
+                crops = [item.pixels[pixel_slices(place, width, height)] for place in places]
+                self.store.add(list(some), self.embed(crops))
+        return [{} for _ in items]
+
+    def _unembedded(self, item: Item) -> Document:
+        boxes = (tuple(each["bounding_box"]) for each in boxes_in(item[self.field]))
+        by_key = {object_key(item.file.hash, box): box for box in boxes}
+        known = self.store.known(list(by_key))
+        return {key: box for key, box in by_key.items() if key not in known}
+
+
+def embed_videos(samples: SampleCollection, task: Embed, fps: float) -> Report:
+    dataset = database.dataset_of(samples)
+    database.require_samples(samples)
+    schema.declare_fields(dataset, STATE_SCHEMA)
+    report, ids = Report(dataset), samples.values("_id")
+    stored = database.read_samples(dataset, ids, ["filepath", "metadata", STATE_FIELD])
+    with (
+        recording("build_index", {task.key: task.recipe | {"fps": fps}}, report),
+        counting("Indexing", len(ids), "video") as advance,
+    ):
+        for sample in stored:
+            try:
+                key = _confirmed_hash(dataset, sample)
+                if task.store.indexed_rate(key) >= fps:
+                    report.unchanged += 1
+                else:
+                    _embed_video(Video.open(sample["filepath"]), key, task, fps)
+                    report.processed += 1
+            except SampleError as error:
+                report.skipped.append(Skipped(sample["filepath"], str(error)))
+            advance()
+    return report
+
+
+def _confirmed_hash(dataset: fo.Dataset, sample: Document) -> str:
+    state, update = State.of(sample), {}
+    state.file = state.file and state.file.confirmed(sample["filepath"])
+    if state.file is None:
+        video = Video.open(sample["filepath"])
+        state.file = record_of(video)
+        if sample.get(STATE_FIELD) or not sample.get("metadata"):
+            update["metadata"] = metadata_of(video).to_dict()
+    if update := update | state.as_update(sample):
+        database.write_samples(dataset, {sample["_id"]: update})
+    return state.file.hash
+
+
+def _embed_video(video: Video, key: str, task: Embed, fps: float) -> None:
+    """A killed run keeps its vectors, and the next one only decodes up to them."""
+    known, watcher, problems, reached = task.store.timestamps(key), ChangeWatcher(), [], 0.0
+
+    def new_frames() -> Iterator[Frame]:
+        nonlocal reached
+        try:
+            for frame in video.frames(fps):
+                reached = frame.timestamp + 1 / min(fps, video.frame_rate)
+                if watcher.keeps(frame.pixels) and frame.timestamp not in known:
+                    yield frame
+        except SampleError as error:
+            problems.append(error)
+
+    frames = new_frames()
+    while some := list(islice(frames, task.batch_size)):
+        timestamps, images = zip(*some, strict=True)
+        task.store.add([key] * len(some), task.embed(images), timestamps)
+    task.store.finish_video(key, fps, min(reached, video.duration))
+    if problems:  # What there is of a cut-off file can still be found.
+        raise problems[0]

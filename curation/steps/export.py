@@ -1,0 +1,153 @@
+"""Writes a dataset out in the format that a trainer takes."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
+from pydantic import Field
+
+from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.files import appearing_whole, require_space
+from agenticvision.curation import classes, database
+from agenticvision.curation.exporting import foreign, yolo
+from agenticvision.curation.exporting.coco import CocoWriter
+from agenticvision.curation.exporting.pictures import write_pictures
+from agenticvision.curation.exporting.table import TableWriter
+from agenticvision.curation.exporting.writer import Writer
+from agenticvision.curation.formats import FIFTYONE_TYPES
+from agenticvision.curation.reports import Report
+from agenticvision.curation.schema import RESTORED_FIELD, Media
+from agenticvision.curation.step import VERSION_NUMBER, step
+from agenticvision.curation.versions import History
+
+_WRITERS: dict[str, Callable[[Path, dict[str, int]], Writer]] = {
+    "coco": CocoWriter,
+    "yolo": partial(yolo.YoloWriter, numbers=yolo.box_numbers),
+    "yolo_segments": partial(yolo.YoloWriter, numbers=yolo.segment_numbers),
+    "yolo_obb": partial(yolo.YoloWriter, numbers=yolo.oriented_numbers),
+    "csv": TableWriter,
+    **{name: partial(foreign.ForeignWriter, name=name) for name in foreign.FORMATS},
+}
+# These take samples as they are, videos too. The first two write every field.
+_UNPREPARED = (
+    "fiftyone", "fiftyone_legacy", "media_directory", "geojson", "fiftyone_image_labels",
+    "segmentation_masks", "cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection",
+    "activitynet",
+)  # fmt: skip
+FORMATS = [*_WRITERS, *_UNPREPARED]
+
+
+@dataclass
+class ExportReport(Report):
+    """`boxes` is how many were written, and `splits` how many images each split has."""
+
+    path: str = ""
+    boxes: int = 0
+    splits: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> list[str]:
+        splits = ", ".join(f"{count} in {split}" for split, count in self.splits.items())
+        what = f"{self.processed} samples" + (
+            f" ({splits}) and {self.boxes} boxes" if splits else ""
+        )
+        return [f"Wrote {what} to {self.path}; {len(self.skipped)} skipped.", *self.notes]
+
+
+@step("Export", writes=False)
+def export(
+    samples: SampleCollection,
+    dest: Annotated[Path, Field(description="A folder that is new or empty")],
+    format: Annotated[str, Field(description="The format to write", examples=FORMATS)] = "coco",
+    media: Annotated[
+        Media, Field(description="With restored pixels, an image that was left alone is as it was")
+    ] = "original",
+    field: Annotated[str, Field(description="The field with the labels")] = "ground_truth",
+    version: Annotated[
+        int | None, VERSION_NUMBER, Field(description="An earlier version, instead of the present")
+    ] = None,
+) -> ExportReport:
+    """Writes images, labels and splits as COCO, YOLO, VOC, CVAT or another format."""
+    if (format := format.lower()) not in FORMATS:
+        raise unknown_name("format", format, FORMATS)
+    dest = Path(os.path.realpath(dest.expanduser()))
+    if dest.exists() and (not dest.is_dir() or any(dest.iterdir())):
+        raise AgenticVisionError(
+            f"{dest} is not empty, and nothing is overwritten; choose another."
+        )
+    report = ExportReport(database.dataset_of(samples), path=str(dest))
+    history = History(report.dataset)
+    with nullcontext(samples) if version is None else history.opened(version, samples) as view:
+        database.require_samples(view)
+        if media == "restored" and not database.dataset_of(view).has_field(RESTORED_FIELD):
+            raise AgenticVisionError("Nothing here has been restored; run restore first.")
+        try:
+            with appearing_whole(dest) as folder:
+                folder.mkdir()
+                _require_space(view, folder)
+                write = _write_unprepared if format in _UNPREPARED else _write
+                write(view, folder, format, media, field, report)
+        except OSError as error:
+            raise AgenticVisionError(f"Cannot write {dest} ({error.strerror}).") from error
+    return report
+
+
+def _write(
+    view: SampleCollection,
+    folder: Path,
+    format: str,
+    media: Media,
+    field: str,
+    report: ExportReport,
+) -> None:
+    view, dataset = database.image_view(view), database.dataset_of(view)
+    takes = foreign.FORMATS[format].takes if format in foreign.FORMATS else fo.Detections
+    present: list[str] = []
+    if takes is not None:
+        if field not in (fitting := view.get_field_schema(embedded_doc_type=takes)):
+            raise unknown_name(f"field of {takes.__name__}", field, fitting)
+        # The whole dataset's, so that views which are exported apart agree on the classes.
+        path = f"{field}.detections.label" if takes is fo.Detections else f"{field}.label"
+        present = dataset.distinct(path) + view.distinct(path)
+    names = classes.in_order(dataset, field, present)
+    writer, splits = (
+        _WRITERS[format](folder, classes.numbered(dataset, field, names)),
+        Counter[str](),
+    )
+    for picture in write_pictures(view, field, media, writer.folder, report):
+        report.boxes += writer.add(picture)
+        splits[picture.split] += 1
+    if not splits:
+        raise AgenticVisionError(f"No image can be read; {': '.join(report.skipped[0])}.")
+    writer.finish()
+    report.splits, report.notes = dict(splits), writer.notes
+    if takes is fo.Detections and (lost := view.count(f"{field}.detections") - report.boxes):
+        report.notes.append(f"{lost} boxes were left out: they lack a class, a place or an image.")
+
+
+def _write_unprepared(
+    view: SampleCollection,
+    folder: Path,
+    format: str,
+    media: Media,
+    field: str,
+    report: ExportReport,
+) -> None:
+    if media == "restored":
+        raise AgenticVisionError(f"{format} is written from the original files only.")
+    takes_field = format not in ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
+    options = {"label_field": field} if takes_field and view.has_field(field) else {}
+    foreign.export_with_fiftyone(view, folder, format, FIFTYONE_TYPES[format], options)
+    report.processed = len(view)
+
+
+def _require_space(view: SampleCollection, folder: Path) -> None:
+    needed = sum(os.path.getsize(path) for path in view.values("filepath") if os.path.isfile(path))
+    require_space(folder, needed, "choose fewer samples or another place")

@@ -1,0 +1,90 @@
+import { PLUGIN, React, mui, operators } from "./app.js";
+import { droppedFiles, pickedFiles, upload } from "./upload.js";
+
+const { Alert, Button, LinearProgress, Stack, SvgIcon, Typography } = mui;
+
+export function UploadIcon() {
+  return (
+    <SvgIcon sx={{ fontSize: "1rem", mr: 0.75 }}>
+      <path d="M12 17V4M6 10l6-6 6 6M4 21h16" fill="none" stroke="currentColor" strokeWidth="2.5" />
+    </SvgIcon>
+  );
+}
+
+export function UploadPanel() {
+  const prompt = operators.usePromptOperatorInput();
+  const [progress, setProgress] = React.useState(null);
+  const [error, setError] = React.useState(null);
+  const [hovering, setHovering] = React.useState(false);
+  const busy = progress !== null;
+
+  async function take(arriving) {
+    setError(null);
+    setProgress(0);
+    try {
+      const files = await arriving;
+      if (!files.length) throw new Error("There are no files in what was dropped.");
+      const source = await upload(files, setProgress);
+      prompt(`${PLUGIN}/ingest`, { source: { absolute_path: source } });
+    } catch (problem) {
+      setError(problem.message);
+    } finally {
+      setProgress(null);
+    }
+  }
+
+  const hover = (over) => (event) => {
+    event.preventDefault();
+    setHovering(over);
+  };
+
+  function drop(event) {
+    hover(false)(event);
+    if (!busy) take(droppedFiles(event.dataTransfer));
+  }
+
+  function pick({ target }) {
+    take(pickedFiles(target.files));
+    target.value = "";
+  }
+
+  return (
+    <Stack
+      data-cy="agv-upload"
+      spacing={2}
+      alignItems="center"
+      justifyContent="center"
+      onDragOver={hover(true)}
+      onDragLeave={hover(false)}
+      onDrop={drop}
+      sx={{
+        m: 2,
+        p: 2,
+        height: "calc(100% - 32px)",
+        border: "2px dashed",
+        borderRadius: 2,
+        borderColor: hovering ? "primary.main" : "divider",
+      }}
+    >
+      <Typography variant="h6">Drop files or folders here</Typography>
+      <Typography color="text.secondary" align="center">
+        Images, videos, PDFs and zip archives, with their labels
+      </Typography>
+      <Stack direction="row" spacing={1} useFlexGap flexWrap="wrap" justifyContent="center">
+        <Button component="label" variant="outlined" disabled={busy}>
+          Choose files
+          <input hidden multiple type="file" onChange={pick} />
+        </Button>
+        <Button component="label" variant="outlined" disabled={busy}>
+          Choose a folder
+          <input hidden webkitdirectory="" type="file" onChange={pick} />
+        </Button>
+        <Button variant="outlined" disabled={busy} onClick={() => prompt(`${PLUGIN}/ingest`)}>
+          Folder on the server
+        </Button>
+      </Stack>
+      {busy && <LinearProgress variant="determinate" value={100 * progress} sx={{ width: "80%" }} />}
+      {error && <Alert severity="error">{error}</Alert>}
+    </Stack>
+  );
+}

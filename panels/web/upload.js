@@ -1,0 +1,75 @@
+import { PLUGIN, operators } from "./app.js";
+
+const REQUEST_BYTES = 4 << 20;
+
+// The files of a drop, each with its path from what was dropped. Folders are walked.
+export async function droppedFiles(transfer) {
+  // Both are read now: the browser empties the transfer at the first await.
+  const dropped = [...transfer.items]
+    .filter((item) => item.kind === "file")
+    .map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+  const found = dropped.map(([entry, file]) => (entry ? filesIn(entry) : [{ name: file.name, file }]));
+  return (await Promise.all(found)).flat();
+}
+
+export function pickedFiles(list) {
+  return [...list].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
+}
+
+async function filesIn(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [{ name: entry.fullPath.slice(1), file }];
+  }
+  const reader = entry.createReader();
+  const files = [];
+  // A reader gives a hundred entries at a time.
+  for (;;) {
+    const some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!some.length) return files;
+    for (const each of await Promise.all(some.map(filesIn))) files.push(...each);
+  }
+}
+
+// Sends small files together and large ones in pieces. Returns where the server has put them.
+export async function upload(files, onProgress) {
+  const stamp = new Date().toISOString().slice(0, 10);
+  const name = `upload-${stamp}-${Math.random().toString(36).slice(2, 10)}`;
+  const total = files.reduce((sum, { file }) => sum + file.size, 0);
+  let [pieces, held, sent, source] = [[], 0, 0, null];
+
+  async function send() {
+    ({ source } = await request({ upload: name, pieces }));
+    onProgress((sent += held) / Math.max(total, 1));
+    [pieces, held] = [[], 0];
+  }
+
+  for (const { name: path, file } of files) {
+    for (let offset = 0; offset === 0 || offset < file.size; offset += REQUEST_BYTES) {
+      const piece = file.slice(offset, offset + REQUEST_BYTES);
+      pieces.push({ name: path, size: file.size, offset, data: await inBase64(piece) });
+      if ((held += piece.size) >= REQUEST_BYTES) await send();
+    }
+  }
+  if (pieces.length) await send();
+  return source;
+}
+
+function inBase64(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}
+
+function request(params) {
+  return new Promise((resolve, reject) => {
+    const callback = ({ result, error }) => {
+      const problem = error ? "The upload failed; see the server's log." : result.error;
+      return problem ? reject(new Error(problem)) : resolve(result);
+    };
+    operators.executeOperator(`${PLUGIN}/upload_piece`, params, { callback, skipErrorNotification: true });
+  });
+}
