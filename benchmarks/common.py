@@ -3,7 +3,8 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +30,12 @@ def tags_of(dataset: fo.Dataset) -> list[set[str]]:
     """Tags through the SDK, with whichever perceiver the environment sets."""
     agv.tag_degradations(dataset)
     return [set(tags or ()) for tags in dataset.values("degradations.classifications.label")]
+
+
+def seconds_for(work: Callable[..., object], *args: object, **kwargs: object) -> float:
+    start = time.perf_counter()
+    work(*args, **kwargs)
+    return time.perf_counter() - start
 
 
 def show(figures: object) -> None:

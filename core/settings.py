@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("agenticvision"))
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("agenticvision"))
     device: str | None = None
+    full_precision: bool = False
     automatic_versions: int = Field(default=10, ge=1)
     max_archive_gb: float = Field(default=500, gt=0)
     min_long_side: int = Field(default=300, ge=1)

@@ -1,7 +1,8 @@
 """Copies of a dataset's documents and schema in private collections, and their comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 import bson
@@ -28,6 +29,8 @@ _SCHEMA_KEYS = (
 # These name fields, so they go back with the schema; but changing them is not editing the data.
 _DISPLAY_KEYS = ("app_config", "label_schemas", "frame_label_schemas", "active_label_schemas")
 _BOOKKEEPING = ("created_at", "last_modified_at", "_dataset_id", "_rand", STATE_FIELD)
+_PREFIX = "agv.snapshots."
+_LONGEST_COMMIT = timedelta(days=1)
 
 Change = Literal["added", "removed", "changed"]
 
@@ -51,7 +54,7 @@ class Snapshot:
         )
 
     def copy(self) -> "Snapshot":
-        name = f"agv.snapshots.{ObjectId()}"
+        name = f"{_PREFIX}{ObjectId()}"
         copy = Snapshot(name, self.frames and f"{name}.frames", self.schema)
         for source, target in zip(self._collections(), copy._collections(), strict=True):
             source.aggregate([{"$out": target.name}])
@@ -65,6 +68,7 @@ class Snapshot:
         """Replaces the dataset's state. Each collection is swapped in one atomic step."""
         live = Snapshot.live(dataset)
         self._drop_indexes_on_later_fields(live)
+        self._declare_lost_fields(live, dataset)
         touch = {"$set": {"last_modified_at": "$$NOW"}}
         for source, target in zip(self._collections(), live._collections(), strict=False):
             source.aggregate([touch, {"$out": target.name}])
@@ -101,12 +105,29 @@ class Snapshot:
             schema | {"sample_fields": [f for f in fields if f["name"] != STATE_FIELD]}
         )
 
+    def _declare_lost_fields(self, live: "Snapshot", dataset: fo.Dataset) -> None:
+        """FiftyOne cannot load a sample with an undeclared field, which a kill would leave."""
+        for key in ("sample_fields", "frame_fields"):
+            declared = {field["name"] for field in live.schema.get(key, ())}
+            if lost := [f for f in self.schema.get(key, ()) if f["name"] not in declared]:
+                update = {"$push": {key: {"$each": lost}}}
+                collection("datasets").update_one({"_id": dataset_id(dataset)}, update)
+
     def _drop_indexes_on_later_fields(self, live: "Snapshot") -> None:
         """A unique index on a field that the copy lacks would refuse its documents."""
         samples, later_fields = collection(live.samples), live.fields - self.fields
         for name, index in samples.index_information().items():
             if any(path.split(".")[0] in later_fields for path, _ in index["key"]):
                 samples.drop_index(name)
+
+
+def drop_abandoned(in_use: Container[str]) -> None:
+    """Drops the copies that killed commits left behind. A recent one may still be in the making."""
+    for name in collection("datasets").database.list_collection_names():
+        if name.startswith(_PREFIX) and (copy := name.removesuffix(".frames")) not in in_use:
+            began = ObjectId(copy.removeprefix(_PREFIX)).generation_time
+            if datetime.now(UTC) - began > _LONGEST_COMMIT:
+                collection(name).drop()
 
 
 def _compare(before: str, after: str) -> Iterator[tuple[Change, RawBSONDocument]]:

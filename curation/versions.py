@@ -14,7 +14,7 @@ from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.settings import settings
 from agenticvision.curation.database import Document, collection, dataset_id, with_stages_of
 from agenticvision.curation.runs import RUNS
-from agenticvision.curation.snapshots import Snapshot
+from agenticvision.curation.snapshots import Snapshot, drop_abandoned
 
 _VERSIONS = "agv.versions"
 _HEADS = "agv.heads"  # For each dataset: the last number given out, and the version it came from.
@@ -80,6 +80,8 @@ class History:
         collection(_VERSIONS).insert_one({"format": FORMAT, "dataset_id": self._id, **record})
         self._move_head(number)
         _forget_deleted_datasets()
+        if not collection(_VERSIONS).find_one({"format": {"$gt": FORMAT}}):
+            drop_abandoned(set(collection(_VERSIONS).distinct("snapshot.samples")))
         return Version(**self._record(number)["version"])
 
     def current(self) -> Version | None:

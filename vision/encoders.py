@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,8 +11,10 @@ from PIL import Image
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.libraries import quiet_transformers, torch_device
+from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.quantised import QuantisedTower
 
 SIGLIP = HubWeights(
     name="google/siglip-base-patch16-224",
@@ -55,16 +57,21 @@ def absolute_name(model: str) -> str:
 
 def load_encoder(model: str) -> Encoder:
     """Loads a hub name or folder through transformers, or a name that starts with "open_clip:"."""
-    return _load_encoder(model, encoder_identity(model))
+    return _load_encoder(model, encoder_identity(model), settings().full_precision)
 
 
 @lru_cache(maxsize=2)
-def _load_encoder(model: str, identity: str) -> Encoder:
-    return OpenClipEncoder(model) if model.startswith(OPEN_CLIP) else TransformersEncoder(model)
+def _load_encoder(model: str, identity: str, full_precision: bool) -> Encoder:
+    if model.startswith(OPEN_CLIP):
+        return OpenClipEncoder(model)
+    # Other models have not been measured at 8 bits, and some lose much by it.
+    if model == SIGLIP.name and torch_device().type == "cpu" and not full_precision:
+        return QuantisedSiglip()
+    return TransformersEncoder(model)
 
 
 def _unit_rows(features: Any) -> Floats:
-    vectors = features.float().cpu().numpy()
+    vectors = features if isinstance(features, np.ndarray) else features.float().cpu().numpy()
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
 
@@ -87,8 +94,7 @@ class TransformersEncoder:
         self._network = network.to(torch_device()).eval()
 
     def embed_images(self, images: Sequence[Pixels]) -> Floats:
-        inputs = self._processor(images=[Image.fromarray(p) for p in images], return_tensors="pt")
-        return self._embed(self._network.get_image_features, inputs)
+        return self._embed(self._network.get_image_features, self._prepare(images))
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         # SigLIP was trained on padded text, and ranks badly without the padding.
@@ -101,11 +107,28 @@ class TransformersEncoder:
         )
         return self._embed(self._network.get_text_features, inputs)
 
+    def _prepare(self, images: Sequence[Pixels]) -> Any:
+        return self._processor(images=[Image.fromarray(p) for p in images], return_tensors="pt")
+
     def _embed(self, tower: Any, inputs: Any) -> Floats:
         import torch
 
         with torch.inference_mode():
             return _unit_rows(tower(**inputs.to(self._network.device)).pooler_output)
+
+
+class QuantisedSiglip(TransformersEncoder):
+    """Texts are few, so they keep their full precision."""
+
+    def __init__(self) -> None:
+        super().__init__(SIGLIP.name)
+
+    @cached_property
+    def _tower(self) -> QuantisedTower:
+        return QuantisedTower(self._network.vision_model, SIGLIP)
+
+    def embed_images(self, images: Sequence[Pixels]) -> Floats:
+        return _unit_rows(self._tower(self._prepare(images)["pixel_values"].numpy()))
 
 
 def _split_open_clip(model: str) -> tuple[str, str]:

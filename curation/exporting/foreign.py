@@ -89,19 +89,25 @@ class ForeignWriter(Writer):
             options["classes"] = list(map(self._spell, self.classes))
         if not self._name.startswith("tf_"):  # TFRecords hold their images inside.
             options["export_media"] = "move"
+        # FiftyOne warns of a folder that exists, so a set without splits is moved up afterwards.
+        only = self.root / ".whole" if [*self._samples] == [UNSPLIT] else None
         for split, samples in self._samples.items():
             scratch = fo.Dataset()
             try:
                 if self._format.takes:
                     scratch.add_sample_field("labels", fo.EmbeddedDocumentField, self._format.takes)
                 scratch.add_samples(samples, progress=False)
-                folder = self.root if [*self._samples] == [UNSPLIT] else self.root / split
+                folder = only or self.root / split
                 export_with_fiftyone(
                     scratch, folder, self._name, self._format.dataset_type, options
                 )
             finally:
                 scratch.delete()
         shutil.rmtree(self.folder(UNSPLIT))
+        if only:
+            for written in only.iterdir():
+                written.rename(self.root / written.name)
+            only.rmdir()
 
     def _detection(self, thing: Thing, picture: Picture) -> fo.Detection:
         left, top, width, height = box = thing.box

@@ -90,8 +90,7 @@ def export(
             raise AgenticVisionError("Nothing here has been restored; run restore first.")
         try:
             with appearing_whole(dest) as folder:
-                folder.mkdir()
-                _require_space(view, folder)
+                _require_space(view, dest.parent)
                 write = _write_unprepared if format in _UNPREPARED else _write
                 write(view, folder, format, media, field, report)
         except OSError as error:

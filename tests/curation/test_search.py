@@ -12,6 +12,7 @@ import agenticvision as agv
 from agenticvision.curation.search.embedding import Embed
 from agenticvision.curation.similarity import ZOO_NAME, register_zoo_model
 from agenticvision.curation.vectors import VectorStore
+from agenticvision.vision.encoders import SIGLIP, load_encoder
 from support.photos import photo, save
 from support.processes import run
 
@@ -112,3 +113,14 @@ def test_siglip_finds_photos_by_text_also_in_plain_fiftyone_after_a_restart(data
     register_zoo_model()
     upload = foz.load_zoo_model(ZOO_NAME).embed(photo("astronaut"))
     assert names(dataset.sort_by_similarity(upload, k=1)) == ["noisy"]
+
+
+@pytest.mark.slow
+def test_eight_bits_keep_the_vectors_and_a_batch_does_not_change_them(monkeypatch):
+    monkeypatch.setenv("AGV_DEVICE", "cpu")
+    images = [photo("china"), photo("coffee")]
+    rough = load_encoder(SIGLIP.name).embed_images(images)
+    assert np.array_equal(load_encoder(SIGLIP.name).embed_images(images[1:])[0], rough[1])
+    monkeypatch.setenv("AGV_FULL_PRECISION", "true")
+    exact = load_encoder(SIGLIP.name).embed_images(images)
+    assert all(0.97 < cosine < 0.9999 for cosine in (rough * exact).sum(axis=1))

@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-import cv2
 import numpy as np
 
 from agenticvision.core.weights import bundled, identify
@@ -12,12 +11,11 @@ from agenticvision.vision.kinds import LEARNED_KINDS, Levels
 from agenticvision.vision.perceiver.calibration import Calibration
 from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
 from agenticvision.vision.pixels import Pixels, long_side, rescale
+from agenticvision.vision.sessions import open_session
 
 WEIGHTS = bundled("perceiver.onnx")
 MIN_SIDE = 16
 """An image narrower than this shows too little to be rated for anything but its size."""
-
-_VNNI_FEATURES = (23, 28)  # OpenCV's numbers for AVX512-VNNI and AVX-VNNI.
 
 
 def perceiver_identity() -> str:
@@ -46,12 +44,4 @@ def as_inputs(seen: Glimpses) -> dict[str, Any]:
 
 @cache
 def _session() -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # An image to each core is faster than all cores to each.
-    if not any(map(cv2.checkHardwareSupport, _VNNI_FEATURES)):
-        # Without VNNI, x86 processors overflow on 8-bit sums. This slower mode avoids that.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(WEIGHTS, options, ["CPUExecutionProvider"])
+    return open_session(WEIGHTS)
