@@ -11,6 +11,8 @@ _SIDE = 480  # A swimmer of 12 px in a 1080p frame is still 3 px here.
 _FRAMES_REMEMBERED = 9
 _FLOOR = 11  # Grey levels of grain and compression.
 _CEILING = 60  # Steady change above this is traffic or a moving camera, and not water.
+_BACKGROUND_RATE = 0.15
+_BACKGROUND_MARGIN = 1.1
 _RESTLESS_CELL = 6
 _CLOCK_TICK = 35
 _CLOCK_RIM = 0.12  # Of the height, at the top and at the bottom.
@@ -26,15 +28,21 @@ class ChangeWatcher:
     def __init__(self) -> None:
         self._kept: Floats | None = None
         self._previous: Floats | None = None
+        self._background: Floats | None = None
         self._restlessness: deque[Floats] = deque(maxlen=_FRAMES_REMEMBERED)
 
     def keeps(self, pixels: Pixels) -> bool:
         seen = _reduced(pixels)
         if self._kept is None or self._previous is None or seen.shape != self._kept.shape:
-            self._kept = self._previous = seen
+            self._kept = self._previous = self._background = seen
             self._restlessness.clear()
             return True
-        changed = bool((_peaks(seen, self._kept) > self._allowance()).any())
+        assert self._background is not None
+        # A crest here and a trough there differ much, though neither is far from the mean.
+        unusual = np.maximum(*(_peaks(each, self._background) for each in (seen, self._kept)))
+        change = np.minimum(_peaks(seen, self._kept), _BACKGROUND_MARGIN * unusual)
+        changed = bool((change > self._allowance()).any())
+        self._background = self._background + _BACKGROUND_RATE * (seen - self._background)
         self._restlessness.append(_peaks(seen, self._previous))
         self._previous = seen
         if changed:

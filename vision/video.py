@@ -170,7 +170,7 @@ def _decoded(
             if shown_at < clock.due and shown_at > timestamp - 1:
                 del held[: -1 if packet.is_keyframe else 0]
                 continue
-        for frame in _frames_of(held):
+        for frame in _frames_of(held, stream):
             # AVI stores only the order of decoding, so FFmpeg's guess of the rest may jump about.
             ticks = frame.dts if container.format.name == "avi" else frame.pts
             if ticks is None or not stream.time_base:
@@ -191,8 +191,15 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Pac
         yield from container.demux(stream)
 
 
-def _frames_of(packets: list["av.Packet[VideoStream]"]) -> Iterator[VideoFrame]:
+def _frames_of(
+    packets: list["av.Packet[VideoStream]"], stream: VideoStream
+) -> Iterator[VideoFrame]:
+    """All packets but the last are decoded only for the sake of later ones."""
+    decoder = stream.codec_context
     for packet in packets:
+        # Only in H.264 does "not a reference" hold across temporal layers.
+        passed_over = decoder.name == "h264" and packet is not packets[-1]
+        decoder.skip_frame = "NONREF" if passed_over else "DEFAULT"
         with suppress(av.InvalidDataError):  # One damaged packet need not end the video.
             yield from packet.decode()
 
