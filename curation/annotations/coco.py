@@ -1,15 +1,19 @@
 """COCO JSON: boxes, polygons, run-length masks and keypoints, in pixels."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, NonNegativeInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, NonNegativeInt
 
 from agenticvision.curation.annotations.delivery import Delivery
 from agenticvision.curation.annotations.shapes import Annotation, Shape, paired, stated_size
 from agenticvision.vision.boxes import box_around
 from agenticvision.vision.images import MAX_PIXELS
+
+# A list that has been through pandas says 17.0 for 17.
+_Id = Annotated[str, AfterValidator(lambda text: re.sub(r"^(-?\d+)\.0$", r"\1", text))]
 
 
 class _Entry(BaseModel):
@@ -18,12 +22,12 @@ class _Entry(BaseModel):
 
 
 class _Category(_Entry):
-    id: str
+    id: _Id
     name: str
 
 
 class _Image(_Entry):
-    id: str
+    id: _Id
     file_name: str
     width: FiniteFloat | None = None
     height: FiniteFloat | None = None
@@ -35,8 +39,8 @@ class _Runs(_Entry):
 
 
 class _Object(_Entry):
-    image_id: str
-    category_id: str
+    image_id: _Id
+    category_id: _Id
     bbox: list[FiniteFloat] | None = None
     segmentation: list[list[FiniteFloat]] | list[FiniteFloat] | _Runs | None = None
     keypoints: list[FiniteFloat] | None = None

@@ -1,7 +1,9 @@
 """YOLO text: a file for each image, with a line of relative coordinates for each object."""
 
 import math
+from fnmatch import fnmatch
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,7 +84,12 @@ def _label_places(image: Path) -> list[Path]:
 
 
 def _legend_in(folder: Path, delivery: Delivery) -> _Legend:
-    for path in sorted(folder.glob("*.y*ml"), key=lambda path: (path.stem != "data", path)):
+    files = list(folder.glob("[!.]*"))  # macOS leaves a ._data.yaml beside data.yaml.
+
+    def named(pattern: str) -> list[Path]:
+        return sorted(path for path in files if fnmatch(path.name.lower(), pattern))
+
+    for path in sorted(named("*.y*ml"), key=lambda path: path.stem.lower() != "data"):
         with delivery.reading(path, "YAML"):
             # The base loader keeps classes such as "no" and "007" as they are written.
             content = yaml.load(path.read_bytes(), yaml.BaseLoader)
@@ -92,7 +99,7 @@ def _legend_in(folder: Path, delivery: Delivery) -> _Legend:
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
                 per_keypoint = int((content.get("kpt_shape") or [0])[-1])
                 return _Legend({int(index): str(name) for index, name in pairs}, per_keypoint)
-    for path in [*(folder / name for name in _NAME_LISTS), *sorted(folder.glob("*.names"))]:
+    for path in chain(*map(named, (*_NAME_LISTS, "*.names"))):
         if path.is_file():
             delivery.understood.add(path)
             with delivery.reading(path, "class list"):

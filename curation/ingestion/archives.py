@@ -36,6 +36,17 @@ def unpack(path: Path, project: Project, skipped: list[Skipped]) -> Path:
     return next(home.iterdir())
 
 
+def names_in(path: Path, skipped: list[Skipped]) -> list[Path]:
+    """The files that ingesting would look at, without unpacking them."""
+    try:
+        with _opened(path) as archive:
+            places = _places(archive, path, skipped)
+    except (zipfile.BadZipFile, OSError) as error:
+        skipped.append(Skipped(str(path), f"the archive cannot be read ({first_line(error)})"))
+        return []
+    return [place for place in places if not any(part.startswith(".") for part in place.parts)]
+
+
 def _opened(path: Path) -> zipfile.ZipFile:
     """macOS writes names in UTF-8 without saying so. Windows keeps to the zip format's default."""
     try:

@@ -9,29 +9,37 @@ from agenticvision.core.errors import SampleError
 from agenticvision.core.files import store_by_content
 from agenticvision.core.settings import settings
 from agenticvision.curation.annotations.delivery import Delivery
+from agenticvision.curation.ingestion.archives import names_in
 from agenticvision.curation.ingestion.footage import Sampling, open_videos
 from agenticvision.curation.ingestion.report import IngestPreview, VideoPreview
 from agenticvision.curation.reports import Skipped
-from agenticvision.vision.images import encode
+from agenticvision.vision.images import IMAGE_SUFFIXES, encode
 from agenticvision.vision.pdf import page_count
 from agenticvision.vision.pixels import shrink_to
-from agenticvision.vision.video import Video
+from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 
 _PICTURES, _PICTURE_SIDE, _VIDEOS_PICTURED = 4, 320, 3
+_COUNTED_UNPACKED = {*VIDEO_SUFFIXES, ".pdf"}
 
 
-def preview(sources: Sequence[Path], sampling: Sampling) -> IngestPreview:
+def preview(sources: Sequence[Path], sampling: Sampling, pictures: bool) -> IngestPreview:
     skipped: list[Skipped] = []
     deliveries = [Delivery(source) for source in sources]
-    archives = [str(path) for delivery in deliveries for path in delivery.with_suffix(".zip")]
+    packed = {
+        str(path): [name.suffix.lower() for name in names_in(path, skipped)]
+        for delivery in deliveries
+        for path in delivery.with_suffix(".zip")
+    }
+    archives = [path for path, suffixes in packed.items() if {*suffixes} & _COUNTED_UNPACKED]
     paths = [path for delivery in deliveries for path in delivery.videos]
     if not archives:
         sampling.check(paths)
     videos = [
-        _of_video(video, sampling.rate_of(video.path), number < _VIDEOS_PICTURED)
+        _of_video(video, sampling.rate_of(video.path), pictures and number < _VIDEOS_PICTURED)
         for number, video in enumerate(open_videos(paths, skipped))
     ]
     images, pages = sum(len(delivery.images) for delivery in deliveries), 0
+    images += sum(suffix in IMAGE_SUFFIXES for suffixes in packed.values() for suffix in suffixes)
     for path in (path for delivery in deliveries for path in delivery.documents):
         try:
             pages += page_count(path)

@@ -53,7 +53,7 @@ class VideoPreview:
 
 @dataclass(frozen=True)
 class IngestPreview:
-    """`total` is the most samples that an ingest can add, apart from what `archives` hold."""
+    """`total` is the most samples that an ingest can add, but for videos and PDFs in `archives`."""
 
     total: int
     images: int
@@ -66,7 +66,7 @@ class IngestPreview:
         frames = self.total - self.images - self.pages
         counts = f"{self.images:,} images, {frames:,} frames, {self.pages:,} pages"
         if self.archives:
-            counts += f"; and what {len(self.archives)} zip archives hold"
+            counts += "; and the videos and PDFs in zip archives, which are not counted"
         problems = (f"Would skip {path}: {reason}." for path, reason in self.skipped)
         lines = [f"Up to {self.total:,} samples: {counts}.", *map(str, self.videos), *problems]
         return "\n".join(lines)

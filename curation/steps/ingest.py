@@ -116,9 +116,14 @@ def ingest(
 
 
 @step("Preview adding data", writes=False, in_app=False)  # Its form shows this by itself.
-def preview_ingest(source: Source, fps: Fps = 1, rates: Rates = None) -> IngestPreview:
+def preview_ingest(
+    source: Source,
+    fps: Fps = 1,
+    rates: Rates = None,
+    pictures: Annotated[bool, Field(description="Save the first frames of a few videos")] = True,
+) -> IngestPreview:
     """Counts the images, frames and pages that `ingest` would add, and saves a few frames."""
-    return preview(_all_of(source), Sampling(fps, rates or {}))
+    return preview(_all_of(source), Sampling(fps, rates or {}), pictures)
 
 
 def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | None) -> None:
@@ -158,6 +163,8 @@ def _read(
     if not any(each.brings_anything for each in deliveries):
         problems = [*skipped, *(problem for each in deliveries for problem in each.skipped)]
         why = f" {problems[0].path}: {problems[0].reason}." if problems else ""
+        if sources[0].is_file() and not is_archive(sources[0]):
+            why += " To add labels with their images, name the folder that holds both."
         raise AgenticVisionError(
             f"There are no images, videos or PDFs in {sources[0]}, and no labels for images "
             f"that the dataset holds.{why}"

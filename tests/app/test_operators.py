@@ -1,3 +1,7 @@
+import itertools
+import threading
+import time
+
 import fiftyone as fo
 import fiftyone.operators as foo
 import pytest
@@ -6,8 +10,11 @@ from fiftyone.operators.delegated import DelegatedOperationService
 
 import agenticvision as agv
 from agenticvision.curation.catalogue import STEPS
+from agenticvision.curation.ingestion import preview
+from agenticvision.operators import ingest_preview
 from agenticvision.panels import charts
 from agenticvision.plugin import OPERATORS
+from support.clips import write_clip
 
 pytestmark = pytest.mark.usefixtures("plugin")
 
@@ -56,6 +63,39 @@ def test_the_selection_the_view_or_the_dataset(dataset):
 def test_ingest_takes_the_folder_pickers_value(name, folder):
     dataset = fo.Dataset(name)
     assert execute("ingest", dataset, {"source": {"absolute_path": str(folder)}})["processed"] == 3
+
+
+def ingest_form(dataset, source, **params):
+    params["source"] = {"absolute_path": str(source)}
+    context = foo.ExecutionContext({"dataset_name": dataset.name, "params": params})
+    form = foo.get_operator("@agenticvision/plugin/ingest").resolve_input(context)
+    return form.to_json()["type"]["properties"]
+
+
+def test_the_count_of_frames_does_not_wait_for_their_pictures(dataset, tmp_path, monkeypatch):
+    shown, shrink = threading.Event(), preview.shrink_to
+    monkeypatch.setattr(preview, "shrink_to", lambda *given: shown.wait(60) and shrink(*given))
+    form = ingest_form(dataset, clip := write_clip(tmp_path / "a.mp4"), fps=2)
+    shown.set()
+    assert "10 frames" in form["preview"]["view"]["label"]
+    assert len(ingest_form(dataset, clip, fps=2)["pictures0"]["type"]["properties"]) == 4
+
+
+def test_a_path_that_was_typed_past_is_no_longer_searched(dataset, folder, monkeypatch):
+    stopped, walk = threading.Event(), ingest_preview.os.walk
+
+    def vast():
+        try:
+            yield from map(time.sleep, itertools.repeat(0.01, 6000))
+        finally:
+            stopped.set()
+
+    monkeypatch.setattr(
+        "os.walk", lambda top, **k: vast() if top == folder.parent else walk(top, **k)
+    )
+    assert "Still counting" in ingest_form(dataset, folder.parent)["preview"]["view"]["label"]
+    assert "3 images" in ingest_form(dataset, folder)["preview"]["view"]["label"]
+    assert stopped.wait(10)
 
 
 def test_a_delegated_run_records_its_progress_and_result(dataset):

@@ -121,3 +121,28 @@ def test_fiftyones_importers_are_there_by_name(name, root, tmp_path):
     assert only_box(dataset)[0] == "tug"
     with pytest.raises(agv.AgenticVisionError, match=r"as geojson|no geojson"):
         agv.ingest(root, name, format="geojson")
+
+
+def test_coco_ids_that_pandas_made_floats(name, root):
+    path = coco(root)
+    path.write_text(
+        path.read_text().replace('_id": 17', '_id": 17.0').replace('"id": 5', '"id": 5.0')
+    )
+    assert only_box(agv.ingest(root, name).dataset) == ("boat", RELATIVE)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"), [("data.YAML", "names: [car, boat]"), ("Classes.TXT", "car\nboat")]
+)
+def test_yolo_class_lists_in_upper_case_and_among_litter(name, root, file, text):
+    yolo(root)
+    (root / "data.yaml").write_text("\0\5")
+    (root / "data.yaml").rename(root / "._data.yaml")
+    write(root / file, text)
+    report = agv.ingest(root, name)
+    assert (only_box(report.dataset), report.skipped) == (("boat", RELATIVE), [])
+
+
+def test_labels_without_their_images_say_what_to_name(name, root):
+    with pytest.raises(agv.AgenticVisionError, match="name the folder that holds both"):
+        agv.ingest(coco(root), name)

@@ -136,3 +136,11 @@ def test_a_photo_keeps_its_camera_and_time(name, tmp_path):
     exif.get_ifd(0x8769).update({0x9003: "2024:05:01 12:00:00", 0x9011: "+02:00"})
     sample = agv.ingest(save(tmp_path / "a.jpg", BLANK, exif=exif), name).dataset.first()
     assert (sample.camera, sample.captured_at.hour) == ("X100", 10)
+
+
+def test_the_preview_counts_the_images_in_an_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
+        for name in ("a.JPG", "train/b.png", "train/b.txt", "__MACOSX/._a.JPG", "train/._b.png"):
+            archive.writestr(name, "")
+    preview = agv.preview_ingest(tmp_path / "set.zip")
+    assert (preview.total, preview.archives) == (2, [])
