@@ -45,7 +45,7 @@ class Format:
 
 FORMATS = {
     "voc": Format("VOCDetectionDataset", spell=_in_xml),
-    "cvat": Format("CVATImageDataset", spell=_in_xml, lists_classes=True),
+    "cvat": Format("CVATImageDataset", spell=_in_xml),
     "kitti": Format("KITTIDetectionDataset", spell=lambda name: re.sub(r'[\s"]', "_", name)),
     "darknet": Format("YOLOv4Dataset", spell=lambda n: " ".join(n.split()), lists_classes=True),
     "class_folders": Format("ImageClassificationDirectoryTree", fo.Classification, None),
@@ -97,6 +97,9 @@ class ForeignWriter(Writer):
                 if self._format.takes:
                     scratch.add_sample_field("labels", fo.EmbeddedDocumentField, self._format.takes)
                 scratch.add_samples(samples, progress=False)
+                if self._name == "cvat":  # Its exporter looks for the class list here.
+                    scratch.info["task_labels"] = self._cvat_labels()
+                    scratch.save()
                 folder = only or self.root / split
                 export_with_fiftyone(
                     scratch, folder, self._name, self._format.dataset_type, options
@@ -108,6 +111,10 @@ class ForeignWriter(Writer):
             for written in only.iterdir():
                 written.rename(self.root / written.name)
             only.rmdir()
+
+    def _cvat_labels(self) -> list[dict[str, Any]]:
+        flags = [{"name": name, "categories": ["0", "1"]} for name in ("difficult", "truncated")]
+        return [{"name": self._spell(name), "attributes": flags} for name in self.classes]
 
     def _detection(self, thing: Thing, picture: Picture) -> fo.Detection:
         left, top, width, height = box = thing.box

@@ -11,7 +11,9 @@ from agenticvision.curation import classes
 from agenticvision.curation.annotations.delivery import split_named
 from agenticvision.curation.fingerprints import STATE_FIELD, State, fingerprint
 from agenticvision.curation.formats import FIFTYONE_TYPES
+from agenticvision.curation.ingestion.archives import names_in
 from agenticvision.curation.ingestion.intake import Intake
+from agenticvision.curation.ingestion.sources import is_archive
 from agenticvision.curation.mongodb import ensure_mongodb
 from agenticvision.curation.projects import default_project
 from agenticvision.curation.schema import UNSPLIT
@@ -20,9 +22,11 @@ _KEY = "imported"
 _NOT_CONTENT = ("_id", "id", "filepath", "created_at", "last_modified_at", "_dataset_id", "_rand")
 
 
-def is_fiftyone_export(folder: Path) -> bool:
-    parts = _parts(folder) if folder.is_dir() else {}
-    files = ("metadata.json", "samples.json")
+def is_fiftyone_export(source: Path) -> bool:
+    files = {"metadata.json", "samples.json"}
+    if is_archive(source):
+        return files <= {path.name for path in names_in(source, [])}
+    parts = _parts(source) if source.is_dir() else {}
     return bool(parts) and all((part / name).exists() for part in parts for name in files)
 
 
@@ -114,5 +118,7 @@ def _parts(folder: Path) -> dict[Path, str | None]:
     """A folder for each split, if that is all there is; otherwise the folder itself."""
     inside = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
     splits = {path: split_named(path.name) for path in inside if path.is_dir()}
+    if len(inside) == 1 and (inside[0] / "metadata.json").exists():  # Zipped with its folder.
+        return splits
     is_split = any(splits.values()) and all(s or p.name == UNSPLIT for p, s in splits.items())
     return splits if is_split else {folder: None}

@@ -16,6 +16,7 @@ from pydantic import Field
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.core.files import appearing_whole, require_space
 from agenticvision.curation import classes, database
+from agenticvision.curation.annotations.placing import LabelFields
 from agenticvision.curation.exporting import foreign, yolo
 from agenticvision.curation.exporting.coco import CocoWriter
 from agenticvision.curation.exporting.pictures import write_pictures
@@ -35,11 +36,11 @@ _WRITERS: dict[str, Callable[[Path, dict[str, int]], Writer]] = {
     "csv": TableWriter,
     **{name: partial(foreign.ForeignWriter, name=name) for name in foreign.FORMATS},
 }
+_FOR_VIDEO = ("cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection", "activitynet")
 # These take samples as they are, videos too. The first two write every field.
 _UNPREPARED = (
     "fiftyone", "fiftyone_legacy", "media_directory", "geojson", "fiftyone_image_labels",
-    "segmentation_masks", "cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection",
-    "activitynet",
+    "segmentation_masks", *_FOR_VIDEO,
 )  # fmt: skip
 FORMATS = [*_WRITERS, *_UNPREPARED]
 
@@ -64,10 +65,10 @@ class ExportReport(Report):
 @step("Export", writes=False)
 def export(
     samples: SampleCollection,
-    dest: Annotated[Path, Field(description="A folder that is new or empty")],
+    dest: Annotated[Path, Field(title="Folder", description="A folder that is new or empty")],
     format: Annotated[str, Field(description="The format to write", examples=FORMATS)] = "coco",
     media: Annotated[
-        Media, Field(description="With restored pixels, an image that was left alone is as it was")
+        Media, Field(description="Which pixels; an image with no restored copy keeps its own")
     ] = "original",
     field: Annotated[str, Field(description="The field with the labels")] = "ground_truth",
     version: Annotated[
@@ -106,10 +107,16 @@ def _write(
     field: str,
     report: ExportReport,
 ) -> None:
+    if view.media_type == "video":
+        raise AgenticVisionError(
+            f"{format} holds images. Ingest the videos as frames, or export them as fiftyone."
+        )
     view, dataset = database.image_view(view), database.dataset_of(view)
     takes = foreign.FORMATS[format].takes if format in foreign.FORMATS else fo.Detections
     present: list[str] = []
-    if takes is not None:
+    # Frames that are on their way to a labelling tool have no labels yet.
+    is_labelled = view.has_field(field) or view.get_field_schema(embedded_doc_type=takes)
+    if takes is not None and is_labelled:
         if field not in (fitting := view.get_field_schema(embedded_doc_type=takes)):
             raise unknown_name(f"field of {takes.__name__}", field, fitting)
         # The whole dataset's, so that views which are exported apart agree on the classes.
@@ -127,7 +134,9 @@ def _write(
         raise AgenticVisionError(f"No image can be read; {': '.join(report.skipped[0])}.")
     writer.finish()
     report.splits, report.notes = dict(splits), writer.notes
-    if takes is fo.Detections and (lost := view.count(f"{field}.detections") - report.boxes):
+    if takes is not None and not is_labelled:
+        report.notes.append("The dataset has no labels, so only its images were written.")
+    elif takes is fo.Detections and (lost := view.count(f"{field}.detections") - report.boxes):
         report.notes.append(f"{lost} boxes were left out: they lack a class, a place or an image.")
 
 
@@ -141,10 +150,18 @@ def _write_unprepared(
 ) -> None:
     if media == "restored":
         raise AgenticVisionError(f"{format} is written from the original files only.")
+    if format in _FOR_VIDEO and view.media_type != "video":
+        raise AgenticVisionError(f"{format} holds videos, and these samples are not.")
     takes_field = format not in ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
     options = {"label_field": field} if takes_field and view.has_field(field) else {}
     foreign.export_with_fiftyone(view, folder, format, FIFTYONE_TYPES[format], options)
     report.processed = len(view)
+    if format == "media_directory" and view.media_type == "video" and database.is_generated(view):
+        report.notes.append("Clips are not cut out: their whole videos were written.")
+    if format == "segmentation_masks" and view.has_field(f"{field}.detections"):
+        polygons = LabelFields(field).polygons
+        advice = f" The outlines are in the field {polygons}." if view.has_field(polygons) else ""
+        report.notes.append(f"Only boxes that have a mask were drawn.{advice}")
 
 
 def _require_space(view: SampleCollection, folder: Path) -> None:

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import fiftyone as fo
 import numpy as np
@@ -12,6 +13,7 @@ import agenticvision as agv
 from agenticvision.curation.exporting.pictures import Names
 from agenticvision.vision.detectors import import_ultralytics
 from agenticvision.vision.images import load_image
+from support.clips import write_clip
 from support.deliveries import BLANK, coco, only_box, yolo
 from support.photos import save, save_turned
 
@@ -125,6 +127,41 @@ def test_views_share_one_class_order_and_keep_their_filters(labelled, tmp_path):
     assert (tmp_path / "a/data.yaml").read_text() == (tmp_path / "b/data.yaml").read_text()
 
 
+@pytest.mark.parametrize("format", ["coco", "yolo", "cvat"])
+def test_the_class_list_keeps_its_order_and_unused_classes(labelled, read_back, tmp_path, format):
+    labelled.classes["ground_truth"] = classes = ["tug", "unused", ODD, "ferry"]
+    labelled.save()
+    agv.export(labelled, tmp_path / "out", format)
+    assert read_back(tmp_path / "out").dataset.classes["ground_truth"] == classes
+
+
+@pytest.mark.parametrize("format", ["coco", "yolo", "voc", "cvat"])
+def test_images_that_have_no_labels_yet(dataset, read_back, tmp_path, format):
+    assert "has no labels" in str(agv.export(dataset, tmp_path / "out", format))
+    assert read_back(tmp_path / "out").processed == 3
+
+
+@pytest.mark.parametrize("inside", [("out", "."), (".", "out")], ids=["bare", "with its folder"])
+def test_a_zipped_fiftyone_export_keeps_its_labels(labelled, read_back, tmp_path, inside):
+    agv.export(labelled, tmp_path / "out", "fiftyone")
+    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path / inside[0], inside[1])
+    assert boxes_of(read_back(archive).dataset) == boxes_of(labelled)
+
+
+def test_what_a_format_cannot_do_with_videos_is_said(name, tmp_path):
+    videos = agv.ingest(write_clip(tmp_path / "a.mp4"), name, videos="whole").dataset
+    with pytest.raises(agv.AgenticVisionError, match="as frames"):
+        agv.export(videos, tmp_path / "out")
+    report = agv.export(videos.to_clips([[[1, 5]]]), tmp_path / "out", "media_directory")
+    assert "whole videos" in str(report)
+
+
+@pytest.mark.filterwarnings("ignore:Skipping detection")
+def test_masks_say_that_plain_boxes_are_left_out(labelled, tmp_path):
+    report = agv.export(labelled.limit(1), tmp_path / "out", "segmentation_masks")
+    assert "Only boxes that have a mask" in str(report)
+
+
 def test_an_earlier_version(name, root, read_back, tmp_path):
     yolo(root)
     dataset = agv.ingest(root, name).dataset
@@ -161,6 +198,8 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(labelled, tmp_path)
         ({"dest": tmp_path / "in"}, "not empty"),
         ({"format": "yolo5"}, "did you mean yolo"),
         ({"field": "tags"}, "Unknown field"),
+        ({"field": "labels"}, "Unknown field"),
+        ({"format": "cvat_video"}, "holds videos"),
         ({"media": "restored"}, "run restore"),
         ({"version": 3}, "no version 3"),
     ]:
