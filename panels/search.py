@@ -3,11 +3,14 @@
 from typing import Any
 
 import fiftyone.operators as foo
+import numpy as np
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.schema import PREVIEW_FIELD
 from agenticvision.curation.search.embedding import Embed, index_keys
-from agenticvision.curation.search.queries import find, query_vector, searchable
+from agenticvision.curation.search.entries import entries_of
+from agenticvision.curation.search.queries import as_view, find, query_vector, searchable
+from agenticvision.vision.pixels import Floats
 
 
 class SearchPanelQuery(foo.Operator):
@@ -19,27 +22,33 @@ class SearchPanelQuery(foo.Operator):
         if not index_keys(ctx.dataset):
             return {"needs_index": True}
         task = Embed.for_dataset(ctx.dataset)
-        text, likes = ctx.params.get("text"), ctx.params.get("like", [])
         try:
             searchable(samples := _searched(ctx), None)
-            best = find(
-                samples, query_vector(text, likes, [ctx.dataset], task), ctx.params["k"], task
-            )
+            best = find(samples, _query(ctx, task), ctx.params["k"], task)
         except AgenticVisionError as error:
             return {"error": str(error)}
-        scores: dict[str, float] = {}
-        for hit in best:  # A video is listed once, by its best moment.
-            scores.setdefault(hit.sample_id, hit.score)
-        found = ctx.dataset.select(list(scores), ordered=True)
-        paths = found.values("filepath")
+        found = as_view(samples, best, None)
+        ids, paths = found.values(["id", "filepath"])
         previews = found.values(PREVIEW_FIELD) if found.has_field(PREVIEW_FIELD) else paths
         hits = [
-            {"id": sample_id, "score": score, "filepath": path, "picture": preview or path}
-            for (sample_id, score), path, preview in zip(
-                scores.items(), paths, previews, strict=True
-            )
+            vars(hit) | {"id": key, "picture": preview or path}
+            for hit, key, path, preview in zip(best, ids, paths, previews, strict=True)
         ]
-        return {"hits": hits}
+        # The App drops the sidebar's filters with a new view, so they come back among its stages.
+        stages, own = found._serialize(), len(samples._serialize())
+        return {"hits": hits, "searched": stages[:own], "added": stages[own:]}
+
+
+def _query(ctx: foo.ExecutionContext, task: Embed) -> Floats:
+    """A clip among the last results stands for its own frames, and not for its whole video."""
+    if not (moments := ctx.params.get("moments")):
+        return query_vector(ctx.params.get("text"), ctx.params.get("like", []), [ctx.dataset], task)
+    rows = []
+    for moment in moments:
+        frames = entries_of(ctx.dataset.select(moment["sample_id"]), task.store).embedded
+        starts, ends = frames.spans.T
+        rows += list(frames.rows[(starts >= moment["start"]) & (ends <= moment["end"])])
+    return np.asarray(task.store.vectors_at(np.array(rows)).mean(axis=0))
 
 
 def _searched(ctx: foo.ExecutionContext) -> Any:

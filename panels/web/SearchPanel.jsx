@@ -5,6 +5,9 @@ const { Alert, Box, Button, ButtonBase, LinearProgress, MenuItem, Stack, SvgIcon
 const { TextField, Typography } = mui;
 const RESULT_COUNTS = [5, 10, 25, 50, 100];
 
+const isMoment = (hit) => hit.start !== null;
+const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
 export function SearchIcon() {
   return (
     <SvgIcon sx={{ fontSize: "1rem", mr: 0.75 }}>
@@ -23,6 +26,11 @@ export function SearchPanel() {
   function submit(event) {
     event.preventDefault();
     if (text.trim() && !busy) search({ text }, count);
+  }
+
+  function searchLikeSelected() {
+    const moments = hits?.filter((hit) => isMoment(hit) && selected.includes(hit.id));
+    search({ like: selected, moments }, count);
   }
 
   const buildIndex = (
@@ -59,7 +67,7 @@ export function SearchPanel() {
         <Button
           variant="outlined"
           disabled={busy || !selected.length}
-          onClick={() => search({ like: selected }, count)}
+          onClick={searchLikeSelected}
         >
           {selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"}
         </Button>
@@ -93,19 +101,25 @@ function Hits({ hits }) {
 function Hit({ hit }) {
   const name = hit.filepath.split(/[\\/]/).pop();
   const open = () => operators.executeOperator("@voxel51/operators/open_sample", { id: hit.id });
+  const src = state.getSampleSrc(hit.picture);
+  const media = isMoment(hit)
+    ? { component: "video", preload: "metadata", src: `${src}#t=${(hit.start + hit.end) / 2}` }
+    : { component: "img", loading: "lazy", alt: name, src };
   return (
     <ButtonBase data-cy="agv-hit" title={name} onClick={open} sx={{ display: "block", minWidth: 0 }}>
       <Box
-        component="img"
-        loading="lazy"
-        alt={name}
-        src={state.getSampleSrc(hit.picture)}
+        {...media}
         sx={{ width: "100%", aspectRatio: "4 / 3", objectFit: "cover", borderRadius: 1 }}
       />
       <Stack direction="row" spacing={1} justifyContent="space-between">
         <Typography variant="caption" color="text.secondary" noWrap>{name}</Typography>
         <Typography variant="caption">{hit.score.toFixed(3)}</Typography>
       </Stack>
+      {isMoment(hit) && (
+        <Typography variant="caption" component="div" align="left">
+          {clock(hit.start)} to {clock(hit.end)}
+        </Typography>
+      )}
     </ButtonBase>
   );
 }

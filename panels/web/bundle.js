@@ -12,7 +12,6 @@
   var PLUGIN = "@agenticvision/plugin";
 
   // useSearch.js
-  var SELECT = "fiftyone.core.stages.Select";
   var STAGE_ID = "agv-search-results";
   function useSearch() {
     const stages = recoil.useRecoilValue(state.view);
@@ -21,18 +20,15 @@
     const [saved, save] = spaces.usePanelStatePartial("search", {}, true);
     const [busy, setBusy] = React.useState(false);
     const result = saved?.dataset === dataset ? saved : {};
-    const ownStages = stages.filter((stage) => stage._uuid !== STAGE_ID);
+    const ownStages = stages.filter((stage) => !stage._uuid?.startsWith(STAGE_ID));
     function search(query, k) {
       setBusy(true);
       const callback = ({ result: reply, error, errorMessage }) => {
         setBusy(false);
         const failure = error && { error: errorMessage || "The search failed; see the server's log." };
-        const answer = failure || reply;
+        const { searched, added, ...answer } = failure || reply;
         save({ hits: result.hits, ...answer, dataset, text: query.text });
-        if (answer.hits) {
-          const kwargs = [["sample_ids", answer.hits.map((hit) => hit.id)], ["ordered", true]];
-          setView([...ownStages, { _cls: SELECT, _uuid: STAGE_ID, kwargs }]);
-        }
+        if (added) setView([...searched, ...added.map((stage, n) => ({ ...stage, _uuid: STAGE_ID + n }))]);
       };
       const params = { ...query, k, stages: ownStages };
       operators.executeOperator(`${PLUGIN}/search_panel_query`, params, {
@@ -51,6 +47,8 @@
   var { Alert, Box, Button, ButtonBase, LinearProgress, MenuItem, Stack, SvgIcon } = mui;
   var { TextField, Typography } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
+  var isMoment = (hit) => hit.start !== null;
+  var clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
   function SearchIcon() {
     return /* @__PURE__ */ React.createElement(SvgIcon, { sx: { fontSize: "1rem", mr: 0.75 } }, /* @__PURE__ */ React.createElement("path", { d: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14", fill: "none", stroke: "currentColor", strokeWidth: "2.5" }));
   }
@@ -63,6 +61,10 @@
     function submit(event) {
       event.preventDefault();
       if (text.trim() && !busy) search({ text }, count);
+    }
+    function searchLikeSelected() {
+      const moments = hits?.filter((hit) => isMoment(hit) && selected.includes(hit.id));
+      search({ like: selected, moments }, count);
     }
     const buildIndex = /* @__PURE__ */ React.createElement(Button, { color: "inherit", size: "small", onClick: () => prompt(`${PLUGIN}/build_index`) }, "Build index");
     return /* @__PURE__ */ React.createElement(Stack, { spacing: 1.5, sx: { p: 2, height: "100%", overflow: "auto" }, "data-cy": "agv-search" }, /* @__PURE__ */ React.createElement(Stack, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(
@@ -90,7 +92,7 @@
       {
         variant: "outlined",
         disabled: busy || !selected.length,
-        onClick: () => search({ like: selected }, count)
+        onClick: searchLikeSelected
       },
       selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
     ), hits && /* @__PURE__ */ React.createElement(Button, { onClick: clear }, "Clear results")), busy && /* @__PURE__ */ React.createElement(LinearProgress, null), error && /* @__PURE__ */ React.createElement(Alert, { severity: "error" }, error), needsIndex && /* @__PURE__ */ React.createElement(Alert, { severity: "info", action: buildIndex }, "This dataset has no search index yet."), hits ? /* @__PURE__ */ React.createElement(Hits, { hits }) : /* @__PURE__ */ React.createElement(Hint, null));
@@ -105,16 +107,15 @@
   function Hit({ hit }) {
     const name = hit.filepath.split(/[\\/]/).pop();
     const open = () => operators.executeOperator("@voxel51/operators/open_sample", { id: hit.id });
+    const src = state.getSampleSrc(hit.picture);
+    const media = isMoment(hit) ? { component: "video", preload: "metadata", src: `${src}#t=${(hit.start + hit.end) / 2}` } : { component: "img", loading: "lazy", alt: name, src };
     return /* @__PURE__ */ React.createElement(ButtonBase, { "data-cy": "agv-hit", title: name, onClick: open, sx: { display: "block", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
       Box,
       {
-        component: "img",
-        loading: "lazy",
-        alt: name,
-        src: state.getSampleSrc(hit.picture),
+        ...media,
         sx: { width: "100%", aspectRatio: "4 / 3", objectFit: "cover", borderRadius: 1 }
       }
-    ), /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Typography, { variant: "caption", color: "text.secondary", noWrap: true }, name), /* @__PURE__ */ React.createElement(Typography, { variant: "caption" }, hit.score.toFixed(3))));
+    ), /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Typography, { variant: "caption", color: "text.secondary", noWrap: true }, name), /* @__PURE__ */ React.createElement(Typography, { variant: "caption" }, hit.score.toFixed(3))), isMoment(hit) && /* @__PURE__ */ React.createElement(Typography, { variant: "caption", component: "div", align: "left" }, clock(hit.start), " to ", clock(hit.end)));
   }
 
   // upload.js
@@ -244,7 +245,7 @@
 
   // index.js
   var PANELS = [
-    { name: "agv_search", label: "Image search", component: SearchPanel, Icon: SearchIcon },
+    { name: "agv_search", label: "Search", component: SearchPanel, Icon: SearchIcon },
     { name: "agv_upload", label: "Add data", component: UploadPanel, Icon: UploadIcon }
   ];
   for (const panel of PANELS) {

@@ -3,7 +3,7 @@ import { SearchIcon, SearchPanel } from "./SearchPanel.jsx";
 import { UploadIcon, UploadPanel } from "./UploadPanel.jsx";
 
 const PANELS = [
-  { name: "agv_search", label: "Image search", component: SearchPanel, Icon: SearchIcon },
+  { name: "agv_search", label: "Search", component: SearchPanel, Icon: SearchIcon },
   { name: "agv_upload", label: "Add data", component: UploadPanel, Icon: UploadIcon },
 ];
 

@@ -144,3 +144,8 @@ def test_the_preview_counts_the_images_in_an_archive(tmp_path):
             archive.writestr(name, "")
     preview = agv.preview_ingest(tmp_path / "set.zip")
     assert (preview.total, preview.archives) == (2, [])
+
+
+def test_fiftyone_takes_what_recorders_write_for_video(name, tmp_path):
+    dataset = agv.ingest(write_clip(tmp_path / "a.ts"), name, videos="whole").dataset
+    assert fo.core.media.get_media_type(dataset.first().filepath) == "video"
