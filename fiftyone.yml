@@ -16,6 +16,18 @@ operators:
   - explore
   - tools
   - auto_label
+  - accept_labels
+  - standardize_labels
+  - ontology
+  - define_class
+  - remove_class
+  - find_label_issues
+  - select
+  - split
+  - transform
+  - augment
+  - train
+  - models
   - build_index
   - search
   - search_all

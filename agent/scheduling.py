@@ -51,7 +51,7 @@ class LanguageModelScheduler:
         return forwards
 
     def _ask(self, kinds: Sequence[Kind], failed: frozenset[Kind]) -> Plan:
-        order: Any = list[Literal[tuple(kinds)]]  # type: ignore[misc, valid-type]
+        order: Any = list[Literal[tuple(kinds)]]  # type: ignore[misc]
         form: Any = create_model("Schedule", reason=str, order=order)
         answer = self._model.ask(self._question(kinds, failed), form)
         if sorted(answer.order) != sorted(kinds) or answer.order[0] in failed:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 
 import agenticvision as agv
 
@@ -24,6 +25,21 @@ def scratch_dataset(paths: Iterable[Path]) -> Iterator[fo.Dataset]:
             yield dataset
         finally:
             dataset.delete()
+
+
+@contextmanager
+def labelled_dataset(folder: Path) -> Iterator[fo.Dataset]:
+    with scratch_dataset([]) as dataset:
+        agv.ingest(folder, dataset)
+        yield dataset
+
+
+def mean_precision(samples: SampleCollection, field: str) -> dict[str, float]:
+    """COCO's mAP, and the same at an overlap of 0.5 alone."""
+    options = {"gt_field": "ground_truth", "compute_mAP": True, "progress": False}
+    results = samples.evaluate_detections(field, **options)
+    at_half = results.precision[0]
+    return {"mAP": float(results.mAP()), "mAP50": float(at_half[at_half >= 0].mean())}
 
 
 def tags_of(dataset: fo.Dataset) -> list[set[str]]:

@@ -27,7 +27,8 @@ class WeightsUnavailableError(AgenticVisionError):
 def unknown_name(what: str, name: str, known: Iterable[str]) -> AgenticVisionError:
     """The error for a name that is not among `known`, with the likeliest intended ones."""
     names = sorted(known)
-    if nearest := difflib.get_close_matches(name.lower(), names):
+    by_lower = {each.lower(): each for each in names}
+    if nearest := [by_lower[each] for each in difflib.get_close_matches(name.lower(), by_lower)]:
         return AgenticVisionError(f"Unknown {what} {name!r}; did you mean {' or '.join(nearest)}?")
     if not names:
         return AgenticVisionError(f"Unknown {what} {name!r}; there are none yet.")

@@ -39,16 +39,16 @@ def quiet_transformers() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def torch_device() -> "torch.device":
-    """The device named by `AGV_DEVICE`, or else the best one at hand."""
+def torch_device(given: str | None = None) -> "torch.device":
+    """The device that is given or named by `AGV_DEVICE`, or else the best one at hand."""
     import torch
 
-    if name := settings().device:
+    if name := given or settings().device:
         try:
             return torch.empty(0, device=name).device
         except (RuntimeError, AssertionError) as error:
             raise AgenticVisionError(
-                f"AGV_DEVICE={name} is unusable: {first_line(error)}."
+                f"{'device' if given else 'AGV_DEVICE'}={name} is unusable: {first_line(error)}."
             ) from error
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 

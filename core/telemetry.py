@@ -3,7 +3,11 @@
 import os
 import sys
 
-_SWITCHES = {"FIFTYONE_DO_NOT_TRACK": "true", "HF_HUB_DISABLE_TELEMETRY": "1"}
+_SWITCHES = {
+    "FIFTYONE_DO_NOT_TRACK": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "NO_ALBUMENTATIONS_UPDATE": "1",
+}
 
 
 def switch_off() -> None:

@@ -1,39 +1,67 @@
 """A label field's classes: their order, and the ids that their sources gave them."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 import fiftyone as fo
 
 from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.curation.database import Document
+from agenticvision.curation.labels.names import letters
+from agenticvision.curation.labels.ontology import Ontology
 
 _INFO_KEY = "agenticvision_class_ids"
+_LIST_KEYS = ("detections", "classifications", "polylines", "keypoints")
 
 
 def merge(dataset: fo.Dataset, field: str, delivered: Mapping[str, int | None]) -> dict[str, str]:
-    """Adds a delivery's classes. Returns those that the dataset has in another spelling."""
+    """Adds a delivery's classes. Returns those that the ontology or the dataset has renamed."""
     known = list(dataset.classes.get(field, []))
-    by_letters = {_letters(name): name for name in reversed(known) if name not in delivered}
-    spellings = {
-        name: by_letters[_letters(name)]
-        for name in delivered
-        if name not in known and _letters(name) in by_letters
-    }
+    spellings = respellings(dataset, field, delivered)
     ids = _stored_ids(dataset, field)
     for name, number in delivered.items():
         name = spellings.get(name, name)
         known += [] if name in known else [name]
         if number is not None and name not in ids and number not in ids.values():
             ids[name] = number
-    dataset.classes[field] = known
-    if ids:
+    _store(dataset, field, known, ids)
+    return spellings
+
+
+def respellings(dataset: fo.Dataset, field: str, names: Collection[str]) -> dict[str, str]:
+    known = dataset.classes.get(field, [])
+    by_letters = {letters(name): name for name in reversed(known) if name not in names}
+    new = (name for name in names if name not in known and letters(name) in by_letters)
+    return {name: by_letters[letters(name)] for name in new} | Ontology.load().renamings(names)
+
+
+def copy(source: fo.Dataset, target: fo.Dataset) -> None:
+    for field, names in source.classes.items():
+        _store(target, field, list(names), _stored_ids(source, field))
+
+
+def rename(dataset: fo.Dataset, field: str, successors: Mapping[str, Sequence[str]]) -> None:
+    """Each class gives its place to its successors, and its id to the first if that has none."""
+    known, ids = dataset.classes.get(field) or dataset.default_classes, _stored_ids(dataset, field)
+    names = [new for old in known or () for new in successors.get(old, [old])]
+    kept = {
+        name: number for name, number in ids.items() if name in names and name not in successors
+    }
+    for old, number in ids.items():
+        if successors.get(old):
+            kept.setdefault(successors[old][0], number)
+    if known:
+        _store(dataset, field, list(dict.fromkeys(names)), kept)
+
+
+def _store(dataset: fo.Dataset, field: str, names: list[str], ids: Mapping[str, int]) -> None:
+    dataset.classes[field] = names
+    if ids or _stored_ids(dataset, field):
         # As pairs, since a class may have a name that a database key may not.
         others = dataset.info.get(_INFO_KEY, {}).get("fields", {})
         fields = {**others, field: [list(pair) for pair in ids.items()]}
         dataset.info[_INFO_KEY] = {"format": FORMAT, "fields": fields}
     dataset.save()
-    return spellings
 
 
 def in_order(dataset: fo.Dataset, field: str, present: Iterable[str]) -> list[str]:
@@ -49,12 +77,19 @@ def numbered(dataset: fo.Dataset, field: str, names: Iterable[str]) -> dict[str,
     return {name: ids[name] if name in ids else next(free) for name in names}
 
 
+def labels_in(value: Document | None) -> list[Document]:
+    """The single labels in a stored field, be it a list of them or one."""
+    if not value:
+        return []
+    lists = (value[key] or [] for key in _LIST_KEYS if key in value)
+    return next(lists, [value] if "_id" in value else [])
+
+
+def names_in(value: Document | None) -> list[str]:
+    return [each["label"] for each in labels_in(value) if each.get("label") is not None]
+
+
 def _stored_ids(dataset: fo.Dataset, field: str) -> dict[str, int]:
     stored = dataset.info.get(_INFO_KEY, {})
     require_readable(stored.get("format", FORMAT), f"The class list of {dataset.name}")
     return dict(stored.get("fields", {}).get(field, []))
-
-
-def _letters(name: str) -> str:
-    """The same for "Cargo ship" and "cargo_ship", but not for "-7.2" and "7.2"."""
-    return re.sub(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])", "", name.casefold())

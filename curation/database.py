@@ -30,6 +30,13 @@ def load_dataset(name: str) -> fo.Dataset:
     return fo.load_dataset(name)
 
 
+def create_dataset(name: str) -> fo.Dataset:
+    try:
+        return fo.Dataset(name, persistent=True)
+    except ValueError as error:
+        raise AgenticVisionError(f"Cannot create the dataset {name!r}: {error}.") from error
+
+
 def load_saved_view(dataset_name: str, name: str) -> fo.DatasetView:
     dataset = load_dataset(dataset_name)
     if not dataset.has_saved_view(name):
@@ -79,6 +86,18 @@ def image_view(samples: SampleCollection) -> SampleCollection:
     return samples
 
 
+def by_image(samples: SampleCollection) -> SampleCollection:
+    """Like `image_view`, but of a view of patches it shows only the boxes that are in it."""
+    if field := patches_field(samples):
+        return dataset_of(samples).select_labels(ids=samples.values("id"), fields=field)
+    return image_view(samples)
+
+
+def by_ids(samples: SampleCollection, ids: Sequence[ObjectId]) -> SampleCollection:
+    """Spares the query a list of every id, which at a million would be too long for it."""
+    return samples if len(ids) == len(dataset_of(samples)) else samples.select(list(map(str, ids)))
+
+
 def is_generated(samples: SampleCollection) -> bool:
     return bool(samples._is_generated)
 
@@ -89,6 +108,10 @@ def is_whole(samples: SampleCollection) -> bool:
 
 def patches_field(samples: SampleCollection) -> str | None:
     return getattr(samples, "patches_field", None) if samples._is_patches else None
+
+
+def label_path(samples: SampleCollection, field: str, attribute: str = "label") -> str:
+    return str(samples._get_label_field_path(field, attribute)[1])
 
 
 def ids_in(samples: SampleCollection, objects: str | None = None) -> list[str]:
@@ -107,6 +130,10 @@ def change_mark(dataset: fo.Dataset) -> object:
     samples = sample_collection(dataset)
     latest = samples.find_one({}, ["last_modified_at"], sort=[("last_modified_at", -1)]) or {}
     return samples.name, samples.estimated_document_count(), latest.get("last_modified_at")
+
+
+def stages_of(samples: SampleCollection) -> list[str]:
+    return [str(stage) for stage in samples.view()._serialize(include_uuids=False)]
 
 
 def with_stages_of(view: SampleCollection, dataset: fo.Dataset) -> SampleCollection:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import mean
 from typing import Any
 
 from fiftyone import ViewField
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.reports import Report
+from agenticvision.curation.reports import Report, some_of
 from agenticvision.curation.steps.tag_degradations import TAGS_FIELD
 
 _FEW_IMAGES = 30
@@ -47,13 +48,20 @@ class Evaluation(Report):
 
     results: list[Result] = field(default_factory=list)
     unknown_classes: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def summary(self) -> list[str]:
-        lines = super().summary()
+        lines = super().summary() + self.notes
         for model, unknown in self.unknown_classes.items():
             lines += _compare([result for result in self.results if result.model == model])
             if unknown:
-                lines.append(f"Left out, since it has no such class: {', '.join(unknown)}.")
+                lines.append(f"Left out, since it has no such class: {some_of(unknown)}.")
+        first, *others = (r for r in self.results if r.media == self.results[0].media)
+        for other in others:
+            # Only over the classes that both have, or the one with fewer would gain by it.
+            if shared := first.by_class.keys() & other.by_class.keys():
+                gain = mean(other.by_class[name] - first.by_class[name] for name in shared)
+                lines.append(f"{other.model} against {first.model}: {gain:+.3f} mAP.")
         return lines
 
 

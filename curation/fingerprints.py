@@ -50,6 +50,10 @@ class FileRecord:
     def pixels(self) -> int:
         return self.width * self.height
 
+    def metadata(self, mime_type: str) -> fo.ImageMetadata:
+        sizes = {"size_bytes": self.size_bytes, "width": self.width, "height": self.height}
+        return fo.ImageMetadata(mime_type=mime_type, num_channels=3, **sizes)
+
     def confirmed(self, path: str) -> "FileRecord | None":
         """This record if the file still holds the same bytes, even if it was moved or touched."""
         status = file_status(path)

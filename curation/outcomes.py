@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import fiftyone as fo
+from pydantic import BaseModel
 
 from agenticvision.curation.reports import Skipped
 
@@ -41,6 +42,8 @@ def _plain(value: Any) -> Any:
         ]
     if isinstance(value, Skipped):
         return value._asdict()
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):

@@ -29,6 +29,10 @@ class Project:
         return self.folder / "media" / "frames"
 
     @property
+    def generated(self) -> Path:
+        return self.folder / "media" / "generated"
+
+    @property
     def unpacked(self) -> Path:
         return self.folder / "media" / "unpacked"
 
@@ -39,6 +43,18 @@ class Project:
     @property
     def vectors(self) -> Path:
         return self.folder / "vectors"
+
+    @property
+    def models(self) -> Path:
+        return self.folder / "models"
+
+    @property
+    def training(self) -> Path:
+        return self.folder / "training"
+
+    @property
+    def ontology(self) -> Path:
+        return self.folder / "ontology.json"
 
     @property
     def tools(self) -> Path:

@@ -1,11 +1,18 @@
 """What steps return."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import fiftyone as fo
 
 _SKIPS_SHOWN = 10
+
+
+def some_of(names: Iterable[str], most: int = 8) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
 
 
 class Skipped(NamedTuple):

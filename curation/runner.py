@@ -113,7 +113,8 @@ class _Runner:
         plan, groups = _Plan(), defaultdict(list)
         for item in map(_check_file, self.read(ids)):
             due = self.due(item, self.tasks)
-            if not due and not item.state.as_update(item.stored):
+            is_known = item.state.file or item.problems
+            if is_known and not due and not item.state.as_update(item.stored):
                 self.count(item)
                 continue
             groups[tuple(name for task in due for name in task.group(item))].append(

@@ -5,16 +5,22 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.curation import database
 from agenticvision.vision.images import LoadedImage
 
 Media = Literal["original", "restored"]
 
 SPLITS = ("train", "val", "test")
+HELD_OUT = ("val", "test")
 UNSPLIT = "all"
 """Stands for a split in an export, for the samples that have none."""
+
+NAMED_LABELS = (
+    fo.Detections, fo.Classification, fo.Classifications, fo.Polylines, fo.Keypoints
+)  # fmt: skip
 
 PREVIEW_FIELD = "preview_filepath"
 RESTORED_FIELD = "restored_filepath"
@@ -40,6 +46,21 @@ def check_name(name: str) -> None:
             f"{name!r} cannot name a field; use letters, digits and underscores, "
             "and no name that FiftyOne reserves."
         )
+
+
+def require_field(samples: SampleCollection, name: str, *kinds: type) -> type:
+    """Which of these kinds of label the field holds."""
+    fitting = samples.get_field_schema(embedded_doc_type=kinds)
+    if name not in fitting:
+        raise unknown_name(
+            f"field of {'boxes' if kinds == (fo.Detections,) else 'labels'}", name, fitting
+        )
+    return fitting[name].document_type
+
+
+def split_of(tags: Iterable[str]) -> str:
+    """A sample that is tagged for training and for testing counts as held out."""
+    return next((split for split in reversed(SPLITS) if split in tags), UNSPLIT)
 
 
 def check_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Generic, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Generic, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
@@ -22,6 +22,8 @@ R = TypeVar("R")
 
 VERSION_NUMBER = "version number"
 """Annotates a parameter for which the App offers the dataset's versions."""
+
+Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the same result")]
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,11 @@ class Parameter:
 
     def gather(self, value: Any) -> Any:
         """Takes one value for a list of one, and "name=value" texts for a dictionary."""
-        if self.many and isinstance(value, str | Path | SampleCollection):
+        if self.many and isinstance(value, str | int | Path | BaseModel | SampleCollection):
             value = [value]
         if self.pairs and isinstance(value, list):
+            for lone in (pair for pair in value if "=" not in str(pair)):
+                raise AgenticVisionError(f"Write {self.name} as name=value, not as {lone!r}.")
             return {name.strip(): item for name, _, item in (str(p).partition("=") for p in value)}
         if self.many and self.type is str and isinstance(value, list):
             return [str(item) if isinstance(item, Path) else item for item in value]
@@ -125,6 +129,8 @@ class Step(Generic[P, R]):
         self.parameters = [Parameter.of(*entry) for entry in self.model.model_fields.items()]
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        for name in kwargs.keys() - self._signature.parameters.keys():
+            raise unknown_name(f"parameter of {self.name},", name, self._signature.parameters)
         arguments = self._signature.bind(*args, **kwargs).arguments
         if self.subject is None:
             return self._function(**dict(self.check(arguments)))

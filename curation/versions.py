@@ -99,13 +99,18 @@ class History:
         """
         version = self.current() or self.commit(f"Before {before}", automatic=True)
         if for_good:
-            this_one = {"dataset_id": self._id, "version.number": version.number}
-            collection(_VERSIONS).update_one(this_one, {"$set": {"kept": True}})
+            self.keep(version.number)
         prunable = self._records({"version.automatic": True, "kept": {"$ne": True}})
         for record in prunable[: -settings().automatic_versions]:
             if record["version"]["number"] not in (version.number, sparing):
                 _delete(record)
         return version
+
+    def keep(self, number: int) -> None:
+        """Spares a version from pruning."""
+        collection(_VERSIONS).update_one(
+            {"_id": self._record(number)["_id"]}, {"$set": {"kept": True}}
+        )
 
     def checkout(self, number: int) -> Version:
         record = self._record(number)

@@ -75,6 +75,8 @@ class StepOperator(foo.Operator):
             yield ctx.ops.open_dataset(outcome.dataset.name)
         elif self.step.writes:
             yield ctx.ops.reload_dataset()
+        if (view := getattr(outcome, "view", None)) is not None:
+            yield ctx.ops.set_view(view)
 
 
 def operator_for(step: Step[..., Any]) -> type[StepOperator]:

@@ -4,6 +4,12 @@ import cmath
 import math
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco
+
+from agenticvision.vision.pixels import Pixels
+
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 """Left, top, width and height, as shares of the image: FiftyOne's convention."""
@@ -29,6 +35,23 @@ def clip(box: Box) -> Box:
     x0, x1 = sorted(min(max(x, 0.0), 1.0) for x in (left, left + width))
     y0, y1 = sorted(min(max(y, 0.0), 1.0) for y in (top, top + height))
     return x0, y0, x1 - x0, y1 - y0
+
+
+def overlaps(boxes: Sequence[Box], others: Sequence[Box]) -> NDArray[np.float64]:
+    """Intersection over union, with a row for each of `boxes`."""
+    return _compare(boxes, others, by_own_area=False)
+
+
+def shares_inside(boxes: Sequence[Box], others: Sequence[Box]) -> NDArray[np.float64]:
+    """How much of each of `boxes` lies in each of `others`."""
+    return _compare(boxes, others, by_own_area=True)
+
+
+def _compare(boxes: Sequence[Box], others: Sequence[Box], by_own_area: bool) -> NDArray[np.float64]:
+    if not (len(boxes) and len(others)):
+        return np.zeros((len(boxes), len(others)))
+    first, second = np.array(boxes, np.float64), np.array(others, np.float64)
+    return coco.iou(first, second, [by_own_area] * len(others))
 
 
 def turn_upright(box: Box, orientation: int) -> Box:
@@ -73,3 +96,8 @@ def with_surroundings(box: Box, width: int, height: int) -> Box:
     least = max(0.6 * max(across, down), 32)
     across, down = 1.2 * max(across, least) / width, 1.2 * max(down, least) / height
     return clip((box[0] + (box[2] - across) / 2, box[1] + (box[3] - down) / 2, across, down))
+
+
+def picture_of(box: Box, pixels: Pixels) -> Pixels:
+    height, width = pixels.shape[:2]
+    return pixels[pixel_slices(with_surroundings(box, width, height), width, height)]

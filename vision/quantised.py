@@ -49,7 +49,7 @@ def _quantise(tower: Any, path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The tracer warns of branches that one size never takes.
         full, tidied = Path(folder, "full.onnx"), Path(folder, "tidied.onnx")
-        names = {"input_names": ["image"], "output_names": ["patches", "pooled"]}
+        names: Any = {"input_names": ["image"], "output_names": ["patches", "pooled"]}
         torch.onnx.export(tower, (torch.zeros(1, 3, side, side),), full, dynamo=False, **names)
         quantization.quant_pre_process(full, tidied, skip_symbolic_shape=True)
         head = [node.name for node in onnx.load(tidied).graph.node if "/head/" in node.name]

@@ -6,7 +6,7 @@ from agenticvision.vision.pixels import Pixels, long_side, rescale
 USUAL_GROWTH = 3
 """A lossy source's restored file gives up some quality to stay within this many times its size."""
 
-_LOSSLESS_FORMATS = ("BMP", "GIF", "PNG", "TIFF")
+LOSSLESS_FORMATS = ("BMP", "GIF", "PNG", "TIFF")
 _GOOD_QUALITIES = (92, 86, 78, 70)
 _POOR_QUALITIES = (60, 50)  # Lower, and the result would count as degraded again.
 _SMALLEST_SIDE = 64
@@ -17,7 +17,7 @@ def encode_restored(
 ) -> tuple[bytes, str] | None:
     """The file's bytes and suffix. It shrinks only as a last resort; None if even that fails."""
     cap = max_bytes or float("inf")
-    lossless = source.format in _LOSSLESS_FORMATS
+    lossless = source.format in LOSSLESS_FORMATS
     if lossless and len(data := encode(pixels, ".png")) <= cap:
         return data, ".png"
     aim = cap if lossless else min(cap, USUAL_GROWTH * source.size_bytes)

@@ -75,11 +75,14 @@ class ForeignWriter(Writer):
     def add(self, picture: Picture) -> int:
         metadata = fo.ImageMetadata(width=picture.width, height=picture.height, num_channels=3)
         sample = fo.Sample(filepath=str(picture.path), metadata=metadata)
-        if picture.labels and self._format.takes is fo.Detections:
+        if picture.labels and self._format.takes == fo.Detections:
             boxes = [self._detection(thing, picture) for thing in picture.things]
             sample["labels"] = fo.Detections(detections=boxes)
-        elif picture.labels and self._format.takes and picture.labels.get("label") is not None:
-            sample["labels"] = fo.Classification(label=self._spell(picture.labels["label"]))
+        elif (
+            self._format.takes is not None
+            and (name := (picture.labels or {}).get("label")) is not None
+        ):
+            sample["labels"] = fo.Classification(label=self._spell(name))
         self._samples[picture.split].append(sample)
         return len(picture.things) if self._format.takes is fo.Detections else 0
 

@@ -22,7 +22,7 @@ from agenticvision.curation.database import Document
 from agenticvision.curation.parallel import in_threads
 from agenticvision.curation.progress import counting
 from agenticvision.curation.reports import Report, Skipped
-from agenticvision.curation.schema import RESTORED_FIELD, SPLITS, UNSPLIT, Media
+from agenticvision.curation.schema import RESTORED_FIELD, Media, split_of
 from agenticvision.vision.boxes import Box, Point, clip
 from agenticvision.vision.images import encode, load_image, pixel_count
 from agenticvision.vision.masks import whole_mask
@@ -104,7 +104,7 @@ def write_pictures(
 
     def write(job: tuple[Document, str]) -> Picture | Skipped:
         sample, name = job
-        split = next((split for split in SPLITS if split in sample["tags"]), UNSPLIT)
+        split = split_of(sample["tags"])
         try:
             path, width, height = _write(source_of(sample), folder(split), name)
         except SampleError as error:

@@ -9,13 +9,13 @@ from agenticvision.core.errors import SampleError
 from agenticvision.core.files import file_hash
 from agenticvision.curation.annotations.delivery import Delivery
 from agenticvision.curation.fingerprints import fingerprint
-from agenticvision.curation.ingestion.intake import Intake, require_storable
+from agenticvision.curation.ingestion.intake import Intake, origins_in, require_storable
 from agenticvision.curation.progress import counting
 from agenticvision.vision.pdf import draw_page, page_count
 
 
 def add_pages(intake: Intake, delivery: Delivery) -> None:
-    held = intake.origins() if delivery.documents else set()
+    held = origins_in(intake.dataset) if delivery.documents else set()
     with counting("Reading PDFs", len(delivery.documents), "file") as advance:
         for path in delivery.documents:
             intake.add(_pages(intake, path, delivery.splits.get(path), held))

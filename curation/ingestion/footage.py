@@ -1,5 +1,6 @@
 """Videos, as frames or whole."""
 
+import mimetypes
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -12,18 +13,23 @@ from agenticvision.core.files import appearing_whole, file_hash
 from agenticvision.curation import schema
 from agenticvision.curation.annotations.delivery import Delivery
 from agenticvision.curation.fingerprints import FileRecord, State, file_status, fingerprint
-from agenticvision.curation.ingestion.intake import Intake, printable, require_storable
+from agenticvision.curation.ingestion.intake import Intake, origins_in, printable, require_storable
 from agenticvision.curation.progress import counting
 from agenticvision.curation.projects import default_project
 from agenticvision.curation.reports import Skipped
 from agenticvision.vision.changes import ChangeWatcher
-from agenticvision.vision.video import Video
+from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 
 _BYTES_PER_PIXEL = 0.3  # Of a frame as a JPEG.
 _FRAME_FIELDS = {
     "video_filepath": fo.StringField(description="The video that the frame is from"),
     "timestamp": fo.FloatField(description="Seconds from the video's first frame"),
 }
+
+# The App tells a video by its file's MIME type, and does not play the preview of a .ts or a .dav.
+for _suffix in VIDEO_SUFFIXES:
+    if not (mimetypes.guess_type(f"a{_suffix}")[0] or "").startswith("video/"):
+        mimetypes.add_type(f"video/x-{_suffix[1:]}", _suffix)
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
     if not videos:
         return
     counts = [video.frame_count(sampling.rate_of(video.path)) for video in videos]
-    held = intake.origins()
+    held = origins_in(intake.dataset)
     if not (held or sampling.changes_only):
         pixels = sum(n * each.width * each.height for n, each in zip(counts, videos, strict=True))
         default_project().require_space(round(_BYTES_PER_PIXEL * pixels))

@@ -7,13 +7,14 @@ from pathlib import Path
 import fiftyone as fo
 
 from agenticvision.core.errors import AgenticVisionError, first_line
-from agenticvision.curation import classes
+from agenticvision.curation import classes, database, schema
 from agenticvision.curation.annotations.delivery import split_named
 from agenticvision.curation.fingerprints import STATE_FIELD, State, fingerprint
 from agenticvision.curation.formats import FIFTYONE_TYPES
 from agenticvision.curation.ingestion.archives import names_in
 from agenticvision.curation.ingestion.intake import Intake
 from agenticvision.curation.ingestion.sources import is_archive
+from agenticvision.curation.labels.ontology import Ontology
 from agenticvision.curation.mongodb import ensure_mongodb
 from agenticvision.curation.projects import default_project
 from agenticvision.curation.schema import UNSPLIT
@@ -80,6 +81,7 @@ def add_imported(intake: Intake, scratch: fo.Dataset) -> None:
         intake.safeguard()
     for field, names in scratch.classes.items():
         classes.merge(dataset, field, dict.fromkeys(names))
+    _apply_ontology(scratch, intake)
 
     def new_samples() -> Iterator[fo.Sample]:
         for arrived in scratch:
@@ -94,6 +96,14 @@ def add_imported(intake: Intake, scratch: fo.Dataset) -> None:
                 yield sample
 
     intake.add(new_samples())
+
+
+def _apply_ontology(scratch: fo.Dataset, intake: Intake) -> None:
+    ontology = Ontology.load()
+    for field in scratch.get_field_schema(embedded_doc_type=schema.NAMED_LABELS):
+        if renamed := ontology.renamings(scratch.distinct(database.label_path(scratch, field))):
+            scratch.map_labels(field, renamed).save(field)
+            intake.report.respelled |= renamed
 
 
 def _update(sample: fo.Sample, arrived: fo.Sample, state: State, mark: str) -> None:

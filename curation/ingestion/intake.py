@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fiftyone as fo
 
@@ -23,8 +23,10 @@ from agenticvision.curation.versions import History
 from agenticvision.vision.images import encode
 from agenticvision.vision.pixels import Pixels
 
+T = TypeVar("T")
+
 ORIGIN_KEY = "origin"
-"""In a sample's record: the video or PDF that it was cut from, by its hash, and where."""
+"""In a sample's record: the video, PDF or image that it was made of, and where or how."""
 
 _SAMPLES_PER_WRITE = 100
 _SECONDS_BETWEEN_WRITES = 2
@@ -61,17 +63,8 @@ class Intake:
         data, (height, width) = encode(pixels, ".jpg"), pixels.shape[:2]
         path = store_by_content(default_project().frames, data, ".jpg")
         record = FileRecord(path.stem, file_status(str(path)), len(data), width, height)
-        metadata = fo.ImageMetadata(
-            size_bytes=len(data), mime_type="image/jpeg", width=width, height=height, num_channels=3
-        )
         state = State(record, {ORIGIN_KEY: origin})
-        return self.sample(path, split, state, metadata=metadata, **fields)
-
-    def origins(self) -> set[str]:
-        found = database.sample_collection(self.dataset).find(
-            {f"{STATE_FIELD}.done.{ORIGIN_KEY}": {"$exists": True}}, [f"{STATE_FIELD}.done"]
-        )
-        return {sample[STATE_FIELD]["done"][ORIGIN_KEY] for sample in found}
+        return self.sample(path, split, state, metadata=record.metadata("image/jpeg"), **fields)
 
     def add(self, samples: Iterable[fo.Sample]) -> None:
         """Writes as it goes, so that a killed run keeps nearly all that it had done."""
@@ -112,8 +105,15 @@ class Intake:
         return held
 
 
-def in_bursts(samples: Iterable[fo.Sample]) -> Iterator[list[fo.Sample]]:
-    some: list[fo.Sample] = []
+def origins_in(dataset: fo.Dataset) -> set[str]:
+    found = database.sample_collection(dataset).find(
+        {f"{STATE_FIELD}.done.{ORIGIN_KEY}": {"$exists": True}}, [f"{STATE_FIELD}.done"]
+    )
+    return {sample[STATE_FIELD]["done"][ORIGIN_KEY] for sample in found}
+
+
+def in_bursts(samples: Iterable[T]) -> Iterator[list[T]]:
+    some: list[T] = []
     began = time.monotonic()
     for sample in samples:
         some.append(sample)

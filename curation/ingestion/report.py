@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agenticvision.curation.reports import Report, Skipped
+from agenticvision.curation.reports import Report, Skipped, some_of
 
 
 @dataclass
@@ -30,9 +30,8 @@ class IngestReport(Report):
         if self.respelled:
             lines.append(f"Took {', '.join(f'{a} for {b}' for a, b in self.respelled.items())}.")
         if self.ignored:
-            names = ", ".join(Path(path).name for path in self.ignored[:4])
-            more = f" and {len(self.ignored) - 4} more" if len(self.ignored) > 4 else ""
-            lines.append(f"Neither media nor labels that we read: {names}{more}.")
+            names = some_of((Path(path).name for path in self.ignored), 4)
+            lines.append(f"Neither media nor labels that we read: {names}.")
         return lines
 
 

@@ -1,10 +1,11 @@
 """Embeds a dataset's images, objects or videos with one model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import fiftyone as fo
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import SampleError
@@ -20,7 +21,7 @@ from agenticvision.curation.search.entries import boxes_in, object_key
 from agenticvision.curation.similarity import StoreSimilarityConfig
 from agenticvision.curation.task import Item
 from agenticvision.curation.vectors import VectorTask, model_slug
-from agenticvision.vision.boxes import pixel_slices, with_surroundings
+from agenticvision.vision.boxes import picture_of
 from agenticvision.vision.changes import ChangeWatcher
 from agenticvision.vision.encoders import SIGLIP, absolute_name, encoder_identity, load_encoder
 from agenticvision.vision.pixels import Floats, Pixels
@@ -58,7 +59,7 @@ class Embed(VectorTask):
     ) -> Report:
         if samples.media_type == "video":
             return embed_videos(samples, self, fps)
-        task = _EmbedObjects(self.model, objects) if objects else self
+        task = EmbedObjects(self.model, objects) if objects else self
         return run_tasks(samples, [task], "build_index", "Indexing")
 
     def register_index(self, dataset: fo.Dataset) -> None:
@@ -74,28 +75,29 @@ class Embed(VectorTask):
         )
 
 
-class _EmbedObjects(Embed):
+class EmbedObjects(Embed):
     batch_size = 1
 
-    def __init__(self, model: str, field: str) -> None:
+    def __init__(self, model: str, field: str, only: Container[ObjectId] | None = None) -> None:
         super().__init__(model)
-        self.field, self.reads = field, (field,)
+        self.field, self.reads, self.only = field, (field,), only
 
     def is_current(self, item: Item) -> bool:
         return not self._unembedded(item)
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         for item in items:
-            height, width = item.pixels.shape[:2]
             boxes = iter(self._unembedded(item).items())
             while some := dict(islice(boxes, Embed.batch_size)):
-                places = (with_surroundings(box, width, height) for box in some.values())
-                crops = [item.pixels[pixel_slices(place, width, height)] for place in places]
+                crops = [picture_of(box, item.pixels) for box in some.values()]
                 self.store.add(list(some), self.embed(crops))
         return [{} for _ in items]
 
     def _unembedded(self, item: Item) -> Document:
-        boxes = (tuple(each["bounding_box"]) for each in boxes_in(item[self.field]))
+        wanted = (
+            b for b in boxes_in(item[self.field]) if self.only is None or b["_id"] in self.only
+        )
+        boxes = (tuple(each["bounding_box"]) for each in wanted)
         by_key = {object_key(item.file.hash, box): box for box in boxes}
         known = self.store.known(list(by_key))
         return {key: box for key, box in by_key.items() if key not in known}

@@ -1,7 +1,6 @@
-"""Labels objects with a detector."""
+"""Labels objects or whole images with a model."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -9,86 +8,114 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.core.weights import identify
-from agenticvision.curation.database import Document
+from agenticvision.core.errors import AgenticVisionError
+from agenticvision.curation import database
+from agenticvision.curation.fingerprints import STATE_FIELD
+from agenticvision.curation.labels.labelling import DEFAULT_FIELD, Classify, Detect
+from agenticvision.curation.labels.review import (
+    ACCEPTED,
+    REJECTED,
+    awaiting_review,
+    save_review_view,
+)
+from agenticvision.curation.labels.vocabulary import Classes, concepts_for, with_examples
+from agenticvision.curation.learning.models import Model, detector_name
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runner import run_tasks
-from agenticvision.curation.schema import embedded
+from agenticvision.curation.schema import NAMED_LABELS, Media
 from agenticvision.curation.step import step
-from agenticvision.curation.task import Item, Task
-from agenticvision.vision.detectors import DETR, Detector, load_detector
-from agenticvision.vision.pixels import Pixels
+from agenticvision.curation.steps.restore import ensure_restored
+from agenticvision.curation.versions import History
+from agenticvision.vision.detection.loading import load_detector
 
-DEFAULT_FIELD = "auto_labels"
+DetectorName = str | Path | int | Model
+
+
+@dataclass
+class LabellingReport(Report):
+    """`uncertain` of the `labels` in these samples wait in the saved view `review_view`."""
+
+    labels: int = 0
+    uncertain: int = 0
+    review_view: str = ""
+
+    def summary(self) -> list[str]:
+        review = f"; {self.uncertain} wait in the saved view {self.review_view!r}"
+        return [*super().summary(), f"{self.labels} labels{review if self.uncertain else ''}."]
 
 
 @step("Label objects")
 def auto_label(
     samples: SampleCollection,
     classes: Annotated[
-        list[str] | None, Field(description="The classes to keep; all of the model's by default")
+        Classes | None,
+        Field(description='In plain words, such as "sailboat" or "swimmer: a person in the water"'),
     ] = None,
     model: Annotated[
-        str | Path | None,
-        Field(
-            description="A Hugging Face name or folder, or a YOLO name or .pt file; DETR by default"
-        ),
+        DetectorName | None,
+        Field(description="A Hugging Face or YOLO name or file, or a trained model's number"),
     ] = None,
     confidence: Annotated[
         float | None,
-        Field(
-            ge=0, le=1, description="The lowest confidence to keep; by default it suits the model"
-        ),
+        Field(ge=0, le=1, description="The lowest to keep; by default it suits the model"),
     ] = None,
-    field: Annotated[
-        str, Field(description="The field to write the detections to")
-    ] = DEFAULT_FIELD,
-) -> Report:
-    """Finds objects with a detector, and writes them to a field of their own."""
-    if field == "ground_truth":
-        raise AgenticVisionError("auto_label never writes to ground_truth; choose another field.")
-    task = Detect(str(model or DETR.name), classes, confidence, field)
-    return run_tasks(samples, [task], "auto_label", "Labelling")
+    field: Annotated[str, Field(description="The field to write the labels to")] = DEFAULT_FIELD,
+    *,
+    examples: Annotated[
+        str | SampleCollection | None,
+        Field(description="A field of boxes that show what the classes look like"),
+    ] = None,
+    tile: Annotated[
+        int | None, Field(ge=128, description="Also look in tiles of this side, for small objects")
+    ] = None,
+    media: Annotated[Media, Field(description="Which pixels to look at")] = "original",
+    whole_images: Annotated[
+        bool, Field(description="Give each image one of the classes, instead of boxes")
+    ] = False,
+) -> LabellingReport:
+    """Finds objects of any classes that are named, and writes them to a field of their own.
+
+    Uncertain ones go to a review view. Only `accept_labels` changes your own labels.
+    """
+    dataset, images = database.dataset_of(samples), database.image_view(samples)
+    if field == "ground_truth" or _holds_own_labels(dataset, field):
+        raise AgenticVisionError(f"auto_label never writes to {field}; choose another field.")
+    name = None if model is None else detector_name(model)
+    concepts = concepts_for(classes or [])
+    if examples is not None and (name or whole_images or not concepts):
+        raise AgenticVisionError("Example boxes need classes, and no model or whole_images.")
+    if whole_images and (name or tile or len(concepts) < 2):
+        raise AgenticVisionError("whole_images needs two classes or more, and no model or tile.")
+    if examples is not None:
+        concepts = with_examples(concepts, examples, dataset)
+    task: Classify | Detect
+    if whole_images:
+        task = Classify(concepts, confidence, field, media)
+    else:
+        task = Detect(name, concepts, confidence, field, media, tile)
+        if name and load_detector(name).gives_outlines:
+            task.with_outlines()
+    ids = images.values("_id")
+    if media == "restored":
+        task.load()  # Before anything is written.
+        ensure_restored(images)
+    is_filled = field in dataset.get_field_schema(embedded_doc_type=NAMED_LABELS)
+    reviewed = is_filled and {ACCEPTED, REJECTED} & {*dataset.count_label_tags(field)}
+    report = LabellingReport(**vars(run_tasks(images, [task], "auto_label", "Labelling", ids)))
+    if reviewed and report.saved_version:
+        History(dataset).keep(report.saved_version)
+    if dataset.has_field(field):
+        path = database.label_path(dataset, field)
+        report.labels = database.by_ids(dataset, ids).count(path)
+        report.uncertain = database.by_ids(awaiting_review(dataset, field), ids).count(path)
+        report.review_view = save_review_view(dataset, field)
+    return report
 
 
-class Detect(Task):
-    def __init__(
-        self,
-        model: str = DETR.name,
-        classes: Sequence[str] | None = None,
-        confidence: float | None = None,
-        field: str = DEFAULT_FIELD,
-    ) -> None:
-        self.model, self.confidence, self.field = model, confidence, field
-        self.classes = sorted({name.lower() for name in classes or ()})
-        self.key = f"labels:{field}"
-        self.recipe = {"model": identify(model), "classes": self.classes, "confidence": confidence}
-        self.fields = {field: embedded(fo.Detections, "Model-labelled objects")}
-
-    @cached_property
-    def detector(self) -> Detector:
-        return load_detector(self.model)
-
-    def load(self) -> None:
-        known = {name.lower() for name in self.detector.classes}
-        for name in self.classes:
-            if name not in known:
-                raise unknown_name("class", name, known)
-
-    def process(self, items: Sequence[Item]) -> list[Document]:
-        return [{self.field: self.detect(item)} for item in items]
-
-    def detect(self, item: Item) -> fo.Detections:
-        return self.detect_in(item.pixels)
-
-    def detect_in(self, pixels: Pixels) -> fo.Detections:
-        lowest = self.detector.usual_confidence if self.confidence is None else self.confidence
-        detections = [
-            fo.Detection(
-                label=found.label, confidence=found.confidence, bounding_box=list(found.box)
-            )
-            for found in self.detector.detect(pixels, lowest)
-            if not self.classes or found.label.lower() in self.classes
-        ]
-        return fo.Detections(detections=detections)
+def _holds_own_labels(dataset: fo.Dataset, field: str) -> bool:
+    """Labels that we did not write, and that have no confidence, are people's."""
+    if field not in dataset.get_field_schema(embedded_doc_type=NAMED_LABELS):
+        return False
+    theirs = dataset.match({f"{STATE_FIELD}.done.labels:{field}": {"$exists": False}})
+    named, scored = (database.label_path(dataset, field, key) for key in ("label", "confidence"))
+    return bool(theirs.count(named) > theirs.count(scored))

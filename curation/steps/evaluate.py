@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,18 +12,24 @@ from pydantic import Field
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.curation import database
+from agenticvision.curation.augmenting.stock import ancestry
+from agenticvision.curation.classes import labels_in
+from agenticvision.curation.database import Document
 from agenticvision.curation.evaluation import Evaluation, measure
 from agenticvision.curation.fingerprints import fingerprint
-from agenticvision.curation.restoration.traces import TRACE_FIELD
+from agenticvision.curation.labels.labelling import Detect, as_detection
+from agenticvision.curation.labels.vocabulary import concepts_named, own_classes
+from agenticvision.curation.learning.models import Model, detector_name, trained_model
 from agenticvision.curation.runner import finished_samples, run_tasks
-from agenticvision.curation.schema import RESTORED_FIELD, Media
+from agenticvision.curation.schema import RESTORED_FIELD, Media, require_field
 from agenticvision.curation.step import step
-from agenticvision.curation.steps.auto_label import Detect
-from agenticvision.curation.steps.restore import rating_tasks, restore
+from agenticvision.curation.steps.auto_label import DetectorName
+from agenticvision.curation.steps.restore import ensure_restored, rating_tasks
 from agenticvision.curation.task import Item
 from agenticvision.curation.versions import History
-from agenticvision.vision.detectors import DETR, load_detector
-from agenticvision.vision.images import load_image
+from agenticvision.vision.detection.found import FoundObject
+from agenticvision.vision.detection.hub import DETR
+from agenticvision.vision.detection.loading import load_detector
 
 _LOWEST_CONFIDENCE = 0.05  # mAP ranks detections, so even doubtful ones count.
 
@@ -31,7 +38,8 @@ _LOWEST_CONFIDENCE = 0.05  # mAP ranks detections, so even doubtful ones count.
 def evaluate(
     samples: SampleCollection,
     models: Annotated[
-        list[str] | None, Field(description="Detectors, as auto_label takes them; DETR by default")
+        list[DetectorName] | None,
+        Field(description="Detectors, as auto_label takes them; DETR by default"),
     ] = None,
     media: Annotated[
         list[Media] | None,
@@ -45,20 +53,21 @@ def evaluate(
 ) -> Evaluation:
     """Gives detectors' mAP by class, camera and degradation, on original and restored pixels.
 
-    Samples whose `field` is empty count as unlabelled, and are left out.
+    Samples whose `field` is empty count as unlabelled, and are left out. With a model from `train`
+    among them, all are measured on the test split, less any image that one was trained on.
     """
+    trained = [each for each in map(trained_model, models or ()) if each]
+    shown = {each.weights: f"model {each.number}" for each in trained}
+    samples, notes = _held_out(database.image_view(samples), trained)
     dataset, labelled = database.dataset_of(samples), _labelled(samples, field)
     ids, truth = labelled.values("_id"), labelled.distinct(f"{field}.detections.label")
     media = media or (
         ["original", "restored"] if dataset.has_field(RESTORED_FIELD) else ["original"]
     )
-    names = {model: _class_names(model, truth, aliases or {}) for model in models or [DETR.name]}
+    detectors = map(detector_name, models or [DETR.name])
+    names = {model: _class_names(model, truth, aliases or {}) for model in detectors}
     if "restored" in media:
-        missing = (
-            labelled.exists(TRACE_FIELD, False) if dataset.has_field(TRACE_FIELD) else labelled
-        )
-        if len(missing):
-            restore(missing)
+        ensure_restored(labelled)
     tasks = [
         _Predict(model, names[model], pixels, reuses_original="original" in media)
         for model in names
@@ -76,34 +85,45 @@ def evaluate(
             ),
             field,
             task.wanted,
-            task.model,
+            shown.get(task.detector, task.detector),
             task.media,
             task.evaluation_key,
         )
         for task in tasks
     ]
-    unknown = {model: sorted({*truth} - {*known.values()}) for model, known in names.items()}
-    return Evaluation(**vars(run), results=results, unknown_classes=unknown)
+    unknown = {shown.get(m, m): sorted({*truth} - {*known.values()}) for m, known in names.items()}
+    return Evaluation(**vars(run), results=results, unknown_classes=unknown, notes=notes)
 
 
-def _labelled(samples: SampleCollection, field: str) -> SampleCollection:
-    images = database.image_view(samples)
-    boxes = images.get_field_schema(embedded_doc_type=fo.Detections)
-    if field not in boxes:
-        raise unknown_name("field of boxes", field, boxes)
+def _held_out(images: SampleCollection, trained: list[Model]) -> tuple[SampleCollection, list[str]]:
+    if not trained:
+        return images, []
+    notes = []
+    if split := next((name for name in ("test", "val") if len(images.match_tags(name))), None):
+        images, notes = images.match_tags(split), [f"Measured on the {split} split."]
+    seen = set().union(*(each.images_trained_on() for each in trained))
+    if known := [str(sample["_id"]) for sample, hashes in ancestry(images) if hashes & seen]:
+        if len(known) == len(images):
+            raise AgenticVisionError("A model was trained on all of these images; give it others.")
+        notes.append(f"Left out {len(known)} images that a model was trained on.")
+    return images.exclude(known), notes
+
+
+def _labelled(images: SampleCollection, field: str) -> SampleCollection:
+    require_field(images, field, fo.Detections)
     if not images.count(f"{field}.detections"):
         raise AgenticVisionError(f"These samples have no boxes in {field} to measure against.")
     return images.exists(field)
 
 
 def _class_names(model: str, truth: list[str], aliases: Mapping[str, str]) -> dict[str, str]:
-    """From the model's classes, in lower case, to the user's."""
-    known = {name.lower() for name in load_detector(model).classes}
-    names = {name.lower(): name for name in truth} | {k.lower(): v for k, v in aliases.items()}
+    """From the model's classes to the user's."""
+    known, paired = load_detector(model).classes, {k.lower(): v for k, v in aliases.items()}
+    names = own_classes(concepts_named(truth), known)
     for alias in aliases.values():
         if alias not in truth:
             raise unknown_name("labelled class", alias, truth)
-    if shared := {ours: theirs for ours, theirs in names.items() if ours in known}:
+    if shared := names | {name: paired[name.lower()] for name in known if name.lower() in paired}:
         return shared
     raise AgenticVisionError(
         f"{model} has none of the labelled classes ({', '.join(truth[:8])}); "
@@ -112,34 +132,24 @@ def _class_names(model: str, truth: list[str], aliases: Mapping[str, str]) -> di
 
 
 class _Predict(Detect):
-    reads = (RESTORED_FIELD,)
+    """Takes a model's boxes as they come, with none merged."""
 
     def __init__(
         self, model: str, names: dict[str, str], media: Media, reuses_original: bool
     ) -> None:
         stem = re.sub(r"[^a-zA-Z0-9]+", "_", Path(model).stem)
         prefix = f"eval_{stem}_{fingerprint(model)[:4]}"
-        self.evaluation_key, self.media = f"{prefix}_{media}", media
-        super().__init__(model, list(names), _LOWEST_CONFIDENCE, f"{self.evaluation_key}_labels")
+        self.evaluation_key, self.detector = f"{prefix}_{media}", model
+        super().__init__(model, (), _LOWEST_CONFIDENCE, f"{self.evaluation_key}_labels", media)
         self.names, self.wanted = names, sorted({*names.values()})
-        self.recipe["names"] = names
+        self.recipe["names"] = sorted(names.items())
         self.original_field = f"{prefix}_original_labels" if reuses_original else None
 
-    def inputs(self, item: Item) -> object:
-        return item[RESTORED_FIELD] if self.media == "restored" else None
-
-    def detect(self, item: Item) -> fo.Detections:
-        restored = self.inputs(item)
-        if self.media == "restored" and not restored and self.original_field:
-            boxes = fo.Detections.from_dict(item[self.original_field]).detections
+    def labels_for(self, item: Item) -> Document:
+        if self.media == "restored" and not self.inputs(item) and self.original_field:
+            stored = labels_in(item[self.original_field])
+            found = [FoundObject(b["label"], b["confidence"], b["bounding_box"]) for b in stored]
         else:
-            pixels = load_image(str(restored)).pixels if restored else item.pixels
-            boxes = self.detect_in(pixels).detections
-            for box in boxes:
-                box.label = self.names[box.label.lower()]
-        return fo.Detections(
-            detections=[
-                fo.Detection(label=b.label, confidence=b.confidence, bounding_box=b.bounding_box)
-                for b in boxes
-            ]
-        )
+            found = load_detector(self.detector).detect(self.pixels_of(item), _LOWEST_CONFIDENCE)
+            found = [replace(f, label=self.names[f.label]) for f in found if f.label in self.names]
+        return {self.field: fo.Detections(detections=list(map(as_detection, found)))}

@@ -99,11 +99,12 @@ def ingest(
         )
         if deliveries:
             _require_room_for(deliveries, known, whole)
-        target = _create(str(dataset or name)) if known is None else known
+        target = database.create_dataset(str(dataset or name)) if known is None else known
         schema.check_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
         report = IngestReport(target, skipped=skipped)
         intake = Intake(target, batch or name, tags or [], camera, report)
-        recipe = {"sources": list(map(str, sources)), "batch": intake.batch, "tags": intake.tags}
+        recipe: database.Document = {"sources": list(map(str, sources))}
+        recipe |= {"batch": intake.batch, "tags": intake.tags}
         recipe |= {"field": field, "format": format, "fps": fps, "changes_only": changes_only}
         with recording("ingest", recipe | {"rates": list(sampling.rates.items())}, report):
             schema.declare_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
@@ -204,10 +205,3 @@ def _find(dataset: fo.Dataset | str) -> fo.Dataset | None:
             return None
         database.catch_up(dataset := fo.load_dataset(dataset))
     return dataset
-
-
-def _create(name: str) -> fo.Dataset:
-    try:
-        return fo.Dataset(name, persistent=True)
-    except ValueError as error:
-        raise AgenticVisionError(f"Cannot create the dataset {name!r}: {error}.") from error

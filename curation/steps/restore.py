@@ -68,6 +68,13 @@ def restore(
     return report_on(run, ids)
 
 
+def ensure_restored(images: SampleCollection) -> None:
+    """Restores those that never were, and leaves the others as the user had them restored."""
+    missing = images.exists(TRACE_FIELD, False) if images.has_field(TRACE_FIELD) else images
+    if len(missing):
+        restore(missing)
+
+
 def rating_tasks(dataset: fo.Dataset) -> list[Task]:
     rating = Rating.of(dataset)
     return [*tagging_tasks(dataset, rating), Score(rating)]

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 
 import agenticvision as agv
 from agenticvision.curation.exporting.pictures import Names
-from agenticvision.vision.detectors import import_ultralytics
+from agenticvision.vision.detection.yolo import import_ultralytics
 from agenticvision.vision.images import load_image
 from support.clips import write_clip
 from support.deliveries import BLANK, coco, only_box, yolo

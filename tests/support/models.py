@@ -29,16 +29,20 @@ def build_upscaler(path, channels=3):
     return path
 
 
-def build_yolo(path):
+def build_yolo(path, layout="yolo11n.yaml"):
     """A YOLO from its YAML, with its head biased so that it sees boats everywhere."""
-    from agenticvision.vision.detectors import import_ultralytics
+    from agenticvision.vision.detection.yolo import import_ultralytics
 
     import_ultralytics()
-    from ultralytics.nn.tasks import DetectionModel
+    from ultralytics.nn import tasks
 
+    kinds = {"-seg": "SegmentationModel", "-obb": "OBBModel", "-world": "WorldModel"}
+    kind = next((kind for mark, kind in kinds.items() if mark in layout), "DetectionModel")
     torch.manual_seed(0)
-    network = DetectionModel("yolo11n.yaml", nc=2, verbose=False)
-    network.names = {0: "car", 1: "boat"}
-    network.model[-1].cv3[-1][-1].bias.data[1] = 1.0
-    torch.save({"model": network, "train_args": {"task": "detect"}}, path)
+    network = getattr(tasks, kind)(layout, nc=2, verbose=False)
+    network.names, head = {0: "car", 1: "boat"}, network.model[-1]
+    head.cv3[-1][-1].bias.data[1] = 1.0
+    if kind == "SegmentationModel":  # Each mask fills its box.
+        head.cv4[-1][-1].bias.data[:] = head.proto.cv3.bn.bias.data[:] = 1.0
+    torch.save({"model": network, "train_args": {"task": tasks.guess_model_task(network)}}, path)
     return path

@@ -70,8 +70,8 @@ def behind_wet_glass(pixels: Pixels, rng: Generator) -> Pixels:
 def from_above(pixels: Pixels, rng: Generator) -> Pixels:
     """Plain water or ground with a few small things on it. It has no contrast, and yet no haze."""
     height, width = pixels.shape[:2]
-    size = [max(round(side * rng.uniform(0.2, 0.45)), 16) for side in (height, width)]
-    crops = [common.random_crop(pixels[height // 2 :], *size, rng) for _ in range(3)]
+    down, across = (max(round(side * rng.uniform(0.2, 0.45)), 16) for side in (height, width))
+    crops = [common.random_crop(pixels[height // 2 :], down, across, rng) for _ in range(3)]
     ground = resize(min(crops, key=lambda crop: to_grey(crop).std()), width, height)
     colour = rng.uniform(70, 160) * rng.uniform((0.75, 0.95, 0.65), (1.05, 1.1, 1.15))
     murk = rng.uniform(0, 0.7)

@@ -30,7 +30,7 @@ COMPANIONS: dict[Kind, float] = {
     "noise": 0.12, "jpeg": 0.25,
 }  # fmt: skip
 # Little of a fault can be seen once an image is small, so the upscaler often meets it untreated.
-UNDER_LOW_RESOLUTION = COMPANIONS | {
+UNDER_LOW_RESOLUTION: dict[Kind, float] = COMPANIONS | {
     "rain": 0.27, "motion_blur": 0.3, "defocus_blur": 0.2, "noise": 0.2, "jpeg": 0.1,
 }  # fmt: skip
 UPSCALING_LEVELS = {"upscale_x2": 2, "upscale_x4": 3}
@@ -44,6 +44,7 @@ def example(photos: list[Pixels], side: int, rng: Generator) -> tuple[Pixels, Pi
     source_side = min(round(side * rng.choice([1, 1, 1, 1.3, 1.8])), *photo.shape[:2])
     crop = resize(common.random_crop(photo, source_side, source_side, rng), side, side)
     style = common.random_style(rng, 0.6)
+    chances: dict[Kind, float]
     if job in UPSCALING_LEVELS:
         own = Degradation("low_resolution", UPSCALING_LEVELS[job], style=style)
         chances, chain = UNDER_LOW_RESOLUTION, [job, rng.choice(["motion_blur", "defocus_blur"])]
@@ -51,7 +52,8 @@ def example(photos: list[Pixels], side: int, rng: Generator) -> tuple[Pixels, Pi
         # A few hardly have the fault, so that a false alarm does little harm.
         kind = cast(Kind, job)
         own = common.random_fault(kind, style, rng, lowest=0.1 if rng.random() < 0.12 else 1.4)
-        chances, chain = COMPANIONS | {kind: 0}, [rng.choice([job, *ALSO_TREATS[job]]), job]
+        chances = {other: chance * (other != kind) for other, chance in COMPANIONS.items()}
+        chain = [rng.choice([job, *ALSO_TREATS[job]]), job]
     faults = common.in_some_order([own, *common.random_faults(chances, style, rng)], rng)
     kept = [fault for fault in faults if fault.kind not in (own.kind, *ALSO_TREATS[job])]
     zoom = rng.uniform(0.75, 1.25) if style == "paper" else rng.uniform(0.4, 1.4)

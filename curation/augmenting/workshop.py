@@ -1,0 +1,178 @@
+"""Makes new samples: pixels, labels, and the record of how."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import fiftyone as fo
+import numpy as np
+
+from agenticvision.core.errors import AgenticVisionError, SampleError, first_line
+from agenticvision.core.files import store_by_content
+from agenticvision.core.formats import FORMAT
+from agenticvision.curation import database, schema
+from agenticvision.curation.augmenting import labels
+from agenticvision.curation.augmenting.stock import RECIPE_FIELD, Original, Partners, roots_of
+from agenticvision.curation.database import Document
+from agenticvision.curation.fingerprints import (
+    STATE_FIELD,
+    STATE_SCHEMA,
+    FileRecord,
+    State,
+    file_status,
+    fingerprint,
+)
+from agenticvision.curation.ingestion.intake import ORIGIN_KEY, in_bursts, origins_in
+from agenticvision.curation.parallel import in_threads
+from agenticvision.curation.progress import counting
+from agenticvision.curation.projects import default_project
+from agenticvision.curation.reports import Report, Skipped
+from agenticvision.vision.augmentation.mixing import Chance
+from agenticvision.vision.augmentation.recipes import Recipe
+from agenticvision.vision.augmentation.scene import Scene
+from agenticvision.vision.images import LoadedImage, encode, load_image, pixel_count
+from agenticvision.vision.saving import LOSSLESS_FORMATS
+
+logger = logging.getLogger(__name__)
+
+# What our steps found out about the old pixels does not hold for the new ones.
+_FINDINGS = re.compile(
+    r"(agv|augmented|degradation|is|preview|quality|restored|severity|transformed|visual|vlm)_.*"
+    r"|augmentation|degradations|duplicate_of|restoration|.*_(issues|predictions)"
+)
+_BUILT_IN = ("id", "filepath", "metadata", "created_at", "last_modified_at")
+_DISK_PER_SOURCE_BYTE = 3
+
+
+@dataclass(frozen=True)
+class Order:
+    """`number` tells apart the copies that one recipe makes of one image."""
+
+    original: Original
+    recipe: Recipe
+    number: int = 0
+
+
+class Workshop:
+    """Adds to `report.dataset`. An order that has been filled before is not filled again."""
+
+    def __init__(
+        self,
+        source: fo.Dataset,
+        originals: Sequence[Original],
+        field: str,
+        parent_field: str,
+        seed: int,
+        report: Report,
+    ) -> None:
+        self.source, self.partners, self.seed = source, Partners(originals), seed
+        self.parent_field, self.report = parent_field, report
+        self.carried = {k: v for k, v in source.get_field_schema().items() if _holds_on(k, v)}
+        kinds = {name: getattr(each, "document_type", None) for name, each in self.carried.items()}
+        self.placed = {name: kind for name, kind in kinds.items() if kind in labels.PLACED}
+        self.named = [field] if field in self.placed else list(self.placed)
+        self.own_fields = STATE_SCHEMA | {
+            parent_field: fo.StringField(description="The id of the sample that it was made of"),
+            RECIPE_FIELD: fo.DictField(description="The operations, seed and images that made it"),
+        }
+        schema.check_fields(report.dataset, self.own_fields)
+        self.filled, self.failed = origins_in(report.dataset), set[Skipped]()
+
+    def is_open(self, order: Order) -> bool:
+        return self._key(order) not in self.filled
+
+    def fill(self, orders: Sequence[Order], label: str) -> Iterator[tuple[Order, fo.Sample]]:
+        """Yields each new sample once it is stored."""
+        wanted = [order for order in orders if self.is_open(order)]
+        self.report.unchanged += len(orders) - len(wanted)
+        paths = [order.original.path for order in wanted]
+        size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
+        default_project().require_space(_DISK_PER_SOURCE_BYTE * size)
+        for some in in_bursts(self._made(wanted, label)):
+            schema.declare_fields(self.report.dataset, self.own_fields)
+            self.report.dataset.add_samples([sample for _, sample in some], progress=False)
+            self.report.processed += len(some)
+            yield from some
+
+    def require_success(self) -> None:
+        if self.report.skipped and not (self.report.processed or self.report.unchanged):
+            raise AgenticVisionError(
+                f"No image could be made; {': '.join(self.report.skipped[0])}."
+            )
+
+    def _made(self, orders: Sequence[Order], label: str) -> Iterator[tuple[Order, fo.Sample]]:
+        def attempt(order: Order) -> fo.Sample | Skipped:
+            try:
+                return self._make(order)
+            except Exception as error:  # A damaged label, such as a mask whose file is gone.
+                logger.debug("No copy of %s", order.original.path, exc_info=True)
+                return Skipped(order.original.path, first_line(error))
+
+        # The map that labels follow is four times the size of the image.
+        outcomes = in_threads(attempt, orders, lambda order: 5 * pixel_count(order.original.path))
+        with counting(label, len(orders)) as advance:
+            for order, outcome in zip(orders, outcomes, strict=True):
+                advance()
+                self.filled.add(self._key(order))
+                if not isinstance(outcome, Skipped):
+                    yield order, outcome
+                elif outcome not in self.failed:
+                    self.failed.add(outcome)
+                    self.report.skipped.append(outcome)
+
+    def _key(self, order: Order) -> str:
+        return fingerprint(str(order.original.id), order.recipe.operations, self.seed, order.number)
+
+    def _read(self, original: Original) -> tuple[Document, Scene, LoadedImage]:
+        (stored,) = database.read_samples(self.source, [original.id], [*self.carried, RECIPE_FIELD])
+        image = load_image(original.path)
+        scene = labels.to_scene(stored, image.pixels, self.placed, self.named)
+        return stored, replace(scene, sources=(*(roots_of(stored) or [image.content_hash]),)), image
+
+    def _make(self, order: Order) -> fo.Sample:
+        stored, scene, image = self._read(order.original)
+        # By the pixels and not the id, so that the same data gives the same result anywhere.
+        salt = fingerprint(image.content_hash, order.recipe.operations, order.number)
+        rng = np.random.default_rng([self.seed, int(salt, 16)])
+
+        def partner(classes: Sequence[str]) -> Scene | None:
+            other = self.partners.draw(order.original, classes, rng)
+            try:
+                return self._read(other)[1] if other else None
+            except SampleError:  # It is reported when its own turn comes.
+                return None
+
+        made = order.recipe(scene, Chance(rng, partner))
+        values = {
+            name: field.to_python(stored[name])
+            for name, field in self.carried.items()
+            if stored.get(name) is not None and name not in self.placed
+        }
+        values = {name: v.copy() if isinstance(v, fo.Label) else v for name, v in values.items()}
+        values |= labels.to_labels(made, stored, self.placed)
+        values[self.parent_field] = str(order.original.id)
+        values[RECIPE_FIELD] = {
+            "format": FORMAT,
+            "operations": json.loads(json.dumps(order.recipe.operations)),
+            "seed": self.seed,
+            "roots": list(dict.fromkeys(made.sources)),
+        }
+        return self._saved(made, image.format in LOSSLESS_FORMATS, self._key(order), values)
+
+    @staticmethod
+    def _saved(scene: Scene, lossless: bool, key: str, values: Document) -> fo.Sample:
+        suffix, mime_type = (".png", "image/png") if lossless else (".jpg", "image/jpeg")
+        data, (width, height) = encode(scene.pixels, suffix), scene.size
+        path = store_by_content(default_project().generated, data, suffix)
+        record = FileRecord(path.stem, file_status(str(path)), len(data), width, height)
+        values[STATE_FIELD] = State(record, {ORIGIN_KEY: key}).to_document()
+        return fo.Sample(filepath=str(path), metadata=record.metadata(mime_type), **values)
+
+
+def _holds_on(name: str, field: fo.Field) -> bool:
+    """Whether a copy inherits it. Our fields have descriptions, and the user's seldom do."""
+    is_ours = name.startswith("eval_") or (field.description and _FINDINGS.fullmatch(name))
+    return not (is_ours or name in _BUILT_IN or isinstance(field, fo.VectorField))

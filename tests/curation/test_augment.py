@@ -1,0 +1,147 @@
+from collections import Counter
+from statistics import median
+
+import fiftyone as fo
+import numpy as np
+import pytest
+
+import agenticvision as agv
+from agenticvision.vision.images import load_image
+from support.toy_sets import box, boxes_fit, toy_set
+
+MIXED = [("train", "red", "green")] * 3 + [("val", "blue")] * 2 + [("test", "blue"), (None, "blue")]
+
+
+@pytest.fixture
+def toys(name, tmp_path):
+    yield toy_set(name, tmp_path, MIXED)
+    fo.delete_datasets(f"{name}-*")
+
+
+def test_transform_makes_a_new_dataset_and_leaves_the_old(toys):
+    agv.score_quality(toys)
+    toys.set_values("quality_flag", [True] * len(toys))
+    agv.commit(toys, "before")
+    report = agv.transform(toys, [{"name": "resize", "params": {"width": 128, "height": 64}}])
+    made = report.dataset
+    assert made.persistent and len(made) == report.processed == len(toys)
+    assert load_image(made.first().filepath).pixels.shape == (64, 128, 3)
+    assert made.values("tags") == toys.values("tags")
+    assert made.values("transformed_from") == toys.values("id")
+    fields = made.get_field_schema().keys() - fo.Dataset().get_field_schema().keys()
+    assert fields - {"agv_state", "augmentation", "transformed_from"} == {
+        "ground_truth",
+        "quality_flag",
+    }
+    path = "ground_truth.detections.bounding_box"
+    assert np.allclose(made.values(path, unwind=True), toys.values(path, unwind=True), atol=1e-3)
+    assert made.first().augmentation["operations"][0]["name"] == "Resize"
+    assert not agv.diff(toys, 1).changed
+
+
+def test_transform_goes_on_where_it_stopped(toys):
+    made = agv.transform(toys, "HorizontalFlip").dataset
+    made.delete_samples(made.last())
+    again = agv.transform(toys, "HorizontalFlip")
+    assert (again.dataset.name, again.processed) == (made.name, 1)
+    assert agv.transform(toys, "VerticalFlip").dataset.name == f"{made.name}-2"
+    with pytest.raises(agv.AgenticVisionError, match="nothing is overwritten"):
+        agv.transform(toys, "VerticalFlip", name=toys.name)
+
+
+def test_every_kind_of_label_follows(toys):
+    sample = toys.first()
+    mask = np.tri(24, dtype=bool)
+    sample.ground_truth = fo.Detections(detections=[box("red", 0, 0.25, 0.25, 0.25, mask=mask)])
+    link = {"label": "red", "box_id": sample.ground_truth.detections[0].id}
+    outline = fo.Polyline(points=[[(0, 0.25), (0.25, 0.5), (0, 0.5)]], closed=True, **link)
+    lane = fo.Polyline(label="lane", points=[[(0.1, 0.9), (0.4, 0.6)]])
+    sample["ground_truth_polygons"] = fo.Polylines(polylines=[outline, lane])
+    joints = fo.Keypoint(points=[(0.1, 0.4), (float("nan"),) * 2], **link)
+    sample["ground_truth_keypoints"] = fo.Keypoints(keypoints=[joints])
+    sample["water"] = fo.Segmentation(mask=np.tri(48, dtype=np.uint8))
+    sample["weather"] = fo.Classification(label="fair")
+    sample.save()
+    made = agv.transform(toys.limit(1), ["HorizontalFlip"]).dataset.first()
+    (flipped,) = made.ground_truth.detections
+    assert flipped.bounding_box == pytest.approx([0.75, 0.25, 0.25, 0.25], abs=1e-4)
+    assert np.array_equal(flipped.mask, mask[:, ::-1])
+    outline, lane = made.ground_truth_polygons.polylines
+    assert np.allclose(outline.points, [[(1, 0.25), (0.75, 0.5), (1, 0.5)]], atol=1e-4)
+    assert np.allclose(lane.points, [[(0.9, 0.9), (0.6, 0.6)]], atol=1e-4)
+    (joints,) = made.ground_truth_keypoints.keypoints
+    assert np.allclose(joints.points, [(0.9, 0.4), (np.nan,) * 2], atol=1e-4, equal_nan=True)
+    assert outline.box_id == joints.box_id == flipped.id != link["box_id"]
+    assert made.water.mask[0, -1] == 1 and made.water.mask[0, 0] == 0
+    assert made.weather.label == "fair"
+
+
+@pytest.mark.parametrize("operation", ["CutMix", "Mosaic", "CopyPaste", "MixUp(weight=0.1)"])
+def test_splits_are_never_mixed_and_held_out_ones_left_alone(toys, operation):
+    report = agv.augment(toys, [operation], copies=2)
+    added = toys.exists("augmented_from")
+    assert report.processed == len(added) == 8
+    assert added.count_sample_tags() == {"train": 6}
+    assert added.match_tags("train").distinct("ground_truth.detections.label") == ["green", "red"]
+    assert operation.startswith("MixUp") or all(map(boxes_fit, added))
+
+
+def test_checkout_removes_what_was_added_and_a_seed_brings_it_back(toys):
+    def files(**arguments):
+        report = agv.augment(toys, ["Affine(rotate=(-30, 30))"], **arguments)
+        made = toys.exists("augmented_from").values("filepath")
+        assert agv.augment(toys, ["Affine(rotate=(-30, 30))"], **arguments).processed == 0
+        agv.checkout(toys, report.saved_version)
+        assert len(toys) == len(MIXED)
+        return made
+
+    assert files(seed=1) == files(seed=1) != files(seed=2)
+
+
+def test_balancing_reaches_half_the_median(name, tmp_path):
+    crowded = [("train", "red", "red", "green", "green")] * 14
+    dataset = toy_set(name, tmp_path, [*crowded, ("train", "blue", "red", "green")])
+    report = agv.augment(dataset, balance=True)
+    counts = dataset.count_values("ground_truth.detections.label")
+    assert counts == report.after and not report.short
+    assert median(counts.values()) / 2 <= counts["blue"] < median(counts.values())
+    assert all(map(boxes_fit, dataset))
+    assert agv.augment(dataset, balance=True).processed == 0
+
+
+def test_balancing_says_where_the_data_does_not_allow_it(name, tmp_path):
+    contents = [("train", *["red"] * 4)] * 20 + [("train", "green"), ("val", "blue")]
+    report = agv.augment(toy_set(name, tmp_path, contents), balance=True)
+    assert report.after["green"] == 21
+    assert "too few images" in report.short["green"] and "validation" in report.short["blue"]
+    assert "Under half the median" in str(report)
+
+
+def test_left_to_itself_it_makes_the_weather_that_is_lacking(dataset):
+    report = agv.augment(dataset)
+    assert +Counter(report.added) == {"rain": 1, "night": 1}  # One of the photos is hazy.
+    night = dataset.match({"augmentation.operations.name": "Night"}).first()
+    before = load_image(dataset[night.augmented_from].filepath).pixels
+    assert load_image(night.filepath).pixels.mean() < 0.6 * before.mean()
+    assert night.severity_low_light is None
+
+
+def test_an_unreadable_image_costs_only_itself(toys, tmp_path):
+    (tmp_path / "0.png").write_text("not a picture")
+    report = agv.augment(toys, ["Mosaic"])
+    assert report.processed == 3 and len(report.skipped) == 1
+
+
+def test_errors_come_before_anything_is_written(toys):
+    before = fo.list_datasets()
+    for call, message in [
+        (lambda: agv.transform(toys, ["Blur", "Rezise"]), "did you mean Resize"),
+        (lambda: agv.transform(toys, "RandomCrop(height=500, width=9)"), "RandomCrop failed"),
+        (lambda: agv.augment(toys, "CopyPaste(classes=['gren'])"), "did you mean green"),
+        (lambda: agv.augment(toys, copys=2), "did you mean copies"),
+        (lambda: agv.augment(toys, balance=True, field="groundtruth"), "did you mean ground_truth"),
+        (lambda: agv.augment(toys.match_tags("val")), "leaves alone"),
+    ]:
+        with pytest.raises(agv.AgenticVisionError, match=message):
+            call()
+    assert fo.list_datasets() == before and not agv.versions(toys)

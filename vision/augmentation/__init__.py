@@ -1,0 +1,1 @@
+"""Changes an image, and carries its labels along."""

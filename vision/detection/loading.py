@@ -1,0 +1,23 @@
+"""Loads a detector by its name or path."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from agenticvision.core.weights import identify
+from agenticvision.vision.detection.found import Detector
+from agenticvision.vision.detection.hub import load_from_hub
+from agenticvision.vision.detection.yolo import YoloDetector
+
+
+def load_detector(model: str) -> Detector:
+    """Loads a hub name, a folder in transformers' layout, or an ultralytics name or checkpoint."""
+    return _load_detector(model, identify(model))
+
+
+@lru_cache(maxsize=3)
+def _load_detector(model: str, identity: str) -> Detector:
+    is_yolo_name = re.fullmatch(r"(?i)(yolo|rtdetr)[\w.-]*", model) and not Path(model).is_dir()
+    if is_yolo_name or model.endswith((".pt", ".onnx")):
+        return YoloDetector(model)
+    return load_from_hub(model)
