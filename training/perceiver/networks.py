@@ -10,7 +10,7 @@ from agenticvision.vision.perceiver.glimpses import NATIVE_PATCHES, TONE_SHARES
 PATCH_KINDS: tuple[Kind, ...] = ("noise", "motion_blur", "defocus_blur", "jpeg", "rain")
 SCENE_KINDS: tuple[Kind, ...] = ("rain", "haze", "low_light")
 # Chosen on development photos and clips, to trade false alarms against misses.
-OFFSETS: dict[Kind, float] = {}
+OFFSETS: dict[Kind, float] = {"noise": -0.3, "motion_blur": 0.1, "jpeg": 0.3}
 BACKBONE = "resnet18.a1_in1k"
 
 
