@@ -15,6 +15,7 @@ from support.browser import browsing, serving
 from support.clips import write_clip
 from support.deliveries import RELATIVE, only_box, yolo
 from support.photos import photo, save
+from support.toy_sets import toy_set
 
 pytestmark = pytest.mark.slow
 
@@ -158,3 +159,23 @@ def test_files_and_folders_are_uploaded_and_exported(app, name, root, tmp_path):
     app.open_operator("Export")
     app.form.locator("input[type=text]").first.fill(str(tmp_path / "out"))
     run_from_the_form(app, "Wrote 16 samples")
+
+
+def test_class_names_are_proposed_applied_and_augmented_from_forms(name, tmp_path, request):
+    dataset = toy_set(name, tmp_path, [("train", "red", "blue")] * 3 + [("val", "red")])
+    dataset.limit(1).map_labels("ground_truth", {"red": "Red", "blue": "12.3456 78.9012"}).save()
+    with opened(name, request) as app:
+        app.open_operator("Standardise class names")
+        run_from_the_form(app, "Red (1) → red (3)")
+        app.open_operator("Standardise class names")
+        app.form.get_by_text("Dataset", exact=True).first.click()
+        for switch in ("Apply", "Remove non classes"):
+            app.form.get_by_text(switch, exact=True).click()
+        run_from_the_form(app, "The classes are now: blue 2, red 4")
+
+        app.open_operator("Augment")
+        app.form.get_by_text("Dataset", exact=True).first.click()
+        operations = app.form.get_by_role("combobox").first
+        operations.fill("Rotate(limit=(-20, 20))")
+        operations.press("Enter")
+        run_from_the_form(app, "added 3 samples")
