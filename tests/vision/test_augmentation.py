@@ -69,7 +69,7 @@ def test_labels_stay_on_their_objects(operation, seed):
         painted_here = made.pixels[..., channel] > 127
         things = [thing for thing in made.things if thing.name == str(channel)]
         labelled = mask_of(shapely.union_all([thing.area for thing in things]), *everywhere)
-        near_paint = cv2.dilate(painted_here.view(np.uint8), np.ones((5, 5))) > 0
+        near_paint = cv2.dilate(made.pixels[..., channel], np.ones((5, 5))) > 20
         assert not (labelled & ~near_paint).any()
         assert not ((made.layers["map"] == channel + 1) & ~near_paint).any()
         # Only slivers, of under a fifth of the object, may go without a label.

@@ -19,8 +19,8 @@ _DOUBLED, _DOUBLED_ACROSS_CLASSES = 0.85, 0.95
 _THINNEST = 1.5  # Pixels.
 _LEGIBLE = 32
 # Logistic regressions, from training/label_issues.py.
-_WRONG_CLASS = (-1.2, -4.8, 3.8, 2.6, 1.8, -2.5)
-_MISSING = (-4.04, 0.77, -2.35, -0.51, 0.86)
+_WRONG_CLASS = (-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
+_MISSING = (-4.01, 0.79, -2.24, -0.54, 0.8)
 
 
 class Labelled(NamedTuple):

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
 
 import cv2
 import numpy as np
 
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.pixels import Pixels, to_grey
+from agenticvision.vision.pixels import Floats, Pixels, to_grey
 
 ImageFunction = Callable[[Pixels], Pixels]
 
@@ -73,18 +72,24 @@ def in_tiles(function: ImageFunction, pixels: Pixels, tile: int, scale: int = 1)
     overlap = min(2 * _MARGIN // scale, tile // 2)
     # The outer quarter is dropped: there the function saw the tile's edge.
     fade = np.clip(np.linspace(-0.5, 1.5, overlap * scale, dtype=np.float32), 0, 1)
-    result = np.zeros((height * scale, width * scale, 3), np.uint8)
     tops, lefts = (range(0, max(side - overlap, 1), tile - overlap) for side in (height, width))
-    for top, left in product(tops, lefts):
-        piece = function(pixels[top : top + tile, left : left + tile])
-        share = np.ones(piece.shape[:2], np.float32)
-        if top:
-            share[: len(fade)] *= fade[:, None]
-        if left:
-            share[:, : len(fade)] *= fade
-        place = result[top * scale :, left * scale :][: piece.shape[0], : piece.shape[1]]
-        place[:] = cv2.blendLinear(piece, place, share, 1 - share)
+    result = np.zeros((height * scale, width * scale, 3), np.uint8)
+    # Row by row, since fading both ways at once leaves a step where four tiles meet.
+    for top in tops:
+        row = np.zeros_like(result[top * scale : (top + tile) * scale])
+        for left in lefts:
+            piece = function(pixels[top : top + tile, left : left + tile])
+            _fade_in(piece, row[:, left * scale :], fade[None, :] if left else None)
+        _fade_in(row, result[top * scale :], fade[:, None] if top else None)
     return result
+
+
+def _fade_in(piece: Pixels, canvas: Pixels, fade: Floats | None) -> None:
+    """Lays `piece` on the canvas's top left corner. `fade` is a row or a column."""
+    place, share = canvas[: piece.shape[0], : piece.shape[1]], np.ones(piece.shape[:2], np.float32)
+    if fade is not None:
+        share[np.s_[:, : fade.size] if len(fade) == 1 else np.s_[: fade.size]] = fade
+    place[:] = cv2.blendLinear(piece, place, share, 1 - share)
 
 
 def _is_grey(pixels: Pixels) -> bool:
