@@ -34,6 +34,7 @@ class Rain(Weather):
 
 class Night(Weather):
     kind = "low_light"
+    level: tuple[Level, Level] = (3.0, 4.0)
 
 
 WEATHER = (Haze, Rain, Night)
