@@ -25,7 +25,7 @@ from agenticvision.curation.labels.names import NUMBER, why_not_a_class
 from agenticvision.curation.labels.ontology import Ontology
 from agenticvision.curation.labels.proposal import propose
 from agenticvision.curation.labels.renaming import rename
-from agenticvision.curation.labels.review import save_review_view
+from agenticvision.curation.labels.review import save_review_view, save_view
 from agenticvision.curation.labels.vocabulary import Classes, concepts_named, definitions_in
 from agenticvision.curation.reports import Report, some_of
 from agenticvision.curation.runs import recording
@@ -47,6 +47,7 @@ class Standardization(Report):
         examples: The images of a few labels, for each name that is mapped or flagged.
         not_classes: Names that are no class at all, and what each seems to be.
         unused: Classes that are declared, and that no label has.
+        saved_view: Shows the examples of a proposal.
         in_doubt: How many boxes of a class that was split are tagged for review.
     """
 
@@ -59,13 +60,7 @@ class Standardization(Report):
     not_classes: dict[str, str] = field(default_factory=dict)
     unused: list[str] = field(default_factory=list)
     in_doubt: int = 0
-    example_ids: list[str] = field(default_factory=list, repr=False)
-
-    @property
-    def view(self) -> fo.DatasetView | None:
-        """The examples of a proposal."""
-        shows = self.example_ids and not self.applied
-        return self.dataset.select_labels(ids=self.example_ids) if shows else None
+    saved_view: str | None = None
 
     def summary(self) -> list[str]:
         if self.applied:
@@ -84,6 +79,7 @@ class Standardization(Report):
         if self.unused:
             lines.append(f"Declared and never used: {some_of(self.unused, 3)}.")
         if self.mapping or self.not_classes:
+            lines.append(f"Examples are in the saved view {self.saved_view!r}.")
             lines.append("Nothing was changed; see apply, mapping and remove_non_classes.")
         return lines
 
@@ -134,18 +130,24 @@ def standardize_labels(
         report.mapping |= {name: None for name in flagged if why_not_a_class(name) != NUMBER}
     if given := mapping or {}:
         report.mapping = {old: given.get(new, new) for old, new in report.mapping.items()} | given
+    example_ids = []
     for name in sorted(
         labels.keys() & {*report.mapping, *report.not_classes, *map(str, report.mapping.values())}
     ):
         shown = typical(labels[name], _EXAMPLES)
         report.examples[name] = [each.filepath for each in shown]
-        report.example_ids += [str(each.id) for each in shown]
+        example_ids += [str(each.id) for each in shown]
     if apply or remove_non_classes or mapping is not None:
         literal = {*used, *declared, *(each.name for each in Ontology.load().classes)}
         targets = {old: _targets(new, literal) for old, new in report.mapping.items()}
         if not has_boxes and any(len(each) > 1 for each in targets.values()):
             raise AgenticVisionError("Only boxes can be split by definition; see auto_label.")
         _apply(samples, field, labels, targets, remember, report)
+    elif example_ids:
+        examples = dataset.select_labels(ids=example_ids, fields=field)
+        report.saved_view = save_view(
+            f"Proposal for {field}", examples, "A few labels of each name"
+        )
     return report
 
 

@@ -168,13 +168,11 @@ def test_class_names_are_proposed_applied_and_augmented_from_forms(name, tmp_pat
         app.open_operator("Standardise class names")
         run_from_the_form(app, "Red (1) → red (3)")
         app.open_operator("Standardise class names")
-        app.form.get_by_text("Dataset", exact=True).first.click()
         for switch in ("Apply", "Remove non classes"):
             app.form.get_by_text(switch, exact=True).click()
         run_from_the_form(app, "The classes are now: blue 2, red 4")
 
         app.open_operator("Augment")
-        app.form.get_by_text("Dataset", exact=True).first.click()
         operations = app.form.get_by_role("combobox").first
         operations.fill("Rotate(limit=(-20, 20))")
         operations.press("Enter")

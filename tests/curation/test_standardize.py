@@ -65,6 +65,7 @@ def test_a_proposal_changes_nothing_until_it_is_applied(dataset):
     assert proposal.mapping == {"Boat": "boat", "boats": "boat"}
     assert proposal.not_classes == {PLACE: "a position"}
     assert proposal.counts["boat"] == 6 and proposal.examples["boats"][0] in str(proposal)
+    assert counts(dataset.load_saved_view(proposal.saved_view)).keys() == proposal.counts.keys()
     assert len(counts(dataset)) == 4 and not agv.versions(dataset) and not agv.ontology()
     done = agv.standardize_labels(dataset, proposal.mapping, remove_non_classes=True)
     assert counts(dataset) == done.after == {"boat": 12}
