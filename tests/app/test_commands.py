@@ -27,6 +27,7 @@ def test_every_step_is_a_described_command(step, capsys):
         assert "".join(parameter.description.split()) in shown
 
 
+@pytest.mark.slow
 def test_a_session_in_the_terminal(agv, name, folder, tiny_clip):
     assert agv("ingest", folder, name, "--tags", "a", "b")["processed"] == 3
     assert agv("commit", name, "raw")["number"] == 1

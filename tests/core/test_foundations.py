@@ -10,6 +10,7 @@ from agenticvision.core.weights import HubWeights, identify
 from support.processes import run
 
 
+@pytest.mark.slow
 def test_importing_the_package_and_its_steps_does_not_load_torch(tmp_path):
     script = "import sys, agenticvision as agv; agv.restore; print('torch' in sys.modules)"
     assert run(sys.executable, "-c", script, cwd=tmp_path).strip() == "False"

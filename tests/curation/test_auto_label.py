@@ -7,13 +7,14 @@ from agenticvision.vision.boxes import box_around, clip
 from support.models import build_yolo
 from support.toy_sets import box
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def yolo(tmp_path_factory):
     return build_yolo(tmp_path_factory.mktemp("yolo") / "boats.pt")
 
 
-@pytest.mark.slow
 def test_the_default_detector_finds_the_motorcycle_and_the_astronaut(dataset):
     agv.auto_label(dataset, classes=["Motorcycle", "person"])
     motorcycle, _, astronaut = dataset.values("auto_labels.detections")
@@ -110,13 +111,11 @@ def test_yolo_world_is_told_the_classes(dataset, tmp_path, monkeypatch):
     assert dataset.distinct("auto_labels.detections.label") == ["Tug"]
 
 
-@pytest.mark.slow
 def test_classes_beyond_the_detectors(dataset):
     agv.auto_label(dataset, ["pagoda", "spaceman: an astronaut in an orange suit", "zebra"])
     assert dataset.values("auto_labels.detections.label") == [[], ["pagoda"], ["spaceman"]]
 
 
-@pytest.mark.slow
 def test_examples_teach_names_that_mean_nothing(dataset):
     bike, _, astronaut = dataset
     bike["known"] = fo.Detections(detections=[box("type B", 0.15, 0.15, 0.78, 0.75)])
@@ -130,7 +129,6 @@ def test_examples_teach_names_that_mean_nothing(dataset):
     ]
 
 
-@pytest.mark.slow
 def test_whole_images_from_restored_pixels(dataset):
     classes = ["astronaut", "motorcycle", "landscape"]
     agv.auto_label(dataset, classes, field="scene", whole_images=True, media="restored")

@@ -5,6 +5,8 @@ import agenticvision as agv
 from agenticvision.curation.outcomes import as_json
 from support.models import build_yolo
 
+pytestmark = pytest.mark.slow
+
 
 def boxes(**by_label):
     return fo.Detections(

@@ -14,6 +14,8 @@ from agenticvision.vision import iqa
 from agenticvision.vision.fid import Gaussian
 from support.photos import photo, save, spoilt
 
+pytestmark = pytest.mark.slow
+
 LOWER_IS_BETTER = {"PI", "BRISQUE", "ILNIQE", "NIQE", "PIQE"}
 
 
@@ -83,7 +85,6 @@ def test_the_frechet_distance_agrees_with_pyiqas(seed, features):
     assert ours == pytest.approx(expected, rel=1e-5)
 
 
-@pytest.mark.slow
 def test_fid_between_views(name, tmp_path, weights):
     from pyiqa.archs import inception
     from torchvision.models import Inception3

@@ -85,7 +85,7 @@ def test_a_tagged_clean_image_is_not_read_again(dataset, monkeypatch):
     loads = []
     monkeypatch.setattr(runner, "load_image", lambda path: loads.append(path) or load_image(path))
     agv.restore(dataset)
-    assert loads == dataset.values("filepath")[1:]
+    assert sorted(loads) == dataset.values("filepath")[1:]  # Threads read them in any order.
 
 
 def test_learning_does_not_make_finished_images_due(dataset):

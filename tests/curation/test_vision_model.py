@@ -7,6 +7,8 @@ import agenticvision as agv
 from support.chat_server import completion, failure, scripted, smolvlm
 from support.processes import free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def serve(monkeypatch):
@@ -135,7 +137,6 @@ def test_a_wrong_set_up_stops_the_run_and_no_key_leaks(dataset, serve, monkeypat
         ask_about_haze(dataset.limit(1))
 
 
-@pytest.mark.slow
 def test_smolvlm_on_a_real_server(dataset, tmp_path, monkeypatch):
     with smolvlm(tmp_path / "smolvlm") as (url, model):
         monkeypatch.setenv("AGV_LLM_URL", url)
