@@ -68,5 +68,5 @@ def balance(
                     expected += order.original.classes
         if not orders:
             return
-        for _, sample in workshop.fill(list(orders), "Balancing"):
+        for sample in workshop.fill(list(orders), "Balancing"):
             counts.update(names_in(sample[field] and sample[field].to_dict()))

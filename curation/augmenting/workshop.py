@@ -84,7 +84,7 @@ class Workshop:
     def is_open(self, order: Order) -> bool:
         return self._key(order) not in self.filled
 
-    def fill(self, orders: Sequence[Order], label: str) -> Iterator[tuple[Order, fo.Sample]]:
+    def fill(self, orders: Sequence[Order], label: str) -> Iterator[fo.Sample]:
         """Yields each new sample once it is stored."""
         wanted = [order for order in orders if self.is_open(order)]
         self.report.unchanged += len(orders) - len(wanted)
@@ -93,7 +93,7 @@ class Workshop:
         default_project().require_space(_DISK_PER_SOURCE_BYTE * size)
         for some in in_bursts(self._made(wanted, label)):
             schema.declare_fields(self.report.dataset, self.own_fields)
-            self.report.dataset.add_samples([sample for _, sample in some], progress=False)
+            self.report.dataset.add_samples(some, progress=False)
             self.report.processed += len(some)
             yield from some
 
@@ -103,7 +103,7 @@ class Workshop:
                 f"No image could be made; {': '.join(self.report.skipped[0])}."
             )
 
-    def _made(self, orders: Sequence[Order], label: str) -> Iterator[tuple[Order, fo.Sample]]:
+    def _made(self, orders: Sequence[Order], label: str) -> Iterator[fo.Sample]:
         def attempt(order: Order) -> fo.Sample | Skipped:
             try:
                 return self._make(order)
@@ -118,7 +118,7 @@ class Workshop:
                 advance()
                 self.filled.add(self._key(order))
                 if not isinstance(outcome, Skipped):
-                    yield order, outcome
+                    yield outcome
                 elif outcome not in self.failed:
                     self.failed.add(outcome)
                     self.report.skipped.append(outcome)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import fiftyone as fo
 
@@ -22,8 +22,6 @@ from agenticvision.curation.reports import Skipped
 from agenticvision.curation.versions import History
 from agenticvision.vision.images import encode
 from agenticvision.vision.pixels import Pixels
-
-T = TypeVar("T")
 
 ORIGIN_KEY = "origin"
 """In a sample's record: the video, PDF or image that it was made of, and where or how."""
@@ -112,8 +110,8 @@ def origins_in(dataset: fo.Dataset) -> set[str]:
     return {sample[STATE_FIELD]["done"][ORIGIN_KEY] for sample in found}
 
 
-def in_bursts(samples: Iterable[T]) -> Iterator[list[T]]:
-    some: list[T] = []
+def in_bursts(samples: Iterable[fo.Sample]) -> Iterator[list[fo.Sample]]:
+    some: list[fo.Sample] = []
     began = time.monotonic()
     for sample in samples:
         some.append(sample)

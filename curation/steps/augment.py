@@ -101,7 +101,7 @@ def augment(
             plan |= weather_orders(dataset, originals, seed)
         for purpose, orders in plan.items():
             done = report.processed
-            for _, sample in workshop.fill(orders, f"Making {purpose}"):
+            for sample in workshop.fill(orders, f"Making {purpose}"):
                 counts.update(names_in(sample.to_mongo_dict().get(field)))
             report.added[purpose] = report.processed - done
         if balance or (left_to_itself and balance is None):

@@ -62,7 +62,7 @@ class LibraryOperation:
             transform.mask_interpolation, transform.fill_mask = cv2.INTER_LINEAR, 0
             transform.add_targets({"origins": "mask"})
             inputs["origins"] = coordinate_map(*scene.size)
-        inputs |= self._objects(transform, scene)
+        inputs |= self._objects(scene)
         try:
             made = transform(**inputs)
         except Exception as error:  # Such as a crop that is larger than this image.
@@ -73,7 +73,7 @@ class LibraryOperation:
             return follow(scene, pixels, made["origins"])
         return replace(scene, pixels=pixels)
 
-    def _objects(self, transform: Any, scene: Scene) -> dict[str, Any]:
+    def _objects(self, scene: Scene) -> dict[str, Any]:
         """For the transforms that aim at objects, or spare them."""
         areas = [thing.area for thing in scene.things if thing.area]
         if self.name in _READ_MASKS:

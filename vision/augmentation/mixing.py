@@ -1,5 +1,6 @@
 """Operations that make one scene of several."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -47,8 +48,8 @@ class OwnOperation(BaseModel):
     def __call__(self, scene: Scene, chance: Chance) -> Scene:
         return self.apply(scene, chance).tidied() if chance.rng.random() < self.p else scene
 
-    def apply(self, scene: Scene, chance: Chance) -> Scene:
-        raise NotImplementedError
+    @abstractmethod
+    def apply(self, scene: Scene, chance: Chance) -> Scene: ...
 
 
 class MixUp(OwnOperation):

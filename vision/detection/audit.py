@@ -57,7 +57,7 @@ class Audit:
         fit = np.clip((self.shared - 0.1) / 0.4, 0, 1) * self.agree
         self.support = (fit * self.sure).max(axis=1, initial=0)
         self.explained = (self.shared * self.agree).max(axis=0, initial=0)
-        self.inside, self.around = shares_inside(seen, places).T, shares_inside(places, seen)
+        self.inside = shares_inside(seen, places).T
 
     def unconfirmed(self) -> list[int]:
         """The boxes that are worth a closer look."""
