@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import difflib
+import logging
 from collections.abc import Iterable
 
 
@@ -24,6 +25,10 @@ class WeightsUnavailableError(AgenticVisionError):
     """A model's weights could not be found, downloaded or verified."""
 
 
+class CancelledError(AgenticVisionError):
+    """Somebody has stopped the work. What was finished is kept."""
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> AgenticVisionError:
     """The error for a name that is not among `known`, with the likeliest intended ones."""
     names = sorted(known)
@@ -42,3 +47,11 @@ def first_line(error: BaseException) -> str:
     """A library's error, cut down to fit inside a sentence of ours."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(".") if lines else type(error).__name__
+
+
+def as_sentence(error: BaseException) -> str:
+    """For a page. The traceback of an unexpected error goes to the log."""
+    if isinstance(error, AgenticVisionError):
+        return str(error)
+    logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+    return f"Something went wrong ({first_line(error)[:200]}); the server's log has the details."

@@ -1,7 +1,9 @@
 """Optional libraries, and the device that torch runs on."""
 
+import ctypes
 import importlib
 import importlib.util
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from types import ModuleType
@@ -59,3 +61,10 @@ def fast_precision(device: "torch.device") -> AbstractContextManager[object]:
 
     native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.autocast("cpu", torch.bfloat16, enabled=native)
+
+
+def release_freed_memory() -> None:
+    """torch keeps a small record for each image size that it meets, between its large buffers.
+    glibc then holds on to all that was freed around them: about 15 MB a size."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -11,7 +11,7 @@ from agenticvision.core.errors import AgenticVisionError, SampleError, first_lin
 from agenticvision.core.settings import settings
 
 _RETRIES = 3
-_LONGEST_REPLY = 120  # Tokens.
+_LONGEST_REPLY, _LONGEST_FORM = 120, 2000  # Tokens.
 
 
 _Reply = TypeVar("_Reply", bound=BaseModel)
@@ -40,6 +40,9 @@ class _Model:
             timeout=configured.llm_timeout,
             max_retries=_RETRIES,
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()  # A Ray worker opens a connection of its own.
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
@@ -80,12 +83,14 @@ class LanguageModel(_Model):
     def __init__(self) -> None:
         super().__init__(settings().llm_model, "language model", "AGV_LLM_MODEL")
 
-    def ask(self, question: str, form: type[_Reply]) -> _Reply:
+    def ask(self, question: str, form: type[_Reply], instructions: str | None = None) -> _Reply:
+        messages: Any = [{"role": "system", "content": instructions}] if instructions else []
         with self._explaining_failures():
             reply = self._client.chat.completions.parse(
                 model=self.name,
-                messages=[{"role": "user", "content": question}],
+                messages=[*messages, {"role": "user", "content": question}],
                 response_format=form,
+                max_tokens=_LONGEST_FORM,
                 temperature=0,
             )
             answer = reply.choices[0].message.parsed

@@ -18,6 +18,15 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("agenticvision"))
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("agenticvision"))
+    user: str | None = None
+    role: Literal["admin", "member"] = "admin"
+    confined: bool = False
+    data_dirs: str = ""
+    project: str | None = None
+    ray: str | None = None
+    token: SecretStr = SecretStr("")
+    clerk_key: str | None = None
+    clerk_url: str | None = None
     device: str | None = None
     full_precision: bool = False
     automatic_versions: int = Field(default=10, ge=1)
@@ -30,6 +39,8 @@ class Settings(BaseSettings):
     llm_timeout: float = Field(default=60, gt=0)
     llm_model: str | None = None
     vision_model: str | None = None
+    kaggle_url: str | None = None
+    max_download_gb: float = Field(default=20, gt=0)
 
     @field_validator("home", "cache")
     @classmethod

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import sys
 from dataclasses import dataclass
 from functools import cache
 from http.client import HTTPException
@@ -25,13 +26,21 @@ class HubWeights:
     licence: str
     other_files: tuple[str, ...] = ()
 
+    @property
+    def cache(self) -> Path | None:
+        """That of an offline bundle, if it has this model. None is the hub's usual one."""
+        brought = Path(sys.prefix, "share", "agenticvision", "models", "hub")
+        return brought if any(brought.glob(f"*/snapshots/{self.revision}")) else None
+
     def fetch(self) -> Path:
         """The model's folder in the hub's cache, downloaded first if need be."""
         from huggingface_hub import hf_hub_download
 
         try:
             for file in (*self.other_files, "model.safetensors"):
-                path = Path(hf_hub_download(self.name, file, revision=self.revision))
+                path = Path(
+                    hf_hub_download(self.name, file, revision=self.revision, cache_dir=self.cache)
+                )
         except Exception as error:  # The hub passes on whatever its HTTP client raises.
             raise unavailable(
                 self.name,

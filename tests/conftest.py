@@ -25,6 +25,7 @@ os.environ.update(
     AGV_CACHE=str(SCRATCH / "cache"),
     YOLO_CONFIG_DIR=str(SCRATCH),
     YOLO_OFFLINE="true",
+    AWS_EC2_METADATA_DISABLED="true",
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -65,15 +66,22 @@ def name(database, tmp_path_factory, monkeypatch):
         fo.delete_dataset(name)
 
 
-@pytest.fixture
-def folder(tmp_path):
-    """A clean photo, a noisy one and a hazy one."""
+@pytest.fixture(scope="session")
+def three_photos(tmp_path_factory):
+    """Made once, since encoding them takes longer than most tests."""
     from support.photos import save, spoilt
 
-    save(tmp_path / "photos" / "clean.png", spoilt("motorcycle"))
-    save(tmp_path / "photos" / "hazy.jpg", spoilt("china", haze=3))
-    save(tmp_path / "photos" / "noisy.png", spoilt("astronaut", noise=3))
-    return tmp_path / "photos"
+    photos = tmp_path_factory.mktemp("three_photos")
+    save(photos / "clean.png", spoilt("motorcycle"))
+    save(photos / "hazy.jpg", spoilt("china", haze=3))
+    save(photos / "noisy.png", spoilt("astronaut", noise=3))
+    return photos
+
+
+@pytest.fixture
+def folder(three_photos, tmp_path):
+    """A clean photo, a noisy one and a hazy one, which the test may change."""
+    return shutil.copytree(three_photos, tmp_path / "photos", copy_function=shutil.copy)
 
 
 @pytest.fixture

@@ -207,7 +207,8 @@ def _frames_of(
 def _upright(frame: VideoFrame, stream: VideoStream) -> Pixels:
     """Square pixels too: recorders squeeze the picture into 704 or 1440 columns."""
     width = round(frame.width * (stream.sample_aspect_ratio or 1))
-    pixels = frame.to_ndarray(width=width, format="rgb24")
+    # PyAV keeps its converter, and one with threads hangs any child that is forked later.
+    pixels = frame.to_ndarray(width=width, format="rgb24", threads=1)
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
 
 

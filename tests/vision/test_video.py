@@ -1,3 +1,7 @@
+import gc
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_context
+
 import cv2
 import numpy as np
 import pytest
@@ -95,3 +99,16 @@ def test_waves_and_a_clock_are_no_change_but_a_small_boat_is():
 def test_a_moving_camera_loses_no_frame():
     watcher = ChangeWatcher()
     assert all(watcher.keeps(np.roll(photo("china"), 9 * n, axis=1)) for n in range(15))
+
+
+@pytest.mark.slow
+def test_a_process_can_fork_after_another_thread_has_read_a_video(tmp_path):
+    """As the App does when it trains after it has ingested."""
+    write_clip(path := tmp_path / "clip.mp4")
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(Video.open(path).write_preview, tmp_path / "preview.mp4").result()
+        (child := get_context("fork").Process(target=gc.collect)).start()
+        child.join(20)
+    ended = child.exitcode
+    child.kill()
+    assert ended == 0

@@ -48,7 +48,7 @@ class _Candidate:
 
 
 class OpenVocabulary:
-    usual_confidence = 0.3
+    usual_confidence = 0.2
 
     def __init__(self, concepts: Sequence[Concept], own: Mapping[str, str]) -> None:
         """`own` maps DETR's classes to the concepts that they are."""
