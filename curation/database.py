@@ -6,6 +6,7 @@ collections. FiftyOne's public API can do neither.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import fiftyone as fo
@@ -30,18 +31,18 @@ def load_dataset(name: str) -> fo.Dataset:
     return fo.load_dataset(name)
 
 
-def create_dataset(name: str) -> fo.Dataset:
-    try:
-        return fo.Dataset(name, persistent=True)
-    except ValueError as error:
-        raise AgenticVisionError(f"Cannot create the dataset {name!r}: {error}.") from error
-
-
 def load_saved_view(dataset_name: str, name: str) -> fo.DatasetView:
     dataset = load_dataset(dataset_name)
     if not dataset.has_saved_view(name):
         raise unknown_name("saved view", name, dataset.list_saved_views())
     return dataset.load_saved_view(name)
+
+
+def load_view(dataset_id: str, stages: list[Document]) -> SampleCollection:
+    if not (stored := collection("datasets").find_one(ObjectId(dataset_id), ["name"])):
+        raise AgenticVisionError("The dataset has been deleted.")
+    catch_up(dataset := fo.load_dataset(stored["name"]))
+    return fo.DatasetView._build(dataset, stages) if stages else dataset
 
 
 def dataset_of(samples: SampleCollection) -> fo.Dataset:
@@ -79,10 +80,15 @@ def image_view(samples: SampleCollection) -> SampleCollection:
         raise AgenticVisionError(
             f"This step works on images, and the media type here is {samples.media_type!r}."
         )
-    if samples._is_patches:
-        return dataset_of(samples).select(samples.distinct("sample_id"))
-    if samples._is_generated:
+    if samples._is_generated and not samples._is_patches:
         raise AgenticVisionError("This step works on image datasets, not on the frames of videos.")
+    return whole_samples(samples)
+
+
+def whole_samples(samples: SampleCollection) -> SampleCollection:
+    """The images or videos themselves, also for a view of their patches, clips or frames."""
+    if samples._is_generated:
+        return dataset_of(samples).select(samples.distinct("sample_id"))
     return samples
 
 
@@ -132,8 +138,12 @@ def change_mark(dataset: fo.Dataset) -> object:
     return samples.name, samples.estimated_document_count(), latest.get("last_modified_at")
 
 
+def serialised(samples: SampleCollection) -> list[Document]:
+    return list(samples.view()._serialize(include_uuids=False))
+
+
 def stages_of(samples: SampleCollection) -> list[str]:
-    return [str(stage) for stage in samples.view()._serialize(include_uuids=False)]
+    return list(map(str, serialised(samples)))
 
 
 def with_stages_of(view: SampleCollection, dataset: fo.Dataset) -> SampleCollection:
@@ -162,10 +172,20 @@ def read_samples(
         yield from (by_id[key] for key in wanted if key in by_id)
 
 
+def in_chunks(samples: Iterator[Document]) -> Iterator[list[Document]]:
+    """As many at a time as make a good bulk write."""
+    while some := list(islice(samples, _IDS_PER_QUERY)):
+        yield some
+
+
 def read_view(samples: SampleCollection, fields: Iterable[str]) -> Iterator[Document]:
     """Raw documents as the view shows them: without the labels that it filters out."""
-    shown = {"$project": dict.fromkeys(fields, True)}
-    yield from samples._aggregate(post_pipeline=[shown])
+    return aggregate(samples, [{"$project": dict.fromkeys(fields, True)}])
+
+
+def aggregate(samples: SampleCollection, stages: list[Document]) -> Iterator[Document]:
+    """Runs `stages` after the view's own."""
+    yield from samples._aggregate(post_pipeline=stages)
 
 
 def write_samples(dataset: fo.Dataset, updates: Mapping[ObjectId, Document]) -> None:
@@ -175,3 +195,13 @@ def write_samples(dataset: fo.Dataset, updates: Mapping[ObjectId, Document]) -> 
             UpdateOne({"_id": key}, {"$set": values | now}) for key, values in updates.items()
         ]
         dataset._bulk_write(writes, ids=[str(key) for key in updates])
+
+
+def tag_label(
+    dataset: fo.Dataset, sample_id: ObjectId, root: str, label_id: ObjectId, tags: list[str]
+) -> None:
+    """Writes only that label's tags, so that people can review one sample at the same time."""
+    place = f"{root}.$" if "." in root else root
+    update = {"$set": {f"{place}.tags": tags, "last_modified_at": datetime.now(UTC)}}
+    write = UpdateOne({"_id": sample_id, f"{root}._id": label_id}, update)
+    dataset._bulk_write([write], ids=[str(sample_id)])

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import fiftyone as fo
 import fiftyone.constants
+from fiftyone.core import odm
+from pymongo.errors import PyMongoError
 
 from agenticvision.core.errors import AgenticVisionError, first_line
 
@@ -28,6 +30,15 @@ def mongod_path() -> Path:
 def ensure_mongodb() -> None:
     if not fo.config.database_uri:
         install_mongodb()
+        return
+    try:
+        odm.get_db_conn()
+    except (ConnectionError, RuntimeError, PyMongoError) as error:
+        cause = first_line(error.__cause__ or error).partition(",")[0].rstrip(".")
+        raise AgenticVisionError(
+            f"The database cannot be used ({cause}); check FIFTYONE_DATABASE_URI, and that the "
+            "server is up."
+        ) from None
 
 
 def install_mongodb() -> Path:
@@ -35,10 +46,11 @@ def install_mongodb() -> Path:
     link = mongod_path()
     if link.exists():
         return link
-    logger.warning("FiftyOne came without MongoDB here; installing it from conda-forge, once.")
     try:
-        with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has a running event loop.
-            thread.submit(asyncio.run, _download()).result()
+        if not (PREFIX / "bin" / link.name).exists():  # An offline bundle brings it.
+            logger.warning("FiftyOne came without MongoDB; installing it from conda-forge, once.")
+            with ThreadPoolExecutor(1) as thread:  # A notebook's thread has a running event loop.
+                thread.submit(asyncio.run, _download()).result()
         link.parent.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(PREFIX / "bin" / link.name)

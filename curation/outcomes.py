@@ -7,8 +7,6 @@ from typing import Any
 import fiftyone as fo
 from pydantic import BaseModel
 
-from agenticvision.curation.reports import Skipped
-
 
 def as_text(outcome: object) -> str:
     if isinstance(outcome, fo.DatasetView):
@@ -40,7 +38,7 @@ def _plain(value: Any) -> Any:
         return [
             dict(zip(names, row, strict=True)) for row in zip(*value.values(names), strict=True)
         ]
-    if isinstance(value, Skipped):
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return value._asdict()
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -22,7 +23,7 @@ def in_threads(
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[tuple[Future[R], int]] = deque()
         for item in items:
-            pending.append((pool.submit(function, item), pixels_in(item)))
+            pending.append((pool.submit(copy_context().run, function, item), pixels_in(item)))
             while len(pending) > 3 * threads or sum(size for _, size in pending) > _PIXELS_AHEAD:
                 yield pending.popleft()[0].result()
         while pending:

@@ -15,6 +15,12 @@ def some_of(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(listed[:most]) + more
 
 
+def counted(count: int, noun: str) -> str:
+    return (
+        f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'x', 'ch')) else 's'}"
+    )
+
+
 class Skipped(NamedTuple):
     path: str
     reason: str
@@ -42,6 +48,15 @@ class Report:
         if self.saved_version:
             lines.append(f"The earlier values are in version {self.saved_version}.")
         return lines
+
+    @property
+    def passed(self) -> bool:
+        """False makes the command exit with 2."""
+        return True
+
+    def to_show(self) -> fo.DatasetView | None:
+        """What the App's grid should turn to, if to anything."""
+        return None
 
     def __str__(self) -> str:
         lines = [f"Skipped {path}: {reason}." for path, reason in self.skipped[:_SKIPS_SHOWN]]

@@ -9,6 +9,7 @@ import fiftyone as fo
 
 from agenticvision import __version__
 from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.identity import author, via
 from agenticvision.curation.database import Document, collection, dataset_id
 from agenticvision.curation.reports import Report
 
@@ -30,6 +31,8 @@ class Run:
     finished_at: datetime | None = None
     processed: int = 0
     skipped: int = 0
+    author: str = ""
+    via: str = ""
 
 
 def runs(dataset: fo.Dataset) -> list[Run]:
@@ -42,7 +45,7 @@ def runs(dataset: fo.Dataset) -> list[Run]:
 
 @contextmanager
 def recording(step: str, recipe: Document, report: Report) -> Iterator[None]:
-    run = Run(step, recipe, __version__, datetime.now(UTC))
+    run = Run(step, recipe, __version__, datetime.now(UTC), author=author(), via=via())
     record = {"format": FORMAT, "dataset_id": dataset_id(report.dataset), "run": vars(run)}
     key = collection(RUNS).insert_one(record).inserted_id
     yield

@@ -24,7 +24,7 @@ NAMED_LABELS = (
 
 PREVIEW_FIELD = "preview_filepath"
 RESTORED_FIELD = "restored_filepath"
-_RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"
+RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"
 _SIDEBAR_GROUPS = {
     "severity_": "severities",
     "quality_": "quality",
@@ -127,7 +127,7 @@ def offer_media(dataset: fo.Dataset) -> None:
     listed = list(config.media_fields)
     if len(offered) == 2:
         # The App falls back to the original file, which is the one that it could not show.
-        offered[1], description = _RESTORED_OR_PREVIEW_FIELD, "The restored file, or the preview"
+        offered[1], description = RESTORED_OR_PREVIEW_FIELD, "The restored file, or the preview"
         declare_fields(dataset, {offered[1]: fo.StringField(description=description)})
         best = {"$ifNull": [f"${RESTORED_FIELD}", f"${PREVIEW_FIELD}", None]}
         database.sample_collection(dataset).update_many({}, [{"$set": {offered[1]: best}}])

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
@@ -16,6 +16,9 @@ from pydantic.fields import FieldInfo
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.curation.database import catch_up, dataset_of, load_dataset
+from agenticvision.curation.locks import taking_turns
+from agenticvision.curation.mongodb import ensure_mongodb
+from agenticvision.curation.projects import project_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -99,18 +102,26 @@ class Step(Generic[P, R]):
             A dataset's name will do for either.
         model: The other arguments, as a pydantic model.
         writes: Whether it can change the dataset.
+        exclusive: Whether it waits until no other such step is at work on the dataset.
         creates: Whether it takes the name of a dataset that does not exist yet.
         in_app: Whether the App offers it.
     """
 
     def __init__(
-        self, function: Callable[P, R], label: str, writes: bool, creates: bool, in_app: bool
+        self,
+        function: Callable[P, R],
+        label: str,
+        writes: bool,
+        creates: bool,
+        in_app: bool,
+        shares: bool,
     ) -> None:
         functools.update_wrapper(self, function)
         self.name = function.__name__
         self.label = label
         self.summary = inspect.cleandoc(function.__doc__ or "").split("\n\n")[0].replace("\n", " ")
         self.writes = writes
+        self.exclusive = writes and not shares
         self.creates = creates
         self.in_app = in_app
         self._function: Callable[..., R] = function
@@ -129,26 +140,36 @@ class Step(Generic[P, R]):
         self.parameters = [Parameter.of(*entry) for entry in self.model.model_fields.items()]
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        for name in kwargs.keys() - self._signature.parameters.keys():
-            raise unknown_name(f"parameter of {self.name},", name, self._signature.parameters)
+        self._refuse_unknown(kwargs, self._signature.parameters)
         arguments = self._signature.bind(*args, **kwargs).arguments
         if self.subject is None:
             return self._function(**dict(self.check(arguments)))
         subject = arguments.pop(self.subject, None)
         checked = self.check(arguments)
-        return self._function(**{self.subject: self._resolve(subject)}, **dict(checked))
+        subject = self._resolve(subject)
+        samples = None if isinstance(subject, str | None) else subject
+        with project_of(samples), taking_turns(samples if self.exclusive else None, self.label):
+            return self._function(**{self.subject: subject}, **dict(checked))
 
     def __repr__(self) -> str:
         return f"<step {self.name}>"
 
-    def check(self, arguments: dict[str, Any]) -> BaseModel:
+    def check(self, arguments: dict[str, Any], partly: bool = False) -> BaseModel:
+        """With `partly`, required parameters may be missing."""
         parameters = {parameter.name: parameter for parameter in self.parameters}
+        self._refuse_unknown(arguments, parameters)
         listed = {name: parameters[name].gather(value) for name, value in arguments.items()}
         try:
             return self.model.model_validate(listed)
         except ValidationError as error:
-            problem = error.errors()[0]
+            if not (
+                problems := [e for e in error.errors() if not (partly and e["type"] == "missing")]
+            ):
+                return self.model.model_construct(**listed)
+            problem = problems[0]
             parameter, given = parameters[str(problem["loc"][0])], problem["input"]
+            if problem["type"] == "missing":
+                raise AgenticVisionError(f"{self.name} needs {parameter.name}.") from None
             if problem["type"] == "literal_error":
                 choices = re.findall(r"'(\w+)'", problem["ctx"]["expected"])
                 raise unknown_name(f"value for {parameter.name},", str(given), choices) from None
@@ -157,9 +178,14 @@ class Step(Generic[P, R]):
                 f"{problem['msg'].removeprefix('Value error, ')}."
             ) from None
 
+    def _refuse_unknown(self, given: Iterable[str], known: Collection[str]) -> None:
+        for name in (each for each in given if each not in known):
+            raise unknown_name(f"parameter of {self.name},", name, known)
+
     def _resolve(self, subject: object) -> Any:
+        ensure_mongodb()
         if self.creates and isinstance(subject, str | None):
-            return subject
+            return load_dataset(subject) if subject and fo.dataset_exists(subject) else subject
         if isinstance(subject, str):
             subject = load_dataset(subject)
         if isinstance(subject, fo.Dataset if self.subject == "dataset" else SampleCollection):
@@ -172,7 +198,15 @@ class Step(Generic[P, R]):
 
 
 def step(
-    label: str, *, writes: bool = True, creates: bool = False, in_app: bool = True
+    label: str,
+    *,
+    writes: bool = True,
+    creates: bool = False,
+    in_app: bool = True,
+    shares: bool = False,
 ) -> Callable[[Callable[P, R]], Step[P, R]]:
-    """Declares a step. Annotate each parameter with a `pydantic.Field` that describes it."""
-    return lambda function: Step(function, label, writes, creates, in_app)
+    """Declares a step. Annotate each parameter with a `pydantic.Field` that describes it.
+
+    One that `shares` writes in a way that no other step at work on the dataset can disturb.
+    """
+    return lambda function: Step(function, label, writes, creates, in_app, shares)

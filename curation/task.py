@@ -79,6 +79,15 @@ class Task(ABC):
     light = False
     batch_size = 1
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A Ray worker loads the models for itself, and declares no fields."""
+        kept = {
+            k: v
+            for k, v in vars(self).items()
+            if not isinstance(getattr(type(self), k, None), cached_property)
+        }
+        return kept | {"fields": dict.fromkeys(self.fields)}
+
     @abstractmethod
     def process(self, items: Sequence[Item]) -> list[Document]:
         """The values of `fields` for each item."""

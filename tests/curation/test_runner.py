@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import agenticvision as agv
-from agenticvision.curation import progress, runner
+from agenticvision.curation import progress, runner, worker
 from agenticvision.curation.steps.restore import rating_tasks, restoring_tasks
 from agenticvision.curation.task import Task
 from support.photos import photo, save
@@ -98,8 +98,8 @@ def test_overwriting_saves_a_version_that_brings_the_fingerprints_back(dataset):
 
 def test_several_tasks_share_one_decode(dataset, monkeypatch):
     loads = []
-    load_image = runner.load_image
-    monkeypatch.setattr(runner, "load_image", lambda path: loads.append(path) or load_image(path))
+    load_image = worker.load_image
+    monkeypatch.setattr(worker, "load_image", lambda path: loads.append(path) or load_image(path))
     tasks = [*rating_tasks(dataset), *restoring_tasks(dataset)]
     runner.run_tasks(dataset, tasks, "test", "Testing")
     assert sorted(loads) == dataset.values("filepath")
