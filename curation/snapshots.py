@@ -87,13 +87,16 @@ class Snapshot:
     def same_as(self, other: "Snapshot") -> bool:
         return self._meaning() == other._meaning() and next(self.changes(other), None) is None
 
-    def changes(self, later: "Snapshot") -> Iterator[tuple[Change, ObjectId]]:
-        """What happened to which sample. One whose frames changed may come up more than once."""
-        for change, sample in _compare(self.samples, later.samples):
-            yield change, sample["_id"]
+    def changes(self, later: "Snapshot") -> Iterator[tuple[Change, ObjectId, list[str]]]:
+        """What happened to which sample, and to which of its fields.
+
+        One whose frames changed may come up more than once.
+        """
+        for change, sample, fields in _compare(self.samples, later.samples):
+            yield change, sample["_id"], fields
         if self.frames and later.frames:
-            for _, frame in _compare(self.frames, later.frames):
-                yield "changed", frame["_sample_id"]
+            for _, frame, _ in _compare(self.frames, later.frames):
+                yield "changed", frame["_sample_id"], []
 
     def _collections(self) -> list[Collection[Document]]:
         return [collection(name) for name in (self.samples, self.frames) if name]
@@ -130,7 +133,7 @@ def drop_abandoned(in_use: Container[str]) -> None:
                 collection(name).drop()
 
 
-def _compare(before: str, after: str) -> Iterator[tuple[Change, RawBSONDocument]]:
+def _compare(before: str, after: str) -> Iterator[tuple[Change, RawBSONDocument, list[str]]]:
     """Walks both collections in order of id, decoding only the documents whose bytes differ."""
     olds, news = _in_order(before), _in_order(after)
     old, new = next(olds, None), next(news, None)
@@ -138,16 +141,21 @@ def _compare(before: str, after: str) -> Iterator[tuple[Change, RawBSONDocument]
         if old is not None and new is not None and old.raw == new.raw:
             old, new = next(olds, None), next(news, None)
         elif old is not None and (new is None or old["_id"] < new["_id"]):
-            yield "removed", old
+            yield "removed", old, []
             old = next(olds, None)
         elif new is not None and (old is None or new["_id"] < old["_id"]):
-            yield "added", new
+            yield "added", new, []
             new = next(news, None)
         else:
             assert old is not None and new is not None
-            if _without_nulls(bson.decode(old.raw)) != _without_nulls(bson.decode(new.raw)):
-                yield "changed", new
+            if fields := _differing(bson.decode(old.raw), bson.decode(new.raw)):
+                yield "changed", new, fields
             old, new = next(olds, None), next(news, None)
+
+
+def _differing(old: Document, new: Document) -> list[str]:
+    pairs = ((name, old.get(name), new.get(name)) for name in old | new)
+    return [name for name, a, b in pairs if a != b and _without_nulls(a) != _without_nulls(b)]
 
 
 def _in_order(name: str) -> Iterator[RawBSONDocument]:

@@ -28,6 +28,8 @@ STILL = 0.0
 
 _KEYS_PER_QUERY = 900
 
+Extract = dict[str, list[Any]]
+
 
 class VectorStore:
     """One model's vectors in an SQLite file, at half precision. Several processes may share it.
@@ -35,10 +37,11 @@ class VectorStore:
     Those that a search has needed stay in memory, where each has a row number.
     """
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    def __init__(self, path: Path | None = None) -> None:
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = threading.RLock()
-        self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
+        self._db = sqlite3.connect(path or ":memory:", timeout=60, check_same_thread=False)
         stored_format = self._db.execute("PRAGMA user_version").fetchone()[0]
         require_readable(stored_format, str(path))
         self._db.executescript(
@@ -58,6 +61,30 @@ class VectorStore:
         rows = zip(hashes, timestamps or [STILL] * len(hashes), blobs, strict=True)
         with self._lock, self._db:
             self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On another machine it is empty and in memory: SQLite's locks fail on shared folders."""
+        return VectorStore, ()
+
+    def extract(self, hashes: Sequence[str] | None = None) -> Extract:
+        """What it holds of these files, or of all, to be given to another store's `merge`."""
+        tables: Extract = {"vectors": [], "videos": []}
+        for table, rows in tables.items():
+            if hashes is None:
+                rows += self._query(f"SELECT * FROM {table}", [])
+            for key in hashes or ():
+                rows += self._query(f"SELECT * FROM {table} WHERE hash = ?", [key])
+        return tables
+
+    def merge(self, tables: Extract, replacing: bool = False) -> None:
+        """With `replacing`, it holds nothing else afterwards."""
+        with self._lock, self._db:
+            for table in ("vectors", "videos"):
+                if replacing:
+                    self._db.execute(f"DELETE FROM {table}")
+                self._db.executemany(
+                    f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", tables[table]
+                )
 
     def known(self, hashes: Sequence[str]) -> set[str]:
         return {key for rows in self._select("hash", hashes) for (key,) in rows}
@@ -134,7 +161,7 @@ def model_slug(identity: str) -> str:
 
 
 def vector_store(identity: str) -> VectorStore:
-    """The default project's store for the model that `identity` names."""
+    """The store for the model that `identity` names. All projects share the default one's."""
     name = f"{model_slug(identity)}-{fingerprint(identity)[:8]}.sqlite"
     return _open(default_project().vectors / name)
 

@@ -50,6 +50,7 @@ class Job:
 
         with counting(f"Training ({name})", self.options["epochs"] - done, "epoch") as advance:
             network.add_callback("on_model_save", keep)
+            network.add_callback("on_train_batch_end", lambda _: advance(0))
             network.add_callback("on_train_epoch_end", lambda _: advance())
             if done < self.options["epochs"]:
                 own = {"resume": True} if done else {"data": self.data, **self._place(name)}

@@ -1,6 +1,7 @@
 """A project's trained models. Each is a numbered folder that never changes."""
 
 import os
+import shutil
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import count
@@ -9,9 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from agenticvision.core.access import allowed_model
 from agenticvision.core.errors import AgenticVisionError, first_line
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 
 WEIGHTS, ONNX, ONNX_8_BIT = "model.pt", "model.onnx", "model_int8.onnx"
 _CARD, _SEEN = "model.json", "trained_on.txt"
@@ -56,7 +58,7 @@ class Model(Card):
 
 
 def all_models() -> list[Model]:
-    folders = (each for each in default_project().models.glob("*") if each.name.isdecimal())
+    folders = (each for each in current_project().models.glob("*") if each.name.isdecimal())
     return [_read(folder) for folder in sorted(folders, key=lambda each: int(each.name))]
 
 
@@ -75,14 +77,14 @@ def trained_model(given: object) -> Model | None:
 
 
 def detector_name(given: object) -> str:
-    return model.weights if (model := trained_model(given)) else str(given)
+    return model.weights if (model := trained_model(given)) else allowed_model(str(given))
 
 
 def register(folder: Path, card: Card, seen: Iterable[str]) -> Model:
     """Moves `folder`, with the weights in it, to the next number in one step."""
     (folder / _CARD).write_text(card.model_dump_json(indent=2))
     (folder / _SEEN).write_text("\n".join(sorted(seen)))
-    (home := default_project().models).mkdir(exist_ok=True)
+    (home := current_project().models).mkdir(exist_ok=True)
     for number in count(max((each.number for each in all_models()), default=0) + 1):
         try:
             os.rename(folder, target := home / str(number))
@@ -91,6 +93,13 @@ def register(folder: Path, card: Card, seen: Iterable[str]) -> Model:
             if not target.exists():  # If it does, another process has just taken the number.
                 raise
     return _read(target)
+
+
+def copy_model(model: Model) -> Model:
+    """Into the current project, under its next number."""
+    staged = current_project().training / f"copy-{model.job}"
+    shutil.copytree(Path(model.weights).parent, staged, dirs_exist_ok=True)
+    return register(staged, Card(**model.model_dump()), model.images_trained_on())
 
 
 def _read(folder: Path) -> Model:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import Field
 
 from agenticvision import __version__
+from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
 from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import identify
@@ -28,12 +29,12 @@ from agenticvision.curation.learning.models import (
     register,
     trained_model,
 )
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runs import recording
 from agenticvision.curation.schema import SPLITS, Media
 from agenticvision.curation.step import VERSION_NUMBER, Seed, step
-from agenticvision.curation.steps.export import export
+from agenticvision.curation.steps.export import export_to
 from agenticvision.curation.steps.split import split
 from agenticvision.curation.versions import History
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO, open_yolo
@@ -53,7 +54,7 @@ class TrainingReport(Report):
         return lines
 
 
-@step("Train a detector")
+@step("Train a detector", shares=True)  # It works on a version.
 def train(
     samples: SampleCollection,
     model: Annotated[
@@ -100,14 +101,14 @@ def train(
     key = fingerprint(owner, version, ids, parameters, trials, eight_bit)
     if same := next((each for each in all_models() if each.job == key), None):
         return TrainingReport(dataset, unchanged=len(ids), model=same)
-    job = Job(default_project().training / key, start, where | chosen)
+    job = Job(current_project().training / key, start, where | chosen)
     job.folder.mkdir(parents=True, exist_ok=True)
     run, log = Report(dataset, processed=len(ids)), job.folder / "log.txt"
     try:
         with FileLock(job.folder / "lock", timeout=0), recording("train", parameters, run):
             if not job.data.exists():
                 view = images.select(ids)
-                written = export(view, job.data.parent, _FORMATS[task], media, field, version)
+                written = export_to(job.data.parent, view, _FORMATS[task], media, field, version)
                 run.skipped = written.skipped
             with contained(log):
                 folder, results = _carry_out(job, trials, eight_bit)
@@ -143,7 +144,10 @@ def _checked(options: dict[str, Any]) -> dict[str, Any]:
         raise unknown_name("setting of ultralytics,", name, DEFAULT_CFG_DICT)
     for name in options.keys() & {*_OURS}:
         raise AgenticVisionError(f"train sets {name} itself, from its own parameters.")
-    return {k: smart_value(v) if isinstance(v, str) else v for k, v in options.items()}
+    values = {k: smart_value(v) if isinstance(v, str) else v for k, v in options.items()}
+    if not all(isinstance(v, int | float) or k == "optimizer" for k, v in values.items()):
+        require_administrator("give ultralytics a setting that is not a number")
+    return values
 
 
 def _place(device: str | None) -> dict[str, Any]:

@@ -36,15 +36,20 @@ def diff(
     ] = None,
 ) -> Diff:
     """Finds the samples that were added, removed or changed between two versions."""
-    return History(dataset).diff(a, b)
+    return (history := History(dataset)).diff(history.numbered(a), b)
 
 
 @step("Go back to a version")
 def checkout(
     dataset: fo.Dataset,
     number: Annotated[
-        int, VERSION_NUMBER, Field(title="Version", description="The version to go back to")
+        int,
+        VERSION_NUMBER,
+        Field(
+            title="Version",
+            description="The version to go back to; -1 is the last one that differs",
+        ),
     ],
 ) -> Version:
     """Puts the dataset back as it was, after saving any unsaved changes as a version."""
-    return History(dataset).checkout(number)
+    return (history := History(dataset)).checkout(history.numbered(number))

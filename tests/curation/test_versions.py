@@ -50,9 +50,12 @@ def test_diff_finds_what_was_added_removed_and_changed(labelled):
     labelled.delete_samples(removed)
     added = labelled.add_sample(fo.Sample(filepath="new.jpg"))
     labelled.add_sample_field("note", fo.StringField)
-    assert agv.diff(labelled, 1) == agv.Diff([added], [removed], [first.id], ["note"], [])
+    assert agv.diff(labelled, 1) == agv.Diff(
+        [added], [removed], [first.id], ["note"], [], {"truth": 1}
+    )
     agv.commit(labelled, "after")
-    assert agv.diff(labelled, 2, 1) == agv.Diff([removed], [added], [first.id], [], ["note"])
+    back = agv.Diff([removed], [added], [first.id], [], ["note"], {"truth": 1})
+    assert agv.diff(labelled, 2, 1) == back
 
 
 def test_writing_equal_values_is_no_change(labelled):
@@ -160,6 +163,7 @@ EDITS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([*EDITS, "commit", "checkout"]), min_size=4, max_size=10))
 def test_no_edit_ever_changes_a_version(labelled, actions):

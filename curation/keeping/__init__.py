@@ -1,0 +1,1 @@
+"""Backups, and clearing out what nothing refers to."""
