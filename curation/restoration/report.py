@@ -1,18 +1,26 @@
 """What restoring achieved: each degradation and each metric, before and after."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation import database
 from agenticvision.curation.database import Document
+from agenticvision.curation.figures.counting import tally, together, value_of
+from agenticvision.curation.figures.quality import by_severity, metrics_of, rated_kinds
 from agenticvision.curation.reports import Report
 from agenticvision.curation.restoration.traces import TRACE_FIELD
 from agenticvision.curation.schema import RESTORED_FIELD
-from agenticvision.vision.kinds import KINDS, PRESENT
+from agenticvision.vision.kinds import PRESENT, Kind
 
+OUTCOME = {
+    "$cond": [
+        {"$eq": [f"${TRACE_FIELD}.review", "rejected"]},
+        "rejected",
+        f"${TRACE_FIELD}.outcome",
+    ]
+}
 _BATCHES_SHOWN = 5
 
 
@@ -51,16 +59,19 @@ class RestorationReport(Report):
     """Its figures cover all the samples that were given, also those restored by an earlier run.
 
     Attributes:
-        outcomes: How many images are clean, restored, partly restored or left alone.
+        outcomes: How many images are clean, restored, partly restored, left alone or rejected.
         degradations: How many images have each kind at medium severity or more.
         metrics: Each score's mean over the images that were restored.
+        severities_before: For each kind, how many images have each severity; likewise after.
         batches: The largest first.
         tool_calls_per_image: Over the images that had something to treat.
     """
 
     outcomes: dict[str, int] = field(default_factory=dict)
-    degradations: dict[str, Change] = field(default_factory=dict)
+    degradations: dict[Kind, Change] = field(default_factory=dict)
     metrics: dict[str, Change] = field(default_factory=dict)
+    severities_before: dict[Kind, list[int]] = field(default_factory=dict)
+    severities_after: dict[Kind, list[int]] = field(default_factory=dict)
     batches: list[Batch] = field(default_factory=list)
     tool_calls_per_image: float = 0.0
 
@@ -80,58 +91,64 @@ class RestorationReport(Report):
         ]
 
 
-def report_on(run: Report, ids: Sequence[ObjectId]) -> RestorationReport:
-    schema = run.dataset.get_field_schema()
-    scores = [n for n in schema if n.startswith("quality_") and f"restored_{n}" in schema]
-    paired = [*scores, *(f"severity_{kind}" for kind in KINDS)]
-    traced = [f"{TRACE_FIELD}.{name}" for name in ("outcome", "batch", "steps", "tool_calls")]
-    names = [RESTORED_FIELD, *traced, *paired, *(f"restored_{name}" for name in paired)]
-    totals = _Totals(scores)
-    for sample in database.read_samples(run.dataset, ids, names):
-        if sample.get(TRACE_FIELD):
-            totals.add(sample)
-    batches = [
-        Batch(name.split("+"), steps.total(), list(steps.most_common(1)[0][0]))
-        for name, steps in totals.steps.items()
+def severity_after(kind: Kind) -> Document:
+    """Of the pixels that `media="restored"` gives: the original's, where it was left alone."""
+    return {"$ifNull": [f"$restored_severity_{kind}", f"$severity_{kind}"]}
+
+
+def traced(samples: SampleCollection) -> SampleCollection:
+    return samples.match({f"{TRACE_FIELD}.outcome": {"$exists": True}})
+
+
+def paired_metrics(samples: SampleCollection) -> list[str]:
+    return [name for name in metrics_of(samples) if samples.has_field(f"restored_{name}")]
+
+
+def report_on(run: Report, samples: SampleCollection) -> RestorationReport:
+    samples, kinds = traced(samples), rated_kinds(samples)
+    keys: Document = {name: value_of(f"{TRACE_FIELD}.{name}") for name in ("batch", "steps")}
+    keys |= {kind: f"$severity_{kind}" for kind in kinds}
+    keys |= {f"restored_{kind}": f"$restored_severity_{kind}" for kind in kinds}
+    calls = {"calls": {"$sum": f"${TRACE_FIELD}.tool_calls"}}
+    rows, metrics = together(
+        partial(tally, samples, keys | {"outcome": OUTCOME}, calls),
+        partial(_metric_changes, samples),
+    )
+    results = [
+        row | {k: row[f"restored_{k}"] for k in kinds if row.get(f"restored_{k}") is not None}
+        for row in rows
     ]
+    before, after = by_severity(rows, kinds), by_severity(results, kinds)
+    outcomes, steps = Counter[str](), defaultdict[str, Counter[tuple[str, ...]]](Counter)
+    for row in rows:
+        outcomes[row["outcome"]] += row["count"]
+        if row["batch"]:
+            steps[row["batch"]][tuple(row["steps"] or ())] += row["count"]
+    batches = [Batch(k.split("+"), n.total(), [*n.most_common(1)[0][0]]) for k, n in steps.items()]
+    present = {k: (sum(before[k][PRESENT:]), sum(after.get(k, [])[PRESENT:])) for k in before}
     return RestorationReport(
         **vars(run),
-        outcomes=dict(totals.outcomes.most_common()),
-        degradations={
-            kind: Change.of(totals.before[kind], totals.after[kind])
-            for kind in KINDS
-            if totals.before[kind] or totals.after[kind]
-        },
-        metrics={
-            name: Change.of(totals.before[name] / count, totals.after[name] / count)
-            for name, count in totals.scored.items()
-        },
-        batches=sorted(batches, key=lambda batch: -batch.images),
-        tool_calls_per_image=totals.tool_calls / max(sum(batch.images for batch in batches), 1),
+        outcomes=dict(outcomes.most_common()),
+        degradations={kind: Change.of(*pair) for kind, pair in present.items() if any(pair)},
+        metrics=metrics,
+        severities_before=before,
+        severities_after=after,
+        batches=sorted(batches, key=lambda batch: (-batch.images, batch.degradations)),
+        tool_calls_per_image=sum(r["calls"] for r in rows) / max(sum(b.images for b in batches), 1),
     )
 
 
-class _Totals:
-    def __init__(self, scores: Iterable[str]) -> None:
-        self.scores, self.tool_calls = list(scores), 0
-        self.outcomes: Counter[str] = Counter()
-        self.scored: Counter[str] = Counter()
-        self.before: dict[str, float] = defaultdict(int)
-        self.after: dict[str, float] = defaultdict(int)
-        self.steps: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-
-    def add(self, sample: Document) -> None:
-        trace, prefix = sample[TRACE_FIELD], "restored_" if sample.get(RESTORED_FIELD) else ""
-        self.outcomes[trace["outcome"]] += 1
-        self.tool_calls += trace["tool_calls"]
-        if trace.get("batch"):
-            self.steps[trace["batch"]][tuple(trace["steps"])] += 1
-        for kind in KINDS:
-            self.before[kind] += (sample.get(f"severity_{kind}") or 0) >= PRESENT
-            self.after[kind] += (sample.get(f"{prefix}severity_{kind}") or 0) >= PRESENT
-        for name in self.scores:
-            before, after = sample.get(name), sample.get(f"restored_{name}")
-            if before is not None and after is not None:
-                self.scored[name] += 1
-                self.before[name] += before
-                self.after[name] += after
+def _metric_changes(samples: SampleCollection) -> dict[str, Change]:
+    """Each over the images whose result has it."""
+    names, means = paired_metrics(samples), dict[str, Document]()
+    for name in names:
+        before, after = f"${name}", f"$restored_{name}"
+        means[name] = {"$avg": {"$cond": [{"$isNumber": after}, before, None]}}
+        means[after[1:]] = {"$avg": after}
+    rows = tally(samples, {}, means, [{"$match": {RESTORED_FIELD: {"$ne": None}}}])
+    return {
+        name: Change.of(row[name], row[f"restored_{name}"])
+        for row in rows
+        for name in names
+        if row[name] is not None
+    }

@@ -81,7 +81,9 @@ class Restore(Task):
         return bool(self.group(item))
 
     def is_current(self, item: Item) -> bool:
-        restored = item[RESTORED_FIELD]
+        restored, trace = item[RESTORED_FIELD], item[TRACE_FIELD] or {}
+        if trace.get("review") == "rejected" and trace["reviewed_file"] == item.file.hash:
+            return True
         return super().is_current(item) and (restored is None or os.path.exists(restored))
 
     def disk_needed(self, item: Item) -> int:

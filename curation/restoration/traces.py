@@ -12,6 +12,8 @@ from agenticvision.curation.schema import embedded
 
 TRACE_FIELD = "restoration"
 
+_WEIGHT_OF_A_VERDICT = 3  # What a person has seen counts for more than what the perceiver has.
+
 
 def trace_field() -> fo.Field:
     return embedded(
@@ -24,6 +26,7 @@ def trace_field() -> fo.Field:
         tool_calls=fo.IntField(),
         rollbacks=fo.IntField(),
         story=fo.StringField(),
+        review=fo.StringField(),
     )
 
 
@@ -43,4 +46,7 @@ def trace_document(trace: Trace) -> fo.DynamicEmbeddedDocument:
 
 def lessons_in(stored: Document) -> list[tuple[Move, bool]]:
     require_readable(stored["format"], "A restoration's trace")
-    return lessons([Attempt(**attempt) for attempt in stored["attempts"]], stored["steps"])
+    review = stored.get("review")
+    steps = () if review == "rejected" else stored["steps"]
+    taught = lessons([Attempt(**attempt) for attempt in stored["attempts"]], steps)
+    return taught * (_WEIGHT_OF_A_VERDICT if review else 1)

@@ -13,8 +13,8 @@ from agenticvision.agent.agent import Agent, Policy
 from agenticvision.agent.scheduling import LanguageModelScheduler
 from agenticvision.core.llm import LanguageModel
 from agenticvision.core.settings import settings
-from agenticvision.curation.database import dataset_of, image_view
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.database import by_ids, dataset_of, image_view
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.rating import Rating
 from agenticvision.curation.reports import Report
 from agenticvision.curation.restoration.memory import Memory
@@ -65,7 +65,7 @@ def restore(
     run = run_tasks(images, [*rating, *restoring], "restore", "Restoring", ids)
     run.saved_version = rated.saved_version or run.saved_version
     finish_restoring(run, ids)
-    return report_on(run, ids)
+    return report_on(run, by_ids(dataset, ids))
 
 
 def ensure_restored(images: SampleCollection) -> None:
@@ -87,7 +87,7 @@ def restoring_tasks(
     accept: Severity = Severity.LOW,
     scheduler: SchedulerName | None = None,
 ) -> list[Task]:
-    rating, project = Rating.of(dataset), default_project()
+    rating, project = Rating.of(dataset), current_project()
     experience = Memory(project).recall()
     by_model = scheduler == "llm" or (scheduler is None and settings().llm_model)
     agent = Agent(
@@ -105,7 +105,7 @@ def finish_restoring(run: Report, ids: Sequence[ObjectId]) -> None:
     """The agent learns only now, so that a killed run resumes with the same experience."""
     offer_media(run.dataset)
     if run.processed:
-        Memory(default_project()).learn(
+        Memory(current_project()).learn(
             (file.hash, lessons)
             for sample, file in finished_samples(run, ids, [TRACE_FIELD])
             if sample.get(TRACE_FIELD) and (lessons := lessons_in(sample[TRACE_FIELD]))

@@ -4,11 +4,15 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
-from agenticvision.curation import runner
+from agenticvision.curation import worker
 from agenticvision.curation.outcomes import as_json
+from agenticvision.curation.projects import current_project
+from agenticvision.curation.restoration.memory import Memory
 from agenticvision.curation.restoration.tasks import Restore
 from agenticvision.vision.images import load_image
 from support.photos import photo, psnr, save, spoilt
+
+pytestmark = pytest.mark.slow
 
 
 def test_restore(dataset):
@@ -83,7 +87,7 @@ def test_images_with_the_same_faults_are_taken_together(name, tmp_path, monkeypa
 def test_a_tagged_clean_image_is_not_read_again(dataset, monkeypatch):
     agv.tag_degradations(dataset)
     loads = []
-    monkeypatch.setattr(runner, "load_image", lambda path: loads.append(path) or load_image(path))
+    monkeypatch.setattr(worker, "load_image", lambda path: loads.append(path) or load_image(path))
     agv.restore(dataset)
     assert sorted(loads) == dataset.values("filepath")[1:]  # Threads read them in any order.
 
@@ -124,3 +128,20 @@ def test_a_new_metric_is_scored_without_restoring_again(dataset, monkeypatch):
     monkeypatch.setattr(Restore, "process", None)
     report = agv.restore(dataset)
     assert (report.skipped, "quality_piqe" in report.metrics) == ([], True)
+
+
+def test_a_rejected_result_is_set_aside_and_teaches_the_agent(dataset):
+    def wins():
+        return sum(record.wins for record in Memory(current_project()).recall().moves.values())
+
+    agv.restore(noisy := dataset.skip(2))
+    path, score = noisy.values(["restored_filepath", "restored_quality_score"])
+    before = wins()
+    agv.review_restoration(noisy, "rejected")
+    report = agv.restore(noisy)
+    assert report.outcomes == {"rejected": 1} and report.degradations["noise"].drop == 0
+    assert noisy.values("restored_filepath") == [None] and wins() == 0
+
+    agv.review_restoration(noisy, "accepted")
+    assert noisy.values(["restored_filepath", "restored_quality_score"]) == (path, score)
+    assert wins() > before > 0 and agv.restore(noisy).processed == 0

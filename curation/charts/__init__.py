@@ -1,0 +1,1 @@
+"""The figures as Plotly charts, for the panels and for `report`."""

@@ -1,0 +1,1 @@
+"""Numbers about a view. The database does the counting."""
