@@ -15,7 +15,7 @@ from agenticvision.curation.annotations.delivery import Delivery
 from agenticvision.curation.fingerprints import FileRecord, State, file_status, fingerprint
 from agenticvision.curation.ingestion.intake import Intake, origins_in, printable, require_storable
 from agenticvision.curation.progress import counting
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.reports import Skipped
 from agenticvision.vision.changes import ChangeWatcher
 from agenticvision.vision.video import VIDEO_SUFFIXES, Video
@@ -71,7 +71,7 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
     held = origins_in(intake.dataset)
     if not (held or sampling.changes_only):
         pixels = sum(n * each.width * each.height for n, each in zip(counts, videos, strict=True))
-        default_project().require_space(round(_BYTES_PER_PIXEL * pixels))
+        current_project().require_space(round(_BYTES_PER_PIXEL * pixels))
     schema.check_fields(intake.dataset, _FRAME_FIELDS)
     schema.declare_fields(intake.dataset, _FRAME_FIELDS)
     with counting("Reading frames", sum(counts)) as advance:
@@ -123,9 +123,9 @@ def add_videos(intake: Intake, delivery: Delivery) -> None:
 
 def _whole(intake: Intake, video: Video, split: str | None) -> fo.Sample:
     record = record_of(video)
-    preview = None if video.plays_in_browsers else default_project().previews / f"{record.hash}.mp4"
+    preview = None if video.plays_in_browsers else current_project().previews / f"{record.hash}.mp4"
     if preview and not preview.exists():
-        default_project().require_space(2 * record.size_bytes)
+        current_project().require_space(2 * record.size_bytes)
         with appearing_whole(preview) as partial:
             video.write_preview(partial)
     fields = {"metadata": metadata_of(video), schema.PREVIEW_FIELD: preview and str(preview)}

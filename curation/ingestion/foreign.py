@@ -16,7 +16,7 @@ from agenticvision.curation.ingestion.intake import Intake
 from agenticvision.curation.ingestion.sources import is_archive
 from agenticvision.curation.labels.ontology import Ontology
 from agenticvision.curation.mongodb import ensure_mongodb
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.schema import UNSPLIT
 
 _KEY = "imported"
@@ -38,7 +38,7 @@ def imported(folder: Path, format: str, field: str) -> Iterator[fo.Dataset]:
     scratch = fo.Dataset()
     options: dict[str, str] = {}
     if format.startswith("tf_") or format == "dicom":  # These hold their images inside.
-        options["images_dir"] = str(default_project().unpacked / fingerprint(str(folder)))
+        options["images_dir"] = str(current_project().unpacked / fingerprint(str(folder)))
     try:
         for part, split in _parts(folder).items():
             try:

@@ -16,7 +16,7 @@ from agenticvision.curation.ingestion.intake import Intake, in_bursts, require_s
 from agenticvision.curation.parallel import in_threads
 from agenticvision.curation.previews import save_preview
 from agenticvision.curation.progress import counting
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.vision.images import LoadedImage, load_image, pixel_count
 
 _PREVIEW_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
@@ -42,7 +42,7 @@ class ImageIntake:
         if not (paths := self.find_work()):
             return
         previewed = [p for p in paths if p.suffix.lower() in _PREVIEW_SUFFIXES and p.exists()]
-        default_project().require_space(sum(path.stat().st_size for path in previewed))
+        current_project().require_space(sum(path.stat().st_size for path in previewed))
         if any(stored.get(self.field) is not None for stored in self.relabelled.values()):
             self.intake.safeguard()
         schema.declare_fields(self.dataset, self.fields)

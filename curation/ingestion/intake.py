@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import fiftyone as fo
 
@@ -17,7 +17,7 @@ from agenticvision.curation import database
 from agenticvision.curation.database import Document
 from agenticvision.curation.fingerprints import STATE_FIELD, FileRecord, State, file_status
 from agenticvision.curation.ingestion.report import IngestReport
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.reports import Skipped
 from agenticvision.curation.versions import History
 from agenticvision.vision.images import encode
@@ -58,11 +58,8 @@ class Intake:
 
     def cut_out(self, pixels: Pixels, origin: str, split: str | None, **fields: Any) -> fo.Sample:
         """Saves a frame or a page as an image of its own."""
-        data, (height, width) = encode(pixels, ".jpg"), pixels.shape[:2]
-        path = store_by_content(default_project().frames, data, ".jpg")
-        record = FileRecord(path.stem, file_status(str(path)), len(data), width, height)
-        state = State(record, {ORIGIN_KEY: origin})
-        return self.sample(path, split, state, metadata=record.metadata("image/jpeg"), **fields)
+        path, state, metadata = store_image(pixels, current_project().frames, "jpeg", origin)
+        return self.sample(path, split, state, metadata=metadata, **fields)
 
     def add(self, samples: Iterable[fo.Sample]) -> None:
         """Writes as it goes, so that a killed run keeps nearly all that it had done."""
@@ -101,6 +98,15 @@ class Intake:
                 if (key := _hash(path)) and by_hash[key]:
                     held[path] = by_hash[key].pop(0)
         return held
+
+
+def store_image(
+    pixels: Pixels, folder: Path, format: Literal["jpeg", "png"], origin: str
+) -> tuple[Path, State, fo.ImageMetadata]:
+    suffix, (height, width) = ".png" if format == "png" else ".jpg", pixels.shape[:2]
+    path = store_by_content(folder, data := encode(pixels, suffix), suffix)
+    record = FileRecord(path.stem, file_status(str(path)), len(data), width, height)
+    return path, State(record, {ORIGIN_KEY: origin}), record.metadata(f"image/{format}")
 
 
 def origins_in(dataset: fo.Dataset) -> set[str]:

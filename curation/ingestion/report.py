@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agenticvision.curation.reports import Report, Skipped, some_of
+from agenticvision.curation.reports import Report, Skipped, counted, some_of
 
 
 @dataclass
@@ -24,9 +24,9 @@ class IngestReport(Report):
     def summary(self) -> list[str]:
         lines = super().summary()
         if self.boxes:
-            lines.append(f"Read {self.boxes} boxes.")
+            lines.append(f"Read {counted(self.boxes, 'box')}.")
         if self.unlabelled:
-            lines.append(f"{self.unlabelled} images came without labels.")
+            lines.append(f"{counted(self.unlabelled, 'image')} came without labels.")
         if self.respelled:
             lines.append(f"Took {', '.join(f'{a} for {b}' for a, b in self.respelled.items())}.")
         if self.ignored:
@@ -63,9 +63,14 @@ class IngestPreview:
 
     def __str__(self) -> str:
         frames = self.total - self.images - self.pages
-        counts = f"{self.images:,} images, {frames:,} frames, {self.pages:,} pages"
+        kinds = {"image": self.images, "frame": frames, "page": self.pages}
+        counts = ", ".join(counted(count, kind) for kind, count in kinds.items())
         if self.archives:
             counts += "; and the videos and PDFs in zip archives, which are not counted"
         problems = (f"Would skip {path}: {reason}." for path, reason in self.skipped)
-        lines = [f"Up to {self.total:,} samples: {counts}.", *map(str, self.videos), *problems]
+        lines = [
+            f"Up to {counted(self.total, 'sample')}: {counts}.",
+            *map(str, self.videos),
+            *problems,
+        ]
         return "\n".join(lines)

@@ -1,18 +1,18 @@
 """From the paths that a user names to the deliveries that they hold."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError, SampleError
 from agenticvision.curation.annotations.delivery import Delivery
 from agenticvision.curation.ingestion.archives import unpack
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.reports import Skipped
 
 
 def existing(source: Path) -> Path:
-    source = Path(os.path.abspath(source.expanduser()))
+    source = allowed_path(source)
     if not source.exists():
         raise AgenticVisionError(f"{source} does not exist.")
     return source
@@ -25,7 +25,7 @@ def is_archive(path: Path) -> bool:
 def opened(source: Path, skipped: list[Skipped]) -> Path:
     """The source itself, or the folder that it unpacks to."""
     try:
-        return unpack(source, default_project(), skipped) if is_archive(source) else source
+        return unpack(source, current_project(), skipped) if is_archive(source) else source
     except SampleError as error:
         raise AgenticVisionError(f"{source}: {error}.") from error
 
@@ -41,6 +41,6 @@ def deliveries_in(
         yield delivery
         for archive in archives:
             try:
-                yield Delivery(unpack(archive, default_project(), skipped), holds)
+                yield Delivery(unpack(archive, current_project(), skipped), holds)
             except SampleError as error:
                 skipped.append(Skipped(str(archive), str(error)))

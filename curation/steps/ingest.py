@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import fiftyone as fo
 from pydantic import Field
 
+from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import AgenticVisionError, SampleError, unknown_name
 from agenticvision.curation import database, schema
 from agenticvision.curation.annotations.delivery import Delivery
@@ -24,9 +25,11 @@ from agenticvision.curation.ingestion.preview import preview
 from agenticvision.curation.ingestion.report import IngestPreview, IngestReport
 from agenticvision.curation.ingestion.sources import deliveries_in, existing, is_archive, opened
 from agenticvision.curation.mongodb import ensure_mongodb
+from agenticvision.curation.projects import create_dataset
 from agenticvision.curation.reports import Skipped
 from agenticvision.curation.runs import recording, runs
 from agenticvision.curation.step import step
+from agenticvision.curation.workspace import workspace_of
 
 FORMATS = [*READERS, *FIFTYONE_TYPES]
 _BATCH_SCHEMA = {"batch": fo.StringField(description="The delivery that the sample came in")}
@@ -88,6 +91,7 @@ def ingest(
     with ExitStack() as stack:
         # Everything is read before the dataset is touched, so that a bad request leaves no trace.
         if format in FIFTYONE_TYPES:
+            require_administrator("use FiftyOne's importers, which follow any path in a file")
             folders = (opened(each, skipped) for each in sources)
             imports = [stack.enter_context(foreign.imported(f, format, field)) for f in folders]
             deliveries = []
@@ -99,7 +103,7 @@ def ingest(
         )
         if deliveries:
             _require_room_for(deliveries, known, whole)
-        target = database.create_dataset(str(dataset or name)) if known is None else known
+        target = create_dataset(str(dataset or name)) if known is None else known
         schema.check_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
         report = IngestReport(target, skipped=skipped)
         intake = Intake(target, batch or name, tags or [], camera, report)
@@ -113,6 +117,8 @@ def ingest(
             for delivery in deliveries:
                 _add(intake, delivery, field, None if whole else sampling)
     schema.offer_media(target)
+    if known is None:
+        workspace_of(target)
     return report
 
 
