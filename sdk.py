@@ -1,11 +1,32 @@
 """Every public name. `import agenticvision as agv` serves them from here."""
 
+from agenticvision.assistant.conversation import Conversation, run
+from agenticvision.assistant.mcp_client import (
+    add_mcp_server,
+    call_tool,
+    mcp_servers,
+    remove_mcp_server,
+)
+from agenticvision.assistant.memory import prefer
+from agenticvision.assistant.planning import plan
+from agenticvision.assistant.plans import Plan, PlanStep, Scope
+from agenticvision.assistant.workflows import (
+    Workflow,
+    WorkflowReport,
+    delete_workflow,
+    run_workflow,
+    save_workflow,
+    workflows,
+)
 from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError
+from agenticvision.curation.collecting.source import Candidate
 from agenticvision.curation.evaluation import Evaluation
+from agenticvision.curation.figures.attention import Concern
 from agenticvision.curation.ingestion.report import IngestPreview, IngestReport
 from agenticvision.curation.labels.issues import Issue
 from agenticvision.curation.labels.ontology import ObjectClass
 from agenticvision.curation.learning.models import Model
+from agenticvision.curation.projects import use_project
 from agenticvision.curation.reports import Report, Skipped
 from agenticvision.curation.restoration.report import RestorationReport
 from agenticvision.curation.runs import Run, runs
@@ -13,16 +34,30 @@ from agenticvision.curation.search.queries import Hit
 from agenticvision.curation.steps.accept_labels import AcceptanceReport, accept_labels
 from agenticvision.curation.steps.augment import AugmentReport, augment
 from agenticvision.curation.steps.auto_label import LabellingReport, auto_label
+from agenticvision.curation.steps.collect import Candidates, Collection, collect, find_datasets
+from agenticvision.curation.steps.describe import Description, describe
 from agenticvision.curation.steps.evaluate import evaluate
 from agenticvision.curation.steps.explore import Exploration, explore
 from agenticvision.curation.steps.export import ExportReport, export
 from agenticvision.curation.steps.fid import Distance, fid
 from agenticvision.curation.steps.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.steps.find_label_issues import IssuesReport, find_label_issues
+from agenticvision.curation.steps.housekeeping import Cleaning, back_up, clean_up, restore_backup
 from agenticvision.curation.steps.ingest import ingest, preview_ingest
 from agenticvision.curation.steps.ontology import define_class, ontology, remove_class
 from agenticvision.curation.steps.prepare import prepare
+from agenticvision.curation.steps.projects import (
+    ProjectCard,
+    add_to_project,
+    create_project,
+    delete_project,
+    edit_project,
+    projects,
+)
+from agenticvision.curation.steps.remove import Removal, remove_broken, remove_duplicates
+from agenticvision.curation.steps.report import WrittenReport, report
 from agenticvision.curation.steps.restore import restore
+from agenticvision.curation.steps.review_restoration import review_restoration
 from agenticvision.curation.steps.score_quality import score_quality
 from agenticvision.curation.steps.search import build_index, search, search_all
 from agenticvision.curation.steps.select import Selection, select
@@ -34,6 +69,7 @@ from agenticvision.curation.steps.train import TrainingReport, models, train
 from agenticvision.curation.steps.transform import transform
 from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
 from agenticvision.curation.versions import Diff, Version
+from agenticvision.server.team import allow, issue_token, revoke, users
 from agenticvision.vision.kinds import KINDS, Severity
 
 __all__ = [
@@ -41,6 +77,13 @@ __all__ = [
     "AcceptanceReport",
     "AgenticVisionError",
     "AugmentReport",
+    "Candidate",
+    "Candidates",
+    "Cleaning",
+    "Collection",
+    "Concern",
+    "Conversation",
+    "Description",
     "Diff",
     "Distance",
     "DuplicatesReport",
@@ -55,9 +98,14 @@ __all__ = [
     "LabellingReport",
     "Model",
     "ObjectClass",
+    "Plan",
+    "PlanStep",
+    "ProjectCard",
+    "Removal",
     "Report",
     "RestorationReport",
     "Run",
+    "Scope",
     "Selection",
     "Severity",
     "Skipped",
@@ -67,30 +115,61 @@ __all__ = [
     "TrainingReport",
     "Version",
     "WeightsUnavailableError",
+    "Workflow",
+    "WorkflowReport",
+    "WrittenReport",
     "accept_labels",
+    "add_mcp_server",
+    "add_to_project",
     "add_tool",
+    "allow",
     "augment",
     "auto_label",
+    "back_up",
     "build_index",
+    "call_tool",
     "checkout",
+    "clean_up",
+    "collect",
     "commit",
+    "create_project",
     "define_class",
+    "delete_project",
+    "delete_workflow",
+    "describe",
     "diff",
+    "edit_project",
     "evaluate",
     "explore",
     "export",
     "fid",
+    "find_datasets",
     "find_duplicates",
     "find_label_issues",
     "ingest",
+    "issue_token",
+    "mcp_servers",
     "models",
     "ontology",
+    "plan",
+    "prefer",
     "prepare",
     "preview_ingest",
+    "projects",
+    "remove_broken",
     "remove_class",
+    "remove_duplicates",
+    "remove_mcp_server",
     "remove_tool",
+    "report",
     "restore",
+    "restore_backup",
+    "review_restoration",
+    "revoke",
+    "run",
+    "run_workflow",
     "runs",
+    "save_workflow",
     "score_quality",
     "search",
     "search_all",
@@ -101,5 +180,8 @@ __all__ = [
     "tools",
     "train",
     "transform",
+    "use_project",
+    "users",
     "versions",
+    "workflows",
 ]

@@ -7,6 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -14,7 +15,9 @@ from xml.etree.ElementTree import ParseError
 from pydantic import ValidationError
 from yaml import YAMLError
 
+from agenticvision.core.access import Reach
 from agenticvision.core.errors import first_line
+from agenticvision.core.settings import settings
 from agenticvision.curation.annotations.shapes import Annotation, Shape, class_name
 from agenticvision.curation.reports import Skipped
 from agenticvision.vision.images import IMAGE_SUFFIXES, find_files
@@ -54,6 +57,13 @@ class Delivery:
     def __init__(self, source: Path, holds: Callable[[], Iterable[str]] = tuple) -> None:
         self.root = source if source.is_dir() else source.parent
         self.files = find_files(source) if source.is_dir() else [source]
+        self.skipped: list[Skipped] = []
+        if settings().confined:
+            outside = set(filterfalse(Reach().has, self.files))
+            self.skipped += [
+                Skipped(str(path), "it leads out of the data folders") for path in outside
+            ]
+            self.files = [path for path in self.files if path not in outside]
         self.images = self.with_suffix(*IMAGE_SUFFIXES)
         self.videos = self.with_suffix(*VIDEO_SUFFIXES)
         self.documents = self.with_suffix(".pdf")
@@ -61,7 +71,6 @@ class Delivery:
         self.folder_classes: dict[Path, str] = {}
         self.splits: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
-        self.skipped: list[Skipped] = []
         self.understood = {*self.images, *self.videos, *self.documents}
         for path in self.understood:
             folders = reversed(path.parent.relative_to(self.root.parent).parts)

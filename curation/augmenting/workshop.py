@@ -6,12 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import fiftyone as fo
 import numpy as np
 
 from agenticvision.core.errors import AgenticVisionError, SampleError, first_line
-from agenticvision.core.files import store_by_content
 from agenticvision.core.formats import FORMAT
 from agenticvision.curation import database, schema
 from agenticvision.curation.augmenting import labels
@@ -20,20 +20,17 @@ from agenticvision.curation.database import Document
 from agenticvision.curation.fingerprints import (
     STATE_FIELD,
     STATE_SCHEMA,
-    FileRecord,
-    State,
-    file_status,
     fingerprint,
 )
-from agenticvision.curation.ingestion.intake import ORIGIN_KEY, in_bursts, origins_in
+from agenticvision.curation.ingestion.intake import in_bursts, origins_in, store_image
 from agenticvision.curation.parallel import in_threads
 from agenticvision.curation.progress import counting
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.reports import Report, Skipped
 from agenticvision.vision.augmentation.mixing import Chance
 from agenticvision.vision.augmentation.recipes import Recipe
 from agenticvision.vision.augmentation.scene import Scene
-from agenticvision.vision.images import LoadedImage, encode, load_image, pixel_count
+from agenticvision.vision.images import LoadedImage, load_image, pixel_count
 from agenticvision.vision.saving import LOSSLESS_FORMATS
 
 logger = logging.getLogger(__name__)
@@ -90,7 +87,7 @@ class Workshop:
         self.report.unchanged += len(orders) - len(wanted)
         paths = [order.original.path for order in wanted]
         size = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
-        default_project().require_space(_DISK_PER_SOURCE_BYTE * size)
+        current_project().require_space(_DISK_PER_SOURCE_BYTE * size)
         for some in in_bursts(self._made(wanted, label)):
             schema.declare_fields(self.report.dataset, self.own_fields)
             self.report.dataset.add_samples(some, progress=False)
@@ -160,16 +157,11 @@ class Workshop:
             "seed": self.seed,
             "roots": list(dict.fromkeys(made.sources)),
         }
-        return self._saved(made, image.format in LOSSLESS_FORMATS, self._key(order), values)
-
-    @staticmethod
-    def _saved(scene: Scene, lossless: bool, key: str, values: Document) -> fo.Sample:
-        suffix, mime_type = (".png", "image/png") if lossless else (".jpg", "image/jpeg")
-        data, (width, height) = encode(scene.pixels, suffix), scene.size
-        path = store_by_content(default_project().generated, data, suffix)
-        record = FileRecord(path.stem, file_status(str(path)), len(data), width, height)
-        values[STATE_FIELD] = State(record, {ORIGIN_KEY: key}).to_document()
-        return fo.Sample(filepath=str(path), metadata=record.metadata(mime_type), **values)
+        format: Any = "png" if image.format in LOSSLESS_FORMATS else "jpeg"
+        folder, origin = current_project().generated, self._key(order)
+        path, state, metadata = store_image(made.pixels, folder, format, origin)
+        values[STATE_FIELD] = state.to_document()
+        return fo.Sample(filepath=str(path), metadata=metadata, **values)
 
 
 def _holds_on(name: str, field: fo.Field) -> bool:

@@ -50,6 +50,12 @@ def forms(name: str) -> frozenset[str]:
     return frozenset(map(letters, (words, *plurals)))
 
 
+def singular(name: str) -> str:
+    """Of a name that a user may have put in the plural. "Bus" and "glass" stay as they are."""
+    is_singular = re.search(r"(ss|us|is)$", name) and not name.endswith(("taxis", "skis"))
+    return name if is_singular else _english().singular_noun(name) or name
+
+
 def kinship(name: str, other: str) -> str | None:
     """Why the two are one class, if their names are enough to tell."""
     if letters(name) == letters(other):

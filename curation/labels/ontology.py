@@ -11,7 +11,7 @@ from agenticvision.core.errors import AgenticVisionError, first_line, unknown_na
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.curation.labels.names import forms, letters
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 
 
 class ObjectClass(BaseModel):
@@ -36,7 +36,7 @@ class Ontology(_Stored):
 
     @classmethod
     def load(cls) -> "Ontology":
-        if not (path := default_project().ontology).exists():
+        if not (path := current_project().ontology).exists():
             return cls()
         try:
             text = path.read_text("utf-8-sig")
@@ -53,7 +53,7 @@ class Ontology(_Stored):
     @contextmanager
     def editing(cls) -> Iterator["Ontology"]:
         """Saved only if all goes well."""
-        path = default_project().ontology
+        path = current_project().ontology
         with FileLock(path.with_suffix(".lock")):
             yield (ontology := cls.load())
             write_atomically(path, ontology.model_dump_json(indent=2).encode())

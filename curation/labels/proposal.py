@@ -27,7 +27,10 @@ def propose(counts: Mapping[str, int], looks: Looks) -> dict[str, tuple[str, str
     settled = {known.name for name in counts if (known := ontology.find(name))}
     free = [name for name in counts if name not in settled and name not in proposal]
     totals = {name: counts.get(name, 0) for name in (*sorted(settled), *free)}
-    ranked = sorted(totals, key=lambda n: (n not in settled, _is_plural(n, totals), -totals[n], n))
+    # In a tie the lower case wins, as in most class lists.
+    ranked = sorted(
+        totals, key=lambda n: (n not in settled, _is_plural(n, totals), -totals[n], n.swapcase())
+    )
     heads: list[str] = []
     for name in ranked:
         kin = [(head, why) for head in heads if (why := kinship(name, head))]

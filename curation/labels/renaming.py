@@ -1,7 +1,6 @@
 """Writes new class names onto labels, and onto the outlines and keypoints that go with them."""
 
 from collections.abc import Mapping
-from itertools import islice
 
 import fiftyone as fo
 from bson import ObjectId
@@ -12,8 +11,6 @@ from agenticvision.curation.classes import labels_in
 from agenticvision.curation.database import Document
 from agenticvision.curation.labels.review import REVIEW
 
-_SAMPLES_PER_WRITE = 500
-
 Renamings = Mapping[ObjectId, Mapping[str, tuple[str | None, bool]]]
 """By sample and by label id: its new name or None to remove it, and whether that is in doubt."""
 
@@ -23,7 +20,7 @@ def rename(dataset: fo.Dataset, field: str, renamings: Renamings) -> None:
     stored = database.read_samples(
         dataset, list(renamings), [field, names.polygons, names.keypoints]
     )
-    while some := list(islice(stored, _SAMPLES_PER_WRITE)):
+    for some in database.in_chunks(stored):
         updates = {
             sample["_id"]: {
                 name: _renamed(value, renamings[sample["_id"]])

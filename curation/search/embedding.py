@@ -8,6 +8,7 @@ import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.core.access import allowed_model
 from agenticvision.core.errors import SampleError
 from agenticvision.curation import database, schema
 from agenticvision.curation.database import Document
@@ -44,7 +45,9 @@ class Embed(VectorTask):
 
     @classmethod
     def for_dataset(cls, dataset: fo.Dataset, model: str | Path | None = None) -> "Embed":
-        if not model and (keys := index_keys(dataset)):
+        if model:
+            allowed_model(str(model))
+        elif keys := index_keys(dataset):
             model = dataset.get_brain_info(keys[-1]).config.encoder
         return cls(str(model or SIGLIP.name))
 

@@ -10,6 +10,7 @@ import numpy as np
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError, UnreadableImageError, unknown_name
 from agenticvision.curation import database
 from agenticvision.curation.schema import PREVIEW_FIELD
@@ -107,7 +108,7 @@ def _as_clips(videos: fo.DatasetView, hits: Sequence[Hit]) -> fo.DatasetView:
 def _vector_of(like: str, datasets: Sequence[fo.Dataset], task: Embed) -> Floats:
     """A video stands for the mean of its frames."""
     if not ObjectId.is_valid(like):
-        path = Path(like).expanduser()
+        path = allowed_path(Path(like))
         try:
             return np.asarray(task.embed([load_image(path).pixels])[0])
         except UnreadableImageError as error:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 from typing import Annotated
 
 import fiftyone as fo
@@ -16,12 +15,10 @@ from agenticvision.curation.annotations.placing import LabelFields
 from agenticvision.curation.labels.accepting import Ledger
 from agenticvision.curation.labels.labelling import DEFAULT_FIELD
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, taken_into
-from agenticvision.curation.reports import Report
+from agenticvision.curation.reports import Report, counted
 from agenticvision.curation.runs import recording
 from agenticvision.curation.step import step
 from agenticvision.curation.versions import History
-
-_SAMPLES_PER_WRITE = 500
 
 
 @dataclass
@@ -44,7 +41,8 @@ class AcceptanceReport(Report):
     version: int | None = None
 
     def summary(self) -> list[str]:
-        done = f"{self.added} labels added, {self.changed} changed, {self.removed} removed"
+        added = counted(self.added, "label")
+        done = f"{added} added, {self.changed} changed, {self.removed} removed"
         notes = {
             f"{self.known} were labelled already.": self.known,
             f"{self.outdated} fixes no longer fitted their boxes.": self.outdated,
@@ -85,7 +83,7 @@ def accept_labels(
     )
     stored = database.read_samples(dataset, list(chosen), [*own.all, source, theirs.polygons])
     with recording("accept_labels", {"source": source, "field": field}, report):
-        while some := list(islice(stored, _SAMPLES_PER_WRITE)):
+        for some in database.in_chunks(stored):
             updates: dict[ObjectId, database.Document] = {}
             for sample in some:
                 (ledger := Ledger(sample, source, field, spellings)).take(chosen[sample["_id"]])

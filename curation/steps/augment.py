@@ -16,7 +16,7 @@ from agenticvision.curation.augmenting.conditions import weather_orders
 from agenticvision.curation.augmenting.stock import PARENT_FIELD, Original, read_originals
 from agenticvision.curation.augmenting.workshop import Order, Workshop
 from agenticvision.curation.classes import names_in
-from agenticvision.curation.reports import Report, some_of
+from agenticvision.curation.reports import Report, counted, some_of
 from agenticvision.curation.runs import recording
 from agenticvision.curation.step import Seed, step
 from agenticvision.curation.steps.transform import OPERATIONS_HELP, checked_recipe
@@ -41,7 +41,7 @@ class AugmentReport(Report):
 
     def summary(self) -> list[str]:
         purposes = ", ".join(f"{name}: {count}" for name, count in self.added.items() if count)
-        lines = [f"{self.dataset.name}: added {self.processed} samples ({purposes})."]
+        lines = [f"{self.dataset.name}: added {counted(self.processed, 'sample')} ({purposes})."]
         if not self.processed:
             lines = [f"{self.dataset.name}: there was nothing to add."]
         elif self.saved_version:
@@ -79,7 +79,8 @@ def augment(
     database.require_samples(images)
     if balance or field != "ground_truth":
         schema.require_field(dataset, field, fo.Detections, fo.Classification, fo.Classifications)
-    training = [each for each in read_originals(images, field) if each.split not in schema.HELD_OUT]
+    everything = read_originals(images, field)
+    training = [each for each in everything if each.split not in schema.HELD_OUT]
     if not (originals := [each for each in training if not each.parent]):
         raise AgenticVisionError(
             "These are all validation or test samples, or copies, which augment leaves alone; "
@@ -108,7 +109,7 @@ def augment(
             done = report.processed
             balancing.balance(workshop, originals, counts, field, recipe)
             report.added["balance"] = report.processed - done
-            report.short = _still_short(counts, _count(read_originals(images, field)))
+            report.short = _still_short(counts, _count(everything))
         workshop.require_success()
     report.after = dict(counts)
     return report

@@ -20,7 +20,7 @@ from agenticvision.curation.labels.review import (
 )
 from agenticvision.curation.labels.vocabulary import Classes, concepts_for, with_examples
 from agenticvision.curation.learning.models import Model, detector_name
-from agenticvision.curation.reports import Report
+from agenticvision.curation.reports import Report, counted
 from agenticvision.curation.runner import run_tasks
 from agenticvision.curation.schema import NAMED_LABELS, Media
 from agenticvision.curation.step import step
@@ -41,7 +41,8 @@ class LabellingReport(Report):
 
     def summary(self) -> list[str]:
         review = f"; {self.uncertain} wait in the saved view {self.review_view!r}"
-        return [*super().summary(), f"{self.labels} labels{review if self.uncertain else ''}."]
+        labels = counted(self.labels, "label")
+        return [*super().summary(), f"{labels}{review if self.uncertain else ''}."]
 
 
 @step("Label objects")

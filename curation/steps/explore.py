@@ -11,11 +11,12 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.agent.exploration import Explorer
+from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError, SampleError
 from agenticvision.core.files import write_atomically
 from agenticvision.curation.database import image_view, load_dataset
 from agenticvision.curation.progress import counting
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.reports import Skipped
 from agenticvision.curation.restoration.memory import Memory
 from agenticvision.curation.restoration.tools import Toolbox
@@ -60,8 +61,8 @@ def explore(
     ] = None,
 ) -> Exploration:
     """Teaches the agent, by trying every tool and order on degraded copies of clean photos."""
-    project = default_project()
-    if out and (out := out.expanduser()).suffix != ".json":
+    project = current_project()
+    if out and (out := allowed_path(out, writing=True)).suffix != ".json":
         raise AgenticVisionError(f"{out} is not the name of a .json file.")
     skipped: list[Skipped] = []
     clean = list(islice(_clean_photos(_paths_of(photos), seed, skipped), _MAX_PHOTOS))
@@ -84,8 +85,8 @@ def explore(
 
 def _paths_of(photos: Path | SampleCollection) -> list[str]:
     if isinstance(photos, Path):
-        if photos.expanduser().is_dir():
-            return [str(path) for path in find_images(photos.expanduser())]
+        if (folder := allowed_path(photos)).is_dir():
+            return [str(path) for path in find_images(folder)]
         if len(photos.parts) != 1:
             raise AgenticVisionError(f"{photos} is not a folder.")
         photos = load_dataset(str(photos))

@@ -13,8 +13,10 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
+from agenticvision.core.access import LABEL_FILES, allowed_path, is_media, require_administrator
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.core.files import appearing_whole, require_space
+from agenticvision.core.settings import settings
 from agenticvision.curation import classes, database
 from agenticvision.curation.annotations.placing import LabelFields
 from agenticvision.curation.exporting import foreign, yolo
@@ -23,7 +25,7 @@ from agenticvision.curation.exporting.pictures import write_pictures
 from agenticvision.curation.exporting.table import TableWriter
 from agenticvision.curation.exporting.writer import Writer
 from agenticvision.curation.formats import FIFTYONE_TYPES
-from agenticvision.curation.reports import Report
+from agenticvision.curation.reports import Report, counted
 from agenticvision.curation.schema import RESTORED_FIELD, Media
 from agenticvision.curation.step import VERSION_NUMBER, step
 from agenticvision.curation.versions import History
@@ -56,8 +58,8 @@ class ExportReport(Report):
 
     def summary(self) -> list[str]:
         splits = ", ".join(f"{count} in {split}" for split, count in self.splits.items())
-        what = f"{self.processed} samples" + (
-            f" ({splits}) and {self.boxes} boxes" if splits else ""
+        what = counted(self.processed, "sample") + (
+            f" ({splits}) and {counted(self.boxes, 'box')}" if splits else ""
         )
         return [f"Wrote {what} to {self.path}; {len(self.skipped)} skipped.", *self.notes]
 
@@ -78,7 +80,19 @@ def export(
     """Writes images, labels and splits as COCO, YOLO, VOC, CVAT or another format."""
     if (format := format.lower()) not in FORMATS:
         raise unknown_name("format", format, FORMATS)
-    dest = Path(os.path.realpath(dest.expanduser()))
+    return export_to(allowed_path(dest, writing=True), samples, format, media, field, version)
+
+
+def export_to(
+    dest: Path,
+    samples: SampleCollection,
+    format: str,
+    media: Media,
+    field: str,
+    version: int | None,
+) -> ExportReport:
+    """For a folder that the user may write to, or one of our own."""
+    dest = Path(os.path.realpath(dest))
     if dest.exists() and (not dest.is_dir() or any(dest.iterdir())):
         raise AgenticVisionError(
             f"{dest} is not empty, and nothing is overwritten; choose another."
@@ -152,6 +166,8 @@ def _write_unprepared(
         raise AgenticVisionError(f"{format} is written from the original files only.")
     if format in _FOR_VIDEO and view.media_type != "video":
         raise AgenticVisionError(f"{format} holds videos, and these samples are not.")
+    if settings().confined:
+        _require_only_media(view)
     takes_field = format not in ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
     options = {"label_field": field} if takes_field and view.has_field(field) else {}
     foreign.export_with_fiftyone(view, folder, format, FIFTYONE_TYPES[format], options)
@@ -162,6 +178,18 @@ def _write_unprepared(
         polygons = LabelFields(field).polygons
         advice = f" The outlines are in the field {polygons}." if view.has_field(polygons) else ""
         report.notes.append(f"Only boxes that have a mask were drawn.{advice}")
+
+
+def _require_only_media(view: SampleCollection) -> None:
+    """FiftyOne copies whatever a sample names, and the App's users can edit that."""
+    if view.media_type not in ("image", "video"):
+        require_administrator("export groups and 3D scenes, which name further files")
+    in_frames = (f"frames.{name}" for name in view.get_frame_field_schema(flat=True) or ())
+    masks = [n for n in (*view.get_field_schema(flat=True), *in_frames) if n.endswith(LABEL_FILES)]
+    for name in {"filepath", *masks, *filter(view.has_field, view.app_config.media_fields)}:
+        for path in filter(None, view.values(name, unwind=True)):
+            if not is_media(path):
+                allowed_path(Path(os.path.abspath(path)))
 
 
 def _require_space(view: SampleCollection, folder: Path) -> None:

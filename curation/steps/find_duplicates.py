@@ -16,7 +16,7 @@ from agenticvision.curation import database, schema
 from agenticvision.curation.fingerprints import FileRecord
 from agenticvision.curation.progress import counting
 from agenticvision.curation.rating import Rating
-from agenticvision.curation.reports import Report
+from agenticvision.curation.reports import Report, counted
 from agenticvision.curation.runner import finished_samples, run_tasks
 from agenticvision.curation.runs import recording
 from agenticvision.curation.schema import SPLITS
@@ -48,8 +48,8 @@ class DuplicatesReport(Report):
 
     def summary(self) -> list[str]:
         copies = sum(len(group) - 1 for group in self.groups)
-        found = f"{copies} duplicates in {len(self.groups)} groups; {len(self.leaks)} span splits."
-        return [*super().summary(), found]
+        found = f"{counted(copies, 'duplicate')} in {counted(len(self.groups), 'group')}"
+        return [*super().summary(), f"{found}; {counted(len(self.leaks), 'leak')} between splits."]
 
 
 class _Picture(NamedTuple):

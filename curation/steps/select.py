@@ -18,7 +18,7 @@ from agenticvision.curation.database import Document
 from agenticvision.curation.labels.labelling import DEFAULT_FIELD, Detect
 from agenticvision.curation.learning.picking import pick_varied
 from agenticvision.curation.rating import Rating
-from agenticvision.curation.reports import Report
+from agenticvision.curation.reports import Report, counted
 from agenticvision.curation.runner import finished_samples, run_tasks
 from agenticvision.curation.runs import recording
 from agenticvision.curation.search.embedding import Embed
@@ -43,8 +43,11 @@ class Selection(Report):
     def view(self) -> fo.DatasetView:
         return self.dataset.select(self.ids, ordered=True)
 
+    def to_show(self) -> fo.DatasetView:
+        return self.view
+
     def summary(self) -> list[str]:
-        return [f"{self.dataset.name}: tagged {len(self.ids)} samples as {self.tag}."]
+        return [f"{self.dataset.name}: tagged {counted(len(self.ids), 'sample')} as {self.tag}."]
 
 
 @step("Select what to label")

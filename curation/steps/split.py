@@ -18,7 +18,7 @@ from agenticvision.curation.fingerprints import STATE_FIELD, State
 from agenticvision.curation.learning import grouping
 from agenticvision.curation.learning.grouping import GROUPINGS, groups_of
 from agenticvision.curation.learning.stratifying import deal
-from agenticvision.curation.reports import Report, some_of
+from agenticvision.curation.reports import Report, counted, some_of
 from agenticvision.curation.runner import run_tasks
 from agenticvision.curation.runs import recording
 from agenticvision.curation.schema import HELD_OUT, SPLITS, split_of
@@ -48,7 +48,7 @@ class SplitReport(Report):
     def summary(self) -> list[str]:
         sizes = ", ".join(f"{count} in {name}" for name, count in self.splits.items())
         lines = [
-            f"{self.dataset.name}: {sizes}, from {self.groups} groups.",
+            f"{self.dataset.name}: {sizes}, from {counted(self.groups, 'group')}.",
             *super().summary()[1:],
         ]
         if not all(self.splits.values()):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agenticvision.agent.experience import Experience
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.restoration.memory import Memory
 from agenticvision.curation.restoration.tools import Toolbox
 from agenticvision.curation.step import step
@@ -51,13 +51,13 @@ class ToolRecord:
 @step("List restoration tools", writes=False)
 def tools() -> list[ToolRecord]:
     """Lists the agent's tools, with what exploration and use have shown of each."""
-    project = default_project()
+    project = current_project()
     experience, toolbox = Memory(project).recall(), Toolbox(project).all()
     ranked = (experience.rank([tool for tool in toolbox if tool.kind == kind]) for kind in KINDS)
     return [ToolRecord.of(tool, experience) for rivals in ranked for tool in rivals]
 
 
-# Not in the App: it has no login, and a tool is code that runs on the server.
+# Not in the App: a tool is code that runs on the server.
 @step("Add a restoration tool", writes=False, in_app=False)
 def add_tool(
     name: ToolName,
@@ -71,7 +71,7 @@ def add_tool(
 
     A function takes and returns uint8 RGB. One that is passed as an object lasts for this process.
     """
-    project = default_project()
+    project = current_project()
     tool = Toolbox(project).add(name, kind, source)
     if not callable(source):  # A script adds its functions again each time that it runs.
         Memory(project).forget_tool(name)
@@ -81,7 +81,7 @@ def add_tool(
 @step("Remove a restoration tool", writes=False, in_app=False)
 def remove_tool(name: ToolName) -> str:
     """Takes an added tool away, with what was learned of it. Its file stays."""
-    project = default_project()
+    project = current_project()
     Toolbox(project).remove(name)
     Memory(project).forget_tool(name)
     return f"Removed {name}."

@@ -16,6 +16,7 @@ from agenticvision.curation import classes, database
 from agenticvision.curation.augmenting.stock import Original, read_originals
 from agenticvision.curation.augmenting.workshop import Order, Workshop
 from agenticvision.curation.fingerprints import fingerprint
+from agenticvision.curation.projects import create_dataset
 from agenticvision.curation.reports import Report
 from agenticvision.curation.runs import recording
 from agenticvision.curation.step import Seed, step
@@ -70,7 +71,7 @@ def _derived(source: fo.Dataset, name: str | None, record: database.Document) ->
     numbered = (f"{source.name}-transformed{f'-{n}' if n > 1 else ''}" for n in count(1))
     for free in [name] if name else numbered:
         if not fo.dataset_exists(free):
-            dataset = database.create_dataset(free)
+            dataset = create_dataset(free)
             dataset.info = {_INFO_KEY: record}
             for shared in ("default_classes", "skeletons", "default_skeleton", "mask_targets"):
                 setattr(dataset, shared, deepcopy(getattr(source, shared)))

@@ -81,6 +81,7 @@ def test_the_threshold_can_be_loosened():
     assert result.trace.outcome == "restored"
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_the_search_ends_soon_and_accounts_for_every_subtask(data):
     kinds = data.draw(st.lists(st.sampled_from(KINDS), min_size=1, unique=True))

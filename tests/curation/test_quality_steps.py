@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import agenticvision as agv
-from agenticvision.curation import runner
+from agenticvision.curation import worker
 from support.photos import save
 
 
@@ -25,7 +25,7 @@ def test_new_thresholds_need_no_pixels_and_later_steps_keep_them(dataset, monkey
     agv.score_quality(dataset)
     scores = dataset.values("quality_score")
     with monkeypatch.context() as without_pixels:
-        without_pixels.delattr(runner, "load_image")
+        without_pixels.delattr(worker, "load_image")
         agv.tag_degradations(dataset, min_long_side=600)
         agv.tag_degradations(dataset, thresholds=["haze=3.9"])
     agv.restore(dataset, kinds=["haze"])

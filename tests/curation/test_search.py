@@ -16,6 +16,8 @@ from agenticvision.vision.encoders import SIGLIP, load_encoder
 from support.photos import photo, save
 from support.processes import run
 
+pytestmark = pytest.mark.slow
+
 
 def names(view):
     return [Path(path).stem for path in view.values("filepath")]
@@ -100,7 +102,6 @@ def test_clear_errors(indexed):
             agv.search(indexed, **arguments)
 
 
-@pytest.mark.slow
 def test_siglip_finds_photos_by_text_also_in_plain_fiftyone_after_a_restart(dataset, tmp_path):
     assert names(agv.search(dataset, "a red motorcycle", k=1)) == ["clean"]
     assert names(agv.search(dataset, "an astronaut " * 60, k=1)) == ["noisy"]
@@ -115,7 +116,6 @@ def test_siglip_finds_photos_by_text_also_in_plain_fiftyone_after_a_restart(data
     assert names(dataset.sort_by_similarity(upload, k=1)) == ["noisy"]
 
 
-@pytest.mark.slow
 def test_eight_bits_keep_the_vectors_and_a_batch_does_not_change_them(monkeypatch):
     monkeypatch.setenv("AGV_DEVICE", "cpu")
     images = [photo("china"), photo("coffee")]

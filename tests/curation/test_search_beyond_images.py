@@ -17,6 +17,8 @@ from agenticvision.vision.pixels import resize
 from support.clips import write_clip
 from support.photos import photo, save
 
+pytestmark = pytest.mark.slow
+
 
 def scene(name):
     return resize(photo(name), 128, 96)

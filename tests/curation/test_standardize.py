@@ -5,7 +5,7 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.curation.labels.names import kinship, why_not_a_class
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from support.photos import photo, save
 from support.toy_sets import box
 
@@ -117,7 +117,7 @@ def test_the_ontology_decides_the_name(dataset):
 
 
 def test_an_ontology_that_was_edited_by_hand(name):
-    path = default_project().ontology
+    path = current_project().ontology
     path.write_text('{"format": 1,\r\n"classes": [{"name": "буй"}]}', "utf-8-sig")
     assert [each.name for each in agv.ontology()] == ["буй"]
     for text, message in [('{"classes": [{}]}', "classes.0.name"), ('{"format": 99}', "upgrade")]:

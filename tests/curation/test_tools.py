@@ -10,7 +10,7 @@ import pytest
 import agenticvision as agv
 from agenticvision.cli import main
 from agenticvision.core.weights import WebWeights, checksum
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
 from agenticvision.curation.restoration import tools as toolbox
 from agenticvision.vision.restorers.checkpoints import PUBLISHED, checkpoint_tool
 from agenticvision.vision.restorers.classical import non_local_means
@@ -85,7 +85,7 @@ def test_a_tool_that_breaks_the_contract_is_refused(name, source, problem):
 
 
 def test_tools_that_a_later_release_stored_are_refused():
-    default_project().tools.write_text('{"format": 99}')
+    current_project().tools.write_text('{"format": 99}')
     with pytest.raises(agv.AgenticVisionError, match="upgrade AgenticVision"):
         agv.tools()
 
