@@ -38,8 +38,8 @@ def scripted(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            question = request["messages"][0]["content"]
-            if isinstance(question, list):
+            question = request["messages"][-1]["content"]
+            if isinstance(question, list) and question[0]["type"] == "image_url":
                 picture, text = question
                 assert picture["image_url"]["url"].startswith("data:image/jpeg;base64,")
                 question = text["text"]
@@ -76,12 +76,18 @@ def smolvlm(folder):
     # By default each image becomes 17 tiles, which takes a CPU a minute.
     config = folder / "preprocessor_config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"do_image_splitting": False}))
+    with served_model(str(folder)) as served:
+        yield served
+
+
+@contextmanager
+def served_model(name):
     port = free_port()
     program = Path(sys.executable).with_name("transformers")
     options = ["--host", "127.0.0.1", "--port", str(port), "--dtype", "float32"]
-    with subprocess.Popen([program, "serve", folder, *options]) as server:
+    with subprocess.Popen([program, "serve", name, *options]) as server:
         try:
             wait_for_port(port, server)
-            yield f"http://127.0.0.1:{port}/v1", str(folder)
+            yield f"http://127.0.0.1:{port}/v1", name
         finally:
             server.kill()

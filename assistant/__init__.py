@@ -1,0 +1,1 @@
+"""From plain requests to plans, and from plans to results."""

@@ -1,0 +1,86 @@
+"""What the assistant keeps for a project: its preferences, conversations and approved plans."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from agenticvision.assistant.actions import actions
+from agenticvision.assistant.plans import Plan
+from agenticvision.assistant.sentences import embed
+from agenticvision.core.errors import unknown_name
+from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.records import Record
+from agenticvision.curation.projects import current_project
+from agenticvision.curation.step import step
+
+_SIMILAR, _MOST_RECALLED, _MOST_SEARCHED = 0.6, 3, 500
+
+
+class Preferences(Record):
+    """By step, the values that plans use where a request gives none."""
+
+    steps: dict[str, dict[str, Any]] = {}
+
+    def __str__(self) -> str:
+        lines = [
+            f"{name}: {key}={value}"
+            for name, some in self.steps.items()
+            for key, value in some.items()
+        ]
+        return "\n".join(lines) or "There are no preferences."
+
+
+@step("Set the assistant's preferences", writes=False)
+def prefer(
+    action: Annotated[str | None, Field(description="A step; without one, it only lists")] = None,
+    values: Annotated[
+        dict[str, Any] | None, Field(description="Such as format=yolo; none forgets the step's")
+    ] = None,
+) -> Preferences:
+    """Sets the values that the project's plans give a step, where a request gives none."""
+    with Preferences.editing(current_project().preferences) as preferences:
+        if action is not None:
+            if action not in actions():
+                raise unknown_name("step", action, actions())
+            actions()[action].check(values or {}, partly=True)
+            preferences.steps[action] = preferences.steps.get(action, {}) | values if values else {}
+    return preferences
+
+
+@contextmanager
+def store() -> Iterator[sqlite3.Connection]:
+    """LangGraph keeps its checkpoints in the same file."""
+    (path := current_project().conversations).parent.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as database:
+        require_readable(stored := database.execute("PRAGMA user_version").fetchone()[0], str(path))
+        if not stored:
+            database.executescript(
+                "CREATE TABLE IF NOT EXISTS conversations (id TEXT UNIQUE, dataset, author, title);"
+                "CREATE TABLE IF NOT EXISTS approved (request TEXT UNIQUE, vector, plan);"
+                f"PRAGMA user_version = {FORMAT};"
+            )
+        with database:
+            yield database
+
+
+def remember(plan: Plan) -> None:
+    """Its `notes` are the changes that the user typed."""
+    row = plan.request, embed([plan.request])[0].astype("<f4").tobytes(), plan.model_dump_json()
+    with store() as database:
+        database.execute("REPLACE INTO approved VALUES (?, ?, ?)", row)
+
+
+def precedents_for(request: str) -> list[Plan]:
+    """The most similar first."""
+    with store() as database:
+        query = "SELECT vector, plan FROM approved ORDER BY rowid DESC LIMIT ?"
+        rows = database.execute(query, [_MOST_SEARCHED]).fetchall()
+    if not rows:
+        return []
+    scores = np.stack([np.frombuffer(vector, "<f4") for vector, _ in rows]) @ embed([request])[0]
+    best = np.argsort(-scores, kind="stable")[:_MOST_RECALLED]
+    return [Plan.model_validate_json(rows[index][1]) for index in best if scores[index] > _SIMILAR]

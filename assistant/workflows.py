@@ -1,0 +1,165 @@
+"""Plans as YAML files, which run again with no planner."""
+
+import re
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from fiftyone.core.collections import SampleCollection
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from agenticvision.assistant.actions import Workbench, check
+from agenticvision.assistant.gates import Gate, Verdict
+from agenticvision.assistant.plans import Plan, PlanStep
+from agenticvision.core.access import allowed_path
+from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.files import write_atomically
+from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.records import problem_in
+from agenticvision.curation.database import dataset_of
+from agenticvision.curation.outcomes import as_text
+from agenticvision.curation.projects import current_project
+from agenticvision.curation.reports import Report
+from agenticvision.curation.step import step
+
+_SUFFIXES = (".yaml", ".yml")
+_LARGEST_FILE = 100_000
+_running: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML keeps the last of a repeated key, which would drop steps or gates without a word."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value}.")
+            seen.add(key.value)
+        return node
+
+
+class Workflow(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = FORMAT
+    name: str = Field(default="", exclude=True)
+    description: str = ""
+    steps: list[PlanStep] = []
+    gates: list[Gate] = []
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.description or ', '.join(each.action for each in self.steps)}"
+
+    @classmethod
+    def read(cls, path: Path) -> "Workflow":
+        try:
+            if path.stat().st_size > _LARGEST_FILE:
+                raise AgenticVisionError(f"{path} is too large to be a workflow.")
+            content = yaml.load(path.read_bytes(), _Loader)
+            if isinstance(content, dict):
+                content = {key: value for key, value in content.items() if value is not None}
+                if isinstance(content.get("format"), int):
+                    require_readable(content["format"], str(path))
+            workflow = cls.model_validate(content)
+        except ValidationError as error:
+            raise AgenticVisionError(f"{path} is not a workflow ({problem_in(error)}).") from None
+        except (OSError, yaml.YAMLError, ValueError, RecursionError) as error:  # As for 2024-13-01.
+            raise AgenticVisionError(
+                f"Cannot read {path}: {' '.join(str(error).split())}"
+            ) from None
+        return workflow.model_copy(update={"name": path.stem})
+
+
+@dataclass
+class WorkflowReport(Report):
+    """`results` has what each step said."""
+
+    results: list[str] = field(default_factory=list)
+    gates: list[Verdict] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return all(each.passed for each in self.gates)
+
+    def summary(self) -> list[str]:
+        return [*self.results, *map(str, self.gates)] or ["The workflow is empty."]
+
+
+def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | None = None) -> Path:
+    """Saves a plan in the project, or to a path that ends in .yaml. It replaces no other file."""
+    if not plan.steps:
+        raise AgenticVisionError("This plan has no steps to save.")
+    steps = [each.model_copy(update={"why": ""}) for each in plan.steps]
+    try:
+        workflow = Workflow.model_validate(
+            {"description": plan.request, "steps": steps, "gates": gates or []}
+        )
+    except ValidationError as error:
+        raise AgenticVisionError(f"Cannot save the workflow ({problem_in(error)}).") from None
+    content = {"format": FORMAT} | workflow.model_dump(mode="json", exclude_defaults=True)
+    text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()
+    if (path := _path_of(str(name))).exists() and path.read_bytes() != text:
+        raise AgenticVisionError(f"The workflow {name} exists; choose another name.")
+    write_atomically(path, text)
+    return path
+
+
+@step("List workflows", writes=False)
+def workflows() -> list[Workflow]:
+    """Lists the workflows that are saved in the project."""
+    listed = []
+    for path in sorted(current_project().workflows.glob("*.yaml")):
+        try:
+            listed.append(Workflow.read(path))
+        except AgenticVisionError as error:  # One that is being edited must not stop the planner.
+            listed.append(Workflow(name=path.stem, description=str(error)))
+    return listed
+
+
+@step("Run a workflow")
+def run_workflow(
+    samples: SampleCollection,
+    workflow: Annotated[str | Path, Field(description="A saved workflow's name, or a YAML file")],
+) -> WorkflowReport:
+    """Runs a saved plan, with no planner and no questions, and then checks its gates."""
+    if not (path := _path_of(str(workflow))).exists():
+        raise unknown_name("workflow", str(workflow), [each.name for each in workflows()])
+    if path in _running.get():
+        raise AgenticVisionError(f"The workflow {workflow} calls itself.")
+    loaded, bench, report = (
+        Workflow.read(path),
+        Workbench(samples),
+        WorkflowReport(dataset_of(samples)),
+    )
+    check(loaded.steps, samples)
+    token = _running.set((*_running.get(), path))
+    try:
+        for each in loaded.steps:
+            outcome = bench.carry_out(each)
+            report.results.append(f"{each.action}: {as_text(outcome)}")
+            report.gates += outcome.gates if isinstance(outcome, WorkflowReport) else []
+    finally:
+        _running.reset(token)
+    report.gates += [gate.judge(bench.samples) for gate in loaded.gates]
+    report.dataset, report.processed = dataset_of(bench.samples), len(bench.samples)
+    return report
+
+
+def delete_workflow(name: str) -> None:
+    """Deletes one that is saved in the project."""
+    if name not in (names := [each.name for each in workflows()]):
+        raise unknown_name("workflow", name, names)
+    _path_of(name).unlink()
+
+
+def _path_of(name: str) -> Path:
+    if name.lower().endswith(_SUFFIXES):
+        return allowed_path(Path(name))
+    if not re.fullmatch(r"\w[\w -]{0,59}", name):
+        raise AgenticVisionError(
+            f"{name!r} cannot name a workflow; use letters, digits, spaces and dashes."
+        )
+    return current_project().workflows / f"{name}.yaml"
