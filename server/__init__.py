@@ -1,0 +1,1 @@
+"""The login, and the guard in front of FiftyOne's server."""
