@@ -35,15 +35,28 @@ def install_plugin() -> Path:
 
     A link would do too, but the App serves every file of a plugin's folder, `.git` included.
     """
+    folder, stale = _plugin_folder()
+    for name, content in stale.items():
+        write_atomically(folder / name, content)
+    return folder
+
+
+def plugin_is_current() -> bool:
+    return not _plugin_folder()[1]
+
+
+def _plugin_folder() -> tuple[Path, dict[str, bytes]]:
+    """With the files that it lacks."""
     import fiftyone as fo
     import fiftyone.plugins as fop
 
     stub = Path(fo.config.plugins_dir, "@agenticvision", "plugin")
     for plugin in fop.list_plugins(enabled="all"):
         if plugin.name == "@agenticvision/plugin" and Path(plugin.directory, "plugin.py").exists():
-            return Path(plugin.directory)
-    files = {name: (PACKAGE / name).read_bytes() for name in _PUBLISHED}
-    for name, content in (files | {"__init__.py": _STUB.encode()}).items():
-        if not (stub / name).exists() or (stub / name).read_bytes() != content:
-            write_atomically(stub / name, content)
-    return stub
+            return Path(plugin.directory), {}
+    files = {name: (PACKAGE / name).read_bytes() for name in _PUBLISHED} | {
+        "__init__.py": _STUB.encode()
+    }
+    return stub, {
+        k: v for k, v in files.items() if not (stub / k).exists() or (stub / k).read_bytes() != v
+    }

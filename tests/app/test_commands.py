@@ -1,11 +1,14 @@
 import json
+import os
+import subprocess
 
 import fiftyone as fo
 import pytest
 
+from agenticvision.assistant.catalogue import STEPS
 from agenticvision.cli import main
 from agenticvision.commands.demo import make_demo
-from agenticvision.curation.catalogue import STEPS
+from support.processes import AGV, free_port
 
 
 @pytest.fixture
@@ -52,3 +55,25 @@ def test_the_demo_is_made_once(tmp_path):
     made = {path: path.stat().st_mtime_ns for path in make_demo(tmp_path).iterdir()}
     assert len(made) == 18
     assert {path: path.stat().st_mtime_ns for path in make_demo(tmp_path).iterdir()} == made
+
+
+@pytest.mark.slow
+def test_the_doctor_names_each_fault_and_its_remedy(plugin, tmp_path, monkeypatch, capsys):
+    assert main(["doctor"]) == 0 and "ok     Database: MongoDB" in capsys.readouterr().out
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("AGV_HOME", str(tmp_path / "file" / "home"))
+    monkeypatch.setattr(fo.config, "plugins_dir", str(tmp_path))
+    assert main(["doctor"]) == 1
+    faults = [line for line in capsys.readouterr().out.splitlines() if line.startswith("FAULT")]
+    assert len(faults) == 2 and "set AGV_HOME" in faults[0] and "agv setup" in faults[1]
+
+
+@pytest.mark.slow
+def test_a_database_that_is_down_is_named_without_its_password():
+    uri = f"mongodb://agv:hunter2@127.0.0.1:{free_port()}/?serverSelectionTimeoutMS=100"
+    environment = os.environ | {"FIFTYONE_DATABASE_URI": uri}
+    done = subprocess.run(
+        [*AGV, "versions", "any"], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "Connection refused" in done.stderr
+    assert "Traceback" not in done.stderr and "hunter2" not in done.stderr
