@@ -36,9 +36,27 @@ operators:
   - versions
   - diff
   - checkout
-  - search_panel_query
-  - upload_piece
+  - describe
+  - report
+  - remove_duplicates
+  - remove_broken
+  - review_restoration
+  - find_datasets
+  - collect
+  - run_workflow
+  - workflows
+  - prefer
+  - panel_call
+  - list_steps
+  - watch_job
 panels:
+  - agv_assistant
+  - agv_overview
   - agv_quality
+  - agv_restoration
+  - agv_compare
+  - agv_labels
+  - agv_versions
+  - agv_projects
   - agv_search
   - agv_upload

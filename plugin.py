@@ -2,19 +2,12 @@
 
 from typing import Any
 
-from agenticvision.curation.catalogue import STEPS
+from agenticvision.assistant.catalogue import STEPS
 from agenticvision.curation.similarity import register_zoo_model
 from agenticvision.operators.step_operator import operator_for
-from agenticvision.panels.quality import QualityPanel
-from agenticvision.panels.search import SearchPanelQuery
-from agenticvision.panels.upload import UploadPiece
+from agenticvision.panels.operator import PanelCall
 
-OPERATORS = (
-    *(operator_for(step) for step in STEPS if step.in_app),
-    QualityPanel,
-    SearchPanelQuery,
-    UploadPiece,
-)
+OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), PanelCall)
 
 
 def register(plugin: Any) -> None:

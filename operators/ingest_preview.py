@@ -10,9 +10,11 @@ from urllib.parse import quote
 
 from fiftyone.operators import types
 
+from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ingestion.report import IngestPreview
 from agenticvision.curation.steps.ingest import preview_ingest
+from agenticvision.operators.text import as_is
 
 _PATIENCE = 2  # Seconds. Forms are resolved on the server's event loop, which must not stall.
 _FRESH_FOR = 120
@@ -44,7 +46,7 @@ class _Previewer:
         return next((job.result() for job in self._jobs if job.done()), None)
 
     def _run(self, request: _Request, pictures: bool) -> IngestPreview:
-        source = Path(request.source).expanduser()
+        source = allowed_path(Path(request.source))
         if any(request is not self._request for _ in os.walk(source)):
             raise CancelledError
         return preview_ingest(source, request.fps, request.rates, pictures)
@@ -61,14 +63,16 @@ def add_preview(form: types.Object, arguments: dict[str, Any]) -> None:
         request = _Request(source, arguments.get("fps", 1), arguments.get("rates"), period)
         preview = _previewer.best_so_far(request)
     except AgenticVisionError as error:
-        form.view("preview", types.Warning(label=str(error)))
+        form.view("preview", types.Warning(label=as_is(str(error))))
         return
     if preview is None:
         waiting = "Still counting; change the batch name or the tags to see the result."
         form.view("preview", types.Notice(label=waiting))
         return
     headline, *details = str(preview).splitlines()
-    form.view("preview", types.Notice(label=headline, description="; ".join(details[:_LINES])))
+    form.view(
+        "preview", types.Notice(label=headline, description=as_is("; ".join(details[:_LINES])))
+    )
     for number, video in enumerate(each for each in preview.videos if each.pictures):
         row = form.h_stack(f"pictures{number}")
         for path in dict.fromkeys(video.pictures):

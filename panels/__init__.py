@@ -1,1 +1,1 @@
-"""App panels. `web/` holds their JavaScript, and its bundle."""
+"""App panels. `web/` draws them, and the modules here answer their calls."""

@@ -1,57 +1,81 @@
-"""What the search panel (`web/SearchPanel.jsx`) asks of the server."""
+"""The search panel."""
 
-from typing import Any
+import base64
 
-import fiftyone.operators as foo
 import numpy as np
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import AgenticVisionError, UnreadableImageError
+from agenticvision.curation import database
+from agenticvision.curation.database import Document
 from agenticvision.curation.schema import PREVIEW_FIELD
 from agenticvision.curation.search.embedding import Embed, index_keys
 from agenticvision.curation.search.entries import entries_of
 from agenticvision.curation.search.queries import as_view, find, query_vector, searchable
+from agenticvision.panels.request import Request
+from agenticvision.vision.images import decode
 from agenticvision.vision.pixels import Floats
 
 
-class SearchPanelQuery(foo.Operator):
-    @property
-    def config(self) -> foo.OperatorConfig:
-        return foo.OperatorConfig(name="search_panel_query", unlisted=True)
-
-    def execute(self, ctx: foo.ExecutionContext) -> dict[str, Any]:
-        if not index_keys(ctx.dataset):
-            return {"needs_index": True}
-        task = Embed.for_dataset(ctx.dataset)
-        try:
-            searchable(samples := _searched(ctx), None)
-            best = find(samples, _query(ctx, task), ctx.params["k"], task)
-        except AgenticVisionError as error:
-            return {"error": str(error)}
-        found = as_view(samples, best, None)
-        ids, paths = found.values(["id", "filepath"])
-        previews = found.values(PREVIEW_FIELD) if found.has_field(PREVIEW_FIELD) else paths
-        hits = [
-            vars(hit) | {"id": key, "picture": preview or path}
-            for hit, key, path, preview in zip(best, ids, paths, previews, strict=True)
-        ]
-        # The App drops the sidebar's filters with a new view, so they come back among its stages.
-        stages, own = found._serialize(), len(samples._serialize())
-        return {"hits": hits, "searched": stages[:own], "added": stages[own:]}
+def has_index(request: Request) -> bool:
+    return bool(index_keys(request.dataset))
 
 
-def _query(ctx: foo.ExecutionContext, task: Embed) -> Floats:
-    """A clip among the last results stands for its own frames, and not for its whole video."""
-    if not (moments := ctx.params.get("moments")):
-        return query_vector(ctx.params.get("text"), ctx.params.get("like", []), [ctx.dataset], task)
+def find_hits(
+    request: Request,
+    k: int,
+    text: str | None = None,
+    like: list[str] | None = None,
+    moments: list[Document] | None = None,
+    picture: str | None = None,
+) -> Document:
+    """`moments` are clips among the last results, and `picture` is a file in base64."""
+    task, samples = Embed.for_dataset(request.dataset), request.view
+    objects = searchable(samples, None)
+    if picture:
+        query = _vector_of_picture(picture, task)
+    elif moments:
+        query = _vector_of_moments(request, moments, task)
+    else:
+        query = query_vector(text, like or [], [request.dataset], task)
+    found = as_view(samples, best := find(samples, query, k, task, objects), objects)
+    ids, paths = found.values(["id", "filepath"])
+    previews = found.values(PREVIEW_FIELD) if found.has_field(PREVIEW_FIELD) else paths
+    hits = [
+        vars(hit) | {"id": key, "picture": preview or path}
+        for hit, key, path, preview in zip(best, ids, paths, previews, strict=True)
+    ]
+    # The App drops the sidebar's filters with a new view, so they come back among its stages.
+    stages, own = database.serialised(found), len(database.serialised(samples))
+    return {"hits": hits, "searched": stages[:own], "added": stages[own:]}
+
+
+def save_view(request: Request, name: str) -> None:
+    try:
+        request.dataset.save_view(name.strip(), request.view.view())
+    except ValueError as error:
+        raise AgenticVisionError(f"Cannot save the view: {error}.") from error
+
+
+def tag(request: Request, name: str) -> int:
+    """For clips or patches, their videos or images get it."""
+    if not name.strip():
+        raise AgenticVisionError("The tag needs a name.")
+    (samples := request.samples).tag_samples(name.strip())
+    return len(samples)
+
+
+def _vector_of_picture(picture: str, task: Embed) -> Floats:
+    try:
+        return np.asarray(task.embed([decode(base64.b64decode(picture)).pixels])[0])
+    except UnreadableImageError as error:
+        raise AgenticVisionError(f"Cannot search by this file: {error}.") from error
+
+
+def _vector_of_moments(request: Request, moments: list[Document], task: Embed) -> Floats:
+    """A clip stands for its own frames, and not for its whole video."""
     rows = []
     for moment in moments:
-        frames = entries_of(ctx.dataset.select(moment["sample_id"]), task.store).embedded
+        frames = entries_of(request.dataset.select(moment["sample_id"]), task.store).embedded
         starts, ends = frames.spans.T
         rows += list(frames.rows[(starts >= moment["start"]) & (ends <= moment["end"])])
     return np.asarray(task.store.vectors_at(np.array(rows)).mean(axis=0))
-
-
-def _searched(ctx: foo.ExecutionContext) -> Any:
-    """The user's view as it was before the panel put its last results into the grid."""
-    request = ctx.request_params | {"view": ctx.params["stages"], "view_name": None}
-    return foo.ExecutionContext(request_params=request).view

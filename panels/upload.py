@@ -1,4 +1,4 @@
-"""Receives the files that are dropped on the upload panel (`web/UploadPanel.jsx`), in pieces."""
+"""Receives the files that are dropped on the upload panel, in pieces."""
 
 import base64
 import os
@@ -6,33 +6,27 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import fiftyone.operators as foo
-
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.projects import default_project
+from agenticvision.curation.projects import current_project
+from agenticvision.panels.request import Request
 
 
-class UploadPiece(foo.Operator):
-    @property
-    def config(self) -> foo.OperatorConfig:
-        return foo.OperatorConfig(name="upload_piece", unlisted=True)
-
-    def execute(self, ctx: foo.ExecutionContext) -> dict[str, Any]:
+def receive(_: Request, upload: str, pieces: list[dict[str, Any]]) -> dict[str, str]:
+    folder = _folder_of(upload)
+    for piece in pieces:
         try:
-            folder = _folder_of(ctx.params["upload"])
-            for piece in ctx.params["pieces"]:
-                _write(folder, **piece)
-        except (AgenticVisionError, OSError, ValueError) as error:
-            return {"error": str(error)}
-        inside = list(folder.iterdir())
-        is_one_delivery = len(inside) == 1 and (inside[0].is_dir() or inside[0].suffix == ".zip")
-        return {"source": str(inside[0] if is_one_delivery else folder)}
+            _write(folder, **piece)
+        except (OSError, ValueError) as error:
+            raise AgenticVisionError(f"Cannot store {piece['name']}: {error}.") from error
+    inside = list(folder.iterdir())
+    is_one_delivery = len(inside) == 1 and (inside[0].is_dir() or inside[0].suffix == ".zip")
+    return {"source": str(inside[0] if is_one_delivery else folder)}
 
 
 def _folder_of(upload: str) -> Path:
     if not re.fullmatch(r"[\w-]{1,64}", upload):
         raise AgenticVisionError(f"{upload!r} cannot name an upload.")
-    folder = default_project().uploads / upload
+    folder = current_project().uploads / upload
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -47,7 +41,7 @@ def _write(folder: Path, name: str, size: int, offset: int, data: str) -> None:
     if path.exists():
         raise AgenticVisionError(f"Two of the files are called {name}.")
     if not offset:
-        default_project().require_space(size)
+        current_project().require_space(size)
         path.parent.mkdir(parents=True, exist_ok=True)
     with partial.open("ab") as file:
         if file.tell() != offset:

@@ -7,6 +7,25 @@ export const {
   __fop__: plugins,
   __fos__: state,
   __fosp__: spaces,
+  __fou__: utilities,
 } = window;
 
 export const PLUGIN = "@agenticvision/plugin";
+
+export function runBuiltIn(name, params = {}) {
+  operators.executeOperator(`@voxel51/operators/${name}`, params);
+}
+
+export const openSample = (id) => runBuiltIn("open_sample", { id });
+
+// Opens a step's form.
+export function usePrompt() {
+  const prompt = operators.usePromptOperatorInput();
+  return (step, params = {}) => prompt(`${PLUGIN}/${step}`, params);
+}
+
+// Unlike React's state, this outlives a switch of tabs.
+export function useChoice(name, initial) {
+  const [saved, save] = spaces.usePanelStatePartial(name, undefined, true);
+  return [saved ?? initial, save];
+}

@@ -1,17 +1,39 @@
-import { plugins } from "./app.js";
-import { SearchIcon, SearchPanel } from "./SearchPanel.jsx";
-import { UploadIcon, UploadPanel } from "./UploadPanel.jsx";
+import { React, plugins } from "./app.js";
+import { addToHeader } from "./header.jsx";
+import { AssistantPanel } from "./assistant/AssistantPanel.jsx";
+import { ComparePanel } from "./panels/ComparePanel.jsx";
+import { LabelsPanel } from "./panels/LabelsPanel.jsx";
+import { OverviewPanel } from "./panels/OverviewPanel.jsx";
+import { ProjectsPanel } from "./panels/ProjectsPanel.jsx";
+import { QualityPanel } from "./panels/QualityPanel.jsx";
+import { RestorationPanel } from "./panels/RestorationPanel.jsx";
+import { SearchPanel } from "./panels/SearchPanel.jsx";
+import { UploadPanel } from "./panels/UploadPanel.jsx";
+import { VersionsPanel } from "./panels/VersionsPanel.jsx";
+import { Icon } from "./parts/Icon.jsx";
 
 const PANELS = [
-  { name: "agv_search", label: "Search", component: SearchPanel, Icon: SearchIcon },
-  { name: "agv_upload", label: "Add data", component: UploadPanel, Icon: UploadIcon },
+  ["overview", "Overview", OverviewPanel, "analyze"],
+  ["quality", "Quality", QualityPanel, "analyze"],
+  ["restoration", "Restoration", RestorationPanel, "analyze"],
+  ["compare", "Compare", ComparePanel, "analyze", "modal"],
+  ["assistant", "Assistant", AssistantPanel, "curate"],
+  ["search", "Search", SearchPanel, "curate"],
+  ["labels", "Labels", LabelsPanel, "curate"],
+  ["versions", "Versions", VersionsPanel, "curate"],
+  ["projects", "Projects", ProjectsPanel, "import"],
+  ["upload", "Add data", UploadPanel, "import"],
 ];
 
-for (const panel of PANELS) {
+for (const [name, label, component, category, surfaces = "grid"] of PANELS) {
   plugins.registerComponent({
-    ...panel,
+    name: `agv_${name}`,
+    label,
+    component,
+    Icon: () => React.createElement(Icon, { name, sx: { mr: 0.75 } }),
     type: plugins.PluginComponentType.Panel,
     activator: ({ dataset }) => Boolean(dataset),
-    panelOptions: { surfaces: "grid" },
+    panelOptions: { surfaces, category },
   });
 }
+addToHeader();

@@ -1,9 +1,6 @@
-"""The plugin in the real App. Set AGV_TEST_SCREENSHOTS to a folder to keep pictures of it."""
+"""Forms, search and uploads in the real App."""
 
-import os
 import re
-from contextlib import contextmanager
-from pathlib import Path
 
 import cv2
 import fiftyone as fo
@@ -11,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 import agenticvision as agv
-from support.browser import browsing, serving
 from support.clips import write_clip
 from support.deliveries import RELATIVE, only_box, yolo
 from support.photos import photo, save
@@ -20,77 +16,43 @@ from support.toy_sets import toy_set
 pytestmark = pytest.mark.slow
 
 
-@contextmanager
-def opened(name, request):
-    with serving(name) as url, browsing(url) as app:
-        yield app
-        if screenshots := os.environ.get("AGV_TEST_SCREENSHOTS"):
-            app.page.screenshot(path=Path(screenshots, f"{request.node.name}.png"))
-
-
 @pytest.fixture
-def app(name, folder, request):
+def app(name, folder, show):
     save(folder / "<b>scan.tiff", photo("coffee"))
-    agv.ingest(folder, name)
-    with opened(name, request) as app:
-        yield app
+    return show(agv.ingest(folder, name).dataset)
 
 
 @pytest.fixture
-def video_app(name, tmp_path, request):
+def video_app(name, tmp_path, show):
     """A recording that browsers cannot play, with a cup of coffee from 0:03 to 0:06."""
     scenes = [cv2.resize(photo(each), (320, 240)) for each in ("motorcycle", "coffee", "astronaut")]
     clip = write_clip(tmp_path / "a.ts", [scene for scene in scenes for _ in range(30)])
-    agv.build_index(agv.ingest(clip, name, videos="whole", batch="pier").dataset)
-    with opened(name, request) as app:
-        yield app
+    return show(
+        agv.build_index(agv.ingest(clip, name, videos="whole", batch="pier").dataset).dataset
+    )
 
 
-def run_from_the_form(app, says):
-    app.execute()
-    expect(app.page.get_by_text(says)).to_be_visible()
-    app.page.get_by_role("button", name="Done").click()
-
-
-def test_restoring_from_the_menu_and_the_quality_panel(app):
+def test_restoring_from_the_operator_browser_and_seeing_the_result(app):
     page = app.page
-    app.open_operator("Restore images")
-    run_from_the_form(app, "4 processed")
-    app.open_panel("agv_quality")
+    page.get_by_test_id("action-browse-operations").click()
+    page.get_by_placeholder("Search operations by name").fill("AgenticVision: Restore images")
+    page.keyboard.press("Enter")
+    app.run_form("4 processed")
 
-    severities, histogram = (page.locator(".js-plotly-plot").nth(index) for index in (0, 1))
-    # Traces run from very high to very low, and noise is the first bar of each.
-    app.click_bar(severities.locator(".barlayer .trace").nth(1).locator(".point path").first)
-    app.expect_count("1 sample")
-    page.get_by_role("button", name="Show all images").click()
-    app.expect_count("4 samples")
-    app.click_bar(histogram.locator(".barlayer .point path").first)
-    app.expect_count("1 sample")
-
-    tile = page.get_by_test_id("looker").first
-    tile.click(position={"x": 20, "y": tile.bounding_box()["height"] - 5})  # Its top selects it.
+    app.open_sample(2)
     page.get_by_test_id("modal").get_by_test_id("action-display-options").click()
     with page.expect_response(re.compile(r"/media\?filepath=.*restored")) as response:
         page.get_by_role("radio").last.click()
     assert response.value.ok
 
 
-def test_an_empty_quality_panel_offers_to_fill_itself(app):
-    app.open_panel("agv_quality")
-    expect(app.page.get_by_text("No image in this view is rated yet.")).to_be_visible()
-    app.page.get_by_role("button", name="Tag degradations").click()
-    run_from_the_form(app, "4 processed")
-    expect(app.page.locator(".js-plotly-plot").first).to_contain_text("motion blur")
-
-
-def test_the_search_panel(app):
+def test_the_search_panel(app, name, folder):
     page, hits = app.page, app.page.get_by_test_id("agv-hit")
-    app.open_panel("agv_search")
+    app.open_panel("search")
     box = page.get_by_placeholder("Describe an image")
-    box.fill("a cup of coffee")
-    box.press("Enter")
-    page.get_by_role("button", name="Build index").click()
-    run_from_the_form(app, "4 processed")
+    app.button("Build index").click()
+    app.run_form("4 processed")
+    expect(page.get_by_text("Searches the current view")).to_be_visible()
 
     for text, best in (("a cup of coffee", "<b>scan.tiff"), ("a red motorcycle", "clean.png")):
         box.fill(text)
@@ -108,13 +70,25 @@ def test_the_search_panel(app):
     page.get_by_role("button", name="Like the selected sample").click()
     expect(hits.first).to_contain_text("noisy.png1.000")
 
+    app.choose("Results", "5")
+    page.get_by_test_id("agv-search").locator("[type=file]").set_input_files(folder / "hazy.jpg")
+    expect(hits.first).to_contain_text("hazy.jpg1.000")
+    for field, says in (("View name", "Saved the view <i>fog"), ("Tag name", "Tagged 4 samples")):
+        page.get_by_placeholder(field).fill("<i>fog")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(says)).to_be_visible()
+    (dataset := fo.load_dataset(name)).reload()
+    assert dataset.load_saved_view("<i>fog").first().filename == "hazy.jpg"
+    assert dataset.count_sample_tags() == {"<i>fog": 4}
+
 
 def test_a_search_of_videos_gives_clips_that_play(video_app):
     page, hits = video_app.page, video_app.page.get_by_test_id("agv-hit")
-    video_app.open_panel("agv_search")
+    video_app.open_panel("search")
     page.get_by_test_id("sidebar-field-arrow-enabled-batch").click()
     page.get_by_placeholder("filter by batch").fill("pier")
     page.keyboard.press("Enter")
+    expect(page.get_by_text("Searches the current view")).to_be_visible()
     box = page.get_by_placeholder("Describe an image")
     box.fill("a cup of coffee")
     box.press("Enter")
@@ -135,13 +109,13 @@ def test_a_search_of_videos_gives_clips_that_play(video_app):
 
 def test_files_and_folders_are_uploaded_and_exported(app, name, root, tmp_path):
     page, panel = app.page, app.page.get_by_test_id("agv-upload")
-    app.open_panel("agv_upload")
+    app.open_panel("upload")
     large = save(tmp_path / "größe.bmp", cv2.resize(photo("coffee"), (1600, 1200)))  # Two pieces.
     panel.locator("input[multiple]").set_input_files([large, write_clip(tmp_path / "a.mp4")])
-    expect(app.form).to_contain_text("1 images, 5 frames")
+    expect(app.form).to_contain_text("1 image, 5 frames")
     app.form.locator("input[type=number]").fill("2")
-    expect(app.form).to_contain_text("1 images, 10 frames")
-    run_from_the_form(app, "11 processed")
+    expect(app.form).to_contain_text("1 image, 10 frames")
+    app.run_form("11 processed")
     app.expect_count("15 samples")
 
     yolo(root)
@@ -150,30 +124,39 @@ def test_files_and_folders_are_uploaded_and_exported(app, name, root, tmp_path):
     for kind in ("dragEnter", "dragOver", "drop"):  # Playwright itself cannot drop a folder.
         at = {"x": box["x"] + 50, "y": box["y"] + 50}
         browser.send("Input.dispatchDragEvent", {"type": kind, "data": dragged, **at})
-    expect(app.form).to_contain_text("1 images, 0 frames")
-    run_from_the_form(app, "Read 1 boxes")
+    expect(app.form).to_contain_text("1 image, 0 frames")
+    app.run_form("Read 1 box.")
     (dataset := fo.load_dataset(name)).reload()
     assert only_box(dataset.match_tags("train")) == ("boat", RELATIVE)
 
-    page.get_by_test_id("panel-tab-agv_upload").locator("svg").last.click()  # It hides the menu.
     app.open_operator("Export")
     app.form.locator("input[type=text]").first.fill(str(tmp_path / "out"))
-    run_from_the_form(app, "Wrote 16 samples")
+    app.run_form("Wrote 16 samples")
 
 
-def test_class_names_are_proposed_applied_and_augmented_from_forms(name, tmp_path, request):
-    dataset = toy_set(name, tmp_path, [("train", "red", "blue")] * 3 + [("val", "red")])
-    dataset.limit(1).map_labels("ground_truth", {"red": "Red", "blue": "12.3456 78.9012"}).save()
-    with opened(name, request) as app:
-        app.open_operator("Standardise class names")
-        run_from_the_form(app, "Red (1) → red (3)")
-        app.open_operator("Standardise class names")
-        for switch in ("Apply", "Remove non classes"):
-            app.form.get_by_text(switch, exact=True).click()
-        run_from_the_form(app, "The classes are now: blue 2, red 4")
+def test_augmenting_training_and_labelling_from_forms(name, tmp_path, show):
+    app = show(toy_set(name, tmp_path, [("train", "red", "blue")] * 3 + [("val", "red")]))
+    app.open_operator("Save a version")
+    app.form.get_by_role("textbox").fill(odd := "*a* <b>b</b> ![c](d) `e` &amp; _f_")
+    app.page.wait_for_timeout(1000)
+    app.run_form(odd)
 
-        app.open_operator("Augment")
-        operations = app.form.get_by_role("combobox").first
-        operations.fill("Rotate(limit=(-20, 20))")
-        operations.press("Enter")
-        run_from_the_form(app, "added 3 samples")
+    app.open_operator("Augment")
+    operations = app.form.get_by_role("combobox").first
+    operations.fill("Rotate(limit=(-20, 20))")
+    operations.press("Enter")
+    app.run_form("added 3 samples")
+
+    panel = app.open_panel("versions")
+    app.button("Train a detector").click()
+    app.form.get_by_role("textbox").first.fill("yolo11n.yaml")
+    for place, value in ((0, "1"), (2, "64")):  # The epochs, and the image size.
+        app.form.locator("input[type=number]").nth(place).fill(value)
+    app.page.wait_for_timeout(1000)  # A form passes its values on after a pause.
+    app.run_form("Model 1, from version 2")
+    expect(panel.get_by_test_id("agv-models")).to_contain_text(f"1{name}, version 2")
+
+    app.open_operator("Label objects")
+    app.form.get_by_role("textbox").first.fill("1")
+    app.page.wait_for_timeout(1000)
+    app.run_form("7 processed")

@@ -9,10 +9,9 @@ import yaml
 from fiftyone.operators.delegated import DelegatedOperationService
 
 import agenticvision as agv
-from agenticvision.curation.catalogue import STEPS
+from agenticvision.assistant.catalogue import STEPS
 from agenticvision.curation.ingestion import preview
 from agenticvision.operators import ingest_preview
-from agenticvision.panels import charts
 from agenticvision.plugin import OPERATORS
 from support.clips import write_clip
 
@@ -28,13 +27,11 @@ def execute(operator, samples, params=None, **context):
 def test_the_manifest_lists_everything_and_publishes_no_source(plugin):
     manifest = yaml.safe_load((plugin / "fiftyone.yml").read_text())
     registered = {operator().config.name for operator in OPERATORS}
-    assert {*manifest["operators"], *manifest["panels"]} == registered | {
-        "agv_search",
-        "agv_upload",
-    }
+    assert {*manifest["operators"]} == registered | {"list_steps", "watch_job"}
+    bundle = (plugin / manifest["js_bundle"]).read_text()
+    assert all(f'["{name.removeprefix("agv_")}", ' in bundle for name in manifest["panels"])
     assert manifest["version"] == agv.__version__
     assert {step.name for step in STEPS} <= set(agv.__all__)
-    assert (plugin / manifest["js_bundle"]).exists()
     assert [path.name for path in plugin.rglob("*.py")] == ["__init__.py"]
 
 
@@ -106,16 +103,3 @@ def test_a_delegated_run_records_its_progress_and_result(dataset):
     (job,) = service.list_operations(dataset_name=dataset.name)
     assert job.result.result["processed"] == 3
     assert job.status.progress == 1
-
-
-def test_the_charts_count_every_sample_once(dataset):
-    assert charts.severity_traces(dataset) == []
-    dataset.set_values("severity_haze", [0, 3, 3])
-    assert {t["name"]: t["y"] for t in charts.severity_traces(dataset) if any(t["y"])} == {
-        "very low": [1],
-        "high": [2],
-    }
-    for values in ([1.0, 50.0, 100.0], [0.0, 0.0, 0.0], [7.0, None, 7.0]):
-        dataset.set_values("quality_score", values)
-        (trace,) = charts.histogram_traces(dataset, "quality_score")
-        assert sum(trace["y"]) == sum(value is not None for value in values)

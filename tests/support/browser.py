@@ -1,42 +1,43 @@
 """Drives the FiftyOne App in Chromium."""
 
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from support.processes import AGV, free_port, wait_for_port
+from support.processes import AGV, free_port
 
 SLOW = 90_000  # The server imports torch and loads models on first use.
 
 
 @contextmanager
-def serving(dataset_name, command=AGV, **options):
-    port = free_port()
-    words = [*command, "app", dataset_name, "--port", str(port), "--no-browser"]
-    with subprocess.Popen(words, **options) as server:
+def serving(*words, **options):
+    """Yields the link that `agv app` prints."""
+    command = [*AGV, "app", *words, "--no-browser"]
+    command += [] if "--port" in words else ["--port", str(free_port())]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as server:
         try:
-            wait_for_port(port, server)
-            yield f"http://localhost:{port}/datasets/{dataset_name}"
+            links = (re.search(r"http\S+[^\s.]", line) for line in server.stdout)
+            yield next(filter(None, links))[0]
         finally:
             server.terminate()
+            server.stdout.read()  # Until the users' servers have ended too.
 
 
 @contextmanager
-def browsing(url, width=1440, height=900):
+def browsing(width=1440, height=900):
     """Uses the Chromium on the PATH, or else the one from `playwright install chromium`."""
     expect.set_options(timeout=SLOW)
     with sync_playwright() as playwright:
         playwright.selectors.set_test_id_attribute("data-cy")
         program = shutil.which("chromium") or shutil.which("chromium-browser")
         browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(viewport={"width": width, "height": height})
+        page = browser.new_context(viewport={"width": width, "height": height}).new_page()
         page.set_default_timeout(SLOW / 3)
-        page.route(lambda address: "//localhost:" not in address, lambda route: route.abort())
+        page.route(re.compile(r"^https?://(?!localhost:|127.0.0.1:)"), lambda route: route.abort())
         page.add_locator_handler(page.get_by_role("button", name="Dismiss"), lambda b: b.click())
-        page.goto(url, timeout=SLOW)
-        expect(page.get_by_test_id("looker").first).to_be_visible()
         yield App(page)
         browser.close()
 
@@ -46,26 +47,70 @@ class App:
         self.page = page
         self.form = page.get_by_test_id("operators-prompt-modal")
 
+    def visit(self, link):
+        self.page.goto(link, timeout=SLOW)
+        expect(self.page.get_by_test_id("looker").first).to_be_visible()
+
+    def button(self, name, **options):
+        return self.page.get_by_role("button", name=name, **options)
+
+    def choose(self, menu, option):
+        self.page.get_by_role("combobox", name=menu).first.click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
     def open_operator(self, label):
-        self.page.get_by_test_id("action-browse-operations").click()
-        box = self.page.get_by_placeholder("Search operations by name")
-        box.fill(f"AgenticVision: {label}")
-        box.press("Enter")
+        self.page.get_by_test_id("agv-steps").click()
+        self.page.get_by_role("menuitem", name=label, exact=True).click()
         expect(self.form).to_be_visible()
 
     def execute(self):
         self.form.get_by_role("button", name="Execute", exact=True).click()
 
-    def open_panel(self, name):
-        self.page.get_by_test_id("new-panel-btn").first.click()
-        self.page.get_by_test_id(f"new-panel-option-{name}").click()
+    def run_form(self, says):
+        self.execute()
+        expect(self.page.get_by_text(says)).to_be_visible()
+        self.button("Done").click()
 
-    def click_bar(self, bar):
+    def open_sample(self, place):
+        """By the bottom of its tile; the top selects it. The grid may be drawn anew meanwhile."""
+        height = "place => document.querySelectorAll('[data-cy=looker]')[place]?.offsetHeight"
+        bottom = self.page.wait_for_function(height, arg=place).json_value()
+        self.page.get_by_test_id("looker").nth(place).click(position={"x": 20, "y": bottom - 5})
+
+    def open_panel(self, name):
+        """Beside the grid."""
+        params = {"name": f"agv_{name}", "layout": "horizontal"}
+        self.page.evaluate("params => __foo__.executeOperator('open_panel', params)", params)
+        expect(panel := self.page.get_by_test_id(f"agv-{name}")).to_be_visible()
+        return panel
+
+    def chart(self, name):
+        expect(
+            (chart := self.page.get_by_test_id(f"agv-chart-{name}")).locator("svg").first
+        ).to_be_visible()
+        expect(self.page.locator("[data-cy^=agv-][aria-busy=true]")).to_have_count(0)
+        return chart
+
+    def traces(self, name):
+        return self.chart(name).locator(".js-plotly-plot").evaluate("plot => plot.data")
+
+    def bar(self, chart, trace, index):
+        return (
+            self.chart(chart)
+            .locator(".barlayer .trace")
+            .nth(trace)
+            .locator(".point path")
+            .nth(index)
+        )
+
+    def click_mark(self, mark, across=0.5, down=0.5):
         """Plotly ignores a click that no mouse movement led up to."""
-        expect(bar).to_be_visible()
-        box = bar.bounding_box()
-        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=4)
-        expect(self.page.locator(".hovertext")).to_be_visible()
+        mark.scroll_into_view_if_needed()
+        box = mark.bounding_box()
+        self.page.mouse.move(
+            box["x"] + box["width"] * across, box["y"] + box["height"] * down, steps=4
+        )
+        self.page.wait_for_timeout(400)  # It looks what is under the pointer only now and then.
         self.page.mouse.down()
         self.page.mouse.up()
 

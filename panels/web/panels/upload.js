@@ -1,4 +1,5 @@
-import { PLUGIN, operators } from "./app.js";
+import { call } from "../server.js";
+import { inBase64 } from "../text.js";
 
 const REQUEST_BYTES = 4 << 20;
 
@@ -32,14 +33,14 @@ async function filesIn(entry) {
 }
 
 // Sends small files together and large ones in pieces. Returns where the server has put them.
-export async function upload(files, onProgress) {
+export async function upload(files, onProgress, context) {
   const stamp = new Date().toISOString().slice(0, 10);
   const name = `upload-${stamp}-${Math.random().toString(36).slice(2, 10)}`;
   const total = files.reduce((sum, { file }) => sum + file.size, 0);
   let [pieces, held, sent, source] = [[], 0, 0, null];
 
   async function send() {
-    ({ source } = await request({ upload: name, pieces }));
+    ({ source } = await call("upload.receive", { upload: name, pieces }, context));
     onProgress((sent += held) / Math.max(total, 1));
     [pieces, held] = [[], 0];
   }
@@ -53,23 +54,4 @@ export async function upload(files, onProgress) {
   }
   if (pieces.length) await send();
   return source;
-}
-
-function inBase64(blob) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob);
-  });
-}
-
-function request(params) {
-  return new Promise((resolve, reject) => {
-    const callback = ({ result, error }) => {
-      const problem = error ? "The upload failed; see the server's log." : result.error;
-      return problem ? reject(new Error(problem)) : resolve(result);
-    };
-    operators.executeOperator(`${PLUGIN}/upload_piece`, params, { callback, skipErrorNotification: true });
-  });
 }

@@ -1,18 +1,11 @@
-import { PLUGIN, React, mui, operators } from "./app.js";
+import { React, mui, usePrompt } from "../app.js";
+import { useDatasetContext } from "../server.js";
 import { droppedFiles, pickedFiles, upload } from "./upload.js";
 
-const { Alert, Button, LinearProgress, Stack, SvgIcon, Typography } = mui;
-
-export function UploadIcon() {
-  return (
-    <SvgIcon sx={{ fontSize: "1rem", mr: 0.75 }}>
-      <path d="M12 17V4M6 10l6-6 6 6M4 21h16" fill="none" stroke="currentColor" strokeWidth="2.5" />
-    </SvgIcon>
-  );
-}
+const { Alert, Button, LinearProgress, Stack, Typography } = mui;
 
 export function UploadPanel() {
-  const prompt = operators.usePromptOperatorInput();
+  const [prompt, context] = [usePrompt(), useDatasetContext()];
   const [progress, setProgress] = React.useState(null);
   const [error, setError] = React.useState(null);
   const [hovering, setHovering] = React.useState(false);
@@ -24,8 +17,8 @@ export function UploadPanel() {
     try {
       const files = await arriving;
       if (!files.length) throw new Error("There are no files in what was dropped.");
-      const source = await upload(files, setProgress);
-      prompt(`${PLUGIN}/ingest`, { source: { absolute_path: source } });
+      const source = await upload(files, setProgress, context);
+      prompt("ingest", { source: { absolute_path: source } });
     } catch (problem) {
       setError(problem.message);
     } finally {
@@ -58,6 +51,7 @@ export function UploadPanel() {
       onDragLeave={hover(false)}
       onDrop={drop}
       sx={{
+        "& .MuiButton-root": { textTransform: "none" },
         m: 2,
         p: 2,
         height: "calc(100% - 32px)",
@@ -79,7 +73,7 @@ export function UploadPanel() {
           Choose a folder
           <input hidden webkitdirectory="" type="file" onChange={pick} />
         </Button>
-        <Button variant="outlined" disabled={busy} onClick={() => prompt(`${PLUGIN}/ingest`)}>
+        <Button variant="outlined" disabled={busy} onClick={() => prompt("ingest")}>
           Folder on the server
         </Button>
       </Stack>

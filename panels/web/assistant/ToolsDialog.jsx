@@ -1,0 +1,80 @@
+import { React, mui, usePrompt } from "../app.js";
+import { CARD, Muted, PLAIN_BUTTONS, Row, Section } from "../parts/layout.jsx";
+import { useAction, useAnswer, useAskAgain, useDatasetContext } from "../server.js";
+
+const { Alert, Box, Button, Dialog, DialogActions, DialogContent, DialogTitle, Stack, TextField, Typography } = mui;
+const BLANK = { name: "", target: "", variables: [], timeout: 30 };
+
+export function ToolsDialog({ onClose }) {
+  const [context, askAgain, prompt] = [useDatasetContext(), useAskAgain(), usePrompt()];
+  const { data, problem } = useAnswer("assistant.tools", {}, context);
+  const action = useAction(context);
+  const [edited, setEdited] = React.useState(null);
+  const act = (name, args) => action.act(`assistant.${name}`, args).finally(askAgain);
+  const save = async (server) => (await act("save_server", server)) !== undefined && setEdited(null);
+  const adder = data?.canEdit && !edited && <Button size="small" variant="outlined" onClick={() => setEdited(BLANK)}>Add a server</Button>;
+  return (
+    <Dialog open fullWidth onClose={onClose} sx={PLAIN_BUTTONS}>
+      <DialogTitle>Tools</DialogTitle>
+      <DialogContent>
+        <Stack spacing={2.5}>
+          {(problem || action.problem) && <Alert severity="error">{problem ?? action.problem}</Alert>}
+          <Section title="MCP servers" note={`The planner can call their tools, with your approval.${data?.canEdit === false ? " An administrator can add them." : ""}`} controls={adder}>
+            {data?.servers.map((server) => (
+              <Item key={server.name} name={server.name} lines={[server.target, server.tools.map(({ name }) => name).join(", ") || "No tools"]}>
+                {data.canEdit && <Button size="small" onClick={() => setEdited(server)}>Edit</Button>}
+                {data.canEdit && <Button size="small" color="error" onClick={() => act("delete_server", { name: server.name })}>Delete</Button>}
+              </Item>
+            ))}
+            {edited && <ServerForm key={edited.name} server={edited} busy={action.loading} onSave={save} onCancel={() => setEdited(null)} />}
+          </Section>
+          <Section title="Workflows" note={data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here."}>
+            {data?.workflows.map(({ name, description }) => (
+              <Item key={name} name={name} lines={[description]}>
+                <Button size="small" onClick={() => (onClose(), prompt("run_workflow", { workflow: name }))}>Run</Button>
+                <Button size="small" color="error" onClick={() => act("delete_workflow", { name })}>Delete</Button>
+              </Item>
+            ))}
+          </Section>
+        </Stack>
+      </DialogContent>
+      <DialogActions><Button onClick={onClose}>Close</Button></DialogActions>
+    </Dialog>
+  );
+}
+
+function Item({ name, lines, children }) {
+  return (
+    <Row data-cy="agv-tool" flexWrap="nowrap" sx={{ ...CARD, p: 1 }}>
+      <Box sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
+        <Typography fontWeight={600}>{name}</Typography>
+        {lines.map((line, index) => <Muted key={index}>{line}</Muted>)}
+      </Box>
+      {children}
+    </Row>
+  );
+}
+
+function ServerForm({ server, busy, onSave, onCancel }) {
+  const [values, setValues] = React.useState({ ...server, variables: server.variables.join(" ") });
+  const field = (name, label, more) => (
+    <TextField size="small" label={label} value={values[name]} onChange={({ target }) => setValues({ ...values, [name]: target.value })} {...more} />
+  );
+  function submit(event) {
+    event.preventDefault();
+    const { name, target, variables, timeout } = values;
+    onSave({ name, target, timeout: Number(timeout), variables: variables.split(/[\s,]+/).filter(Boolean), was: server.name });
+  }
+  return (
+    <Stack component="form" spacing={1.5} onSubmit={submit} sx={{ ...CARD, p: 1.5 }}>
+      {field("name", "Name", { required: true, autoFocus: true })}
+      {field("target", "Address or command", { required: true, placeholder: "https://example.org/mcp, or: python server.py" })}
+      {field("variables", "Environment variables", { helperText: "The names of those that hold its keys. An address gets the first as a bearer token." })}
+      {field("timeout", "Time limit in seconds", { type: "number" })}
+      <Row>
+        <Button type="submit" size="small" variant="contained" disabled={busy}>{busy ? "Connecting…" : "Connect and save"}</Button>
+        <Button size="small" onClick={onCancel}>Cancel</Button>
+      </Row>
+    </Stack>
+  );
+}

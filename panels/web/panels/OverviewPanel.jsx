@@ -1,0 +1,77 @@
+import { React, mui, useChoice, usePrompt } from "../app.js";
+import { Chart, PlotlyLoader } from "../parts/Chart.jsx";
+import { CARD, Columns, Empty, Menu, Panel, Row, Section, Stat } from "../parts/layout.jsx";
+import { usePicks } from "../picks.js";
+import { useViewAnswer } from "../server.js";
+import { number } from "../text.js";
+import { openLabels } from "./LabelsPanel.jsx";
+
+const { Box, Button, Link, Stack, Typography } = mui;
+const COLOURS = { leaking: "error.main", unchecked: "text.disabled" };
+
+export function OverviewPanel() {
+  const [field, setField] = useChoice("field", null);
+  const answer = useViewAnswer("overview.figures", { field });
+  const { data } = answer;
+  return (
+    <Panel name="overview" waits={[answer]}>
+      <PlotlyLoader />
+      {data?.samples === 0 && (
+        <Empty title="No samples in this view" steps={{ "Add data": "ingest" }}>
+          This panel counts classes, splits, sizes and batches, and lists what needs attention.
+        </Empty>
+      )}
+      {data?.samples > 0 && <Figures {...data} onField={setField} />}
+    </Panel>
+  );
+}
+
+function Figures({ samples, labels, classes, fields, field, attention, charts, onField }) {
+  const prompt = usePrompt();
+  const chooser = fields.length > 1 && <Menu label="Labels" value={field} options={fields} onChange={onField} />;
+  const hasClasses = charts[0]?.name === "classes";
+  return (
+    <>
+      <Row>
+        <Stat value={number(samples)} label="samples" />
+        <Stat value={number(labels)} label="labels" />
+        <Stat value={number(classes)} label="classes" />
+      </Row>
+      <Section title="Needs attention" note={attention.length ? "" : "Nothing, in this view."}>
+        {attention.length > 0 && (
+          <Stack divider={<mui.Divider />} sx={CARD}>
+            {attention.map((concern) => <Concern key={concern.text} {...concern} />)}
+          </Stack>
+        )}
+      </Section>
+      {hasClasses ? <Chart chart={charts[0]} controls={chooser} /> : (
+        <Section title="Classes" controls={chooser} note="Class counts and a heat map of the boxes appear once there are labels.">
+          <Row><Button size="small" variant="outlined" onClick={() => prompt("auto_label")}>Label objects</Button></Row>
+        </Section>
+      )}
+      <Columns>{charts.slice(hasClasses ? 1 : 0).map((chart) => <Chart key={chart.name} chart={chart} />)}</Columns>
+      <Row><Button size="small" variant="outlined" onClick={() => prompt("report")}>Write an HTML report</Button></Row>
+    </>
+  );
+}
+
+function Concern({ kind, text, remedy, action, params, condition }) {
+  const [prompt, { toggle }] = [usePrompt(), usePicks()];
+  const tab = { names: "names", doubtful: "review" }[kind];
+  const label = text.replace(/^\S+ /, "");
+  return (
+    <Stack data-cy="agv-concern" direction="row" spacing={1} alignItems="center" sx={{ pl: 1.25, pr: 0.5, py: 0.25 }}>
+      <Box sx={{ width: 8, height: 8, flex: "none", borderRadius: "50%", bgcolor: COLOURS[kind] ?? "warning.main" }} />
+      <Typography variant="body2" sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
+        {condition ? (
+          <Link component="button" color="inherit" underline="hover" sx={{ font: "inherit", textAlign: "left" }} onClick={() => toggle({ label, match: { $expr: condition } })}>
+            {text}
+          </Link>
+        ) : text}
+      </Typography>
+      <Button size="small" sx={{ flex: "none" }} onClick={() => (tab ? openLabels({ tab, ...params }) : prompt(action, params))}>
+        {remedy}
+      </Button>
+    </Stack>
+  );
+}

@@ -1,0 +1,135 @@
+import { React, mui, runBuiltIn, state, useChoice, usePrompt } from "../app.js";
+import { Chart, Plot, PlotlyLoader } from "../parts/Chart.jsx";
+import { Columns, Empty, Entry, Menu, Muted, Panel, Row, Section } from "../parts/layout.jsx";
+import { Thumbnail } from "../parts/pictures.jsx";
+import { usePicks } from "../picks.js";
+import { useAction, useViewAnswer, useViewContext } from "../server.js";
+import { counted, figure, fileName } from "../text.js";
+
+const { Box, Button, Slider, ToggleButton, ToggleButtonGroup } = mui;
+const PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
+
+export function QualityPanel() {
+  const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
+  const choose = (name) => (value) => value && setChoices({ ...choices, [name]: value });
+  const degradations = useViewAnswer("quality.degradations");
+  const scores = useViewAnswer("quality.metric", choices);
+  const breakdown = useViewAnswer("quality.breakdown", { by: choices.by });
+  const [rated, scored] = [degradations.data, scores.data];
+  const grouper = rated && (
+    <Menu label="By" value={scored?.by ?? choices.by ?? rated.groupings[0]} options={rated.groupings} onChange={choose("by")} width={100} />
+  );
+  const isEmpty = rated && !rated.chart && !scores.loading && !scored?.scale;
+  return (
+    <Panel name="quality" waits={[degradations, scores, breakdown]}>
+      <PlotlyLoader />
+      {isEmpty && (
+        <Empty title="No image in this view is rated yet" steps={{ "Tag degradations": "tag_degradations", "Score quality": "score_quality" }}>
+          This panel shows how many images are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them.
+        </Empty>
+      )}
+      {rated && !isEmpty && (
+        <>
+          {rated.chart
+            ? <Chart chart={{ ...rated.chart, note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.` }} />
+            : <Missing title="Degradations" step="tag_degradations">Tag degradations</Missing>}
+          {scored && <Scores {...scored} plot={choices.plot} choose={choose} grouper={grouper} />}
+          {scored === null && <Missing title="Scores" step="score_quality">Score quality</Missing>}
+          {rated.chart && breakdown.data && <Chart chart={breakdown.data} controls={grouper} />}
+        </>
+      )}
+    </Panel>
+  );
+}
+
+function Missing({ title, step, children }) {
+  const prompt = usePrompt();
+  return (
+    <Section title={title} note="Not computed for the images in this view.">
+      <Row><Button size="small" variant="contained" onClick={() => prompt(step)}>{children}</Button></Row>
+    </Section>
+  );
+}
+
+function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
+  const prompt = usePrompt();
+  const options = metrics.map(({ field, name }) => [field, name]);
+  const scoreButton = <Button size="small" onClick={() => prompt("score_quality")}>{scale ? "More metrics" : "Score quality"}</Button>;
+  return (
+    <>
+      <Section title="Scores" controls={scoreButton}>
+        <Row sx={{ mt: 0.5 }}>
+          <Menu label="Metric" value={metric.field} options={options} onChange={choose("field")} />
+          <ToggleButtonGroup exclusive size="small" value={plot} onChange={(_, value) => choose("plot")(value)}>
+            {PLOTS.map((name) => <ToggleButton key={name} value={name.toLowerCase()} sx={{ py: 0.4 }}>{name}</ToggleButton>)}
+          </ToggleButtonGroup>
+          {plot === "scatter" && <Menu label="Against" value={against} options={options} onChange={choose("against")} />}
+          {(plot === "box" || plot === "violin") && grouper}
+        </Row>
+        <Muted>{chart ? chart.note : "No image in this view has this metric."}</Muted>
+        {chart && <Plot chart={chart} />}
+      </Section>
+      {scale && <Threshold key={metric.field} metric={metric} scale={scale} />}
+      {scale && (
+        <Section title={`${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}`}>
+          <Columns least={100} gap={1} fill>
+            {worst.map(({ id, picture, filepath, value }) => (
+              <Thumbnail key={id} data-cy="agv-worst" id={id} picture={picture} name={fileName(filepath)} value={figure(value)} />
+            ))}
+          </Columns>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Threshold({ metric, scale: { low, high } }) {
+  const { act, problem, loading } = useAction(useViewContext());
+  const { pick, isPicked } = usePicks();
+  const notify = state.useNotification();
+  const [threshold, setThreshold] = React.useState(metric.lower_is_better ? high : low);
+  const [preview, setPreview] = React.useState(null);
+  const count = isPicked(preview?.pick) ? preview.count : null;
+  // A round step, so that the number that is shown is the one that is used.
+  const step = 10 ** Math.floor(Math.log10((high - low || 1) / 50));
+  const rounded = (value) => Number(value.toPrecision(12));
+
+  async function show(_, value) {
+    const found = await act("quality.past_threshold", { field: metric.field, threshold: rounded(value) });
+    setPreview(found);
+    if (found) pick(found.pick);
+  }
+
+  async function tag(name) {
+    const done = await act("quality.past_threshold", { field: metric.field, threshold: rounded(threshold), tag: name });
+    if (!done) return;
+    notify({ msg: `Tagged ${counted(done.count, "image")} as ${name}.`, variant: "success" });
+    runBuiltIn("reload_dataset");
+  }
+
+  const note = count === null ? "Drag to see the images beyond it in the grid, then tag them." : `${counted(count, "image")} with ${preview.pick.label}.`;
+  return (
+    <Section title="Threshold" note={problem ?? note} data-cy="agv-threshold">
+      <Row>
+        <Box sx={{ flex: "1 1 180px", px: 1.5, display: "flex" }}>
+          <Slider
+            aria-label="Threshold"
+            size="small"
+            min={rounded(Math.floor(low / step) * step)}
+            max={rounded(Math.ceil(high / step) * step)}
+            step={step}
+            value={threshold}
+            track={metric.lower_is_better ? "inverted" : "normal"}
+            valueLabelDisplay="auto"
+            valueLabelFormat={figure}
+            onChange={(_, value) => setThreshold(value)}
+            onChangeCommitted={show}
+          />
+        </Box>
+        <Box sx={{ width: 220 }}>
+          <Entry placeholder="Tag" initial="low_quality" action={count ? `Tag ${count}` : "Tag"} disabled={!count || loading} onSubmit={tag} />
+        </Box>
+      </Row>
+    </Section>
+  );
+}

@@ -1,0 +1,109 @@
+// Draws a chart from `curation/charts`, with the App's own Plotly.
+import { React, mui, plugins, recoil, state } from "../app.js";
+import { usePicks } from "../picks.js";
+import { Muted, Row, Section } from "./layout.jsx";
+
+const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false };
+const THEMES = {
+  dark: { strong: "#fff", text: "#b3b3b3", grid: "rgba(255,255,255,0.1)", hover: "#333" },
+  light: { strong: "#000", text: "#4d4d4d", grid: "rgba(0,0,0,0.1)", hover: "#fff" },
+};
+
+// The App loads Plotly when it first draws a plot itself, so it is given an empty one to draw.
+export function PlotlyLoader() {
+  const views = plugins.useActivePlugins(plugins.PluginComponentType.Component, {});
+  const View = views.find((each) => each.name === "SchemaIOComponent").component;
+  const schema = { type: "object", view: { component: "PlotlyView", name: "PlotlyView" } };
+  return usePlotly() ? null : <div hidden><View schema={schema} data={[]} /></div>;
+}
+
+function usePlotly() {
+  const [Plotly, setPlotly] = React.useState(window.Plotly);
+  React.useEffect(() => {
+    const timer = !Plotly && setInterval(() => setPlotly(window.Plotly), 20);
+    return () => clearInterval(timer);
+  }, [Plotly]);
+  return Plotly;
+}
+
+export function Chart({ chart, controls, children }) {
+  return (
+    <Section title={chart.title} note={chart.note} controls={controls}>
+      {children}
+      <Plot chart={chart} />
+    </Section>
+  );
+}
+
+export function Plot({ chart }) {
+  const [Plotly, element] = [usePlotly(), React.useRef()];
+  const colours = THEMES[recoil.useRecoilValue(state.theme)] ?? THEMES.dark;
+  const { toggle, isPicked } = usePicks();
+  // A view of patches or clips does not have the fields that a pick goes by.
+  const canPick = recoil.useRecoilValue(state.isRootView);
+  const marked = chart.picks.map((picks) => (Array.isArray(picks) ? picks.findIndex(isPicked) : -1));
+  const onClick = React.useRef();
+  onClick.current = ({ points: [point] }) => {
+    const place = [point.curveNumber, ...[point.pointNumber].flat()];
+    const pick = place.reduce((picks, index) => (Array.isArray(picks) ? picks[index] : picks), chart.picks);
+    if (pick && canPick) toggle(pick);
+  };
+
+  React.useEffect(() => {
+    if (!Plotly) return;
+    // Copies, since Plotly writes into what it is given.
+    const { traces, layout } = structuredClone({ traces: chart.traces, layout: chart.layout });
+    if (marked.some((index) => index >= 0)) {
+      const unselected = { marker: { opacity: 0.4 } };
+      traces.forEach((trace, curve) => Object.assign(trace, { unselected, selectedpoints: marked[curve] < 0 ? [] : [marked[curve]] }));
+    }
+    for (const trace of traces) trace.textfont = { color: colours.strong };
+    Plotly.react(element.current, traces, themed(layout, colours), CONFIG);
+    element.current.removeAllListeners("plotly_click");
+    element.current.on("plotly_click", (event) => onClick.current(event));
+  }, [Plotly, chart, colours, String(marked)]);
+
+  React.useEffect(() => {
+    if (!Plotly) return;
+    const plot = element.current;
+    let width = plot.clientWidth;
+    const watcher = new ResizeObserver(() => {
+      if (plot.clientWidth && plot.clientWidth !== width) Plotly.Plots.resize(plot);
+      width = plot.clientWidth;
+    });
+    watcher.observe(plot);
+    return () => (watcher.disconnect(), Plotly.purge(plot));
+  }, [Plotly]);
+
+  const pointer = canPick ? { "& .nsewdrag": { cursor: "pointer !important" } } : {};
+  return (
+    <mui.Box data-cy={`agv-chart-${chart.name}`} sx={pointer}>
+      {chart.layout.showlegend && <Legend traces={chart.traces} />}
+      <div ref={element} style={{ height: chart.height }} />
+    </mui.Box>
+  );
+}
+
+// Plotly's own would take half of a narrow chart.
+function Legend({ traces }) {
+  return (
+    <Row spacing={1.25} justifyContent="flex-end">
+      {traces.map(({ name, marker }) => (
+        <Muted key={name} variant="caption"><span style={{ color: marker.color }}>■</span> {name}</Muted>
+      ))}
+    </Row>
+  );
+}
+
+function themed(layout, { text, grid, hover }) {
+  const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: text };
+  const axis = { gridcolor: grid, zerolinecolor: text };
+  return {
+    ...layout,
+    font,
+    showlegend: false,
+    hoverlabel: { bgcolor: hover, bordercolor: grid, font },
+    xaxis: { ...axis, ...layout.xaxis },
+    yaxis: { ...axis, ...layout.yaxis },
+  };
+}

@@ -1,0 +1,75 @@
+// Calls to the functions that `panels/operator.py` lists.
+import { PLUGIN, React, recoil, state, utilities } from "./app.js";
+import { useExtendedStages } from "./picks.js";
+
+const edits = recoil.atom({ key: "agvEdits", default: 0 });
+const lastAnswers = new Map();
+
+export async function call(name, args = {}, context = {}) {
+  const request = { operator_uri: `${PLUGIN}/panel_call`, params: { call: name, arguments: args } };
+  let reply;
+  try {
+    reply = await utilities.getFetchFunction()("POST", "/operators/execute", { ...request, ...context });
+  } catch {
+    throw new Error("The server does not answer. Is it still running, and are you still signed in?");
+  }
+  const problem = reply.error ? "The server could not do this; see its log." : reply.result.problem;
+  if (problem) throw new Error(problem);
+  return JSON.parse(reply.result.answer);
+}
+
+export function useDatasetContext() {
+  return { dataset_name: recoil.useRecoilValue(state.datasetName) };
+}
+
+export function useViewContext() {
+  return {
+    ...useDatasetContext(),
+    view: recoil.useRecoilValue(state.view),
+    filters: recoil.useRecoilValue(state.filters),
+    group_slice: recoil.useRecoilValue(state.groupSlice),
+    extended: useExtendedStages(),
+  };
+}
+
+// Asks again whenever the context or the data changes, and keeps the last answer up meanwhile.
+export function useAnswer(name, args, context) {
+  const revision = [recoil.useRecoilValue(state.refresher), recoil.useRecoilValue(edits)];
+  const question = JSON.stringify([name, args, context]);
+  const key = question + revision;
+  const remembered = lastAnswers.get(name);
+  const [result, setResult] = React.useState(remembered?.question === question ? { data: remembered.data } : {});
+  React.useEffect(() => {
+    let isCurrent = true;
+    call(name, args, context).then(
+      (data) => isCurrent && (lastAnswers.set(name, { question, data }), setResult({ key, data })),
+      (error) => isCurrent && setResult({ key, problem: error.message }),
+    );
+    return () => (isCurrent = false);
+  }, [key]);
+  return { ...result, loading: result.key !== key };
+}
+
+export const useViewAnswer = (name, args = {}) => useAnswer(name, args, useViewContext());
+
+// Has every open panel ask again.
+export function useAskAgain() {
+  const setEdits = recoil.useSetRecoilState(edits);
+  return () => setEdits((count) => count + 1);
+}
+
+// For what a button does. `act` resolves to undefined if it failed, and `problem` then says why.
+export function useAction(context) {
+  const [status, setStatus] = React.useState({});
+  async function act(name, args, otherContext = context) {
+    setStatus({ loading: true });
+    try {
+      const data = await call(name, args, otherContext);
+      setStatus({});
+      return data;
+    } catch (error) {
+      setStatus({ problem: error.message });
+    }
+  }
+  return { ...status, act };
+}

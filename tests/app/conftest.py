@@ -1,0 +1,37 @@
+"""One App serves the browser tests. Set AGV_TEST_SCREENSHOTS to a folder to keep pictures of it."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from support.browser import browsing, serving
+
+
+@pytest.fixture(scope="session")
+def server(database, tmp_path_factory):
+    """Its link, and its home."""
+    home = tmp_path_factory.mktemp("served")
+    settings = {"AGV_HOME": str(home), "AGV_DATA_DIRS": str(tmp_path_factory.getbasetemp())}
+    with serving(env=os.environ | settings) as link:
+        yield link, home
+
+
+@pytest.fixture
+def show(server, name, monkeypatch, request):
+    """Opens a dataset in a browser. No page may throw an error."""
+    link, home = server
+    monkeypatch.setenv("AGV_HOME", str(home))
+    with browsing() as app:
+        errors = []
+        app.page.on("pageerror", lambda error: errors.append(error.stack or ""))
+
+        def show(dataset):
+            app.visit(urlsplit(link)._replace(path=f"/datasets/{dataset.name}").geturl())
+            return app
+
+        yield show
+        if screenshots := os.environ.get("AGV_TEST_SCREENSHOTS"):
+            app.page.screenshot(path=Path(screenshots, f"{request.node.name}.png"))
+        assert not [error for error in errors if "bundle.js" in error]
