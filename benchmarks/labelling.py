@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import fiftyone as fo
-import psutil
 from PIL import Image
 from transformers import pipeline
 
@@ -36,12 +35,10 @@ def main() -> None:
     parser.add_argument("--timed", type=int, default=40, help="how many images are timed")
     options = parser.parse_args()
     with labelled_dataset(options.folder) as dataset:
-        some, memory = dataset.limit(options.timed), []
+        some = dataset.limit(options.timed)
         agv.auto_label(dataset.limit(1), field="warm_up")
         ours = seconds_for(agv.auto_label, some, confidence=CONFIDENCE)
-        for share in (0.25, 0.5, 1):
-            agv.auto_label(dataset.limit(round(share * len(dataset))), confidence=CONFIDENCE)
-            memory.append(psutil.Process().memory_info().rss >> 20)
+        agv.auto_label(dataset, confidence=CONFIDENCE)
         detector = pipeline("object-detection", DETR.name)
         dataset.limit(1).apply_model(detector.model, "theirs", progress=False)
         theirs = seconds_for(some.apply_model, detector.model, "theirs", CONFIDENCE, progress=False)
@@ -54,7 +51,6 @@ def main() -> None:
                 "transformers": mean_precision(dataset, "library"),
                 "seconds_an_image": {"ours": ours / len(some), "apply_model": theirs / len(some)},
                 "times_as_fast": theirs / ours,
-                "megabytes_after_a_quarter_half_and_all": memory,
             }
         )
 

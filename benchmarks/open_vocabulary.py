@@ -11,6 +11,7 @@ import fiftyone as fo
 
 import agenticvision as agv
 from agenticvision.vision.detection.hub import DETR
+from agenticvision.vision.detection.open_vocabulary import OpenVocabulary
 from benchmarks.common import labelled_dataset, mean_precision, seconds_for, show
 
 CONFIDENCE = 0.05
@@ -30,7 +31,8 @@ def main() -> None:
         names = list(by_detr.values())
         seconds = seconds_for(agv.auto_label, held_out, names, None, CONFIDENCE, tile=options.tile)
         agv.auto_label(held_out, list(by_detr), DETR.name, CONFIDENCE, "plain")
-        usual = held_out.filter_labels("auto_labels", fo.ViewField("confidence") >= 0.3, False)
+        is_kept = fo.ViewField("confidence") >= OpenVocabulary.usual_confidence
+        usual = held_out.filter_labels("auto_labels", is_kept, only_matches=False)
         counts = usual.evaluate_detections("auto_labels", progress=False).metrics()
         show(
             {
