@@ -116,9 +116,11 @@ class Workbench:
         if step.where and step.where.found and self.found is None:
             raise AgenticVisionError(f"No search came before {step}.")
 
-    def carry_out(self, step: PlanStep) -> object:
+    def carry_out(self, step: PlanStep, samples: SampleCollection | None = None) -> object:
+        """`samples` are its subject, if that is known: finding it may take a pass over them all."""
         self.require_found(step)
-        action, samples = actions()[step.action], self.subject_of(step)
+        action = actions()[step.action]
+        samples = self.subject_of(step) if samples is None else samples
         if step.where and action.subject == "samples" and not len(samples):
             return f"There are no {step.where}."
         subjects = {"samples": samples, "dataset": database.dataset_of(samples)}

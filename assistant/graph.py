@@ -142,7 +142,7 @@ def _prepare(turn: Turn, _: State) -> None:
 def _may_search(turn: Turn, task: Task) -> bool:
     """The preview of `collect` sends its query out. If that was not approved, it asks first."""
     search = {name: value for name, value in task.step.params.items() if name in _SEARCH}
-    place = next(index for index, each in enumerate(turn.tasks) if each is task)
+    place = turn.place_of(task)
     last = next((t for t in turn.tasks[:place][::-1] if t.step.action == "find_datasets"), None)
     if last and last.status == "denied":
         task.status, task.result = "denied", "You denied the search that it needs."
@@ -180,7 +180,7 @@ def _change(turn: Turn, task: Task, text: str, situation: Situation) -> None:
     except AgenticVisionError as error:
         turn.thoughts.append(f"I have not changed the step. {error}")
         return
-    place = next(index for index, each in enumerate(turn.tasks) if each is task)
+    place = turn.place_of(task)
     is_same = [each.action for each in steps] == [task.step.action]
     turn.tasks[place : place + 1] = [
         Task(step=s, origin=task.origin if is_same else None) for s in steps
@@ -213,7 +213,7 @@ def _act(turn: Turn, _: State) -> None:
             f"“{turn.request[:80]}”", for_good=True
         )
         turn.undo = version.number
-    outcome = bench.carry_out(task.step)
+    outcome = bench.carry_out(task.step, samples)
     lines = [as_text(outcome), *reflection.findings(task.step, samples)]
     if bench.found is not found_before and bench.found is not None:
         task.preview = Preview(

@@ -1,8 +1,7 @@
 """What the assistant keeps for a project: its preferences, conversations and approved plans."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,12 +11,15 @@ from agenticvision.assistant.actions import actions
 from agenticvision.assistant.plans import Plan
 from agenticvision.assistant.sentences import embed
 from agenticvision.core.errors import unknown_name
-from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.core.records import Record
+from agenticvision.core.records import Record, transaction_in
 from agenticvision.curation.projects import current_project
 from agenticvision.curation.step import step
 
 _SIMILAR, _MOST_RECALLED, _MOST_SEARCHED = 0.6, 3, 500
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS conversations (id TEXT UNIQUE, dataset, author, title);"
+    "CREATE TABLE IF NOT EXISTS approved (request TEXT UNIQUE, vector, plan);"
+)
 
 
 class Preferences(Record):
@@ -51,20 +53,9 @@ def prefer(
     return preferences
 
 
-@contextmanager
-def store() -> Iterator[sqlite3.Connection]:
+def store() -> AbstractContextManager[sqlite3.Connection]:
     """LangGraph keeps its checkpoints in the same file."""
-    (path := current_project().conversations).parent.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as database:
-        require_readable(stored := database.execute("PRAGMA user_version").fetchone()[0], str(path))
-        if not stored:
-            database.executescript(
-                "CREATE TABLE IF NOT EXISTS conversations (id TEXT UNIQUE, dataset, author, title);"
-                "CREATE TABLE IF NOT EXISTS approved (request TEXT UNIQUE, vector, plan);"
-                f"PRAGMA user_version = {FORMAT};"
-            )
-        with database:
-            yield database
+    return transaction_in(current_project().conversations, _TABLES)
 
 
 def remember(plan: Plan) -> None:

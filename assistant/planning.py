@@ -162,9 +162,10 @@ def _complete(made: Plan, samples: SampleCollection | None) -> None:
 
 def _defaults(step: PlanStep, samples: SampleCollection | None) -> dict[str, Any]:
     slug = "dataset" if samples is None else database.dataset_of(samples).slug
-    places = (Path("exports", f"{slug}{f'-{n}' * (n > 1)}") for n in count(1))
+    if step.action == "export":
+        places = (Path("exports", f"{slug}{f'-{n}' * (n > 1)}") for n in count(1))
+        return {"dest": str(next(each for each in places if not allowed_path(each).exists()))}
     defaults: dict[str, dict[str, Any]] = {
-        "export": {"dest": str(next(each for each in places if not allowed_path(each).exists()))},
         "report": {"dest": f"{slug}.html"},
         "select": {"count": 100},
         "commit": {"message": "Saved by the assistant"},

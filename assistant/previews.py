@@ -146,7 +146,7 @@ def _renamed(step: PlanStep, samples: SampleCollection) -> Preview | None:
     proposal = (
         standardize_labels(samples, field=field) if step.params.get("apply") or not given else None
     )
-    mapping = {**(proposal.mapping if proposal and step.params.get("apply") else {})}
+    mapping = dict(proposal.mapping) if proposal and step.params.get("apply") else {}
     if proposal and step.params.get("remove_non_classes"):
         mapping |= {name: None for name, why in proposal.not_classes.items() if why != NUMBER}
     if not (mapping := mapping | (given or {})):

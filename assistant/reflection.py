@@ -11,7 +11,7 @@ from agenticvision.assistant.turns import Task, Turn
 from agenticvision.curation import database
 from agenticvision.curation.collecting.sifting import Wish
 from agenticvision.curation.figures.counting import FINITE, tally
-from agenticvision.curation.figures.quality import has_kind, metrics_of, rated_kinds
+from agenticvision.curation.figures.quality import has_kind, judgements_of, rated_kinds
 from agenticvision.curation.reports import counted, some_of
 from agenticvision.curation.schema import RESTORED_FIELD
 from agenticvision.curation.steps.collect import Collection
@@ -37,7 +37,7 @@ def findings(step: PlanStep, samples: SampleCollection) -> Iterator[str]:
         ]
         yield f"Of {counted(len(samples), 'image')}: {', '.join(found) or 'none is degraded'}."
     if step.action == "score_quality":
-        for metric in (each for each in metrics_of(samples).values() if each.is_judgement):
+        for metric in judgements_of(samples):
             for row in tally(
                 samples,
                 {},
@@ -108,7 +108,7 @@ def _restore_by_group(turn: Turn, task: Task, samples: SampleCollection) -> None
                 }
             )
         )
-    place = next(index for index, each in enumerate(turn.tasks) if each is task)
+    place = turn.place_of(task)
     turn.tasks[place : place + 1] = tasks
     turn.thoughts.append(
         f"I treat the degraded images in {counted(len(tasks), 'group')}, by their faults."
@@ -129,7 +129,5 @@ def _offer_to_generate(turn: Turn, done: Task, collected: Collection) -> None:
     )
     why = f"An offer: {missing:,} are missing, and copies of your own images can stand in for some."
     step = PlanStep(action="augment", params=params, where=clean, why=why)
-    turn.tasks.insert(
-        next(i for i, each in enumerate(turn.tasks) if each is done) + 1, Task(step=step)
-    )
+    turn.tasks.insert(turn.place_of(done) + 1, Task(step=step))
     turn.thoughts.append(f"I found only {collected.found:,}. I can generate more, if you approve.")

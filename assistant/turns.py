@@ -94,6 +94,10 @@ class Turn(BaseModel):
             (each for each in self.tasks if each.status in ("planned", "running", "waiting")), None
         )
 
+    def place_of(self, task: Task) -> int:
+        """By identity, since two tasks may be equal."""
+        return next(place for place, each in enumerate(self.tasks) if each is task)
+
     def as_run(self) -> Plan:
         """The plan with the user's changes, and without what they denied."""
         assert self.plan is not None

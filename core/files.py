@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from agenticvision.core.errors import AgenticVisionError
 
@@ -57,3 +57,8 @@ def store_by_content(folder: Path, data: bytes, suffix: str) -> Path:
     if not path.exists():
         write_atomically(path, data)
     return path
+
+
+def leads_out(name: PureWindowsPath) -> bool:
+    """Whether a name from elsewhere, with either kind of slash, is no place inside a folder."""
+    return bool(name.anchor) or ".." in name.parts or not name.parts

@@ -50,11 +50,6 @@ def recent_jobs(count: int = 20) -> list[Job]:
     return list(map(_job_in, found))
 
 
-def find_job(job_id: str) -> Job | None:
-    record = collection(JOBS).find_one(ObjectId(job_id))
-    return _job_in(record) if record else None
-
-
 def cancel(job_id: str) -> None:
     """The job stops after the image or batch that it is on."""
     running = {"_id": ObjectId(job_id), "job.state": "running"}

@@ -28,6 +28,8 @@ _current: ContextVar["Project | None"] = ContextVar("project", default=None)
 class Manifest(Record):
     """A `deleted` project's files stay until they are cleaned up."""
 
+    remedy = "mend it, or check AGV_HOME"
+
     name: str = DEFAULT_PROJECT
     description: str = ""
     tags: list[str] = []

@@ -13,7 +13,7 @@ from agenticvision.core.settings import settings
 from agenticvision.curation import database
 from agenticvision.curation.charts.chart import Chart
 from agenticvision.curation.charts.overview import overview_charts
-from agenticvision.curation.charts.quality import histogram_chart, severity_chart
+from agenticvision.curation.charts.quality import judgement_histograms, severity_chart
 from agenticvision.curation.charts.restoration import change_charts
 from agenticvision.curation.database import Document
 from agenticvision.curation.figures import quality
@@ -96,12 +96,7 @@ def charts(request: Request, id: str, turn: int, task: int) -> list[Chart]:
     if step.action == "tag_degradations" and (counts := quality.current_severities(samples)):
         made = [severity_chart(counts)]
     elif step.action == "score_quality":
-        scales = (
-            (m, quality.Scale.of(samples, m.field)) for m in quality.metrics_of(samples).values()
-        )
-        made = [
-            histogram_chart(samples, m, scale) for m, scale in scales if scale and m.is_judgement
-        ]
+        made = judgement_histograms(samples)
     elif step.action == "restore":
         made = change_charts(report_on(Report(request.dataset), samples))
     elif step.action in _SHOW_CLASSES:

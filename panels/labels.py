@@ -8,15 +8,13 @@ from agenticvision.curation import database
 from agenticvision.curation.charts.chart import Pick
 from agenticvision.curation.charts.overview import label_pick
 from agenticvision.curation.database import Document
-from agenticvision.curation.figures.counting import equals, together
+from agenticvision.curation.figures.counting import PICTURE, equals, together
 from agenticvision.curation.figures.labels import Labels, label_fields
 from agenticvision.curation.jobs import Work
 from agenticvision.curation.labels.names import why_not_a_class
-from agenticvision.curation.schema import PREVIEW_FIELD
 from agenticvision.curation.steps.standardize_labels import standardize_labels
 from agenticvision.panels.request import Request
 
-PICTURE = {"$ifNull": [f"${PREVIEW_FIELD}", "$filepath"]}
 _EXAMPLES, _SAMPLES_SKIMMED, _MOST_SOUGHT = 3, 2000, 300
 
 

@@ -16,7 +16,6 @@ def figures(request: Request, field: str | None = None) -> Document:
         "samples": described.samples,
         "labels": described.labels,
         "classes": len(described.classes),
-        "splits": described.splits,
         "attention": described.attention,
         "charts": overview_charts(described),
     }

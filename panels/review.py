@@ -11,12 +11,11 @@ from agenticvision.curation import database
 from agenticvision.curation.classes import labels_in
 from agenticvision.curation.database import Document
 from agenticvision.curation.figures.attention import sources_of_doubts, undecided
-from agenticvision.curation.figures.counting import tally, together
+from agenticvision.curation.figures.counting import PICTURE, tally, together
 from agenticvision.curation.figures.labels import Labels
 from agenticvision.curation.jobs import Work
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, taken_into
 from agenticvision.curation.steps.accept_labels import accept_labels
-from agenticvision.panels.labels import PICTURE
 from agenticvision.panels.request import Request
 
 _PAGE = 24

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.files import leads_out
 from agenticvision.curation.projects import current_project
 from agenticvision.panels.request import Request
 
@@ -33,8 +34,7 @@ def _folder_of(upload: str) -> Path:
 
 def _write(folder: Path, name: str, size: int, offset: int, data: str) -> None:
     """A file stays hidden, and so out of any ingest, until its last piece is in."""
-    relative = PureWindowsPath(name)
-    if relative.anchor or ".." in relative.parts or not relative.parts:
+    if leads_out(relative := PureWindowsPath(name)):
         raise AgenticVisionError(f"{name} points outside the upload.")
     path = folder.joinpath(*relative.parts)
     partial = path.with_name(f".{path.name[:100]}.partial")

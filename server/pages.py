@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 from urllib.parse import parse_qs
@@ -11,7 +10,7 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from agenticvision.server.logins import Login, NotListedError
+from agenticvision.server.logins import Login
 
 PAGES = ("/sign-in", "/sign-up", "/sign-out")
 _KEPT_FOR = 30 * 24 * 3600
@@ -59,14 +58,11 @@ class Pages:
         )
 
     async def _admit(self, request: Request, token: str, onward: str) -> Response:
-        with suppress(NotListedError):
-            if not self._is_clerk and await self._login.user_for(token):
-                is_secure = request.headers["host"] in self._secure_hosts
-                reply = RedirectResponse(onward, 303)
-                reply.set_cookie(
-                    self._login.cookie, token, _KEPT_FOR, secure=is_secure, httponly=True
-                )
-                return reply
+        if not self._is_clerk and await self._login.user_for(token):
+            is_secure = request.headers["host"] in self._secure_hosts
+            reply = RedirectResponse(onward, 303)
+            reply.set_cookie(self._login.cookie, token, _KEPT_FOR, secure=is_secure, httponly=True)
+            return reply
         return self._page(401, mode="sign-in", next=onward, problem="That token is not valid.")
 
     def _page(self, status: int = 200, **values: Any) -> Response:

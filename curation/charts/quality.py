@@ -76,6 +76,11 @@ def histogram_chart(samples: SampleCollection, metric: Metric, scale: Scale) -> 
     return Chart("metric", f"Spread of {metric.name}", [trace], [picks], layout, metric.description)
 
 
+def judgement_histograms(samples: SampleCollection) -> list[Chart]:
+    scales = ((each, Scale.of(samples, each.field)) for each in quality.judgements_of(samples))
+    return [histogram_chart(samples, each, scale) for each, scale in scales if scale]
+
+
 def box_chart(
     samples: SampleCollection, metric: Metric, scale: Scale, by: str, violins: bool = False
 ) -> Chart:

@@ -9,6 +9,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.files import leads_out
 from agenticvision.core.settings import settings
 
 TIMEOUT = 30  # Seconds of silence.
@@ -59,8 +60,7 @@ def require_allowed(size: int) -> None:
 
 
 def place_in(folder: Path, name: str) -> Path:
-    relative = PureWindowsPath(name)
-    if relative.anchor or ".." in relative.parts or not relative.parts:
+    if leads_out(relative := PureWindowsPath(name)):
         raise SourceError(f"The file name {name!r} points outside its folder.")
     return folder.joinpath(*relative.parts)
 

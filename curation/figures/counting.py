@@ -8,10 +8,11 @@ from typing import Any
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.database import Document, aggregate
-from agenticvision.curation.schema import SPLITS
+from agenticvision.curation.schema import PREVIEW_FIELD, SPLITS
 
 NO_SPLIT = "none"
 FINITE = {"$gt": -inf, "$lt": inf}
+PICTURE = {"$ifNull": [f"${PREVIEW_FIELD}", "$filepath"]}
 SPLIT: Document = {
     "$switch": {
         "branches": [

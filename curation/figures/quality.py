@@ -9,8 +9,7 @@ import numpy as np
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.database import Document, aggregate
-from agenticvision.curation.figures.counting import FINITE, one_if, tally
-from agenticvision.curation.schema import PREVIEW_FIELD
+from agenticvision.curation.figures.counting import FINITE, PICTURE, one_if, tally
 from agenticvision.curation.steps.score_quality import SCORE_FIELD
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Severity
 
@@ -44,6 +43,10 @@ def metrics_of(samples: SampleCollection) -> dict[str, Metric]:
         for field in sorted(fields, key=lambda name: name != SCORE_FIELD)
         if field.startswith("quality_")
     }
+
+
+def judgements_of(samples: SampleCollection) -> list[Metric]:
+    return [each for each in metrics_of(samples).values() if each.is_judgement]
 
 
 def rated_kinds(samples: SampleCollection) -> list[Kind]:
@@ -147,7 +150,7 @@ def worst_images(samples: SampleCollection, metric: Metric, count: int) -> list[
         "_id": False,
         "id": {"$toString": "$_id"},
         "filepath": True,
-        "picture": {"$ifNull": [f"${PREVIEW_FIELD}", "$filepath"]},
+        "picture": PICTURE,
         "value": f"${metric.field}",
     }
     stages: list[Document] = [

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path, PureWindowsPath
 
 from agenticvision.core.errors import SampleError, first_line
-from agenticvision.core.files import appearing_whole, file_hash
+from agenticvision.core.files import appearing_whole, file_hash, leads_out
 from agenticvision.core.settings import settings
 from agenticvision.curation.projects import Project
 from agenticvision.curation.reports import Skipped
@@ -63,7 +63,7 @@ def _places(
         name = PureWindowsPath(entry.filename)  # It reads both kinds of slash.
         if entry.filename.endswith(("/", "\\")) or not name.parts or "__MACOSX" in name.parts:
             continue
-        if name.anchor or ".." in name.parts or stat.S_ISLNK(entry.external_attr >> 16):
+        if leads_out(name) or stat.S_ISLNK(entry.external_attr >> 16):
             skipped.append(Skipped(str(path), f"{entry.filename} points outside the archive"))
         elif places.setdefault(Path(*name.parts), entry) is not entry:
             skipped.append(Skipped(str(path), f"{entry.filename} is in it twice"))

@@ -1,15 +1,12 @@
 """A project's classes: what each means, what else it is called, and what it is a kind of."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 
-from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
-from agenticvision.core.files import write_atomically
-from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.records import Record
 from agenticvision.curation.labels.names import forms, letters
 from agenticvision.curation.projects import current_project
 
@@ -27,36 +24,16 @@ class ObjectClass(BaseModel):
         return "; ".join(parts) + (f": {self.definition}" if self.definition else "")
 
 
-class _Stored(BaseModel):
-    format: int = FORMAT
-
-
-class Ontology(_Stored):
+class Ontology(Record):
     classes: list[ObjectClass] = []
 
     @classmethod
     def load(cls) -> "Ontology":
-        if not (path := current_project().ontology).exists():
-            return cls()
-        try:
-            text = path.read_text("utf-8-sig")
-            require_readable(_Stored.model_validate_json(text).format, str(path))
-            return cls.model_validate_json(text)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"]))
-            raise _unusable(path, f"{place} {problem['msg']}".strip()) from None
-        except (OSError, UnicodeError) as error:
-            raise _unusable(path, first_line(error)) from error
+        return cls.read(current_project().ontology)
 
     @classmethod
-    @contextmanager
-    def editing(cls) -> Iterator["Ontology"]:
-        """Saved only if all goes well."""
-        path = current_project().ontology
-        with FileLock(path.with_suffix(".lock")):
-            yield (ontology := cls.load())
-            write_atomically(path, ontology.model_dump_json(indent=2).encode())
+    def edit(cls) -> AbstractContextManager["Ontology"]:
+        return cls.editing(current_project().ontology)
 
     def find(self, name: str) -> ObjectClass | None:
         """By its name or an alias, in any case or number. The closest spelling wins."""
@@ -127,7 +104,3 @@ class Ontology(_Stored):
     def _reparent(self, old: str, new: str | None) -> None:
         for each in self.classes:
             each.parent = new if each.parent == old else each.parent
-
-
-def _unusable(path: Path, why: str) -> AgenticVisionError:
-    return AgenticVisionError(f"{path} is unusable ({why}); mend or delete it.")

@@ -2,17 +2,21 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 
 from agenticvision.agent.experience import Experience, Move, Record
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.files import write_atomically
-from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.records import transaction_in
 from agenticvision.curation.projects import Project
 
 _LATEST_MOVES = 20_000  # Older ones are forgotten, so that experience follows the footage.
 _IMAGES_PER_WRITE = 1000
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS moves (image, situation, kind, tool, won);"
+    "CREATE INDEX IF NOT EXISTS by_image ON moves (image);"
+)
 
 
 class Memory:
@@ -58,17 +62,8 @@ class Memory:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        self._used.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self._used, timeout=60)) as database, database:
-                stored_format = database.execute("PRAGMA user_version").fetchone()[0]
-                require_readable(stored_format, str(self._used))
-                if not stored_format:
-                    database.executescript(
-                        "CREATE TABLE IF NOT EXISTS moves (image, situation, kind, tool, won);"
-                        "CREATE INDEX IF NOT EXISTS by_image ON moves (image);"
-                        f"PRAGMA user_version = {FORMAT};"
-                    )
+            with transaction_in(self._used, _TABLES) as database:
                 yield database
         except sqlite3.DatabaseError as error:
             raise AgenticVisionError(

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
-from agenticvision.core.files import write_atomically
-from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.records import Record
 from agenticvision.core.settings import settings
 from agenticvision.curation.projects import Project
 from agenticvision.vision.kinds import Kind
@@ -37,8 +36,7 @@ class _Entry(BaseModel):
             raise AgenticVisionError(f"{error} Mend it, or remove the tool {name}.") from error
 
 
-class _Stored(BaseModel):
-    format: int = FORMAT
+class _Stored(Record):
     tools: dict[str, _Entry] = {}
 
 
@@ -48,7 +46,8 @@ class Toolbox:
 
     def all(self) -> list[Tool]:
         published = [each.as_tool() for each in PUBLISHED if settings().published_tools]
-        stored = {name: entry.as_tool(name) for name, entry in self._read().tools.items()}
+        entries = _Stored.read(self._path).tools
+        stored = {name: entry.as_tool(name) for name, entry in entries.items()}
         return [*built_in_tools(), *published, *(stored | self._temporary()).values()]
 
     def add(self, name: str, kind: Kind, source: str | Path | ImageFunction) -> Tool:
@@ -60,36 +59,20 @@ class Toolbox:
             _in_this_process[self._path, name] = tool
             return tool
         entry = _entry_for(name, kind, str(source))
-        stored = self._read()
-        stored.tools[name] = entry
-        self._write(stored)
+        with _Stored.editing(self._path) as stored:
+            stored.tools[name] = entry
         _in_this_process.pop((self._path, name), None)
         return entry.as_tool(name)
 
     def remove(self, name: str) -> None:
-        stored = self._read()
-        if name not in (added := [*stored.tools, *self._temporary()]):
-            raise unknown_name("added tool", name, added)
-        _in_this_process.pop((self._path, name), None)
-        stored.tools.pop(name, None)
-        self._write(stored)
+        with _Stored.editing(self._path) as stored:
+            if name not in (added := [*stored.tools, *self._temporary()]):
+                raise unknown_name("added tool", name, added)
+            _in_this_process.pop((self._path, name), None)
+            stored.tools.pop(name, None)
 
     def _temporary(self) -> dict[str, Tool]:
         return {name: tool for (path, name), tool in _in_this_process.items() if path == self._path}
-
-    def _read(self) -> _Stored:
-        if not self._path.exists():
-            return _Stored()
-        try:
-            stored = _Stored.model_validate_json(self._path.read_bytes())
-        except ValidationError as error:
-            problem = error.errors()[0]["msg"]
-            raise AgenticVisionError(f"{self._path} is damaged ({problem}).") from None
-        require_readable(stored.format, str(self._path))
-        return stored
-
-    def _write(self, stored: _Stored) -> None:
-        write_atomically(self._path, stored.model_dump_json(indent=1).encode())
 
 
 def _entry_for(name: str, kind: Kind, source: str) -> _Entry:

@@ -26,7 +26,6 @@ from agenticvision.curation.ingestion.foreign import add_imported
 from agenticvision.curation.ingestion.intake import Intake
 from agenticvision.curation.ingestion.report import IngestReport
 from agenticvision.curation.labels.names import same_among
-from agenticvision.curation.mongodb import ensure_mongodb
 from agenticvision.curation.projects import create_dataset, current_project
 from agenticvision.curation.reports import Skipped
 from agenticvision.curation.runs import recording
@@ -119,7 +118,6 @@ def collect(
     It keeps their labels, drops duplicates, and records `origin` and `licence`. Haze, rain, night,
     noise and blur in the query are checked by the perceiver.
     """
-    ensure_mongodb()
     listing, wish = find_datasets(query, sources), Wish.of(query)
     if isinstance(dataset, str):
         exists = fo.dataset_exists(dataset)

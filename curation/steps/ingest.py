@@ -24,7 +24,6 @@ from agenticvision.curation.ingestion.intake import Intake
 from agenticvision.curation.ingestion.preview import preview
 from agenticvision.curation.ingestion.report import IngestPreview, IngestReport
 from agenticvision.curation.ingestion.sources import deliveries_in, existing, is_archive, opened
-from agenticvision.curation.mongodb import ensure_mongodb
 from agenticvision.curation.projects import create_dataset
 from agenticvision.curation.reports import Skipped
 from agenticvision.curation.runs import recording, runs
@@ -205,7 +204,6 @@ def _require_same_source(dataset: fo.Dataset, source: Path) -> None:
 
 
 def _find(dataset: fo.Dataset | str) -> fo.Dataset | None:
-    ensure_mongodb()
     if isinstance(dataset, str):
         if not fo.dataset_exists(dataset):
             return None

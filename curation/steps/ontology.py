@@ -29,7 +29,7 @@ def define_class(
     parent: Annotated[str | None, Field(description="The class that it is a kind of")] = None,
 ) -> ObjectClass:
     """Adds a class to the project's ontology, or adds to one. Existing labels stay as they are."""
-    with Ontology.editing() as known:
+    with Ontology.edit() as known:
         defined = known.define(name, definition)
         for alias in aliases or ():
             known.add_alias(defined, alias)
@@ -41,6 +41,6 @@ def define_class(
 @step("Remove a class", writes=False)
 def remove_class(name: ClassName) -> list[ObjectClass]:
     """Takes a class and its aliases out of the ontology. Existing labels stay as they are."""
-    with Ontology.editing() as known:
+    with Ontology.edit() as known:
         known.remove(known.require(name))
     return known.classes

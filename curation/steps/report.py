@@ -1,6 +1,6 @@
 """Writes the panels' charts as one HTML file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
@@ -18,7 +18,11 @@ from agenticvision.core.files import write_atomically
 from agenticvision.curation import database
 from agenticvision.curation.charts.chart import Chart
 from agenticvision.curation.charts.overview import overview_charts
-from agenticvision.curation.charts.quality import breakdown_chart, histogram_chart, severity_chart
+from agenticvision.curation.charts.quality import (
+    breakdown_chart,
+    judgement_histograms,
+    severity_chart,
+)
 from agenticvision.curation.charts.restoration import (
     change_charts,
     distribution_pair,
@@ -69,12 +73,12 @@ def report(
 def as_html(samples: SampleCollection) -> str:
     described = describe(samples)
     restored = report_on(Report(described.dataset), samples)
-    judged = [each for each in quality.metrics_of(samples).values() if each.is_judgement]
+    judged = quality.judgements_of(samples)
     compared = [*change_charts(restored), *severity_pair(restored)]
     compared += [chart for each in judged for chart in distribution_pair(samples, each)]
     sections = {
         "Overview": overview_charts(described),
-        "Quality": _quality_charts(samples, judged),
+        "Quality": _quality_charts(samples),
         "Before and after restoring": compared,
     }
     template = files("agenticvision.curation.charts").joinpath("report.html").read_text("utf-8")
@@ -82,18 +86,15 @@ def as_html(samples: SampleCollection) -> str:
         described=described,
         restored=restored,
         is_whole=database.is_whole(samples),
-        sections={
-            k: [asdict(c) | {"picks": None} for c in charts] for k, charts in sections.items()
-        },
+        sections={k: [vars(c) | {"picks": None} for c in charts] for k, charts in sections.items()},
         today=date.today(),
         version=__version__,
         plotly=get_plotlyjs(),
     )
 
 
-def _quality_charts(samples: SampleCollection, metrics: list[quality.Metric]) -> list[Chart]:
+def _quality_charts(samples: SampleCollection) -> list[Chart]:
     charts = []
     if counts := quality.current_severities(samples):
         charts += [severity_chart(counts), breakdown_chart(samples, next(iter(groupings(samples))))]
-    scales = ((each, quality.Scale.of(samples, each.field)) for each in metrics)
-    return charts + [histogram_chart(samples, each, scale) for each, scale in scales if scale]
+    return charts + judgement_histograms(samples)

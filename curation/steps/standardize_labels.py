@@ -191,7 +191,7 @@ def _apply(
     if report.in_doubt:
         save_review_view(dataset, field)
     if remember:
-        with Ontology.editing() as ontology:
+        with Ontology.edit() as ontology:
             for old, concepts in targets.items():
                 _remember(ontology, old, concepts, old in used)
 

@@ -142,6 +142,11 @@
       options.map((each) => [each].flat()).map(([key, text]) => /* @__PURE__ */ React.createElement(MenuItem, { key, value: key }, text ?? key))
     );
   }
+  function useFields(initial) {
+    const [values, setValues] = React.useState(initial);
+    const field = (name, label, more) => /* @__PURE__ */ React.createElement(TextField, { size: "small", label, value: values[name], onChange: ({ target }) => setValues({ ...values, [name]: target.value }), ...more });
+    return [values, field];
+  }
   function Entry({ placeholder, action, initial = "", disabled, onSubmit }) {
     const [text, setText] = React.useState(initial);
     async function submit(event) {
@@ -234,10 +239,10 @@
   }
   function useAction(context) {
     const [status, setStatus] = React.useState({});
-    async function act(name, args, otherContext = context) {
+    async function act(name, args) {
       setStatus({ loading: true });
       try {
-        const data = await call(name, args, otherContext);
+        const data = await call(name, args, context);
         setStatus({});
         return data;
       } catch (error) {
@@ -398,8 +403,8 @@
     }, [Plotly]);
     return Plotly;
   }
-  function Chart({ chart, controls, children }) {
-    return /* @__PURE__ */ React.createElement(Section, { title: chart.title, note: chart.note, controls }, children, /* @__PURE__ */ React.createElement(Plot, { chart }));
+  function Chart({ chart, controls }) {
+    return /* @__PURE__ */ React.createElement(Section, { title: chart.title, note: chart.note, controls }, /* @__PURE__ */ React.createElement(Plot, { chart }));
   }
   function Plot({ chart }) {
     const [Plotly, element] = [usePlotly(), React.useRef()];
@@ -461,7 +466,7 @@
   function Thumbnail({ id, picture, time, name, value, children, ...props }) {
     const src = state.getSampleSrc(picture);
     const media = time === void 0 ? { component: "img", loading: "lazy", alt: name, src } : { component: "video", preload: "metadata", src: `${src}#t=${time}` };
-    return /* @__PURE__ */ React.createElement(ButtonBase, { title: name, disabled: !id, onClick: () => openSample(id), sx: { display: "block", minWidth: 0, alignSelf: "start" }, ...props }, /* @__PURE__ */ React.createElement(Box3, { ...media, sx: FRAME }), /* @__PURE__ */ React.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)), children);
+    return /* @__PURE__ */ React.createElement(ButtonBase, { title: name, onClick: () => openSample(id), sx: { display: "block", minWidth: 0, alignSelf: "start" }, ...props }, /* @__PURE__ */ React.createElement(Box3, { ...media, sx: FRAME }), /* @__PURE__ */ React.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)), children);
   }
   function Crop({ id, picture, box, earlier, ratio = 1, least = 28, width = "100%" }) {
     const src = state.getSampleSrc(picture);
@@ -551,7 +556,7 @@
   }
 
   // assistant/ToolsDialog.jsx
-  var { Alert: Alert2, Box: Box5, Button: Button4, Dialog: Dialog2, DialogActions, DialogContent, DialogTitle, Stack: Stack5, TextField: TextField2, Typography: Typography4 } = mui;
+  var { Alert: Alert2, Box: Box5, Button: Button4, Dialog: Dialog2, DialogActions, DialogContent, DialogTitle, Stack: Stack5, Typography: Typography4 } = mui;
   var BLANK = { name: "", target: "", variables: [], timeout: 30 };
   function ToolsDialog({ onClose }) {
     const [context, askAgain, prompt] = [useDatasetContext(), useAskAgain(), usePrompt()];
@@ -567,8 +572,7 @@
     return /* @__PURE__ */ React.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React.createElement(Box5, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography4, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React.createElement(Muted, { key: index }, line))), children);
   }
   function ServerForm({ server, busy, onSave, onCancel }) {
-    const [values, setValues] = React.useState({ ...server, variables: server.variables.join(" ") });
-    const field = (name, label, more) => /* @__PURE__ */ React.createElement(TextField2, { size: "small", label, value: values[name], onChange: ({ target }) => setValues({ ...values, [name]: target.value }), ...more });
+    const [values, field] = useFields({ ...server, variables: server.variables.join(" ") });
     function submit(event) {
       event.preventDefault();
       const { name, target, variables, timeout } = values;
@@ -578,7 +582,7 @@
   }
 
   // assistant/Turns.jsx
-  var { Box: Box6, Button: Button5, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, Link, Stack: Stack6, TextField: TextField3, Typography: Typography5 } = mui;
+  var { Box: Box6, Button: Button5, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, Link, Stack: Stack6, TextField: TextField2, Typography: Typography5 } = mui;
   var MARKS = { done: ["check", "success.main"], failed: ["cross", "error.main"], denied: ["cross", "text.secondary"], skipped: ["check", "text.disabled"] };
   function Turns({ talk, chosen, onChoose }) {
     const end = React.useRef();
@@ -599,7 +603,7 @@
       const saved = await talk.act("assistant.save_workflow", { turn, name });
       if (saved) notify({ msg: `Saved the workflow ${saved}.`, variant: "success" });
     }
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Link, { component: "button", variant: "caption", underline: "hover", onClick: () => setName(""), sx: { alignSelf: "start" } }, "Save as a workflow"), name !== null && /* @__PURE__ */ React.createElement(Confirm, { title: "Save as a workflow", action: "Save", onConfirm: save, onClose: () => setName(null) }, /* @__PURE__ */ React.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."), /* @__PURE__ */ React.createElement(TextField3, { autoFocus: true, fullWidth: true, size: "small", label: "Name", value: name, onChange: (event) => setName(event.target.value) })));
+    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Link, { component: "button", variant: "caption", underline: "hover", onClick: () => setName(""), sx: { alignSelf: "start" } }, "Save as a workflow"), name !== null && /* @__PURE__ */ React.createElement(Confirm, { title: "Save as a workflow", action: "Save", onConfirm: save, onClose: () => setName(null) }, /* @__PURE__ */ React.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."), /* @__PURE__ */ React.createElement(TextField2, { autoFocus: true, fullWidth: true, size: "small", label: "Name", value: name, onChange: (event) => setName(event.target.value) })));
   }
 
   // assistant/useConversation.js
@@ -836,7 +840,7 @@
   }
 
   // panels/ClassNames.jsx
-  var { Box: Box10, Button: Button8, IconButton: IconButton2, Link: Link3, Stack: Stack9, TextField: TextField4 } = mui;
+  var { Box: Box10, Button: Button8, IconButton: IconButton2, Link: Link3, Stack: Stack9, TextField: TextField3 } = mui;
   var PAGE = 30;
   function ClassNames({ tabs, field, onField }) {
     const answer = useViewAnswer("labels.class_names", { field });
@@ -865,7 +869,7 @@
     const { toggle } = usePicks();
     const isRemoved = edit?.new === null;
     return /* @__PURE__ */ React.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React.createElement(Link3, { component: "button", color: "inherit", underline: "hover", title: name, noWrap: true, onClick: () => toggle(pick), sx: { font: "inherit", fontWeight: 600, maxWidth: "100%", textDecoration: isRemoved ? "line-through" : void 0 } }, name), /* @__PURE__ */ React.createElement(Muted, { color: edit?.reason ? "primary.main" : flaw ? "warning.main" : void 0, lineHeight: 1.2 }, [counted(count, "label"), edit?.reason ?? flaw].filter(Boolean).join("; "))), /* @__PURE__ */ React.createElement(
-      TextField4,
+      TextField3,
       {
         size: "small",
         disabled: isRemoved,
@@ -949,7 +953,7 @@
   }
 
   // panels/ProjectsPanel.jsx
-  var { Alert: Alert3, Autocomplete, Box: Box12, Button: Button11, ButtonBase: ButtonBase3, Checkbox, Chip: Chip3, FormControlLabel, Stack: Stack12, TextField: TextField5, Typography: Typography10 } = mui;
+  var { Alert: Alert3, Autocomplete, Box: Box12, Button: Button11, ButtonBase: ButtonBase3, Checkbox, Chip: Chip3, FormControlLabel, Stack: Stack12, TextField: TextField4, Typography: Typography10 } = mui;
   var openDataset = (dataset) => runBuiltIn("open_dataset", { dataset });
   function ProjectsPanel() {
     const answer = useAnswer("projects.cards", {}, {});
@@ -970,8 +974,7 @@
     return /* @__PURE__ */ React.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React.createElement(Stack12, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React.createElement(Alert3, { severity: "error" }, problem), children));
   }
   function Edit({ project, onClose }) {
-    const [values, setValues] = React.useState({ ...project, tags: project.tags.join(", ") });
-    const field = (name, label, more) => /* @__PURE__ */ React.createElement(TextField5, { size: "small", label, value: values[name], onChange: ({ target }) => setValues({ ...values, [name]: target.value }), ...more });
+    const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
     const tags = values.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
     const args = { was: project.name, name: values.name, description: values.description, tags };
     return /* @__PURE__ */ React.createElement(Form, { title: project.name ? "Edit the project" : "New Project", action: "Save", call: "save", args, onClose }, field("name", "Name", { autoFocus: true }), field("description", "Description", { multiline: true, minRows: 2 }), field("tags", "Tags", { helperText: "Parted by commas" }));
@@ -979,7 +982,7 @@
   function Join({ project, projects, onClose }) {
     const [dataset, setDataset] = React.useState("");
     const others = projects.filter(({ name }) => name !== project.name).flatMap(({ datasets }) => datasets);
-    const input = (props) => /* @__PURE__ */ React.createElement(TextField5, { ...props, autoFocus: true, size: "small", label: "Dataset", helperText: "One that exists moves here, with its versions. A new name makes an empty one." });
+    const input = (props) => /* @__PURE__ */ React.createElement(TextField4, { ...props, autoFocus: true, size: "small", label: "Dataset", helperText: "One that exists moves here, with its versions. A new name makes an empty one." });
     return /* @__PURE__ */ React.createElement(Form, { title: `Add a dataset to ${project.name}`, action: "Add", call: "join", args: { project: project.name, dataset }, onClose }, /* @__PURE__ */ React.createElement(Autocomplete, { freeSolo: true, options: others, inputValue: dataset, onInputChange: (_, text) => setDataset(text), renderInput: input }));
   }
   function Delete({ project: { name, datasets }, isAdministrator, onClose }) {
@@ -1092,7 +1095,7 @@
   }
 
   // panels/SearchPanel.jsx
-  var { Button: Button13, Stack: Stack13, TextField: TextField6 } = mui;
+  var { Button: Button13, Stack: Stack13, TextField: TextField5 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -1120,7 +1123,7 @@
       setProblem(file.size > LARGEST_PICTURE && `${file.name} is over ${LARGEST_PICTURE / 1e6} MB; choose a smaller picture.`);
       if (file.size <= LARGEST_PICTURE) search({ picture: await inBase64(file) }, count);
     }
-    return /* @__PURE__ */ React.createElement(Panel, { name: "search", waits: [index, action, keeping, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React.createElement(Stack13, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(TextField6, { fullWidth: true, size: "small", placeholder: "Describe an image, such as \u201Ca truck at night\u201D", value: text, onChange: (event) => setText(event.target.value) }), /* @__PURE__ */ React.createElement(Button13, { type: "submit", variant: "contained", disabled: off || !text.trim(), sx: { flex: "none" } }, "Search")), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", disabled: off || !selected.length, onClick: searchLikeSelected }, selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", component: "label", disabled: off }, "Like a picture\u2026", /* @__PURE__ */ React.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React.createElement(Menu, { label: "Results", value: count, options: RESULT_COUNTS, onChange: setCount, width: 84 })), index.data === false && /* @__PURE__ */ React.createElement(Empty, { title: "This dataset has no search index yet", steps: { "Build index": "build_index" } }, "With one, this panel finds images and moments of videos by a description or by likeness."), index.data && !hits && /* @__PURE__ */ React.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React.createElement(Keep, { act: keeping.act, onClear: clear }), hits && /* @__PURE__ */ React.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React.createElement(Hit, { key: hit.id, hit }))));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "search", waits: [index, action, keeping, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React.createElement(Stack13, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(TextField5, { fullWidth: true, size: "small", placeholder: "Describe an image, such as \u201Ca truck at night\u201D", value: text, onChange: (event) => setText(event.target.value) }), /* @__PURE__ */ React.createElement(Button13, { type: "submit", variant: "contained", disabled: off || !text.trim(), sx: { flex: "none" } }, "Search")), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", disabled: off || !selected.length, onClick: searchLikeSelected }, selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", component: "label", disabled: off }, "Like a picture\u2026", /* @__PURE__ */ React.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React.createElement(Menu, { label: "Results", value: count, options: RESULT_COUNTS, onChange: setCount, width: 84 })), index.data === false && /* @__PURE__ */ React.createElement(Empty, { title: "This dataset has no search index yet", steps: { "Build index": "build_index" } }, "With one, this panel finds images and moments of videos by a description or by likeness."), index.data && !hits && /* @__PURE__ */ React.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React.createElement(Keep, { act: keeping.act, onClear: clear }), hits && /* @__PURE__ */ React.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React.createElement(Hit, { key: hit.id, hit }))));
   }
   function Keep({ act, onClear }) {
     const notify = state.useNotification();

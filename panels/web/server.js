@@ -61,10 +61,10 @@ export function useAskAgain() {
 // For what a button does. `act` resolves to undefined if it failed, and `problem` then says why.
 export function useAction(context) {
   const [status, setStatus] = React.useState({});
-  async function act(name, args, otherContext = context) {
+  async function act(name, args) {
     setStatus({ loading: true });
     try {
-      const data = await call(name, args, otherContext);
+      const data = await call(name, args, context);
       setStatus({});
       return data;
     } catch (error) {

@@ -12,9 +12,13 @@ from support.processes import wait_until
 pytestmark = pytest.mark.usefixtures("database")
 
 
+def listed(job_id):
+    return next(each for each in jobs.recent_jobs() if each.id == job_id)
+
+
 def ended(work):
     work.future.exception(30)
-    return jobs.find_job(str(work.id))
+    return listed(str(work.id))
 
 
 def test_a_job_shows_its_progress_and_is_cancelled():
@@ -49,4 +53,4 @@ def test_a_job_whose_process_died_is_not_shown_as_running():
     assert (job.state, job.text) == ("done", "2")
     died = {"job.state": "running", "seen": datetime(2020, 1, 1, tzinfo=UTC)}
     collection(jobs.JOBS).update_one({"_id": work.id}, {"$set": died})
-    assert jobs.find_job(job.id).state == "interrupted"
+    assert listed(job.id).state == "interrupted"

@@ -1,8 +1,7 @@
 import json
-import threading
 from dataclasses import replace
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from agenticvision.vision.restorers.checkpoints import PUBLISHED, checkpoint_too
 from agenticvision.vision.restorers.classical import non_local_means
 from support.models import build_upscaler
 from support.photos import photo, psnr, save
+from support.processes import serving_http
 
 pytestmark = pytest.mark.usefixtures("name")
 
@@ -96,15 +96,13 @@ def publish(tmp_path, monkeypatch):
     monkeypatch.setenv("AGV_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("AGV_PUBLISHED_TOOLS", "true")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+    with serving_http(handler) as url:
 
         def publish(file, sha256=None):
-            weights = WebWeights(f"http://127.0.0.1:{server.server_port}/{file}", "MIT", sha256)
+            weights = WebWeights(f"{url}/{file}", "MIT", sha256)
             monkeypatch.setattr(toolbox, "PUBLISHED", [replace(PUBLISHED[-1], weights=weights)])
 
         yield publish
-        server.shutdown()
 
 
 def test_published_weights_are_opt_in(monkeypatch):

@@ -4,12 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from support.processes import free_port, wait_for_port
+from support.processes import free_port, serving_http, wait_for_port
 
 
 def completion(text):
@@ -56,12 +55,8 @@ def scripted(answer):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1"
-        finally:
-            server.shutdown()
+    with serving_http(Handler) as url:
+        yield f"{url}/v1"
 
 
 @contextmanager

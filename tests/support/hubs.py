@@ -2,11 +2,12 @@
 
 import io
 import json
-import threading
 import zipfile
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlsplit
+
+from support.processes import serving_http
 
 
 class Hub:
@@ -92,10 +93,5 @@ def serving_hub():
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        hub.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        try:
-            yield hub
-        finally:
-            server.shutdown()
+    with serving_http(Handler) as hub.url:
+        yield hub

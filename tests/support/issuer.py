@@ -1,13 +1,14 @@
 """Stands in for Clerk's Frontend API: a key set, real signed tokens, and its two scripts."""
 
 import json
-import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
+
+from support.processes import serving_http
 
 # The part of Clerk's documented interface that our pages use.
 CLERK_JS = """
@@ -81,10 +82,5 @@ def issuing():
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        issuer.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        try:
-            yield issuer
-        finally:
-            server.shutdown()
+    with serving_http(Handler) as issuer.url:
+        yield issuer

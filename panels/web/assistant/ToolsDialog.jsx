@@ -1,8 +1,8 @@
 import { React, mui, usePrompt } from "../app.js";
-import { CARD, Muted, PLAIN_BUTTONS, Row, Section } from "../parts/layout.jsx";
+import { CARD, Muted, PLAIN_BUTTONS, Row, Section, useFields } from "../parts/layout.jsx";
 import { useAction, useAnswer, useAskAgain, useDatasetContext } from "../server.js";
 
-const { Alert, Box, Button, Dialog, DialogActions, DialogContent, DialogTitle, Stack, TextField, Typography } = mui;
+const { Alert, Box, Button, Dialog, DialogActions, DialogContent, DialogTitle, Stack, Typography } = mui;
 const BLANK = { name: "", target: "", variables: [], timeout: 30 };
 
 export function ToolsDialog({ onClose }) {
@@ -56,10 +56,7 @@ function Item({ name, lines, children }) {
 }
 
 function ServerForm({ server, busy, onSave, onCancel }) {
-  const [values, setValues] = React.useState({ ...server, variables: server.variables.join(" ") });
-  const field = (name, label, more) => (
-    <TextField size="small" label={label} value={values[name]} onChange={({ target }) => setValues({ ...values, [name]: target.value })} {...more} />
-  );
+  const [values, field] = useFields({ ...server, variables: server.variables.join(" ") });
   function submit(event) {
     event.preventDefault();
     const { name, target, variables, timeout } = values;

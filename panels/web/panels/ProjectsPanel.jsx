@@ -1,6 +1,6 @@
 import { React, mui, runBuiltIn, state } from "../app.js";
 import { Icon } from "../parts/Icon.jsx";
-import { CARD, Columns, Confirm, Muted, Panel, Row, Section } from "../parts/layout.jsx";
+import { CARD, Columns, Confirm, Muted, Panel, Row, Section, useFields } from "../parts/layout.jsx";
 import { FRAME } from "../parts/pictures.jsx";
 import { useAction, useAnswer, useAskAgain } from "../server.js";
 import { counted, when } from "../text.js";
@@ -65,10 +65,7 @@ function Form({ call, args, children, ...props }) {
 }
 
 function Edit({ project, onClose }) {
-  const [values, setValues] = React.useState({ ...project, tags: project.tags.join(", ") });
-  const field = (name, label, more) => (
-    <TextField size="small" label={label} value={values[name]} onChange={({ target }) => setValues({ ...values, [name]: target.value })} {...more} />
-  );
+  const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
   const tags = values.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
   const args = { was: project.name, name: values.name, description: values.description, tags };
   return (

@@ -26,10 +26,9 @@ function usePlotly() {
   return Plotly;
 }
 
-export function Chart({ chart, controls, children }) {
+export function Chart({ chart, controls }) {
   return (
     <Section title={chart.title} note={chart.note} controls={controls}>
-      {children}
       <Plot chart={chart} />
     </Section>
   );

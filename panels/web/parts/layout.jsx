@@ -96,6 +96,15 @@ export function Menu({ label, value, options, onChange, width = 120 }) {
   );
 }
 
+// A form's values, and a function that draws the field for one of them.
+export function useFields(initial) {
+  const [values, setValues] = React.useState(initial);
+  const field = (name, label, more) => (
+    <TextField size="small" label={label} value={values[name]} onChange={({ target }) => setValues({ ...values, [name]: target.value })} {...more} />
+  );
+  return [values, field];
+}
+
 // A line of text and the button that submits it.
 export function Entry({ placeholder, action, initial = "", disabled, onSubmit }) {
   const [text, setText] = React.useState(initial);

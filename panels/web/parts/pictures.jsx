@@ -4,14 +4,14 @@ import { Muted } from "./layout.jsx";
 const { Box, ButtonBase, Stack } = mui;
 export const FRAME = { width: "100%", aspectRatio: "4 / 3", objectFit: "cover", borderRadius: 1, display: "block", bgcolor: "action.hover" };
 
-// With an `id`, a click opens the sample. With a `time`, it is that moment of a video.
+// A click opens the sample. With a `time`, it is that moment of a video.
 export function Thumbnail({ id, picture, time, name, value, children, ...props }) {
   const src = state.getSampleSrc(picture);
   const media = time === undefined
     ? { component: "img", loading: "lazy", alt: name, src }
     : { component: "video", preload: "metadata", src: `${src}#t=${time}` };
   return (
-    <ButtonBase title={name} disabled={!id} onClick={() => openSample(id)} sx={{ display: "block", minWidth: 0, alignSelf: "start" }} {...props}>
+    <ButtonBase title={name} onClick={() => openSample(id)} sx={{ display: "block", minWidth: 0, alignSelf: "start" }} {...props}>
       <Box {...media} sx={FRAME} />
       <Stack direction="row" spacing={1} justifyContent="space-between">
         <Muted variant="caption" noWrap>{name}</Muted>
