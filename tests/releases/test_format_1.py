@@ -1,0 +1,82 @@
+"""What the release of format 1 stored still opens, whole. `make_backup.py` made these files."""
+
+import json
+from pathlib import Path
+
+import fiftyone as fo
+import pytest
+
+import agenticvision as agv
+from releases.make_backup import AUTHOR, contents_of
+
+RELEASE = Path(__file__).with_name("format_1")
+CONTENTS = json.loads((RELEASE / "contents.json").read_text())
+
+
+@pytest.fixture
+def pinned(name, monkeypatch):
+    monkeypatch.setenv("AGV_USER", AUTHOR)
+    agv.restore_backup(RELEASE / "backup.zip")
+    with agv.use_project("Pinned"):
+        yield fo.load_dataset("pinned")
+    fo.delete_dataset("pinned")
+    agv.commit(fo.Dataset(name), "Clears the history of deleted datasets")
+
+
+def as_stored(dataset):
+    return json.loads(json.dumps(contents_of(dataset)))
+
+
+def test_the_samples_and_their_files_are_there(pinned):
+    assert as_stored(pinned) == CONTENTS["present"]
+
+    restored = [path for path in pinned.values("restored_filepath") if path]
+    assert len(restored) == 3
+    assert all(Path(path).is_file() for path in [*pinned.values("filepath"), *restored])
+    assert len(pinned.load_saved_view("Buoys")) == 2
+    assert [run.step for run in agv.runs(pinned)] == ["ingest", "standardize_labels", "prepare"]
+
+
+def test_every_version_can_be_gone_back_to(pinned):
+    listed = {str(version.number): version.message for version in agv.versions(pinned)}
+    assert listed == {number: held["message"] for number, held in CONTENTS["versions"].items()}
+    assert len(agv.diff(pinned, 2, 3).changed) == 1
+
+    for number, held in CONTENTS["versions"].items():
+        agv.checkout(pinned, int(number))
+        assert as_stored(pinned) == {"classes": held["classes"], "samples": held["samples"]}
+
+
+def test_the_project_keeps_its_ontology_preferences_and_workflow(pinned):
+    classes = {each.name: each for each in agv.ontology()}
+    assert classes["boat"].aliases == ["vessel"]
+    assert (classes["buoy"].definition, classes["buoy"].parent) == ("a floating marker", "object")
+    assert agv.prefer().steps == {"export": {"format": "yolo"}}
+
+    report = agv.run_workflow(pinned, "delivery")
+    assert [(gate.value, gate.passed) for gate in report.gates] == [(4, True)]
+
+
+def test_ingest_finds_nothing_to_do(pinned):
+    report = agv.ingest(RELEASE / "delivery", "pinned")
+
+    assert (report.processed, report.unchanged, report.saved_version) == (0, 4, None)
+    assert as_stored(pinned) == CONTENTS["present"]
+
+
+@pytest.mark.slow
+def test_prepare_finds_nothing_to_do_and_the_index_answers(pinned):
+    report = agv.prepare(pinned)
+
+    assert (report.processed, report.unchanged) == (0, 4)
+    assert len(agv.versions(pinned)) == len(CONTENTS["versions"])
+    assert len(pinned.sort_by_similarity(pinned.first().id, k=2)) == 2
+
+
+@pytest.mark.slow
+def test_the_conversation_still_waits_and_goes_on(pinned):
+    conversation = agv.Conversation(pinned, CONTENTS["conversation"])
+    assert conversation.pending.step.action == "standardize_labels"
+
+    assert conversation.approve().state == "done"
+    assert pinned.distinct("ground_truth.detections.label") == ["boat", "float"]
