@@ -19,34 +19,28 @@ from agenticvision.assistant.workflows import (
     workflows,
 )
 from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError
-from agenticvision.curation.collecting.source import Candidate
-from agenticvision.curation.evaluation import Evaluation
-from agenticvision.curation.figures.attention import Concern
-from agenticvision.curation.ingestion.report import IngestPreview, IngestReport
+from agenticvision.curation.augmentation.augment import AugmentReport, augment
+from agenticvision.curation.augmentation.transform import transform
+from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
+from agenticvision.curation.cleaning.remove import Removal, remove_broken, remove_duplicates
+from agenticvision.curation.collect.collect import Candidates, Collection, collect, find_datasets
+from agenticvision.curation.collect.source import Candidate
+from agenticvision.curation.detectors.evaluate import evaluate
+from agenticvision.curation.detectors.metrics import Evaluation
+from agenticvision.curation.detectors.train import TrainingReport, models, train
+from agenticvision.curation.export.export import ExportReport, export
+from agenticvision.curation.ingest.ingest import ingest, preview_ingest
+from agenticvision.curation.ingest.report import IngestPreview, IngestReport
+from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept_labels
+from agenticvision.curation.labels.auto_label import LabellingReport, auto_label
+from agenticvision.curation.labels.find_label_issues import IssuesReport, find_label_issues
 from agenticvision.curation.labels.issues import Issue
-from agenticvision.curation.labels.ontology import ObjectClass
-from agenticvision.curation.learning.models import Model
-from agenticvision.curation.projects import use_project
-from agenticvision.curation.reports import Report, Skipped
-from agenticvision.curation.restoration.report import RestorationReport
-from agenticvision.curation.runs import Run, runs
-from agenticvision.curation.search.queries import Hit
-from agenticvision.curation.steps.accept_labels import AcceptanceReport, accept_labels
-from agenticvision.curation.steps.augment import AugmentReport, augment
-from agenticvision.curation.steps.auto_label import LabellingReport, auto_label
-from agenticvision.curation.steps.collect import Candidates, Collection, collect, find_datasets
-from agenticvision.curation.steps.describe import Description, describe
-from agenticvision.curation.steps.evaluate import evaluate
-from agenticvision.curation.steps.explore import Exploration, explore
-from agenticvision.curation.steps.export import ExportReport, export
-from agenticvision.curation.steps.fid import Distance, fid
-from agenticvision.curation.steps.find_duplicates import DuplicatesReport, find_duplicates
-from agenticvision.curation.steps.find_label_issues import IssuesReport, find_label_issues
-from agenticvision.curation.steps.housekeeping import Cleaning, back_up, clean_up, restore_backup
-from agenticvision.curation.steps.ingest import ingest, preview_ingest
-from agenticvision.curation.steps.ontology import define_class, ontology, remove_class
-from agenticvision.curation.steps.prepare import prepare
-from agenticvision.curation.steps.projects import (
+from agenticvision.curation.labels.standardize_labels import Standardization, standardize_labels
+from agenticvision.curation.ontology.ontology import ObjectClass
+from agenticvision.curation.ontology.steps import define_class, ontology, remove_class
+from agenticvision.curation.prepare import prepare
+from agenticvision.curation.projects.maintenance import Cleaning, back_up, clean_up, restore_backup
+from agenticvision.curation.projects.projects import (
     ProjectCard,
     add_to_project,
     create_project,
@@ -54,22 +48,28 @@ from agenticvision.curation.steps.projects import (
     edit_project,
     projects,
 )
-from agenticvision.curation.steps.remove import Removal, remove_broken, remove_duplicates
-from agenticvision.curation.steps.report import WrittenReport, report
-from agenticvision.curation.steps.restore import restore
-from agenticvision.curation.steps.review_restoration import review_restoration
-from agenticvision.curation.steps.score_quality import score_quality
-from agenticvision.curation.steps.search import build_index, search, search_all
-from agenticvision.curation.steps.select import Selection, select
-from agenticvision.curation.steps.split import SplitReport, split
-from agenticvision.curation.steps.standardize_labels import Standardization, standardize_labels
-from agenticvision.curation.steps.tag_degradations import tag_degradations
-from agenticvision.curation.steps.tools import ToolRecord, add_tool, remove_tool, tools
-from agenticvision.curation.steps.train import TrainingReport, models, train
-from agenticvision.curation.steps.transform import transform
-from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
-from agenticvision.curation.versions import Diff, Version
+from agenticvision.curation.quality.fid import Distance, fid
+from agenticvision.curation.quality.score_quality import score_quality
+from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.reporting.concerns import Concern
+from agenticvision.curation.reporting.describe import Description, describe
+from agenticvision.curation.reporting.report import WrittenReport, report
+from agenticvision.curation.restoration.explore import Exploration, explore
+from agenticvision.curation.restoration.report import RestorationReport
+from agenticvision.curation.restoration.restore import restore
+from agenticvision.curation.restoration.review_restoration import review_restoration
+from agenticvision.curation.restoration.tools import ToolRecord, add_tool, remove_tool, tools
+from agenticvision.curation.sampling.select import Selection, select
+from agenticvision.curation.sampling.split import SplitReport, split
+from agenticvision.curation.search.queries import Hit
+from agenticvision.curation.search.search import build_index, search, search_all
+from agenticvision.curation.versioning import checkout, commit, diff, versions
+from agenticvision.engine.reports import Report, Skipped
 from agenticvision.server.team import allow, issue_token, revoke, users
+from agenticvision.storage.history import Diff, Version
+from agenticvision.storage.models import Model
+from agenticvision.storage.projects import use_project
+from agenticvision.storage.runs import Run, runs
 from agenticvision.vision.kinds import KINDS, Severity
 
 __all__ = [

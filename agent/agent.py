@@ -10,9 +10,9 @@ from agenticvision.agent.experience import Experience, situation
 from agenticvision.agent.scheduling import Plan, Scheduler
 from agenticvision.agent.trace import Attempt, Trace
 from agenticvision.core.errors import AgenticVisionError, first_line
-from agenticvision.vision.harm import find_harm
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
 from agenticvision.vision.pixels import Pixels
+from agenticvision.vision.restoration_checks import find_harm
 from agenticvision.vision.restorers.tool import Tool
 
 Rate = Callable[[Pixels, int], Levels]

@@ -10,13 +10,14 @@ from agenticvision.assistant.mcp_client import call_tool, check_call
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.curation import database, schema
 from agenticvision.curation.catalogue import STEPS
-from agenticvision.curation.reports import Report
-from agenticvision.curation.step import Step
-from agenticvision.curation.steps.export import FORMATS
-from agenticvision.curation.steps.tag_degradations import tag_degradations
-from agenticvision.curation.versions import History
+from agenticvision.curation.export.export import FORMATS
+from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.engine.reports import Report
+from agenticvision.engine.step import Step
+from agenticvision.storage import database, schema
+from agenticvision.storage.history import History
+from agenticvision.storage.views import label_path
 from agenticvision.vision.augmentation.recipes import Recipe
 
 _REASONS_TO_ASK = {
@@ -89,7 +90,7 @@ def _check_fit(step: PlanStep, dataset: fo.Dataset) -> None:
             dataset, field := params.get("field", "ground_truth"), *schema.NAMED_LABELS
         )
         names = {
-            *dataset.distinct(database.label_path(dataset, field)),
+            *dataset.distinct(label_path(dataset, field)),
             *dataset.classes.get(field, ()),
         }
         mapping = params.get("mapping")
@@ -97,7 +98,7 @@ def _check_fit(step: PlanStep, dataset: fo.Dataset) -> None:
             raise unknown_name("class", name, names)
 
 
-class Workbench:
+class PlanContext:
     """The samples that a plan works on, and those that its last search or detection found."""
 
     def __init__(self, samples: SampleCollection, found: SampleCollection | None = None) -> None:

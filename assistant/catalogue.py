@@ -11,7 +11,7 @@ from agenticvision.assistant.mcp_client import (
 from agenticvision.assistant.memory import prefer
 from agenticvision.assistant.workflows import run_workflow, workflows
 from agenticvision.curation import catalogue
-from agenticvision.curation.step import Step
+from agenticvision.engine.step import Step
 
 STEPS: tuple[Step[..., Any], ...] = (
     *catalogue.STEPS,

@@ -13,8 +13,8 @@ from agenticvision.assistant.plans import Plan
 from agenticvision.assistant.turns import StoredView, Task, Turn
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.identity import author, working_via
-from agenticvision.curation import database
-from agenticvision.curation.projects import project_of
+from agenticvision.storage import database
+from agenticvision.storage.projects import use_project_of
 
 State = Literal["done", "failed", "waiting", "running", "interrupted"]
 
@@ -89,7 +89,7 @@ class Conversation:
     def begin(self, title: str) -> None:
         """Lists it among the user's, if it is not yet."""
         owner = str(database.dataset_id(database.dataset_of(self.samples)))
-        with project_of(self.samples), store() as stored:
+        with use_project_of(self.samples), store() as stored:
             row = self.id, owner, author(), title[:100]
             stored.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?, ?, ?)", row)
 
@@ -147,7 +147,7 @@ class Conversation:
 
     def _lock(self, timeout: float = 0.2) -> Any:
         """The system frees it when its process dies, which tells running from interrupted."""
-        with project_of(self.samples) as project:
+        with use_project_of(self.samples) as project:
             (folder := project.conversations.with_name("locks")).mkdir(parents=True, exist_ok=True)
         return FileLock(folder / self.id, timeout=timeout)
 
@@ -157,7 +157,7 @@ class Conversation:
 
         from agenticvision.assistant.graph import build
 
-        with project_of(self.samples), store() as stored:
+        with use_project_of(self.samples), store() as stored:
             config = {"configurable": {"thread_id": self.id}, "recursion_limit": 1000}
             yield build().compile(checkpointer=SqliteSaver(stored)), config
 
@@ -165,7 +165,7 @@ class Conversation:
 def conversations_on(samples: SampleCollection) -> list[tuple[str, str]]:
     """The id and first request of each of this user's, the newest first."""
     owner = str(database.dataset_id(database.dataset_of(samples)))
-    with project_of(samples), store() as stored:
+    with use_project_of(samples), store() as stored:
         query = "SELECT id, title FROM conversations WHERE dataset = ? AND author = ?"
         return stored.execute(f"{query} ORDER BY rowid DESC", [owner, author()]).fetchall()
 

@@ -6,14 +6,15 @@ from typing import Literal
 from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from agenticvision.curation.figures.counting import tally
+from agenticvision.curation.cleaning.find_duplicates import find_duplicates
+from agenticvision.curation.cleaning.remove import broken_among
+from agenticvision.curation.labels.find_label_issues import find_label_issues
+from agenticvision.curation.quality.score_quality import score_quality
+from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import severity_after
-from agenticvision.curation.steps.describe import describe
-from agenticvision.curation.steps.find_duplicates import find_duplicates
-from agenticvision.curation.steps.find_label_issues import find_label_issues
-from agenticvision.curation.steps.remove import broken_among
-from agenticvision.curation.steps.score_quality import SCORE_FIELD, score_quality
-from agenticvision.curation.steps.tag_degradations import tag_degradations
+from agenticvision.storage.aggregations import group_counts
+from agenticvision.storage.fields import SCORE_FIELD
 from agenticvision.vision.kinds import KINDS, PRESENT
 
 Figure = Literal[
@@ -63,7 +64,7 @@ def _degraded_share(samples: SampleCollection) -> float:
 def _mean_quality(samples: SampleCollection) -> float:
     score_quality(samples)
     best = {"$ifNull": [f"$restored_{SCORE_FIELD}", f"${SCORE_FIELD}"]}
-    return float(tally(samples, {}, {"mean": {"$avg": best}})[0]["mean"] or 0)
+    return float(group_counts(samples, {}, {"mean": {"$avg": best}})[0]["mean"] or 0)
 
 
 _FIGURES: dict[Figure, Callable[[SampleCollection], float]] = {

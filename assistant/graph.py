@@ -11,17 +11,17 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
 from agenticvision.assistant import actions, reflection
-from agenticvision.assistant.actions import Workbench
+from agenticvision.assistant.actions import PlanContext
 from agenticvision.assistant.memory import remember
 from agenticvision.assistant.planning import amended, plan_in
 from agenticvision.assistant.plans import PlanStep, Situation
 from agenticvision.assistant.previews import SHOWN, pictures_of, preview_of
 from agenticvision.assistant.turns import Preview, StoredView, Task, Turn
 from agenticvision.core.errors import AgenticVisionError, as_sentence
-from agenticvision.curation import database
-from agenticvision.curation.outcomes import as_text
-from agenticvision.curation.reports import Report, counted
-from agenticvision.curation.versions import History
+from agenticvision.engine.rendering import as_text
+from agenticvision.engine.reports import Report, counted
+from agenticvision.storage import database
+from agenticvision.storage.history import History
 
 _SEARCH = ("query", "sources")
 
@@ -115,8 +115,8 @@ def _plan(turn: Turn, state: State) -> None:
     ]
 
 
-def _bench(turn: Turn) -> Workbench:
-    return Workbench(turn.samples.load(), turn.found.load() if turn.found else None)
+def _bench(turn: Turn) -> PlanContext:
+    return PlanContext(turn.samples.load(), turn.found.load() if turn.found else None)
 
 
 def _prepare(turn: Turn, _: State) -> None:
@@ -209,8 +209,8 @@ def _act(turn: Turn, _: State) -> None:
     bench = _bench(turn)
     samples, found_before = bench.subject_of(task.step), bench.found
     if turn.undo is None and task.reason and actions.actions()[task.step.action].writes:
-        version = History(database.dataset_of(samples)).safeguard(
-            f"“{turn.request[:80]}”", for_good=True
+        version = History(database.dataset_of(samples)).ensure_saved(
+            f"“{turn.request[:80]}”", permanent=True
         )
         turn.undo = version.number
     outcome = bench.carry_out(task.step, samples)

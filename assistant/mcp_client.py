@@ -16,8 +16,8 @@ from agenticvision.assistant.plans import Tool
 from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
 from agenticvision.core.records import Record
-from agenticvision.curation.projects import current_project
-from agenticvision.curation.step import step
+from agenticvision.engine.step import step
+from agenticvision.storage.projects import current_project
 
 T = TypeVar("T")
 

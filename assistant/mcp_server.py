@@ -17,11 +17,11 @@ from agenticvision.assistant.actions import actions
 from agenticvision.assistant.workflows import run_workflow, workflows
 from agenticvision.core.errors import AgenticVisionError, as_sentence, unknown_name
 from agenticvision.core.identity import working_via
-from agenticvision.curation import progress
-from agenticvision.curation.database import load_saved_view
-from agenticvision.curation.mongodb import ensure_mongodb
-from agenticvision.curation.outcomes import as_json, as_text
-from agenticvision.curation.step import Parameter, Step
+from agenticvision.engine import progress
+from agenticvision.engine.rendering import as_json, as_text
+from agenticvision.engine.step import Parameter, Step
+from agenticvision.storage.mongodb import ensure_mongodb
+from agenticvision.storage.views import load_saved_view
 
 _TYPES: dict[type, str] = {int: "integer", float: "number", bool: "boolean"}
 _LARGEST_RESULT = 50_000  # Characters. A list of every id would fill the caller's context.
@@ -55,7 +55,7 @@ async def _call(context: Any, params: types.CallToolRequestParams) -> types.Call
     def work() -> types.CallToolResult:
         if params.name not in (offers := _offers()):
             raise unknown_name("tool", params.name, offers)
-        with working_via("MCP"), progress.listening(tell):
+        with working_via("MCP"), progress.on_progress(tell):
             outcome = offers[params.name][1](dict(params.arguments or {}))
         plain = json.dumps(as_json(outcome), default=str)
         figures = json.loads(plain) if len(plain) < _LARGEST_RESULT else None

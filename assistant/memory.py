@@ -12,8 +12,8 @@ from agenticvision.assistant.plans import Plan
 from agenticvision.assistant.sentences import embed
 from agenticvision.core.errors import unknown_name
 from agenticvision.core.records import Record, transaction_in
-from agenticvision.curation.projects import current_project
-from agenticvision.curation.step import step
+from agenticvision.engine.step import step
+from agenticvision.storage.projects import current_project
 
 _SIMILAR, _MOST_RECALLED, _MOST_SEARCHED = 0.6, 3, 500
 _TABLES = (

@@ -20,10 +20,11 @@ from agenticvision.assistant.workflows import workflows
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.settings import settings
-from agenticvision.curation import database
-from agenticvision.curation.labels.names import same_among
-from agenticvision.curation.projects import current_project, project_of
-from agenticvision.curation.steps.describe import describe
+from agenticvision.curation.ontology.names import same_among
+from agenticvision.curation.reporting.describe import describe
+from agenticvision.storage import database
+from agenticvision.storage.projects import current_project, use_project_of
+from agenticvision.storage.views import label_path
 
 LONGEST_REQUEST = 2000
 _ABILITIES = (
@@ -46,7 +47,7 @@ def plan(request: str, samples: SampleCollection | str | None = None, deep: bool
     `deep` spends more on planning.
     """
     samples = database.load_dataset(samples) if isinstance(samples, str) else samples
-    with project_of(samples):
+    with use_project_of(samples):
         return plan_in(Situation(deep=deep), request, samples)
 
 
@@ -180,7 +181,7 @@ def _respell(step: PlanStep, samples: SampleCollection) -> None:
     """People type "speed boats" for the class "Speed Boat"."""
     field, mapping = step.params.get("field", "ground_truth"), step.params.get("mapping")
     if isinstance(mapping, dict) and samples.has_field(field):
-        names = database.dataset_of(samples).distinct(database.label_path(samples, field))
+        names = database.dataset_of(samples).distinct(label_path(samples, field))
         step.params["mapping"] = {
             same_among(old, names) or old: new for old, new in mapping.items()
         }

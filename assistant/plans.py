@@ -8,7 +8,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.curation.database import dataset_of
+from agenticvision.storage.database import dataset_of
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind
 
 Mode = Literal["autonomous", "specified", "hybrid"]

@@ -13,19 +13,20 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant.actions import actions
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.turns import Picture, Preview
-from agenticvision.curation import database
-from agenticvision.curation.classes import labels_in
-from agenticvision.curation.database import Document
-from agenticvision.curation.labels.names import NUMBER
-from agenticvision.curation.reports import counted
-from agenticvision.curation.restoration.traces import TRACE_FIELD
-from agenticvision.curation.schema import HELD_OUT, PREVIEW_FIELD, RESTORED_FIELD
-from agenticvision.curation.steps.collect import find_datasets
-from agenticvision.curation.steps.ingest import preview_ingest
-from agenticvision.curation.steps.remove import broken_among, surplus_copies
-from agenticvision.curation.steps.standardize_labels import standardize_labels
-from agenticvision.curation.steps.tag_degradations import tag_degradations
-from agenticvision.curation.versions import History
+from agenticvision.curation.cleaning.remove import broken_among, surplus_copies
+from agenticvision.curation.collect.collect import find_datasets
+from agenticvision.curation.ingest.ingest import preview_ingest
+from agenticvision.curation.labels.standardize_labels import standardize_labels
+from agenticvision.curation.ontology.names import NUMBER
+from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.engine.reports import counted
+from agenticvision.storage import database
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import PREVIEW_FIELD, RESTORED_FIELD, TRACE_FIELD
+from agenticvision.storage.history import History
+from agenticvision.storage.labels import labels_in
+from agenticvision.storage.schema import HELD_OUT
+from agenticvision.storage.views import label_path, read_view, whole_samples
 from agenticvision.vision.kinds import KINDS
 
 SHOWN = 5
@@ -41,13 +42,13 @@ def pictures_of(samples: SampleCollection, field: str = "ground_truth") -> list[
 
 
 def _some(samples: SampleCollection) -> SampleCollection:
-    ids = (samples := database.whole_samples(samples)).values("id")
+    ids = (samples := whole_samples(samples)).values("id")
     return samples.select(random.sample(ids, min(SHOWN, len(ids))))
 
 
 def _documents(samples: SampleCollection, *fields: str) -> list[Document]:
     wanted = ["filepath", PREVIEW_FIELD, *fields]
-    return list(database.read_view(samples, wanted)) if samples.media_type == "image" else []
+    return list(read_view(samples, wanted)) if samples.media_type == "image" else []
 
 
 def _picture(sample: Document, field: str | None = None) -> Picture:
@@ -152,7 +153,7 @@ def _renamed(step: PlanStep, samples: SampleCollection) -> Preview | None:
     if not (mapping := mapping | (given or {})):
         return None
     affected = samples.filter_labels(field, fo.ViewField("label").is_in(list(mapping)))
-    counts = affected.count_values(database.label_path(samples, field))
+    counts = affected.count_values(label_path(samples, field))
     rows = [
         [
             old,

@@ -8,13 +8,13 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.turns import Task, Turn
-from agenticvision.curation import database
-from agenticvision.curation.collecting.sifting import Wish
-from agenticvision.curation.figures.counting import FINITE, tally
-from agenticvision.curation.figures.quality import has_kind, judgements_of, rated_kinds
-from agenticvision.curation.reports import counted, some_of
-from agenticvision.curation.schema import RESTORED_FIELD
-from agenticvision.curation.steps.collect import Collection
+from agenticvision.curation.collect.collect import Collection
+from agenticvision.curation.collect.filtering import ParsedQuery
+from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
+from agenticvision.engine.reports import counted, some_of
+from agenticvision.storage.aggregations import FINITE, group_counts
+from agenticvision.storage.fields import RESTORED_FIELD
+from agenticvision.storage.views import image_view, read_view
 from agenticvision.vision.kinds import Kind
 
 _MOST_GROUPS = 4
@@ -38,7 +38,7 @@ def findings(step: PlanStep, samples: SampleCollection) -> Iterator[str]:
         yield f"Of {counted(len(samples), 'image')}: {', '.join(found) or 'none is degraded'}."
     if step.action == "score_quality":
         for metric in judgements_of(samples):
-            for row in tally(
+            for row in group_counts(
                 samples,
                 {},
                 {"mean": {"$avg": f"${metric.field}"}},
@@ -48,7 +48,7 @@ def findings(step: PlanStep, samples: SampleCollection) -> Iterator[str]:
 
 
 def verified_sizes(samples: SampleCollection, limit: int) -> str:
-    rows = database.read_view(database.image_view(samples), ["filepath", RESTORED_FIELD])
+    rows = read_view(image_view(samples), ["filepath", RESTORED_FIELD])
     paths = (row.get(RESTORED_FIELD) or row["filepath"] for row in rows)
     if over := [
         os.path.basename(p) for p in paths if os.path.exists(p) and os.path.getsize(p) > limit
@@ -61,7 +61,7 @@ def verified_sizes(samples: SampleCollection, limit: int) -> str:
 def groups_in(samples: SampleCollection) -> Counter[tuple[Kind, ...]]:
     """How many images have each combination of degradations."""
     kinds = rated_kinds(samples)
-    rows = tally(samples, {kind: has_kind(kind) for kind in kinds})
+    rows = group_counts(samples, {kind: has_kind(kind) for kind in kinds})
     return Counter({tuple(kind for kind in kinds if row[kind]): row["count"] for row in rows})
 
 
@@ -116,7 +116,10 @@ def _restore_by_group(turn: Turn, task: Task, samples: SampleCollection) -> None
 
 
 def _offer_to_generate(turn: Turn, done: Task, collected: Collection) -> None:
-    missing, kinds = collected.wanted - collected.found, Wish.of(done.step.params["query"]).kinds
+    missing, kinds = (
+        collected.wanted - collected.found,
+        ParsedQuery.of(done.step.params["query"]).kinds,
+    )
     clean = (
         Scope(clean=True)
         if (weather := [_WEATHER[kind] for kind in kinds if kind in _WEATHER])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agenticvision.core.files import appearing_whole, content_hash
+from agenticvision.core.files import atomic_path, content_hash
 from agenticvision.core.libraries import quiet_transformers
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights
@@ -41,7 +41,7 @@ def embed_once(sentences: Sequence[str]) -> Floats:
     """For many that seldom change. They are kept in the cache folder."""
     key = content_hash("\n".join([MINILM.revision, *sentences]).encode())
     if not (path := settings().cache / "sentences" / f"{key}.npy").exists():
-        with appearing_whole(path) as partial, partial.open("wb") as file:
+        with atomic_path(path) as partial, partial.open("wb") as file:
             np.save(file, embed(sentences))
     return np.asarray(np.load(path))
 

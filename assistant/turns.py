@@ -6,7 +6,8 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel
 
 from agenticvision.assistant.plans import Plan, PlanStep, Scope
-from agenticvision.curation import database
+from agenticvision.storage import database
+from agenticvision.storage.views import load_view, serialised
 
 Status = Literal["planned", "running", "waiting", "done", "skipped", "denied", "failed"]
 
@@ -18,10 +19,10 @@ class StoredView(BaseModel):
     @classmethod
     def of(cls, samples: SampleCollection) -> "StoredView":
         owner = str(database.dataset_id(database.dataset_of(samples)))
-        return cls(dataset_id=owner, stages=database.serialised(samples))
+        return cls(dataset_id=owner, stages=serialised(samples))
 
     def load(self) -> SampleCollection:
-        return database.load_view(self.dataset_id, self.stages)
+        return load_view(self.dataset_id, self.stages)
 
 
 class Picture(BaseModel):

@@ -10,7 +10,7 @@ import yaml
 from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agenticvision.assistant.actions import Workbench, check
+from agenticvision.assistant.actions import PlanContext, check
 from agenticvision.assistant.gates import Gate, Verdict
 from agenticvision.assistant.plans import Plan, PlanStep
 from agenticvision.core.access import allowed_path
@@ -18,11 +18,11 @@ from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.records import problem_in
-from agenticvision.curation.database import dataset_of
-from agenticvision.curation.outcomes import as_text
-from agenticvision.curation.projects import current_project
-from agenticvision.curation.reports import Report
-from agenticvision.curation.step import step
+from agenticvision.engine.rendering import as_text
+from agenticvision.engine.reports import Report
+from agenticvision.engine.step import step
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.projects import current_project
 
 _SUFFIXES = (".yaml", ".yml")
 _LARGEST_FILE = 100_000
@@ -131,7 +131,7 @@ def run_workflow(
         raise AgenticVisionError(f"The workflow {workflow} calls itself.")
     loaded, bench, report = (
         Workflow.read(path),
-        Workbench(samples),
+        PlanContext(samples),
         WorkflowReport(dataset_of(samples)),
     )
     check(loaded.steps, samples)

@@ -24,8 +24,8 @@ from agenticvision.agent.experience import lessons
 from agenticvision.agent.exploration import Explorer
 from agenticvision.agent.scheduling import Plan
 from agenticvision.core.files import content_hash
-from agenticvision.curation.projects import Project
-from agenticvision.curation.restoration.memory import Memory
+from agenticvision.curation.restoration.experience_store import Memory
+from agenticvision.storage.projects import Project
 from agenticvision.vision.kinds import KINDS, Kind, Severity
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.pixels import Pixels, resize, shrink_to

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 import agenticvision as agv
-from agenticvision.curation.search.embedding import Embed
+from agenticvision.curation.search.embedding import EmbedTask
 from agenticvision.vision.encoders import SIGLIP
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Pixels, resize
@@ -66,7 +66,7 @@ def record(path: Path, frames: Iterator[Pixels]) -> Path:
 
 
 def embed_every_frame(path: Path) -> None:
-    task, frames = Embed(SIGLIP.name), Video.open(path).frames(1)
+    task, frames = EmbedTask(SIGLIP.name), Video.open(path).frames(1)
     while some := [frame.pixels for frame in islice(frames, task.batch_size)]:
         task.embed(some)
 
@@ -74,7 +74,7 @@ def embed_every_frame(path: Path) -> None:
 def measure(path: Path, passes: list[int]) -> dict[str, object]:
     with scratch_dataset([path]) as dataset:
         ours = seconds_for(agv.build_index, dataset)
-        kept = Embed(SIGLIP.name).store.timestamps(dataset.first().agv_state["file"]["hash"])
+        kept = EmbedTask(SIGLIP.name).store.timestamps(dataset.first().agv_state["file"]["hash"])
         every = seconds_for(embed_every_frame, path)
     return {
         "frames": Video.open(path).frame_count(1),
@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument("clips", type=Path, nargs="*")
     options = parser.parse_args()
     photo, figures = load_image(options.photo).pixels, {}
-    Embed(SIGLIP.name).embed([photo])  # The model loads before the clock starts.
+    EmbedTask(SIGLIP.name).embed([photo])  # The model loads before the clock starts.
     with tempfile.TemporaryDirectory() as folder:
         for name in ("still", "clock", "water and clock"):
             frames = staged(photo, "water" in name, "clock" in name)

@@ -36,7 +36,7 @@ def spoil(dataset: fo.Dataset, seed: int) -> tuple[set[str], dict[str, list[Box]
     return swapped, deleted
 
 
-def tally(hits: list[bool], planted: int) -> dict[str, float]:
+def group_counts(hits: list[bool], planted: int) -> dict[str, float]:
     return {"recall": sum(hits) / planted, "precision": sum(hits) / max(len(hits), 1)}
 
 
@@ -47,7 +47,7 @@ def deletions(alarms: list[tuple[str, Box]], deleted: dict[str, list[Box]]) -> d
         hits.append(bool(shared.max(initial=0) >= 0.5))
         if hits[-1]:
             left[key].pop(shared.argmax())
-    return tally(hits, sum(map(len, deleted.values())))
+    return group_counts(hits, sum(map(len, deleted.values())))
 
 
 def by_brain(dataset: fo.Dataset, swapped: set[str], deleted: dict[str, list[Box]]) -> object:
@@ -59,7 +59,7 @@ def by_brain(dataset: fo.Dataset, swapped: set[str], deleted: dict[str, list[Box
     places = zip(*missing.values(["id", f"{PREDICTIONS}.detections.bounding_box"]), strict=True)
     ids = suspect.values("ground_truth.detections.id", unwind=True)
     return {
-        "swaps": tally([key in swapped for key in ids], len(swapped)),
+        "swaps": group_counts([key in swapped for key in ids], len(swapped)),
         "deletions": deletions([(key, box) for key, boxes in places for box in boxes], deleted),
     }
 
@@ -77,7 +77,7 @@ def main() -> None:
         show(
             {
                 "swapped_and_deleted": len(swapped),
-                "swaps": tally(wrong, len(swapped)),
+                "swaps": group_counts(wrong, len(swapped)),
                 "deletions": deletions(missing, deleted),
                 "other_issues": len(issues) - len(wrong) - len(missing),
                 "compute_mistakenness": by_brain(dataset, swapped, deleted),

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 import agenticvision as agv
-from agenticvision.curation.progress import listening
+from agenticvision.engine.progress import on_progress
 from benchmarks.common import scratch_dataset, show
 
 
@@ -23,7 +23,7 @@ def main() -> None:
         fifth = min(int(5 * share), 4)
         megabytes[fifth] = max(megabytes[fifth], psutil.Process().memory_info().rss >> 20)
 
-    with scratch_dataset(paths) as dataset, listening(note):
+    with scratch_dataset(paths) as dataset, on_progress(note):
         agv.auto_label(dataset)
     show({"images": len(paths), "megabytes": megabytes})
 

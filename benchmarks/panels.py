@@ -18,10 +18,10 @@ from playwright.sync_api import Page
 
 import agenticvision as agv
 from agenticvision.commands.demo import make_demo
-from agenticvision.curation import database
-from agenticvision.curation.database import Document
-from agenticvision.curation.labels.labelling import Detect
-from agenticvision.curation.workspace import WORKSPACE
+from agenticvision.curation.labels.tasks import DetectTask
+from agenticvision.storage import database
+from agenticvision.storage.database import Document
+from agenticvision.storage.workspace import WORKSPACE
 from benchmarks.browser import browsing, serving
 from benchmarks.common import scratch_dataset, show
 
@@ -37,7 +37,7 @@ DRAWN = """name => {
 def fill(dataset: fo.Dataset, count: int) -> None:
     agv.restore(agv.ingest(make_demo(), dataset).dataset)
     dataset.add_sample_field("ground_truth", fo.EmbeddedDocumentField, fo.Detections)
-    database.add_fields(dataset, Detect().fields)
+    database.add_fields(dataset, DetectTask().fields)
     samples, rng = database.sample_collection(dataset), np.random.default_rng(0)
     models = list(samples.find())
 

@@ -18,9 +18,9 @@ import numpy as np
 from bson import ObjectId
 
 import agenticvision as agv
-from agenticvision.curation import database, schema
-from agenticvision.curation.fingerprints import STATE_FIELD, STATE_SCHEMA, FileRecord, State
-from agenticvision.curation.search.embedding import Embed
+from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.storage import database, schema
+from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, FileRecord, SampleState
 from agenticvision.vision.encoders import SIGLIP
 from agenticvision.vision.pixels import Floats
 from benchmarks.common import scratch_dataset, seconds_for, show
@@ -39,12 +39,14 @@ def fill(dataset: fo.Dataset, count: int) -> None:
     boxes = [fo.Detection(label="boat", bounding_box=[0.1, 0.2, 0.3, 0.4]) for _ in range(3)]
     dataset.add_sample(fo.Sample("/none.jpg", ground_truth=fo.Detections(detections=boxes)))
     schema.declare_fields(dataset, STATE_SCHEMA)
-    samples, store = database.sample_collection(dataset), Embed(SIGLIP.name).store
+    samples, store = database.sample_collection(dataset), EmbedTask(SIGLIP.name).store
     model = samples.find_one_and_delete({})
     for first in range(0, count, PIECE):
         hashes = [ObjectId().binary.hex() for _ in range(PIECE)]
         store.add(hashes, vectors_from(first))
-        states = {key: State(FileRecord(key, "", 1, 640, 480)).to_document() for key in hashes}
+        states = {
+            key: SampleState(FileRecord(key, "", 1, 640, 480)).to_document() for key in hashes
+        }
         samples.insert_many(
             model | {"_id": ObjectId(), "filepath": f"/{key}.jpg", STATE_FIELD: state}
             for key, state in states.items()
@@ -83,7 +85,7 @@ def main() -> None:
         figures: dict[str, object] = {}
         if not options.ours_only:
             figures["seconds"] = time_versions(dataset)
-        Embed(SIGLIP.name).load()
+        EmbedTask(SIGLIP.name).load()
         figures["our_search"] = time_queries(lambda text: agv.search(dataset, text))
         figures["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
         if not options.ours_only:

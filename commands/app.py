@@ -13,15 +13,15 @@ from agenticvision.commands.demo import DEMO_DATASET, make_demo
 from agenticvision.commands.installation import install_plugin
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.settings import settings
-from agenticvision.curation.database import collection, load_dataset
-from agenticvision.curation.mongodb import ensure_mongodb
-from agenticvision.curation.steps.ingest import ingest
-from agenticvision.curation.steps.prepare import prepare
-from agenticvision.curation.workspace import WORKSPACE, workspace_of
+from agenticvision.curation.ingest.ingest import ingest
+from agenticvision.curation.prepare import prepare
 from agenticvision.server.desks import Desks
 from agenticvision.server.fiftyone_app import confine, fiftyone_app, run
 from agenticvision.server.guard import Guard
 from agenticvision.server.logins import ClerkLogin, LinkLogin, Login, TokenLogin
+from agenticvision.storage.database import collection, load_dataset
+from agenticvision.storage.mongodb import ensure_mongodb
+from agenticvision.storage.workspace import WORKSPACE, workspace_of
 
 
 def start(folder: Path | None, name: str | None) -> str:

@@ -14,9 +14,9 @@ from agenticvision.assistant.turns import Task, Turn
 from agenticvision.assistant.workflows import save_workflow
 from agenticvision.commands.steps import samples_in
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.mongodb import ensure_mongodb
-from agenticvision.curation.projects import project_of
-from agenticvision.curation.reports import some_of
+from agenticvision.engine.reports import some_of
+from agenticvision.storage.mongodb import ensure_mongodb
+from agenticvision.storage.projects import use_project_of
 
 _PROMPT = "[y]es, [a]ll, [n]o, or type a change: "
 
@@ -72,7 +72,7 @@ def _only_dataset() -> str:
 
 def _save(made: Plan, name: str | None, samples: SampleCollection | None) -> None:
     if name and made.steps:
-        with project_of(samples):
+        with use_project_of(samples):
             print(f"Saved {save_workflow(made, name)}.")
 
 

@@ -17,9 +17,9 @@ from agenticvision import __version__
 from agenticvision.commands.doctor import default_models
 from agenticvision.commands.installation import PACKAGE
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.files import appearing_whole
+from agenticvision.core.files import atomic_path
 from agenticvision.core.formats import FORMAT
-from agenticvision.curation.mongodb import PREFIX, install_mongodb
+from agenticvision.storage.mongodb import PREFIX, install_mongodb
 
 _INSTALLER = Path(__file__).with_name("install_offline.sh")
 
@@ -28,7 +28,7 @@ def bundle(dest: Path, extras: list[str]) -> Path:
     if (dest := dest.expanduser().absolute()).exists():
         raise AgenticVisionError(f"{dest} exists, and nothing is overwritten; name a new folder.")
     pinned = _installed_requirements(extras)
-    with appearing_whole(dest) as folder:
+    with atomic_path(dest) as folder:
         (wheels := folder / "wheels").mkdir(parents=True)
         _pack_ourselves(wheels)
         _pip("wheel", "--no-deps", "--wheel-dir", str(wheels), *pinned)

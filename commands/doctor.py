@@ -68,7 +68,7 @@ def _opencv() -> str:
 def _database() -> str:
     import fiftyone as fo
 
-    from agenticvision.curation.mongodb import mongod_path
+    from agenticvision.storage.mongodb import mongod_path
 
     if not (fo.config.database_uri or mongod_path().exists()):
         raise AgenticVisionError("MongoDB is not installed; run `agv setup`.")

@@ -10,9 +10,9 @@ from agenticvision.assistant.catalogue import STEPS
 from agenticvision.commands import assistant, steps
 from agenticvision.commands.doctor import default_models, doctor
 from agenticvision.commands.installation import install_plugin
-from agenticvision.curation.collecting.sites import install_browser_agent
-from agenticvision.curation.mongodb import ensure_mongodb
+from agenticvision.curation.collect.websites import install_browser_agent
 from agenticvision.server import team
+from agenticvision.storage.mongodb import ensure_mongodb
 
 Command = Callable[[str, str, Callable[[argparse.Namespace], int | None]], argparse.ArgumentParser]
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.database import load_dataset, load_saved_view
-from agenticvision.curation.outcomes import as_json, as_text
-from agenticvision.curation.projects import use_project
-from agenticvision.curation.reports import Report
-from agenticvision.curation.step import Parameter, Step
+from agenticvision.engine.rendering import as_json, as_text
+from agenticvision.engine.reports import Report
+from agenticvision.engine.step import Parameter, Step
+from agenticvision.storage.database import load_dataset
+from agenticvision.storage.projects import use_project
+from agenticvision.storage.views import load_saved_view
 
 
 def add_arguments(parser: argparse.ArgumentParser, step: Step[..., Any]) -> None:

@@ -25,7 +25,7 @@ def data_folders() -> list[Path]:
     return [_real(each) for each in (*map(Path, named), settings().home / "data")]
 
 
-class Reach:
+class PathPolicy:
     """Judges paths by where their links lead. No hidden file or folder is ever within it."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ def allowed_path(path: Path, writing: bool = False) -> Path:
         return Path(os.path.abspath(os.path.expanduser(path)))
     # FiftyOne drops "link/.." from a sample's path, so it is dropped before the path is judged.
     path = Path(os.path.abspath(data_folders()[0] / os.path.expanduser(path)))
-    if not Reach().has(path, writing):
+    if not PathPolicy().has(path, writing):
         raise AgenticVisionError(
             f"{path} is outside the App's data folders ({', '.join(map(str, data_folders()))}). "
             "Start the App with --data FOLDER to add one."

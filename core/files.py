@@ -23,7 +23,7 @@ def file_hash(path: str | Path) -> str:
 
 
 @contextmanager
-def appearing_whole(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """Yields a place to build a file or folder in, which becomes `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
@@ -46,7 +46,7 @@ def require_space(folder: Path, needed_bytes: int, remedy: str) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    with appearing_whole(path) as partial:
+    with atomic_path(path) as partial:
         partial.write_bytes(data)
 
 

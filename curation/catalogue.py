@@ -2,43 +2,43 @@
 
 from typing import Any
 
-from agenticvision.curation.step import Step
-from agenticvision.curation.steps.accept_labels import accept_labels
-from agenticvision.curation.steps.augment import augment
-from agenticvision.curation.steps.auto_label import auto_label
-from agenticvision.curation.steps.collect import collect, find_datasets
-from agenticvision.curation.steps.describe import describe
-from agenticvision.curation.steps.evaluate import evaluate
-from agenticvision.curation.steps.explore import explore
-from agenticvision.curation.steps.export import export
-from agenticvision.curation.steps.fid import fid
-from agenticvision.curation.steps.find_duplicates import find_duplicates
-from agenticvision.curation.steps.find_label_issues import find_label_issues
-from agenticvision.curation.steps.housekeeping import back_up, clean_up, restore_backup
-from agenticvision.curation.steps.ingest import ingest, preview_ingest
-from agenticvision.curation.steps.ontology import define_class, ontology, remove_class
-from agenticvision.curation.steps.prepare import prepare
-from agenticvision.curation.steps.projects import (
+from agenticvision.curation.augmentation.augment import augment
+from agenticvision.curation.augmentation.transform import transform
+from agenticvision.curation.cleaning.find_duplicates import find_duplicates
+from agenticvision.curation.cleaning.remove import remove_broken, remove_duplicates
+from agenticvision.curation.collect.collect import collect, find_datasets
+from agenticvision.curation.detectors.evaluate import evaluate
+from agenticvision.curation.detectors.train import models, train
+from agenticvision.curation.export.export import export
+from agenticvision.curation.ingest.ingest import ingest, preview_ingest
+from agenticvision.curation.labels.accept_labels import accept_labels
+from agenticvision.curation.labels.auto_label import auto_label
+from agenticvision.curation.labels.find_label_issues import find_label_issues
+from agenticvision.curation.labels.standardize_labels import standardize_labels
+from agenticvision.curation.ontology.steps import define_class, ontology, remove_class
+from agenticvision.curation.prepare import prepare
+from agenticvision.curation.projects.maintenance import back_up, clean_up, restore_backup
+from agenticvision.curation.projects.projects import (
     add_to_project,
     create_project,
     delete_project,
     edit_project,
     projects,
 )
-from agenticvision.curation.steps.remove import remove_broken, remove_duplicates
-from agenticvision.curation.steps.report import report
-from agenticvision.curation.steps.restore import restore
-from agenticvision.curation.steps.review_restoration import review_restoration
-from agenticvision.curation.steps.score_quality import score_quality
-from agenticvision.curation.steps.search import build_index, search, search_all
-from agenticvision.curation.steps.select import select
-from agenticvision.curation.steps.split import split
-from agenticvision.curation.steps.standardize_labels import standardize_labels
-from agenticvision.curation.steps.tag_degradations import tag_degradations
-from agenticvision.curation.steps.tools import add_tool, remove_tool, tools
-from agenticvision.curation.steps.train import models, train
-from agenticvision.curation.steps.transform import transform
-from agenticvision.curation.steps.versioning import checkout, commit, diff, versions
+from agenticvision.curation.quality.fid import fid
+from agenticvision.curation.quality.score_quality import score_quality
+from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.reporting.describe import describe
+from agenticvision.curation.reporting.report import report
+from agenticvision.curation.restoration.explore import explore
+from agenticvision.curation.restoration.restore import restore
+from agenticvision.curation.restoration.review_restoration import review_restoration
+from agenticvision.curation.restoration.tools import add_tool, remove_tool, tools
+from agenticvision.curation.sampling.select import select
+from agenticvision.curation.sampling.split import split
+from agenticvision.curation.search.search import build_index, search, search_all
+from agenticvision.curation.versioning import checkout, commit, diff, versions
+from agenticvision.engine.step import Step
 
 STEPS: tuple[Step[..., Any], ...] = (
     ingest,

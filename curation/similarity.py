@@ -16,10 +16,10 @@ from fiftyone.core.models import EmbeddingsMixin, Model, ModelConfig, PromptMixi
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.curation.database import dataset_of
-from agenticvision.curation.search.entries import entries_of
-from agenticvision.curation.search.ranking import best_matches
-from agenticvision.curation.vectors import VectorStore, vector_store
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.search_entries import entries_of
+from agenticvision.storage.search_ranking import best_matches
+from agenticvision.storage.vectors import VectorStore, vector_store
 from agenticvision.vision.encoders import SIGLIP, encoder_identity, load_encoder
 from agenticvision.vision.pixels import Floats
 

@@ -6,10 +6,10 @@ from typing import Any
 import fiftyone.operators as foo
 from fiftyone.operators import types
 
-from agenticvision.curation.step import Parameter, Step
-from agenticvision.curation.steps.ingest import ingest
-from agenticvision.curation.versions import History
+from agenticvision.curation.ingest.ingest import ingest
+from agenticvision.engine.step import Parameter, Step
 from agenticvision.operators.ingest_preview import add_preview
+from agenticvision.storage.history import History
 
 
 def form_for(step: Step[..., Any], ctx: foo.ExecutionContext) -> types.Property:

@@ -12,8 +12,8 @@ from fiftyone.operators import types
 
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.ingestion.report import IngestPreview
-from agenticvision.curation.steps.ingest import preview_ingest
+from agenticvision.curation.ingest.ingest import preview_ingest
+from agenticvision.curation.ingest.report import IngestPreview
 from agenticvision.operators.text import as_is
 
 _PATIENCE = 2  # Seconds. Forms are resolved on the server's event loop, which must not stall.

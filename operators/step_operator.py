@@ -8,14 +8,14 @@ import fiftyone.operators as foo
 from fiftyone.operators import types
 
 from agenticvision.core.identity import working_via
-from agenticvision.curation.jobs import Work
-from agenticvision.curation.outcomes import as_json
-from agenticvision.curation.projects import project_of
-from agenticvision.curation.reports import Report
-from agenticvision.curation.step import Step
-from agenticvision.curation.steps.ingest import ingest
+from agenticvision.curation.ingest.ingest import ingest
+from agenticvision.engine.jobs import BackgroundJob
+from agenticvision.engine.rendering import as_json
+from agenticvision.engine.reports import Report
+from agenticvision.engine.step import Step
 from agenticvision.operators.forms import arguments_for, form_for
 from agenticvision.operators.text import as_is
+from agenticvision.storage.projects import use_project_of
 
 _SECONDS_BETWEEN_UPDATES = 0.25
 
@@ -42,8 +42,8 @@ class StepOperator(foo.Operator):
         if not (ctx.delegated or "operator_uri" in ctx.request_params):
             # Only the App can take a stream; other callers would get None in place of the result.
             return as_json(self.step(**arguments))
-        with working_via("the App"), project_of(ctx.dataset):
-            job = Work(self.step.label, ctx.dataset_name, lambda: self.step(**arguments))
+        with working_via("the App"), use_project_of(ctx.dataset):
+            job = BackgroundJob(self.step.label, ctx.dataset_name, lambda: self.step(**arguments))
         if not ctx.delegated:
             return self._stream(ctx, job)
         while not job.is_over(_SECONDS_BETWEEN_UPDATES):
@@ -52,7 +52,7 @@ class StepOperator(foo.Operator):
         ctx.set_progress(1, "Done")
         return outcome
 
-    def _stream(self, ctx: foo.ExecutionContext, job: Work[Any]) -> Iterator[Any]:
+    def _stream(self, ctx: foo.ExecutionContext, job: BackgroundJob[Any]) -> Iterator[Any]:
         """FiftyOne stops this generator when the tab is closed. The job goes on."""
         yield ctx.trigger("@agenticvision/plugin/watch_job", {"id": str(job.id)})
         while not job.is_over(_SECONDS_BETWEEN_UPDATES):

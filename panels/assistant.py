@@ -4,24 +4,24 @@ from collections.abc import Callable
 from functools import partial
 
 from agenticvision.assistant import mcp_client, workflows
-from agenticvision.assistant.actions import Workbench, actions
+from agenticvision.assistant.actions import PlanContext, actions
 from agenticvision.assistant.conversation import Conversation, conversations_on
 from agenticvision.assistant.planning import planner_name
 from agenticvision.assistant.turns import Turn
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.settings import settings
-from agenticvision.curation import database
-from agenticvision.curation.charts.chart import Chart
-from agenticvision.curation.charts.overview import overview_charts
-from agenticvision.curation.charts.quality import judgement_histograms, severity_chart
-from agenticvision.curation.charts.restoration import change_charts
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures import quality
-from agenticvision.curation.jobs import Work
-from agenticvision.curation.reports import Report
+from agenticvision.curation.quality import statistics
+from agenticvision.curation.reporting.charts.chart import Chart
+from agenticvision.curation.reporting.charts.overview import overview_charts
+from agenticvision.curation.reporting.charts.quality import judgement_histograms, severity_chart
+from agenticvision.curation.reporting.charts.restoration import change_charts
+from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import report_on
-from agenticvision.curation.steps.describe import describe
+from agenticvision.engine.jobs import BackgroundJob
+from agenticvision.engine.reports import Report
 from agenticvision.panels.request import Request
+from agenticvision.storage.database import Document
+from agenticvision.storage.views import serialised
 
 _SHOW_CLASSES = ("describe", "augment", "split", "standardize_labels", "collect", "ingest")
 
@@ -81,7 +81,7 @@ def reply(request: Request, id: str, verdict: str, text: str = "") -> Document:
 def _in_the_background(
     request: Request, talk: Conversation, work: Callable[[], Conversation]
 ) -> Document:
-    job = Work(
+    job = BackgroundJob(
         "Assistant", request.dataset.name, lambda: work().answer or "It waits for your approval."
     )
     return {"id": talk.id, "job": str(job.id)}
@@ -91,9 +91,9 @@ def charts(request: Request, id: str, turn: int, task: int) -> list[Chart]:
     """Of the step's samples, as they are now."""
     stored = Conversation(request.dataset, id).turns[turn]
     step = stored.tasks[task].step
-    samples = Workbench(stored.samples.load()).subject_of(step)
+    samples = PlanContext(stored.samples.load()).subject_of(step)
     made: list[Chart] = []
-    if step.action == "tag_degradations" and (counts := quality.current_severities(samples)):
+    if step.action == "tag_degradations" and (counts := statistics.current_severities(samples)):
         made = [severity_chart(counts)]
     elif step.action == "score_quality":
         made = judgement_histograms(samples)
@@ -107,7 +107,7 @@ def charts(request: Request, id: str, turn: int, task: int) -> list[Chart]:
 def found(request: Request, id: str, turn: int) -> list[Document]:
     if not (view := Conversation(request.dataset, id).turns[turn].found):
         raise AgenticVisionError("This request has found no samples to show.")
-    return database.serialised(view.load())
+    return serialised(view.load())
 
 
 def save_workflow(request: Request, id: str, turn: int, name: str) -> str:

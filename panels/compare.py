@@ -3,12 +3,11 @@
 from bson import ObjectId
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation import database
-from agenticvision.curation.database import Document
-from agenticvision.curation.restoration.traces import TRACE_FIELD
-from agenticvision.curation.schema import PREVIEW_FIELD, RESTORED_FIELD
-from agenticvision.curation.steps.review_restoration import Review, review_restoration
+from agenticvision.curation.restoration.review_restoration import Review, review_restoration
 from agenticvision.panels.request import Request
+from agenticvision.storage import database
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import PREVIEW_FIELD, RESTORED_FIELD, TRACE_FIELD
 from agenticvision.vision.kinds import KINDS, Severity
 
 

@@ -2,7 +2,7 @@
 
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.core.settings import settings
-from agenticvision.curation import jobs
+from agenticvision.engine import jobs
 from agenticvision.panels.request import Request
 
 

@@ -4,16 +4,16 @@ from functools import partial
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation import database
-from agenticvision.curation.charts.chart import Pick
-from agenticvision.curation.charts.overview import label_pick
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures.counting import PICTURE, equals, together
-from agenticvision.curation.figures.labels import Labels, label_fields
-from agenticvision.curation.jobs import Work
-from agenticvision.curation.labels.names import why_not_a_class
-from agenticvision.curation.steps.standardize_labels import standardize_labels
+from agenticvision.curation.labels.standardize_labels import standardize_labels
+from agenticvision.curation.ontology.names import why_not_a_class
+from agenticvision.curation.reporting.charts.chart import Pick
+from agenticvision.curation.reporting.charts.overview import label_pick
+from agenticvision.curation.reporting.label_statistics import Labels, label_fields
+from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.panels.request import Request
+from agenticvision.storage.aggregations import PICTURE, equals, run_concurrently
+from agenticvision.storage.database import Document
+from agenticvision.storage.views import aggregate
 
 _EXAMPLES, _SAMPLES_SKIMMED, _MOST_SOUGHT = 3, 2000, 300
 
@@ -22,7 +22,7 @@ def class_names(request: Request, field: str | None = None) -> Document:
     if not (fields := label_fields(samples := request.samples)):
         return {"fields": [], "classes": []}
     labels = Labels.of(samples, field if field and field in fields else fields[0])
-    counts, examples = together(
+    counts, examples = run_concurrently(
         partial(labels.by_class_and_split, samples), partial(_examples, samples, labels)
     )
     if rare := [name for name in counts if name not in examples][:_MOST_SOUGHT]:
@@ -50,7 +50,7 @@ def propose(request: Request, field: str) -> list[Document]:
 
 def apply(request: Request, field: str, mapping: list[tuple[str, str | None]]) -> str:
     work = partial(standardize_labels, request.samples, dict(mapping), field)
-    return str(Work(standardize_labels.label, request.dataset.name, work).id)
+    return str(BackgroundJob(standardize_labels.label, request.dataset.name, work).id)
 
 
 def _pick(labels: Labels, name: str) -> Pick:
@@ -69,5 +69,5 @@ def _examples(samples: SampleCollection, labels: Labels) -> dict[str, list[Docum
         {"$set": {"area": {"$multiply": sides}}},
         {"$group": {"_id": "$one.label", "examples": largest}},
     ]
-    rows = database.aggregate(samples, stages) if samples.media_type == "image" else ()
+    rows = aggregate(samples, stages) if samples.media_type == "image" else ()
     return {row["_id"]: row["examples"] for row in rows}

@@ -8,7 +8,6 @@ from pydantic_core import to_json
 
 from agenticvision.core.errors import as_sentence, unknown_name
 from agenticvision.core.identity import working_via
-from agenticvision.curation.projects import project_of
 from agenticvision.panels import (
     assistant,
     compare,
@@ -24,6 +23,7 @@ from agenticvision.panels import (
     versions,
 )
 from agenticvision.panels.request import Request
+from agenticvision.storage.projects import use_project_of
 
 _FUNCTIONS: tuple[Callable[..., object], ...] = (
     overview.figures,
@@ -53,7 +53,7 @@ class PanelCall(foo.Operator):
         try:
             if (name := ctx.params["call"]) not in CALLS:
                 raise unknown_name("call", name, CALLS)
-            with working_via("the App"), project_of(ctx.dataset):
+            with working_via("the App"), use_project_of(ctx.dataset):
                 answer = CALLS[name](Request(ctx), **ctx.params.get("arguments", {}))
             # As text, or FiftyOne would walk through it all, and rewrite what looks like BSON.
             return {"answer": to_json(answer, inf_nan_mode="null", fallback=str).decode()}

@@ -1,10 +1,10 @@
 """The overview panel."""
 
-from agenticvision.curation.charts.overview import overview_charts
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures.labels import label_fields
-from agenticvision.curation.steps.describe import describe
+from agenticvision.curation.reporting.charts.overview import overview_charts
+from agenticvision.curation.reporting.describe import describe
+from agenticvision.curation.reporting.label_statistics import label_fields
 from agenticvision.panels.request import Request
+from agenticvision.storage.database import Document
 
 
 def figures(request: Request, field: str | None = None) -> Document:

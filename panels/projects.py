@@ -3,11 +3,11 @@
 import fiftyone as fo
 
 from agenticvision.core.settings import settings
-from agenticvision.curation.database import Document, load_dataset
-from agenticvision.curation.projects import create_dataset, use_project
-from agenticvision.curation.steps import projects
-from agenticvision.curation.workspace import workspace_of
+from agenticvision.curation.projects import projects
 from agenticvision.panels.request import Request
+from agenticvision.storage.database import Document, load_dataset
+from agenticvision.storage.projects import create_dataset, use_project
+from agenticvision.storage.workspace import workspace_of
 
 
 def cards(_: Request) -> Document:

@@ -4,18 +4,18 @@ from functools import partial
 from typing import Literal
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.charts import quality as charts
-from agenticvision.curation.charts.chart import Chart, Pick
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures import quality
-from agenticvision.curation.figures.counting import FINITE, groupings, together
+from agenticvision.curation.quality import statistics
+from agenticvision.curation.reporting.charts import quality as charts
+from agenticvision.curation.reporting.charts.chart import Chart, Pick
 from agenticvision.panels.request import Request
+from agenticvision.storage.aggregations import FINITE, groupings, run_concurrently
+from agenticvision.storage.database import Document
 
 _WORST = 10
 
 
 def degradations(request: Request) -> Document:
-    counts = quality.current_severities(samples := request.samples)
+    counts = statistics.current_severities(samples := request.samples)
     return {
         "rated": max(map(sum, counts.values()), default=0),
         "chart": charts.severity_chart(counts) if counts else None,
@@ -24,7 +24,7 @@ def degradations(request: Request) -> Document:
 
 
 def breakdown(request: Request, by: str | None = None) -> Chart | None:
-    if not quality.rated_kinds(samples := request.samples):
+    if not statistics.rated_kinds(samples := request.samples):
         return None
     return charts.breakdown_chart(samples, _grouping(request, by))
 
@@ -37,14 +37,14 @@ def metric(
     by: str | None = None,
 ) -> Document | None:
     """Choices that these samples do not have fall back to the first that they do."""
-    if not (metrics := quality.metrics_of(samples := request.samples)):
+    if not (metrics := statistics.metrics_of(samples := request.samples)):
         return None
     chosen, by = metrics.get(field or "") or next(iter(metrics.values())), _grouping(request, by)
     others = [each for each in metrics.values() if each != chosen] or [chosen]
     other = next((each for each in others if each.field == against), others[0])
-    scale, worst = together(
-        partial(quality.Scale.of, samples, chosen.field),
-        partial(quality.worst_images, samples, chosen, _WORST),
+    scale, worst = run_concurrently(
+        partial(statistics.Scale.of, samples, chosen.field),
+        partial(statistics.worst_images, samples, chosen, _WORST),
     )
     if scale is None:
         chart = None
@@ -62,7 +62,7 @@ def past_threshold(
     request: Request, field: str, threshold: float, tag: str | None = None
 ) -> Document:
     """Counts the images that are worse than `threshold`, and tags them if asked to."""
-    chosen = quality.metrics_of(samples := request.samples)[field]
+    chosen = statistics.metrics_of(samples := request.samples)[field]
     test, side = ("$gt", "over") if chosen.lower_is_better else ("$lt", "under")
     pick = Pick(f"{chosen.name} {side} {threshold:.3g}", {field: {test: threshold}})
     count = len(worse := samples.match({field: FINITE}).match(pick.match))

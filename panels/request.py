@@ -6,7 +6,7 @@ import fiftyone as fo
 import fiftyone.operators as foo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation import database
+from agenticvision.storage.views import whole_samples
 
 
 @dataclass(frozen=True)
@@ -24,4 +24,4 @@ class Request:
 
     @property
     def samples(self) -> SampleCollection:
-        return database.whole_samples(self.view)
+        return whole_samples(self.view)

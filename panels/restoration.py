@@ -1,18 +1,18 @@
 """The restoration panel."""
 
-from agenticvision.curation.charts.chart import Chart, Pick, words
-from agenticvision.curation.charts.restoration import (
+from agenticvision.curation.quality.statistics import metrics_of
+from agenticvision.curation.reporting.charts.chart import Chart, Pick, words
+from agenticvision.curation.reporting.charts.restoration import (
     change_charts,
     distribution_pair,
     severity_pair,
 )
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures.counting import equals
-from agenticvision.curation.figures.quality import metrics_of
-from agenticvision.curation.reports import Report
 from agenticvision.curation.restoration.report import OUTCOME, paired_metrics, report_on
-from agenticvision.curation.restoration.traces import TRACE_FIELD
+from agenticvision.engine.reports import Report
 from agenticvision.panels.request import Request
+from agenticvision.storage.aggregations import equals
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import TRACE_FIELD
 
 _MOST_BATCHES = 30
 

@@ -7,16 +7,17 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation import database
-from agenticvision.curation.classes import labels_in
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures.attention import sources_of_doubts, undecided
-from agenticvision.curation.figures.counting import PICTURE, tally, together
-from agenticvision.curation.figures.labels import Labels
-from agenticvision.curation.jobs import Work
+from agenticvision.curation.labels.accept_labels import accept_labels
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, taken_into
-from agenticvision.curation.steps.accept_labels import accept_labels
+from agenticvision.curation.reporting.concerns import sources_of_doubts, undecided
+from agenticvision.curation.reporting.label_statistics import Labels
+from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.panels.request import Request
+from agenticvision.storage.aggregations import PICTURE, group_counts, run_concurrently
+from agenticvision.storage.database import Document
+from agenticvision.storage.labels import labels_in
+from agenticvision.storage.samples import read_samples, tag_label
+from agenticvision.storage.views import aggregate
 
 _PAGE = 24
 
@@ -38,10 +39,10 @@ def queue(request: Request, source: str | None = None) -> Document:
         {"$limit": _PAGE},
     ]
     sums = {"waiting": {"$sum": {"$size": waiting}}, "accepted": {"$sum": {"$size": ready}}}
-    rows, totals = together(
-        lambda: list(database.aggregate(samples, stages)), partial(tally, samples, {}, sums)
+    rows, totals = run_concurrently(
+        lambda: list(aggregate(samples, stages)), partial(group_counts, samples, {}, sums)
     )
-    owners = database.read_samples(request.dataset, [row["_id"] for row in rows], [target])
+    owners = read_samples(request.dataset, [row["_id"] for row in rows], [target])
     own = {str(box["_id"]): box for each in owners for box in labels_in(each.get(target))}
     answer = {"sources": sources, "source": labels.field, "target": target}
     return answer | (totals or [{}])[0] | {"items": [_item(row, own) for row in rows]}
@@ -69,12 +70,12 @@ def judge(
 ) -> None:
     """None takes a verdict back."""
     labels, owner = Labels.of(request.dataset, source), ObjectId(sample_id)
-    stored = database.read_samples(request.dataset, [owner], [source])
+    stored = read_samples(request.dataset, [owner], [source])
     for label in (each for sample in stored for each in labels_in(sample.get(source))):
         if str(label["_id"]) == label_id:
             tags = [tag for tag in label.get("tags") or () if tag not in (ACCEPTED, REJECTED)]
             tags += [verdict] if verdict else []
-            database.tag_label(request.dataset, owner, labels.root, label["_id"], tags)
+            tag_label(request.dataset, owner, labels.root, label["_id"], tags)
             return
     raise AgenticVisionError("This label is no longer there.")
 
@@ -82,7 +83,7 @@ def judge(
 def accept(request: Request, source: str) -> str:
     chosen = request.samples.filter_labels(source, fo.ViewField("tags").contains(ACCEPTED))
     work = partial(accept_labels, chosen, source, _target_of(source))
-    return str(Work(accept_labels.label, request.dataset.name, work).id)
+    return str(BackgroundJob(accept_labels.label, request.dataset.name, work).id)
 
 
 def _target_of(source: str) -> str:

@@ -5,13 +5,13 @@ import base64
 import numpy as np
 
 from agenticvision.core.errors import AgenticVisionError, UnreadableImageError
-from agenticvision.curation import database
-from agenticvision.curation.database import Document
-from agenticvision.curation.schema import PREVIEW_FIELD
-from agenticvision.curation.search.embedding import Embed, index_keys
-from agenticvision.curation.search.entries import entries_of
+from agenticvision.curation.search.embedding import EmbedTask, index_keys
 from agenticvision.curation.search.queries import as_view, find, query_vector, searchable
 from agenticvision.panels.request import Request
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import PREVIEW_FIELD
+from agenticvision.storage.search_entries import entries_of
+from agenticvision.storage.views import serialised
 from agenticvision.vision.images import decode
 from agenticvision.vision.pixels import Floats
 
@@ -29,7 +29,7 @@ def find_hits(
     picture: str | None = None,
 ) -> Document:
     """`moments` are clips among the last results, and `picture` is a file in base64."""
-    task, samples = Embed.for_dataset(request.dataset), request.view
+    task, samples = EmbedTask.for_dataset(request.dataset), request.view
     objects = searchable(samples, None)
     if picture:
         query = _vector_of_picture(picture, task)
@@ -45,7 +45,7 @@ def find_hits(
         for hit, key, path, preview in zip(best, ids, paths, previews, strict=True)
     ]
     # The App drops the sidebar's filters with a new view, so they come back among its stages.
-    stages, own = database.serialised(found), len(database.serialised(samples))
+    stages, own = serialised(found), len(serialised(samples))
     return {"hits": hits, "searched": stages[:own], "added": stages[own:]}
 
 
@@ -64,14 +64,14 @@ def tag(request: Request, name: str) -> int:
     return len(samples)
 
 
-def _vector_of_picture(picture: str, task: Embed) -> Floats:
+def _vector_of_picture(picture: str, task: EmbedTask) -> Floats:
     try:
         return np.asarray(task.embed([decode(base64.b64decode(picture)).pixels])[0])
     except UnreadableImageError as error:
         raise AgenticVisionError(f"Cannot search by this file: {error}.") from error
 
 
-def _vector_of_moments(request: Request, moments: list[Document], task: Embed) -> Floats:
+def _vector_of_moments(request: Request, moments: list[Document], task: EmbedTask) -> Floats:
     """A clip stands for its own frames, and not for its whole video."""
     rows = []
     for moment in moments:

@@ -8,8 +8,8 @@ from typing import Any
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.files import leads_out
-from agenticvision.curation.projects import current_project
 from agenticvision.panels.request import Request
+from agenticvision.storage.projects import current_project
 
 
 def receive(_: Request, upload: str, pieces: list[dict[str, Any]]) -> dict[str, str]:

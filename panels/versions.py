@@ -4,15 +4,16 @@ from datetime import UTC
 from functools import partial
 
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.charts.chart import Pick
-from agenticvision.curation.database import Document, label_path
-from agenticvision.curation.figures.counting import together
-from agenticvision.curation.figures.labels import label_fields
-from agenticvision.curation.jobs import Work
-from agenticvision.curation.learning.models import all_models
-from agenticvision.curation.steps.versioning import checkout, commit
-from agenticvision.curation.versions import History
+from agenticvision.curation.reporting.charts.chart import Pick
+from agenticvision.curation.reporting.label_statistics import label_fields
+from agenticvision.curation.versioning import checkout, commit
+from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.panels.request import Request
+from agenticvision.storage.aggregations import run_concurrently
+from agenticvision.storage.database import Document
+from agenticvision.storage.history import History
+from agenticvision.storage.models import all_models
+from agenticvision.storage.views import label_path
 
 _MOST_PICKED = 10_000
 
@@ -29,7 +30,7 @@ def history(request: Request) -> Document:
 def difference(request: Request, a: int, b: int | None) -> Document:
     past, field = History(request.dataset), next(iter(label_fields(request.dataset)), None)
     path = label_path(request.dataset, field) if field else "none"
-    diff, before, after = together(
+    diff, before, after = run_concurrently(
         partial(past.diff, a, b), *(partial(past.class_counts, each, path) for each in (a, b))
     )
     classes = [[name, before.get(name, 0), after.get(name, 0)] for name in before | after]
@@ -62,4 +63,4 @@ def save(request: Request, message: str) -> None:
 
 def restore(request: Request, number: int) -> str:
     work = partial(checkout, request.dataset, number)
-    return str(Work(f"Go back to version {number}", request.dataset.name, work).id)
+    return str(BackgroundJob(f"Go back to version {number}", request.dataset.name, work).id)

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, StreamingResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agenticvision.curation.jobs import recent_jobs
+from agenticvision.engine.jobs import recent_jobs
 from agenticvision.server.team import User
 
 # These are the same for everyone, and make up most requests.

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agenticvision.core.access import Reach
+from agenticvision.core.access import PathPolicy
 from agenticvision.server.logins import Login, NotListedError
 from agenticvision.server.media import MediaPolicy
 from agenticvision.server.pages import PAGES, Pages
@@ -32,7 +32,7 @@ class Guard:
     def __init__(self, app: ASGIApp, login: Login, origins: Collection[str]) -> None:
         self._app, self._login, self._origins = app, login, origins
         self._hosts = {urlsplit(each).netloc for each in origins}
-        self._pages, self._media, self._reach = Pages(login, origins), MediaPolicy(), Reach()
+        self._pages, self._media, self._reach = Pages(login, origins), MediaPolicy(), PathPolicy()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -11,8 +11,8 @@ from pathlib import Path
 import anyio
 from cachetools import TTLCache
 
-from agenticvision.core.access import LABEL_FILES, Reach, is_media
-from agenticvision.curation.database import Document, collection
+from agenticvision.core.access import LABEL_FILES, PathPolicy, is_media
+from agenticvision.storage.database import Document, collection
 
 _URL = re.compile(rb'"url": ?("(?:[^"\\]|\\.)*")')
 _Place = tuple[str, str]  # A collection, and a field of it.
@@ -22,7 +22,7 @@ class MediaPolicy:
     """Those in the data folders, and the images and videos that a sample names."""
 
     def __init__(self) -> None:
-        self._reach, self._looking = Reach(), anyio.Lock(fast_acquire=True)
+        self._reach, self._looking = PathPolicy(), anyio.Lock(fast_acquire=True)
         self._named: TTLCache[str, bool] = TTLCache(100_000, ttl=60)
         self._expected: deque[bytes] = deque(maxlen=2000)
         self._last_place: _Place | None = None

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from agenticvision.core.errors import unknown_name
 from agenticvision.core.records import Record
 from agenticvision.core.settings import settings
-from agenticvision.curation.step import step
+from agenticvision.engine.step import step
 
 Who = Annotated[
     str,

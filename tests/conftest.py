@@ -42,7 +42,7 @@ def database():
 
     from fiftyone.core.odm import database as odm
 
-    from agenticvision.curation.mongodb import install_mongodb
+    from agenticvision.storage.mongodb import install_mongodb
 
     folder = SCRATCH / "mongo"
     folder.mkdir()

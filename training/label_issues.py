@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import agenticvision as agv
-from agenticvision.curation.labels.vocabulary import concepts_named, own_classes
+from agenticvision.curation.labels.concepts import concepts_named, own_classes
 from agenticvision.vision.boxes import overlaps, picture_of
 from agenticvision.vision.detection.audit import Audit, Labelled
 from agenticvision.vision.detection.found import one_per_object
@@ -24,7 +24,7 @@ from agenticvision.vision.detection.hub import DETR
 from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
-from agenticvision.vision.meanings import Classifier
+from agenticvision.vision.zero_shot import Classifier
 
 ROUNDS, SHARE = 8, 0.1
 

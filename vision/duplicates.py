@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from agenticvision.vision.likeness import SIGNATURE_RADIUS
 from agenticvision.vision.pixels import Floats
+from agenticvision.vision.signatures import SIGNATURE_RADIUS
 
 _NEIGHBOURS = 6
 

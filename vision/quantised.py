@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from agenticvision.core.files import appearing_whole
+from agenticvision.core.files import atomic_path
 from agenticvision.core.formats import FORMAT
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights
@@ -27,7 +27,7 @@ class QuantisedTower:
         path = settings().cache / "weights" / f"image-tower-{weights.sha256[:12]}-{FORMAT}.onnx"
         if not path.exists():
             logger.info("Making an 8-bit copy of %s; this happens once.", weights.name)
-            with appearing_whole(path) as partial:
+            with atomic_path(path) as partial:
                 _quantise(tower, partial)
         self._session = open_session(path)
 

@@ -17,7 +17,7 @@ from agenticvision.assistant.builtin.phrases import scope_in
 from agenticvision.assistant.builtin.reading import Reading
 from agenticvision.assistant.builtin.values import Words
 from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
-from agenticvision.curation.schema import HELD_OUT
+from agenticvision.storage.schema import HELD_OUT
 from agenticvision.vision.kinds import KINDS
 
 RESTRAINT = rf"^(?:{NEGATION}|{any_of('restraints')})"

@@ -7,7 +7,7 @@ from agenticvision.assistant.builtin.lexicon import ANY_KIND, IMAGES, NAME, QUOT
 from agenticvision.assistant.builtin.values import Words, caught, trimmed
 from agenticvision.assistant.plans import Scope
 from agenticvision.assistant.sentences import likeness
-from agenticvision.curation.labels.names import singular
+from agenticvision.curation.ontology.names import singular
 
 _IS_A_THING = 0.5
 _LONGEST_NAME = 3  # Words.

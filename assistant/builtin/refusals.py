@@ -10,7 +10,7 @@ from agenticvision.assistant.builtin.lexicon import (
 )
 from agenticvision.assistant.builtin.reading import Reading
 from agenticvision.assistant.plans import Situation
-from agenticvision.curation.reports import some_of
+from agenticvision.engine.reports import some_of
 
 DELETE = r"(?:delete|drop|discard|erase|wipe|ditch|remove|throw (?:out|away)|get rid of)"
 _DELETING = (

@@ -9,12 +9,13 @@ import numpy as np
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation import database
-from agenticvision.curation.classes import labels_in
-from agenticvision.curation.reports import Report
-from agenticvision.curation.runner import finished_samples, run_tasks
-from agenticvision.curation.search.embedding import EmbedObjects
-from agenticvision.curation.search.entries import boxes_in, object_key
+from agenticvision.curation.search.embedding import EmbedObjectsTask
+from agenticvision.engine.reports import Report
+from agenticvision.engine.runner import finished_samples, run_tasks
+from agenticvision.storage import database
+from agenticvision.storage.labels import boxes_in, labels_in
+from agenticvision.storage.search_entries import object_key
+from agenticvision.storage.views import by_image, read_view
 from agenticvision.vision.encoders import SIGLIP
 from agenticvision.vision.pixels import Floats
 
@@ -29,7 +30,7 @@ class LabelAt(NamedTuple):
 def labels_by_class(samples: SampleCollection, field: str) -> dict[str, list[LabelAt]]:
     """The labels that the view shows."""
     found = defaultdict(list)
-    for sample in database.read_view(database.by_image(samples), ["filepath", field]):
+    for sample in read_view(by_image(samples), ["filepath", field]):
         for box in labels_in(sample.get(field)):
             if box.get("label") is not None:
                 area = math.prod((box.get("bounding_box") or ())[2:])
@@ -51,7 +52,7 @@ def look_at(
 ) -> tuple[dict[ObjectId, Floats], Report]:
     """A vector for each box, but for those whose image cannot be read."""
     wanted, ids = {box.id for box in boxes}, sorted({box.sample_id for box in boxes})
-    dataset, task = database.dataset_of(samples), EmbedObjects(SIGLIP.name, field, only=wanted)
+    dataset, task = database.dataset_of(samples), EmbedObjectsTask(SIGLIP.name, field, only=wanted)
     report = run_tasks(dataset, [task], step, "Looking at boxes", ids)
     keys = {
         box["_id"]: object_key(file.hash, box["bounding_box"])

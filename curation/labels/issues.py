@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import fiftyone as fo
 from bson import ObjectId
 
-from agenticvision.curation import database, schema
-from agenticvision.curation.classes import labels_in
-from agenticvision.curation.database import Document
-from agenticvision.curation.fingerprints import fingerprint
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, save_view
-from agenticvision.curation.reports import Report
-from agenticvision.curation.versions import History
+from agenticvision.engine.reports import Report
+from agenticvision.storage import schema
+from agenticvision.storage.database import Document
+from agenticvision.storage.history import History
+from agenticvision.storage.labels import labels_in
+from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.samples import write_samples
 from agenticvision.vision.boxes import Box, overlaps
 from agenticvision.vision.detection.audit import Finding, Fix, IssueKind, Labelled
 
@@ -86,12 +87,12 @@ class IssueWriter:
 
     def flush(self) -> None:
         if self._updates and not self.report.processed:
-            saved = History(self.report.dataset).safeguard("find_label_issues")
+            saved = History(self.report.dataset).ensure_saved("find_label_issues")
             self.report.saved_version = saved.number
         schema.declare_fields(self.report.dataset, self._schema)
         for name in ("issue", "reason", "fix"):  # So that the App shows them, and filters by them.
             self.report.dataset.add_sample_field(f"{self.name}.detections.{name}", fo.StringField)
-        database.write_samples(self.report.dataset, self._updates)
+        write_samples(self.report.dataset, self._updates)
         self.report.processed += len(self._updates)
         self._updates = {}
 

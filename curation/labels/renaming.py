@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import fiftyone as fo
 from bson import ObjectId
 
-from agenticvision.curation import database
-from agenticvision.curation.annotations.placing import BOX_ID, LabelFields
-from agenticvision.curation.classes import labels_in
-from agenticvision.curation.database import Document
 from agenticvision.curation.labels.review import REVIEW
+from agenticvision.storage.database import Document
+from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in
+from agenticvision.storage.samples import in_chunks, read_samples, write_samples
 
 Renamings = Mapping[ObjectId, Mapping[str, tuple[str | None, bool]]]
 """By sample and by label id: its new name or None to remove it, and whether that is in doubt."""
@@ -17,10 +16,8 @@ Renamings = Mapping[ObjectId, Mapping[str, tuple[str | None, bool]]]
 
 def rename(dataset: fo.Dataset, field: str, renamings: Renamings) -> None:
     names = LabelFields(field)
-    stored = database.read_samples(
-        dataset, list(renamings), [field, names.polygons, names.keypoints]
-    )
-    for some in database.in_chunks(stored):
+    stored = read_samples(dataset, list(renamings), [field, names.polygons, names.keypoints])
+    for some in in_chunks(stored):
         updates = {
             sample["_id"]: {
                 name: _renamed(value, renamings[sample["_id"]])
@@ -29,7 +26,7 @@ def rename(dataset: fo.Dataset, field: str, renamings: Renamings) -> None:
             }
             for sample in some
         }
-        database.write_samples(dataset, updates)
+        write_samples(dataset, updates)
 
 
 def _renamed(value: Document, wanted: Mapping[str, tuple[str | None, bool]]) -> Document | None:

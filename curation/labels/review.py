@@ -3,8 +3,8 @@
 import fiftyone as fo
 import numpy as np
 
-from agenticvision.curation.database import Document, dataset_of
-from agenticvision.curation.search.entries import boxes_in
+from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.labels import boxes_in
 from agenticvision.vision.boxes import overlaps
 
 REVIEW, ACCEPTED, REJECTED = "review", "accepted", "rejected"

@@ -6,12 +6,11 @@ from functools import partial
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.database import Document
-from agenticvision.curation.figures.counting import tally, together, value_of
-from agenticvision.curation.figures.quality import by_severity, metrics_of, rated_kinds
-from agenticvision.curation.reports import Report
-from agenticvision.curation.restoration.traces import TRACE_FIELD
-from agenticvision.curation.schema import RESTORED_FIELD
+from agenticvision.curation.quality.statistics import by_severity, metrics_of, rated_kinds
+from agenticvision.engine.reports import Report
+from agenticvision.storage.aggregations import group_counts, run_concurrently, value_of
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import RESTORED_FIELD, TRACE_FIELD
 from agenticvision.vision.kinds import PRESENT, Kind
 
 OUTCOME = {
@@ -110,8 +109,8 @@ def report_on(run: Report, samples: SampleCollection) -> RestorationReport:
     keys |= {kind: f"$severity_{kind}" for kind in kinds}
     keys |= {f"restored_{kind}": f"$restored_severity_{kind}" for kind in kinds}
     calls = {"calls": {"$sum": f"${TRACE_FIELD}.tool_calls"}}
-    rows, metrics = together(
-        partial(tally, samples, keys | {"outcome": OUTCOME}, calls),
+    rows, metrics = run_concurrently(
+        partial(group_counts, samples, keys | {"outcome": OUTCOME}, calls),
         partial(_metric_changes, samples),
     )
     results = [
@@ -145,7 +144,7 @@ def _metric_changes(samples: SampleCollection) -> dict[str, Change]:
         before, after = f"${name}", f"$restored_{name}"
         means[name] = {"$avg": {"$cond": [{"$isNumber": after}, before, None]}}
         means[after[1:]] = {"$avg": after}
-    rows = tally(samples, {}, means, [{"$match": {RESTORED_FIELD: {"$ne": None}}}])
+    rows = group_counts(samples, {}, means, [{"$match": {RESTORED_FIELD: {"$ne": None}}}])
     return {
         name: Change.of(row[name], row[f"restored_{name}"])
         for row in rows

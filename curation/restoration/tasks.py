@@ -10,23 +10,23 @@ from agenticvision.agent.agent import Agent
 from agenticvision.agent.trace import Trace
 from agenticvision.core.errors import SampleError
 from agenticvision.core.files import store_by_content
-from agenticvision.curation.database import Document
-from agenticvision.curation.projects import Project
-from agenticvision.curation.rating import Rating
-from agenticvision.curation.restoration.traces import TRACE_FIELD, trace_document, trace_field
-from agenticvision.curation.schema import RESTORED_FIELD
-from agenticvision.curation.steps.score_quality import SCORE_FIELD, Metric, Score
-from agenticvision.curation.steps.tag_degradations import severity_fields
-from agenticvision.curation.survey import measure_fields, measure_values
-from agenticvision.curation.task import Item, Task
+from agenticvision.curation.quality.measurements import measure_fields, measure_values
+from agenticvision.curation.quality.rating import Rating
+from agenticvision.curation.quality.score_quality import MetricTask, ScoreTask
+from agenticvision.curation.quality.tag_degradations import severity_fields
+from agenticvision.curation.restoration.traces import trace_document, trace_field
+from agenticvision.engine.task import Item, Task
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import RESTORED_FIELD, SCORE_FIELD, TRACE_FIELD
+from agenticvision.storage.projects import Project
 from agenticvision.vision import iqa
 from agenticvision.vision.images import decode, load_image
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
 from agenticvision.vision.perceiver.rating import perceiver_identity
 from agenticvision.vision.pixels import Pixels, long_side
 from agenticvision.vision.quality import overall_score
+from agenticvision.vision.restored_encoding import USUAL_GROWTH, encode_restored
 from agenticvision.vision.restorers.toolbox import built_in_tools
-from agenticvision.vision.saving import USUAL_GROWTH, encode_restored
 
 _THOROUGH_ONE_IN = 10  # So that a move which was given up can prove itself again.
 
@@ -58,7 +58,7 @@ class Restore(Task):
             RESTORED_FIELD: fo.StringField(description="The restored image; none if left alone"),
             TRACE_FIELD: trace_field(),
             **severity_fields(KINDS, prefix="restored_"),
-            **_for_restored(Score(rating).fields | measure_fields()),
+            **_for_restored(ScoreTask(rating).fields | measure_fields()),
         }
 
     def load(self) -> None:
@@ -127,7 +127,7 @@ class Restore(Task):
         return {f"restored_{name}": v for name, v in figures.items()} | {RESTORED_FIELD: str(path)}
 
 
-class RestoredMetric(Metric):
+class RestoredMetric(MetricTask):
     """A task of its own, so that adding a metric restores nothing again."""
 
     needs_pixels = False

@@ -1,105 +1,87 @@
-"""The tools that a project's agent has: built in, published, and the user's own."""
+"""Lists, adds and removes the restoration agent's tools."""
 
-import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any
 
-import numpy as np
-from pydantic import BaseModel
+from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
-from agenticvision.core.records import Record
-from agenticvision.core.settings import settings
-from agenticvision.curation.projects import Project
-from agenticvision.vision.kinds import Kind
-from agenticvision.vision.restorers.checkpoints import PUBLISHED, checkpoint_tool
-from agenticvision.vision.restorers.functions import find_function, function_tool
-from agenticvision.vision.restorers.tool import ImageFunction, Tool
-from agenticvision.vision.restorers.toolbox import built_in_tools
+from agenticvision.agent.experience import Experience
+from agenticvision.curation.restoration.experience_store import Memory
+from agenticvision.curation.restoration.tool_registry import Toolbox
+from agenticvision.engine.step import step
+from agenticvision.storage.projects import current_project
+from agenticvision.vision.kinds import KINDS, Kind
+from agenticvision.vision.restorers.tool import Tool
 
-_PROBE_SIDE = 64
-_in_this_process: dict[tuple[Path, str], Tool] = {}
+ToolName = Annotated[str, Field(pattern=r"^[\w-]+$", description="The tool's name in traces")]
 
 
-class _Entry(BaseModel):
+@dataclass(frozen=True)
+class ToolRecord:
+    """
+    Attributes:
+        gain: Its mean gain in exploration, in dB; None if it has not been explored.
+        calls: How often this project's latest runs called it.
+        wins: How many of those calls led to the result.
+    """
+
+    name: str
     kind: Kind
-    loader: Literal["checkpoint", "function"]
-    source: str
     scale: int
+    gain: float | None
+    calls: int
+    wins: int
 
-    def as_tool(self, name: str) -> Tool:
-        if self.loader == "checkpoint":
-            return checkpoint_tool(name, self.kind, Path(self.source), self.scale)
-        try:
-            return function_tool(name, self.kind, find_function(self.source), self.scale)
-        except AgenticVisionError as error:
-            raise AgenticVisionError(f"{error} Mend it, or remove the tool {name}.") from error
-
-
-class _Stored(Record):
-    tools: dict[str, _Entry] = {}
-
-
-class Toolbox:
-    def __init__(self, project: Project) -> None:
-        self._path = project.tools
-
-    def all(self) -> list[Tool]:
-        published = [each.as_tool() for each in PUBLISHED if settings().published_tools]
-        entries = _Stored.read(self._path).tools
-        stored = {name: entry.as_tool(name) for name, entry in entries.items()}
-        return [*built_in_tools(), *published, *(stored | self._temporary()).values()]
-
-    def add(self, name: str, kind: Kind, source: str | Path | ImageFunction) -> Tool:
-        """Tries the tool once, so that one which breaks the contract is refused now."""
-        if name in [tool.name for tool in built_in_tools()] + [each.name for each in PUBLISHED]:
-            raise AgenticVisionError(f"{name} is one of our tools; choose another name.")
-        if callable(source):
-            tool = function_tool(name, kind, source, _scale_of(name, source))
-            _in_this_process[self._path, name] = tool
-            return tool
-        entry = _entry_for(name, kind, str(source))
-        with _Stored.editing(self._path) as stored:
-            stored.tools[name] = entry
-        _in_this_process.pop((self._path, name), None)
-        return entry.as_tool(name)
-
-    def remove(self, name: str) -> None:
-        with _Stored.editing(self._path) as stored:
-            if name not in (added := [*stored.tools, *self._temporary()]):
-                raise unknown_name("added tool", name, added)
-            _in_this_process.pop((self._path, name), None)
-            stored.tools.pop(name, None)
-
-    def _temporary(self) -> dict[str, Tool]:
-        return {name: tool for (path, name), tool in _in_this_process.items() if path == self._path}
-
-
-def _entry_for(name: str, kind: Kind, source: str) -> _Entry:
-    place, colon, function = source.rpartition(":")
-    if not (colon and function.isidentifier()):
-        path = _absolute(source)
-        scale = checkpoint_tool(name, kind, Path(path)).scale
-        return _Entry(kind=kind, loader="checkpoint", source=path, scale=scale)
-    reference = f"{_absolute(place)}:{function}" if place.endswith(".py") else source
-    scale = _scale_of(name, find_function(reference))
-    return _Entry(kind=kind, loader="function", source=reference, scale=scale)
-
-
-def _absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path))
-
-
-def _scale_of(name: str, function: ImageFunction) -> int:
-    probe = np.random.default_rng(0).integers(256, size=(_PROBE_SIDE,) * 2 + (3,), dtype=np.uint8)
-    try:
-        result = np.asarray(function(probe))
-    except Exception as error:
-        raise AgenticVisionError(f"{name} failed on a test image ({first_line(error)}).") from error
-    scale = len(result) // _PROBE_SIDE if result.ndim else 0
-    if not scale or result.dtype != np.uint8 or result.shape != (_PROBE_SIDE * scale,) * 2 + (3,):
-        raise AgenticVisionError(
-            f"{name} turned uint8 {probe.shape} into {result.dtype} {result.shape}; a tool returns "
-            "uint8 RGB of the same size, or of a whole multiple of it."
+    @classmethod
+    def of(cls, tool: Tool, experience: Experience) -> "ToolRecord":
+        tally = experience.tools.get(tool.name)
+        used = [record for move, record in experience.moves.items() if move.tool == tool.name]
+        calls, wins = sum(each.tries for each in used), sum(each.wins for each in used)
+        return cls(
+            tool.name, tool.kind, tool.scale, tally.mean_gain if tally else None, calls, wins
         )
-    return scale
+
+    def __str__(self) -> str:
+        explored = "not explored" if self.gain is None else f"{self.gain:+.1f} dB"
+        return f"{self.kind}: {self.name}, {explored}, kept {self.wins} of {self.calls} times"
+
+
+@step("List restoration tools", writes=False)
+def tools() -> list[ToolRecord]:
+    """Lists the agent's tools, with what exploration and use have shown of each."""
+    project = current_project()
+    experience, toolbox = Memory(project).recall(), Toolbox(project).all()
+    ranked = (experience.rank([tool for tool in toolbox if tool.kind == kind]) for kind in KINDS)
+    return [ToolRecord.of(tool, experience) for rivals in ranked for tool in rivals]
+
+
+# Not in the App: a tool is code that runs on the server.
+@step("Add a restoration tool", writes=False, in_app=False)
+def add_tool(
+    name: ToolName,
+    kind: Annotated[Kind, Field(description="The degradation that it treats")],
+    source: Annotated[
+        str | Path | Callable[..., Any],
+        Field(description="A checkpoint that spandrel reads, file.py:function or module:function"),
+    ],
+) -> ToolRecord:
+    """Gives the agent a checkpoint or a Python function as a tool, or replaces one of that name.
+
+    A function takes and returns uint8 RGB. One that is passed as an object lasts for this process.
+    """
+    project = current_project()
+    tool = Toolbox(project).add(name, kind, source)
+    if not callable(source):  # A script adds its functions again each time that it runs.
+        Memory(project).forget_tool(name)
+    return ToolRecord.of(tool, Memory(project).recall())
+
+
+@step("Remove a restoration tool", writes=False, in_app=False)
+def remove_tool(name: ToolName) -> str:
+    """Takes an added tool away, with what was learned of it. Its file stays."""
+    project = current_project()
+    Toolbox(project).remove(name)
+    Memory(project).forget_tool(name)
+    return f"Removed {name}."

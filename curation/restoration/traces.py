@@ -7,10 +7,8 @@ import fiftyone as fo
 from agenticvision.agent.experience import Move, lessons, situation
 from agenticvision.agent.trace import Attempt, Trace
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.curation.database import Document
-from agenticvision.curation.schema import embedded
-
-TRACE_FIELD = "restoration"
+from agenticvision.storage.database import Document
+from agenticvision.storage.schema import embedded
 
 _WEIGHT_OF_A_VERDICT = 3  # What a person has seen counts for more than what the perceiver has.
 

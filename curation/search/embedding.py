@@ -10,22 +10,26 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.access import allowed_model
 from agenticvision.core.errors import SampleError
-from agenticvision.curation import database, schema
-from agenticvision.curation.database import Document
-from agenticvision.curation.fingerprints import STATE_FIELD, STATE_SCHEMA, State
-from agenticvision.curation.ingestion.footage import metadata_of, record_of
-from agenticvision.curation.progress import counting
-from agenticvision.curation.reports import Report, Skipped
-from agenticvision.curation.runner import run_tasks
-from agenticvision.curation.runs import recording
-from agenticvision.curation.search.entries import boxes_in, object_key
 from agenticvision.curation.similarity import StoreSimilarityConfig
-from agenticvision.curation.task import Item
-from agenticvision.curation.vectors import VectorTask, model_slug
+from agenticvision.engine.progress import progress_bar
+from agenticvision.engine.reports import Report, Skipped
+from agenticvision.engine.run_log import record_run
+from agenticvision.engine.runner import run_tasks
+from agenticvision.engine.task import Item
+from agenticvision.engine.vector_task import VectorTask
+from agenticvision.storage import database, schema
+from agenticvision.storage.database import Document
+from agenticvision.storage.labels import boxes_in
+from agenticvision.storage.media import metadata_of, record_of
+from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, SampleState
+from agenticvision.storage.samples import read_samples, write_samples
+from agenticvision.storage.search_entries import object_key
+from agenticvision.storage.vectors import model_slug
+from agenticvision.storage.views import require_samples
 from agenticvision.vision.boxes import picture_of
-from agenticvision.vision.changes import ChangeWatcher
 from agenticvision.vision.encoders import SIGLIP, absolute_name, encoder_identity, load_encoder
 from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.scene_changes import ChangeWatcher
 from agenticvision.vision.video import Frame, Video
 
 DEFAULT_FPS = 1.0
@@ -37,14 +41,14 @@ def index_keys(dataset: fo.Dataset) -> list[str]:
     return sorted(keys, key=lambda key: dataset.get_brain_info(key).timestamp)
 
 
-class Embed(VectorTask):
+class EmbedTask(VectorTask):
     def __init__(self, model: str) -> None:
         self.model, identity = absolute_name(model), encoder_identity(model)
         self.brain_key = f"agv_{model_slug(identity)}"
         super().__init__(identity)
 
     @classmethod
-    def for_dataset(cls, dataset: fo.Dataset, model: str | Path | None = None) -> "Embed":
+    def for_dataset(cls, dataset: fo.Dataset, model: str | Path | None = None) -> "EmbedTask":
         if model:
             allowed_model(str(model))
         elif keys := index_keys(dataset):
@@ -62,7 +66,7 @@ class Embed(VectorTask):
     ) -> Report:
         if samples.media_type == "video":
             return embed_videos(samples, self, fps)
-        task = EmbedObjects(self.model, objects) if objects else self
+        task = EmbedObjectsTask(self.model, objects) if objects else self
         return run_tasks(samples, [task], "build_index", "Indexing")
 
     def register_index(self, dataset: fo.Dataset) -> None:
@@ -78,7 +82,7 @@ class Embed(VectorTask):
         )
 
 
-class EmbedObjects(Embed):
+class EmbedObjectsTask(EmbedTask):
     batch_size = 1
 
     def __init__(self, model: str, field: str, only: Container[ObjectId] | None = None) -> None:
@@ -91,7 +95,7 @@ class EmbedObjects(Embed):
     def process(self, items: Sequence[Item]) -> list[Document]:
         for item in items:
             boxes = iter(self._unembedded(item).items())
-            while some := dict(islice(boxes, Embed.batch_size)):
+            while some := dict(islice(boxes, EmbedTask.batch_size)):
                 crops = [picture_of(box, item.pixels) for box in some.values()]
                 self.store.add(list(some), self.embed(crops))
         return [{} for _ in items]
@@ -106,15 +110,15 @@ class EmbedObjects(Embed):
         return {key: box for key, box in by_key.items() if key not in known}
 
 
-def embed_videos(samples: SampleCollection, task: Embed, fps: float) -> Report:
+def embed_videos(samples: SampleCollection, task: EmbedTask, fps: float) -> Report:
     dataset = database.dataset_of(samples)
-    database.require_samples(samples)
+    require_samples(samples)
     schema.declare_fields(dataset, STATE_SCHEMA)
     report, ids = Report(dataset), samples.values("_id")
-    stored = database.read_samples(dataset, ids, ["filepath", "metadata", STATE_FIELD])
+    stored = read_samples(dataset, ids, ["filepath", "metadata", STATE_FIELD])
     with (
-        recording("build_index", {task.key: task.recipe | {"fps": fps}}, report),
-        counting("Indexing", len(ids), "video") as advance,
+        record_run("build_index", {task.key: task.recipe | {"fps": fps}}, report),
+        progress_bar("Indexing", len(ids), "video") as advance,
     ):
         for sample in stored:
             try:
@@ -131,7 +135,7 @@ def embed_videos(samples: SampleCollection, task: Embed, fps: float) -> Report:
 
 
 def _confirmed_hash(dataset: fo.Dataset, sample: Document) -> str:
-    state, update = State.of(sample), {}
+    state, update = SampleState.of(sample), {}
     state.file = state.file and state.file.confirmed(sample["filepath"])
     if state.file is None:
         video = Video.open(sample["filepath"])
@@ -139,11 +143,11 @@ def _confirmed_hash(dataset: fo.Dataset, sample: Document) -> str:
         if sample.get(STATE_FIELD) or not sample.get("metadata"):
             update["metadata"] = metadata_of(video).to_dict()
     if update := update | state.as_update(sample):
-        database.write_samples(dataset, {sample["_id"]: update})
+        write_samples(dataset, {sample["_id"]: update})
     return state.file.hash
 
 
-def _embed_video(video: Video, key: str, task: Embed, fps: float) -> None:
+def _embed_video(video: Video, key: str, task: EmbedTask, fps: float) -> None:
     """A killed run keeps its vectors, and the next one only decodes up to them."""
     known, watcher, problems, reached = task.store.timestamps(key), ChangeWatcher(), [], 0.0
 

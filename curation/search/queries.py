@@ -12,11 +12,13 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError, UnreadableImageError, unknown_name
-from agenticvision.curation import database
-from agenticvision.curation.schema import PREVIEW_FIELD
-from agenticvision.curation.search.embedding import Embed, index_keys
-from agenticvision.curation.search.entries import entries_of
-from agenticvision.curation.search.ranking import Match, best_matches
+from agenticvision.curation.search.embedding import EmbedTask, index_keys
+from agenticvision.storage import database
+from agenticvision.storage.fields import PREVIEW_FIELD
+from agenticvision.storage.samples import read_samples
+from agenticvision.storage.search_entries import entries_of
+from agenticvision.storage.search_ranking import Match, best_matches
+from agenticvision.storage.views import image_view, is_generated, patches_field, require_samples
 from agenticvision.vision.encoders import load_encoder
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Floats
@@ -34,10 +36,10 @@ class Hit(Match):
 
 def searchable(samples: SampleCollection, objects: str | None) -> str | None:
     """Checks a request, and returns the field of its objects: a patches view has its own."""
-    objects = objects or database.patches_field(samples)
+    objects = objects or patches_field(samples)
     if samples.media_type != "video":
-        database.image_view(samples)
-    elif objects or database.is_generated(samples):
+        image_view(samples)
+    elif objects or is_generated(samples):
         raise AgenticVisionError("Videos are searched whole, not by their objects or clips.")
     boxes = database.dataset_of(samples).get_field_schema(embedded_doc_type=fo.Detections)
     if objects and objects not in boxes:
@@ -46,7 +48,7 @@ def searchable(samples: SampleCollection, objects: str | None) -> str | None:
 
 
 def query_vector(
-    text: str | None, likes: Sequence[str], datasets: Sequence[fo.Dataset], task: Embed
+    text: str | None, likes: Sequence[str], datasets: Sequence[fo.Dataset], task: EmbedTask
 ) -> Floats:
     text = (text or "").strip()
     if bool(text) == bool(likes):
@@ -57,26 +59,26 @@ def query_vector(
 
 
 def find(
-    samples: SampleCollection, query: Floats, k: int, task: Embed, objects: str | None = None
+    samples: SampleCollection, query: Floats, k: int, task: EmbedTask, objects: str | None = None
 ) -> list[Hit]:
     dataset = database.dataset_of(samples)
     entries = entries_of(samples, task.store, objects)
     if not len(entries.rows):
-        database.require_samples(samples)
+        require_samples(samples)
     if missing := entries.missing:
         task.run(dataset.select(missing), objects)
         entries = entries_of(samples, task.store, objects)
     if not index_keys(dataset):
         task.register_index(dataset)
     matches = best_matches(entries, task.store, query, k)
-    stored = database.read_samples(dataset, [ObjectId(m.sample_id) for m in matches], ["filepath"])
+    stored = read_samples(dataset, [ObjectId(m.sample_id) for m in matches], ["filepath"])
     paths = {str(sample["_id"]): sample["filepath"] for sample in stored}
     return [Hit(**vars(m), dataset=dataset.name, filepath=paths[m.sample_id]) for m in matches]
 
 
 def as_view(samples: SampleCollection, hits: Sequence[Hit], objects: str | None) -> fo.DatasetView:
     sample_ids = list(dict.fromkeys(hit.sample_id for hit in hits))
-    if objects and database.patches_field(samples) != objects:
+    if objects and patches_field(samples) != objects:
         samples = database.dataset_of(samples).select(sample_ids).to_patches(objects)
     if objects:
         return samples.select([hit.label_id for hit in hits], ordered=True)
@@ -105,7 +107,7 @@ def _as_clips(videos: fo.DatasetView, hits: Sequence[Hit]) -> fo.DatasetView:
     return clips.select([clip_ids[place] for place in by_place], ordered=True)
 
 
-def _vector_of(like: str, datasets: Sequence[fo.Dataset], task: Embed) -> Floats:
+def _vector_of(like: str, datasets: Sequence[fo.Dataset], task: EmbedTask) -> Floats:
     """A video stands for the mean of its frames."""
     if not ObjectId.is_valid(like):
         path = allowed_path(Path(like))

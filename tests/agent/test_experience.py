@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from agenticvision.agent.experience import Experience, Tally, lessons
 from agenticvision.agent.exploration import Explorer
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.projects import Project
-from agenticvision.curation.restoration.memory import Memory
+from agenticvision.curation.restoration.experience_store import Memory
+from agenticvision.storage.projects import Project
 from agenticvision.vision.kinds import KINDS
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.restorers.tool import Tool

@@ -10,7 +10,7 @@ from fiftyone.operators.delegated import DelegatedOperationService
 
 import agenticvision as agv
 from agenticvision.assistant.catalogue import STEPS
-from agenticvision.curation.ingestion import preview
+from agenticvision.curation.ingest import preview
 from agenticvision.operators import ingest_preview
 from agenticvision.plugin import OPERATORS
 from support.clips import write_clip

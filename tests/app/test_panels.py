@@ -5,10 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 import agenticvision as agv
-from agenticvision.curation.database import serialised
-from agenticvision.curation.jobs import recent_jobs
-from agenticvision.curation.labels.labelling import Detect
-from agenticvision.curation.schema import declare_fields
+from agenticvision.curation.labels.tasks import DetectTask
+from agenticvision.engine.jobs import recent_jobs
+from agenticvision.storage.schema import declare_fields
+from agenticvision.storage.views import serialised
 from support.toy_sets import box, toy_set
 
 pytestmark = pytest.mark.slow
@@ -132,7 +132,7 @@ def test_restoration_and_compare(dataset, show):
 
 
 def test_labels_and_versions(toys, show):
-    declare_fields(toys, Detect().fields)
+    declare_fields(toys, DetectTask().fields)
     doubts = [box(ODD, x, 0.6, 0.2, 0.2, confidence=x, tags=["review"]) for x in (0.7, 0.4, 0.1)]
     toys.skip(4).set_values("auto_labels", [fo.Detections(detections=doubts)])
     app = show(toys)

@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import agenticvision as agv
-from agenticvision.curation.projects import current_project
+from agenticvision.storage.projects import current_project
 from support.processes import AGV, CHECKOUT, free_port, wait_for_port
 
 pytestmark = pytest.mark.slow

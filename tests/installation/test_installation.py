@@ -57,7 +57,10 @@ def test_the_wheel_holds_every_module_and_data_file(clone, tmp_path):
         packed = {name.removeprefix("agenticvision/") for name in wheel.namelist()}
     files = run("git", "ls-files", cwd=clone).splitlines()
     needed = {
-        f for f in files if f.endswith(".py") or f.startswith(("agent/", "curation/", "vision/"))
+        f
+        for f in files
+        if f.endswith(".py")
+        or f.startswith(("agent/", "curation/", "engine/", "storage/", "vision/"))
     }
     assert {file for file in needed if not file.startswith(NOT_SHIPPED)} <= packed
     assert {"fiftyone.yml", "panels/web/bundle.js", "py.typed"} <= packed

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.vision.augmentation.library import transforms
-from agenticvision.vision.augmentation.mixing import Chance
+from agenticvision.vision.augmentation.mixing import RandomSource
 from agenticvision.vision.augmentation.recipes import Recipe
 from agenticvision.vision.augmentation.regions import mask_of, region_of
 from agenticvision.vision.augmentation.scene import Mark, Scene, Thing
@@ -56,7 +56,7 @@ def painted(rng, channel):
 def run(operations, seed=0):
     rng = np.random.default_rng(seed)
     scene = painted(rng, 0)
-    return scene, Recipe(operations)(scene, Chance(rng, lambda classes: painted(rng, 1)))
+    return scene, Recipe(operations)(scene, RandomSource(rng, lambda classes: painted(rng, 1)))
 
 
 @pytest.mark.parametrize("operation", GEOMETRIC, ids=lambda operation: operation["name"])

@@ -13,7 +13,7 @@ from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import KINDS, LEARNED_KINDS, PRESENT, Severity
 from agenticvision.vision.letterbox import bar_shares
 from agenticvision.vision.perceiver.calibration import Calibration
-from agenticvision.vision.perceiver.glimpses import glimpse
+from agenticvision.vision.perceiver.inputs import glimpse
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.pixels import rescale
 from agenticvision.vision.quality import measure, overall_score

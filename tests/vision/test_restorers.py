@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agenticvision.vision.harm import find_harm
 from agenticvision.vision.kinds import KINDS
 from agenticvision.vision.pixels import resize
+from agenticvision.vision.restoration_checks import find_harm
 from agenticvision.vision.restorers import learned
 from agenticvision.vision.restorers.tool import Tool, in_tiles
 from agenticvision.vision.restorers.toolbox import built_in_tools

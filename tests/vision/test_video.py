@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agenticvision.core.errors import UnreadableVideoError
-from agenticvision.vision.changes import ChangeWatcher
+from agenticvision.vision.scene_changes import ChangeWatcher
 from agenticvision.vision.video import Video
 from support.clips import number_of, write_clip
 from support.photos import photo

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.perceiver.glimpses import glimpse
+from agenticvision.vision.perceiver.inputs import glimpse
 from agenticvision.vision.pixels import Floats, Pixels, long_side, rescale, shrink_to
 from training import common, loop
 from training.perceiver.faults import photograph

@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 
 from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.kinds import LEARNED_KINDS
-from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
+from agenticvision.vision.perceiver.inputs import Glimpses, glimpse
 from agenticvision.vision.perceiver.rating import WEIGHTS, as_inputs
 from training.perceiver.faults import photograph
 from training.perceiver.networks import Perceiver

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from agenticvision.vision.kinds import LEARNED_KINDS, Kind
-from agenticvision.vision.perceiver.glimpses import NATIVE_PATCHES, TONE_SHARES
+from agenticvision.vision.perceiver.inputs import NATIVE_PATCHES, TONE_SHARES
 
 PATCH_KINDS: tuple[Kind, ...] = ("noise", "motion_blur", "defocus_blur", "jpeg", "rain")
 SCENE_KINDS: tuple[Kind, ...] = ("rain", "haze", "low_light")

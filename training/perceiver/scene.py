@@ -6,7 +6,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.perceiver.glimpses import THUMBNAIL, tones_of
+from agenticvision.vision.perceiver.inputs import THUMBNAIL, tones_of
 from agenticvision.vision.pixels import Floats, Pixels, resize, shrink_to
 from training import common, loop
 from training.perceiver.faults import behind_wet_glass, from_above, photograph

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from agenticvision.core.errors import SampleError, first_line
-from agenticvision.vision.augmentation.mixing import Chance
+from agenticvision.vision.augmentation.mixing import RandomSource
 from agenticvision.vision.augmentation.regions import mask_of
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.warps import coordinate_map, follow
@@ -51,7 +51,7 @@ class LibraryOperation:
             warnings.simplefilter("ignore")  # Advice on which transform is the more fashionable.
             return transforms()[self.name](**self.params)
 
-    def __call__(self, scene: Scene, chance: Chance) -> Scene:
+    def __call__(self, scene: Scene, chance: RandomSource) -> Scene:
         transform = self._build()
         transform.set_random_seed(int(chance.rng.integers(2**32)))
         inputs: dict[str, Any] = {"image": scene.pixels}

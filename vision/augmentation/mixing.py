@@ -25,7 +25,7 @@ _FEATHER = 3  # Pixels around a pasted object, in which it fades into its new gr
 
 
 @dataclass(frozen=True)
-class Chance:
+class RandomSource:
     """All that is random in making one image.
 
     Attributes:
@@ -45,11 +45,11 @@ class OwnOperation(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
     p: float = Field(default=1, ge=0, le=1)
 
-    def __call__(self, scene: Scene, chance: Chance) -> Scene:
+    def __call__(self, scene: Scene, chance: RandomSource) -> Scene:
         return self.apply(scene, chance).tidied() if chance.rng.random() < self.p else scene
 
     @abstractmethod
-    def apply(self, scene: Scene, chance: Chance) -> Scene: ...
+    def apply(self, scene: Scene, chance: RandomSource) -> Scene: ...
 
 
 class MixUp(OwnOperation):
@@ -57,7 +57,7 @@ class MixUp(OwnOperation):
 
     weight: tuple[Share, Share] = (0.35, 0.5)
 
-    def apply(self, scene: Scene, chance: Chance) -> Scene:
+    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
         other = _scaled(chance.partner(()) or scene, *scene.size)
         weight = chance.between(self.weight)
         pixels = to_pixels((scene.pixels * (1 - weight) + other.pixels * weight) / 255)
@@ -70,7 +70,7 @@ class CutMix(OwnOperation):
 
     area: tuple[Share, Share] = (0.15, 0.4)
 
-    def apply(self, scene: Scene, chance: Chance) -> Scene:
+    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
         size = np.multiply(scene.size, chance.between(self.area) ** 0.5).astype(int)
         corner = chance.rng.integers(scene.size - size + 1)
         other = _scaled(chance.partner(()) or scene, *scene.size)
@@ -82,7 +82,7 @@ class Mosaic(OwnOperation):
 
     centre: tuple[Share, Share] = (0.35, 0.65)
 
-    def apply(self, scene: Scene, chance: Chance) -> Scene:
+    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
         width, height = scene.size
         x, y = (round(side * chance.between(self.centre)) for side in scene.size)
         quarters = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)]
@@ -106,7 +106,7 @@ class CopyPaste(OwnOperation):
     count: int = Field(default=3, ge=1, le=100)
     classes: tuple[str, ...] = ()
 
-    def apply(self, scene: Scene, chance: Chance) -> Scene:
+    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
         for _ in range(self.count):
             if donor := chance.partner(self.classes):
                 scale = scene.size[1] / donor.size[1]

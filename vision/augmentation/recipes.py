@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
 from agenticvision.vision.augmentation.library import LibraryOperation, transforms
-from agenticvision.vision.augmentation.mixing import Chance, CopyPaste, CutMix, MixUp, Mosaic
+from agenticvision.vision.augmentation.mixing import CopyPaste, CutMix, MixUp, Mosaic, RandomSource
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.weather import WEATHER
 
@@ -41,7 +41,7 @@ class Recipe:
         """Those that its operations name."""
         return {name for step in self._steps for name in getattr(step, "classes", ())}
 
-    def __call__(self, scene: Scene, chance: Chance) -> Scene:
+    def __call__(self, scene: Scene, chance: RandomSource) -> Scene:
         for step in self._steps:
             scene = step(scene, chance)
         return scene
@@ -88,7 +88,7 @@ def _spelt_out(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
     return {"name": known, "params": exact}
 
 
-def _built(name: str, params: dict[str, Any]) -> Callable[[Scene, Chance], Scene]:
+def _built(name: str, params: dict[str, Any]) -> Callable[[Scene, RandomSource], Scene]:
     try:
         return _OWN[name](**params) if name in _OWN else LibraryOperation(name, params)
     except (ValueError, TypeError) as error:

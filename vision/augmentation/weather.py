@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from agenticvision.vision.augmentation.mixing import Chance, OwnOperation
+from agenticvision.vision.augmentation.mixing import OwnOperation, RandomSource
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.synthesis.faults import Degradation, degrade
@@ -19,7 +19,7 @@ class Weather(OwnOperation):
     kind: ClassVar[Kind]
     level: tuple[Level, Level] = (2.0, 3.0)
 
-    def apply(self, scene: Scene, chance: Chance) -> Scene:
+    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
         level, seed = chance.between(self.level), int(chance.rng.integers(2**32))
         return replace(scene, pixels=degrade(scene.pixels, [Degradation(self.kind, level, seed)]))
 

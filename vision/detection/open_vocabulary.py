@@ -16,8 +16,8 @@ from agenticvision.vision.detection.found import FoundObject, one_per_object
 from agenticvision.vision.detection.hub import DETR, OWL
 from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.encoders import SIGLIP, load_encoder
-from agenticvision.vision.meanings import Classifier, Concept, relatedness
 from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.zero_shot import Classifier, Concept, relatedness
 
 _DETR_FROM, _OWL_FROM = 0.05, 0.01
 _OWL_SURE = 0.5  # OWL-ViT's scores are low, also where it is right.

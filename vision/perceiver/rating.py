@@ -9,7 +9,7 @@ from agenticvision.core.weights import bundled, identify
 from agenticvision.vision.exposure import is_blank
 from agenticvision.vision.kinds import LEARNED_KINDS, Levels
 from agenticvision.vision.perceiver.calibration import Calibration
-from agenticvision.vision.perceiver.glimpses import Glimpses, glimpse
+from agenticvision.vision.perceiver.inputs import Glimpses, glimpse
 from agenticvision.vision.pixels import Pixels, long_side, rescale
 from agenticvision.vision.sessions import open_session
 

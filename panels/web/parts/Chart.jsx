@@ -1,4 +1,4 @@
-// Draws a chart from `curation/charts`, with the App's own Plotly.
+// Draws a chart from `curation/reporting/charts`, with the App's own Plotly.
 import { React, mui, plugins, recoil, state } from "../app.js";
 import { usePicks } from "../picks.js";
 import { Muted, Row, Section } from "./layout.jsx";

@@ -1,0 +1,1 @@
+"""Makes changed copies of images, with their labels."""

@@ -1,1 +1,0 @@
-"""New images from old ones, for `transform` and `augment`."""

@@ -1,1 +1,0 @@
-"""The figures as Plotly charts, for the panels and for `report`."""

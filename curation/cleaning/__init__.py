@@ -1,0 +1,1 @@
+"""Finds and removes duplicates and broken files."""

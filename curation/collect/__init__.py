@@ -1,0 +1,1 @@
+"""Finds and downloads data from hubs, buckets and sites."""

@@ -1,1 +1,0 @@
-"""Finds, fetches and sifts data from outside."""

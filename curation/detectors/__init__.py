@@ -1,0 +1,1 @@
+"""Trains detectors, and measures them."""

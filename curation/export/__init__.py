@@ -1,0 +1,1 @@
+"""Writes datasets out in the formats that trainers take."""

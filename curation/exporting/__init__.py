@@ -1,1 +1,0 @@
-"""Writes datasets out for training."""

@@ -1,1 +1,0 @@
-"""Numbers about a view. The database does the counting."""

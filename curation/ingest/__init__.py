@@ -1,0 +1,1 @@
+"""Brings images, videos, PDFs and their labels into a dataset."""

@@ -1,1 +1,0 @@
-"""Brings images, videos, PDFs and archives into a dataset."""

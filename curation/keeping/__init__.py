@@ -1,1 +1,0 @@
-"""Backups, and clearing out what nothing refers to."""

@@ -1,1 +1,0 @@
-"""From a labelled dataset to a model: splits, what to label next, training and its results."""

@@ -1,0 +1,1 @@
+"""A project's classes, and the names and ids that datasets give them."""

@@ -1,0 +1,46 @@
+"""Lists and edits the project's classes."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from agenticvision.curation.ontology.ontology import ObjectClass, Ontology
+from agenticvision.engine.step import step
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+ClassName = Annotated[Name, Field(description="The class's name")]
+
+
+@step("List the ontology", writes=False)
+def ontology() -> list[ObjectClass]:
+    """Lists the project's classes, with their definitions, aliases and parents."""
+    return Ontology.load().classes
+
+
+@step("Define a class", writes=False)
+def define_class(
+    name: ClassName,
+    definition: Annotated[
+        str | None, Field(description="What it looks like, such as: a person in the water")
+    ] = None,
+    aliases: Annotated[
+        list[str] | None, Field(description="Other names, which imports then take for this one")
+    ] = None,
+    parent: Annotated[str | None, Field(description="The class that it is a kind of")] = None,
+) -> ObjectClass:
+    """Adds a class to the project's ontology, or adds to one. Existing labels stay as they are."""
+    with Ontology.edit() as known:
+        defined = known.define(name, definition)
+        for alias in aliases or ():
+            known.add_alias(defined, alias)
+        if parent:
+            known.set_parent(defined, parent)
+    return defined
+
+
+@step("Remove a class", writes=False)
+def remove_class(name: ClassName) -> list[ObjectClass]:
+    """Takes a class and its aliases out of the ontology. Existing labels stay as they are."""
+    with Ontology.edit() as known:
+        known.remove(known.require(name))
+    return known.classes

@@ -1,0 +1,1 @@
+"""Creates, backs up, restores and cleans up projects."""

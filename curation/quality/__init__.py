@@ -1,0 +1,1 @@
+"""Scores images, and tags their degradations."""

@@ -1,0 +1,77 @@
+"""The one look at an image from which scores, tags and duplicate candidates all follow."""
+
+import base64
+from collections.abc import Sequence
+
+import fiftyone as fo
+import numpy as np
+
+from agenticvision.engine.task import Item, Task
+from agenticvision.storage.database import Document
+from agenticvision.storage.schema import embedded
+from agenticvision.vision.exposure import is_blank, is_overexposed
+from agenticvision.vision.kinds import LEARNED_KINDS, Levels
+from agenticvision.vision.perceiver.inputs import THUMBNAIL, glimpse
+from agenticvision.vision.perceiver.rating import perceive, perceiver_identity
+from agenticvision.vision.pixels import Floats, Pixels, halve_towards
+from agenticvision.vision.quality import MEASURES, measure
+from agenticvision.vision.signatures import signature
+
+LEVELS_FIELD = "degradation_levels"
+SIGNATURE_FIELD = "visual_signature"
+
+
+class MeasureTask(Task):
+    """Measures without judging, so that a new threshold needs no second pass over the pixels."""
+
+    key = "survey"
+    light = True
+
+    def __init__(self) -> None:
+        self.recipe = {"model": perceiver_identity()}
+        self.fields = {
+            LEVELS_FIELD: embedded(
+                fo.DynamicEmbeddedDocument,
+                "The perceiver's unrounded rating of each degradation, from 0 to 4",
+                **{kind: fo.FloatField() for kind in LEARNED_KINDS},
+            ),
+            **measure_fields(),
+            "is_blank": fo.BooleanField(description="The frame is one flat colour"),
+            "is_overexposed": fo.BooleanField(description="Much of the frame is burnt to white"),
+            SIGNATURE_FIELD: fo.StringField(description="Similar for copies of a picture"),
+        }
+
+    def process(self, items: Sequence[Item]) -> list[Document]:
+        return [_survey(item.pixels) for item in items]
+
+
+def _survey(pixels: Pixels) -> Document:
+    reduced = halve_towards(pixels, THUMBNAIL, THUMBNAIL)
+    seen = glimpse(pixels, reduced)
+    return {
+        LEVELS_FIELD: {"_cls": "DynamicEmbeddedDocument", **perceive(pixels, seen)},
+        **measure_values(reduced),
+        "is_blank": is_blank(seen.thumbnail),
+        "is_overexposed": is_overexposed(seen.thumbnail),
+        SIGNATURE_FIELD: base64.b64encode(
+            signature(seen.thumbnail).astype("<f4").tobytes()
+        ).decode(),
+    }
+
+
+def measure_fields() -> dict[str, fo.Field]:
+    return {
+        f"quality_{name}": fo.FloatField(description=m.description) for name, m in MEASURES.items()
+    }
+
+
+def measure_values(pixels: Pixels) -> Document:
+    return {f"quality_{name}": value for name, value in measure(pixels).items()}
+
+
+def perceived_levels(item: Item) -> Levels:
+    return {kind: item[LEVELS_FIELD][kind] for kind in LEARNED_KINDS}
+
+
+def stored_signature(sample: Document) -> Floats:
+    return np.frombuffer(base64.b64decode(sample[SIGNATURE_FIELD]), "<f4")

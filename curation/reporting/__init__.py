@@ -1,0 +1,1 @@
+"""A dataset's figures, and charts of them."""

@@ -1,0 +1,1 @@
+"""Plotly figures, for the panels and the HTML report alike."""

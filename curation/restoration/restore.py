@@ -1,0 +1,109 @@
+"""Runs the restoration agent over a dataset."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Literal
+
+import fiftyone as fo
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+from pydantic import Field
+
+from agenticvision.agent.agent import Agent, Policy
+from agenticvision.agent.scheduling import LanguageModelScheduler
+from agenticvision.core.llm import LanguageModel
+from agenticvision.core.settings import settings
+from agenticvision.curation.quality.rating import Rating
+from agenticvision.curation.quality.score_quality import scored_metrics
+from agenticvision.curation.quality.tag_degradations import rating_tasks
+from agenticvision.curation.restoration.experience_store import Memory
+from agenticvision.curation.restoration.report import RestorationReport, report_on
+from agenticvision.curation.restoration.tasks import Restore, RestoredMetric
+from agenticvision.curation.restoration.tool_registry import Toolbox
+from agenticvision.curation.restoration.traces import lessons_in
+from agenticvision.engine.reports import Report
+from agenticvision.engine.runner import finished_samples, run_tasks
+from agenticvision.engine.step import step
+from agenticvision.engine.task import Task
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.fields import TRACE_FIELD
+from agenticvision.storage.projects import current_project
+from agenticvision.storage.schema import offer_media
+from agenticvision.storage.views import by_ids, image_view
+from agenticvision.vision.kinds import KINDS, Kind, Severity
+from agenticvision.vision.perceiver.rating import rate
+
+SchedulerName = Literal["experience", "llm"]
+
+
+@step("Restore images")
+def restore(
+    samples: SampleCollection,
+    kinds: Annotated[
+        list[Kind] | None, Field(description="The degradations to treat; all eight by default")
+    ] = None,
+    max_bytes: Annotated[
+        int | None, Field(ge=1000, description="The largest that a restored file may be")
+    ] = None,
+    accept: Annotated[
+        int, Field(ge=0, le=3, description="The worst severity that counts as resolved")
+    ] = 1,
+    scheduler: Annotated[
+        SchedulerName | None,
+        Field(description="What orders the subtasks; a language model if one is set up"),
+    ] = None,
+) -> RestorationReport:
+    """Has the agent restore degraded images, into new files. Clean images are left alone.
+
+    Writes `restored_filepath`, the trace `restoration`, and the result's
+    `restored_severity_<kind>` and `restored_quality_*`. It scores and tags first where needed.
+    """
+    dataset, images = dataset_of(samples), image_view(samples)
+    ids = images.values("_id")  # Fixed now: tagging may change what the view holds.
+    rating = rating_tasks(dataset)
+    restoring = restoring_tasks(dataset, kinds or KINDS, max_bytes, Severity(accept), scheduler)
+    # All are tagged before any is restored, so that they can be taken in batches by their tags.
+    rated = run_tasks(images, rating, "restore", "Tagging degradations", ids)
+    run = run_tasks(images, [*rating, *restoring], "restore", "Restoring", ids)
+    run.saved_version = rated.saved_version or run.saved_version
+    finish_restoring(run, ids)
+    return report_on(run, by_ids(dataset, ids))
+
+
+def ensure_restored(images: SampleCollection) -> None:
+    """Restores those that never were, and leaves the others as the user had them restored."""
+    missing = images.exists(TRACE_FIELD, False) if images.has_field(TRACE_FIELD) else images
+    if len(missing):
+        restore(missing)
+
+
+def restoring_tasks(
+    dataset: fo.Dataset,
+    kinds: Sequence[Kind] = KINDS,
+    max_bytes: int | None = None,
+    accept: Severity = Severity.LOW,
+    scheduler: SchedulerName | None = None,
+) -> list[Task]:
+    rating, project = Rating.of(dataset), current_project()
+    experience = Memory(project).recall()
+    by_model = scheduler == "llm" or (scheduler is None and settings().llm_model)
+    agent = Agent(
+        partial(rate, calibration=rating.calibration),
+        Toolbox(project).all(),
+        experience,
+        Policy(accept=accept),
+        LanguageModelScheduler(LanguageModel(), experience) if by_model else None,
+    )
+    metrics = map(RestoredMetric, scored_metrics(dataset))
+    return [Restore(agent, rating, project, kinds, max_bytes), *metrics]
+
+
+def finish_restoring(run: Report, ids: Sequence[ObjectId]) -> None:
+    """The agent learns only now, so that a killed run resumes with the same experience."""
+    offer_media(run.dataset)
+    if run.processed:
+        Memory(current_project()).learn(
+            (file.hash, lessons)
+            for sample, file in finished_samples(run, ids, [TRACE_FIELD])
+            if sample.get(TRACE_FIELD) and (lessons := lessons_in(sample[TRACE_FIELD]))
+        )

@@ -1,0 +1,1 @@
+"""Splits datasets, and picks what to label."""

@@ -1,1 +1,0 @@
-"""One module for each step. `curation/catalogue.py` lists them."""

@@ -1,0 +1,125 @@
+"""The per-sample work that a step hands to the runner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import fiftyone as fo
+from fiftyone.core.odm import BaseEmbeddedDocument
+
+from agenticvision.storage.database import Document
+from agenticvision.storage.sample_state import FileRecord, SampleState, fingerprint
+from agenticvision.vision.images import LoadedImage
+from agenticvision.vision.pixels import Pixels
+
+
+@dataclass
+class Item:
+    """One sample on its way through the runner.
+
+    Attributes:
+        stored: Its document as it was read, with the fields that the tasks write.
+        results: What the tasks have produced so far.
+        problems: Why it could not be done, or done in full.
+    """
+
+    stored: Document
+    state: SampleState
+    image: LoadedImage | None = None
+    results: Document = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    processed: bool = False
+
+    def __getitem__(self, name: str) -> Any:
+        """A field's value, as an earlier task left it or else as it is stored."""
+        return self.results[name] if name in self.results else self.stored.get(name)
+
+    @property
+    def path(self) -> str:
+        return str(self.stored["filepath"])
+
+    @property
+    def file(self) -> FileRecord:
+        assert self.state.file is not None
+        return self.state.file
+
+    @property
+    def pixels(self) -> Pixels:
+        assert self.image is not None, "only tasks that need pixels get them"
+        return self.image.pixels
+
+    def update(self, values: Document) -> None:
+        for name, value in values.items():
+            self.results[name] = (
+                value.to_dict() if isinstance(value, BaseEmbeddedDocument) else value
+            )
+
+
+class Task(ABC):
+    """
+    Attributes:
+        key: Names the task in a sample's record. Tasks that write the same fields share a key.
+        recipe: Every parameter and model that the result depends on.
+        remarks: What else a run's record should say.
+        fields: The fields that it writes.
+        reads: Other fields that it needs.
+        needs_pixels: False if it works from the results of earlier tasks alone.
+        light: Whether it is quick and thread-safe, and so can run beside the decoder.
+        batch_size: How many images a task that is not light takes at once.
+    """
+
+    key: str
+    recipe: Document
+    fields: dict[str, fo.Field]
+    remarks: Document = {}
+    reads: Sequence[str] = ()
+    needs_pixels = True
+    light = False
+    batch_size = 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A Ray worker loads the models for itself, and declares no fields."""
+        kept = {
+            k: v
+            for k, v in vars(self).items()
+            if not isinstance(getattr(type(self), k, None), cached_property)
+        }
+        return kept | {"fields": dict.fromkeys(self.fields)}
+
+    @abstractmethod
+    def process(self, items: Sequence[Item]) -> list[Document]:
+        """The values of `fields` for each item."""
+
+    def load(self) -> None:  # noqa: B027
+        """Loads models and checks parameters, before any write and only if there is work."""
+
+    def wants_pixels(self, item: Item) -> bool:
+        return self.needs_pixels
+
+    def group(self, item: Item) -> Sequence[str]:
+        """Samples of one group are taken one after another."""
+        return ()
+
+    def disk_needed(self, item: Item) -> int:
+        return 0
+
+    def inputs(self, item: Item) -> object:
+        """What the result depends on among the results of earlier tasks, if the recipe omits it."""
+        return None
+
+    def is_current(self, item: Item) -> bool:
+        return item.state.done.get(self.key) == self._fingerprint(item)
+
+    def mark_done(self, item: Item) -> None:
+        item.state.done[self.key] = self._fingerprint(item)
+
+    def _fingerprint(self, item: Item) -> str:
+        # Which fields hold a value is part of it, so that clearing one has it computed again.
+        filled = [name for name in self.fields if item[name] is not None]
+        return fingerprint(item.file.hash, self._recipe_fingerprint, self.inputs(item), filled)
+
+    @cached_property
+    def _recipe_fingerprint(self) -> str:
+        return fingerprint(self.recipe)

@@ -1,0 +1,66 @@
+"""Our only door to FiftyOne's database and its private attributes.
+
+Steps write a sample's results and fingerprints in one atomic update, and versions copy whole
+collections. FiftyOne's public API can do neither.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import fiftyone as fo
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+from fiftyone.core.odm import get_db_conn
+from pymongo.collection import Collection
+
+from agenticvision.core.errors import unknown_name
+from agenticvision.storage.mongodb import ensure_mongodb
+
+Document = dict[str, Any]
+
+
+def load_dataset(name: str) -> fo.Dataset:
+    ensure_mongodb()
+    if not fo.dataset_exists(name):
+        raise unknown_name("dataset", name, fo.list_datasets())
+    return fo.load_dataset(name)
+
+
+def dataset_of(samples: SampleCollection) -> fo.Dataset:
+    return samples._root_dataset
+
+
+def reload_if_stale(dataset: fo.Dataset) -> None:
+    """Reloads a dataset that another process has changed, which FiftyOne does not notice."""
+    stored = collection("datasets").find_one(dataset_id(dataset), ["last_modified_at"]) or {}
+    known, latest = dataset.last_modified_at, stored.get("last_modified_at")
+    if known and latest and abs(latest.timestamp() - known.timestamp()) >= 0.001:
+        dataset.reload()
+
+
+def dataset_id(dataset: fo.Dataset) -> ObjectId:
+    return ObjectId(dataset._doc.id)
+
+
+def collection(name: str) -> Collection[Document]:
+    return get_db_conn()[name]
+
+
+def sample_collection(dataset: fo.Dataset) -> Collection[Document]:
+    return collection(dataset._sample_collection_name)
+
+
+def frame_collection(dataset: fo.Dataset) -> Collection[Document] | None:
+    name = dataset._frame_collection_name
+    return collection(name) if name else None
+
+
+def change_mark(dataset: fo.Dataset) -> object:
+    """Differs after a sample is added, edited or deleted. It reads only an index."""
+    samples = sample_collection(dataset)
+    latest = samples.find_one({}, ["last_modified_at"], sort=[("last_modified_at", -1)]) or {}
+    return samples.name, samples.estimated_document_count(), latest.get("last_modified_at")
+
+
+def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
+    dataset._merge_sample_field_schema(dict(fields))

@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import onnxruntime
+import pytest
+
+import agenticvision as agv
+from agenticvision.engine import progress
+from support.toy_sets import toy_set
+
+pytestmark = pytest.mark.slow
+
+QUICK = {"model": "yolo11n.yaml", "image_size": 64, "device": "cpu"}
+# Without them, it would warm up and gather gradients for longer than the test runs.
+EAGER = {"batch": 16, "nbs": 16, "warmup_epochs": 0, "optimizer": "AdamW", "lr0": 0.004}
+PLAIN = {"mosaic": 0, "hsv_h": 0, "hsv_s": 0, "hsv_v": 0, "scale": 0.1}
+
+
+@pytest.fixture
+def toys(name, tmp_path):
+    return toy_set(name, tmp_path, [(None, "red", "blue"), (None, "red"), (None, "blue")] * 24, 64)
+
+
+def test_a_model_learns_and_is_used_and_compared(toys):
+    poor = agv.train(toys, epochs=1, **QUICK).model
+    good = agv.train(toys, epochs=60, eight_bit=True, options=EAGER | PLAIN, **QUICK).model
+    assert agv.models() == [poor, good] and (poor.number, good.number) == (1, 2)
+    assert good.scores["test_mAP50"] > 0.8 and good.scores["val_mAP50_8_bit"] > 0.6
+    assert good.classes == ["blue", "red"] and good.parameters["epochs"] == 60
+    assert good.data_version in [version.number for version in agv.versions(toys)]
+    assert onnxruntime.InferenceSession(good.onnx).get_inputs()[0].shape == [1, 3, 64, 64]
+    assert Path(good.onnx_8_bit).stat().st_size < Path(good.onnx).stat().st_size / 2
+
+    held_out = toys.match_tags("test")
+    for model in (2, good.onnx):
+        agv.auto_label(held_out, model=model)
+        assert held_out.distinct("auto_labels.detections.label") == ["blue", "red"]
+
+    toys.match_tags("train").limit(2).tag_samples("test")
+    comparison = agv.evaluate(toys, models=[1, "latest"])
+    before, after = comparison.results
+    assert after.mAP > before.mAP + 0.4 and after.images == before.images == len(held_out) - 2
+    assert "Left out 2 images" in str(comparison) and "model 2 against model 1: +" in str(
+        comparison
+    )
+
+
+def test_an_interrupted_search_goes_on(toys):
+    told = []
+
+    def listen(share, text, stop_at=None):
+        told.append(text)
+        if stop_at and text.startswith(stop_at):
+            raise KeyboardInterrupt
+
+    with (
+        progress.on_progress(lambda *news: listen(*news, "Training (trial 2): 3 of 3")),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        agv.train(toys, epochs=3, trials=2, **QUICK)
+    told.clear()
+    with progress.on_progress(listen):
+        model = agv.train(toys, epochs=3, trials=2, **QUICK).model
+    assert {text.split(":")[0] for text in told} == {"Training (trial 2)"}
+    assert told[-1].startswith("Training (trial 2): 1 of 1")
+    assert len(model.trials) == 2 and model.parameters["lr0"] in [t["lr0"] for t in model.trials]
+    assert agv.train(toys, epochs=3, trials=2, **QUICK).model == model
+
+
+def test_an_earlier_version_is_trained_on(toys):
+    agv.split(toys, by=[])
+    version = agv.commit(toys, "two colours").number
+    agv.standardize_labels(toys, {"blue": "red"})
+    model = agv.train(toys, epochs=1, version=version, **QUICK).model
+    assert (model.data_version, model.classes) == (version, ["blue", "red"])
+
+
+def test_clear_errors(toys):
+    toys.tag_samples("train")
+    for arguments, message in [
+        ({}, "val split has no boxes"),
+        ({"options": {"bacth": 4}}, "did you mean batch"),
+        ({"device": "abacus"}, "device=abacus is unusable"),
+        ({"model": 7}, "no model 7"),
+        ({"model": "yolo11n-cls.yaml"}, "give one that detects"),
+    ]:
+        with pytest.raises(agv.AgenticVisionError, match=message):
+            agv.train(toys, **QUICK | arguments)
+    assert not agv.models() and not agv.versions(toys)

@@ -1,0 +1,147 @@
+from pathlib import Path
+
+import fiftyone as fo
+import pytest
+
+import agenticvision as agv
+from agenticvision.curation.restoration.experience_store import Memory
+from agenticvision.curation.restoration.tasks import Restore
+from agenticvision.engine import worker
+from agenticvision.engine.rendering import as_json
+from agenticvision.storage.projects import current_project
+from agenticvision.vision.images import load_image
+from support.photos import photo, psnr, save, spoilt
+
+pytestmark = pytest.mark.slow
+
+
+def test_restore(dataset):
+    report = agv.restore(dataset)
+    clean, hazy, noisy = dataset
+    assert report.processed == 3
+    assert (clean.restored_filepath, clean.restoration.outcome) == (None, "clean")
+    for sample, original in ((hazy, photo("china")), (noisy, photo("astronaut"))):
+        before, after = (load_image(sample[f]).pixels for f in ("filepath", "restored_filepath"))
+        assert psnr(after, original) > psnr(before, original) + 3
+        assert Path(sample.restored_filepath).suffix == Path(sample.filepath).suffix
+        assert sample.restored_quality_score > sample.quality_score
+    assert noisy.restored_severity_noise < noisy.severity_noise
+    assert noisy.restoration.story.startswith("Found noise")
+    assert dataset.match(fo.ViewField("restoration.tool_calls") > 0).count() == 2
+    assert dataset.app_config.media_fields == ["filepath", "restored_filepath"]
+    assert dataset.app_config.media_fallback
+
+
+def test_restoring_differently_keeps_the_earlier_files_for_checkout(dataset):
+    agv.restore(dataset)
+    earlier = dataset.values("restored_filepath")
+    report = agv.restore(dataset, kinds=["noise"])
+    assert dataset.values("restored_filepath") == [None, None, earlier[2]]
+    agv.checkout(dataset, report.saved_version)
+    assert Path(dataset.values("restored_filepath")[1]).exists()
+
+
+def test_a_new_threshold_redoes_only_the_images_that_it_concerns(dataset):
+    agv.restore(dataset)
+    agv.tag_degradations(dataset, thresholds={"haze": 3.9})
+    assert agv.restore(dataset).processed == 1
+
+
+def test_a_deleted_result_is_made_again(dataset):
+    agv.restore(dataset)
+    Path(dataset.last().restored_filepath).unlink()
+    assert agv.restore(dataset).processed == 1
+    assert Path(dataset.last().restored_filepath).exists()
+
+
+def test_the_report_gives_each_drop_and_says_who_judged(dataset):
+    agv.restore(dataset.limit(2))
+    report = agv.restore(dataset)
+    assert report.outcomes == {"restored": 2, "clean": 1}
+    assert as_json(report)["degradations"]["haze"] == {"before": 1, "after": 0, "drop": 100}
+    restored = dataset.exists("restored_filepath")
+    before, after = restored.mean(["quality_score", "restored_quality_score"])
+    assert report.metrics["quality_score"].drop == pytest.approx(100 * (before - after) / before)
+    assert "Images with noise: 1 → 0 (-100%)" in str(report)
+    assert "own perceiver" in str(report)
+
+
+def test_a_view_that_restoring_empties_is_still_reported(dataset):
+    agv.restore(dataset.limit(1))
+    assert agv.restore(dataset.exists("restoration", False)).outcomes == {"restored": 2}
+
+
+def test_images_with_the_same_faults_are_taken_together(name, tmp_path, monkeypatch):
+    for number in range(4):
+        fault = {("haze", "noise")[number % 2]: 3 + number / 10}
+        save(tmp_path / f"{number}.png", spoilt("coffee", **fault))
+    taken, process = [], Restore.process
+    monkeypatch.setattr(
+        Restore, "process", lambda s, items: taken.extend(items) or process(s, items)
+    )
+    report = agv.restore(agv.ingest(tmp_path, name).dataset)
+    assert [Path(item.path).stem for item in taken] == ["0", "2", "1", "3"]
+    assert [(b.degradations, b.images) for b in report.batches] == [(["haze"], 2), (["noise"], 2)]
+
+
+def test_a_tagged_clean_image_is_not_read_again(dataset, monkeypatch):
+    agv.tag_degradations(dataset)
+    loads = []
+    monkeypatch.setattr(worker, "load_image", lambda path: loads.append(path) or load_image(path))
+    agv.restore(dataset)
+    assert sorted(loads) == dataset.values("filepath")[1:]  # Threads read them in any order.
+
+
+def test_learning_does_not_make_finished_images_due(dataset):
+    agv.restore(dataset)
+    assert sum(tool.wins for tool in agv.tools()) >= 2
+    assert agv.restore(dataset).processed == 0
+
+
+@pytest.mark.parametrize("cap", [60_000, 12_000])
+def test_no_file_is_larger_than_max_bytes(dataset, cap):
+    agv.restore(dataset, max_bytes=cap)
+    restored = dataset.exists("restored_filepath")
+    assert len(restored) == 2
+    for sample in restored:
+        before, after = (load_image(sample[f]) for f in ("filepath", "restored_filepath"))
+        assert after.size_bytes <= cap
+        assert after.width / after.height == pytest.approx(before.width / before.height, rel=0.01)
+
+
+def test_a_cap_that_ruins_the_result_leaves_the_image_alone(dataset):
+    agv.restore(dataset, max_bytes=1000)
+    assert dataset.exists("restored_filepath").count() == 0
+    assert "1000 bytes" in dataset.last().restoration.story
+
+
+def test_small_jpegs_do_not_swell(name, tmp_path):
+    blocky = save(tmp_path / "blocky.jpg", photo("motorcycle"), quality=12)
+    dataset = agv.ingest(tmp_path, name).dataset
+    agv.restore(dataset)
+    assert Path(dataset.first().restored_filepath).stat().st_size < 4 * blocky.stat().st_size
+
+
+def test_a_new_metric_is_scored_without_restoring_again(dataset, monkeypatch):
+    agv.restore(dataset)
+    agv.score_quality(dataset, metrics=["piqe"])
+    monkeypatch.setattr(Restore, "process", None)
+    report = agv.restore(dataset)
+    assert (report.skipped, "quality_piqe" in report.metrics) == ([], True)
+
+
+def test_a_rejected_result_is_set_aside_and_teaches_the_agent(dataset):
+    def wins():
+        return sum(record.wins for record in Memory(current_project()).recall().moves.values())
+
+    agv.restore(noisy := dataset.skip(2))
+    path, score = noisy.values(["restored_filepath", "restored_quality_score"])
+    before = wins()
+    agv.review_restoration(noisy, "rejected")
+    report = agv.restore(noisy)
+    assert report.outcomes == {"rejected": 1} and report.degradations["noise"].drop == 0
+    assert noisy.values("restored_filepath") == [None] and wins() == 0
+
+    agv.review_restoration(noisy, "accepted")
+    assert noisy.values(["restored_filepath", "restored_quality_score"]) == (path, score)
+    assert wins() > before > 0 and agv.restore(noisy).processed == 0

@@ -1,0 +1,106 @@
+import shutil
+from datetime import datetime
+
+import fiftyone as fo
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import agenticvision as agv
+from agenticvision.curation.sampling.diversity import pick_varied
+from agenticvision.curation.sampling.stratify import assign_splits
+from support.photos import photo, save
+from support.toy_sets import box, toy_set
+
+SHARES = np.array([0.7, 0.15, 0.15])
+
+
+@given(st.integers(0, 999))
+def test_each_split_gets_its_share_of_each_class(seed):
+    rng = np.random.default_rng(seed)
+    counts = np.c_[np.ones(200), rng.poisson([3, 1, 0.1], (200, 3))]
+    homes = np.array(assign_splits(counts, SHARES, rng))
+    got = np.stack([counts[homes == split].sum(axis=0) for split in range(3)]) / counts.sum(axis=0)
+    assert np.abs(got - SHARES[:, None]).max() < 0.08
+
+
+@given(st.lists(st.integers(1, 500), min_size=3, max_size=8))
+def test_no_split_is_empty_if_there_are_groups_enough(sizes):
+    homes = assign_splits(np.array(sizes, float)[:, None], SHARES, np.random.default_rng(0))
+    assert set(homes) == {0, 1, 2}
+
+
+def test_videos_days_and_duplicates_stay_on_one_side(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [(None, "red")] * 30)
+    dataset.limit(10).set_values("video_filepath", ["a.mp4", "b.mp4"] * 5)
+    days = [datetime(2024, 5, 1 + hour % 2, hour) for hour in range(10)]
+    dataset.skip(10).limit(10).set_values("captured_at", days)
+    dataset.add_sample(fo.Sample(filepath=shutil.copy(tmp_path / "29.png", tmp_path / "copy.png")))
+    for seed in range(3):
+        report = agv.split(dataset, seed=seed)
+        homes = [home for (home,) in dataset.values("tags")]
+        for group in (homes[:10:2], homes[1:10:2], homes[10:20:2], homes[11:20:2], homes[29:]):
+            assert len(set(group)) == 1
+        assert report.groups == 14 and report.splits == dataset.count_sample_tags()
+
+
+def test_other_shares_and_fields_replace_the_splits_under_a_version(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [("test", "red")] * 8)
+    dataset.tag_samples("pier")
+    dataset.set_values("site", list("aabbccdd"))
+    report = agv.split(dataset, by="site", shares={"train": 3, "val": 1})
+    assert dataset.count_sample_tags() == {"train": 6, "val": 2, "pier": 8}
+    assert len(dataset.match_tags("val").distinct("site")) == 1
+    assert agv.split(dataset, by="site", shares={"train": 3, "val": 1}).processed == 0
+    agv.checkout(dataset, report.saved_version)
+    assert dataset.count_sample_tags() == {"test": 8, "pier": 8}
+    with pytest.raises(agv.AgenticVisionError, match="did you mean camera_day"):
+        agv.split(dataset, by="cameraday")
+
+
+def test_a_view_follows_the_splits_around_it_and_transformed_copies_stay_together(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [("test", "red")] + [(None, "red")] * 7)
+    dataset.limit(4).set_values("video_filepath", ["a.mp4"] * 4)
+    agv.split(dataset.skip(1))
+    assert dataset.limit(4).count_sample_tags() == {"test": 4}
+    dataset.untag_samples(["train", "val", "test"])
+    agv.augment(dataset, ["VerticalFlip"])
+    derived = agv.transform(dataset, ["HorizontalFlip"]).dataset
+    assert agv.split(derived, by="nothing").groups == 8
+    assert derived.values("tags")[:8] == derived.values("tags")[8:]
+    derived.delete()
+
+
+def test_copies_of_held_out_images_are_not_trained_on(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [(None, "red")] * 10)
+    agv.augment(dataset, ["CutMix"])
+    report = agv.split(dataset, by=[])
+    training = set(dataset.match_tags("train").values("agv_state.file.hash"))
+    for copy in dataset.exists("augmented_from"):
+        is_clean = set(copy.augmentation["roots"]) <= training
+        assert copy.tags == (["train"] if is_clean else [])
+    assert report.withheld > 0
+
+
+def test_picks_cover_what_is_not_covered():
+    corners = np.eye(4, dtype=np.float32)
+    vectors = corners[[0, 0, 0, 1, 1, 2, 3]]
+    assert pick_varied(vectors, corners[3:], np.float32([1, 2, 1, 1, 1, 3, 9]), 3) == [5, 1, 3]
+
+
+@pytest.mark.slow
+def test_select_prefers_the_varied_and_the_doubtful(name, tmp_path):
+    scenes = [photo("china")[:, shift:] for shift in (0, 4, 8)]
+    scenes += [photo("motorcycle"), photo("astronaut"), np.zeros((300, 400, 3), np.uint8)]
+    dataset = fo.Dataset(name)
+    paths = (save(tmp_path / f"{n}.jpg", pixels) for n, pixels in enumerate(scenes))
+    dataset.add_samples([fo.Sample(filepath=str(path)) for path in paths])
+    sureness = [0.99, 0.5, 0.99, 0.99, 0.99, 0.5]
+    guesses = [fo.Detections(detections=[box("boat", confidence=c)]) for c in sureness]
+    dataset.set_values("auto_labels", guesses)
+    dataset.set_values("ground_truth", [None] * 4 + [fo.Detections(), None])
+    ids, picked = dataset.values("id"), agv.select(dataset, 2)
+    assert set(picked.ids) == {ids[1], ids[3]} == set(dataset.match_tags("to_label").values("id"))
+    dataset.delete_sample_field("auto_labels")
+    assert agv.select(dataset, 1).ids == dataset.match_tags("to_label").values("id")

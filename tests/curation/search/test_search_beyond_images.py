@@ -1,0 +1,124 @@
+"""Moments of videos, objects, and several datasets at once."""
+
+import shutil
+from itertools import pairwise
+
+import fiftyone as fo
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import agenticvision as agv
+from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.storage import vector_matrix
+from agenticvision.storage.search_ranking import moments
+from agenticvision.vision.pixels import resize
+from support.clips import write_clip
+from support.photos import photo, save
+
+pytestmark = pytest.mark.slow
+
+
+def scene(name):
+    return resize(photo(name), 128, 96)
+
+
+@pytest.fixture
+def videos(name, tmp_path, tiny_clip):
+    """Built with plain FiftyOne. The cat is on for the third and fourth second of the first."""
+    cat = [scene("coffee")] * 20 + [scene("chelsea")] * 20 + [scene("china")] * 20
+    paths = (
+        write_clip(tmp_path / "cat.mp4", cat),
+        write_clip(tmp_path / "b.mkv", [scene("china")] * 20),
+    )
+    dataset = fo.Dataset(name, persistent=True)
+    dataset.add_samples([fo.Sample(filepath=str(path), tags=[path.stem]) for path in paths])
+    assert agv.build_index(dataset, model=tiny_clip).processed == 2
+    return dataset
+
+
+@pytest.fixture
+def cat(tmp_path):
+    return save(tmp_path / "query" / "cat.png", scene("chelsea"))
+
+
+def test_a_query_gives_clips_best_first(videos, cat):
+    clips = agv.search(videos, like=cat)
+    best = clips.first()
+    assert (best.filename, best.support, best.start, best.end) == ("cat.mp4", [21, 40], 2, 4)
+    assert clips.values("score") == sorted(clips.values("score"), reverse=True)
+    assert agv.search(videos.match_tags("b"), like=cat).values("support") == [[1, 20]]
+    assert len(videos.sort_by_similarity("a cat", k=2)) == 2
+
+
+def test_only_new_scenes_of_new_videos_are_embedded(videos, tmp_path, monkeypatch):
+    embedded, embed = [], EmbedTask.embed
+    monkeypatch.setattr(
+        EmbedTask, "embed", lambda s, images: embedded.extend(images) or embed(s, images)
+    )
+    agv.commit(videos, "Two")
+    copy = shutil.copy(tmp_path / "cat.mp4", tmp_path / "copy.mp4")
+    new = write_clip(tmp_path / "new.mp4", [scene("astronaut")] * 50)
+    videos.add_samples([fo.Sample(filepath=str(path)) for path in (copy, new)])
+    assert len(set(agv.search(videos, "anything").values("filepath"))) == 4
+    agv.checkout(videos, 1)
+    assert len(set(agv.search(videos, "anything").values("filepath"))) == 2
+    assert len(embedded) == 1
+
+
+def test_search_all_spans_images_and_videos(videos, cat, tiny_clip, name):
+    images = agv.ingest(cat, f"{name}-images").dataset
+    agv.build_index(images, model=tiny_clip)
+    hits = agv.search_all(like=cat, k=2, datasets=[videos, images.name])
+    assert [(hit.dataset, hit.start) for hit in hits] == [(images.name, None), (name, 2)]
+    assert hits == agv.search_all(like=cat, k=2)
+    images.delete()
+
+
+def test_objects_are_found_and_follow_filters_and_edits(name, tmp_path, cat, tiny_clip):
+    boxes = [
+        fo.Detection(label=label, bounding_box=[left + 0.04, 0.08, 0.42, 0.84])
+        for label, left in (("cup", 0), ("cat", 0.5))
+    ]
+    path = save(tmp_path / "both.png", np.hstack([scene("coffee"), scene("chelsea")]))
+    dataset = fo.Dataset(name)
+    dataset.add_sample(fo.Sample(filepath=str(path), things=fo.Detections(detections=boxes)))
+
+    def found(samples, **options):
+        return agv.search(samples, like=cat, model=tiny_clip, **options).values("things.label")
+
+    assert found(dataset, objects="things") == found(dataset.to_patches("things")) == ["cat", "cup"]
+    cups = dataset.filter_labels("things", fo.ViewField("label") == "cup")
+    assert found(cups, objects="things") == ["cup"]
+    dataset.set_values("things.detections.bounding_box", [[b.bounding_box for b in boxes[::-1]]])
+    assert found(dataset, objects="things") == ["cup", "cat"]
+
+
+@given(st.lists(st.tuples(st.floats(-1, 1, width=32), st.integers(0, 2)), min_size=1))
+def test_moments_come_best_first_and_never_touch_or_span_videos(frames):
+    scores, videos = map(np.array, zip(*sorted(frames, key=lambda frame: frame[1]), strict=True))
+    found = list(moments(scores, videos))
+    assert scores[found[0][0]] == scores.max()
+    assert all(scores[a[0]] >= scores[b[0]] for a, b in pairwise(found))
+    assert all(
+        first <= best <= last and videos[first] == videos[last] for best, first, last in found
+    )
+    in_time = pairwise(sorted(found, key=lambda moment: moment[1]))
+    assert all(b[1] > a[2] + 1 or videos[a[2]] != videos[b[1]] for a, b in in_time)
+
+
+def test_neighbouring_hits_are_one_moment():
+    scores = np.array([0, 0, 0.8, 1, 0.9, 0.3, 0, 0, 0.7, 0, 0])
+    assert list(moments(scores, np.zeros(11)))[:2] == [(3, 2, 4), (8, 8, 8)]
+
+
+def test_the_matrix_grows_across_blocks(monkeypatch):
+    monkeypatch.setattr(vector_matrix, "_BLOCK", 7)
+    grown, vectors = (
+        vector_matrix.GrowingMatrix(),
+        np.random.default_rng(0).random((200, 3), np.float32),
+    )
+    assert [grown.append(part) for part in (vectors[:5], vectors[5:])] == [range(5), range(5, 200)]
+    for rows in (np.array([199, 7]), np.arange(200)[::-1]):
+        assert grown.products(rows, vectors[0]) == pytest.approx(vectors[rows] @ vectors[0])

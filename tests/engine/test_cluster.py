@@ -1,0 +1,87 @@
+"""On a real Ray cluster of two nodes."""
+
+import os
+import signal
+import time
+
+import fiftyone as fo
+import numpy as np
+import psutil
+import pytest
+
+import agenticvision as agv
+from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.engine.progress import on_progress
+from agenticvision.engine.runner import run_tasks
+from agenticvision.engine.task import Task
+from agenticvision.storage.sample_state import HASH_PATH
+from benchmarks.ray_nodes import local_cluster
+from support.processes import free_port
+from support.toy_sets import toy_set
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def cluster(database):
+    with local_cluster(2) as address:
+        yield address
+
+
+def test_a_cluster_that_is_not_there_is_refused_at_once(dataset, monkeypatch):
+    monkeypatch.setenv("AGV_RAY", f"127.0.0.1:{free_port()}")
+    with pytest.raises(agv.AgenticVisionError, match=r"Cannot join Ray at 127\.0\.0\.1"):
+        agv.score_quality(dataset)
+
+
+def test_the_results_are_those_of_one_process(cluster, dataset, tmp_path, monkeypatch):
+    def results(samples):
+        agv.prepare(samples)
+        (vectors,) = EmbedTask.for_dataset(samples).store.in_pieces(
+            samples.values(HASH_PATH, _allow_missing=True)
+        )
+        exact = samples.values(
+            ["quality_score", "severity_haze", "restoration.steps", "auto_labels.detections.label"]
+        )
+        return exact, vectors, [each or 0 for each in samples.values("restored_quality_score")]
+
+    here = results(copy := dataset.clone())
+    copy.delete()
+    monkeypatch.setenv("AGV_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("AGV_RAY", cluster)
+    there = results(dataset)
+    assert there[0] == here[0] and np.allclose(there[1], here[1], atol=1e-3)
+    assert there[2] == pytest.approx(here[2], abs=0.5)
+    assert agv.prepare(dataset).processed == 0
+    with pytest.raises(agv.AgenticVisionError, match="did you mean boat"):
+        agv.auto_label(dataset, ["baot"], "facebook/detr-resnet-50")
+
+
+def test_a_killed_worker_loses_and_repeats_no_sample(cluster, name, tmp_path, monkeypatch):
+    class Sign(Task):
+        key, recipe = "sign", {}
+
+        def __init__(self):
+            self.fields = {"pid": fo.IntField()}
+
+        def process(self, items):
+            time.sleep(0.1)
+            return [{"pid": os.getpid()} for _ in items]
+
+    def kill_one(share, _):
+        if share > 0.2 and not killed:
+            killed.append(
+                next(
+                    p
+                    for p in psutil.Process().children(recursive=True)
+                    if "_Actor" in "".join(p.cmdline())
+                )
+            )
+            killed[0].send_signal(signal.SIGKILL)
+
+    toys, killed = toy_set(name, tmp_path, [(None, "red")] * 120), []
+    monkeypatch.setenv("AGV_RAY", cluster)
+    with on_progress(kill_one):
+        report = run_tasks(toys, [Sign()], "sign", "Signing")
+    assert (report.processed, report.skipped, len(toys.exists("pid"))) == (120, [], 120)
+    assert killed and len(set(toys.distinct("pid")) - {os.getpid()}) >= 2

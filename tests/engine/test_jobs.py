@@ -1,0 +1,56 @@
+import threading
+from datetime import UTC, datetime
+
+import pytest
+
+import agenticvision as agv
+from agenticvision.engine import jobs
+from agenticvision.engine.progress import progress_bar
+from agenticvision.storage.database import collection
+from support.processes import wait_until
+
+pytestmark = pytest.mark.usefixtures("database")
+
+
+def listed(job_id):
+    return next(each for each in jobs.recent_jobs() if each.id == job_id)
+
+
+def ended(work):
+    work.future.exception(30)
+    return listed(str(work.id))
+
+
+def test_a_job_shows_its_progress_and_is_cancelled():
+    def endless():
+        with progress_bar("Waiting", 10**9) as advance:
+            while not threading.Event().wait(0.01):
+                advance()
+
+    work = jobs.BackgroundJob("Wait", "harbour", endless)
+    wait_until(lambda: "left" in jobs.recent_jobs()[0].text)
+    jobs.cancel(str(work.id))
+    assert ended(work).state == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("error", "text"),
+    [
+        (agv.AgenticVisionError("No such class."), "No such class."),
+        (KeyError("x"), "Something went wrong ('x'); the server's log has the details."),
+    ],
+)
+def test_an_error_becomes_a_sentence(error, text):
+    def fail():
+        raise error
+
+    job = ended(jobs.BackgroundJob("Fail", None, fail))
+    assert (job.state, job.text) == ("failed", text)
+
+
+def test_a_job_whose_process_died_is_not_shown_as_running():
+    job = ended(work := jobs.BackgroundJob("Add", None, lambda: 1 + 1))
+    assert (job.state, job.text) == ("done", "2")
+    died = {"job.state": "running", "seen": datetime(2020, 1, 1, tzinfo=UTC)}
+    collection(jobs.JOBS).update_one({"_id": work.id}, {"$set": died})
+    assert listed(job.id).state == "interrupted"
