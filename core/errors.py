@@ -3,55 +3,114 @@
 import difflib
 import logging
 from collections.abc import Iterable
+from enum import StrEnum
+
+logger = logging.getLogger(__name__)
+
+_NAMES_SHOWN = 12
 
 
 class AgenticVisionError(Exception):
     """An expected failure. The message gives the cause and, where there is one, the remedy."""
 
 
-class SampleError(AgenticVisionError):
-    """Something is wrong with one file. Steps report it and go on with the rest."""
+class InvalidInputError(AgenticVisionError):
+    """An argument, a setting or a file is not what the step can work with."""
 
 
-class UnreadableImageError(SampleError):
-    """A file is missing, or cannot be decoded."""
+class NotFoundError(AgenticVisionError):
+    """A dataset, field, class, version, file or other thing that was named does not exist."""
 
 
-class UnreadableVideoError(SampleError):
-    """A video is missing or cut off, or cannot be decoded."""
+class ConflictError(AgenticVisionError):
+    """The request is sound, but a name is taken or other work is in its way."""
 
 
-class WeightsUnavailableError(AgenticVisionError):
+class AccessError(AgenticVisionError):
+    """The signed-in user may not do this, or may not reach this path."""
+
+
+class StorageError(AgenticVisionError):
+    """The database, the disk or something that was stored cannot be used."""
+
+
+class UnavailableError(AgenticVisionError):
+    """A library, a device or a service that the step needs cannot be had."""
+
+
+class WeightsUnavailableError(UnavailableError):
     """A model's weights could not be found, downloaded or verified."""
+
+
+class StepFailedError(AgenticVisionError):
+    """A step could not go on. What it had finished is kept."""
 
 
 class CancelledError(AgenticVisionError):
     """Somebody has stopped the work. What was finished is kept."""
 
 
-def unknown_name(what: str, name: str, known: Iterable[str]) -> AgenticVisionError:
-    """The error for a name that is not among `known`, with the likeliest intended ones."""
+class Cause(StrEnum):
+    """Why a file or a sample was skipped."""
+
+    MISSING = "missing"
+    """The file is not where its path says."""
+    DAMAGED = "damaged"
+    """The file was read, and is empty, cut off or not what its name says."""
+    INACCESSIBLE = "inaccessible"
+    """The file may be sound, but the disk, the network or a permission kept it from being read."""
+    TOO_LARGE = "too_large"
+    """It is past a stated limit."""
+    UNUSABLE = "unusable"
+    """It can be read, but it or its labels do not suit the step."""
+    EDITED = "edited"
+    """Somebody edited the sample while the step ran, and their edit was kept."""
+    FAILED = "failed"
+    """The work on it failed, for instance for lack of memory. The file may be sound."""
+
+
+class SampleError(AgenticVisionError):
+    """Something is wrong with one file. Steps report it and go on with the rest."""
+
+    def __init__(self, reason: str, cause: Cause = Cause.UNUSABLE) -> None:
+        super().__init__(reason)
+        self.cause = cause
+
+
+class UnreadableImageError(SampleError):
+    """An image is missing, or cannot be decoded."""
+
+
+class UnreadableVideoError(SampleError):
+    """A video is missing or cut off, or cannot be decoded."""
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> NotFoundError:
+    """Returns the error for a name that is not among `known`, with the likeliest intended ones."""
     names = sorted(known)
-    by_lower = {each.lower(): each for each in names}
-    if nearest := [by_lower[each] for each in difflib.get_close_matches(name.lower(), by_lower)]:
-        return AgenticVisionError(f"Unknown {what} {name!r}; did you mean {' or '.join(nearest)}?")
     if not names:
-        return AgenticVisionError(f"Unknown {what} {name!r}; there are none yet.")
-    more = ", …" if len(names) > 12 else ""
-    return AgenticVisionError(
-        f"Unknown {what} {name!r}; choose from {', '.join(names[:12])}{more}."
-    )
+        return NotFoundError(f"Unknown {what} {name!r}; there are none yet.")
+
+    by_lower_case = {known_name.lower(): known_name for known_name in names}
+    close_matches = difflib.get_close_matches(name.lower(), by_lower_case)
+    if close_matches:
+        suggestions = " or ".join(by_lower_case[match] for match in close_matches)
+        return NotFoundError(f"Unknown {what} {name!r}; did you mean {suggestions}?")
+
+    choices = ", ".join(names[:_NAMES_SHOWN])
+    more = ", …" if len(names) > _NAMES_SHOWN else ""
+    return NotFoundError(f"Unknown {what} {name!r}; choose from {choices}{more}.")
 
 
 def first_line(error: BaseException) -> str:
-    """A library's error, cut down to fit inside a sentence of ours."""
+    """Cuts a library's error down, to fit inside a sentence of ours."""
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(".") if lines else type(error).__name__
 
 
 def as_sentence(error: BaseException) -> str:
-    """For a page. The traceback of an unexpected error goes to the log."""
+    """Words any error for a page. The traceback of an unexpected one goes to the log."""
     if isinstance(error, AgenticVisionError):
         return str(error)
-    logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+    logger.error("Unexpected error", exc_info=error)
     return f"Something went wrong ({first_line(error)[:200]}); the server's log has the details."

@@ -11,7 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from agenticvision.core.errors import UnreadableImageError, first_line
+from agenticvision.core.errors import Cause, UnreadableImageError, first_line
 from agenticvision.core.files import content_hash
 from agenticvision.vision.pixels import Pixels, to_pixels
 
@@ -86,8 +86,8 @@ def find_images(folder: Path) -> list[Path]:
 
 def unreadable(error: OSError) -> UnreadableImageError:
     if isinstance(error, FileNotFoundError):
-        return UnreadableImageError("the file is missing")
-    return UnreadableImageError(f"the file cannot be read ({error.strerror})")
+        return UnreadableImageError("the file is missing", Cause.MISSING)
+    return UnreadableImageError(f"the file cannot be read ({error.strerror})", Cause.INACCESSIBLE)
 
 
 def load_image(path: str | Path) -> LoadedImage:
@@ -101,18 +101,23 @@ def load_image(path: str | Path) -> LoadedImage:
 
 def decode(data: bytes) -> LoadedImage:
     if not data:
-        raise UnreadableImageError("the file is empty")
+        raise UnreadableImageError("the file is empty", Cause.DAMAGED)
     try:
         with Image.open(io.BytesIO(data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             return _as_loaded(image, data)
     except UnidentifiedImageError:
-        raise UnreadableImageError("the file is not an image, or its header is damaged") from None
+        reason = "the file is not an image, or its header is damaged"
+        raise UnreadableImageError(reason, Cause.DAMAGED) from None
     except Image.DecompressionBombError:
-        raise UnreadableImageError(f"the image has more than {MAX_PIXELS:,} pixels") from None
+        reason = f"the image has more than {MAX_PIXELS:,} pixels"
+        raise UnreadableImageError(reason, Cause.TOO_LARGE) from None
+    except MemoryError:
+        raise UnreadableImageError("there is not enough memory for it", Cause.FAILED) from None
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
-        raise UnreadableImageError(f"the file is damaged ({first_line(error)})") from error
+        reason = f"the file is damaged ({first_line(error)})"
+        raise UnreadableImageError(reason, Cause.DAMAGED) from error
 
 
 def pixel_count(path: str | Path) -> int:
