@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from agenticvision.agent.experience import Experience, situation
-from agenticvision.agent.scheduling import Plan, Scheduler
+from agenticvision.agent.scheduling import Schedule, Scheduler
 from agenticvision.agent.trace import Attempt, Trace
 from agenticvision.core.errors import AgenticVisionError, first_line
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
 from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.restoration_checks import find_harm
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 Rate = Callable[[Pixels, int], Levels]
 """Takes an image, and how many times it has been enlarged."""
@@ -53,11 +53,11 @@ class Agent:
     """Without a `scheduler`, experience alone decides the order."""
 
     rate: Rate
-    tools: Sequence[Tool]
+    tools: Sequence[RestorationTool]
     experience: Experience
     policy: Policy = Policy()
     scheduler: Scheduler | None = None
-    find_harm: Callable[[Tool, Pixels, Pixels], str | None] = find_harm
+    find_harm: Callable[[RestorationTool, Pixels, Pixels], str | None] = find_harm
 
     def restore(
         self,
@@ -93,7 +93,7 @@ class _State:
     levels: Levels
     todo: frozenset[Kind]
     met: frozenset[Kind]
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[RestorationTool, ...] = ()
     unresolved: tuple[Kind, ...] = ()
     enlarged: int = 1
     handicap: float = 0.0
@@ -149,10 +149,10 @@ class _Search:
             return original
         return solved
 
-    def plan(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Plan:
+    def plan(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Schedule:
         if self.agent.scheduler:
             return self.agent.scheduler(todo, failed)
-        return Plan(self.experience.schedule(todo))
+        return Schedule(self.experience.schedule(todo))
 
     def solve(self, state: _State) -> _State | None:
         """Searches the orders of `state.todo` depth first. None if every one of them fails."""
@@ -174,7 +174,7 @@ class _Search:
             failed |= {kind}
         return None
 
-    def tools_for(self, state: _State, kind: Kind, is_first_choice: bool) -> list[Tool]:
+    def tools_for(self, state: _State, kind: Kind, is_first_choice: bool) -> list[RestorationTool]:
         """The best move is always made. Others are dropped once use has shown them futile."""
         rivals = [tool for tool in self.agent.tools if tool.kind == kind]
         return [
@@ -185,7 +185,7 @@ class _Search:
             or not self.experience.is_futile(state.todo, tool)
         ]
 
-    def treat(self, state: _State, kind: Kind, tools: Sequence[Tool]) -> _State | None:
+    def treat(self, state: _State, kind: Kind, tools: Sequence[RestorationTool]) -> _State | None:
         """Executes one subtask and reflects on it. None if no tool did well enough."""
         if (state.steps, kind) in self.dead_ends:
             best = self.dead_ends[state.steps, kind]
@@ -203,7 +203,7 @@ class _Search:
         return None
 
     def best_result(
-        self, state: _State, tools: Sequence[Tool]
+        self, state: _State, tools: Sequence[RestorationTool]
     ) -> tuple[_State, Attempt] | tuple[None, None]:
         results = []
         for tool in tools:
@@ -215,7 +215,7 @@ class _Search:
                     break
         return min(results, key=lambda pair: pair[0].cost) if results else (None, None)
 
-    def execute(self, state: _State, tool: Tool, attempt: Attempt) -> _State | None:
+    def execute(self, state: _State, tool: RestorationTool, attempt: Attempt) -> _State | None:
         """Runs a tool and fills `attempt` in. None if its result is of no use."""
         try:
             pixels = tool(state.pixels)

@@ -12,7 +12,7 @@ from agenticvision.agent.trace import Attempt
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 SHIPPED = Path(__file__).with_name("experience.json")
 
@@ -62,7 +62,7 @@ class Move(NamedTuple):
     tool: str
 
 
-class Record(NamedTuple):
+class MoveRecord(NamedTuple):
     """What use saw of a move: how often it was tried, and how often it led to the result."""
 
     tries: int = 0
@@ -88,7 +88,7 @@ class Experience(BaseModel):
     format: int = FORMAT
     tools: dict[str, Tally] = {}
     orders: dict[str, Tally] = {}
-    moves: dict[Move, Record] = Field(default={}, exclude=True)
+    moves: dict[Move, MoveRecord] = Field(default={}, exclude=True)
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Experience":
@@ -107,18 +107,20 @@ class Experience(BaseModel):
     def of_order(self, first: Kind, second: Kind) -> Tally:
         return self.orders.get(f"{first}>{second}", Tally())
 
-    def shortfall(self, tool: Tool, rivals: Iterable[Tool]) -> float:
+    def shortfall(self, tool: RestorationTool, rivals: Iterable[RestorationTool]) -> float:
         """By how many dB the best rival promises more. A tool never explored has no rival."""
         if tool.name not in self.tools:
             return 0.0
         best = max(self.tools[each.name].promise for each in rivals if each.name in self.tools)
         return best - self.tools[tool.name].promise
 
-    def rank(self, tools: Sequence[Tool], todo: Collection[Kind] = ()) -> list[Tool]:
+    def rank(
+        self, tools: Sequence[RestorationTool], todo: Collection[Kind] = ()
+    ) -> list[RestorationTool]:
         """The most promising first. A user who adds a tool wants it used, so new ones lead."""
         ranked = sorted(tools, key=lambda t: (t.name in self.tools, self.shortfall(t, tools)))
 
-        def wins(tool: Tool) -> float:
+        def wins(tool: RestorationTool) -> float:
             record = self._record(todo, tool)
             if tool.name not in self.tools and record.tries < _TRIES_TO_GIVE_UP:
                 return float("inf")
@@ -141,9 +143,9 @@ class Experience(BaseModel):
         key = (situation(todo), kind)
         return sum(record.wins for move, record in self.moves.items() if move[:2] == key)
 
-    def is_futile(self, todo: Collection[Kind], tool: Tool) -> bool:
+    def is_futile(self, todo: Collection[Kind], tool: RestorationTool) -> bool:
         record = self._record(todo, tool)
         return record.tries >= _TRIES_TO_GIVE_UP and record.wins < _FUTILE_SHARE * record.tries
 
-    def _record(self, todo: Collection[Kind], tool: Tool) -> Record:
-        return self.moves.get(Move(situation(todo), tool.kind, tool.name), Record())
+    def _record(self, todo: Collection[Kind], tool: RestorationTool) -> MoveRecord:
+        return self.moves.get(Move(situation(todo), tool.kind, tool.name), MoveRecord())

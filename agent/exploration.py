@@ -13,7 +13,7 @@ from agenticvision.agent.experience import Experience, Tally
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Severity
 from agenticvision.vision.pixels import Pixels, resize
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 from agenticvision.vision.synthesis.faults import Degradation, Style, degrade, in_camera_order
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ ALL_PAIRS = tuple(combinations(KINDS, 2))
 @dataclass(frozen=True)
 class Explorer:
     photos: Sequence[Pixels]
-    tools: Sequence[Tool]
+    tools: Sequence[RestorationTool]
     rate: Rate
     trials: int
     pairs: Sequence[Sequence[Kind]] = ALL_PAIRS
@@ -66,7 +66,9 @@ class Explorer:
         ]
         return clean, degrade(clean, in_camera_order(faults))
 
-    def _judge(self, chain: Sequence[Tool], clean: Pixels, degraded: Pixels) -> tuple[bool, float]:
+    def _judge(
+        self, chain: Sequence[RestorationTool], clean: Pixels, degraded: Pixels
+    ) -> tuple[bool, float]:
         """Whether a step left its degradation present, and the gain in dB."""
         pixels, enlarged, failed = degraded, 1, False
         covered: set[Kind] = set()

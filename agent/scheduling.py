@@ -13,7 +13,7 @@ from agenticvision.core.llm import LanguageModel
 from agenticvision.vision.kinds import Kind
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     """`remark` goes into the trace."""
 
     order: list[Kind]
@@ -21,7 +21,7 @@ class Plan(NamedTuple):
 
 
 class Scheduler(Protocol):
-    def __call__(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Plan:
+    def __call__(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Schedule:
         """Orders `todo`. Every order that starts with one of `failed` has come to nothing."""
 
 
@@ -32,31 +32,31 @@ class LanguageModelScheduler:
         self._model, self._experience = model, experience
         self._plan = cache(self._make_plan)
 
-    def __call__(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Plan:
+    def __call__(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Schedule:
         return self._plan(todo, failed)
 
-    def _make_plan(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Plan:
+    def _make_plan(self, todo: frozenset[Kind], failed: frozenset[Kind]) -> Schedule:
         usual, name = self._experience.schedule(todo), self._model.name
         if len(todo - failed) < 2:
-            return Plan(usual)
+            return Schedule(usual)
         try:
             # Models favour what is listed first, so only an answer that holds both ways counts.
             forwards, backwards = (
                 self._ask(sorted(todo, reverse=reverse), failed) for reverse in (False, True)
             )
         except SampleError as error:
-            return Plan(usual, f"by experience alone: {error}")
+            return Schedule(usual, f"by experience alone: {error}")
         if forwards.order != backwards.order:
-            return Plan(usual, f"by experience alone: {name} changed its mind with the listing")
+            return Schedule(usual, f"by experience alone: {name} changed its mind with the listing")
         return forwards
 
-    def _ask(self, kinds: Sequence[Kind], failed: frozenset[Kind]) -> Plan:
+    def _ask(self, kinds: Sequence[Kind], failed: frozenset[Kind]) -> Schedule:
         order: Any = list[Literal[tuple(kinds)]]  # type: ignore[misc]
         form: Any = create_model("Schedule", reason=str, order=order)
         answer = self._model.ask(self._question(kinds, failed), form)
         if sorted(answer.order) != sorted(kinds) or answer.order[0] in failed:
             raise SampleError(f"{self._model.name} gave an order that cannot be used")
-        return Plan(answer.order, f"by {self._model.name}: {answer.reason[:300].rstrip('.')}")
+        return Schedule(answer.order, f"by {self._model.name}: {answer.reason[:300].rstrip('.')}")
 
     def _question(self, kinds: Sequence[Kind], failed: frozenset[Kind]) -> str:
         lines = [f"An image has these degradations: {', '.join(kinds)}."]

@@ -22,7 +22,7 @@ import numpy as np
 from agenticvision.agent.agent import Agent, Policy
 from agenticvision.agent.experience import lessons
 from agenticvision.agent.exploration import Explorer
-from agenticvision.agent.scheduling import Plan
+from agenticvision.agent.scheduling import Schedule
 from agenticvision.core.files import content_hash
 from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.storage.projects import Project
@@ -50,13 +50,13 @@ def remembering(function: Callable[..., T]) -> Callable[..., T]:
     return wrapped
 
 
-def random_order(todo: frozenset[Kind], failed: frozenset[Kind]) -> Plan:
-    return Plan([sorted(todo)[row] for row in _random().permutation(len(todo))])
+def random_order(todo: frozenset[Kind], failed: frozenset[Kind]) -> Schedule:
+    return Schedule([sorted(todo)[row] for row in _random().permutation(len(todo))])
 
 
-def fixed_order(todo: frozenset[Kind], failed: frozenset[Kind]) -> Plan:
+def fixed_order(todo: frozenset[Kind], failed: frozenset[Kind]) -> Schedule:
     """The reverse of the order in which a camera meets the faults."""
-    return Plan([each.kind for each in in_camera_order(Degradation(k, 0) for k in todo)][::-1])
+    return Schedule([each.kind for each in in_camera_order(Degradation(k, 0) for k in todo)][::-1])
 
 
 @cache

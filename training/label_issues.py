@@ -18,13 +18,13 @@ from sklearn.linear_model import LogisticRegression
 import agenticvision as agv
 from agenticvision.curation.labels.concepts import concepts_named, own_classes
 from agenticvision.vision.boxes import overlaps, picture_of
-from agenticvision.vision.detection.audit import Audit, Labelled
+from agenticvision.vision.detection.audit import Audit, LabelledBox
 from agenticvision.vision.detection.found import one_per_object
 from agenticvision.vision.detection.hub import DETR
 from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
-from agenticvision.vision.zero_shot import Classifier
+from agenticvision.vision.zero_shot import ZeroShotClassifier
 
 ROUNDS, SHARE = 8, 0.1
 
@@ -34,12 +34,14 @@ def examples(dataset: fo.Dataset) -> Iterator[tuple[str, list[float], bool]]:
     rng, detector = np.random.default_rng(0), load_detector(DETR.name)
     every = np.array(dataset.values("ground_truth.detections.label", unwind=True))
     concepts = concepts_named(names := sorted({*every.tolist()}))
-    ours, classifier = own_classes(concepts, detector.classes), Classifier(concepts)
+    ours, classifier = own_classes(concepts, detector.classes), ZeroShotClassifier(concepts)
     for sample in dataset.match({"ground_truth.detections.0": {"$exists": True}}):
         pixels = load_image(sample.filepath).pixels
         seen = detector.detect(pixels, 0.05)
         found = one_per_object(replace(f, label=ours[f.label]) for f in seen if f.label in ours)
-        truth = [Labelled(b.label, tuple(b.bounding_box)) for b in sample.ground_truth.detections]
+        truth = [
+            LabelledBox(b.label, tuple(b.bounding_box)) for b in sample.ground_truth.detections
+        ]
         vectors = load_encoder(SIGLIP.name).embed_images([picture_of(b.box, pixels) for b in truth])
         looks = [dict(zip(names, row, strict=True)) for row in classifier.logits(vectors)]
         for number in range(ROUNDS):

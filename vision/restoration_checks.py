@@ -11,7 +11,7 @@ from agenticvision.vision.pixels import (
     to_floats,
     to_grey,
 )
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 _SIDE = 256
 _UNSEEN_PSNR = 48
@@ -22,7 +22,7 @@ _MAX_SHIFT = 1.5  # Pixels of the input.
 _MAX_SHIFT_OF_A_TRAIL = 0.025  # Of the long side: an object is at the head of its trail.
 
 
-def find_harm(tool: Tool, before: Pixels, after: Pixels) -> str | None:
+def find_harm(tool: RestorationTool, before: Pixels, after: Pixels) -> str | None:
     """Says why `after` must not replace `before`, if there is a reason."""
     if before.shape == after.shape and cv2.PSNR(before, after) > _UNSEEN_PSNR:
         return "it changes nothing that can be seen"

@@ -45,7 +45,7 @@ class Concept:
         return _unit(names + (_caption_vector(self.definition) if self.definition else 0))
 
 
-class Classifier:
+class ZeroShotClassifier:
     def __init__(self, concepts: Sequence[Concept]) -> None:
         self._texts = np.stack([concept.vector() for concept in concepts])
         self._examples = [concept.examples for concept in concepts]

@@ -23,7 +23,7 @@ from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.history import History
 from agenticvision.storage.labels import names_in
 from agenticvision.storage.views import image_view, require_samples
-from agenticvision.vision.augmentation.recipes import Recipe, Written
+from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
 
 
 @dataclass
@@ -61,7 +61,7 @@ class AugmentReport(Report):
 @step("Augment")
 def augment(
     samples: SampleCollection,
-    operations: Annotated[list[Written] | None, Field(description=OPERATIONS_HELP)] = None,
+    operations: Annotated[list[OperationSpec] | None, Field(description=OPERATIONS_HELP)] = None,
     copies: Annotated[
         int | None,
         Field(ge=0, le=100, description="How many of each image; 1 if only operations are given"),

@@ -9,13 +9,13 @@ from statistics import median
 from agenticvision.curation.augmentation.generator import CopyRequest, SampleGenerator
 from agenticvision.curation.augmentation.originals import Original
 from agenticvision.storage.labels import names_in
-from agenticvision.vision.augmentation.recipes import Recipe, Written
+from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
 
 MOST_COPIES = 20
 """Of one image. More would teach a model that image, and not the class."""
 
 # Mild enough for traffic and the sea: nothing is turned upside down, and colours keep their names.
-EVERYDAY: tuple[Written, ...] = (
+EVERYDAY: tuple[OperationSpec, ...] = (
     "HorizontalFlip(p=0.5)",
     "Affine(scale=(0.85, 1.1), rotate=(-4, 4), keep_ratio=True, fill=114)",
     "ColorJitter(brightness=(0.75, 1.25), contrast=(0.8, 1.2), hue=(-0.015, 0.015))",

@@ -18,7 +18,7 @@ from agenticvision.vision.augmentation.regions import (
     resized_layer,
     stretched,
 )
-from agenticvision.vision.augmentation.scene import Mark, Scene, Thing
+from agenticvision.vision.augmentation.scene import Mark, Scene, SceneObject
 from agenticvision.vision.boxes import pixel_slices
 from agenticvision.vision.pixels import Pixels
 
@@ -56,7 +56,7 @@ def to_scene(
         for source in sources
         if source.kind is fo.Detection and len(source.stored.get("bounding_box") or ()) == 4
     ]
-    things += [Thing(None, (mark,)) for marks in by_box.values() for mark in marks]
+    things += [SceneObject(None, (mark,)) for marks in by_box.values() for mark in marks]
     maps = {s.field: _map_of(s) for s in sources if s.kind in _MAPS}
     layers = {name: resized_layer(each, *size) for name, each in maps.items() if each is not None}
     return Scene(pixels, tuple(things), layers).tidied()
@@ -65,7 +65,7 @@ def to_scene(
 def to_labels(scene: Scene, sample: Document, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A value for each field that `sample` has labels in, or that got some from another image."""
     found = defaultdict(list)
-    for thing in scene.things:
+    for thing in scene.objects:
         for field, label in _labels_of(thing, scene.size):
             found[field].append(label)
     values = {}
@@ -90,7 +90,7 @@ def _mark(source: _Source, size: Any) -> Mark:
     return Mark(source, shapely.MultiLineString(lines))
 
 
-def _box(source: _Source, marks: list[Mark], size: Any, named: bool) -> Thing:
+def _box(source: _Source, marks: list[Mark], size: Any, named: bool) -> SceneObject:
     left, top, width, height = np.multiply(source.stored["bounding_box"], [*size, *size])
     footprint = box = shapely.box(left, top, left + width, top + height)
     if box.area and (source.stored.get("mask") or source.stored.get("mask_path")):
@@ -102,10 +102,12 @@ def _box(source: _Source, marks: list[Mark], size: Any, named: bool) -> Thing:
     # A turned box grows, and one around a turned outline does not.
     if outline := next((m.shape for m in marks if m.shape is not None and m.shape.area), None):
         footprint = stretched(outline, outline.bounds, box.bounds)
-    return Thing(source.stored.get("label") if named else None, (Mark(source, footprint), *marks))
+    return SceneObject(
+        source.stored.get("label") if named else None, (Mark(source, footprint), *marks)
+    )
 
 
-def _labels_of(thing: Thing, size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
+def _labels_of(thing: SceneObject, size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
     link: Document = {}
     mask = next((mark.shape for mark in thing.marks if mark.label == _MASK), None)
     for mark in thing.marks:

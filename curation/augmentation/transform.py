@@ -22,7 +22,7 @@ from agenticvision.storage import database
 from agenticvision.storage.projects import create_dataset
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.views import image_view, require_samples
-from agenticvision.vision.augmentation.recipes import Recipe, Written
+from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
 
 OPERATIONS_HELP = (
     "albumentations' transforms, CutMix, MixUp, Mosaic, CopyPaste, Haze, Rain or Night, "
@@ -35,7 +35,7 @@ _INFO_KEY = "agenticvision_transform"
 @step("Transform")
 def transform(
     samples: SampleCollection,
-    operations: Annotated[list[Written], Field(min_length=1, description=OPERATIONS_HELP)],
+    operations: Annotated[list[OperationSpec], Field(min_length=1, description=OPERATIONS_HELP)],
     name: Annotated[
         str | None, Field(description="The new dataset's name; by default made from this one's")
     ] = None,
@@ -61,7 +61,7 @@ def transform(
     return report
 
 
-def checked_recipe(operations: Sequence[Written], originals: Sequence[Original]) -> Recipe:
+def checked_recipe(operations: Sequence[OperationSpec], originals: Sequence[Original]) -> Recipe:
     recipe, known = Recipe(operations), {name for each in originals for name in each.classes}
     for name in recipe.classes - known:
         raise unknown_name("class", name, known)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from scipy.optimize import linear_sum_assignment
 
 from agenticvision.vision.boxes import overlaps
-from agenticvision.vision.detection.audit import Finding, Labelled
+from agenticvision.vision.detection.audit import Finding, LabelledBox
 
 _AGREED, _SAME_OBJECT = 0.5, 0.2
 
@@ -48,7 +48,9 @@ class Comparison:
         self.other, self.names = other, names
         self.by_class: dict[str, Agreement] = defaultdict(Agreement)
 
-    def findings(self, ours: Sequence[Labelled], others: Sequence[Labelled]) -> Iterator[Finding]:
+    def findings(
+        self, ours: Sequence[LabelledBox], others: Sequence[LabelledBox]
+    ) -> Iterator[Finding]:
         """Each fix is to do as the other field does."""
         theirs = [each._replace(name=self.names.get(each.name, each.name)) for each in others]
         shared = overlaps([each.box for each in ours], [each.box for each in theirs])

@@ -31,7 +31,7 @@ from agenticvision.storage.views import image_view
 from agenticvision.vision.detection.audit import Audit, Finding
 from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.detection.loading import load_detector
-from agenticvision.vision.zero_shot import Classifier, Concept
+from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
 
 _LOWEST_CONFIDENCE = 0.05
 _SHOWN = 5
@@ -146,7 +146,7 @@ def _audited(
         if len(names) > 1 and audit.boxes[index].name in names
     ]
     vectors = look_at(dataset, field, doubtful, "find_label_issues")[0] if doubtful else {}
-    classifier = Classifier(concepts) if vectors else None
+    classifier = ZeroShotClassifier(concepts) if vectors else None
     for sample, boxes, audit in audits():
         looks = {
             index: dict(zip(names, classifier.logits(vectors[box["_id"]][None])[0], strict=True))

@@ -15,7 +15,7 @@ from agenticvision.storage.labels import labels_in
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.samples import write_samples
 from agenticvision.vision.boxes import Box, overlaps
-from agenticvision.vision.detection.audit import Finding, Fix, IssueKind, Labelled
+from agenticvision.vision.detection.audit import Finding, Fix, IssueKind, LabelledBox
 
 _SURE = 0.8
 
@@ -42,10 +42,10 @@ class Issue:
     id: str
 
 
-def as_labelled(box: Document) -> Labelled:
+def as_labelled(box: Document) -> LabelledBox:
     place = box.get("bounding_box") or ()
     whole = tuple(place) if len(place) == 4 and None not in place else (0.0, 0.0, 0.0, 0.0)
-    return Labelled(box.get("label") or "", whole, bool(box.get("iscrowd")))
+    return LabelledBox(box.get("label") or "", whole, bool(box.get("iscrowd")))
 
 
 class IssueWriter:

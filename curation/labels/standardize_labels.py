@@ -33,7 +33,7 @@ from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.history import History
 from agenticvision.storage.views import label_path
-from agenticvision.vision.zero_shot import Classifier, Concept
+from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
 
 _LOOKED_AT, _EXAMPLES = 16, 3
 _SURE = 0.75
@@ -205,7 +205,7 @@ def _verdicts(
         return [(label, new[0].name if new else None, False) for label in labels]
     vectors, run = look_at(samples, field, labels, "standardize_labels")
     report.skipped += run.skipped
-    classifier, seen = Classifier(new), [label for label in labels if label.id in vectors]
+    classifier, seen = ZeroShotClassifier(new), [label for label in labels if label.id in vectors]
     chances = (softmax(classifier.logits(vectors[label.id][None])[0]) for label in seen)
     return [
         (label, new[chance.argmax()].name, bool(chance.max() < _SURE))

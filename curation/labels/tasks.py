@@ -27,7 +27,7 @@ from agenticvision.vision.detection.tiling import detect_in_tiles
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Pixels
-from agenticvision.vision.zero_shot import Classifier, Concept
+from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
 
 _SURE_OF_AN_IMAGE = 0.8
 
@@ -146,7 +146,7 @@ class ClassifyTask(_Labelling):
         self.fields = {field: embedded(fo.Classification, "The model-labelled class of the image")}
 
     def load(self) -> None:
-        self.classifier = Classifier(self.concepts)
+        self.classifier = ZeroShotClassifier(self.concepts)
 
     def wants_pixels(self, item: Item) -> bool:
         return super().wants_pixels(item) and not self.store.known([item.file.hash])

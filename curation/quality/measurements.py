@@ -11,7 +11,7 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.schema import embedded
 from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import LEARNED_KINDS, Levels
-from agenticvision.vision.perceiver.inputs import THUMBNAIL, glimpse
+from agenticvision.vision.perceiver.inputs import THUMBNAIL, extract_inputs
 from agenticvision.vision.perceiver.rating import perceive, perceiver_identity
 from agenticvision.vision.pixels import Floats, Pixels, halve_towards
 from agenticvision.vision.quality import MEASURES, measure
@@ -47,7 +47,7 @@ class MeasureTask(Task):
 
 def _survey(pixels: Pixels) -> Document:
     reduced = halve_towards(pixels, THUMBNAIL, THUMBNAIL)
-    seen = glimpse(pixels, reduced)
+    seen = extract_inputs(pixels, reduced)
     return {
         LEVELS_FIELD: {"_cls": "DynamicEmbeddedDocument", **perceive(pixels, seen)},
         **measure_values(reduced),

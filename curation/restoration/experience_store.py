@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from agenticvision.agent.experience import Experience, Move, Record
+from agenticvision.agent.experience import Experience, Move, MoveRecord
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.files import write_atomically
 from agenticvision.core.records import transaction_in
@@ -30,7 +30,7 @@ class Memory:
             rows = database.execute(
                 "SELECT situation, kind, tool, count(*), sum(won) FROM moves GROUP BY 1, 2, 3"
             )
-            moves = {Move(*row[:3]): Record(*row[3:]) for row in rows}
+            moves = {Move(*row[:3]): MoveRecord(*row[3:]) for row in rows}
         return Experience(
             tools=shipped.tools | own.tools, orders=shipped.orders | own.orders, moves=moves
         )

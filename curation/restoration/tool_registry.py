@@ -14,11 +14,11 @@ from agenticvision.storage.projects import Project
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.restorers.checkpoints import PUBLISHED, checkpoint_tool
 from agenticvision.vision.restorers.functions import find_function, function_tool
-from agenticvision.vision.restorers.tool import ImageFunction, Tool
+from agenticvision.vision.restorers.tool import ImageFunction, RestorationTool
 from agenticvision.vision.restorers.toolbox import built_in_tools
 
 _PROBE_SIDE = 64
-_in_this_process: dict[tuple[Path, str], Tool] = {}
+_in_this_process: dict[tuple[Path, str], RestorationTool] = {}
 
 
 class _Entry(BaseModel):
@@ -27,7 +27,7 @@ class _Entry(BaseModel):
     source: str
     scale: int
 
-    def as_tool(self, name: str) -> Tool:
+    def as_tool(self, name: str) -> RestorationTool:
         if self.loader == "checkpoint":
             return checkpoint_tool(name, self.kind, Path(self.source), self.scale)
         try:
@@ -44,13 +44,13 @@ class Toolbox:
     def __init__(self, project: Project) -> None:
         self._path = project.tools
 
-    def all(self) -> list[Tool]:
+    def all(self) -> list[RestorationTool]:
         published = [each.as_tool() for each in PUBLISHED if settings().published_tools]
         entries = _Stored.read(self._path).tools
         stored = {name: entry.as_tool(name) for name, entry in entries.items()}
         return [*built_in_tools(), *published, *(stored | self._temporary()).values()]
 
-    def add(self, name: str, kind: Kind, source: str | Path | ImageFunction) -> Tool:
+    def add(self, name: str, kind: Kind, source: str | Path | ImageFunction) -> RestorationTool:
         """Tries the tool once, so that one which breaks the contract is refused now."""
         if name in [tool.name for tool in built_in_tools()] + [each.name for each in PUBLISHED]:
             raise AgenticVisionError(f"{name} is one of our tools; choose another name.")
@@ -71,7 +71,7 @@ class Toolbox:
             _in_this_process.pop((self._path, name), None)
             stored.tools.pop(name, None)
 
-    def _temporary(self) -> dict[str, Tool]:
+    def _temporary(self) -> dict[str, RestorationTool]:
         return {name: tool for (path, name), tool in _in_this_process.items() if path == self._path}
 
 

@@ -13,7 +13,7 @@ from agenticvision.curation.restoration.tool_registry import Toolbox
 from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
 from agenticvision.vision.kinds import KINDS, Kind
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 ToolName = Annotated[str, Field(pattern=r"^[\w-]+$", description="The tool's name in traces")]
 
@@ -35,7 +35,7 @@ class ToolRecord:
     wins: int
 
     @classmethod
-    def of(cls, tool: Tool, experience: Experience) -> "ToolRecord":
+    def of(cls, tool: RestorationTool, experience: Experience) -> "ToolRecord":
         tally = experience.tools.get(tool.name)
         used = [record for move, record in experience.moves.items() if move.tool == tool.name]
         calls, wins = sum(each.tries for each in used), sum(each.wins for each in used)

@@ -8,7 +8,7 @@ from agenticvision.agent.agent import Agent, Policy
 from agenticvision.agent.experience import Experience, Tally
 from agenticvision.vision.kinds import KINDS, Severity
 from agenticvision.vision.perceiver.rating import rate
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 from agenticvision.vision.restorers.toolbox import built_in_tools
 from support.photos import photo, psnr, spoilt
 from support.toy_world import image, read, restore, tool
@@ -48,7 +48,9 @@ def test_a_dead_end_is_rolled_back_and_another_order_is_tried():
     def derain(pixels):  # Cannot see the streaks once the haze is gone.
         return image(**read(pixels) | {"rain": 0}) if read(pixels)["haze"] else pixels
 
-    result = restore(image(haze=3, rain=3), tool("dehaze", "haze"), Tool("derain", "rain", derain))
+    result = restore(
+        image(haze=3, rain=3), tool("dehaze", "haze"), RestorationTool("derain", "rain", derain)
+    )
     assert result.trace.steps == ("derain", "dehaze")
     assert (result.trace.rollbacks, result.trace.outcome) == (1, "restored")
     assert "Rolled back to the original." in result.trace.story
@@ -67,7 +69,9 @@ def test_a_useless_tool_leaves_the_image_alone():
 
 
 def test_a_crash_costs_only_that_attempt():
-    result = restore(image(noise=3), Tool("bad", "noise", lambda _: 1 / 0), tool("good", "noise"))
+    result = restore(
+        image(noise=3), RestorationTool("bad", "noise", lambda _: 1 / 0), tool("good", "noise")
+    )
     assert verdicts(result) == [("bad", "crashed"), ("good", "accepted")]
 
 

@@ -11,7 +11,7 @@ from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.storage.projects import Project
 from agenticvision.vision.kinds import KINDS
 from agenticvision.vision.perceiver.rating import rate
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 from agenticvision.vision.restorers.toolbox import built_in_tools
 from support.photos import photo
 from support.toy_world import image, restore, tool
@@ -42,7 +42,11 @@ def test_the_shipped_experience_covers_every_tool_and_order():
 
 def test_exploration_finds_out_which_tool_works():
     working = next(tool for tool in built_in_tools() if tool.name == "denoise_net")
-    tools = [Tool("idle", "noise", lambda pixels: pixels), Tool("bad", "noise", len), working]
+    tools = [
+        RestorationTool("idle", "noise", lambda pixels: pixels),
+        RestorationTool("bad", "noise", len),
+        working,
+    ]
     experience = Explorer([photo("coffee")], tools, rate, trials=2, pairs=[]).explore()
     assert experience.rank(tools)[0] is working
     assert experience.tools["bad"].failures == 2 > experience.tools["denoise_net"].failures

@@ -5,7 +5,7 @@ import numpy as np
 from agenticvision.agent.agent import Agent, Policy
 from agenticvision.agent.experience import Experience
 from agenticvision.vision.kinds import KINDS
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 
 def image(**levels):
@@ -23,7 +23,7 @@ def tool(name, kind, leaves=0, blocked_by=None, **side_effects):
             return pixels
         return image(**levels | {kind: leaves} | side_effects)
 
-    return Tool(name, kind, treat)
+    return RestorationTool(name, kind, treat)
 
 
 def restore(

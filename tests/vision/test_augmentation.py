@@ -11,7 +11,7 @@ from agenticvision.vision.augmentation.library import transforms
 from agenticvision.vision.augmentation.mixing import RandomSource
 from agenticvision.vision.augmentation.recipes import Recipe
 from agenticvision.vision.augmentation.regions import mask_of, region_of
-from agenticvision.vision.augmentation.scene import Mark, Scene, Thing
+from agenticvision.vision.augmentation.scene import Mark, Scene, SceneObject
 
 CROP = {"height": 70, "width": 90}
 NEEDED = {
@@ -50,7 +50,9 @@ def painted(rng, channel):
     pixels[layer, channel] = 255
     cv2.circle(pixels, dot[0].astype(int), 4, tuple(map(int, pixels[layer][0] + (0, 0, 255))), -1)
     marks = (Mark("outline", triangle), Mark("keypoint", points=dot))
-    return Scene(pixels, (Thing(str(channel), marks),), {"map": layer * np.uint8(channel + 1)})
+    return Scene(
+        pixels, (SceneObject(str(channel), marks),), {"map": layer * np.uint8(channel + 1)}
+    )
 
 
 def run(operations, seed=0):
@@ -67,7 +69,7 @@ def test_labels_stay_on_their_objects(operation, seed):
     everywhere = tuple(map(slice, made.pixels.shape[:2]))
     for channel in (0, 1):
         painted_here = made.pixels[..., channel] > 127
-        things = [thing for thing in made.things if thing.name == str(channel)]
+        things = [thing for thing in made.objects if thing.name == str(channel)]
         labelled = mask_of(shapely.union_all([thing.area for thing in things]), *everywhere)
         near_paint = cv2.dilate(made.pixels[..., channel], np.ones((5, 5))) > 20
         assert not (labelled & ~near_paint).any()
@@ -76,7 +78,7 @@ def test_labels_stay_on_their_objects(operation, seed):
         near_label = cv2.dilate(labelled.view(np.uint8), np.ones((5, 5))) > 0
         stats = cv2.connectedComponentsWithStats((painted_here & ~near_label).view(np.uint8))[2]
         zoom = 3 if "size" in operation["name"].lower() else 1.7
-        assert stats[1:, cv2.CC_STAT_AREA].max(initial=0) < 0.2 * zoom * scene.things[0].area.area
+        assert stats[1:, cv2.CC_STAT_AREA].max(initial=0) < 0.2 * zoom * scene.objects[0].area.area
         for thing in things:
             for x, y in thing.marks[1].points[np.isfinite(thing.marks[1].points[:, 0])]:
                 assert made.pixels[min(int(y), len(labelled) - 1), int(x - 1e-6), 2] > 127
@@ -90,10 +92,10 @@ def test_every_transform_of_the_library_gives_an_image(name):
 
 def test_flips_and_resizes_move_labels_exactly():
     scene, made = run(["HorizontalFlip", "resize(width=70, height=300)"])
-    left, top, right, bottom = scene.things[0].area.bounds
+    left, top, right, bottom = scene.objects[0].area.bounds
     wanted = ((140 - right) / 2, 3 * top, (140 - left) / 2, 3 * bottom)
     assert made.pixels.shape == (300, 70, 3)
-    assert made.things[0].area.bounds == pytest.approx(wanted, abs=0.01)
+    assert made.objects[0].area.bounds == pytest.approx(wanted, abs=0.01)
 
 
 @pytest.mark.parametrize("parameter", ["sigma", "sigma_limit"])
@@ -107,14 +109,14 @@ def test_one_number_means_that_number(parameter):
 def test_short_names_mean_plain_factors():
     scene, made = run(["RandomScale(scale=0.5)"])
     assert made.size == (70, 50)
-    assert made.things[0].area.area == pytest.approx(scene.things[0].area.area / 4, rel=1e-3)
+    assert made.objects[0].area.area == pytest.approx(scene.objects[0].area.area / 4, rel=1e-3)
 
 
 def test_an_erased_object_loses_its_label_and_a_thickened_one_keeps_its_place():
-    assert not run(["MaskDropout(max_objects=1)"])[1].things
+    assert not run(["MaskDropout(max_objects=1)"])[1].objects
     scene, made = run(["Morphological(scale=5)", "Pad(padding=(0, 0, 300, 300), fill_mask=60)"])
-    (thing,) = made.things
-    assert thing.area.bounds == pytest.approx(scene.things[0].area.bounds, abs=0.01)
+    (thing,) = made.objects
+    assert thing.area.bounds == pytest.approx(scene.objects[0].area.bounds, abs=0.01)
 
 
 def test_a_recipe_can_be_given_again():
@@ -128,7 +130,7 @@ def test_a_recipe_can_be_given_again():
 
 def test_mixup_keeps_the_labels_of_both():
     _, made = run(["MixUp(weight=0.4)"])
-    assert [thing.name for thing in made.things] == ["0", "1"]
+    assert [thing.name for thing in made.objects] == ["0", "1"]
     assert tuple(made.pixels.max(axis=(0, 1))[:2]) == (153, 102)
 
 

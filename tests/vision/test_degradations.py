@@ -13,7 +13,7 @@ from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import KINDS, LEARNED_KINDS, PRESENT, Severity
 from agenticvision.vision.letterbox import bar_shares
 from agenticvision.vision.perceiver.calibration import Calibration
-from agenticvision.vision.perceiver.inputs import glimpse
+from agenticvision.vision.perceiver.inputs import extract_inputs
 from agenticvision.vision.perceiver.rating import rate
 from agenticvision.vision.pixels import rescale
 from agenticvision.vision.quality import measure, overall_score
@@ -27,7 +27,7 @@ def score(pixels):
     return overall_score(
         rate(pixels),
         measure(pixels)["highlights"],
-        is_blank(glimpse(pixels).thumbnail),
+        is_blank(extract_inputs(pixels).thumbnail),
     )
 
 
@@ -113,8 +113,8 @@ def test_a_dead_camera_with_a_clock_is_blank_and_a_boat_on_calm_water_is_not():
     cv2.putText(dead, "2024-05-01 12:00:00", (40, 80), 0, 2, (255, 255, 255), 4)
     water = np.full((1080, 1920, 3), (40, 90, 120), np.uint8)
     water[500:512, 900:912] = 230
-    assert is_blank(glimpse(dead).thumbnail)
-    assert not is_blank(glimpse(water).thumbnail)
+    assert is_blank(extract_inputs(dead).thumbnail)
+    assert not is_blank(extract_inputs(water).thumbnail)
 
 
 def test_a_burnt_out_photo_is_overexposed_and_one_with_a_white_sky_is_not():
@@ -128,7 +128,9 @@ def test_padding_is_not_taken_for_a_fault(shade, bars):
     padding = [(bars[0],) * 2, (bars[1],) * 2, (0, 0)]
     padded = np.pad(photo("motorcycle"), padding, constant_values=shade)
     assert max(map(Severity.of, rate(padded).values())) < PRESENT
-    assert psnr(glimpse(padded).thumbnail, glimpse(photo("motorcycle")).thumbnail) > 12
+    assert (
+        psnr(extract_inputs(padded).thumbnail, extract_inputs(photo("motorcycle")).thumbnail) > 12
+    )
 
 
 def test_a_dark_scene_is_not_taken_for_padding():

@@ -7,7 +7,7 @@ from agenticvision.vision.kinds import KINDS
 from agenticvision.vision.pixels import resize
 from agenticvision.vision.restoration_checks import find_harm
 from agenticvision.vision.restorers import learned
-from agenticvision.vision.restorers.tool import Tool, in_tiles
+from agenticvision.vision.restorers.tool import RestorationTool, in_tiles
 from agenticvision.vision.restorers.toolbox import built_in_tools
 from support.photos import photo, psnr, spoilt
 
@@ -40,7 +40,7 @@ def test_a_tool_takes_any_size(tool, shape):
 
 def test_a_tool_that_crops_is_refused():
     with pytest.raises(ValueError, match="expected uint8"):
-        Tool("crop", "noise", lambda pixels: pixels[1:])(photo("coffee"))
+        RestorationTool("crop", "noise", lambda pixels: pixels[1:])(photo("coffee"))
 
 
 def test_tiles_leave_no_seams():
@@ -82,7 +82,7 @@ def test_a_function_gets_the_padding_it_needs_and_cannot_spoil_its_input():
         return np.invert(pixels, out=pixels)
 
     pixels = photo("coffee")[:30, :41].copy()
-    result = Tool("invert", "noise", invert_in_place, size_multiple=16)(pixels)
+    result = RestorationTool("invert", "noise", invert_in_place, size_multiple=16)(pixels)
     assert np.array_equal(255 - result, pixels)
 
 
@@ -116,4 +116,6 @@ def test_wide_blur_in_a_large_photo_is_treated():
     ],
 )
 def test_harm_is_found(spoil, harm):
-    assert harm in find_harm(Tool("t", "noise", spoil), photo("china"), spoil(photo("china")))
+    assert harm in find_harm(
+        RestorationTool("t", "noise", spoil), photo("china"), spoil(photo("china"))
+    )

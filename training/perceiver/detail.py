@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.perceiver.inputs import glimpse
+from agenticvision.vision.perceiver.inputs import extract_inputs
 from agenticvision.vision.pixels import Floats, Pixels, long_side, rescale, shrink_to
 from training import common, loop
 from training.perceiver.faults import photograph
@@ -41,7 +41,7 @@ def example(photos: RealPhotos, rng: Generator) -> tuple[Pixels, np.float32, Flo
     pixels, faults = photograph(pixels, CHANCES if synthetic else {}, rng)
     if bounds["rain"][0]:  # Not every rainy photo has streaks where the patches fall.
         bounds["rain"] = (1.6, 4.0)
-    seen = glimpse(pixels)
+    seen = extract_inputs(pixels)
     known = as_array(with_faults(bounds, faults), PATCH_KINDS)
     return seen.patches, np.float32(seen.log_zoom), known
 

@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 
 from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.kinds import LEARNED_KINDS
-from agenticvision.vision.perceiver.inputs import Glimpses, glimpse
+from agenticvision.vision.perceiver.inputs import PerceiverInputs, extract_inputs
 from agenticvision.vision.perceiver.rating import WEIGHTS, as_inputs
 from training.perceiver.faults import photograph
 from training.perceiver.networks import Perceiver
@@ -36,7 +36,9 @@ class TypicalInputs(quantization.CalibrationDataReader):
         rng = np.random.default_rng(0)
         for row in rng.permutation(len(paths))[:count]:
             scene = load_image(paths[row]).pixels
-            yield as_inputs(glimpse(photograph(scene, dict.fromkeys(LEARNED_KINDS, 0.1), rng)[0]))
+            yield as_inputs(
+                extract_inputs(photograph(scene, dict.fromkeys(LEARNED_KINDS, 0.1), rng)[0])
+            )
 
 
 def main() -> None:
@@ -51,7 +53,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         full, tidied = Path(folder, "full.onnx"), Path(folder, "tidied.onnx")
         tensors = tuple(map(torch.from_numpy, example.values()))
-        torch.onnx.export(network, tensors, full, input_names=Glimpses._fields, dynamo=False)
+        torch.onnx.export(network, tensors, full, input_names=PerceiverInputs._fields, dynamo=False)
         quantization.quant_pre_process(full, tidied, skip_symbolic_shape=True)
         quantization.quantize_static(
             tidied,

@@ -106,7 +106,7 @@ class SceneRater(nn.Module):
 
 
 class Perceiver(nn.Module):
-    """Batches of `Glimpses` in, a level for each of `LEARNED_KINDS` out."""
+    """Batches of `PerceiverInputs` in, a level for each of `LEARNED_KINDS` out."""
 
     def __init__(self) -> None:
         super().__init__()

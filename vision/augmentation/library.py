@@ -58,7 +58,7 @@ class LibraryOperation:
         if key := getattr(transform, "metadata_key", None):
             inputs[key] = [(chance.partner(()) or scene).pixels]
         moves = hasattr(transform, "apply_to_mask") and self.name != "Morphological"
-        if moves and (scene.things or scene.layers):
+        if moves and (scene.objects or scene.layers):
             transform.mask_interpolation, transform.fill_mask = cv2.INTER_LINEAR, 0
             transform.add_targets({"origins": "mask"})
             inputs["origins"] = coordinate_map(*scene.size)
@@ -75,7 +75,7 @@ class LibraryOperation:
 
     def _objects(self, scene: Scene) -> dict[str, Any]:
         """For the transforms that aim at objects, or spare them."""
-        areas = [thing.area for thing in scene.things if thing.area]
+        areas = [thing.area for thing in scene.objects if thing.area]
         if self.name in _READ_MASKS:
             mask = np.zeros(scene.pixels.shape[:2], np.uint8)
             for area in areas:

@@ -14,7 +14,7 @@ from shapely import Geometry
 from shapely.affinity import translate
 
 from agenticvision.vision.augmentation.regions import mask_of, resized_layer
-from agenticvision.vision.augmentation.scene import Scene, Thing
+from agenticvision.vision.augmentation.scene import Scene, SceneObject
 from agenticvision.vision.augmentation.warps import projected
 from agenticvision.vision.pixels import resize, to_pixels
 
@@ -61,8 +61,8 @@ class MixUp(OwnOperation):
         other = _scaled(chance.partner(()) or scene, *scene.size)
         weight = chance.between(self.weight)
         pixels = to_pixels((scene.pixels * (1 - weight) + other.pixels * weight) / 255)
-        things = scene.things + other.things
-        return replace(scene, pixels=pixels, things=things, sources=scene.sources + other.sources)
+        things = scene.objects + other.objects
+        return replace(scene, pixels=pixels, objects=things, sources=scene.sources + other.sources)
 
 
 class CutMix(OwnOperation):
@@ -86,7 +86,7 @@ class Mosaic(OwnOperation):
         width, height = scene.size
         x, y = (round(side * chance.between(self.centre)) for side in scene.size)
         quarters = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)]
-        whole = replace(scene, things=(), sources=())
+        whole = replace(scene, objects=(), sources=())
         for index, (left, top, right, bottom) in enumerate(quarters):
             part = (chance.partner(()) if index else None) or scene
             room = np.array([right - left, bottom - top])
@@ -117,14 +117,14 @@ class CopyPaste(OwnOperation):
     def _paste_one(self, scene: Scene, donor: Scene, rng: Generator) -> Scene:
         offered = [
             thing.area
-            for thing in donor.things
+            for thing in donor.objects
             if thing.area and thing.name and (not self.classes or thing.name in self.classes)
         ]
         if not offered:
             return scene
         cut_out = offered[rng.integers(len(offered))]
         left, _, right, _ = cut_out.bounds
-        taken = shapely.union_all([thing.area for thing in scene.things if thing.area])
+        taken = shapely.union_all([thing.area for thing in scene.objects if thing.area])
         for attempt in range(_PLACES_TRIED):
             x = int(rng.uniform(0, max(scene.size[0] - (right - left), 0)) - left)
             y = int(rng.normal() * scene.size[1] * 0.15 * attempt / _PLACES_TRIED)
@@ -134,7 +134,9 @@ class CopyPaste(OwnOperation):
         return scene
 
 
-def _moved(things: Sequence[Thing], scale: Sequence[float], shift: Sequence[float]) -> list[Thing]:
+def _moved(
+    things: Sequence[SceneObject], scale: Sequence[float], shift: Sequence[float]
+) -> list[SceneObject]:
     matrix = np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]], np.float64)
     return [projected(thing, matrix) for thing in things]
 
@@ -145,7 +147,9 @@ def _scaled(scene: Scene, width: int, height: int) -> Scene:
     return replace(
         scene,
         pixels=resize(scene.pixels, int(width), int(height)),
-        things=tuple(_moved(scene.things, (width / scene.size[0], height / scene.size[1]), (0, 0))),
+        objects=tuple(
+            _moved(scene.objects, (width / scene.size[0], height / scene.size[1]), (0, 0))
+        ),
         layers={name: resized_layer(each, width, height) for name, each in scene.layers.items()},
     )
 
@@ -159,7 +163,7 @@ def _placed(scene: Scene, corner: Sequence[int], size: tuple[int, int]) -> Scene
     return replace(
         scene,
         pixels=scene.pixels[np.ix_(rows, columns)],
-        things=tuple(_moved(scene.things, (1, 1), corner)),
+        objects=tuple(_moved(scene.objects, (1, 1), corner)),
         layers={name: layer[np.ix_(rows, columns)] for name, layer in scene.layers.items()},
     )
 
@@ -180,5 +184,5 @@ def _overlaid(below: Scene, above: Scene, region: Geometry, feather: int = 0) ->
         layers[name] = lower.copy()
         layers[name][window][covered] = upper[window][covered]
     rest = below.frame.difference(region)
-    things = [*(t.within(rest) for t in below.things), *(t.within(region) for t in above.things)]
+    things = [*(t.within(rest) for t in below.objects), *(t.within(region) for t in above.objects)]
     return Scene(pixels, tuple(things), layers, below.sources + above.sources).tidied()

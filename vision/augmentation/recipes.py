@@ -15,7 +15,7 @@ from agenticvision.vision.augmentation.mixing import CopyPaste, CutMix, MixUp, M
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.weather import WEATHER
 
-Written = str | dict[str, Any]
+OperationSpec = str | dict[str, Any]
 """`{"name": "Resize", "params": {"width": 128, …}}`, or `"Resize(width=128, …)"`."""
 
 _OWN = {kind.__name__: kind for kind in (CutMix, MixUp, Mosaic, CopyPaste, *WEATHER)}
@@ -32,7 +32,7 @@ _PAIR = re.compile(r"tuple\[(int|float|[\w.]*Annotated\[.*\]), \1\]")
 class Recipe:
     """`operations` spells everything out, and can be given to a step again."""
 
-    def __init__(self, written: Sequence[Written]) -> None:
+    def __init__(self, written: Sequence[OperationSpec]) -> None:
         self.operations = [_spelt_out(*_parsed(each)) for each in written]
         self._steps = [_built(**each) for each in self.operations]
 
@@ -47,7 +47,7 @@ class Recipe:
         return scene
 
 
-def _parsed(written: Written) -> tuple[str, Mapping[str, Any]]:
+def _parsed(written: OperationSpec) -> tuple[str, Mapping[str, Any]]:
     if isinstance(written, dict):
         for key in written.keys() - {"name", "params"}:
             raise unknown_name("key of an operation,", key, ["name", "params"])

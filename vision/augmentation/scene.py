@@ -44,7 +44,7 @@ class Mark:
 
 
 @dataclass(frozen=True, eq=False)
-class Thing:
+class SceneObject:
     """An object whose labels stay or go together: a box first, then its outline and keypoints.
 
     Attributes:
@@ -63,10 +63,10 @@ class Thing:
 
     def changed(
         self, shapes: Callable[[Geometry], Geometry], points: Callable[[Points], Points]
-    ) -> "Thing":
+    ) -> "SceneObject":
         return replace(self, marks=tuple(mark.changed(shapes, points) for mark in self.marks))
 
-    def within(self, region: Geometry) -> "Thing":
+    def within(self, region: Geometry) -> "SceneObject":
         def inside(points: Points) -> Points:
             return np.where(shapely.intersects_xy(region, *points.T)[:, None], points, np.nan)
 
@@ -86,7 +86,7 @@ class Scene:
     """
 
     pixels: Pixels
-    things: tuple[Thing, ...] = ()
+    objects: tuple[SceneObject, ...] = ()
     layers: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     sources: tuple[str, ...] = ()
 
@@ -101,10 +101,10 @@ class Scene:
     def tidied(self) -> "Scene":
         """Without the objects of which too little is left to know them by."""
 
-        def stays(thing: Thing) -> bool:
+        def stays(thing: SceneObject) -> bool:
             if thing.area is None:
                 return thing.marks[0].is_visible
             is_prominent = thing.seen > 0.01 and thing.area.area >= _PROMINENT * self.frame.area
             return thing.seen >= _LEAST_SEEN or is_prominent
 
-        return replace(self, things=tuple(filter(stays, self.things)))
+        return replace(self, objects=tuple(filter(stays, self.objects)))

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from shapely import Geometry
 
 from agenticvision.vision.augmentation.regions import mask_of, parts_of, region_of
-from agenticvision.vision.augmentation.scene import Points, Scene, Thing
+from agenticvision.vision.augmentation.scene import Points, Scene, SceneObject
 from agenticvision.vision.pixels import Floats, Pixels
 
 _PROBES_A_SIDE = 48
@@ -37,17 +37,17 @@ def follow(scene: Scene, pixels: Pixels, origins: Floats) -> Scene:
     matrix = _homography(origins, scene.size)
     if matrix is None:
         bend = _Bend(origins)
-        things = [copy for thing in scene.things for copy in bend.copies_of(thing)]
+        things = [copy for thing in scene.objects for copy in bend.copies_of(thing)]
     else:
         frame = shapely.box(0, 0, *pixels.shape[1::-1])
-        things = [projected(thing, matrix).within(frame) for thing in scene.things]
+        things = [projected(thing, matrix).within(frame) for thing in scene.objects]
         things = things if real.all() else [_less_erased(thing, real) for thing in things]
     columns, rows = np.moveaxis(np.clip(origins.astype(int), 0, np.subtract(scene.size, 1)), 2, 0)
     layers = {name: (layer[rows, columns].T * real.T).T for name, layer in scene.layers.items()}
-    return replace(scene, pixels=pixels, things=tuple(things), layers=layers).tidied()
+    return replace(scene, pixels=pixels, objects=tuple(things), layers=layers).tidied()
 
 
-def projected(thing: Thing, matrix: NDArray[np.float64]) -> Thing:
+def projected(thing: SceneObject, matrix: NDArray[np.float64]) -> SceneObject:
     def move(points: Points) -> Points:
         moved = np.c_[points, np.ones(len(points))] @ matrix.T
         return moved[:, :2] / moved[:, 2:]
@@ -55,7 +55,7 @@ def projected(thing: Thing, matrix: NDArray[np.float64]) -> Thing:
     return thing.changed(lambda shape: shapely.make_valid(shapely.transform(shape, move)), move)
 
 
-def _less_erased(thing: Thing, real: NDArray[np.bool_]) -> Thing:
+def _less_erased(thing: SceneObject, real: NDArray[np.bool_]) -> SceneObject:
     if thing.area is None:
         return thing
     left, top, right, bottom = map(round, thing.area.bounds)
@@ -90,7 +90,7 @@ class _Bend:
         steps = [np.linalg.norm(np.diff(origins, axis=axis), axis=2) for axis in (0, 1)]
         self.steps = [float(np.median(step[step > 0])) if step.any() else 1.0 for step in steps]
 
-    def copies_of(self, thing: Thing) -> Iterator[Thing]:
+    def copies_of(self, thing: SceneObject) -> Iterator[SceneObject]:
         """A mirrored border shows an object again, and shuffled tiles cut it into several."""
         if thing.area is None:
             yield thing.changed(self.shape, self.points)

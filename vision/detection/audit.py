@@ -23,7 +23,7 @@ _WRONG_CLASS = (-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
 _MISSING = (-4.01, 0.79, -2.24, -0.54, 0.8)
 
 
-class Labelled(NamedTuple):
+class LabelledBox(NamedTuple):
     name: str
     box: Box
     is_crowd: bool = False
@@ -44,7 +44,7 @@ class Finding:
 
 class Audit:
     def __init__(
-        self, boxes: Sequence[Labelled], found: Sequence[FoundObject], size: tuple[int, int]
+        self, boxes: Sequence[LabelledBox], found: Sequence[FoundObject], size: tuple[int, int]
     ) -> None:
         self.boxes, self.found, self.size = boxes, found, size
         places, seen = [each.box for each in boxes], [each.box for each in found]

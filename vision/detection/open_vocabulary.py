@@ -17,7 +17,7 @@ from agenticvision.vision.detection.hub import DETR, OWL
 from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.pixels import Floats, Pixels
-from agenticvision.vision.zero_shot import Classifier, Concept, relatedness
+from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier, relatedness
 
 _DETR_FROM, _OWL_FROM = 0.05, 0.01
 _OWL_SURE = 0.5  # OWL-ViT's scores are low, also where it is right.
@@ -65,7 +65,9 @@ class OpenVocabulary:
         self._needs_judge = is_new | ~is_plain
         others = [*compress(classes, ~kin.any(axis=1)), *_SCENERY]
         rivals = relatedness(others, [each.words for each in concepts]).max(axis=1) < _NO_RIVAL
-        self._judge = Classifier([*concepts, *(Concept(n, n) for n in compress(others, rivals))])
+        self._judge = ZeroShotClassifier(
+            [*concepts, *(Concept(n, n) for n in compress(others, rivals))]
+        )
 
     def detect(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
         candidates = self._candidates(

@@ -21,7 +21,7 @@ TONE_SHARES = (0.0001, 0.003, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.997, 0.99
 _HIDES_GRAIN = np.interp(range(256), (0, 20, 110, 220, 255), (4, 0, 0, 1, 4)).astype(np.float32)
 
 
-class Glimpses(NamedTuple):
+class PerceiverInputs(NamedTuple):
     """What is kept of an image.
 
     Attributes:
@@ -39,7 +39,7 @@ class Glimpses(NamedTuple):
     log_zoom: float
 
 
-def glimpse(pixels: Pixels, reduced: Pixels | None = None) -> Glimpses:
+def extract_inputs(pixels: Pixels, reduced: Pixels | None = None) -> PerceiverInputs:
     """`reduced` saves time if the caller has already halved the image towards the thumbnail."""
     reduced = halve_towards(pixels if reduced is None else reduced, THUMBNAIL, THUMBNAIL)
     bars = bar_shares(reduced)
@@ -57,7 +57,7 @@ def glimpse(pixels: Pixels, reduced: Pixels | None = None) -> Glimpses:
         for centre in _best_places(detail, 4, 2)
     ]
     log_zoom = min(max(math.log2(zoom), -3), 2)
-    return Glimpses(thumbnail, tones_of(thumbnail), np.stack(native + standard), log_zoom)
+    return PerceiverInputs(thumbnail, tones_of(thumbnail), np.stack(native + standard), log_zoom)
 
 
 def tones_of(thumbnail: Pixels) -> Floats:

@@ -11,7 +11,7 @@ from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import WebWeights, checksum, identify, unavailable
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 _TILE = 512  # Published networks need up to a few GB for this many pixels.
 _GITHUB = "https://github.com"
@@ -24,7 +24,7 @@ class Published:
     weights: WebWeights
     scale: int = 1
 
-    def as_tool(self) -> Tool:
+    def as_tool(self) -> RestorationTool:
         return _tool(self.name, self.kind, self.weights.fetch, self.scale, self.weights.url)
 
 
@@ -70,12 +70,14 @@ PUBLISHED = (
 )
 
 
-def checkpoint_tool(name: str, kind: Kind, path: Path, scale: int | None = None) -> Tool:
+def checkpoint_tool(name: str, kind: Kind, path: Path, scale: int | None = None) -> RestorationTool:
     """Without `scale`, the checkpoint is loaded now to read it."""
     return _tool(name, kind, lambda: path, scale or _load(path).scale, identify(str(path)))
 
 
-def _tool(name: str, kind: Kind, locate: Callable[[], Path], scale: int, version: str) -> Tool:
+def _tool(
+    name: str, kind: Kind, locate: Callable[[], Path], scale: int, version: str
+) -> RestorationTool:
     def restore(pixels: Pixels) -> Pixels:
         from agenticvision.vision.restorers.tensors import from_batch, to_batch
 
@@ -86,7 +88,7 @@ def _tool(name: str, kind: Kind, locate: Callable[[], Path], scale: int, version
         return from_batch(model(batch.transpose(0, 1)).transpose(0, 1))
 
     tile = max(_TILE // scale, 128)
-    return Tool(
+    return RestorationTool(
         name, kind, restore, scale, tile=tile, version=version, load=lambda: _load(locate())
     )
 

@@ -10,15 +10,15 @@ from agenticvision.core.errors import AgenticVisionError, first_line
 from agenticvision.core.files import content_hash
 from agenticvision.core.weights import identify
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.restorers.tool import ImageFunction, Tool
+from agenticvision.vision.restorers.tool import ImageFunction, RestorationTool
 
 
-def function_tool(name: str, kind: Kind, function: ImageFunction, scale: int) -> Tool:
+def function_tool(name: str, kind: Kind, function: ImageFunction, scale: int) -> RestorationTool:
     try:
         version = content_hash(inspect.getsource(function).encode())[:12]
     except (OSError, TypeError):  # Typed at a prompt, or no plain function.
         version = getattr(function, "__qualname__", type(function).__qualname__)
-    return Tool(name, kind, function, scale, version=version)
+    return RestorationTool(name, kind, function, scale, version=version)
 
 
 def find_function(reference: str) -> ImageFunction:

@@ -15,7 +15,7 @@ _MARGIN = 64  # Pixels of the result that neighbouring tiles share, on each side
 
 
 @dataclass(frozen=True)
-class Tool:
+class RestorationTool:
     """Treats a degradation without cropping or shifting, so that labels stay valid.
 
     Attributes:

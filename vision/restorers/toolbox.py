@@ -7,7 +7,7 @@ from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels, rescale
 from agenticvision.vision.restorers import classical
 from agenticvision.vision.restorers.framing import at_working_size, inside_bars
-from agenticvision.vision.restorers.tool import Tool
+from agenticvision.vision.restorers.tool import RestorationTool
 
 _SENSOR: tuple[Kind, ...] = ("noise", "jpeg")
 _ALL_DETAIL: tuple[Kind, ...] = (*_SENSOR, "motion_blur", "defocus_blur", "rain")
@@ -26,44 +26,52 @@ _TILE = 1024
 
 
 @cache
-def built_in_tools() -> tuple[Tool, ...]:
+def built_in_tools() -> tuple[RestorationTool, ...]:
     detail, tone = (identify(str(bundled(f"{name}.safetensors"))) for name in ("detail", "tone"))
 
-    def cleaner(name: str, kind: Kind) -> Tool:
+    def cleaner(name: str, kind: Kind) -> RestorationTool:
         function = partial(_detail, job=kind)
-        return Tool(name, kind, function, also=ALSO_TREATS[kind], tile=_TILE, version=detail)
+        return RestorationTool(
+            name, kind, function, also=ALSO_TREATS[kind], tile=_TILE, version=detail
+        )
 
-    def deblurrer(name: str, kind: Kind) -> Tool:
+    def deblurrer(name: str, kind: Kind) -> RestorationTool:
         function = at_working_size(partial(_detail, job=kind))
-        return Tool(name, kind, function, also=ALSO_TREATS[kind], version=detail)
+        return RestorationTool(name, kind, function, also=ALSO_TREATS[kind], version=detail)
 
-    def upscaler(scale: int) -> Tool:
+    def upscaler(scale: int) -> RestorationTool:
         job = f"upscale_x{scale}"
         function = partial(_detail, job=job, scale=scale)
         name, also = f"upscale_net_x{scale}", ALSO_TREATS[job]
-        return Tool(name, "low_resolution", function, scale, also, _TILE // scale, version=detail)
+        return RestorationTool(
+            name, "low_resolution", function, scale, also, _TILE // scale, version=detail
+        )
 
-    def toner(name: str, kind: Kind) -> Tool:
-        return Tool(name, kind, inside_bars(partial(_tone, job=kind)), version=tone)
+    def toner(name: str, kind: Kind) -> RestorationTool:
+        return RestorationTool(name, kind, inside_bars(partial(_tone, job=kind)), version=tone)
 
     return (
         cleaner("denoise_net", "noise"),
-        Tool("non_local_means", "noise", classical.non_local_means),
+        RestorationTool("non_local_means", "noise", classical.non_local_means),
         deblurrer("deshake_net", "motion_blur"),
-        Tool("sharpen_along_shake", "motion_blur", at_working_size(classical.sharpen_along_shake)),
+        RestorationTool(
+            "sharpen_along_shake", "motion_blur", at_working_size(classical.sharpen_along_shake)
+        ),
         deblurrer("refocus_net", "defocus_blur"),
-        Tool("unsharp_mask", "defocus_blur", at_working_size(classical.unsharp_mask)),
+        RestorationTool("unsharp_mask", "defocus_blur", at_working_size(classical.unsharp_mask)),
         cleaner("deblock_net", "jpeg"),
-        Tool("smooth_blocks", "jpeg", classical.smooth_blocks),
+        RestorationTool("smooth_blocks", "jpeg", classical.smooth_blocks),
         cleaner("derain_net", "rain"),
-        Tool("remove_streaks", "rain", classical.remove_streaks),
+        RestorationTool("remove_streaks", "rain", classical.remove_streaks),
         toner("dehaze_net", "haze"),
-        Tool("lift_veil", "haze", inside_bars(classical.lift_veil)),
+        RestorationTool("lift_veil", "haze", inside_bars(classical.lift_veil)),
         toner("brighten_net", "low_light"),
-        Tool("lift_exposure", "low_light", inside_bars(classical.lift_exposure)),
+        RestorationTool("lift_exposure", "low_light", inside_bars(classical.lift_exposure)),
         upscaler(2),
         upscaler(4),
-        Tool("back_projection_x4", "low_resolution", partial(classical.back_project, scale=4), 4),
+        RestorationTool(
+            "back_projection_x4", "low_resolution", partial(classical.back_project, scale=4), 4
+        ),
     )
 
 

@@ -2,7 +2,7 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
-from agenticvision.vision.detection.audit import Audit, Labelled
+from agenticvision.vision.detection.audit import Audit, LabelledBox
 from agenticvision.vision.detection.found import FoundObject
 from support.toy_sets import box
 
@@ -104,7 +104,7 @@ def test_a_fix_does_not_undo_a_later_edit(dataset):
 )
 def test_each_kind_of_issue(boxes, wanted):
     audit = Audit(
-        [Labelled(*each) for each in boxes], [FoundObject("car", 0.998, LEFT)], (640, 480)
+        [LabelledBox(*each) for each in boxes], [FoundObject("car", 0.998, LEFT)], (640, 480)
     )
     looks = {index: {"car": 8, "boat": 0} for index in audit.unconfirmed()}
     assert [(f.kind, f.fix) for f in audit.findings(looks) if f.score >= 0.5] == wanted
