@@ -208,7 +208,11 @@ def _act(turn: Turn, _: State) -> None:
     assert task
     bench = _bench(turn)
     samples, found_before = bench.subject_of(task.step), bench.found
-    if turn.undo is None and task.reason and actions.actions()[task.step.action].writes:
+    if (
+        turn.undo is None
+        and task.reason
+        and actions.actions()[task.step.action].effects.edits_dataset
+    ):
         version = History(database.dataset_of(samples)).ensure_saved(
             f"“{turn.request[:80]}”", permanent=True
         )

@@ -11,7 +11,7 @@ from agenticvision.assistant.actions import actions
 from agenticvision.assistant.plans import Mode, Plan, PlanStep, Scope, Situation, UnfitError
 from agenticvision.core.errors import AgenticVisionError, SampleError
 from agenticvision.core.llm import LanguageModel
-from agenticvision.engine.step import Parameter
+from agenticvision.engine.parameters import Parameter
 from agenticvision.vision.kinds import Kind
 
 _INSTRUCTIONS = """You plan work on an image dataset. Answer with JSON in the given form.

@@ -16,6 +16,7 @@ from agenticvision.assistant.plans import Tool
 from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
 from agenticvision.core.records import Record
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
 
@@ -48,13 +49,13 @@ class _Servers(Record):
     servers: dict[str, Server] = {}
 
 
-@step("List MCP servers", writes=False, in_app=False)
+@step("List MCP servers", effects=Effect.NONE, in_app=False)
 def mcp_servers() -> list[Server]:
     """Lists the project's MCP servers, with their tools."""
     return list(_Servers.read(current_project().servers).servers.values())
 
 
-@step("Add an MCP server", writes=False, in_app=False)
+@step("Add an MCP server", effects=Effect.CHANGES_PROJECT | Effect.USES_NETWORK, in_app=False)
 def add_mcp_server(
     name: Annotated[
         str, Field(pattern=r"^[\w-]{1,40}$", description="One that exists is replaced")
@@ -94,7 +95,7 @@ def add_mcp_server(
     return server
 
 
-@step("Remove an MCP server", writes=False, in_app=False)
+@step("Remove an MCP server", effects=Effect.CHANGES_PROJECT, in_app=False)
 def remove_mcp_server(name: Annotated[str, Field(description="The server's name")]) -> Server:
     """Removes an MCP server from the project."""
     require_administrator("remove an MCP server")
@@ -102,7 +103,7 @@ def remove_mcp_server(name: Annotated[str, Field(description="The server's name"
         return stored.servers.pop(_server(name).name)
 
 
-@step("Call a tool", writes=False, in_app=False)
+@step("Call a tool", effects=Effect.USES_NETWORK, in_app=False)
 def call_tool(
     server: Annotated[str, Field(description="The MCP server's name")],
     tool: Annotated[str, Field(description="One of its tools")],

@@ -18,8 +18,9 @@ from agenticvision.assistant.workflows import run_workflow, workflows
 from agenticvision.core.errors import AgenticVisionError, as_sentence, unknown_name
 from agenticvision.core.identity import working_via
 from agenticvision.engine import progress
+from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.rendering import as_json, as_text
-from agenticvision.engine.step import Parameter, Step
+from agenticvision.engine.step import Step
 from agenticvision.storage.mongodb import ensure_mongodb
 from agenticvision.storage.views import load_saved_view
 

@@ -12,6 +12,7 @@ from agenticvision.assistant.plans import Plan
 from agenticvision.assistant.sentences import embed
 from agenticvision.core.errors import unknown_name
 from agenticvision.core.records import Record, transaction_in
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
 
@@ -36,7 +37,7 @@ class Preferences(Record):
         return "\n".join(lines) or "There are no preferences."
 
 
-@step("Set the assistant's preferences", writes=False)
+@step("Set the assistant's preferences", effects=Effect.CHANGES_PROJECT)
 def prefer(
     action: Annotated[str | None, Field(description="A step; without one, it only lists")] = None,
     values: Annotated[

@@ -18,6 +18,7 @@ from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.records import problem_in
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
@@ -107,7 +108,7 @@ def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | No
     return path
 
 
-@step("List workflows", writes=False)
+@step("List workflows", effects=Effect.NONE)
 def workflows() -> list[Workflow]:
     """Lists the workflows that are saved in the project."""
     listed = []
@@ -119,7 +120,14 @@ def workflows() -> list[Workflow]:
     return listed
 
 
-@step("Run a workflow")
+@step(
+    "Run a workflow",
+    effects=Effect.READS_WHOLE_STATE
+    | Effect.CHANGES_DATA
+    | Effect.WRITES_FILES
+    | Effect.TAKES_TIME,
+    opens_edit=True,
+)
 def run_workflow(
     samples: SampleCollection,
     workflow: Annotated[str | Path, Field(description="A saved workflow's name, or a YAML file")],

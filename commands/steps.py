@@ -7,9 +7,10 @@ from typing import Any
 
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.rendering import as_json, as_text
 from agenticvision.engine.reports import Report
-from agenticvision.engine.step import Parameter, Step
+from agenticvision.engine.step import Step
 from agenticvision.storage.database import load_dataset
 from agenticvision.storage.projects import use_project
 from agenticvision.storage.views import load_saved_view

@@ -1,6 +1,10 @@
-"""Settings, read from `AGV_*` environment variables each time they are needed."""
+"""Settings, from the `AGV_*` environment variables. A step reads them once, when it starts."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -8,13 +12,13 @@ import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 
 PerceiverName = Literal["network", "vlm", "second_opinion"]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="AGV_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="AGV_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("agenticvision"))
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("agenticvision"))
@@ -48,10 +52,40 @@ class Settings(BaseSettings):
         return Path(os.path.abspath(path.expanduser()))
 
 
+_fixed: ContextVar[Settings | None] = ContextVar("settings", default=None)
+_VARIABLES = (
+    *(f"AGV_{name.upper()}" for name in Settings.model_fields),
+    # The default folders follow these.
+    "HOME",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
+)
+
+
 def settings() -> Settings:
+    """Returns those that the running step began with, or else those of the environment."""
+    if fixed := _fixed.get():
+        return fixed
+    variables = tuple(os.environ.get(name) for name in _VARIABLES)
+    return _parse(variables)
+
+
+@contextmanager
+def fixed_settings() -> Iterator[None]:
+    """Within it, changes to the environment do not change the settings."""
+    token = _fixed.set(settings())
+    try:
+        yield
+    finally:
+        _fixed.reset(token)
+
+
+@lru_cache(maxsize=1)
+def _parse(variables: tuple[str | None, ...]) -> Settings:
+    """`variables` only key the cache: pydantic reads the environment itself."""
     try:
         return Settings()
     except ValidationError as error:
         problem = error.errors()[0]
         name = f"AGV_{str(problem['loc'][0]).upper()}"
-        raise AgenticVisionError(f"{name}={problem['input']}: {problem['msg']}.") from None
+        raise InvalidInputError(f"{name}={problem['input']}: {problem['msg']}.") from None

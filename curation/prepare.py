@@ -7,6 +7,7 @@ from agenticvision.curation.labels.tasks import DetectTask
 from agenticvision.curation.quality.tag_degradations import rating_tasks
 from agenticvision.curation.restoration.restore import finish_restoring, restoring_tasks
 from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
@@ -16,14 +17,16 @@ from agenticvision.storage.history import History
 from agenticvision.storage.views import image_view
 
 
-@step("Prepare: run every step")
+@step(
+    "Prepare: run every step", effects=Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME
+)
 def prepare(samples: SampleCollection) -> Report:
     """Scores, tags, restores, labels and indexes with the default settings, and saves a version."""
     dataset = dataset_of(samples)
     embed = EmbedTask.for_dataset(dataset)
     tasks = [*rating_tasks(dataset), *restoring_tasks(dataset), DetectTask(), embed]
     ids = image_view(samples).values("_id")
-    report = run_tasks(samples, tasks, "prepare", "Scoring, restoring, labelling, indexing", ids)
+    report = run_tasks(samples, tasks, "Scoring, restoring, labelling, indexing", ids)
     finish_restoring(report, ids)
     embed.register_index(dataset)
     if dataset.has_field(AUTO_LABELS_FIELD):

@@ -5,11 +5,13 @@ from typing import Annotated
 import fiftyone as fo
 from pydantic import Field
 
-from agenticvision.engine.step import VERSION_NUMBER, step
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.parameters import VERSION_NUMBER
+from agenticvision.engine.step import step
 from agenticvision.storage.history import Diff, History, Version
 
 
-@step("Save a version", writes=False)
+@step("Save a version", effects=Effect.READS_WHOLE_STATE)
 def commit(
     dataset: fo.Dataset, message: Annotated[str, Field(description="What this version is")]
 ) -> Version:
@@ -17,13 +19,13 @@ def commit(
     return History(dataset).commit(message)
 
 
-@step("List versions", writes=False)
+@step("List versions", effects=Effect.NONE)
 def versions(dataset: fo.Dataset) -> list[Version]:
     """Lists the dataset's versions, oldest first."""
     return History(dataset).versions()
 
 
-@step("Compare versions", writes=False)
+@step("Compare versions", effects=Effect.NONE)
 def diff(
     dataset: fo.Dataset,
     a: Annotated[
@@ -39,7 +41,7 @@ def diff(
     return (history := History(dataset)).diff(history.numbered(a), b)
 
 
-@step("Go back to a version")
+@step("Go back to a version", effects=Effect.CHANGES_DATA)
 def checkout(
     dataset: fo.Dataset,
     number: Annotated[

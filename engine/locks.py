@@ -1,114 +1,126 @@
 """Steps that change one dataset take turns, whichever process or machine they run in."""
 
 import logging
-import os
-import socket
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from datetime import UTC, datetime, timedelta
+from types import MappingProxyType
 
-import psutil
+import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
-from pymongo.errors import DuplicateKeyError
 
-from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.formats import FORMAT
+from agenticvision.core.errors import ConflictError
 from agenticvision.core.identity import author
-from agenticvision.engine import progress
+from agenticvision.engine.progress import report_status
 from agenticvision.engine.reports import some_of
-from agenticvision.storage.database import (
-    Document,
-    collection,
-    dataset_id,
-    dataset_of,
-    reload_if_stale,
-)
+from agenticvision.storage.database import dataset_id, dataset_of, reload_if_stale
+from agenticvision.storage.heartbeat import heartbeat
+from agenticvision.storage.leases import Lease, live_leases
+from agenticvision.storage.projects import use_project_of
 
 logger = logging.getLogger(__name__)
 
-_LOCKS = "agv.locks"
-_CLEANING = ObjectId(bytes(12))  # The other locks have a dataset's id, or a new one.
-_LEASE = timedelta(seconds=90)
-_RENEWAL, _PATIENCE = 15, 0.3  # Seconds.
-_held: ContextVar[frozenset[ObjectId]] = ContextVar("held", default=frozenset())
+_CLEANUP = ObjectId(bytes(12))
+_SECONDS_BETWEEN_RENEWALS = 10.0
+_SECONDS_BETWEEN_TRIES = 0.3
+
+_held: ContextVar[Mapping[ObjectId | str, Lease]] = ContextVar("held", default=MappingProxyType({}))
 
 
 @contextmanager
-def dataset_lock(samples: SampleCollection | None, label: str) -> Iterator[None]:
-    """A step may call others: it has the turn for them too.
+def dataset_lock(samples: SampleCollection, label: str) -> Iterator[Lease]:
+    """Waits until no other step is at work on the dataset, and keeps others out.
 
-    Without `samples` it waits for no other step, and only keeps a clean-up away.
+    A step may call other steps: it holds the lock for them too.
     """
-    key = ObjectId() if samples is None else dataset_id(dataset_of(samples))
-    if key in _held.get() or (samples is None and _held.get()):
-        yield
+    dataset = dataset_of(samples)
+    if lease := _held.get().get(dataset_id(dataset)):
+        yield lease
         return
-    with _holding(key, label):
-        while (other := collection(_LOCKS).find_one(_CLEANING)) and not _is_abandoned(other):
-            progress.report_status(f"Waiting for {other['what']}")
-            time.sleep(_PATIENCE)
-        if samples is not None:
-            reload_if_stale(dataset_of(samples))
-        yield
+
+    with _working(dataset_id(dataset), label) as lease:
+        reload_if_stale(dataset)
+        yield lease
 
 
 @contextmanager
-def cleanup_lock() -> Iterator[None]:
-    """Refuses while a step is at work. One that starts meanwhile waits."""
-    with _holding(_CLEANING, "Clean up"):
-        others = collection(_LOCKS).find({"_id": {"$ne": _CLEANING}})
-        if busy := [lock["what"] for lock in others if not _is_abandoned(lock)]:
-            raise AgenticVisionError(
-                f"Clean up when no step is at work; now there is: {some_of(busy)}."
-            )
-        yield
+def delaying_cleanup(label: str) -> Iterator[Lease]:
+    """Keeps a clean-up away from work that needs no dataset to itself."""
+    if held := list(_held.get().values()):
+        yield held[-1]
+        return
+
+    with _working(ObjectId(), label) as lease:
+        yield lease
 
 
 @contextmanager
-def _holding(key: ObjectId, label: str) -> Iterator[None]:
-    ours, over = {"_id": key, "turn": ObjectId()}, threading.Event()
-    _wait_for(ours, label)
-    token = _held.set(_held.get() | {key})
-    threading.Thread(target=_renew, args=(ours, over), daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
-        _held.reset(token)
-        collection(_LOCKS).delete_one(ours)
+def name_lock(name: str, label: str) -> Iterator[fo.Dataset | None]:
+    """Locks a dataset that need not exist yet, so that two steps never both create it.
+
+    Yields:
+        The dataset, locked and with its project in use; or None if the name is free to create.
+    """
+    if not fo.dataset_exists(name):
+        with _working(f"name:{name}", label):
+            if not fo.dataset_exists(name):
+                yield None
+                return
+
+    # The name is let go first: a step that holds the dataset may be waiting for it.
+    dataset = fo.load_dataset(name)
+    with use_project_of(dataset), dataset_lock(dataset, label):
+        yield dataset
 
 
-def _wait_for(ours: Document, label: str) -> None:
-    holder = {"what": f"{label}, by {author()}", "host": socket.gethostname(), "pid": os.getpid()}
+@contextmanager
+def cleanup_lock() -> Iterator[Lease]:
+    """Refuses while a step is at work. A step that starts meanwhile waits."""
+    with _holding(_CLEANUP, "Clean up") as lease:
+        busy = [other.purpose for other in live_leases() if other != lease]
+        if busy:
+            raise ConflictError(f"Clean up when no step is at work; now there is: {some_of(busy)}.")
+        yield lease
+
+
+def require_held(lease: Lease) -> None:
+    """Stops a step whose lock has gone to another, before it writes anything more."""
+    if not lease.is_held():
+        raise ConflictError(
+            f"{lease.purpose}, was out of touch with the database for so long that it lost its "
+            "lock, and has stopped. What it had finished is kept; run it again."
+        )
+
+
+@contextmanager
+def _working(key: ObjectId | str, label: str) -> Iterator[Lease]:
+    """Takes the lock first and looks for a clean-up second, as `cleanup_lock` does in reverse."""
+    with _holding(key, label) as lease:
+        while _CLEANUP not in _held.get() and (cleanups := live_leases(_CLEANUP)):
+            _wait_for(cleanups[0])
+        yield lease
+
+
+@contextmanager
+def _holding(key: ObjectId | str, label: str) -> Iterator[Lease]:
+    lease = Lease(key, f"{label}, by {author()}")
     announced = None
-    while True:
-        try:
-            collection(_LOCKS).insert_one(
-                {"format": FORMAT, "seen": datetime.now(UTC)} | holder | ours
-            )
-            return
-        except DuplicateKeyError:
-            other = collection(_LOCKS).find_one(ours["_id"])
-        if other and _is_abandoned(other):
-            collection(_LOCKS).delete_one(other)
-        elif other:
-            if announced != other["turn"]:
-                logger.warning("Waiting for another step on this dataset: %s.", other["what"])
-            announced = other["turn"]
-            progress.report_status(f"Waiting for {other['what']}")
-            time.sleep(_PATIENCE)
+    while not lease.acquire():
+        for other in live_leases(key):
+            if other != announced:
+                logger.warning("Waiting for another step on this dataset: %s.", other.purpose)
+            announced = other
+            _wait_for(other)
+
+    with ExitStack() as stack:
+        stack.callback(lease.release)
+        stack.callback(_held.reset, _held.set({**_held.get(), key: lease}))
+        stack.enter_context(heartbeat(lease.renew, _SECONDS_BETWEEN_RENEWALS))
+        yield lease
 
 
-def _renew(ours: Document, over: threading.Event) -> None:
-    while not over.wait(_RENEWAL):
-        collection(_LOCKS).update_one(ours, {"$set": {"seen": datetime.now(UTC)}})
-
-
-def _is_abandoned(lock: Document) -> bool:
-    if lock["host"] == socket.gethostname() and not psutil.pid_exists(lock["pid"]):
-        return True
-    return bool(datetime.now(UTC) - lock["seen"].replace(tzinfo=UTC) > _LEASE)
+def _wait_for(other: Lease) -> None:
+    report_status(f"Waiting for {other.purpose}")
+    time.sleep(_SECONDS_BETWEEN_TRIES)

@@ -16,7 +16,7 @@ from agenticvision import __version__
 from agenticvision.core.errors import AgenticVisionError, first_line
 from agenticvision.core.libraries import import_extra
 from agenticvision.core.settings import settings
-from agenticvision.engine.worker import Result, Worker
+from agenticvision.engine.worker import SampleResult, Worker
 from agenticvision.storage.database import Document
 from agenticvision.storage.projects import Project, current_project, use_project
 from agenticvision.storage.sample_state import SampleState
@@ -48,7 +48,7 @@ class _Actor:
 
     def run(
         self, samples: list[Document], known: list[Extract]
-    ) -> tuple[list[Result], list[Extract], float]:
+    ) -> tuple[list[SampleResult], list[Extract], float]:
         began, stores = time.monotonic(), _stores_of(self.worker)
         for store, vectors in zip(stores, known, strict=True):
             store.merge(vectors, replacing=True)
@@ -88,7 +88,7 @@ class Cluster:
         while all(slot.preparing for slot in self._slots):
             list(self._collect())
 
-    def run(self, samples: Iterable[Document]) -> Iterator[list[Result]]:
+    def run(self, samples: Iterable[Document]) -> Iterator[list[SampleResult]]:
         remaining = iter(samples)
         while True:
             for slot in (each for each in self._slots if not each.preparing):
@@ -121,7 +121,7 @@ class Cluster:
             self._worker, current_project(), ours, __version__
         )
 
-    def _collect(self) -> Iterator[list[Result]]:
+    def _collect(self) -> Iterator[list[SampleResult]]:
         """Waits for the next thing that an actor finishes."""
         owners = {ref: s for s in self._slots for ref in (s.preparing, *s.batches) if ref}
         is_working = any(slot.batches for slot in self._slots)
@@ -153,7 +153,7 @@ class Cluster:
         self._size, self._deaths = min(max(fitting, 1) * self._worker.batch_size, _LARGEST_BATCH), 0
         yield results
 
-    def _replace(self, slot: _Slot) -> Iterator[list[Result]]:
+    def _replace(self, slot: _Slot) -> Iterator[list[SampleResult]]:
         """Its batches go to others, a sample at a time: one of them may be what kills workers."""
         self._deaths += bool(slot.preparing)
         if self._deaths > _MOST_CRASHES * len(self._slots):
@@ -163,10 +163,8 @@ class Cluster:
             if crashes < _MOST_CRASHES:
                 self._again += (_Batch([each], crashes) for each in batch.samples)
             else:
-                why = [f"it crashed {crashes} Ray workers"]
-                yield [
-                    Result(each["_id"], each["filepath"], {}, why, False) for each in batch.samples
-                ]
+                reason = f"it crashed {crashes} Ray workers"
+                yield [SampleResult.failure(sample, reason) for sample in batch.samples]
         self._ray.kill(slot.actor)
         slot.actor, slot.batches = None, {}
         self._prepare(slot)

@@ -1,30 +1,33 @@
 """Takes per-sample tasks through a view in one pass, decoding each image once."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.core.errors import Cause, StepFailedError
 from agenticvision.core.settings import settings
+from agenticvision.engine.edit import EDITED_REASON, Edit, editing
+from agenticvision.engine.hand_edits import HandEdits
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.ray_workers import cluster_for
 from agenticvision.engine.reports import Report, Skipped
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.task import Task
-from agenticvision.engine.worker import Result, Worker, checked_item, due_tasks
-from agenticvision.storage import database, schema
+from agenticvision.engine.worker import SampleResult, Worker, checked_item, due_tasks
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.history import History
+from agenticvision.storage.fields import PREVIEW_FIELD, Role
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, FileRecord, SampleState
-from agenticvision.storage.samples import read_samples, write_samples
-from agenticvision.storage.views import image_view, require_samples
+from agenticvision.storage.samples import SampleUpdate, read_samples
+from agenticvision.storage.views import image_view, require_samples, sample_ids
+
+MOST_EQUAL_FAILURES = 20
+"""So many in a row are a fault of the model or the machine, and not of the samples."""
 
 _SECONDS_BETWEEN_WRITES = 0.5  # The most finished work that a kill can cost.
 
@@ -32,108 +35,184 @@ _SECONDS_BETWEEN_WRITES = 0.5  # The most finished work that a kill can cost.
 def run_tasks(
     samples: SampleCollection,
     tasks: Iterable[Task],
-    step: str,
     label: str,
     ids: Sequence[ObjectId] | None = None,
 ) -> Report:
-    """Brings `samples` up to date. A task may read what an earlier one wrote.
+    """Brings the samples up to date, in the running step's edit.
 
-    The ids are fixed first, since the work may change the view. Pass `ids` if they already are.
+    Args:
+        samples: The images to work on.
+        tasks: The work, in order. A task may read what an earlier one wrote.
+        label: Names the work on the progress bar.
+        ids: The samples' ids, if they are fixed already. They are fixed first in any case, since
+            the work may change what the view holds.
+
+    Raises:
+        StepFailedError: If many samples in a row fail in the same way.
     """
     images = image_view(samples)
-    ids = images.values("_id") if ids is None else ids
+    ids = sample_ids(images) if ids is None else ids
     if not ids:
         require_samples(images)
-    return _Runner(database.dataset_of(images), tasks).run(ids, step, label)
+
+    distinct_tasks = list({task.key: task for task in tasks}.values())
+    only_reads = not any(task.fields for task in distinct_tasks)
+    with editing(images, label, shared=only_reads) as edit:
+        report = _Runner(edit, distinct_tasks).run(ids, label)
+        edit.complete(report)
+    return report
 
 
 def finished_samples(
     report: Report, ids: Sequence[ObjectId], fields: Iterable[str] = ()
 ) -> Iterator[tuple[Document, FileRecord]]:
     """Reads back those of `ids` that a run did not skip, each with the record of its file."""
-    skipped = {path for path, _ in report.skipped}
+    skipped_ids = {skipped.sample_id for skipped in report.skipped}
     for stored in read_samples(report.dataset, ids, ["filepath", STATE_FIELD, *fields]):
-        if stored["filepath"] not in skipped and (file := SampleState.of(stored).file):
+        file = SampleState.of(stored).file
+        if file and str(stored["_id"]) not in skipped_ids:
             yield stored, file
 
 
 @dataclass
-class _Plan:
+class _DueWork:
+    """The samples that are not up to date, in the order to take them, and what they need."""
+
     ids: list[ObjectId] = field(default_factory=list)
     tasks: set[Task] = field(default_factory=set)
-    overwrites: bool = False
     disk_needed: int = 0
 
 
-class _Runner:
-    def __init__(self, dataset: fo.Dataset, tasks: Iterable[Task]) -> None:
-        self.dataset = dataset
-        self.tasks = list({task.key: task for task in tasks}.values())
-        self.fields = {name: spec for task in self.tasks for name, spec in task.fields.items()}
-        self.report = Report(self.dataset)
+class _FailureStreak:
+    """Counts equal failures in a row."""
 
-    def run(self, ids: Sequence[ObjectId], step: str, label: str) -> Report:
-        schema.check_fields(self.dataset, self.fields | STATE_SCHEMA)
-        plan = self.plan(ids)
-        if not plan.ids:
-            return self.report
-        local = Worker(self.tasks, [task for task in self.tasks if task in plan.tasks])
-        with cluster_for(local) if settings().ray and plan.tasks else nullcontext(local) as worker:
-            worker.load()
-            self.make_ready(plan, step)
-            recipes = {task.key: task.recipe | task.remarks for task in self.tasks}
-            with record_run(step, recipes, self.report):
-                self.work_through(worker.run(self.read(plan.ids)), label, len(plan.ids))
-        return self.report
+    def __init__(self) -> None:
+        self._reason = ""
+        self._length = 0
 
-    def make_ready(self, plan: _Plan, step: str) -> None:
-        if plan.disk_needed:
-            current_project().require_space(plan.disk_needed)
-        if plan.overwrites:
-            self.report.saved_version = History(self.dataset).ensure_saved(step).number
-        schema.declare_fields(self.dataset, self.fields | STATE_SCHEMA)
+    def add(self, result: SampleResult) -> None:
+        failure = next((p for p in result.problems if p.cause is Cause.FAILED), None)
+        if failure is None:
+            if result.processed:
+                self._length = 0
+            return
 
-    def read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
-        names = ["filepath", "metadata", PREVIEW_FIELD, STATE_FIELD, *self.fields]
-        names += [name for task in self.tasks for name in task.reads]
-        return read_samples(self.dataset, ids, names)
-
-    def plan(self, ids: Sequence[ObjectId]) -> _Plan:
-        """Finds the work without decoding."""
-        plan, groups = _Plan(), defaultdict(list)
-        for item in map(checked_item, self.read(ids)):
-            due = due_tasks(item, self.tasks)
-            is_known = item.state.file or item.problems
-            if is_known and not due and not item.state.as_update(item.stored):
-                self.count(Result.of(item))
-                continue
-            groups[tuple(name for task in due for name in task.group(item))].append(
-                item.stored["_id"]
+        reason = re.sub(r"\d+", "", failure.reason)  # Sizes and addresses differ each time.
+        self._length = self._length + 1 if reason == self._reason else 1
+        self._reason = reason
+        if self._length >= MOST_EQUAL_FAILURES:
+            raise StepFailedError(
+                f"Stopped after {self._length} samples in a row on which {failure.reason}; the "
+                f"last was {failure.path}. Their earlier values, and what was finished, are kept."
             )
-            plan.tasks.update(due)
-            plan.overwrites |= any(item[name] is not None for task in due for name in task.fields)
-            plan.disk_needed += sum(task.disk_needed(item) for task in due)
-        plan.ids = [key for members in groups.values() for key in members]
-        return plan
 
-    def work_through(self, batches: Iterator[list[Result]], label: str, total: int) -> None:
-        pending: dict[ObjectId, Document] = {}
-        last_write = time.monotonic()
+
+class _Runner:
+    def __init__(self, edit: Edit, tasks: list[Task]) -> None:
+        self._edit = edit
+        self._tasks = tasks
+        self._fields = list(dict.fromkeys(name for task in tasks for name in task.fields))
+        self._hand_edits = HandEdits(edit.dataset, self._fields)
+        self._report = Report(edit.dataset)
+
+    def run(self, ids: Sequence[ObjectId], label: str) -> Report:
+        self._edit.declare(STATE_SCHEMA, Role.RECORD)
+        for task in self._tasks:
+            self._edit.declare(task.fields, task.role)
+
+        due = self._find_due_work(ids)
+        if not due.ids:
+            return self._report
+
+        local = Worker(self._tasks, [task for task in self._tasks if task in due.tasks])
+        uses_ray = settings().ray and due.tasks
+        with cluster_for(local) if uses_ray else nullcontext(local) as worker:
+            worker.load()
+            if due.disk_needed:
+                current_project().require_space(due.disk_needed)
+
+            self._edit.record(**{task.key: task.recipe | task.remarks for task in self._tasks})
+            if due.tasks:
+                self._edit.start_run()
+            self._save_as_they_come(worker.run(self._read(due.ids)), label, len(due.ids))
+        return self._report
+
+    def _read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
+        names = ["filepath", "metadata", PREVIEW_FIELD, STATE_FIELD, *self._fields]
+        names += [name for task in self._tasks for name in task.reads]
+        return read_samples(self._edit.dataset, ids, names)
+
+    def _find_due_work(self, ids: Sequence[ObjectId]) -> _DueWork:
+        """Decodes nothing. The samples that need no work are counted in the report."""
+        due = _DueWork()
+        groups = defaultdict(list)
+        for item in map(checked_item, self._read(ids)):
+            tasks = due_tasks(item, self._tasks)
+            is_known = item.state.file or item.problems
+            if is_known and not tasks and not item.state.as_update(item.stored):
+                self._count(item.problems, processed=False)
+                continue
+
+            group = tuple(name for task in tasks for name in task.group(item))
+            groups[group].append(item.stored["_id"])
+            due.tasks.update(tasks)
+            due.disk_needed += sum(task.disk_needed(item) for task in tasks)
+            self._hand_edits.remember(item.stored)
+
+        due.ids = [sample_id for members in groups.values() for sample_id in members]
+        return due
+
+    def _save_as_they_come(
+        self, batches: Iterator[list[SampleResult]], label: str, total: int
+    ) -> None:
+        unsaved: list[SampleResult] = []
+        saved_at = time.monotonic()
+        failures = _FailureStreak()
         try:
             with progress_bar(label, total) as advance:
                 for batch in batches:
-                    pending |= {result.id: result.update for result in batch if result.update}
+                    unsaved += batch
+                    if time.monotonic() - saved_at > _SECONDS_BETWEEN_WRITES:
+                        results, unsaved = unsaved, []
+                        self._save(results)
+                        saved_at = time.monotonic()
                     for result in batch:
-                        self.count(result)
-                    if time.monotonic() - last_write > _SECONDS_BETWEEN_WRITES:
-                        write_samples(self.dataset, pending)
-                        pending, last_write = {}, time.monotonic()
-                    for _ in batch:
+                        failures.add(result)
                         advance()
         finally:
-            write_samples(self.dataset, pending)
+            self._save(unsaved)
 
-    def count(self, result: Result) -> None:
-        self.report.skipped += [Skipped(result.path, reason) for reason in result.problems]
-        self.report.processed += result.processed
-        self.report.unchanged += not (result.processed or result.problems)
+    def _save(self, results: list[SampleResult]) -> None:
+        updates = {result.update.id: result.update for result in results}
+        edited = {key for key, update in updates.items() if self._hand_edits.affect(update)}
+        written = self._edit.write(update for key, update in updates.items() if key not in edited)
+
+        refused = {}
+        for skipped in written.skipped:
+            if skipped.cause is Cause.EDITED:
+                edited.add(ObjectId(skipped.sample_id))
+            else:
+                refused[ObjectId(skipped.sample_id)] = [skipped]
+        for sample_id in edited:
+            refused[sample_id] = self._save_beside_edit(updates[sample_id])
+
+        for result in results:
+            refusals = refused.get(result.update.id, [])
+            self._count(result.problems + refusals, result.processed and not refusals)
+
+    def _save_beside_edit(self, update: SampleUpdate) -> list[Skipped]:
+        """Returns why the update was not written after all, if it was not."""
+        if merged := self._hand_edits.merged_with(update):
+            return self._edit.write([merged]).skipped
+        samples = read_samples(self._edit.dataset, [update.id], ["filepath"])
+        return [
+            Skipped(sample["filepath"], EDITED_REASON, Cause.EDITED, update.id)
+            for sample in samples
+        ]
+
+    def _count(self, problems: list[Skipped], processed: bool) -> None:
+        self._report.skipped += problems
+        if processed:
+            self._report.processed += 1
+        elif not problems:
+            self._report.unchanged += 1

@@ -9,7 +9,10 @@ from typing import Any
 import fiftyone as fo
 from fiftyone.core.odm import BaseEmbeddedDocument
 
+from agenticvision.core.errors import SampleError
+from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document
+from agenticvision.storage.fields import Role
 from agenticvision.storage.sample_state import FileRecord, SampleState, fingerprint
 from agenticvision.vision.images import LoadedImage
 from agenticvision.vision.pixels import Pixels
@@ -20,7 +23,8 @@ class Item:
     """One sample on its way through the runner.
 
     Attributes:
-        stored: Its document as it was read, with the fields that the tasks write.
+        stored: Its document as it was read, with the fields that the tasks write. Tasks must not
+            alter it: the write compares it with the database.
         results: What the tasks have produced so far.
         problems: Why it could not be done, or done in full.
     """
@@ -29,11 +33,11 @@ class Item:
     state: SampleState
     image: LoadedImage | None = None
     results: Document = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Skipped] = field(default_factory=list)
     processed: bool = False
 
     def __getitem__(self, name: str) -> Any:
-        """A field's value, as an earlier task left it or else as it is stored."""
+        """Returns a field's value, as an earlier task left it or else as it is stored."""
         return self.results[name] if name in self.results else self.stored.get(name)
 
     @property
@@ -52,18 +56,22 @@ class Item:
 
     def update(self, values: Document) -> None:
         for name, value in values.items():
-            self.results[name] = (
-                value.to_dict() if isinstance(value, BaseEmbeddedDocument) else value
-            )
+            is_label = isinstance(value, BaseEmbeddedDocument)
+            self.results[name] = value.to_dict() if is_label else value
+
+    def skip(self, error: SampleError) -> None:
+        self.problems.append(Skipped.of(self.path, error, self.stored["_id"]))
 
 
 class Task(ABC):
-    """
+    """Work that is done on each sample alone, and not done again while it is up to date.
+
     Attributes:
         key: Names the task in a sample's record. Tasks that write the same fields share a key.
         recipe: Every parameter and model that the result depends on.
-        remarks: What else a run's record should say.
         fields: The fields that it writes.
+        role: What those fields are for.
+        remarks: What else a run's record should say.
         reads: Other fields that it needs.
         needs_pixels: False if it works from the results of earlier tasks alone.
         light: Whether it is quick and thread-safe, and so can run beside the decoder.
@@ -73,6 +81,7 @@ class Task(ABC):
     key: str
     recipe: Document
     fields: dict[str, fo.Field]
+    role = Role.FINDING
     remarks: Document = {}
     reads: Sequence[str] = ()
     needs_pixels = True
@@ -81,16 +90,16 @@ class Task(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """A Ray worker loads the models for itself, and declares no fields."""
-        kept = {
-            k: v
-            for k, v in vars(self).items()
-            if not isinstance(getattr(type(self), k, None), cached_property)
+        state = {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
         }
-        return kept | {"fields": dict.fromkeys(self.fields)}
+        return state | {"fields": dict.fromkeys(self.fields)}
 
     @abstractmethod
     def process(self, items: Sequence[Item]) -> list[Document]:
-        """The values of `fields` for each item."""
+        """Returns the values of `fields` for each item."""
 
     def load(self) -> None:  # noqa: B027
         """Loads models and checks parameters, before any write and only if there is work."""
@@ -99,14 +108,15 @@ class Task(ABC):
         return self.needs_pixels
 
     def group(self, item: Item) -> Sequence[str]:
-        """Samples of one group are taken one after another."""
+        """Names the item's group. The samples of one group are taken one after another."""
         return ()
 
     def disk_needed(self, item: Item) -> int:
+        """Returns about how many bytes the task will write for this item."""
         return 0
 
     def inputs(self, item: Item) -> object:
-        """What the result depends on among the results of earlier tasks, if the recipe omits it."""
+        """Returns those results of earlier tasks that this one's depends on, beyond its recipe."""
         return None
 
     def is_current(self, item: Item) -> bool:

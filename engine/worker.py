@@ -3,12 +3,11 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from bson import ObjectId
-
-from agenticvision.core.errors import AgenticVisionError, SampleError, first_line
+from agenticvision.core.errors import AgenticVisionError, Cause, SampleError, first_line
 from agenticvision.core.libraries import release_freed_memory
+from agenticvision.engine.reports import Skipped
 from agenticvision.engine.task import Item, Task
 from agenticvision.engine.threads import in_threads
 from agenticvision.storage import schema
@@ -16,6 +15,7 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
 from agenticvision.storage.media import save_preview
 from agenticvision.storage.sample_state import STATE_FIELD, FileRecord, SampleState, file_status
+from agenticvision.storage.samples import SampleUpdate
 from agenticvision.vision.images import load_image, pixel_count
 
 logger = logging.getLogger(__name__)
@@ -24,55 +24,63 @@ _SECONDS_BETWEEN_RELEASES = 5
 _PIXELS_PER_BATCH = 50_000_000
 
 
-class Result(NamedTuple):
-    """What became of one sample. `update` is to be set on its document."""
+@dataclass(frozen=True)
+class SampleResult:
+    """What became of one sample in a worker."""
 
-    id: ObjectId
-    path: str
-    update: Document
-    problems: list[str]
+    update: SampleUpdate
+    problems: list[Skipped]
     processed: bool
 
     @classmethod
-    def of(cls, item: Item) -> "Result":
-        update = item.results | item.state.as_update(item.stored)
-        return cls(item.stored["_id"], item.path, update, item.problems, item.processed)
+    def of(cls, item: Item) -> "SampleResult":
+        values = item.results | item.state.as_update(item.stored)
+        return cls(SampleUpdate.of(item.stored, values), item.problems, item.processed)
 
-
-def due_tasks(item: Item, tasks: Iterable[Task]) -> list[Task]:
-    if item.problems:
-        return []
-    return [task for task in tasks if item.state.file is None or not task.is_current(item)]
+    @classmethod
+    def failure(cls, stored: Document, reason: str) -> "SampleResult":
+        problem = Skipped(stored["filepath"], reason, Cause.FAILED, stored["_id"])
+        return cls(SampleUpdate.of(stored, {}), [problem], processed=False)
 
 
 class Worker:
-    """`needed` are those of the tasks that have work to do."""
+    """Runs `tasks` in order. Only those that are `needed`, having work to do, load their models."""
 
     def __init__(self, tasks: list[Task], needed: list[Task]) -> None:
-        self.tasks, self.needed, self._last_release = tasks, needed, time.monotonic()
+        self.tasks = tasks
+        self.needed = needed
         # The smallest that a task asks for, so that slow work is saved image by image.
         self.batch_size = min((task.batch_size for task in needed if not task.light), default=1)
+        self._heavy_tasks = [task for task in tasks if not task.light]
+        self._released_at = time.monotonic()
 
     def load(self) -> None:
         for task in self.needed:
             task.load()
 
-    def run(self, samples: Iterable[Document], threads: bool = True) -> Iterator[list[Result]]:
-        begun = (
-            in_threads(self._begin, samples, _pixels_in) if threads else map(self._begin, samples)
-        )
-        for batch in _batches(begun, self.batch_size):
-            self._finish(batch)
-            yield list(map(Result.of, batch))
-            if time.monotonic() - self._last_release > _SECONDS_BETWEEN_RELEASES:
-                release_freed_memory()
-                self._last_release = time.monotonic()
+    def run(
+        self, samples: Iterable[Document], threads: bool = True
+    ) -> Iterator[list[SampleResult]]:
+        """Yields the results batch by batch."""
+        if threads:
+            items = in_threads(self._run_light_tasks, samples, _pixels_in)
+        else:
+            items = map(self._run_light_tasks, samples)
 
-    def _begin(self, stored: Document) -> Item:
-        """Decodes an image if that is needed, and runs the light tasks on it."""
+        for batch in _batches(items, self.batch_size):
+            self._run_heavy_tasks(batch)
+            yield [SampleResult.of(item) for item in batch]
+
+            if time.monotonic() - self._released_at > _SECONDS_BETWEEN_RELEASES:
+                release_freed_memory()
+                self._released_at = time.monotonic()
+
+    def _run_light_tasks(self, stored: Document) -> Item:
+        """Also decodes the image, if any task needs it."""
         item = checked_item(stored)
         if not item.problems and item.state.file is None:
             _decode(item)
+
         # Asked in turn, since one task's result can make a later one due.
         for task in self.tasks:
             if not due_tasks(item, [task]):
@@ -81,27 +89,47 @@ class Worker:
                 _decode(item)
             if task.light and not item.problems:
                 _apply(task, [item])
-        if not due_tasks(item, (task for task in self.tasks if not task.light)):
+
+        if not due_tasks(item, self._heavy_tasks):
             item.image = None
         return item
 
-    def _finish(self, batch: list[Item]) -> None:
+    def _run_heavy_tasks(self, batch: list[Item]) -> None:
         usable = [item for item in batch if not item.problems]
-        for task in self.tasks:
-            if not task.light and (
-                open_items := [item for item in usable if not task.is_current(item)]
-            ):
-                _apply(task, open_items)
+        for task in self._heavy_tasks:
+            due = [item for item in usable if not task.is_current(item)]
+            if due:
+                _apply(task, due)
+
+
+def checked_item(stored: Document) -> Item:
+    """Returns an item whose file record is None unless it is known to match the file on disk."""
+    item = Item(stored, SampleState.of(stored))
+    if item.state.file:
+        try:
+            item.state.file = item.state.file.confirmed(item.path)
+        except SampleError as error:
+            item.skip(error)
+    return item
+
+
+def due_tasks(item: Item, tasks: Iterable[Task]) -> list[Task]:
+    if item.problems:
+        return []
+    return [task for task in tasks if item.state.file is None or not task.is_current(item)]
 
 
 def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     batch: list[Item] = []
+    pixels_held = 0
     for item in items:
         batch.append(item)
-        held = sum(each.image.width * each.image.height for each in batch if each.image)
-        if len(batch) == size or held > _PIXELS_PER_BATCH:
+        if item.image:
+            pixels_held += item.image.width * item.image.height
+        if len(batch) == size or pixels_held > _PIXELS_PER_BATCH:
             yield batch
             batch = []
+            pixels_held = 0
     if batch:
         yield batch
 
@@ -111,23 +139,14 @@ def _pixels_in(stored: Document) -> int:
     return file.pixels if file else pixel_count(stored["filepath"])
 
 
-def checked_item(stored: Document) -> Item:
-    """An item whose file record is None unless it is known to match the file on disk."""
-    item = Item(stored, SampleState.of(stored))
-    try:
-        item.state.file = item.state.file and item.state.file.confirmed(item.path)
-    except SampleError as error:
-        item.problems.append(str(error))
-    return item
-
-
 def _decode(item: Item) -> None:
     status = file_status(item.path)  # Taken first: a write during the read then shows next time.
     try:
         item.image = load_image(item.path)
     except SampleError as error:
-        item.problems.append(str(error))
+        item.skip(error)
         return
+
     was_replaced = item.state.file is None and item.stored.get(STATE_FIELD)
     if was_replaced or not item["metadata"]:
         item.update({"metadata": schema.metadata_of(item.image)})
@@ -137,7 +156,7 @@ def _decode(item: Item) -> None:
 
 
 def _apply(task: Task, items: list[Item]) -> None:
-    """Runs a task so that a failure costs only the sample that caused it."""
+    """Runs a task so that a failure holds up only the sample that caused it."""
     try:
         results = task.process(items)
     except Exception as error:
@@ -147,10 +166,11 @@ def _apply(task: Task, items: list[Item]) -> None:
             for item in items:
                 _apply(task, [item])
             return
+
         logger.debug("%s failed on %s", task.key, items[0].path, exc_info=True)
-        items[0].problems.append(f"{task.key} failed ({first_line(error)})")
-        items[0].update({name: None for name in task.fields if items[0][name] is not None})
+        items[0].skip(SampleError(f"{task.key} failed ({first_line(error)})", Cause.FAILED))
         return
+
     for item, values in zip(items, results, strict=True):
         item.update(values)
         task.mark_done(item)

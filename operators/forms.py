@@ -7,7 +7,8 @@ import fiftyone.operators as foo
 from fiftyone.operators import types
 
 from agenticvision.curation.ingest.ingest import ingest
-from agenticvision.engine.step import Parameter, Step
+from agenticvision.engine.parameters import Parameter
+from agenticvision.engine.step import Step
 from agenticvision.operators.ingest_preview import add_preview
 from agenticvision.storage.history import History
 

@@ -31,7 +31,7 @@ class StepOperator(foo.Operator):
             description=self.step.summary,
             dynamic=self.step is ingest,  # The only form that changes as it is filled in.
             execute_as_generator=True,
-            allow_delegated_execution=self.step.writes,
+            allow_delegated_execution=self.step.effects.edits_dataset,
         )
 
     def resolve_input(self, ctx: foo.ExecutionContext) -> types.Property:
@@ -66,7 +66,7 @@ class StepOperator(foo.Operator):
             yield ctx.ops.set_view(outcome)
         elif isinstance(outcome, Report) and outcome.dataset.name != ctx.dataset_name:
             yield ctx.ops.open_dataset(outcome.dataset.name)
-        elif self.step.writes:
+        elif self.step.effects.edits_dataset:
             yield ctx.ops.reload_dataset()
         if isinstance(outcome, Report) and (view := outcome.to_show()) is not None:
             yield ctx.ops.set_view(view)

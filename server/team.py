@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from agenticvision.core.errors import unknown_name
 from agenticvision.core.records import Record
 from agenticvision.core.settings import settings
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 
 Who = Annotated[
@@ -74,13 +75,13 @@ def _read(path: Path, _mark: object) -> Team:
     return Team.read(path)
 
 
-@step("List users", writes=False, in_app=False)
+@step("List users", effects=Effect.NONE, in_app=False)
 def users() -> list[User]:
     """Lists who may sign in to a hosted App."""
     return [User(name, entry.admin) for name, entry in Team.read(team_file()).people.items()]
 
 
-@step("Allow a user", writes=False, in_app=False)
+@step("Allow a user", effects=Effect.CHANGES_PROJECT, in_app=False)
 def allow(who: Who, admin: IsAdmin = False) -> User:
     """Lets a person, or everyone of a domain, in after they have signed in with Clerk."""
     with Team.editing(team_file()) as team:
@@ -88,7 +89,7 @@ def allow(who: Who, admin: IsAdmin = False) -> User:
     return User(_key(who), admin)
 
 
-@step("Issue a token", writes=False, in_app=False)
+@step("Issue a token", effects=Effect.CHANGES_PROJECT, in_app=False)
 def issue_token(who: Who, admin: IsAdmin = False) -> str:
     """Prints a token with which a person signs in. It replaces their last, and is not stored."""
     token = secrets.token_urlsafe(32)
@@ -97,7 +98,7 @@ def issue_token(who: Who, admin: IsAdmin = False) -> str:
     return token
 
 
-@step("Revoke a user", writes=False, in_app=False)
+@step("Revoke a user", effects=Effect.CHANGES_PROJECT, in_app=False)
 def revoke(who: Who) -> str:
     """Takes an entry off the list, with its token. It holds from the next request on."""
     with Team.editing(team_file()) as team:

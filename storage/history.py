@@ -1,12 +1,13 @@
 """A dataset's numbered history."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
 import fiftyone as fo
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pymongo import ReturnDocument
 
@@ -118,7 +119,7 @@ class History:
         return candidates[-1]
 
     def ensure_saved(
-        self, before: str, keep: int | None = None, permanent: bool = False
+        self, before: str, keep: int | None = None, permanent: bool = False, partial: bool = False
     ) -> Version:
         """Makes sure that the present state is in a version, and prunes old automatic ones.
 
@@ -131,6 +132,10 @@ class History:
             if number not in (version.number, keep):
                 self.drop(number)
         return version
+
+    def read(self, number: int, ids: Sequence[ObjectId]) -> Iterator[Document]:
+        """Yields those of these few samples that a version has, as it has them."""
+        return collection(self._snapshot(number).samples).find({"_id": {"$in": list(ids)}})
 
     def drop(self, number: int) -> None:
         _delete(self._record(number))

@@ -4,28 +4,10 @@ from dataclasses import dataclass
 
 from agenticvision.storage.database import Document
 
-_LIST_KEYS = ("detections", "classifications", "polylines", "keypoints")
-
-
-def labels_in(value: Document | None) -> list[Document]:
-    """The single labels in a stored field, be it a list of them or one."""
-    if not value:
-        return []
-    lists = (value[key] or [] for key in _LIST_KEYS if key in value)
-    return next(lists, [value] if "_id" in value else [])
-
-
-def names_in(value: Document | None) -> list[str]:
-    return [each["label"] for each in labels_in(value) if each.get("label") is not None]
-
-
-def boxes_in(labels: Document | None) -> list[Document]:
-    found = (labels or {}).get("detections") or ()
-    return [each for each in found if len(each.get("bounding_box") or ()) == 4]
-
-
 BOX_ID = "box_id"
 """The attribute by which a polygon or keypoints name the box that they belong to."""
+
+_LIST_KEYS = ("detections", "classifications", "polylines", "keypoints")
 
 
 @dataclass(frozen=True)
@@ -49,3 +31,41 @@ class LabelFields:
     @property
     def all(self) -> tuple[str, ...]:
         return self.boxes, self.polygons, self.keypoints, self.classes
+
+
+def labels_in(value: Document | None) -> list[Document]:
+    """Returns the single labels in a stored field, be it a list of them or one."""
+    if not value:
+        return []
+    if key := _list_key(value):
+        return value[key] or []
+    return [value] if "_id" in value else []
+
+
+def names_in(value: Document | None) -> list[str]:
+    """Returns the class of each label in a stored field."""
+    return [label["label"] for label in labels_in(value) if label.get("label") is not None]
+
+
+def boxes_in(value: Document | None) -> list[Document]:
+    """Returns the detections in a stored field that have a whole box."""
+    detections = (value or {}).get("detections") or ()
+    return [box for box in detections if len(box.get("bounding_box") or ()) == 4]
+
+
+def joined_labels(first: object, second: object) -> Document | None:
+    """Joins two stored lists of labels, or returns None if they are not lists of one kind.
+
+    Of a label that is in both, the second's is kept.
+    """
+    if not (isinstance(first, dict) and isinstance(second, dict)):
+        return None
+    key = _list_key(first)
+    if key is None or key != _list_key(second):
+        return None
+    by_id = {label["_id"]: label for label in (*labels_in(first), *labels_in(second))}
+    return second | {key: list(by_id.values())}
+
+
+def _list_key(value: Document) -> str | None:
+    return next((key for key in _LIST_KEYS if key in value), None)

@@ -4,15 +4,17 @@ import asyncio
 import logging
 import os
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import fiftyone as fo
 import fiftyone.constants
 from fiftyone.core import odm
-from pymongo.errors import PyMongoError
+from pymongo.errors import ConnectionFailure, PyMongoError
 
-from agenticvision.core.errors import AgenticVisionError, first_line
+from agenticvision.core.errors import StorageError, first_line
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +37,23 @@ def ensure_mongodb() -> None:
         odm.get_db_conn()
     except (ConnectionError, RuntimeError, PyMongoError) as error:
         cause = first_line(error.__cause__ or error).partition(",")[0].rstrip(".")
-        raise AgenticVisionError(
+        raise StorageError(
             f"The database cannot be used ({cause}); check FIFTYONE_DATABASE_URI, and that the "
             "server is up."
         ) from None
+
+
+@contextmanager
+def explaining_database_errors() -> Iterator[None]:
+    """Turns a lost connection into an error that says what to do."""
+    try:
+        yield
+    except ConnectionFailure as error:
+        cause = first_line(error).partition(",")[0]
+        raise StorageError(
+            f"The database stopped answering ({cause}). What was finished is kept; "
+            "run the step again when the server is up."
+        ) from error
 
 
 def install_mongodb() -> Path:
@@ -55,7 +70,7 @@ def install_mongodb() -> Path:
         link.unlink(missing_ok=True)
         link.symlink_to(PREFIX / "bin" / link.name)
     except Exception as error:  # rattler's errors share no base class.
-        raise AgenticVisionError(
+        raise StorageError(
             f"MongoDB could not be installed ({first_line(error)}); set FIFTYONE_DATABASE_URI "
             "to a server of version 6 or later."
         ) from error

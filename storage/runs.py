@@ -1,22 +1,37 @@
-"""The record of what was run on a dataset."""
+"""The record of what was run on a dataset, and of whether it finished."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 import fiftyone as fo
+from bson import ObjectId
 
-from agenticvision.core.formats import require_readable
+from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.storage.database import Document, collection, dataset_id
+from agenticvision.storage.leases import live_leases
 
 RUNS = "agv.runs"
+
+RunStatus = Literal["running", "done", "failed", "interrupted"]
 
 
 @dataclass(frozen=True)
 class Run:
-    """
+    """One run of a step on a dataset.
+
     Attributes:
+        step: The step's name.
         recipe: The parameters and models of each part of the work.
-        finished_at: None if the run is still going, failed or was killed.
+        package_version: The release that ran it.
+        started_at: When it began to write.
+        finished_at: None unless its status is "done".
+        processed: How many samples it worked on.
+        skipped: How many it could not use.
+        author: Who ran it.
+        via: What they worked through, such as the App or the assistant.
+        status: "running", "done", "failed", or "interrupted" if it was stopped or killed.
+        saved_version: The version that holds the dataset as it was before.
     """
 
     step: str
@@ -28,11 +43,92 @@ class Run:
     skipped: int = 0
     author: str = ""
     via: str = ""
+    status: RunStatus = "running"
+    saved_version: int | None = None
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """A run, with what it takes to go on with it.
+
+    Attributes:
+        key: The same for runs with the same step, arguments and view.
+        turn: The lease under which it ran. It is still running only while that is held.
+        mark: What it leaves on each sample that it must not change twice, if it does. Until such a
+            run finishes, the dataset is between two states.
+        is_settled: Whether the user has since committed or left the state that it stopped in.
+    """
+
+    id: ObjectId
+    run: Run
+    key: str | None = None
+    turn: ObjectId | None = None
+    mark: str | None = None
+    is_settled: bool = False
 
 
 def runs(dataset: fo.Dataset) -> list[Run]:
-    """The runs that had work to do on `dataset`, oldest first."""
-    records = list(collection(RUNS).find({"dataset_id": dataset_id(dataset)}).sort("_id"))
-    for record in records:
-        require_readable(record["format"], f"A run of {dataset.name}")
-    return [Run(**record["run"]) for record in records]
+    """Lists the runs that had work to do on a dataset, oldest first.
+
+    Args:
+        dataset: The dataset whose runs to list.
+
+    Returns:
+        Each run with its parameters, models, author and status.
+
+    Example:
+        for run in agv.runs(dataset):
+            print(run.step, run.status, run.processed)
+    """
+    return [record.run for record in _read(dataset, {})]
+
+
+def save_run(dataset: fo.Dataset, record: RunRecord) -> None:
+    stored = asdict(record) | {"format": FORMAT, "dataset_id": dataset_id(dataset)}
+    collection(RUNS).replace_one({"_id": stored.pop("id")}, stored, upsert=True)
+
+
+def run_to_resume(dataset: fo.Dataset, key: str) -> RunRecord | None:
+    """Returns the last run of this very call, if it stopped before its end."""
+    for record in _read(dataset, {"key": key})[-1:]:
+        if record.run.status in ("failed", "interrupted"):
+            return record
+    return None
+
+
+def unfinished_runs(dataset: fo.Dataset) -> list[RunRecord]:
+    """Returns the runs that stopped before their end, and were neither run again nor settled."""
+    stopped = _read(dataset, {"run.finished_at": None, "is_settled": False})
+    return [record for record in stopped if run_to_resume(dataset, record.key or "") == record]
+
+
+def settle_runs(dataset: fo.Dataset) -> None:
+    """Notes that the user has chosen a state, so that no stopped run counts as unfinished."""
+    stopped = {"dataset_id": dataset_id(dataset), "run.finished_at": None}
+    collection(RUNS).update_many(stopped, {"$set": {"is_settled": True}})
+
+
+def _read(dataset: fo.Dataset, query: Document) -> list[RunRecord]:
+    found = collection(RUNS).find({"dataset_id": dataset_id(dataset), **query})
+    records = []
+    for stored in found.sort(["run.started_at", "_id"]):
+        require_readable(stored["format"], f"A run of {dataset.name}")
+        records.append(_record_of(stored))
+    return records
+
+
+def _record_of(stored: Document) -> RunRecord:
+    run = Run(**stored["run"])
+    if run.finished_at:
+        run = replace(run, status="done")
+    elif run.status == "running" and stored.get("turn") not in _live_turns():
+        run = replace(run, status="interrupted")
+
+    details = {
+        name: stored[name] for name in ("key", "turn", "mark", "is_settled") if name in stored
+    }
+    return RunRecord(stored["_id"], run, **details)
+
+
+def _live_turns() -> set[ObjectId]:
+    return {lease.turn for lease in live_leases()}

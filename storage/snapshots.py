@@ -148,13 +148,14 @@ def _compare(before: str, after: str) -> Iterator[tuple[Change, RawBSONDocument,
             new = next(news, None)
         else:
             assert old is not None and new is not None
-            if fields := _differing(bson.decode(old.raw), bson.decode(new.raw)):
+            if fields := differing_fields(bson.decode(old.raw), bson.decode(new.raw)):
                 yield "changed", new, fields
             old, new = next(olds, None), next(news, None)
 
 
-def _differing(old: Document, new: Document) -> list[str]:
-    pairs = ((name, old.get(name), new.get(name)) for name in old | new)
+def differing_fields(old: Document, new: Document) -> list[str]:
+    """Returns the fields in which two states of a sample differ, less those of bookkeeping."""
+    pairs = ((name, old.get(name), new.get(name)) for name in old | new if name not in _BOOKKEEPING)
     return [name for name, a, b in pairs if a != b and _without_nulls(a) != _without_nulls(b)]
 
 

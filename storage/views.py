@@ -1,12 +1,16 @@
 """Reads FiftyOne's views, and makes new ones, at any size."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, cast
 
+import bson
 import fiftyone as fo
 from bson import ObjectId
+from bson.raw_bson import RawBSONDocument
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
 from agenticvision.storage.database import (
     Document,
     collection,
@@ -14,6 +18,9 @@ from agenticvision.storage.database import (
     load_dataset,
     reload_if_stale,
 )
+from agenticvision.storage.selections import select_ids, select_label_ids
+
+_BYTES_KEPT_IN_MEMORY = 32 * 1024 * 1024
 
 
 def load_saved_view(dataset_name: str, name: str) -> fo.DatasetView:
@@ -24,43 +31,31 @@ def load_saved_view(dataset_name: str, name: str) -> fo.DatasetView:
 
 
 def load_view(dataset_id: str, stages: list[Document]) -> SampleCollection:
-    if not (stored := collection("datasets").find_one(ObjectId(dataset_id), ["name"])):
-        raise AgenticVisionError("The dataset has been deleted.")
-    reload_if_stale(dataset := fo.load_dataset(stored["name"]))
+    """Builds a view again from what `serialised` gave, even if its dataset has been renamed."""
+    stored = collection("datasets").find_one(ObjectId(dataset_id), ["name"])
+    if not stored:
+        raise NotFoundError("The dataset has been deleted.")
+
+    dataset = fo.load_dataset(stored["name"])
+    reload_if_stale(dataset)
     return fo.DatasetView._build(dataset, stages) if stages else dataset
 
 
-def image_view(samples: SampleCollection) -> SampleCollection:
-    """The images to work on: for a view of patches, those that the patches were cut from."""
-    if samples.media_type not in (None, "image"):
-        raise AgenticVisionError(
-            f"This step works on images, and the media type here is {samples.media_type!r}."
-        )
-    if samples._is_generated and not samples._is_patches:
-        raise AgenticVisionError("This step works on image datasets, not on the frames of videos.")
-    return whole_samples(samples)
+def serialised(samples: SampleCollection) -> list[Document]:
+    return list(samples.view()._serialize(include_uuids=False))
 
 
-def whole_samples(samples: SampleCollection) -> SampleCollection:
-    """The images or videos themselves, also for a view of their patches, clips or frames."""
-    if samples._is_generated:
-        return dataset_of(samples).select(samples.distinct("sample_id"))
-    return samples
+def stages_of(samples: SampleCollection) -> list[str]:
+    return [str(stage) for stage in serialised(samples)]
 
 
-def by_image(samples: SampleCollection) -> SampleCollection:
-    """Like `image_view`, but of a view of patches it shows only the boxes that are in it."""
-    if field := patches_field(samples):
-        return dataset_of(samples).select_labels(ids=samples.values("id"), fields=field)
-    return image_view(samples)
-
-
-def by_ids(samples: SampleCollection, ids: Sequence[ObjectId]) -> SampleCollection:
-    """Spares the query a list of every id, which at a million would be too long for it."""
-    return samples if len(ids) == len(dataset_of(samples)) else samples.select(list(map(str, ids)))
+def with_stages_of(view: SampleCollection, dataset: fo.Dataset) -> SampleCollection:
+    """Returns the same view of another dataset."""
+    return fo.DatasetView._build(dataset, view.view()._serialize())
 
 
 def is_generated(samples: SampleCollection) -> bool:
+    """Whether it is a view of patches, clips or frames."""
     return bool(samples._is_generated)
 
 
@@ -73,43 +68,86 @@ def patches_field(samples: SampleCollection) -> str | None:
 
 
 def label_path(samples: SampleCollection, field: str, attribute: str = "label") -> str:
+    """Returns the path to an attribute of a field's labels, such as `truth.detections.label`."""
     return str(samples._get_label_field_path(field, attribute)[1])
 
 
+def image_view(samples: SampleCollection) -> SampleCollection:
+    """Returns the images to work on: for a view of patches, those that they were cut from."""
+    if samples.media_type not in (None, "image"):
+        raise InvalidInputError(
+            f"This step works on images, and the media type here is {samples.media_type!r}."
+        )
+    if samples._is_generated and not samples._is_patches:
+        raise InvalidInputError("This step works on image datasets, not on the frames of videos.")
+    return whole_samples(samples)
+
+
+def whole_samples(samples: SampleCollection) -> SampleCollection:
+    """Returns the images or videos themselves, also for a view of patches, clips or frames."""
+    if not samples._is_generated:
+        return samples
+    owners = aggregate(samples, [{"$group": {"_id": "$_sample_id"}}, {"$sort": {"_id": 1}}])
+    return select_ids(dataset_of(samples), [owner["_id"] for owner in owners])
+
+
+def by_image(samples: SampleCollection) -> SampleCollection:
+    """Like `image_view`, but of a view of patches it shows only the boxes that are in it."""
+    field = patches_field(samples)
+    if not field:
+        return image_view(samples)
+    owners = aggregate(samples, [{"$group": {"_id": "$_sample_id", "ids": {"$push": "$_id"}}}])
+    label_ids = {owner["_id"]: owner["ids"] for owner in owners}
+    return select_label_ids(dataset_of(samples), field, label_ids)
+
+
+def sample_ids(samples: SampleCollection) -> list[ObjectId]:
+    """Fixes what a view holds now. `select_ids` makes a view of the result."""
+    return [sample["_id"] for sample in aggregate(samples, [{"$project": {"_id": True}}])]
+
+
 def ids_in(samples: SampleCollection, objects: str | None = None) -> list[str]:
-    """Of the view's samples, or of the boxes that it shows of the field `objects`."""
+    """Returns the ids of the view's samples, or of the boxes that it shows in `objects`."""
     if objects and patches_field(samples) != objects:
         return list(image_view(samples).values(f"{objects}.detections.id", unwind=True))
-    return list((samples if objects else _ungenerated(samples)).values("id"))
+    if samples._is_generated and not objects:
+        samples = image_view(samples)
+    return list(samples.values("id"))
 
 
-def _ungenerated(samples: SampleCollection) -> SampleCollection:
-    return image_view(samples) if samples._is_generated else samples
+def count_samples(samples: SampleCollection) -> int:
+    """Counts exactly. A dataset's `len` and `bool` go by an estimate, which a crash can zero."""
+    rows = aggregate(samples, [{"$count": "count"}])
+    return sum(row["count"] for row in rows)
 
 
-def serialised(samples: SampleCollection) -> list[Document]:
-    return list(samples.view()._serialize(include_uuids=False))
-
-
-def stages_of(samples: SampleCollection) -> list[str]:
-    return list(map(str, serialised(samples)))
-
-
-def with_stages_of(view: SampleCollection, dataset: fo.Dataset) -> SampleCollection:
-    return fo.DatasetView._build(dataset, view.view()._serialize())
+def has_samples(samples: SampleCollection) -> bool:
+    return any(aggregate(samples, [{"$limit": 1}, {"$project": {"_id": True}}]))
 
 
 def require_samples(samples: SampleCollection) -> None:
-    if not samples.limit(1).count():
+    if not has_samples(samples):
         what = "dataset" if isinstance(samples, fo.Dataset) else "view"
-        raise AgenticVisionError(f"This {what} has no samples, so there is nothing to work on.")
-
-
-def read_view(samples: SampleCollection, fields: Iterable[str]) -> Iterator[Document]:
-    """Raw documents as the view shows them: without the labels that it filters out."""
-    return aggregate(samples, [{"$project": dict.fromkeys(fields, True)}])
+        raise InvalidInputError(f"This {what} has no samples, so there is nothing to work on.")
 
 
 def aggregate(samples: SampleCollection, stages: list[Document]) -> Iterator[Document]:
-    """Runs `stages` after the view's own."""
+    """Runs `stages` after the view's own. The server drops a cursor that is read slowly."""
     yield from samples._aggregate(post_pipeline=stages)
+
+
+def read_view(samples: SampleCollection, fields: Iterable[str]) -> Iterator[Document]:
+    """Yields raw documents as the view shows them: without the labels that it filters out.
+
+    They are all fetched first, into a temporary file. So the caller may take hours over them, and
+    may change the dataset meanwhile.
+    """
+    source = collection(samples._dataset._sample_collection_name)
+    pipeline = samples._pipeline(post_pipeline=[{"$project": dict.fromkeys(fields, True)}])
+    undecoded: Any = source.with_options(bson.CodecOptions(RawBSONDocument))
+
+    with SpooledTemporaryFile(_BYTES_KEPT_IN_MEMORY) as spool:
+        for document in undecoded.aggregate(pipeline, allowDiskUse=True):
+            spool.write(document.raw)
+        spool.seek(0)
+        yield from bson.decode_file_iter(cast(IO[bytes], spool), source.codec_options)

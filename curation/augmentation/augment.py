@@ -15,9 +15,11 @@ from agenticvision.curation.augmentation.generator import CopyRequest, SampleGen
 from agenticvision.curation.augmentation.originals import Original, read_originals
 from agenticvision.curation.augmentation.transform import OPERATIONS_HELP, checked_recipe
 from agenticvision.curation.augmentation.weather import weather_orders
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
+from agenticvision.engine.parameters import Seed
 from agenticvision.engine.reports import Report, counted, some_of
-from agenticvision.engine.run_log import record_run
-from agenticvision.engine.step import Seed, step
+from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.history import History
@@ -58,7 +60,7 @@ class AugmentReport(Report):
         return lines
 
 
-@step("Augment")
+@step("Augment", effects=Effect.CHANGES_DATA | Effect.WRITES_FILES)
 def augment(
     samples: SampleCollection,
     operations: Annotated[list[OperationSpec] | None, Field(description=OPERATIONS_HELP)] = None,

@@ -71,6 +71,6 @@ def roots_of(sample: Document) -> list[str]:
 def ancestry(images: SampleCollection) -> Iterator[tuple[Document, set[str]]]:
     """Each readable sample, with its own hash and those of its roots."""
     ids = images.values("_id")
-    hashed = run_tasks(images, [], "hash", "Reading images", ids)
+    hashed = run_tasks(images, [], "Reading images", ids)
     for sample, file in finished_samples(hashed, ids, ["tags", PARENT_FIELD, RECIPE_FIELD]):
         yield sample, {file.hash, *roots_of(sample)}

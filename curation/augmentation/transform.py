@@ -15,9 +15,11 @@ from agenticvision.core.formats import FORMAT
 from agenticvision.curation.augmentation.generator import CopyRequest, SampleGenerator
 from agenticvision.curation.augmentation.originals import Original, read_originals
 from agenticvision.curation.ontology import class_lists
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
+from agenticvision.engine.parameters import Seed
 from agenticvision.engine.reports import Report
-from agenticvision.engine.run_log import record_run
-from agenticvision.engine.step import Seed, step
+from agenticvision.engine.step import step
 from agenticvision.storage import database
 from agenticvision.storage.projects import create_dataset
 from agenticvision.storage.sample_state import fingerprint
@@ -32,7 +34,11 @@ OPERATIONS_HELP = (
 _INFO_KEY = "agenticvision_transform"
 
 
-@step("Transform")
+@step(
+    "Transform",
+    effects=Effect.READS_WHOLE_STATE | Effect.ADDS_RESULTS | Effect.WRITES_FILES,
+    opens_edit=True,
+)
 def transform(
     samples: SampleCollection,
     operations: Annotated[list[OperationSpec], Field(min_length=1, description=OPERATIONS_HELP)],

@@ -25,7 +25,7 @@ def weather_orders(
 ) -> dict[str, list[CopyRequest]]:
     """Brings each of haze, rain and night up to a tenth of the number of `originals`."""
     ids = [each.id for each in originals]
-    run_tasks(dataset, rating_tasks(dataset), "augment", "Looking at the weather", ids)
+    run_tasks(dataset, rating_tasks(dataset), "Looking at the weather", ids)
     stored = read_samples(dataset, ids, [DEGRADATIONS_FIELD])
     rated = {
         each["_id"]: names_in(each[DEGRADATIONS_FIELD])

@@ -15,9 +15,10 @@ from agenticvision.core.errors import AgenticVisionError, SampleError
 from agenticvision.curation.quality.measurements import SIGNATURE_FIELD, stored_signature
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scoring_tasks
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Report, counted
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
@@ -65,7 +66,7 @@ class _Picture(NamedTuple):
     marks: tuple[str | None, bool | None]
 
 
-@step("Find duplicates")
+@step("Find duplicates", effects=Effect.ADDS_RESULTS)
 def find_duplicates(samples: SampleCollection) -> DuplicatesReport:
     """Finds exact, resized and recompressed copies, and near-identical video frames.
 
@@ -75,9 +76,7 @@ def find_duplicates(samples: SampleCollection) -> DuplicatesReport:
     dataset, samples = database.dataset_of(samples), image_view(samples)
     schema.check_fields(dataset, _FIELDS)
     ids = samples.values("_id")  # Before the fields that the view may filter on have changed.
-    scored = run_tasks(
-        samples, scoring_tasks(Rating.of(dataset)), "score_quality", "Reading images"
-    )
+    scored = run_tasks(samples, scoring_tasks(Rating.of(dataset)), "Reading images")
     report = DuplicatesReport(dataset, skipped=scored.skipped, saved_version=scored.saved_version)
     with record_run("find_duplicates", {}, report):
         groups = _group(_read_pictures(scored, ids))

@@ -11,8 +11,9 @@ from pydantic import Field
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scoring_tasks
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report, counted
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage import database
@@ -21,7 +22,8 @@ from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.history import History
 from agenticvision.storage.labels import labels_in
 from agenticvision.storage.samples import write_samples
-from agenticvision.storage.views import by_ids, image_view, read_view
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import image_view, read_view
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Removal(Report):
         ]
 
 
-@step("Remove duplicates")
+@step("Remove duplicates", effects=Effect.CHANGES_DATA)
 def remove_duplicates(
     samples: SampleCollection,
     leaks_only: Annotated[bool, Field(description="Only the copies that span the splits")] = False,
@@ -87,7 +89,7 @@ def surplus_copies(
     return dataset.select(list(map(str, doomed))), marks
 
 
-@step("Remove broken images")
+@step("Remove broken images", effects=Effect.CHANGES_DATA)
 def remove_broken(
     samples: SampleCollection,
     blank: Annotated[bool, Field(description="Also the frames of one flat colour")] = True,
@@ -99,9 +101,9 @@ def remove_broken(
 def broken_among(samples: SampleCollection, blank: bool = True) -> SampleCollection:
     dataset, images = database.dataset_of(samples), image_view(samples)
     ids = images.values("_id")
-    read = run_tasks(images, scoring_tasks(Rating.of(dataset)), "score_quality", "Reading", ids)
+    read = run_tasks(images, scoring_tasks(Rating.of(dataset)), "Reading", ids)
     unreadable = {"filepath": {"$in": [path for path, _ in read.skipped]}}
-    return by_ids(dataset, ids).match({"$or": [unreadable, *[{"is_blank": True}] * blank]})
+    return select_ids(dataset, ids).match({"$or": [unreadable, *[{"is_blank": True}] * blank]})
 
 
 def _remove(doomed: SampleCollection, name: str) -> Removal:

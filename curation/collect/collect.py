@@ -24,8 +24,9 @@ from agenticvision.curation.ingest.ingest import ingest
 from agenticvision.curation.ingest.report import IngestReport
 from agenticvision.curation.ingest.writer import Intake
 from agenticvision.curation.ontology.names import same_among
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Skipped
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.fields import PREVIEW_FIELD
@@ -87,7 +88,7 @@ class Collection(IngestReport):
         return lines + [f"Left out: {dropped}."] * bool(dropped) + super().summary()[1:]
 
 
-@step("Find outside datasets", writes=False)
+@step("Find outside datasets", effects=Effect.USES_NETWORK)
 def find_datasets(query: Query = "", sources: Sources = None) -> Candidates:
     """Lists what `collect` would draw on, with sizes and licences. It downloads nothing."""
     searched, listing = (
@@ -108,7 +109,7 @@ def find_datasets(query: Query = "", sources: Sources = None) -> Candidates:
     return listing
 
 
-@step("Collect outside data", creates=True)
+@step("Collect outside data", effects=Effect.USES_NETWORK | Effect.CHANGES_DATA, creates=True)
 def collect(
     query: Query,
     dataset: fo.Dataset | str,

@@ -18,6 +18,7 @@ from agenticvision.curation.labels.concepts import concepts_named, own_classes
 from agenticvision.curation.labels.tasks import DetectTask, as_detection
 from agenticvision.curation.quality.tag_degradations import rating_tasks
 from agenticvision.curation.restoration.restore import ensure_restored
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
 from agenticvision.engine.task import Item
@@ -37,7 +38,7 @@ from agenticvision.vision.detection.loading import load_detector
 _LOWEST_CONFIDENCE = 0.05  # mAP ranks detections, so even doubtful ones count.
 
 
-@step("Evaluate detectors")
+@step("Evaluate detectors", effects=Effect.ADDS_RESULTS | Effect.TAKES_TIME)
 def evaluate(
     samples: SampleCollection,
     models: Annotated[
@@ -76,7 +77,7 @@ def evaluate(
         for model in names
         for pixels in sorted(set(media))
     ]
-    run = run_tasks(labelled, [*rating_tasks(dataset), *tasks], "evaluate", "Detecting", ids)
+    run = run_tasks(labelled, [*rating_tasks(dataset), *tasks], "Detecting", ids)
     done = [str(sample["_id"]) for sample, _ in finished_samples(run, ids)]
     if not done:
         raise AgenticVisionError(f"No image could be used; {': '.join(run.skipped[0])}.")

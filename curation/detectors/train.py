@@ -20,9 +20,11 @@ from agenticvision.curation.augmentation.originals import ancestry
 from agenticvision.curation.detectors.ultralytics_run import Job, contained
 from agenticvision.curation.export.export import export_to
 from agenticvision.curation.sampling.split import split
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
+from agenticvision.engine.parameters import VERSION_NUMBER, Seed
 from agenticvision.engine.reports import Report
-from agenticvision.engine.run_log import record_run
-from agenticvision.engine.step import VERSION_NUMBER, Seed, step
+from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.history import History
@@ -56,7 +58,11 @@ class TrainingReport(Report):
         return lines
 
 
-@step("Train a detector", shares=True)  # It works on a version.
+@step(
+    "Train a detector",
+    effects=Effect.CHANGES_DATA | Effect.WRITES_FILES | Effect.TAKES_TIME,
+    opens_edit=True,
+)  # It works on a version.
 def train(
     samples: SampleCollection,
     model: Annotated[
@@ -133,7 +139,7 @@ def train(
     return TrainingReport(**vars(run), model=stored)
 
 
-@step("List models", writes=False)
+@step("List models", effects=Effect.NONE)
 def models() -> list[Model]:
     """Lists the project's trained models, with their data, parameters and scores."""
     return all_models()

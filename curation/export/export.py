@@ -23,8 +23,10 @@ from agenticvision.curation.export.csv_boxes import TableWriter
 from agenticvision.curation.export.images import write_pictures
 from agenticvision.curation.export.writer import Writer
 from agenticvision.curation.ontology import class_lists
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.parameters import VERSION_NUMBER
 from agenticvision.engine.reports import Report, counted
-from agenticvision.engine.step import VERSION_NUMBER, step
+from agenticvision.engine.step import step
 from agenticvision.storage import database
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
@@ -70,7 +72,7 @@ class ExportReport(Report):
         return [f"Wrote {what} to {self.path}; {len(self.skipped)} skipped.", *self.notes]
 
 
-@step("Export", writes=False)
+@step("Export", effects=Effect.READS_WHOLE_STATE | Effect.WRITES_FILES)
 def export(
     samples: SampleCollection,
     dest: Annotated[Path, Field(title="Folder", description="A folder that is new or empty")],

@@ -21,8 +21,9 @@ from agenticvision.curation.ingest.report import IngestPreview, IngestReport
 from agenticvision.curation.ingest.sources import deliveries_in, existing, is_archive, opened
 from agenticvision.curation.ingest.videos import Sampling, add_frames, add_videos
 from agenticvision.curation.ingest.writer import Intake
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Skipped
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
@@ -45,7 +46,7 @@ Rates = Annotated[
 ]
 
 
-@step("Add data", creates=True)
+@step("Add data", effects=Effect.CHANGES_DATA, creates=True)
 def ingest(
     source: Source,
     dataset: fo.Dataset | str | None = None,
@@ -124,7 +125,7 @@ def ingest(
     return report
 
 
-@step("Preview adding data", writes=False, in_app=False)  # Its form shows this by itself.
+@step("Preview adding data", effects=Effect.NONE, in_app=False)  # Its form shows this by itself.
 def preview_ingest(
     source: Source,
     fps: Fps = 1,

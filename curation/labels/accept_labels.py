@@ -13,8 +13,9 @@ from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.labels.merging import LabelMerger
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, taken_into
 from agenticvision.curation.ontology import class_lists
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report, counted
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
@@ -55,7 +56,7 @@ class AcceptanceReport(Report):
         return [f"{self.dataset.name}: {done}.", *(line for line, due in notes.items() if due)]
 
 
-@step("Accept labels or fixes")
+@step("Accept labels or fixes", effects=Effect.CHANGES_DATA)
 def accept_labels(
     samples: SampleCollection,
     source: Annotated[

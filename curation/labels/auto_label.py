@@ -18,6 +18,7 @@ from agenticvision.curation.labels.review import (
 )
 from agenticvision.curation.labels.tasks import ClassifyTask, DetectTask
 from agenticvision.curation.restoration.restore import ensure_restored
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
@@ -27,7 +28,8 @@ from agenticvision.storage.history import History
 from agenticvision.storage.models import Model, detector_name
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.schema import NAMED_LABELS, Media
-from agenticvision.storage.views import by_ids, image_view, label_path
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import image_view, label_path
 from agenticvision.vision.detection.loading import load_detector
 
 DetectorName = str | Path | int | Model
@@ -47,7 +49,7 @@ class LabellingReport(Report):
         return [*super().summary(), f"{labels}{review if self.uncertain else ''}."]
 
 
-@step("Label objects")
+@step("Label objects", effects=Effect.ADDS_RESULTS | Effect.TAKES_TIME)
 def auto_label(
     samples: SampleCollection,
     classes: Annotated[
@@ -106,13 +108,13 @@ def auto_label(
         ensure_restored(images)
     is_filled = field in dataset.get_field_schema(embedded_doc_type=NAMED_LABELS)
     reviewed = is_filled and {ACCEPTED, REJECTED} & {*dataset.count_label_tags(field)}
-    report = LabellingReport(**vars(run_tasks(images, [task], "auto_label", "Labelling", ids)))
+    report = LabellingReport(**vars(run_tasks(images, [task], "Labelling", ids)))
     if reviewed and report.saved_version:
         History(dataset).keep(report.saved_version)
     if dataset.has_field(field):
         path = label_path(dataset, field)
-        report.labels = by_ids(dataset, ids).count(path)
-        report.uncertain = by_ids(awaiting_review(dataset, field), ids).count(path)
+        report.labels = select_ids(dataset, ids).count(path)
+        report.uncertain = select_ids(awaiting_review(dataset, field), ids).count(path)
         report.review_view = save_review_view(dataset, field)
     return report
 

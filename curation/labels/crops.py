@@ -53,7 +53,7 @@ def look_at(
     """A vector for each box, but for those whose image cannot be read."""
     wanted, ids = {box.id for box in boxes}, sorted({box.sample_id for box in boxes})
     dataset, task = database.dataset_of(samples), EmbedObjectsTask(SIGLIP.name, field, only=wanted)
-    report = run_tasks(dataset, [task], step, "Looking at boxes", ids)
+    report = run_tasks(dataset, [task], "Looking at boxes", ids)
     keys = {
         box["_id"]: object_key(file.hash, box["bounding_box"])
         for sample, file in finished_samples(report, ids, [field])

@@ -18,8 +18,9 @@ from agenticvision.curation.labels.crops import LabelAt, look_at
 from agenticvision.curation.labels.issues import Issue, IssueWriter, as_labelled
 from agenticvision.curation.labels.tasks import DetectTask
 from agenticvision.curation.ontology.names import why_not_a_class
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
@@ -58,7 +59,7 @@ class IssuesReport(Report):
         return lines
 
 
-@step("Find label issues")
+@step("Find label issues", effects=Effect.ADDS_RESULTS | Effect.TAKES_TIME)
 def find_label_issues(
     samples: SampleCollection,
     field: Annotated[str, Field(description="The field of boxes to check")] = "ground_truth",
@@ -124,7 +125,7 @@ def _audited(
     if not concepts:
         raise AgenticVisionError(f"{field} has no class that {model or 'a model'} could look for.")
     task = DetectTask(model, concepts, _LOWEST_CONFIDENCE, f"{field}_predictions")
-    run = run_tasks(dataset, [task], "find_label_issues", "Detecting", ids)
+    run = run_tasks(dataset, [task], "Detecting", ids)
     writer.report.skipped, names = run.skipped, [each.name for each in concepts]
 
     def audits() -> Iterator[tuple[Document, list[Document], Audit]]:

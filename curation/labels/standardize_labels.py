@@ -27,8 +27,9 @@ from agenticvision.curation.labels.review import save_review_view, save_view
 from agenticvision.curation.ontology import class_lists
 from agenticvision.curation.ontology.names import NUMBER, why_not_a_class
 from agenticvision.curation.ontology.ontology import Ontology
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report, some_of
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.history import History
@@ -86,7 +87,7 @@ class Standardization(Report):
         return lines
 
 
-@step("Standardise class names")
+@step("Standardise class names", effects=Effect.CHANGES_DATA | Effect.CHANGES_PROJECT)
 def standardize_labels(
     samples: SampleCollection,
     mapping: Annotated[

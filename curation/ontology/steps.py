@@ -5,19 +5,20 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from agenticvision.curation.ontology.ontology import ObjectClass, Ontology
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 ClassName = Annotated[Name, Field(description="The class's name")]
 
 
-@step("List the ontology", writes=False)
+@step("List the ontology", effects=Effect.NONE)
 def ontology() -> list[ObjectClass]:
     """Lists the project's classes, with their definitions, aliases and parents."""
     return Ontology.load().classes
 
 
-@step("Define a class", writes=False)
+@step("Define a class", effects=Effect.CHANGES_PROJECT)
 def define_class(
     name: ClassName,
     definition: Annotated[
@@ -38,7 +39,7 @@ def define_class(
     return defined
 
 
-@step("Remove a class", writes=False)
+@step("Remove a class", effects=Effect.CHANGES_PROJECT)
 def remove_class(name: ClassName) -> list[ObjectClass]:
     """Takes a class and its aliases out of the ontology. Existing labels stay as they are."""
     with Ontology.edit() as known:

@@ -18,7 +18,8 @@ from agenticvision.curation.projects.backup_reader import read_backup
 from agenticvision.curation.projects.backup_writer import write_backup
 from agenticvision.curation.projects.garbage import old_versions, unused_files
 from agenticvision.curation.projects.projects import Name, ProjectCard
-from agenticvision.engine.locks import cleanup_lock, dataset_lock
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.locks import cleanup_lock, delaying_cleanup
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.history import History
@@ -59,21 +60,21 @@ class Cleaning:
         )
 
 
-@step("Back up a project", writes=False, in_app=False)
+@step("Back up a project", effects=Effect.WRITES_FILES, in_app=False)
 def back_up(name: Name, dest: Annotated[Path, Field(description="A new zip file")]) -> Backup:
     """Writes a project to one archive: its datasets, versions, media, models and experience."""
     ensure_mongodb()
     if (dest := Path(os.path.expanduser(dest)).absolute()).exists():
         raise AgenticVisionError(f"{dest} exists, and nothing is overwritten; name another file.")
     try:
-        with dataset_lock(None, "Back up"):
+        with delaying_cleanup("Back up"):
             index = write_backup(project_named(name), dest)
     except OSError as error:
         raise AgenticVisionError(f"Cannot write {dest} ({first_line(error)}).") from error
     return Backup(str(dest), index.datasets, len(index.media), index.missing)
 
 
-@step("Restore a backup", writes=False, in_app=False)
+@step("Restore a backup", effects=Effect.CHANGES_PROJECT | Effect.WRITES_FILES, in_app=False)
 def restore_backup(
     archive: Annotated[Path, Field(description="What back_up wrote")],
     name: Annotated[Name | None, Field(description="Another name for the project")] = None,
@@ -92,7 +93,7 @@ def restore_backup(
         ) from error
 
 
-@step("Clean up", writes=False, in_app=False)
+@step("Clean up", effects=Effect.CHANGES_PROJECT, in_app=False)
 def clean_up(
     days: Annotated[
         int, Field(ge=0, le=36500, description="Only versions older than this go")

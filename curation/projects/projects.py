@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import AgenticVisionError
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
@@ -83,7 +84,7 @@ class ProjectCard:
         )
 
 
-@step("List projects", writes=False, in_app=False)
+@step("List projects", effects=Effect.NONE, in_app=False)
 def projects() -> list[ProjectCard]:
     """Lists the projects, the last edited first."""
     return sorted(
@@ -91,7 +92,7 @@ def projects() -> list[ProjectCard]:
     )
 
 
-@step("New project", writes=False, in_app=False)
+@step("New project", effects=Effect.CHANGES_PROJECT, in_app=False)
 def create_project(name: Name, description: Description = None, tags: Tags = None) -> ProjectCard:
     """Creates a project, with an ontology, models, workflows and experience of its own."""
     with Manifest.editing((project := place_for(name)).manifest_path) as manifest:
@@ -99,7 +100,7 @@ def create_project(name: Name, description: Description = None, tags: Tags = Non
     return ProjectCard.of(project)
 
 
-@step("Edit a project", writes=False, in_app=False)
+@step("Edit a project", effects=Effect.CHANGES_PROJECT, in_app=False)
 def edit_project(
     name: Name,
     new_name: Annotated[Name | None, Field(description="Another name")] = None,
@@ -117,7 +118,7 @@ def edit_project(
     return ProjectCard.of(project)
 
 
-@step("Move to a project", in_app=False)
+@step("Move to a project", effects=Effect.READS_WHOLE_STATE | Effect.CHANGES_PROJECT, in_app=False)
 def add_to_project(dataset: fo.Dataset, name: Name) -> ProjectCard:
     """Moves any FiftyOne dataset into a project, with its versions and copies of its models."""
     project = project_named(name)
@@ -136,7 +137,7 @@ def _copy_models(models: list[Model], project: Project) -> None:
             copy_model(model)
 
 
-@step("Delete a project", writes=False, in_app=False)
+@step("Delete a project", effects=Effect.CHANGES_PROJECT, in_app=False)
 def delete_project(
     name: Name,
     with_datasets: Annotated[

@@ -9,6 +9,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
@@ -33,7 +34,7 @@ class Distance:
         return f"FID {self.fid:.2f} between {sizes} images, {len(self.skipped)} skipped."
 
 
-@step("Compare two views (FID)", writes=False)
+@step("Compare two views (FID)", effects=Effect.TAKES_TIME)
 def fid(
     samples: SampleCollection,
     reference: Annotated[
@@ -46,7 +47,7 @@ def fid(
         reference = _named(reference, database.dataset_of(samples))
     task, fits, counts, skipped = Inception(), [], [], []
     for side in map(image_view, (samples, reference)):
-        report = run_tasks(side, [task], "fid", "Reading Inception features")
+        report = run_tasks(side, [task], "Reading Inception features")
         hashes = [file.hash for _, file in finished_samples(report, side.values("_id"))]
         if len(hashes) < 2:
             raise AgenticVisionError("FID needs at least two readable images on each side.")

@@ -11,6 +11,7 @@ from pydantic import Field
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.curation.quality.measurements import MeasureTask
 from agenticvision.curation.quality.rating import Rating
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
@@ -28,7 +29,7 @@ WELL_KNOWN_METRICS = [
 ]  # fmt: skip
 
 
-@step("Score quality")
+@step("Score quality", effects=Effect.ADDS_RESULTS)
 def score_quality(
     samples: SampleCollection,
     metrics: Annotated[
@@ -44,7 +45,7 @@ def score_quality(
     Writes `quality_score`, and `quality_<metric>` for each measure and metric.
     """
     tasks = scoring_tasks(Rating.of(dataset_of(samples)), metrics or [])
-    return run_tasks(samples, tasks, "score_quality", "Scoring quality")
+    return run_tasks(samples, tasks, "Scoring quality")
 
 
 def scoring_tasks(rating: Rating, metrics: Sequence[str] = ()) -> list[Task]:

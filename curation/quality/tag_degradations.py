@@ -11,6 +11,7 @@ from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.settings import PerceiverName
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import ScoreTask
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
@@ -21,7 +22,7 @@ from agenticvision.storage.schema import embedded
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
 
 
-@step("Tag degradations")
+@step("Tag degradations", effects=Effect.ADDS_RESULTS)
 def tag_degradations(
     samples: SampleCollection,
     kinds: Annotated[
@@ -55,7 +56,7 @@ def tag_degradations(
     tasks = tagging_tasks(dataset, rating, kinds or KINDS)
     if dataset.has_field(SCORE_FIELD):
         tasks.append(ScoreTask(rating))  # It follows the thresholds.
-    report = run_tasks(samples, tasks, "tag_degradations", "Tagging degradations")
+    report = run_tasks(samples, tasks, "Tagging degradations")
     if is_whole:
         rating.remember(dataset)
     return report

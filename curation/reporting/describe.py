@@ -14,6 +14,7 @@ from agenticvision.curation.reporting.concerns import (
     concerns_with_images,
 )
 from agenticvision.curation.reporting.label_statistics import Labels, label_fields
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage import database
@@ -80,7 +81,7 @@ class Description(Report):
         ]
 
 
-@step("Describe", writes=False)
+@step("Describe", effects=Effect.NONE)
 def describe(
     samples: SampleCollection,
     field: Annotated[

@@ -30,6 +30,7 @@ from agenticvision.curation.reporting.charts.restoration import (
 )
 from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import report_on
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
 from agenticvision.storage import database
@@ -47,7 +48,7 @@ class WrittenReport(Report):
         return [f"Wrote the report on {counted(self.processed, 'sample')} to {self.path}."]
 
 
-@step("Write a report", writes=False)
+@step("Write a report", effects=Effect.WRITES_FILES)
 def report(
     samples: SampleCollection,
     dest: Annotated[

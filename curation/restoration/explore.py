@@ -17,6 +17,7 @@ from agenticvision.core.files import write_atomically
 from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.curation.restoration.tool_registry import Toolbox
 from agenticvision.curation.restoration.tools import ToolRecord
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
@@ -48,7 +49,10 @@ class Exploration:
         return "\n".join([*lines, f"Saved as {self.path}."])
 
 
-@step("Explore tools and orders", writes=False)
+@step(
+    "Explore tools and orders",
+    effects=Effect.CHANGES_PROJECT | Effect.WRITES_FILES | Effect.TAKES_TIME,
+)
 def explore(
     photos: Annotated[
         Path | SampleCollection, Field(description="Clean photos: a folder, or a dataset's name")

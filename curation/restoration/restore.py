@@ -21,6 +21,7 @@ from agenticvision.curation.restoration.report import RestorationReport, report_
 from agenticvision.curation.restoration.tasks import Restore, RestoredMetric
 from agenticvision.curation.restoration.tool_registry import Toolbox
 from agenticvision.curation.restoration.traces import lessons_in
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
@@ -29,14 +30,15 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import TRACE_FIELD
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.schema import offer_media
-from agenticvision.storage.views import by_ids, image_view
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import image_view
 from agenticvision.vision.kinds import KINDS, Kind, Severity
 from agenticvision.vision.perceiver.rating import rate
 
 SchedulerName = Literal["experience", "llm"]
 
 
-@step("Restore images")
+@step("Restore images", effects=Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME)
 def restore(
     samples: SampleCollection,
     kinds: Annotated[
@@ -63,11 +65,11 @@ def restore(
     rating = rating_tasks(dataset)
     restoring = restoring_tasks(dataset, kinds or KINDS, max_bytes, Severity(accept), scheduler)
     # All are tagged before any is restored, so that they can be taken in batches by their tags.
-    rated = run_tasks(images, rating, "restore", "Tagging degradations", ids)
-    run = run_tasks(images, [*rating, *restoring], "restore", "Restoring", ids)
+    rated = run_tasks(images, rating, "Tagging degradations", ids)
+    run = run_tasks(images, [*rating, *restoring], "Restoring", ids)
     run.saved_version = rated.saved_version or run.saved_version
     finish_restoring(run, ids)
-    return report_on(run, by_ids(dataset, ids))
+    return report_on(run, select_ids(dataset, ids))
 
 
 def ensure_restored(images: SampleCollection) -> None:

@@ -8,6 +8,7 @@ from pydantic import Field
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.curation.restoration.traces import lessons_in
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage import database
@@ -28,7 +29,7 @@ Review = Literal["accepted", "rejected", "undecided"]
 _RESULTS = (RESTORED_FIELD, "restored_severity_", "restored_quality_")
 
 
-@step("Accept or reject restored images", shares=True)
+@step("Accept or reject restored images", effects=Effect.CHANGES_DATA)
 def review_restoration(
     samples: SampleCollection,
     verdict: Annotated[Review, Field(description="A rejected image goes back to its original")],

@@ -10,6 +10,7 @@ from pydantic import Field
 from agenticvision.agent.experience import Experience
 from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.curation.restoration.tool_registry import Toolbox
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
 from agenticvision.vision.kinds import KINDS, Kind
@@ -48,7 +49,7 @@ class ToolRecord:
         return f"{self.kind}: {self.name}, {explored}, kept {self.wins} of {self.calls} times"
 
 
-@step("List restoration tools", writes=False)
+@step("List restoration tools", effects=Effect.NONE)
 def tools() -> list[ToolRecord]:
     """Lists the agent's tools, with what exploration and use have shown of each."""
     project = current_project()
@@ -58,7 +59,7 @@ def tools() -> list[ToolRecord]:
 
 
 # Not in the App: a tool is code that runs on the server.
-@step("Add a restoration tool", writes=False, in_app=False)
+@step("Add a restoration tool", effects=Effect.CHANGES_PROJECT, in_app=False)
 def add_tool(
     name: ToolName,
     kind: Annotated[Kind, Field(description="The degradation that it treats")],
@@ -78,7 +79,7 @@ def add_tool(
     return ToolRecord.of(tool, Memory(project).recall())
 
 
-@step("Remove a restoration tool", writes=False, in_app=False)
+@step("Remove a restoration tool", effects=Effect.CHANGES_PROJECT, in_app=False)
 def remove_tool(name: ToolName) -> str:
     """Takes an added tool away, with what was learned of it. Its file stays."""
     project = current_project()

@@ -16,8 +16,9 @@ from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scoring_tasks
 from agenticvision.curation.sampling.diversity import pick_varied
 from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report, counted
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
@@ -52,7 +53,7 @@ class Selection(Report):
         return [f"{self.dataset.name}: tagged {counted(len(self.ids), 'sample')} as {self.tag}."]
 
 
-@step("Select what to label")
+@step("Select what to label", effects=Effect.ADDS_RESULTS | Effect.TAKES_TIME)
 def select(
     samples: SampleCollection,
     count: Annotated[int, Field(ge=1, description="How many images to pick")],
@@ -71,7 +72,7 @@ def select(
     for name in {field, predictions} - {"ground_truth", AUTO_LABELS_FIELD}:
         schema.require_field(dataset, name, *schema.NAMED_LABELS)
     ids, embed = images.values("_id"), EmbedTask.for_dataset(dataset)
-    run = run_tasks(images, [*scoring_tasks(Rating.of(dataset)), embed], "select", "Looking", ids)
+    run = run_tasks(images, [*scoring_tasks(Rating.of(dataset)), embed], "Looking", ids)
     rows: list[Document] = [
         row | {"hash": file.hash, field: names_in(row.get(field)), "open": not row.get(field)}
         for row, file in finished_samples(run, ids, [field, "tags", SCORE_FIELD, PARENT_FIELD])
@@ -88,7 +89,7 @@ def select(
     if not dataset.has_field(predictions):
         short = np.array(pick_varied(vectors, done, worth, _SHORTLIST * count))
         task = DetectTask(confidence=0.3, field=(predictions := _OWN_PREDICTIONS))
-        run_tasks(dataset, [task], "select", "Detecting", [pool[i]["_id"] for i in short])
+        run_tasks(dataset, [task], "Detecting", [pool[i]["_id"] for i in short])
     labelled = Counter(name for row in usable for name in row[field])
     interest = _interest(dataset, [pool[i]["_id"] for i in short], predictions, labelled)
     chosen = short[pick_varied(vectors[short], done, worth[short] * interest, count)]

@@ -14,10 +14,12 @@ from agenticvision.curation.augmentation.originals import roots_of
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.sampling.groups import FIELDS, GROUPINGS, groups_of
 from agenticvision.curation.sampling.stratify import assign_splits
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.old_run_log import record_run
+from agenticvision.engine.parameters import Seed
 from agenticvision.engine.reports import Report, counted, some_of
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.runner import run_tasks
-from agenticvision.engine.step import Seed, step
+from agenticvision.engine.step import step
 from agenticvision.storage import database, schema
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD
@@ -62,7 +64,7 @@ class SplitReport(Report):
         return lines
 
 
-@step("Split into train, val and test")
+@step("Split into train, val and test", effects=Effect.CHANGES_DATA)
 def split(
     samples: SampleCollection,
     by: Annotated[
@@ -95,7 +97,7 @@ def split(
     # The whole dataset, since a group may reach past the view.
     copies = find_duplicates(dataset).groups if "duplicates" in by else []
     if dataset.has_field(PARENT_FIELD):  # Copies know their originals by their hashes.
-        run_tasks(dataset, [], "split", "Reading images")
+        run_tasks(dataset, [], "Reading images")
     names = ["tags", PARENT_FIELD, STATE_FIELD, field, *FIELDS, *by]
     rows: list[Document] = [
         row | {field: names_in(row.get(field)), "chosen": row["_id"] in ids}

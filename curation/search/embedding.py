@@ -11,9 +11,9 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.core.access import allowed_model
 from agenticvision.core.errors import SampleError
 from agenticvision.curation.similarity import StoreSimilarityConfig
+from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Report, Skipped
-from agenticvision.engine.run_log import record_run
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.task import Item
 from agenticvision.engine.vector_task import VectorTask
@@ -67,7 +67,7 @@ class EmbedTask(VectorTask):
         if samples.media_type == "video":
             return embed_videos(samples, self, fps)
         task = EmbedObjectsTask(self.model, objects) if objects else self
-        return run_tasks(samples, [task], "build_index", "Indexing")
+        return run_tasks(samples, [task], "Indexing")
 
     def register_index(self, dataset: fo.Dataset) -> None:
         """Makes the vectors known to FiftyOne's own search, as the dataset's newest index."""

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.search.embedding import DEFAULT_FPS, EmbedTask, index_keys
 from agenticvision.curation.search.queries import Hit, as_view, find, query_vector, searchable
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage import database
@@ -40,7 +41,7 @@ Objects = Annotated[
 ]
 
 
-@step("Build search index")
+@step("Build search index", effects=Effect.ADDS_RESULTS)
 def build_index(
     samples: SampleCollection,
     model: EncoderName = None,
@@ -57,7 +58,7 @@ def build_index(
     return report
 
 
-@step("Search", writes=False)
+@step("Search", effects=Effect.NONE)
 def search(
     samples: SampleCollection,
     text: Text = None,
@@ -76,7 +77,7 @@ def search(
     return as_view(samples, find(samples, query, k, task, objects), objects)
 
 
-@step("Search all datasets", writes=False)
+@step("Search all datasets", effects=Effect.NONE)
 def search_all(
     text: Text = None,
     like: Like = None,

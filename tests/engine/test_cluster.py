@@ -82,6 +82,6 @@ def test_a_killed_worker_loses_and_repeats_no_sample(cluster, name, tmp_path, mo
     toys, killed = toy_set(name, tmp_path, [(None, "red")] * 120), []
     monkeypatch.setenv("AGV_RAY", cluster)
     with on_progress(kill_one):
-        report = run_tasks(toys, [Sign()], "sign", "Signing")
+        report = run_tasks(toys, [Sign()], "Signing")
     assert (report.processed, report.skipped, len(toys.exists("pid"))) == (120, [], 120)
     assert killed and len(set(toys.distinct("pid")) - {os.getpid()}) >= 2

@@ -15,6 +15,7 @@ from agenticvision.engine.task import Task
 from support.photos import photo, save
 from support.processes import AGV, wait_until
 from support.processes import run as run_program
+from support.toy_sets import box
 
 
 class Width(Task):
@@ -32,7 +33,7 @@ class Width(Task):
 
 
 def run(samples, *tasks):
-    return runner.run_tasks(samples, tasks or [Width()], "measure", "Measuring")
+    return runner.run_tasks(samples, tasks or [Width()], "Measuring")
 
 
 def counts(report):
@@ -43,7 +44,7 @@ def test_a_second_run_does_nothing(dataset):
     assert counts(run(dataset)) == (3, 0, 0)
     assert counts(run(dataset)) == (0, 3, 0)
     assert dataset.values("width") == [741, 640, 512]
-    assert agv.versions(dataset) == []
+    assert len(agv.versions(dataset)) == 1
 
 
 def test_samples_in_memory_see_the_results(dataset):
@@ -102,7 +103,7 @@ def test_several_tasks_share_one_decode(dataset, monkeypatch):
     load_image = worker.load_image
     monkeypatch.setattr(worker, "load_image", lambda path: loads.append(path) or load_image(path))
     tasks = [*rating_tasks(dataset), *restoring_tasks(dataset)]
-    runner.run_tasks(dataset, tasks, "test", "Testing")
+    runner.run_tasks(dataset, tasks, "Testing")
     assert sorted(loads) == dataset.values("filepath")
 
 
@@ -121,6 +122,55 @@ def test_a_failure_in_a_batch_costs_one_sample_which_is_retried(dataset):
     assert dataset.values("width") == [741, None, 512]
     assert "out of luck" in report.skipped[0].reason
     assert counts(run(dataset)) == (1, 2, 0)
+
+
+def test_a_failure_leaves_the_earlier_value(dataset):
+    run(dataset)
+    report = run(dataset, Width(factor=2, fails_at="hazy.jpg"))
+    assert dataset.values("width") == [1482, 640, 1024]
+    assert (report.skipped[0].cause, report.passed) == ("failed", True)
+    assert not run(dataset, Width(factor=2, fails_at="hazy.jpg")).passed
+
+
+def test_many_equal_failures_in_a_row_stop_the_run(dataset, monkeypatch):
+    monkeypatch.setattr(runner, "MOST_EQUAL_FAILURES", 2)
+    with pytest.raises(agv.AgenticVisionError, match=r"2 samples in a row.*out of luck"):
+        run(dataset, Width(fails_at=""))
+    assert agv.runs(dataset)[-1].status == "failed"
+    assert agv.versions(dataset) == []
+
+
+@pytest.mark.parametrize("moment", ["load", "process"])
+def test_a_value_that_is_entered_meanwhile_stays(dataset, moment):
+    run(dataset)
+    task = Width(factor=2)
+    original = getattr(task, moment)
+
+    def edit_first(*arguments):
+        dataset.skip(2).set_values("width", [7])
+        return original(*arguments)
+
+    setattr(task, moment, edit_first)
+    report = run(dataset, task)
+    assert dataset.values("width") == [1482, 1280, 7]
+    assert [(s.cause, s.sample_id) for s in report.skipped] == [("edited", dataset.last().id)]
+
+
+def test_a_box_that_is_drawn_meanwhile_joins_the_predictions(dataset):
+    dataset.add_sample_field("found", fo.EmbeddedDocumentField, embedded_doc_type=fo.Detections)
+
+    class Find(Task):
+        key, recipe = "find", {}
+        fields = {"found": fo.EmbeddedDocumentField(fo.Detections)}
+
+        def process(self, items):
+            if items[0].path.endswith("hazy.jpg"):
+                drawn = fo.Detections(detections=[box("drawn")])
+                dataset.skip(1).limit(1).set_values("found", [drawn])
+            return [{"found": fo.Detections(detections=[box("boat")])}]
+
+    assert counts(run(dataset, Find())) == (3, 0, 0)
+    assert dataset.values("found.detections.label") == [["boat"], ["boat", "drawn"], ["boat"]]
 
 
 def test_an_empty_view_is_refused(dataset):
