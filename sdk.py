@@ -1,23 +1,22 @@
 """Every public name. `import agenticvision as agv` serves them from here."""
 
-from agenticvision.assistant.conversation import Conversation, run
-from agenticvision.assistant.mcp_client import (
+from agenticvision.assistant.conversation.conversation import Conversation, run
+from agenticvision.assistant.mcp.client import (
     add_mcp_server,
     call_tool,
     mcp_servers,
     remove_mcp_server,
 )
-from agenticvision.assistant.memory import prefer
-from agenticvision.assistant.planning import plan
+from agenticvision.assistant.planning.memory import prefer
+from agenticvision.assistant.planning.planner import plan
 from agenticvision.assistant.plans import Plan, PlanStep, Scope
-from agenticvision.assistant.workflows import (
+from agenticvision.assistant.workflows.files import (
     Workflow,
-    WorkflowReport,
     delete_workflow,
-    run_workflow,
     save_workflow,
     workflows,
 )
+from agenticvision.assistant.workflows.run import WorkflowReport, run_workflow
 from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import transform

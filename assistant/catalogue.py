@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from agenticvision.assistant.mcp_client import (
+from agenticvision.assistant.mcp.client import (
     add_mcp_server,
     call_tool,
     mcp_servers,
     remove_mcp_server,
 )
-from agenticvision.assistant.memory import prefer
-from agenticvision.assistant.workflows import run_workflow, workflows
+from agenticvision.assistant.planning.memory import prefer
+from agenticvision.assistant.workflows.files import workflows
+from agenticvision.assistant.workflows.run import run_workflow
 from agenticvision.curation import catalogue
 from agenticvision.engine.step import Step
 

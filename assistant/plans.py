@@ -162,7 +162,7 @@ class Plan(BaseModel):
         return "\n".join([*heading, *steps, *self.notes, *filter(None, [self.question])])
 
 
-class Tool(BaseModel):
+class McpTool(BaseModel):
     """One that an MCP server offers."""
 
     server: str
@@ -190,7 +190,7 @@ class Situation:
     last_steps: list[PlanStep] = field(default_factory=list)
     precedents: list[Plan] = field(default_factory=list)
     workflows: list[str] = field(default_factory=list)
-    tools: list[Tool] = field(default_factory=list)
+    tools: list[McpTool] = field(default_factory=list)
     undo: int | None = None
     deep: bool = False
     outside: bool = False

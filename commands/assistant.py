@@ -7,11 +7,11 @@ from argparse import Namespace
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.assistant.conversation import Conversation
-from agenticvision.assistant.planning import plan
+from agenticvision.assistant.conversation.conversation import Conversation
+from agenticvision.assistant.conversation.turns import Turn, TurnStep
+from agenticvision.assistant.planning.planner import plan
 from agenticvision.assistant.plans import Plan
-from agenticvision.assistant.turns import Task, Turn
-from agenticvision.assistant.workflows import save_workflow
+from agenticvision.assistant.workflows.files import save_workflow
 from agenticvision.commands.steps import samples_in
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.engine.reports import some_of
@@ -76,7 +76,7 @@ def _save(made: Plan, name: str | None, samples: SampleCollection | None) -> Non
             print(f"Saved {save_workflow(made, name)}.")
 
 
-def _tell(turn: Turn, told: set[str]) -> Task | None:
+def _tell(turn: Turn, told: set[str]) -> TurnStep | None:
     """Prints what is new, and returns the step that waits."""
     lines = [
         *turn.thoughts,

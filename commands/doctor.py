@@ -38,7 +38,7 @@ def doctor() -> int:
 
 
 def default_models() -> list[HubWeights]:
-    from agenticvision.assistant.sentences import MINILM
+    from agenticvision.assistant.planning.sentences import MINILM
     from agenticvision.vision.detection.hub import DETR, OWL
     from agenticvision.vision.encoders import SIGLIP
 

@@ -100,7 +100,7 @@ def _app(options: argparse.Namespace) -> None:
 
 
 def _mcp(_: argparse.Namespace) -> None:
-    from agenticvision.assistant.mcp_server import serve
+    from agenticvision.assistant.mcp_tools import serve
 
     serve()
 

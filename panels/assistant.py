@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from agenticvision.assistant import mcp_client, workflows
-from agenticvision.assistant.actions import PlanContext, actions
-from agenticvision.assistant.conversation import Conversation, conversations_on
-from agenticvision.assistant.planning import planner_name
-from agenticvision.assistant.turns import Turn
+from agenticvision.assistant.actions import actions
+from agenticvision.assistant.conversation.conversation import Conversation, conversations_on
+from agenticvision.assistant.conversation.turns import Turn
+from agenticvision.assistant.execution.context import PlanContext
+from agenticvision.assistant.mcp import client as mcp_client
+from agenticvision.assistant.planning.planner import planner_name
+from agenticvision.assistant.workflows import files as workflows
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.settings import settings
 from agenticvision.curation.quality import statistics

@@ -7,7 +7,7 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
-from agenticvision.assistant.memory import remember
+from agenticvision.assistant.planning.memory import remember
 from agenticvision.cli import main
 from support.toy_sets import toy_set
 
@@ -74,12 +74,12 @@ def test_a_plan_that_is_passed_is_approved(dataset, folder, tmp_path):
 
 def test_a_run_survives_the_death_of_its_process(dataset):
     script = (
-        "import os, agenticvision as agv; from agenticvision.curation.progress import listening\n"
-        "with listening(lambda share, text: text.startswith('Restoring') and os._exit(9)):\n"
+        "import os, agenticvision as agv; from agenticvision.engine.progress import on_progress\n"
+        "with on_progress(lambda share, text: text.startswith('Restoring') and os._exit(9)):\n"
         f"    agv.run('dehaze, then save a version called clear', {dataset.name!r}, approve=True)"
     )
     assert run_process([sys.executable, "-P", "-c", script]).returncode == 9
-    from agenticvision.assistant.conversation import conversations_on
+    from agenticvision.assistant.conversation.conversation import conversations_on
 
     talk = agv.Conversation(dataset, conversations_on(dataset)[0][0])
     assert talk.state == "interrupted"

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import agenticvision as agv
-from agenticvision.assistant.builtin.amending import amend
-from agenticvision.assistant.builtin.clauses import clauses_of
+from agenticvision.assistant.planning.builtin.amending import amend
+from agenticvision.assistant.planning.builtin.clauses import clauses_of
 from support.chat_server import completion, failure, scripted, served_model
 from support.toy_sets import toy_set
 

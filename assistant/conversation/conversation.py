@@ -8,15 +8,15 @@ from typing import Any, Literal
 from fiftyone.core.collections import SampleCollection
 from filelock import FileLock, Timeout
 
-from agenticvision.assistant.memory import store
+from agenticvision.assistant.conversation.turns import StoredView, Turn, TurnStep
+from agenticvision.assistant.planning.memory import store
 from agenticvision.assistant.plans import Plan
-from agenticvision.assistant.turns import StoredView, Task, Turn
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.identity import author, working_via
 from agenticvision.storage import database
 from agenticvision.storage.projects import use_project_of
 
-State = Literal["done", "failed", "waiting", "running", "interrupted"]
+ConversationState = Literal["done", "failed", "waiting", "running", "interrupted"]
 
 
 class Conversation:
@@ -42,7 +42,7 @@ class Conversation:
         )
 
     @property
-    def state(self) -> State:
+    def state(self) -> ConversationState:
         try:
             with self._lock():
                 turns = self.turns
@@ -58,7 +58,7 @@ class Conversation:
         return "failed" if failed else "done"
 
     @property
-    def pending(self) -> Task | None:
+    def pending(self) -> TurnStep | None:
         """The step that awaits approval, with its `preview`."""
         return self.turns[-1].task if self.state == "waiting" else None
 
@@ -155,7 +155,7 @@ class Conversation:
     def _graph(self) -> Iterator[tuple[Any, Any]]:
         from langgraph.checkpoint.sqlite import SqliteSaver
 
-        from agenticvision.assistant.graph import build
+        from agenticvision.assistant.conversation.graph import build
 
         with use_project_of(self.samples), store() as stored:
             config = {"configurable": {"thread_id": self.id}, "recursion_limit": 1000}

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from agenticvision.assistant.actions import actions
+from agenticvision.assistant.planning.sentences import embed
 from agenticvision.assistant.plans import Plan
-from agenticvision.assistant.sentences import embed
 from agenticvision.core.errors import unknown_name
 from agenticvision.core.records import Record, transaction_in
 from agenticvision.engine.effects import Effect

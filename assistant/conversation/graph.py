@@ -10,13 +10,14 @@ from typing import Any, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
-from agenticvision.assistant import actions, reflection
-from agenticvision.assistant.actions import PlanContext
-from agenticvision.assistant.memory import remember
-from agenticvision.assistant.planning import amended, plan_in
+from agenticvision.assistant import actions
+from agenticvision.assistant.conversation import reflection
+from agenticvision.assistant.conversation.previews import SHOWN, pictures_of, preview_of
+from agenticvision.assistant.conversation.turns import Preview, StoredView, Turn, TurnStep
+from agenticvision.assistant.execution.context import PlanContext, reason_to_ask
+from agenticvision.assistant.planning.memory import remember
+from agenticvision.assistant.planning.planner import amended, plan_in
 from agenticvision.assistant.plans import PlanStep, Situation
-from agenticvision.assistant.previews import SHOWN, pictures_of, preview_of
-from agenticvision.assistant.turns import Preview, StoredView, Task, Turn
 from agenticvision.core.errors import AgenticVisionError, as_sentence
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report, counted
@@ -26,7 +27,7 @@ from agenticvision.storage.history import History
 _SEARCH = ("query", "sources")
 
 
-class State(TypedDict, total=False):
+class GraphState(TypedDict, total=False):
     """As plain JSON, so that no checkpoint depends on our classes."""
 
     earlier: list[dict[str, Any]]
@@ -34,10 +35,14 @@ class State(TypedDict, total=False):
     reply: dict[str, str] | None
 
 
-def build() -> StateGraph[State]:
-    graph = StateGraph(State)
-    for node in (_plan, _prepare, _heed, _act, _finish):
-        graph.add_node(node.__name__.lstrip("_"), _on_the_turn(node))
+def build() -> StateGraph[GraphState]:
+    graph = StateGraph(GraphState)
+    # Checkpoints hold these names, so they must never change.
+    graph.add_node("plan", _on_the_turn(_plan))
+    graph.add_node("prepare", _on_the_turn(_prepare))
+    graph.add_node("heed", _on_the_turn(_heed))
+    graph.add_node("act", _on_the_turn(_act))
+    graph.add_node("finish", _on_the_turn(_finish))
     graph.add_node("ask", _ask)
     graph.add_edge(START, "plan")
     for name in ("plan", "prepare", "heed", "act"):
@@ -47,7 +52,7 @@ def build() -> StateGraph[State]:
     return graph
 
 
-def _next(state: State) -> str:
+def _next(state: GraphState) -> str:
     task = Turn.model_validate(state["turn"]).task
     return (
         {"planned": "prepare", "waiting": "ask", "running": "act"}[task.status]
@@ -56,10 +61,10 @@ def _next(state: State) -> str:
     )
 
 
-def _on_the_turn(node: Callable[[Turn, State], None]) -> Callable[..., State]:
+def _on_the_turn(node: Callable[[Turn, GraphState], None]) -> Callable[..., GraphState]:
     """An error ends the turn, and not the conversation."""
 
-    def run(state: State) -> State:
+    def run(state: GraphState) -> GraphState:
         turn = Turn.model_validate(state["turn"])
         try:
             node(turn, state)
@@ -78,7 +83,7 @@ def _drop_the_rest(turn: Turn) -> None:
         task.status, task.result = "skipped", "Not run."
 
 
-def _situation(turn: Turn, state: State) -> Situation:
+def _situation(turn: Turn, state: GraphState) -> Situation:
     earlier = [Turn.model_validate(each) for each in state.get("earlier", [])]
     last = next((each for each in reversed(earlier) if each.tasks), None)
     return Situation(
@@ -90,7 +95,7 @@ def _situation(turn: Turn, state: State) -> Situation:
     )
 
 
-def _plan(turn: Turn, state: State) -> None:
+def _plan(turn: Turn, state: GraphState) -> None:
     samples = turn.samples.load()
     if turn.plan is None:
         turn.plan = plan_in(_situation(turn, state), turn.request, samples)
@@ -98,7 +103,7 @@ def _plan(turn: Turn, state: State) -> None:
         actions.check(turn.plan.steps, samples)
     plan = turn.plan
     turn.tasks = [
-        Task(step=step, origin=n, approved=turn.approved) for n, step in enumerate(plan.steps)
+        TurnStep(step=step, origin=n, approved=turn.approved) for n, step in enumerate(plan.steps)
     ]
     if not plan.steps:
         turn.answer = plan.question
@@ -119,10 +124,10 @@ def _bench(turn: Turn) -> PlanContext:
     return PlanContext(turn.samples.load(), turn.found.load() if turn.found else None)
 
 
-def _prepare(turn: Turn, _: State) -> None:
+def _prepare(turn: Turn, _: GraphState) -> None:
     task = turn.task
     assert task
-    task.reason = actions.reason_to_ask(task.step)
+    task.reason = reason_to_ask(task.step)
     if task.approved or not task.reason or (task.step.action == "find_datasets" and turn.outside):
         task.status = "running"
         return
@@ -139,7 +144,7 @@ def _prepare(turn: Turn, _: State) -> None:
         task.status, task.result = "skipped", "\n".join(["There is nothing for it to do.", *found])
 
 
-def _may_search(turn: Turn, task: Task) -> bool:
+def _may_search(turn: Turn, task: TurnStep) -> bool:
     """The preview of `collect` sends its query out. If that was not approved, it asks first."""
     search = {name: value for name, value in task.step.params.items() if name in _SEARCH}
     place = turn.place_of(task)
@@ -150,15 +155,15 @@ def _may_search(turn: Turn, task: Task) -> bool:
         return True
     else:
         step = PlanStep(action="find_datasets", params=search, why="To show what there is.")
-        turn.tasks.insert(place, Task(step=step))
+        turn.tasks.insert(place, TurnStep(step=step))
     return False
 
 
-def _ask(state: State) -> State:
+def _ask(state: GraphState) -> GraphState:
     return {"reply": interrupt("approval")}
 
 
-def _heed(turn: Turn, state: State) -> None:
+def _heed(turn: Turn, state: GraphState) -> None:
     task, reply = turn.task, state["reply"]
     assert task and reply
     verdict = reply["verdict"]
@@ -174,7 +179,7 @@ def _heed(turn: Turn, state: State) -> None:
             each.approved = True
 
 
-def _change(turn: Turn, task: Task, text: str, situation: Situation) -> None:
+def _change(turn: Turn, task: TurnStep, text: str, situation: Situation) -> None:
     try:
         steps = amended(task.step, text, situation, turn.samples.load())
     except AgenticVisionError as error:
@@ -183,7 +188,7 @@ def _change(turn: Turn, task: Task, text: str, situation: Situation) -> None:
     place = turn.place_of(task)
     is_same = [each.action for each in steps] == [task.step.action]
     turn.tasks[place : place + 1] = [
-        Task(step=s, origin=task.origin if is_same else None) for s in steps
+        TurnStep(step=s, origin=task.origin if is_same else None) for s in steps
     ]
     if is_same:
         _carry_on(task.step, steps[0], turn.tasks[place + 1 :])
@@ -191,7 +196,7 @@ def _change(turn: Turn, task: Task, text: str, situation: Situation) -> None:
     turn.thoughts.append(f"Changed, as you asked: {text}")
 
 
-def _carry_on(old: PlanStep, new: PlanStep, later: list[Task]) -> None:
+def _carry_on(old: PlanStep, new: PlanStep, later: list[TurnStep]) -> None:
     """A limit holds for every group, and a download goes by the search that was shown."""
     carried = {"restore": ("restore", ("max_bytes",)), "find_datasets": ("collect", _SEARCH)}
     action, names = carried.get(new.action, ("", ()))
@@ -203,7 +208,7 @@ def _carry_on(old: PlanStep, new: PlanStep, later: list[Task]) -> None:
             each.step.params |= changed
 
 
-def _act(turn: Turn, _: State) -> None:
+def _act(turn: Turn, _: GraphState) -> None:
     task = turn.task
     assert task
     bench = _bench(turn)
@@ -217,7 +222,7 @@ def _act(turn: Turn, _: State) -> None:
             f"“{turn.request[:80]}”", permanent=True
         )
         turn.undo = version.number
-    outcome = bench.carry_out(task.step, samples)
+    outcome = bench.carry_out(actions.actions()[task.step.action], task.step, samples)
     lines = [as_text(outcome), *reflection.findings(task.step, samples)]
     if bench.found is not found_before and bench.found is not None:
         task.preview = Preview(
@@ -237,7 +242,7 @@ def _act(turn: Turn, _: State) -> None:
     reflection.plan_again(turn, task, outcome, samples)
 
 
-def _finish(turn: Turn, _: State) -> None:
+def _finish(turn: Turn, _: GraphState) -> None:
     if turn.answer is not None or turn.plan is None:
         return
     done = [each for each in turn.tasks if each.status == "done"]

@@ -3,10 +3,17 @@
 import re
 from typing import Any
 
-from agenticvision.assistant.builtin.lexicon import ANY_KIND, IMAGES, NAME, QUOTED, any_of, listed
-from agenticvision.assistant.builtin.values import Words, caught, trimmed
+from agenticvision.assistant.planning.builtin.lexicon import (
+    ANY_KIND,
+    IMAGES,
+    NAME,
+    QUOTED,
+    any_of,
+    listed,
+)
+from agenticvision.assistant.planning.builtin.values import Words, caught, trimmed
+from agenticvision.assistant.planning.sentences import likeness
 from agenticvision.assistant.plans import Scope
-from agenticvision.assistant.sentences import likeness
 from agenticvision.curation.ontology.names import singular
 
 _IS_A_THING = 0.5

@@ -1,17 +1,17 @@
 """Changes a step by what the user types: "only the night ones", "not as COCO"."""
 
-from agenticvision.assistant.builtin import readers
-from agenticvision.assistant.builtin.intents import NO_STEP, best_intent
-from agenticvision.assistant.builtin.lexicon import (
+from agenticvision.assistant.planning.builtin import readers
+from agenticvision.assistant.planning.builtin.intents import NO_STEP, best_intent
+from agenticvision.assistant.planning.builtin.lexicon import (
     BYTES,
     NEGATION,
     any_of,
 )
-from agenticvision.assistant.builtin.limits import each_part_of
-from agenticvision.assistant.builtin.phrases import scope_in
-from agenticvision.assistant.builtin.reading import ONLY
-from agenticvision.assistant.builtin.spelling import respelt
-from agenticvision.assistant.builtin.values import Words
+from agenticvision.assistant.planning.builtin.limits import each_part_of
+from agenticvision.assistant.planning.builtin.phrases import scope_in
+from agenticvision.assistant.planning.builtin.reading import ONLY
+from agenticvision.assistant.planning.builtin.spelling import respelt
+from agenticvision.assistant.planning.builtin.values import Words
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.vision.kinds import KINDS
 

@@ -3,8 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from agenticvision.assistant.builtin.lexicon import IMAGES, KIND_LISTS, NUMBER, PATH, QUOTED, any_of
-from agenticvision.assistant.sentences import likeness
+from agenticvision.assistant.planning.builtin.lexicon import (
+    IMAGES,
+    KIND_LISTS,
+    NUMBER,
+    PATH,
+    QUOTED,
+    any_of,
+)
+from agenticvision.assistant.planning.sentences import likeness
 from agenticvision.vision.kinds import KINDS, Kind
 
 _KIND_MEANINGS: dict[str, Kind] = {

@@ -1,33 +1,25 @@
 """Plans as YAML files, which run again with no planner."""
 
 import re
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import yaml
-from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agenticvision.assistant.actions import PlanContext, check
-from agenticvision.assistant.gates import Gate, Verdict
 from agenticvision.assistant.plans import Plan, PlanStep
+from agenticvision.assistant.workflows.gates import Gate
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.records import problem_in
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.rendering import as_text
-from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
-from agenticvision.storage.database import dataset_of
 from agenticvision.storage.projects import current_project
 
 _SUFFIXES = (".yaml", ".yml")
 _LARGEST_FILE = 100_000
-_running: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
 
 
 class _Loader(yaml.SafeLoader):
@@ -74,21 +66,6 @@ class Workflow(BaseModel):
         return workflow.model_copy(update={"name": path.stem})
 
 
-@dataclass
-class WorkflowReport(Report):
-    """`results` has what each step said."""
-
-    results: list[str] = field(default_factory=list)
-    gates: list[Verdict] = field(default_factory=list)
-
-    @property
-    def passed(self) -> bool:
-        return all(each.passed for each in self.gates)
-
-    def summary(self) -> list[str]:
-        return [*self.results, *map(str, self.gates)] or ["The workflow is empty."]
-
-
 def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | None = None) -> Path:
     """Saves a plan in the project, or to a path that ends in .yaml. It replaces no other file."""
     if not plan.steps:
@@ -102,7 +79,7 @@ def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | No
         raise AgenticVisionError(f"Cannot save the workflow ({problem_in(error)}).") from None
     content = {"format": FORMAT} | workflow.model_dump(mode="json", exclude_defaults=True)
     text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()
-    if (path := _path_of(str(name))).exists() and path.read_bytes() != text:
+    if (path := path_of(str(name))).exists() and path.read_bytes() != text:
         raise AgenticVisionError(f"The workflow {name} exists; choose another name.")
     write_atomically(path, text)
     return path
@@ -120,50 +97,14 @@ def workflows() -> list[Workflow]:
     return listed
 
 
-@step(
-    "Run a workflow",
-    effects=Effect.READS_WHOLE_STATE
-    | Effect.CHANGES_DATA
-    | Effect.WRITES_FILES
-    | Effect.TAKES_TIME,
-    opens_edit=True,
-)
-def run_workflow(
-    samples: SampleCollection,
-    workflow: Annotated[str | Path, Field(description="A saved workflow's name, or a YAML file")],
-) -> WorkflowReport:
-    """Runs a saved plan, with no planner and no questions, and then checks its gates."""
-    if not (path := _path_of(str(workflow))).exists():
-        raise unknown_name("workflow", str(workflow), [each.name for each in workflows()])
-    if path in _running.get():
-        raise AgenticVisionError(f"The workflow {workflow} calls itself.")
-    loaded, bench, report = (
-        Workflow.read(path),
-        PlanContext(samples),
-        WorkflowReport(dataset_of(samples)),
-    )
-    check(loaded.steps, samples)
-    token = _running.set((*_running.get(), path))
-    try:
-        for each in loaded.steps:
-            outcome = bench.carry_out(each)
-            report.results.append(f"{each.action}: {as_text(outcome)}")
-            report.gates += outcome.gates if isinstance(outcome, WorkflowReport) else []
-    finally:
-        _running.reset(token)
-    report.gates += [gate.judge(bench.samples) for gate in loaded.gates]
-    report.dataset, report.processed = dataset_of(bench.samples), len(bench.samples)
-    return report
-
-
 def delete_workflow(name: str) -> None:
     """Deletes one that is saved in the project."""
     if name not in (names := [each.name for each in workflows()]):
         raise unknown_name("workflow", name, names)
-    _path_of(name).unlink()
+    path_of(name).unlink()
 
 
-def _path_of(name: str) -> Path:
+def path_of(name: str) -> Path:
     if name.lower().endswith(_SUFFIXES):
         return allowed_path(Path(name))
     if not re.fullmatch(r"\w[\w -]{0,59}", name):

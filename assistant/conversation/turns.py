@@ -25,7 +25,7 @@ class StoredView(BaseModel):
         return load_view(self.dataset_id, self.stages)
 
 
-class Picture(BaseModel):
+class PreviewPicture(BaseModel):
     """An image, and with `after` or `boxes` as it would be. A box is [name, x, y, w, h]."""
 
     path: str
@@ -39,7 +39,7 @@ class Preview(BaseModel):
 
     count: int = 0
     text: str = ""
-    pictures: list[Picture] = []
+    pictures: list[PreviewPicture] = []
     rows: list[list[str]] = []
 
     def __str__(self) -> str:
@@ -49,7 +49,7 @@ class Preview(BaseModel):
         return "\n".join(filter(None, [self.text, *map(" | ".join, self.rows[1:]), *pictures]))
 
 
-class Task(BaseModel):
+class TurnStep(BaseModel):
     """A step of a plan that is being run. `origin` is its place in the plan, if it has one.
 
     It has not `passed` if it ran, and a gate failed.
@@ -82,20 +82,20 @@ class Turn(BaseModel):
     outside: bool = False
     approved: bool = False
     plan: Plan | None = None
-    tasks: list[Task] = []
+    tasks: list[TurnStep] = []
     thoughts: list[str] = []
     changes: list[str] = []
     answer: str | None = None
     undo: int | None = None
 
     @property
-    def task(self) -> Task | None:
+    def task(self) -> TurnStep | None:
         """The one whose turn it is."""
         return next(
             (each for each in self.tasks if each.status in ("planned", "running", "waiting")), None
         )
 
-    def place_of(self, task: Task) -> int:
+    def place_of(self, task: TurnStep) -> int:
         """By identity, since two tasks may be equal."""
         return next(place for place, each in enumerate(self.tasks) if each is task)
 
@@ -108,7 +108,7 @@ class Turn(BaseModel):
 
     def steps(self, denied: bool) -> list[PlanStep]:
         """A step that was split into groups is one again: other data will have other groups."""
-        by_origin: dict[int, Task] = {}
+        by_origin: dict[int, TurnStep] = {}
         for place, task in enumerate(self.tasks):
             origin = -1 - place if task.origin is None else task.origin
             if origin not in by_origin or by_origin[origin].status == "denied":

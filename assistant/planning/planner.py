@@ -10,13 +10,14 @@ from typing import Any
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.assistant import actions, llm_planner
-from agenticvision.assistant.builtin import planner as built_in
-from agenticvision.assistant.builtin.amending import amend
-from agenticvision.assistant.mcp_client import known_tools
-from agenticvision.assistant.memory import Preferences, precedents_for
+from agenticvision.assistant import actions
+from agenticvision.assistant.mcp.client import known_tools
+from agenticvision.assistant.planning import llm_planner
+from agenticvision.assistant.planning.builtin import planner as built_in
+from agenticvision.assistant.planning.builtin.amending import amend
+from agenticvision.assistant.planning.memory import Preferences, precedents_for
 from agenticvision.assistant.plans import Plan, PlanStep, Situation, UnfitError
-from agenticvision.assistant.workflows import workflows
+from agenticvision.assistant.workflows.files import workflows
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.settings import settings

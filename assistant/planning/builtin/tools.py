@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from agenticvision.assistant.builtin.lexicon import NEGATION, NUMBER, PATH, QUOTED
-from agenticvision.assistant.builtin.phrases import scope_in
-from agenticvision.assistant.builtin.values import Words, as_number
-from agenticvision.assistant.plans import Plan, PlanStep, Situation, Tool
-from agenticvision.assistant.sentences import likeness
+from agenticvision.assistant.planning.builtin.lexicon import NEGATION, NUMBER, PATH, QUOTED
+from agenticvision.assistant.planning.builtin.phrases import scope_in
+from agenticvision.assistant.planning.builtin.values import Words, as_number
+from agenticvision.assistant.planning.sentences import likeness
+from agenticvision.assistant.plans import McpTool, Plan, PlanStep, Situation
 
 _FITS = 0.45
 _RUN = r"(?:(?:re-?)?run|start|do|apply|use|execute|launch|kick off)"
@@ -48,7 +48,7 @@ def described_by(request: str, situation: Situation) -> Plan | None:
     return Plan(mode="specified", steps=[step])
 
 
-def _calling(tool: Tool, words: Words) -> PlanStep:
+def _calling(tool: McpTool, words: Words) -> PlanStep:
     """Takes name=value first. What is required beyond that is filled in order, by its type."""
     properties: dict[str, Any] = tool.input_schema.get("properties", {})
     texts = {

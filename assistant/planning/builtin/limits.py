@@ -3,19 +3,19 @@
 import re
 
 from agenticvision.assistant.actions import actions
-from agenticvision.assistant.builtin import readers
-from agenticvision.assistant.builtin.clauses import Clause
-from agenticvision.assistant.builtin.intents import best_intent
-from agenticvision.assistant.builtin.lexicon import (
+from agenticvision.assistant.planning.builtin import readers
+from agenticvision.assistant.planning.builtin.clauses import Clause
+from agenticvision.assistant.planning.builtin.intents import best_intent
+from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     IMAGES,
     NEGATION,
     NUMBER,
     any_of,
 )
-from agenticvision.assistant.builtin.phrases import scope_in
-from agenticvision.assistant.builtin.reading import Reading
-from agenticvision.assistant.builtin.values import Words
+from agenticvision.assistant.planning.builtin.phrases import scope_in
+from agenticvision.assistant.planning.builtin.reading import Reading
+from agenticvision.assistant.planning.builtin.values import Words
 from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
 from agenticvision.storage.schema import HELD_OUT
 from agenticvision.vision.kinds import KINDS

@@ -4,10 +4,16 @@ import difflib
 import re
 from functools import cache
 
-from agenticvision.assistant.builtin.intents import examples
-from agenticvision.assistant.builtin.lexicon import ANY_KIND, LITERAL, METRIC, NAMING, any_of
-from agenticvision.assistant.builtin.values import as_number
-from agenticvision.assistant.sentences import is_common_word
+from agenticvision.assistant.planning.builtin.intents import examples
+from agenticvision.assistant.planning.builtin.lexicon import (
+    ANY_KIND,
+    LITERAL,
+    METRIC,
+    NAMING,
+    any_of,
+)
+from agenticvision.assistant.planning.builtin.values import as_number
+from agenticvision.assistant.planning.sentences import is_common_word
 
 _SIGNS = str.maketrans("\u2018\u2019\u201c\u201d\u00d7\u2013\u2014", "''\"\"x--")
 _SHORTHAND = {

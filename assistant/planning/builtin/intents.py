@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from agenticvision.assistant.builtin import lexicon
-from agenticvision.assistant.builtin.lexicon import any_of
-from agenticvision.assistant.sentences import embed, embed_once
+from agenticvision.assistant.planning.builtin import lexicon
+from agenticvision.assistant.planning.builtin.lexicon import any_of
+from agenticvision.assistant.planning.sentences import embed, embed_once
 
 NO_STEP = ("other", "more")
 _FILLINGS = 16

@@ -12,7 +12,7 @@ from typing import Annotated, Any, TypeVar
 import anyio
 from pydantic import BaseModel, Field
 
-from agenticvision.assistant.plans import Tool
+from agenticvision.assistant.plans import McpTool
 from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
 from agenticvision.core.records import Record
@@ -25,7 +25,7 @@ T = TypeVar("T")
 _LONGEST_RESULT = 4000
 
 
-class Server(BaseModel):
+class McpServer(BaseModel):
     """
     Attributes:
         target: An http(s) address, or the command that starts it.
@@ -38,7 +38,7 @@ class Server(BaseModel):
     target: str
     variables: list[str] = []
     timeout: float = 30
-    tools: list[Tool] = []
+    tools: list[McpTool] = []
 
     def __str__(self) -> str:
         tools = ", ".join(each.name for each in self.tools) or "no tools"
@@ -46,11 +46,11 @@ class Server(BaseModel):
 
 
 class _Servers(Record):
-    servers: dict[str, Server] = {}
+    servers: dict[str, McpServer] = {}
 
 
 @step("List MCP servers", effects=Effect.NONE, in_app=False)
-def mcp_servers() -> list[Server]:
+def mcp_servers() -> list[McpServer]:
     """Lists the project's MCP servers, with their tools."""
     return list(_Servers.read(current_project().servers).servers.values())
 
@@ -67,12 +67,12 @@ def add_mcp_server(
     timeout: Annotated[
         float, Field(gt=0, le=3600, description="Seconds that a call may take")
     ] = 30,
-) -> Server:
+) -> McpServer:
     """Connects to an MCP server and, if it answers, offers its tools to the planner."""
     require_administrator("add an MCP server")
     if not all(re.fullmatch(r"[A-Za-z_]\w*", each) for each in variables or ()):
         raise AgenticVisionError("Give the names of the variables, and not their values.")
-    server = Server(name=name, target=target.strip(), variables=variables or [], timeout=timeout)
+    server = McpServer(name=name, target=target.strip(), variables=variables or [], timeout=timeout)
 
     async def list_tools(client: Any) -> list[Any]:
         page = await client.list_tools()
@@ -82,7 +82,7 @@ def add_mcp_server(
         return tools
 
     server.tools = [
-        Tool(
+        McpTool(
             server=name,
             name=t.name,
             description=(t.description or "")[:500],
@@ -96,7 +96,7 @@ def add_mcp_server(
 
 
 @step("Remove an MCP server", effects=Effect.CHANGES_PROJECT, in_app=False)
-def remove_mcp_server(name: Annotated[str, Field(description="The server's name")]) -> Server:
+def remove_mcp_server(name: Annotated[str, Field(description="The server's name")]) -> McpServer:
     """Removes an MCP server from the project."""
     require_administrator("remove an MCP server")
     with _Servers.editing(current_project().servers) as stored:
@@ -119,7 +119,7 @@ def call_tool(
     return text
 
 
-def known_tools() -> list[Tool]:
+def known_tools() -> list[McpTool]:
     return [tool for server in mcp_servers() for tool in server.tools]
 
 
@@ -143,13 +143,13 @@ def check_call(server: str, tool: str, arguments: dict[str, Any] | None) -> None
         ) from None
 
 
-def _server(name: str) -> Server:
+def _server(name: str) -> McpServer:
     if name not in (servers := {each.name: each for each in mcp_servers()}):
         raise unknown_name("MCP server", name, servers)
     return servers[name]
 
 
-def _ask(server: Server, question: Callable[[Any], Awaitable[T]]) -> T:
+def _ask(server: McpServer, question: Callable[[Any], Awaitable[T]]) -> T:
     for name in (each for each in server.variables if each not in os.environ):
         raise AgenticVisionError(f"The MCP server {server.name} needs {name} in the environment.")
     with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -175,7 +175,7 @@ def _ask(server: Server, question: Callable[[Any], Awaitable[T]]) -> T:
             ) from None
 
 
-async def _connected(server: Server, question: Callable[[Any], Awaitable[T]], log: Any) -> T:
+async def _connected(server: McpServer, question: Callable[[Any], Awaitable[T]], log: Any) -> T:
     import httpx2
     from mcp import Client, StdioServerParameters, stdio_client
     from mcp.client.streamable_http import streamable_http_client
@@ -197,7 +197,7 @@ async def _connected(server: Server, question: Callable[[Any], Awaitable[T]], lo
             return await question(await stack.enter_async_context(Client(transport)))
 
 
-def _without_keys(text: str, server: Server) -> str:
+def _without_keys(text: str, server: McpServer) -> str:
     for name in (each for each in server.variables if len(os.environ[each]) > 3):
         text = text.replace(os.environ[name], f"${name}")
     return text

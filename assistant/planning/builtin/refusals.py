@@ -2,13 +2,13 @@
 
 import re
 
-from agenticvision.assistant import goals
-from agenticvision.assistant.builtin.clauses import Clause
-from agenticvision.assistant.builtin.lexicon import (
+from agenticvision.assistant.planning import goals
+from agenticvision.assistant.planning.builtin.clauses import Clause
+from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     IMAGES,
 )
-from agenticvision.assistant.builtin.reading import Reading
+from agenticvision.assistant.planning.builtin.reading import Reading
 from agenticvision.assistant.plans import Situation
 from agenticvision.engine.reports import some_of
 

@@ -2,22 +2,22 @@
 
 import re
 
-from agenticvision.assistant import goals
-from agenticvision.assistant.builtin import tools
-from agenticvision.assistant.builtin.amending import amend
-from agenticvision.assistant.builtin.clauses import Clause, clauses_of
-from agenticvision.assistant.builtin.intents import NO_STEP, best_intent, intents_of
-from agenticvision.assistant.builtin.lexicon import (
+from agenticvision.assistant.planning import goals
+from agenticvision.assistant.planning.builtin import tools
+from agenticvision.assistant.planning.builtin.amending import amend
+from agenticvision.assistant.planning.builtin.clauses import Clause, clauses_of
+from agenticvision.assistant.planning.builtin.intents import NO_STEP, best_intent, intents_of
+from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     BYTES,
     IMAGES,
     METRIC,
     any_of,
 )
-from agenticvision.assistant.builtin.limits import RESTRAINT, Limits
-from agenticvision.assistant.builtin.reading import Reading, reading_of
-from agenticvision.assistant.builtin.refusals import DELETE, refusal_of
-from agenticvision.assistant.builtin.values import Words
+from agenticvision.assistant.planning.builtin.limits import RESTRAINT, Limits
+from agenticvision.assistant.planning.builtin.reading import Reading, reading_of
+from agenticvision.assistant.planning.builtin.refusals import DELETE, refusal_of
+from agenticvision.assistant.planning.builtin.values import Words
 from agenticvision.assistant.plans import Mode, Plan, PlanStep, Situation
 
 _GUESS, _FAIRLY_SURE = 0.2, 0.6

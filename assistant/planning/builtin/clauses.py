@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agenticvision.assistant.builtin.lexicon import LITERAL, NEGATION, any_of, listed
-from agenticvision.assistant.builtin.spelling import respelt
+from agenticvision.assistant.planning.builtin.lexicon import LITERAL, NEGATION, any_of, listed
+from agenticvision.assistant.planning.builtin.spelling import respelt
 
 _VERB = any_of("verbs", "light_verbs") + "(?!-)"
 _STEMS = (verb.removesuffix("e") for verb in listed("verbs") + listed("light_verbs"))

@@ -5,13 +5,19 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from agenticvision.assistant import goals
-from agenticvision.assistant.builtin import readers
-from agenticvision.assistant.builtin.clauses import Clause
-from agenticvision.assistant.builtin.lexicon import ANY_KIND, IMAGES, METRIC, NUMBER, any_of
-from agenticvision.assistant.builtin.operations import MAKE_COPIES
-from agenticvision.assistant.builtin.phrases import scope_in
-from agenticvision.assistant.builtin.values import Words
+from agenticvision.assistant.planning import goals
+from agenticvision.assistant.planning.builtin import readers
+from agenticvision.assistant.planning.builtin.clauses import Clause
+from agenticvision.assistant.planning.builtin.lexicon import (
+    ANY_KIND,
+    IMAGES,
+    METRIC,
+    NUMBER,
+    any_of,
+)
+from agenticvision.assistant.planning.builtin.operations import MAKE_COPIES
+from agenticvision.assistant.planning.builtin.phrases import scope_in
+from agenticvision.assistant.planning.builtin.values import Words
 from agenticvision.assistant.plans import Scope
 
 ONLY = r"\b(?:only|just|nothing else|exactly)\b"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.assistant.conversation.turns import Turn, TurnStep
 from agenticvision.assistant.plans import PlanStep, Scope
-from agenticvision.assistant.turns import Task, Turn
 from agenticvision.curation.collect.collect import Collection
 from agenticvision.curation.collect.filtering import ParsedQuery
 from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
@@ -65,7 +65,7 @@ def groups_in(samples: SampleCollection) -> Counter[tuple[Kind, ...]]:
     return Counter({tuple(kind for kind in kinds if row[kind]): row["count"] for row in rows})
 
 
-def plan_again(turn: Turn, done: Task, outcome: object, samples: SampleCollection) -> None:
+def plan_again(turn: Turn, done: TurnStep, outcome: object, samples: SampleCollection) -> None:
     """In specified mode the steps stay as they were given. An offer waits for its approval."""
     is_free, following = turn.plan and turn.plan.mode != "specified", turn.task
     has_rated = done.step.action == "tag_degradations"
@@ -76,7 +76,7 @@ def plan_again(turn: Turn, done: Task, outcome: object, samples: SampleCollectio
         _offer_to_generate(turn, done, outcome)
 
 
-def _restore_by_group(turn: Turn, task: Task, samples: SampleCollection) -> None:
+def _restore_by_group(turn: Turn, task: TurnStep, samples: SampleCollection) -> None:
     if "kinds" in task.step.params:
         return
     # What an earlier step of this plan has treated in full is not done over.
@@ -115,7 +115,7 @@ def _restore_by_group(turn: Turn, task: Task, samples: SampleCollection) -> None
     )
 
 
-def _offer_to_generate(turn: Turn, done: Task, collected: Collection) -> None:
+def _offer_to_generate(turn: Turn, done: TurnStep, collected: Collection) -> None:
     missing, kinds = (
         collected.wanted - collected.found,
         ParsedQuery.of(done.step.params["query"]).kinds,
@@ -132,5 +132,5 @@ def _offer_to_generate(turn: Turn, done: Task, collected: Collection) -> None:
     )
     why = f"An offer: {missing:,} are missing, and copies of your own images can stand in for some."
     step = PlanStep(action="augment", params=params, where=clean, why=why)
-    turn.tasks.insert(turn.place_of(done) + 1, Task(step=step))
+    turn.tasks.insert(turn.place_of(done) + 1, TurnStep(step=step))
     turn.thoughts.append(f"I found only {collected.found:,}. I can generate more, if you approve.")

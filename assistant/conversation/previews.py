@@ -11,8 +11,8 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.actions import actions
+from agenticvision.assistant.conversation.turns import Preview, PreviewPicture
 from agenticvision.assistant.plans import PlanStep, Scope
-from agenticvision.assistant.turns import Picture, Preview
 from agenticvision.curation.cleaning.remove import broken_among, surplus_copies
 from agenticvision.curation.collect.collect import find_datasets
 from agenticvision.curation.ingest.ingest import preview_ingest
@@ -37,7 +37,7 @@ def preview_of(step: PlanStep, samples: SampleCollection) -> Preview | None:
     return _PREVIEWS.get(step.action, _untouched)(step, samples)
 
 
-def pictures_of(samples: SampleCollection, field: str = "ground_truth") -> list[Picture]:
+def pictures_of(samples: SampleCollection, field: str = "ground_truth") -> list[PreviewPicture]:
     return [_picture(sample, field) for sample in _documents(samples, field)]
 
 
@@ -51,7 +51,7 @@ def _documents(samples: SampleCollection, *fields: str) -> list[Document]:
     return list(read_view(samples, wanted)) if samples.media_type == "image" else []
 
 
-def _picture(sample: Document, field: str | None = None) -> Picture:
+def _picture(sample: Document, field: str | None = None) -> PreviewPicture:
     labels = labels_in(sample.get(field or ""))
     boxes: list[Any] = [
         (b.get("label") or "", *b["bounding_box"])
@@ -59,7 +59,7 @@ def _picture(sample: Document, field: str | None = None) -> Picture:
         if len(b.get("bounding_box") or ()) == 4
     ]
     path = sample.get(PREVIEW_FIELD) or sample["filepath"]
-    return Picture(path=path, boxes=boxes, caption=Path(sample["filepath"]).name)
+    return PreviewPicture(path=path, boxes=boxes, caption=Path(sample["filepath"]).name)
 
 
 @contextmanager
@@ -199,7 +199,7 @@ def _arriving(step: PlanStep, _: SampleCollection) -> Preview:
     counts = preview_ingest(
         **{k: v for k, v in step.params.items() if k in ("source", "fps", "rates")}
     )
-    pictures = [Picture(path=path) for video in counts.videos for path in video.pictures]
+    pictures = [PreviewPicture(path=path) for video in counts.videos for path in video.pictures]
     return Preview(count=counts.total, text=str(counts), pictures=pictures[:SHOWN])
 
 

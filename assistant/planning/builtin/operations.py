@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from agenticvision.assistant.builtin.lexicon import NUMBER, SIZE
-from agenticvision.assistant.builtin.values import Words, as_number
+from agenticvision.assistant.planning.builtin.lexicon import NUMBER, SIZE
+from agenticvision.assistant.planning.builtin.values import Words, as_number
 from agenticvision.vision.augmentation.library import transforms
 
 Params = dict[str, Any]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from agenticvision.assistant.builtin import phrases
-from agenticvision.assistant.builtin.lexicon import (
+from agenticvision.assistant.planning.builtin import phrases
+from agenticvision.assistant.planning.builtin.lexicon import (
     ADDRESS,
     BYTES,
     IMAGES,
@@ -18,8 +18,8 @@ from agenticvision.assistant.builtin.lexicon import (
     VERSION,
     any_of,
 )
-from agenticvision.assistant.builtin.operations import operations_in
-from agenticvision.assistant.builtin.values import Words, as_number
+from agenticvision.assistant.planning.builtin.operations import operations_in
+from agenticvision.assistant.planning.builtin.values import Words, as_number
 from agenticvision.assistant.plans import UnfitError
 from agenticvision.vision.detection.hub import DETR, OWL
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO

@@ -1,0 +1,1 @@
+"""Runs plans step by step, asks for approval, and keeps what was said."""

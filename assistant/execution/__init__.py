@@ -1,0 +1,1 @@
+"""Checks the steps of a plan, and carries them out."""

@@ -1,0 +1,1 @@
+"""The Model Context Protocol: calling the tools of other servers, and serving ours."""

@@ -1,0 +1,1 @@
+"""Turns a request in plain words into a plan that has been checked."""

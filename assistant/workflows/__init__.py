@@ -1,0 +1,1 @@
+"""Plans as YAML files, which run again with no planner."""
