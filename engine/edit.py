@@ -24,10 +24,11 @@ from agenticvision.engine.reports import Report, Skipped, WriteResult
 from agenticvision.engine.run_log import RunLog, half_done_run, require_whole_state
 from agenticvision.storage import schema
 from agenticvision.storage.database import Document, dataset_of, reload_if_stale
-from agenticvision.storage.fields import Role, with_role
+from agenticvision.storage.fields import Role, role_of, with_role
 from agenticvision.storage.history import History
 from agenticvision.storage.leases import Lease
 from agenticvision.storage.projects import use_project_of
+from agenticvision.storage.roles import store_roles
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, SampleState
 from agenticvision.storage.samples import (
     MAX_SAMPLE_BYTES,
@@ -70,6 +71,7 @@ class Edit:
         self._version_at_start: int | None = None
         self._is_permanent = Effect.CHANGES_DATA in call.effects
         self._undeclared: dict[str, fo.Field] = {}
+        self._taken_over: dict[str, Role] = {}
         self._written_fields: set[str] = set()
 
     @property
@@ -96,6 +98,8 @@ class Edit:
         for name, field in fields.items():
             if not self.dataset.has_sample_field(name):
                 self._undeclared[name] = with_role(field, role)
+            elif not role.is_inherited and role_of(self.dataset.get_field(name)) is None:
+                self._taken_over[name] = role
 
     def begin(self) -> None:
         """Saves the version and creates the declared fields, if that is still to do.
@@ -258,7 +262,15 @@ class Edit:
         undeclared = sorted(name for name in fields if not self.dataset.has_sample_field(name))
         if undeclared:
             raise RuntimeError(f"{self._call.step} writes {undeclared} without declaring them.")
+        self._take_over(fields & self._taken_over.keys())
         self._written_fields |= fields
+
+    def _take_over(self, names: Iterable[str]) -> None:
+        """Gives its role to a field that had the name already, and keeps what it held."""
+        roles = {name: self._taken_over.pop(name) for name in names}
+        if roles:
+            self.keep_version()
+            store_roles(self.dataset, roles)
 
     def _create_fields(self, names: Iterable[str]) -> None:
         fields = {name: self._undeclared.pop(name) for name in names}

@@ -19,6 +19,7 @@ from agenticvision.storage.database import dataset_id, dataset_of, reload_if_sta
 from agenticvision.storage.heartbeat import heartbeat
 from agenticvision.storage.leases import Lease, live_leases
 from agenticvision.storage.projects import use_project_of
+from agenticvision.storage.roles import migrate_roles
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ def dataset_lock(samples: SampleCollection, label: str) -> Iterator[Lease]:
 
     with _working(dataset_id(dataset), label) as lease:
         reload_if_stale(dataset)
+        migrate_roles(dataset)  # The step that held the lock may have checked out an old version.
         yield lease
 
 

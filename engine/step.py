@@ -24,6 +24,7 @@ from agenticvision.engine.reports import Report
 from agenticvision.storage.database import dataset_of, load_dataset, reload_if_stale
 from agenticvision.storage.mongodb import ensure_mongodb, explaining_database_errors
 from agenticvision.storage.projects import use_project_of
+from agenticvision.storage.roles import migrate_roles
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.views import stages_of
 
@@ -116,6 +117,7 @@ class Step(Generic[P, R]):
 
         if isinstance(subject, fo.Dataset if self.subject == "dataset" else SampleCollection):
             reload_if_stale(dataset_of(subject))
+            migrate_roles(dataset_of(subject))
             return subject
         wanted = "a whole dataset" if self.subject == "dataset" else "a dataset or a view"
         raise InvalidInputError(

@@ -9,7 +9,14 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import AgenticVisionError, unknown_name
 from agenticvision.storage import database
-from agenticvision.storage.fields import PREVIEW_FIELD, RESTORED_FIELD, RESTORED_OR_PREVIEW_FIELD
+from agenticvision.storage.fields import (
+    PREVIEW_FIELD,
+    RESTORED_FIELD,
+    RESTORED_OR_PREVIEW_FIELD,
+    Role,
+    role_of,
+    with_role,
+)
 from agenticvision.vision.images import LoadedImage
 
 Media = Literal["original", "restored"]
@@ -81,7 +88,9 @@ def declare_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
     schema = dataset.get_field_schema()
     if missing := {name: field for name, field in fields.items() if name not in schema}:
         database.add_fields(dataset, missing)
-        _sort_into_sidebar(dataset, missing)
+        # Only a finding is named by us. The user chooses the names of labels and predictions.
+        findings = [name for name, field in missing.items() if role_of(field) is Role.FINDING]
+        _sort_into_sidebar(dataset, findings)
 
 
 def _sort_into_sidebar(dataset: fo.Dataset, names: Iterable[str]) -> None:
@@ -126,7 +135,8 @@ def offer_media(dataset: fo.Dataset) -> None:
     if len(offered) == 2:
         # The App falls back to the original file, which is the one that it could not show.
         offered[1], description = RESTORED_OR_PREVIEW_FIELD, "The restored file, or the preview"
-        declare_fields(dataset, {offered[1]: fo.StringField(description=description)})
+        field = with_role(fo.StringField(description=description), Role.FINDING)
+        declare_fields(dataset, {offered[1]: field})
         best = {"$ifNull": [f"${RESTORED_FIELD}", f"${PREVIEW_FIELD}", None]}
         database.sample_collection(dataset).update_many({}, [{"$set": {offered[1]: best}}])
         dataset.reload()

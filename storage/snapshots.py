@@ -18,6 +18,7 @@ from agenticvision.storage.database import (
     frame_collection,
     sample_collection,
 )
+from agenticvision.storage.fields import without_role
 from agenticvision.storage.sample_state import STATE_FIELD
 
 # The parts of FiftyOne's dataset document that say what the samples mean.
@@ -105,7 +106,8 @@ class Snapshot:
         schema = {key: self.schema.get(key) or None for key in _SCHEMA_KEYS}
         fields = self.schema["sample_fields"]
         return _without_nulls(
-            schema | {"sample_fields": [f for f in fields if f["name"] != STATE_FIELD]}
+            schema
+            | {"sample_fields": [without_role(f) for f in fields if f["name"] != STATE_FIELD]}
         )
 
     def _declare_lost_fields(self, live: "Snapshot", dataset: fo.Dataset) -> None:

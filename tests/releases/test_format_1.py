@@ -7,6 +7,8 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
+from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.history import History
 from releases.make_backup import AUTHOR, contents_of
 
 RELEASE = Path(__file__).with_name("format_1")
@@ -55,6 +57,19 @@ def test_the_project_keeps_its_ontology_preferences_and_workflow(pinned):
 
     report = agv.run_workflow(pinned, "delivery")
     assert [(gate.value, gate.passed) for gate in report.gates] == [(4, True)]
+
+
+def test_every_field_that_the_release_described_has_its_role(pinned):
+    saved = agv.commit(pinned, "The edit that was in no version")
+    for number in CONTENTS["versions"]:
+        agv.checkout(pinned, int(number))
+        agv.describe(pinned)
+        described = [field for field in pinned.get_field_schema().values() if field.description]
+        assert described and all(map(role_of, described))
+        assert History(pinned).current().number == int(number)
+
+    assert role_of(pinned.get_field("ground_truth")) is Role.LABELS
+    assert agv.versions(pinned)[-1] == saved
 
 
 def test_ingest_finds_nothing_to_do(pinned):
