@@ -116,5 +116,5 @@ def as_error(step_name: str, problem: ErrorDetails) -> AgenticVisionError:
 def _first_member(annotation: Any) -> Any:
     """Forms and commands offer a union's first member; the others are for the SDK."""
     if get_origin(annotation) in (Union, UnionType):
-        return next(member for member in get_args(annotation) if member is not NoneType)
-    return annotation
+        annotation = next(member for member in get_args(annotation) if member is not NoneType)
+    return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
