@@ -11,25 +11,24 @@ from typing import TYPE_CHECKING, Any
 
 from .core.telemetry import switch_off
 
-if TYPE_CHECKING:
-    from agenticvision.sdk import *  # noqa: F403
-
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 switch_off()
 
-
-def __getattr__(name: str) -> Any:
-    is_submodule = name.isidentifier() and importlib.util.find_spec(f"agenticvision.{name}")
-    if name == "__all__" or not (name.startswith("_") or is_submodule):
-        sdk = importlib.import_module("agenticvision.sdk")
-        if name == "__all__" or name in sdk.__all__:
-            return getattr(sdk, name)
-    raise AttributeError(f"module 'agenticvision' has no attribute {name!r}")
+if TYPE_CHECKING:
+    from agenticvision.sdk import *  # noqa: F403
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    def __getattr__(name: str) -> Any:
+        if name == "__all__":
+            return _sdk().__all__
+        if _may_be_public(name) and name in _sdk().__all__:
+            return getattr(_sdk(), name)
+        raise AttributeError(f"module 'agenticvision' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *importlib.import_module("agenticvision.sdk").__all__]
+    return [*globals(), *_sdk().__all__]
 
 
 def register(plugin: Any) -> None:
@@ -37,6 +36,18 @@ def register(plugin: Any) -> None:
     if importlib.util.find_spec("agenticvision") is None:
         spec = importlib.util.spec_from_file_location("agenticvision", __file__)
         assert spec and spec.loader
-        sys.modules["agenticvision"] = module = importlib.util.module_from_spec(spec)
+        module = importlib.util.module_from_spec(spec)
+        sys.modules["agenticvision"] = module
         spec.loader.exec_module(module)
     importlib.import_module("agenticvision.plugin").register(plugin)
+
+
+def _sdk() -> Any:
+    return importlib.import_module("agenticvision.sdk")
+
+
+def _may_be_public(name: str) -> bool:
+    """Python also asks for submodules and special names, which must not load the whole SDK."""
+    if name.startswith("_") or not name.isidentifier():
+        return False
+    return importlib.util.find_spec(f"agenticvision.{name}") is None

@@ -3,32 +3,28 @@
 import sys
 from collections.abc import Sequence
 
-from agenticvision.commands.doctor import doctor
-from agenticvision.commands.installation import repair_opencv
+from agenticvision.commands.exit_codes import ExitCode
+from agenticvision.commands.parser import build_parser, load_handler
 from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.identity import working_via
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    try:
-        # These two come before FiftyOne is imported, which a broken OpenCV prevents.
-        if words == ["doctor"]:
-            return doctor()
-        if words[:1] == ["setup"]:
-            repair_opencv()
-        from agenticvision.commands.parser import build_parser
+    """Runs one command, and returns its exit code."""
+    options = build_parser().parse_args(argv)
 
-        options = build_parser().parse_args(words)
+    # Imported only now, because it loads pydantic and `--help` has no need of that.
+    from agenticvision.core.identity import working_via
+
+    try:
         with working_via("the command line"):
-            return options.run(options) or 0
+            return load_handler(options.handler)(options)
     except AgenticVisionError as error:
         print(f"agv: {error}", file=sys.stderr)
-        return 1
+        return ExitCode.ERROR
     except KeyboardInterrupt:
-        return 130
+        return ExitCode.INTERRUPTED
     except ImportError as error:
         if error.name != "cv2":
             raise
         print(f"agv: OpenCV does not load ({error}); run `agv setup`.", file=sys.stderr)
-        return 1
+        return ExitCode.ERROR

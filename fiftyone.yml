@@ -1,62 +1,63 @@
-name: "@agenticvision/plugin"
-description: Scores, tags, restores, labels, searches and versions image datasets
-version: 0.1.0
+# Written by scripts/generate.
+name: '@agenticvision/plugin'
+description: Scores, tags, restores, labels, searches and versions image datasets in FiftyOne
+version: 0.2.0
 fiftyone:
-  version: ">=1.22.1,<2"
+  version: '>=1.22.1,<1.23'
 js_bundle: panels/web/bundle.js
 operators:
-  - ingest
-  - prepare
-  - score_quality
-  - tag_degradations
-  - find_duplicates
-  - fid
-  - restore
-  - evaluate
-  - explore
-  - tools
-  - auto_label
-  - accept_labels
-  - standardize_labels
-  - ontology
-  - define_class
-  - remove_class
-  - find_label_issues
-  - select
-  - split
-  - transform
-  - augment
-  - train
-  - models
-  - build_index
-  - search
-  - search_all
-  - export
-  - commit
-  - versions
-  - diff
-  - checkout
-  - describe
-  - report
-  - remove_duplicates
-  - remove_broken
-  - review_restoration
-  - find_datasets
-  - collect
-  - run_workflow
-  - workflows
-  - prefer
-  - panel_call
-  - list_steps
-  - watch_job
+- ingest
+- find_datasets
+- collect
+- describe
+- prepare
+- score_quality
+- tag_degradations
+- find_duplicates
+- remove_duplicates
+- remove_broken
+- fid
+- restore
+- review_restoration
+- evaluate
+- explore
+- tools
+- auto_label
+- accept_labels
+- standardize_labels
+- ontology
+- define_class
+- remove_class
+- find_label_issues
+- select
+- split
+- transform
+- augment
+- train
+- models
+- build_index
+- search
+- search_all
+- export
+- report
+- commit
+- versions
+- diff
+- checkout
+- run_workflow
+- workflows
+- prefer
+- panel_call
+- list_steps
+- watch_job
 panels:
-  - agv_assistant
-  - agv_overview
-  - agv_quality
-  - agv_restoration
-  - agv_compare
-  - agv_labels
-  - agv_versions
-  - agv_projects
-  - agv_search
-  - agv_upload
+- agv_assistant
+- agv_overview
+- agv_quality
+- agv_restoration
+- agv_compare
+- agv_labels
+- agv_versions
+- agv_projects
+- agv_search
+- agv_upload

@@ -1,6 +1,6 @@
 """Registers the operators and panels with FiftyOne."""
 
-from typing import Any
+from fiftyone.plugins.context import PluginContext
 
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.curation.similarity import register_zoo_model
@@ -9,8 +9,23 @@ from agenticvision.panels.operator import PanelCall
 
 OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), PanelCall)
 
+# These are registered by panels/web/index.js. The manifest must list them too.
+BROWSER_OPERATORS = ("list_steps", "watch_job")
+PANELS = (
+    "agv_assistant",
+    "agv_overview",
+    "agv_quality",
+    "agv_restoration",
+    "agv_compare",
+    "agv_labels",
+    "agv_versions",
+    "agv_projects",
+    "agv_search",
+    "agv_upload",
+)
 
-def register(plugin: Any) -> None:
+
+def register(plugin: PluginContext) -> None:
     register_zoo_model()
     for operator in OPERATORS:
         plugin.register(operator)

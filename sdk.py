@@ -1,13 +1,18 @@
-"""Every public name. `import agenticvision as agv` serves them from here."""
+"""Every public name. `import agenticvision as agv` serves them from here.
+
+`scripts/generate` imports the steps and their results, and writes `__all__`. To export any other
+name, import it here and run that script.
+"""
 
 from agenticvision.assistant.conversation.conversation import Conversation, run
 from agenticvision.assistant.mcp.client import (
+    McpServer,
     add_mcp_server,
     call_tool,
     mcp_servers,
     remove_mcp_server,
 )
-from agenticvision.assistant.planning.memory import prefer
+from agenticvision.assistant.planning.memory import Preferences, prefer
 from agenticvision.assistant.planning.planner import plan
 from agenticvision.assistant.plans import Plan, PlanStep, Scope
 from agenticvision.assistant.workflows.files import (
@@ -17,7 +22,19 @@ from agenticvision.assistant.workflows.files import (
     workflows,
 )
 from agenticvision.assistant.workflows.run import WorkflowReport, run_workflow
-from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError
+from agenticvision.core.errors import (
+    AccessError,
+    AgenticVisionError,
+    CancelledError,
+    Cause,
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    StepFailedError,
+    StorageError,
+    UnavailableError,
+    WeightsUnavailableError,
+)
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import transform
 from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
@@ -38,7 +55,13 @@ from agenticvision.curation.labels.standardize_labels import Standardization, st
 from agenticvision.curation.ontology.ontology import ObjectClass
 from agenticvision.curation.ontology.steps import define_class, ontology, remove_class
 from agenticvision.curation.prepare import prepare
-from agenticvision.curation.projects.maintenance import Cleaning, back_up, clean_up, restore_backup
+from agenticvision.curation.projects.maintenance import (
+    Backup,
+    Cleaning,
+    back_up,
+    clean_up,
+    restore_backup,
+)
 from agenticvision.curation.projects.projects import (
     ProjectCard,
     add_to_project,
@@ -64,7 +87,7 @@ from agenticvision.curation.search.queries import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped
-from agenticvision.server.team import allow, issue_token, revoke, users
+from agenticvision.server.team import User, allow, issue_token, revoke, users
 from agenticvision.storage.history import Diff, Version
 from agenticvision.storage.models import Model
 from agenticvision.storage.projects import use_project
@@ -74,13 +97,18 @@ from agenticvision.vision.kinds import KINDS, Severity
 __all__ = [
     "KINDS",
     "AcceptanceReport",
+    "AccessError",
     "AgenticVisionError",
     "AugmentReport",
+    "Backup",
+    "CancelledError",
     "Candidate",
     "Candidates",
+    "Cause",
     "Cleaning",
     "Collection",
     "Concern",
+    "ConflictError",
     "Conversation",
     "Description",
     "Diff",
@@ -92,13 +120,17 @@ __all__ = [
     "Hit",
     "IngestPreview",
     "IngestReport",
+    "InvalidInputError",
     "Issue",
     "IssuesReport",
     "LabellingReport",
+    "McpServer",
     "Model",
+    "NotFoundError",
     "ObjectClass",
     "Plan",
     "PlanStep",
+    "Preferences",
     "ProjectCard",
     "Removal",
     "Report",
@@ -110,8 +142,12 @@ __all__ = [
     "Skipped",
     "SplitReport",
     "Standardization",
+    "StepFailedError",
+    "StorageError",
     "ToolRecord",
     "TrainingReport",
+    "UnavailableError",
+    "User",
     "Version",
     "WeightsUnavailableError",
     "Workflow",

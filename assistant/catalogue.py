@@ -1,26 +1,15 @@
-"""Every step, with those of this layer."""
+"""The registry's steps, followed by those that belong to the assistant itself."""
 
-from typing import Any
-
-from agenticvision.assistant.mcp.client import (
-    add_mcp_server,
-    call_tool,
-    mcp_servers,
-    remove_mcp_server,
-)
-from agenticvision.assistant.planning.memory import prefer
-from agenticvision.assistant.workflows.files import workflows
-from agenticvision.assistant.workflows.run import run_workflow
 from agenticvision.curation import catalogue
-from agenticvision.engine.step import Step
+from agenticvision.engine.registry import load_steps
 
-STEPS: tuple[Step[..., Any], ...] = (
+STEPS = load_steps(
     *catalogue.STEPS,
-    run_workflow,
-    workflows,
-    prefer,
-    mcp_servers,
-    add_mcp_server,
-    remove_mcp_server,
-    call_tool,
+    "agenticvision.assistant.workflows.run:run_workflow",
+    "agenticvision.assistant.workflows.files:workflows",
+    "agenticvision.assistant.planning.memory:prefer",
+    "agenticvision.assistant.mcp.client:mcp_servers",
+    "agenticvision.assistant.mcp.client:add_mcp_server",
+    "agenticvision.assistant.mcp.client:remove_mcp_server",
+    "agenticvision.assistant.mcp.client:call_tool",
 )

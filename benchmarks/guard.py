@@ -30,9 +30,9 @@ from benchmarks.common import scratch_dataset, show
 
 ROUNDS, PAGE = 120, 100
 BARE = """import os; os.environ["FIFTYONE_SERVER"] = "1"
-from agenticvision.server.fiftyone_app import run
+from agenticvision.server.fiftyone_app import serve
 from fiftyone.server.app import app
-run(app, "127.0.0.1:{}")"""
+serve(app, "127.0.0.1:{}")"""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""`agv plan` and `agv run`: the assistant in a terminal."""
+"""`agv plan`, `agv run` and `agv mcp`: the assistant in a terminal."""
 
 import shlex
 import sys
@@ -8,12 +8,14 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.conversation.conversation import Conversation
-from agenticvision.assistant.conversation.turns import Turn, TurnStep
+from agenticvision.assistant.conversation.turns import Turn
+from agenticvision.assistant.mcp_tools import serve
 from agenticvision.assistant.planning.planner import plan
 from agenticvision.assistant.plans import Plan
 from agenticvision.assistant.workflows.files import save_workflow
-from agenticvision.commands.steps import samples_in
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.commands.exit_codes import ExitCode
+from agenticvision.commands.steps import dataset_name_in, load_samples
+from agenticvision.core.errors import InvalidInputError, StepFailedError
 from agenticvision.engine.reports import some_of
 from agenticvision.storage.mongodb import ensure_mongodb
 from agenticvision.storage.projects import use_project_of
@@ -21,73 +23,121 @@ from agenticvision.storage.projects import use_project_of
 _PROMPT = "[y]es, [a]ll, [n]o, or type a change: "
 
 
-def show_plan(options: Namespace) -> int:
-    samples = samples_in(name, options) if (name := options.named or options.dataset) else None
-    print(made := plan(options.request, samples, options.deep))
-    _save(made, options.save, samples)
-    return 3 if made.question else 0
+def run_plan(options: Namespace) -> ExitCode:
+    dataset_name = dataset_name_in(options)
+    samples = load_samples(dataset_name, options.view) if dataset_name else None
+
+    proposal = plan(options.request, samples, options.deep)
+    print(proposal)
+    _save_as(options.save, proposal, samples)
+    return ExitCode.NEEDS_ANSWER if proposal.question else ExitCode.OK
 
 
-def converse(options: Namespace) -> int:
-    """Returns the exit code: 2 if a gate failed, and 3 on a question or an open approval."""
-    request, earlier, approve = options.request, options.conversation, options.yes
-    name = options.named or options.dataset
+def run_request(options: Namespace) -> ExitCode:
     ensure_mongodb()
-    if earlier and request and not name and fo.dataset_exists(request):
-        request, name = None, request  # As a request, it would give up the step that waits.
-    samples = samples_in(name := name or _only_dataset(), options)
-    if not (request or earlier):
-        raise AgenticVisionError("Give a request, or a conversation to go on with.")
-    talk, told = Conversation(samples, earlier), set[str]()
-    again = shlex.join(["--dataset", name, *["--view", options.view] * bool(options.view)])
-    again += f" --conversation {talk.id}"
-    talk.say(request, deep=options.deep, approve=approve) if request else talk.resume()
-    while task := _tell(talk.turns[-1], told):
-        print(f"\n{task.step}\n{task.reason}.\n{task.preview}")
-        try:
-            reply = "y" if approve else input(_PROMPT).strip()
-        except EOFError:
-            print(f"\nIt waits for approval; go on with {again}", file=sys.stderr)
-            return 3
-        if reply.lower() in ("y", "yes", "a", "all"):
-            talk.approve(everything=reply.lower() in ("a", "all"))
-        elif reply.lower() in ("n", "no"):
-            talk.deny()
-        elif reply:
-            talk.change(reply)
-    if talk.state == "failed":
-        raise AgenticVisionError(talk.answer)
-    print(f"{talk.answer}\nFollow up with {again}")
-    _save(made := (turn := talk.turns[-1]).as_run(), options.save, samples)
-    if not all(each.passed for each in turn.tasks):
-        return 2
-    return 3 if made.question or not turn.tasks else 0
+    request, dataset_name = _request_and_dataset(options)
+    samples = load_samples(dataset_name, options.view)
+    if not (request or options.conversation):
+        raise InvalidInputError("Give a request, or a conversation to go on with.")
+
+    conversation = Conversation(samples, options.conversation)
+    if request:
+        conversation.say(request, deep=options.deep, approve=options.yes)
+    else:
+        conversation.resume()
+
+    flags = _flags_to_continue(conversation, dataset_name, options.view)
+    try:
+        _ask_for_approvals(conversation, approve_all=options.yes)
+    except EOFError:
+        print(f"\nIt waits for approval; go on with {flags}", file=sys.stderr)
+        return ExitCode.NEEDS_ANSWER
+    if conversation.state == "failed":
+        raise StepFailedError(conversation.answer)
+
+    print(f"{conversation.answer}\nFollow up with {flags}")
+    turn = conversation.turns[-1]
+    _save_as(options.save, turn.as_run(), samples)
+    return _exit_code_for(turn)
 
 
-def _only_dataset() -> str:
-    if len(names := fo.list_datasets()) != 1:
-        raise AgenticVisionError(f"Name the dataset; there are {some_of(names) or 'none yet'}.")
-    return str(names[0])
+def run_mcp(options: Namespace) -> ExitCode:
+    serve()
+    return ExitCode.OK
 
 
-def _save(made: Plan, name: str | None, samples: SampleCollection | None) -> None:
-    if name and made.steps:
-        with use_project_of(samples):
-            print(f"Saved {save_workflow(made, name)}.")
+def _request_and_dataset(options: Namespace) -> tuple[str | None, str]:
+    request = options.request
+    dataset_name = dataset_name_in(options)
+    if dataset_name:
+        return request, dataset_name
+    if options.conversation and request and fo.dataset_exists(request):
+        # Taken as a request, the dataset's name would give up the step that waits.
+        return None, request
+
+    names = fo.list_datasets()
+    if len(names) != 1:
+        raise InvalidInputError(f"Name the dataset; there are {some_of(names) or 'none yet'}.")
+    return request, names[0]
 
 
-def _tell(turn: Turn, told: set[str]) -> TurnStep | None:
-    """Prints what is new, and returns the step that waits."""
-    lines = [
-        *turn.thoughts,
-        *(f"{n}. {step}" for n, step in enumerate(turn.plan.steps if turn.plan else (), 1)),
-    ]
+def _flags_to_continue(conversation: Conversation, dataset_name: str, view: str | None) -> str:
+    view_flag = ["--view", view] if view else []
+    return shlex.join(["--dataset", dataset_name, *view_flag, "--conversation", conversation.id])
+
+
+def _ask_for_approvals(conversation: Conversation, approve_all: bool) -> None:
+    """Prints the turn as it goes on. Raises `EOFError` if there is nobody to ask."""
+    printed: set[str] = set()
+    while True:
+        turn = conversation.turns[-1]
+        new_lines = [line for line in _lines_of(turn) if line not in printed]
+        for line in new_lines:
+            print(line)
+        printed.update(new_lines)
+
+        waiting = turn.task
+        if waiting is None:
+            return
+        print(f"\n{waiting.step}\n{waiting.reason}.\n{waiting.preview}")
+        _reply(conversation, "yes" if approve_all else input(_PROMPT).strip())
+
+
+def _reply(conversation: Conversation, reply: str) -> None:
+    match reply.lower():
+        case "y" | "yes":
+            conversation.approve()
+        case "a" | "all":
+            conversation.approve(everything=True)
+        case "n" | "no":
+            conversation.deny()
+        case "":
+            pass  # The question is asked again.
+        case _:
+            conversation.change(reply)
+
+
+def _lines_of(turn: Turn) -> list[str]:
+    steps = turn.plan.steps if turn.plan else []
+    lines = list(turn.thoughts)
+    lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     lines += [
-        f"\n{t.step}: {t.status}\n{t.result}"
-        for t in turn.tasks
-        if t.result and t.status != "failed"
+        f"\n{task.step}: {task.status}\n{task.result}"
+        for task in turn.tasks
+        if task.result and task.status != "failed"
     ]
-    for line in (each for each in lines if each not in told):
-        print(line)
-    told.update(lines)
-    return turn.task
+    return lines
+
+
+def _exit_code_for(turn: Turn) -> ExitCode:
+    if not all(task.passed for task in turn.tasks):
+        return ExitCode.NOT_PASSED
+    if turn.as_run().question or not turn.tasks:
+        return ExitCode.NEEDS_ANSWER
+    return ExitCode.OK
+
+
+def _save_as(name: str | None, proposal: Plan, samples: SampleCollection | None) -> None:
+    if name and proposal.steps:
+        with use_project_of(samples):
+            print(f"Saved {save_workflow(proposal, name)}.")

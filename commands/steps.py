@@ -1,59 +1,54 @@
-"""A command for each step, derived from its declaration."""
+"""Runs the step that a command names."""
 
-import argparse
 import json
+from argparse import Namespace
 from contextlib import nullcontext
+from importlib import import_module
 from typing import Any
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.engine.parameters import Parameter
+from agenticvision.commands.exit_codes import ExitCode
+from agenticvision.commands.step_commands import StepCommand
 from agenticvision.engine.rendering import as_json, as_text
-from agenticvision.engine.reports import Report
-from agenticvision.engine.step import Step
 from agenticvision.storage.database import load_dataset
 from agenticvision.storage.projects import use_project
 from agenticvision.storage.views import load_saved_view
 
 
-def add_arguments(parser: argparse.ArgumentParser, step: Step[..., Any]) -> None:
-    if step.subject and not step.creates:
-        parser.add_argument("dataset", help="The dataset's name")
-    for parameter in step.parameters:
-        _add_parameter(parser, parameter)
-    if step.creates:
-        parser.add_argument("dataset", nargs="?", help="The dataset's name; a new one is created")
-        parser.add_argument("--dataset", dest="named", metavar="DATASET", help="The same, by flag")
-    if step.subject == "samples":
-        parser.add_argument("--view", help="Work only on this saved view")
-    if step.creates or not step.subject:
-        parser.add_argument("--project", help="The project to work in; AGV_PROJECT by default")
-    parser.add_argument("--json", action="store_true", help="Print the result as JSON")
+def run_step(options: Namespace) -> ExitCode:
+    command: StepCommand = options.step_command
+    step = getattr(import_module(command.module), command.name)
+    arguments = _arguments_for(command, options)
 
-
-def _add_parameter(parser: argparse.ArgumentParser, parameter: Parameter) -> None:
-    note = "" if parameter.default in (None, "") else f" (default: {parameter.default})"
-    options: dict[str, Any] = {"help": parameter.description + note, "default": argparse.SUPPRESS}
-    if parameter.type is bool:
-        options["action"] = argparse.BooleanOptionalAction
-    else:
-        options |= {"type": parameter.type, "choices": parameter.choices or None}
-    if parameter.many:
-        options["nargs"] = "+"
-    flag = f"--{parameter.name.replace('_', '-')}"
-    parser.add_argument(parameter.name if parameter.required else flag, **options)
-
-
-def run_step(step: Step[..., Any], options: argparse.Namespace) -> int:
-    arguments = {p.name: getattr(options, p.name) for p in step.parameters if p.name in options}
-    if step.subject:
-        name = getattr(options, "named", None) or options.dataset
-        arguments[step.subject] = samples_in(name, options) if step.subject == "samples" else name
-    with use_project(name) if (name := getattr(options, "project", None)) else nullcontext():
+    project = getattr(options, "project", None)
+    with use_project(project) if project else nullcontext():
         outcome = step(**arguments)
+
     print(json.dumps(as_json(outcome)) if options.json else as_text(outcome))
-    return 2 if isinstance(outcome, Report) and not outcome.passed else 0
+    return exit_code_for(outcome)
 
 
-def samples_in(name: str, options: argparse.Namespace) -> SampleCollection:
-    return load_saved_view(name, options.view) if options.view else load_dataset(name)
+def exit_code_for(outcome: object) -> ExitCode:
+    """Any result that has a `passed` decides the code by it."""
+    return ExitCode.OK if getattr(outcome, "passed", True) else ExitCode.NOT_PASSED
+
+
+def dataset_name_in(options: Namespace) -> str | None:
+    return getattr(options, "named", None) or options.dataset
+
+
+def load_samples(dataset_name: str, view_name: str | None) -> SampleCollection:
+    return load_saved_view(dataset_name, view_name) if view_name else load_dataset(dataset_name)
+
+
+def _arguments_for(command: StepCommand, options: Namespace) -> dict[str, Any]:
+    given = vars(options)
+    arguments = {
+        option.name: given[option.name] for option in command.options if option.name in given
+    }
+    if command.subject == "samples":
+        arguments["samples"] = load_samples(options.dataset, options.view)
+    elif command.subject:
+        arguments[command.subject] = dataset_name_in(options)
+    return arguments

@@ -1,4 +1,7 @@
-"""FiftyOne's own server, made ready to stand behind the guard."""
+"""FiftyOne's own server, made ready to stand behind the guard.
+
+Run as a program, with a socket's path and the public port, it is one user's server.
+"""
 
 import asyncio
 import logging
@@ -7,39 +10,33 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
 
-from hypercorn.asyncio import serve
+import hypercorn.asyncio
 from hypercorn.config import Config
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agenticvision.core.access import data_folders
 
+_KEEP_ALIVE_SECONDS = 75
+
 
 def confine() -> None:
     """From here on, steps in this process and its children reach only the data folders."""
-    data_folders()[-1].mkdir(parents=True, exist_ok=True)
-    os.environ.update(AGV_CONFINED="true", FIFTYONE_DEFAULT_LOCAL_PATH=str(data_folders()[0]))
-    os.environ.setdefault("FIFTYONE_ALLOW_LEGACY_ORCHESTRATORS", "true")  # Offers "Schedule".
+    folders = data_folders()
+    folders[-1].mkdir(parents=True, exist_ok=True)
+    os.environ["AGV_CONFINED"] = "true"
+    os.environ["FIFTYONE_DEFAULT_LOCAL_PATH"] = str(folders[0])
+    os.environ.setdefault("FIFTYONE_ALLOW_LEGACY_ORCHESTRATORS", "true")  # It offers "Schedule".
 
 
 def fiftyone_app(port: int) -> ASGIApp:
-    os.environ["FIFTYONE_SERVER"] = "1"
-    from fiftyone.core.stages import ViewStage
+    os.environ["FIFTYONE_SERVER"] = "1"  # FiftyOne reads it as its server is imported.
     from fiftyone.server.app import app
     from fiftyone.server.events import set_port
 
-    build = ViewStage._from_dict.__func__
+    from agenticvision.storage.view_stages import build_only_view_stages
 
-    def build_stage(cls: Any, stored: dict[str, Any]) -> Any:
-        """FiftyOne would build any class that a request names, `subprocess.Popen` included."""
-        module, _, name = str(stored["_cls"]).rpartition(".")
-        kind = getattr(sys.modules.get(module), name, None)
-        if not (isinstance(kind, type) and issubclass(kind, ViewStage)):
-            raise ValueError(f"{stored['_cls']} is not a view stage")
-        return build(cls, stored)
-
-    ViewStage._from_dict = classmethod(build_stage)
+    build_only_view_stages()
     app.debug = False
     set_port(port)
     # It warns at every start that a MongoDB without replicas has to be polled.
@@ -47,29 +44,42 @@ def fiftyone_app(port: int) -> ASGIApp:
 
     async def serve_request(scope: Scope, receive: Receive, send: Send) -> None:
         # FiftyOne's middleware adds headers that only pages need, and slows every thumbnail.
-        await (app.router if scope.get("path") == "/media" else app)(scope, receive, send)
+        handler = app.router if scope.get("path") == "/media" else app
+        await handler(scope, receive, send)
 
     return serve_request
 
 
-def run(app: ASGIApp, bind: str, is_over: Callable[[], object] | None = None) -> None:
-    """Until the process is told to stop, or `is_over`, which blocks, returns."""
+def serve(app: ASGIApp, bind: str, wait_for_end: Callable[[], object] | None = None) -> None:
+    """Serves until the process is told to stop, or until `wait_for_end` returns."""
     config = Config()
-    config.bind, config.loglevel, config.graceful_timeout = [bind], "WARNING", 1
-    config.keep_alive_timeout = 75
-
-    async def main() -> None:
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        for each in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(each, stop.set)
-        if is_over:
-            threading.Thread(
-                target=lambda: (is_over(), loop.call_soon_threadsafe(stop.set)), daemon=True
-            ).start()
-        await serve(app, config, shutdown_trigger=stop.wait)  # type: ignore[arg-type]
-
-    asyncio.run(main())
+    config.bind = [bind]
+    config.loglevel = "WARNING"
+    config.graceful_timeout = 1
+    config.keep_alive_timeout = _KEEP_ALIVE_SECONDS
+    asyncio.run(_serve(app, config, wait_for_end))
 
 
-if __name__ == "__main__":  # One user's server. Its input closes when the guard ends.
-    run(fiftyone_app(int(sys.argv[2])), f"unix:{sys.argv[1]}", lambda: os.read(0, 1))
+async def _serve(app: ASGIApp, config: Config, wait_for_end: Callable[[], object] | None) -> None:
+    stopped = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(signal_number, stopped.set)
+
+    def stop_after(wait: Callable[[], object]) -> None:
+        wait()
+        loop.call_soon_threadsafe(stopped.set)
+
+    if wait_for_end:
+        threading.Thread(target=stop_after, args=[wait_for_end], daemon=True).start()
+    await hypercorn.asyncio.serve(app, config, shutdown_trigger=stopped.wait)  # type: ignore[arg-type]
+
+
+def _wait_for_guard_to_end() -> None:
+    """The guard holds the other end of our standard input, which closes when it ends."""
+    os.read(0, 1)
+
+
+if __name__ == "__main__":
+    socket_path, public_port = sys.argv[1:]
+    serve(fiftyone_app(int(public_port)), f"unix:{socket_path}", _wait_for_guard_to_end)
