@@ -41,7 +41,7 @@ from agenticvision.storage.samples import (
     stored_size,
 )
 from agenticvision.storage.snapshots import differing_fields
-from agenticvision.storage.views import has_samples
+from agenticvision.storage.views import has_samples, label_path
 
 T = TypeVar("T")
 
@@ -79,6 +79,14 @@ class Edit:
         """The version to go back to. None until something has changed."""
         return self._log.saved_version
 
+    @property
+    def resumed_version(self) -> int | None:
+        """The version from before the first try, if the running call had stopped halfway."""
+        resumed = self._log.resumed
+        if resumed and resumed.mark and not resumed.is_settled and running_call() is self._call:
+            return resumed.run.saved_version
+        return None
+
     def record(self, **recipe: Any) -> None:
         """Adds parameters or models to the record of the run."""
         self._log.recipe.update(recipe)
@@ -100,6 +108,15 @@ class Edit:
                 self._undeclared[name] = with_role(field, role)
             elif not role.is_inherited and role_of(self.dataset.get_field(name)) is None:
                 self._taken_over[name] = role
+
+    def declare_attributes(self, field: str, attributes: Mapping[str, type[fo.Field]]) -> None:
+        """Declares attributes of an existing field's labels, so that the App can filter by them."""
+        for name, kind in attributes.items():
+            path = label_path(self.dataset, field, name)
+            if not self.dataset.has_field(path):
+                self.begin()
+                reload_if_stale(self.dataset)
+                self.dataset.add_sample_field(path, kind)
 
     def begin(self) -> None:
         """Saves the version and creates the declared fields, if that is still to do.
@@ -242,6 +259,12 @@ class Edit:
         """Saves the result as a version of its own, and returns its number."""
         require_held(self._lease)
         return self._history.commit(message).number
+
+    def pin_version(self) -> int:
+        """Returns a version that holds the present state and is never pruned, for long reads."""
+        require_held(self._lease)
+        require_whole_state(self.dataset)
+        return self._history.ensure_saved(self._call.step, permanent=True).number
 
     def _save_version(self) -> None:
         version = self._history.ensure_saved(

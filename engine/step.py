@@ -79,11 +79,12 @@ class Step(Generic[P, R]):
             subject = self._resolve(subject) if self.subject else None
             samples = subject if isinstance(subject, SampleCollection) else None
 
-            call = StepCall(self.name, self.label, self.effects, self._key(samples, arguments))
+            effects = self.effects_of(arguments)
+            call = StepCall(self.name, self.label, effects, self._key(samples, arguments))
             if self.subject:
                 arguments[self.subject] = subject
             with calling(call):
-                return self._run(samples, arguments)
+                return self._run(samples, arguments, effects)
 
     def __repr__(self) -> str:
         return f"<step {self.name}>"
@@ -128,15 +129,17 @@ class Step(Generic[P, R]):
         stages = [] if samples is None else stages_of(samples)
         return fingerprint(self.name, stages, _comparable(arguments))
 
-    def _run(self, samples: SampleCollection | None, arguments: Mapping[str, Any]) -> R:
+    def _run(
+        self, samples: SampleCollection | None, arguments: Mapping[str, Any], effects: Effect
+    ) -> R:
         run: Callable[[], R] = functools.partial(self.function, **arguments)
         if samples is None:
             return run()
 
         with use_project_of(samples):
-            if self.effects.edits_dataset and not self.opens_edit:
+            if effects.edits_dataset and not self.opens_edit:
                 return _run_in_edit(samples, run)
-            if Effect.READS_WHOLE_STATE in self.effects:
+            if Effect.READS_WHOLE_STATE in effects:
                 with dataset_lock(samples, self.label):
                     return run()
             return run()
