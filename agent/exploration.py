@@ -4,25 +4,49 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from agenticvision.agent.agent import Rate
-from agenticvision.agent.experience import Experience, Tally
+from agenticvision.agent.experience import Experience, Tally, order_key
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Severity
-from agenticvision.vision.pixels import Pixels, resize
+from agenticvision.vision.pixels import Pixels, resize, size_of
 from agenticvision.vision.restorers.tool import RestorationTool
-from agenticvision.vision.synthesis.faults import Degradation, Style, degrade, in_camera_order
+from agenticvision.vision.synthesis.faults import (
+    Degradation,
+    Style,
+    degrade,
+    draw_seed,
+    in_camera_order,
+)
 
 logger = logging.getLogger(__name__)
 
 ALL_PAIRS = tuple(combinations(KINDS, 2))
 
+_LEVELS = (2, 3.5)
+_LOW_RESOLUTION_LEVEL = 3.0  # A quarter of the size, which the upscalers undo.
+_MAX_PSNR = 60
+
+
+class _Example(NamedTuple):
+    clean: Pixels
+    degraded: Pixels
+
 
 @dataclass(frozen=True)
 class Explorer:
+    """Finds out which tools and which orders work best.
+
+    Attributes:
+        photos: Clean photos, of which degraded copies are made.
+        trials: How many copies are made for each kind, and for each pair of kinds.
+        pairs: The pairs of kinds whose two orders are compared.
+    """
+
     photos: Sequence[Pixels]
     tools: Sequence[RestorationTool]
     rate: Rate
@@ -32,50 +56,64 @@ class Explorer:
 
     @property
     def examples(self) -> int:
+        """How many degraded copies `explore` treats."""
         return self.trials * (len(KINDS) + len(self.pairs))
 
     def explore(self, advance: Callable[[], object] = lambda: None) -> Experience:
-        """Tries each tool, then each pair's best tools both ways round."""
-        experience, best = Experience(), {}
+        """Tries each tool, then each pair's best tools both ways round.
+
+        `advance` is called after each degraded copy.
+        """
+        experience = Experience()
         for kind in KINDS:
-            rivals = [tool for tool in self.tools if tool.kind == kind]
             for trial in range(self.trials):
-                example = self._example([kind], trial)
-                for tool in rivals:
-                    tally = experience.tools.setdefault(tool.name, Tally())
-                    tally.add(*self._judge([tool], *example))
+                self._try_tools(kind, trial, experience)
                 advance()
-            best[kind] = experience.rank(rivals)[:1]
+
         for pair in self.pairs:
             for trial in range(self.trials):
-                example = self._example(pair, trial)
-                for first, second in permutations(pair):
-                    tally = experience.orders.setdefault(f"{first}>{second}", Tally())
-                    tally.add(*self._judge(best[first] + best[second], *example))
+                self._try_orders(pair, trial, experience)
                 advance()
         return experience
 
-    def _example(self, kinds: Sequence[Kind], trial: int) -> tuple[Pixels, Pixels]:
+    def _try_tools(self, kind: Kind, trial: int, experience: Experience) -> None:
+        example = self._example([kind], trial)
+        for tool in self._tools_for(kind):
+            failed, gain = self._judge([tool], example)
+            experience.tools.setdefault(tool.name, Tally()).add(failed, gain)
+
+    def _try_orders(self, pair: Sequence[Kind], trial: int, experience: Experience) -> None:
+        example = self._example(pair, trial)
+        best_tools = {kind: experience.rank(self._tools_for(kind))[:1] for kind in pair}
+        for first, second in permutations(pair):
+            failed, gain = self._judge(best_tools[first] + best_tools[second], example)
+            experience.orders.setdefault(order_key(first, second), Tally()).add(failed, gain)
+
+    def _tools_for(self, kind: Kind) -> list[RestorationTool]:
+        return [tool for tool in self.tools if tool.kind == kind]
+
+    def _example(self, kinds: Sequence[Kind], trial: int) -> _Example:
         rng = np.random.default_rng([self.seed, trial, *map(KINDS.index, kinds)])
         clean = self.photos[int(rng.integers(len(self.photos)))]
         style: Style = "paper" if trial % 2 else "camera"
-        faults = [
-            Degradation(kind, level, int(rng.integers(2**32)), style)
-            for kind in kinds
-            for level in [3.0 if kind == "low_resolution" else rng.uniform(2, 3.5)]
-        ]
-        return clean, degrade(clean, in_camera_order(faults))
 
-    def _judge(
-        self, chain: Sequence[RestorationTool], clean: Pixels, degraded: Pixels
-    ) -> tuple[bool, float]:
-        """Whether a step left its degradation present, and the gain in dB."""
-        pixels, enlarged, failed = degraded, 1, False
+        faults = []
+        for kind in kinds:
+            level = _LOW_RESOLUTION_LEVEL if kind == "low_resolution" else rng.uniform(*_LEVELS)
+            faults.append(Degradation(kind, level, draw_seed(rng), style))
+        return _Example(clean, degrade(clean, in_camera_order(faults)))
+
+    def _judge(self, chain: Sequence[RestorationTool], example: _Example) -> tuple[bool, float]:
+        """Returns whether a step left its degradation present, and the chain's gain in dB."""
+        pixels = example.degraded
+        enlarged = 1
+        failed = False
         covered: set[Kind] = set()
-        left = dict.fromkeys(KINDS, PRESENT)
+        severities = dict.fromkeys(KINDS, PRESENT)
+
         for tool in chain:
-            if tool.kind in covered and left[tool.kind] < PRESENT:
-                continue  # As the agent would.
+            if tool.kind in covered and severities[tool.kind] < PRESENT:
+                continue  # An earlier tool has removed it, so the agent would skip this one too.
             try:
                 pixels = tool(pixels)
             except AgenticVisionError:
@@ -83,12 +121,17 @@ class Explorer:
             except (Exception, SystemExit):
                 logger.debug("%s crashed", tool.name, exc_info=True)
                 return True, 0.0
+
             enlarged *= tool.scale
             covered.update(tool.also)
-            left = {kind: Severity.of(level) for kind, level in self.rate(pixels, enlarged).items()}
-            failed |= left[tool.kind] >= PRESENT
-        return failed, _psnr(pixels, clean) - _psnr(degraded, clean)
+            levels = self.rate(pixels, enlarged)
+            severities = {kind: Severity.of(level) for kind, level in levels.items()}
+            failed |= severities[tool.kind] >= PRESENT
+
+        gain = _psnr(pixels, example.clean) - _psnr(example.degraded, example.clean)
+        return failed, gain
 
 
 def _psnr(pixels: Pixels, clean: Pixels) -> float:
-    return min(cv2.PSNR(resize(pixels, clean.shape[1], clean.shape[0]), clean), 60)
+    same_size = resize(pixels, *size_of(clean))
+    return min(cv2.PSNR(same_size, clean), _MAX_PSNR)

@@ -30,11 +30,14 @@ class Attempt:
 
 @dataclass
 class Trace:
-    """
+    """The record of one image's restoration.
+
     Attributes:
         agenda: The degradations found at the start, with their severities.
+        attempts: Every tool call, also those that led nowhere.
         steps: The tools that led to the result, in order.
         unresolved: Degradations that no tool brought low enough.
+        rollbacks: How often the search gave up a step that it had accepted.
         story: One sentence for each decision, in the order in which they were made.
     """
 
@@ -47,12 +50,15 @@ class Trace:
 
     @property
     def outcome(self) -> Outcome:
+        """What became of the image, in a word or two."""
         if not self.steps:
             return "left alone" if self.agenda else "clean"
         return "partly restored" if self.unresolved else "restored"
 
     def discard_result(self, reason: str) -> None:
-        self.steps, self.unresolved = (), tuple(self.agenda)
+        """Records that the original is kept after all."""
+        self.steps = ()
+        self.unresolved = tuple(self.agenda)
         self.story.append(f"Thrown away: {reason}.")
 
     def __str__(self) -> str:

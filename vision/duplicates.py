@@ -10,6 +10,8 @@ from agenticvision.vision.pixels import Floats
 from agenticvision.vision.signatures import SIGNATURE_RADIUS
 
 _NEIGHBOURS = 6
+_NEIGHBOURS_IN_A_CROWD = 2
+_SEARCH_SLACK = 0.5  # A neighbour may be this much further away than the true nearest.
 
 Links = NDArray[np.int64]
 """Pairs of rows that may be copies, shaped (N, 2)."""
@@ -27,46 +29,61 @@ def find_copies(
     `tell_apart` gives finer signatures for a crowd of look-alikes, such as a fixed camera's frames.
     """
     neighbours = defaultdict(list)
-    for one, other in _links(signatures, tell_apart).tolist():
-        neighbours[one].append(other)
-        neighbours[other].append(one)
-    placed: set[int] = set()
+    for first, second in _links(signatures, tell_apart).tolist():
+        neighbours[first].append(second)
+        neighbours[second].append(first)
+
+    grouped: set[int] = set()
     for keeper in range(len(signatures)):
-        if keeper in placed:
+        if keeper in grouped:
             continue
-        placed.add(keeper)
+        grouped.add(keeper)
         yield keeper, keeper
-        checked, frontier = set(), deque([keeper])
+
+        checked = set()
+        frontier = deque([keeper])
         while frontier:
-            for row in neighbours.pop(frontier.popleft(), ()):
-                if row in placed or row in checked:
+            member = frontier.popleft()
+            for row in neighbours.pop(member, ()):
+                if row in grouped or row in checked:
                     continue
                 checked.add(row)
+
                 distance = np.linalg.norm(signatures[row] - signatures[keeper])
                 if distance < SIGNATURE_RADIUS and is_copy(keeper, row):
-                    placed.add(row)
+                    grouped.add(row)
                     frontier.append(row)
                     yield row, keeper
 
 
 def _links(signatures: Floats, tell_apart: Callable[[list[int]], Floats]) -> Links:
-    from scipy.cluster.hierarchy import DisjointSet
+    """Links each row to its nearest, and in a crowd also to its nearest by finer signatures."""
+    coarse_links = _nearest(signatures, _NEIGHBOURS, SIGNATURE_RADIUS)
 
-    links = [_nearest(signatures, _NEIGHBOURS, SIGNATURE_RADIUS)]
-    crowds = DisjointSet(np.unique(links[0]).tolist())
-    for one, other in links[0].tolist():
-        crowds.merge(one, other)
-    for crowd in map(sorted, crowds.subsets()):
+    links = [coarse_links]
+    for crowd in _connected_rows(coarse_links):
         if len(crowd) > _NEIGHBOURS + 1:  # Too many for each to be a neighbour of all the others.
-            links.append(np.array(crowd)[_nearest(tell_apart(crowd), 2, np.inf)])
+            links_in_crowd = _nearest(tell_apart(crowd), _NEIGHBOURS_IN_A_CROWD, np.inf)
+            links.append(np.array(crowd)[links_in_crowd])
     return np.concatenate(links)
 
 
+def _connected_rows(links: Links) -> list[list[int]]:
+    from scipy.cluster.hierarchy import DisjointSet
+
+    components = DisjointSet(np.unique(links).tolist())
+    for first, second in links.tolist():
+        components.merge(first, second)
+    return [sorted(rows) for rows in components.subsets()]
+
+
 def _nearest(points: Floats, count: int, radius: float) -> Links:
+    """Links each point to at most `count` others within `radius`."""
     from scipy.spatial import KDTree
 
     distances, rows = KDTree(points).query(
-        points, count + 1, eps=0.5, distance_upper_bound=radius, workers=-1
+        points, count + 1, eps=_SEARCH_SLACK, distance_upper_bound=radius, workers=-1
     )
-    found = np.isfinite(distances) & (rows != np.arange(len(points))[:, None])
-    return np.stack([found.nonzero()[0], rows[found]], axis=1)
+    own_rows = np.arange(len(points))[:, None]
+    is_neighbour = np.isfinite(distances) & (rows != own_rows)
+    return np.stack([is_neighbour.nonzero()[0], rows[is_neighbour]], axis=1)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.libraries import quiet_transformers, torch_device
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify, unavailable
@@ -34,7 +34,7 @@ OPEN_CLIP = "open_clip:"
 
 
 class Encoder(Protocol):
-    """Both methods return one vector of unit length per row."""
+    """Embeds images and texts. Both methods return one vector of unit length per row."""
 
     def embed_images(self, images: Sequence[Pixels]) -> Floats: ...
 
@@ -42,17 +42,26 @@ class Encoder(Protocol):
 
 
 def encoder_identity(model: str) -> str:
-    if model.startswith(OPEN_CLIP):
-        architecture, weights = _split_open_clip(model)
-        return f"{architecture}-{identify(weights)}" if architecture else identify(weights)
-    return identify(model)
+    """Returns a name that changes when the model's weights do."""
+    if not model.startswith(OPEN_CLIP):
+        return identify(model)
+
+    architecture, weights = _split_open_clip(model)
+    if architecture:
+        return f"{architecture}-{identify(weights)}"
+    return identify(weights)
 
 
 def absolute_name(model: str) -> str:
-    """The name under which `model` can be loaded from any working directory."""
-    weights = _split_open_clip(model)[1] if model.startswith(OPEN_CLIP) else model
+    """Returns the name under which `model` can be loaded from any working directory."""
+    weights = model
+    if model.startswith(OPEN_CLIP):
+        _, weights = _split_open_clip(model)
+
     path = os.path.abspath(os.path.expanduser(weights))
-    return model.removesuffix(weights) + path if os.path.exists(path) else model
+    if not os.path.exists(path):
+        return model
+    return model.removesuffix(weights) + path
 
 
 def load_encoder(model: str) -> Encoder:
@@ -62,8 +71,10 @@ def load_encoder(model: str) -> Encoder:
 
 @lru_cache(maxsize=2)
 def _load_encoder(model: str, identity: str, full_precision: bool) -> Encoder:
+    """Loads a model once. `identity` only makes the cache notice changed weights."""
     if model.startswith(OPEN_CLIP):
         return OpenClipEncoder(model)
+
     # Other models have not been measured at 8 bits, and some lose much by it.
     if model == SIGLIP.name and torch_device().type == "cpu" and not full_precision:
         return QuantisedSiglip()
@@ -76,21 +87,23 @@ def _unit_rows(features: Any) -> Floats:
 
 
 class TransformersEncoder:
+    """A model in transformers' layout, from the Hugging Face hub or a folder."""
+
     def __init__(self, model: str) -> None:
         from transformers import AutoModel, AutoProcessor
 
-        source = SIGLIP.fetch() if model == SIGLIP.name else os.path.expanduser(model)
+        is_default = model == SIGLIP.name
+        source = SIGLIP.fetch() if is_default else os.path.expanduser(model)
         try:
-            with quiet_transformers() if model == SIGLIP.name else nullcontext():
+            with quiet_transformers() if is_default else nullcontext():
                 network = AutoModel.from_pretrained(source)
                 self._processor = AutoProcessor.from_pretrained(source)
         except (OSError, ValueError) as error:
             remedy = "give the name of a model on huggingface.co, or a folder that holds one"
             raise unavailable(model, error, remedy) from error
+
         if not hasattr(network, "get_text_features"):
-            raise AgenticVisionError(
-                f"{model} does not embed both images and text, as SigLIP does."
-            )
+            raise InvalidInputError(f"{model} does not embed both images and text, as SigLIP does.")
         self._network = network.to(torch_device()).eval()
 
     def embed_images(self, images: Sequence[Pixels]) -> Floats:
@@ -108,17 +121,19 @@ class TransformersEncoder:
         return self._embed(self._network.get_text_features, inputs)
 
     def _prepare(self, images: Sequence[Pixels]) -> Any:
-        return self._processor(images=[Image.fromarray(p) for p in images], return_tensors="pt")
+        pictures = [Image.fromarray(pixels) for pixels in images]
+        return self._processor(images=pictures, return_tensors="pt")
 
     def _embed(self, tower: Any, inputs: Any) -> Floats:
         import torch
 
         with torch.inference_mode():
-            return _unit_rows(tower(**inputs.to(self._network.device)).pooler_output)
+            outputs = tower(**inputs.to(self._network.device))
+            return _unit_rows(outputs.pooler_output)
 
 
 class QuantisedSiglip(TransformersEncoder):
-    """Texts are few, so they keep their full precision."""
+    """SigLIP with an 8-bit image tower. Texts are few, so they keep their full precision."""
 
     def __init__(self) -> None:
         super().__init__(SIGLIP.name)
@@ -128,17 +143,19 @@ class QuantisedSiglip(TransformersEncoder):
         return QuantisedTower(self._network.vision_model, SIGLIP)
 
     def embed_images(self, images: Sequence[Pixels]) -> Floats:
-        return _unit_rows(self._tower(self._prepare(images)["pixel_values"].numpy()))
+        batch = self._prepare(images)["pixel_values"].numpy()
+        return _unit_rows(self._tower(batch))
 
 
 def _split_open_clip(model: str) -> tuple[str, str]:
-    """The architecture, if the name gives one, and the weights."""
+    """Returns the architecture, which is empty if the name gives none, and the weights."""
     name = model.removeprefix(OPEN_CLIP)
     if name.startswith("hf-hub:") or os.path.isdir(os.path.expanduser(name)):
         return "", name
+
     architecture, _, weights = name.partition(":")
     if not weights:  # open_clip would go on with random weights.
-        raise AgenticVisionError(
+        raise InvalidInputError(
             f"{model} names no weights; write {OPEN_CLIP}ARCHITECTURE:TAG_OR_FILE, "
             f"{OPEN_CLIP}hf-hub:ORG/NAME or {OPEN_CLIP}FOLDER."
         )
@@ -146,12 +163,20 @@ def _split_open_clip(model: str) -> tuple[str, str]:
 
 
 class OpenClipEncoder:
+    """A model that open_clip loads."""
+
     def __init__(self, model: str) -> None:
         import open_clip
 
         architecture, weights = _split_open_clip(model)
         weights = os.path.expanduser(weights)
-        name = architecture or (f"local-dir:{weights}" if os.path.isdir(weights) else weights)
+        if architecture:
+            name = architecture
+        elif os.path.isdir(weights):
+            name = f"local-dir:{weights}"
+        else:
+            name = weights
+
         self._device = torch_device()
         try:
             network, self._prepare = open_clip.create_model_from_pretrained(
@@ -173,5 +198,6 @@ class OpenClipEncoder:
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         import torch
 
+        tokens = self._tokenize(texts)
         with torch.inference_mode():
-            return _unit_rows(self._network.encode_text(self._tokenize(texts).to(self._device)))
+            return _unit_rows(self._network.encode_text(tokens.to(self._device)))

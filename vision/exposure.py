@@ -6,20 +6,33 @@ import numpy as np
 from agenticvision.vision.pixels import Pixels, to_grey
 
 _BLANK_RANGE = 8  # Grey levels; a sensor's noise spans about this much in a thumbnail.
-_BURNT = 250
+_BURNT_FROM = 250
+_SHADOWS_BELOW = 100
+_MAX_BURNT_SHARE = 0.2
+_MAX_BURNT_PER_SHADOW = 2.5
 
 
 def is_blank(thumbnail: Pixels) -> bool:
-    """Whether it is one flat colour, but for the top and bottom, where cameras burn in a clock."""
+    """Returns whether an image is one flat colour.
+
+    The top and the bottom are left out, since cameras burn a clock in there.
+    """
     rim = len(thumbnail) // 8
     picture = thumbnail[rim : len(thumbnail) - rim]
-    extremes = (cv2.minMaxLoc(channel)[:2] for channel in cv2.split(picture))
-    return all(lightest - darkest <= _BLANK_RANGE for darkest, lightest in extremes)
+
+    for channel in cv2.split(picture):
+        darkest, lightest, _, _ = cv2.minMaxLoc(channel)
+        if lightest - darkest > _BLANK_RANGE:
+            return False
+    return True
 
 
 def is_overexposed(thumbnail: Pixels) -> bool:
-    """Much is burnt out and the shadows are lifted too, unlike a scene under a white sky."""
+    """Returns whether much of an image is burnt out and its shadows are lifted too.
+
+    A scene under a white sky keeps its shadows, and so does not count.
+    """
     grey = to_grey(thumbnail)
-    burnt = np.count_nonzero(grey >= _BURNT) / grey.size
-    shadows = np.count_nonzero(grey < 100) / grey.size
-    return bool(burnt > 0.2 and burnt > 2.5 * shadows)
+    burnt = np.count_nonzero(grey >= _BURNT_FROM) / grey.size
+    shadows = np.count_nonzero(grey < _SHADOWS_BELOW) / grey.size
+    return bool(burnt > _MAX_BURNT_SHARE and burnt > _MAX_BURNT_PER_SHADOW * shadows)

@@ -14,46 +14,61 @@ _SIDE = 299
 
 
 def inception_features(images: Sequence[Pixels]) -> Floats:
-    """2,048 numbers for each image, prepared as in pyiqa's "clean" mode."""
+    """Returns 2,048 numbers for each image, which is prepared as in pyiqa's "clean" mode."""
     import torch
 
     metric = load_metric("fid")
     batch = torch.from_numpy(np.stack([_resized(pixels) for pixels in images]))
+    normalised = (batch.to(metric.device) - 128) / 128
+
     with torch.inference_mode():
-        features = metric.net.model((batch.to(metric.device) - 128) / 128, False, False)[0]
+        # The flags turn the network's own resizing and normalising off.
+        features = metric.net.model(normalised, False, False)[0]
     return features.flatten(1).cpu().numpy()
 
 
 def _resized(pixels: Pixels) -> Floats:
-    planes = (Image.fromarray(pixels[..., channel].astype(np.float32)) for channel in range(3))
-    return np.clip(
-        [plane.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC) for plane in planes], 0, 255
-    )
+    """Resizes each channel in floats, so that nothing is rounded. The channels come first."""
+    planes = []
+    for channel in range(3):
+        plane = Image.fromarray(pixels[..., channel].astype(np.float32))
+        planes.append(plane.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
+    return np.clip(planes, 0, 255)
 
 
 @dataclass(frozen=True)
 class Gaussian:
+    """The distribution of a set of images' features."""
+
     mean: NDArray[np.float64]
     covariance: NDArray[np.float64]
 
     @classmethod
     def fit(cls, batches: Iterable[Floats]) -> "Gaussian":
-        """From running sums, so that memory does not grow with the number of images."""
-        count, total, products = 0, np.zeros(1), np.zeros((1, 1))
+        """Fits from running sums, so that memory does not grow with the number of images."""
+        count = 0
+        total = np.zeros(1)
+        products = np.zeros((1, 1))
         for batch in batches:
             rows = batch.astype(np.float64)
-            count, total, products = (
-                count + len(rows),
-                total + rows.sum(0),
-                products + rows.T @ rows,
-            )
+            count += len(rows)
+            total = total + rows.sum(0)
+            products = products + rows.T @ rows
+
         mean = total / count
-        return cls(mean, (products - count * np.outer(mean, mean)) / (count - 1))
+        covariance = (products - count * np.outer(mean, mean)) / (count - 1)
+        return cls(mean, covariance)
 
     def frechet_distance(self, other: "Gaussian") -> float:
-        """Through symmetric matrices, which stay stable with fewer images than features."""
-        values, vectors = np.linalg.eigh(self.covariance)
-        root = vectors * np.sqrt(values.clip(0))
-        overlap = np.sqrt(np.linalg.eigvalsh(root.T @ other.covariance @ root).clip(0)).sum()
-        spread = np.trace(self.covariance) + np.trace(other.covariance) - 2 * overlap
-        return max(float(np.sum((self.mean - other.mean) ** 2) + spread), 0.0)
+        """Returns the squared Fréchet distance to `other`.
+
+        It goes through symmetric matrices, which stay stable with fewer images than features.
+        """
+        eigenvalues, eigenvectors = np.linalg.eigh(self.covariance)
+        root = eigenvectors * np.sqrt(eigenvalues.clip(0))
+        product_eigenvalues = np.linalg.eigvalsh(root.T @ other.covariance @ root)
+        overlap = np.sqrt(product_eigenvalues.clip(0)).sum()
+
+        between_means = np.sum((self.mean - other.mean) ** 2)
+        between_spreads = np.trace(self.covariance) + np.trace(other.covariance) - 2 * overlap
+        return max(float(between_means + between_spreads), 0.0)

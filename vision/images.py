@@ -9,20 +9,24 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from agenticvision.core.errors import Cause, UnreadableImageError, first_line
+from agenticvision.core.errors import Cause, UnreadableImageError
 from agenticvision.core.files import content_hash
-from agenticvision.vision.pixels import Pixels, to_pixels
+from agenticvision.vision.image_failures import diagnose
+from agenticvision.vision.pixels import Pixels, grey_to_rgb, to_pixels
+from agenticvision.vision.read_failures import system_failure
 
 IMAGE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff"}
-    | {".webp"}
-)
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff",
+     ".webp"}
+)  # fmt: skip
 MAX_PIXELS = 20_000 * 15_000
 
 _BROWSER_FORMATS = frozenset({"AVIF", "BMP", "GIF", "JPEG", "MPO", "PNG", "WEBP"})
 _FORMATS_THAT_BROWSERS_ROTATE = frozenset({"AVIF", "JPEG", "MPO", "PNG"})
+_ORIENTATIONS = range(1, 9)
+_WHITE_LEVELS = (255, 1023, 4095, 16383, 65535)  # Of 8, 10, 12, 14 and 16 bits.
 _SRGB = ImageCms.createProfile("sRGB")
 
 pillow_heif.register_heif_opener()
@@ -38,7 +42,7 @@ class LoadedImage:
         format: Pillow's name for what the bytes are, whatever the file's extension says.
         orientation: The EXIF orientation (1 to 8) that was undone to make `pixels` upright.
         needs_preview: Whether a browser would show the file wrongly or not at all.
-        captured_at: Taken as UTC where EXIF gives no offset.
+        captured_at: When it was taken. The time is read as UTC where EXIF gives no offset.
     """
 
     pixels: Pixels
@@ -60,128 +64,149 @@ class LoadedImage:
 
     @property
     def mime_type(self) -> str:
-        return Image.MIME.get("JPEG" if self.format == "MPO" else self.format, "image/unknown")
+        file_format = "JPEG" if self.format == "MPO" else self.format
+        return Image.MIME.get(file_format, "image/unknown")
 
 
 def find_files(folder: Path) -> list[Path]:
-    """The files in and below `folder`, sorted, without hidden ones and archivers' litter.
+    """Returns the files in and below `folder`, sorted, without hidden ones and archivers' litter.
 
     Linked folders are followed, since data sets are often put together from them.
     """
     files: list[Path] = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        above = {path.resolve() for path in (Path(parent), *Path(parent).parents)}
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith((".", "__MACOSX")) and Path(parent, name).resolve() not in above
-        ]
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        subfolders[:] = _folders_to_enter(Path(parent), subfolders)
         files += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(files)
 
 
+def _folders_to_enter(parent: Path, names: list[str]) -> list[str]:
+    """Leaves out hidden folders, and links that lead back up and so would never end."""
+    ancestors = {path.resolve() for path in (parent, *parent.parents)}
+    visible = [name for name in names if not name.startswith((".", "__MACOSX"))]
+    return [name for name in visible if (parent / name).resolve() not in ancestors]
+
+
 def find_images(folder: Path) -> list[Path]:
+    """Returns the files in and below `folder` that are named like images, sorted."""
     return [path for path in find_files(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
-def unreadable(error: OSError) -> UnreadableImageError:
-    if isinstance(error, FileNotFoundError):
-        return UnreadableImageError("the file is missing", Cause.MISSING)
-    return UnreadableImageError(f"the file cannot be read ({error.strerror})", Cause.INACCESSIBLE)
+def unreadable(error: OSError | MemoryError) -> UnreadableImageError:
+    """Returns the error to raise for a file whose bytes could not be read."""
+    path = error.filename if isinstance(error, OSError) else None
+    return UnreadableImageError(*system_failure(error, path))
 
 
 def load_image(path: str | Path) -> LoadedImage:
-    """Decodes a file's first frame. Raises `UnreadableImageError` with the reason if it cannot."""
+    """Decodes a file's first frame.
+
+    Raises:
+        UnreadableImageError: With the reason. Its cause is `DAMAGED` only if the file is at fault,
+            and never for a lack of memory, a missing codec or a failing disk.
+    """
     try:
         data = Path(path).read_bytes()
-    except OSError as error:
+    except (OSError, MemoryError) as error:
         raise unreadable(error) from error
     return decode(data)
 
 
 def decode(data: bytes) -> LoadedImage:
+    """Decodes the first frame of a file's bytes, and raises what `load_image` raises."""
     if not data:
         raise UnreadableImageError("the file is empty", Cause.DAMAGED)
+
     try:
         with Image.open(io.BytesIO(data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             return _as_loaded(image, data)
-    except UnidentifiedImageError:
-        reason = "the file is not an image, or its header is damaged"
-        raise UnreadableImageError(reason, Cause.DAMAGED) from None
     except Image.DecompressionBombError:
         reason = f"the image has more than {MAX_PIXELS:,} pixels"
         raise UnreadableImageError(reason, Cause.TOO_LARGE) from None
-    except MemoryError:
-        raise UnreadableImageError("there is not enough memory for it", Cause.FAILED) from None
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
-        reason = f"the file is damaged ({first_line(error)})"
-        raise UnreadableImageError(reason, Cause.DAMAGED) from error
+        raise UnreadableImageError(*diagnose(data, error)) from error
 
 
 def pixel_count(path: str | Path) -> int:
-    """From the header alone. 0 for a file that `load_image` will refuse."""
+    """Reads an image's width times height from its header. Returns 0 if that cannot be read."""
     try:
         with Image.open(path) as image:
             return image.width * image.height
-    except Exception:
+    except Exception:  # `load_image` will give the reason.
         return 0
 
 
 def encode(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:
-    """The bytes of a ".png" file, or of a ".jpg" of that quality."""
+    """Returns the bytes of a ".png" file, or of a ".jpg" of that quality."""
+    image = Image.fromarray(pixels)
     buffer = io.BytesIO()
     if suffix == ".png":
-        Image.fromarray(pixels).save(buffer, "PNG", compress_level=2)
+        image.save(buffer, "PNG", compress_level=2)
     else:
-        Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+        image.save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
 
 
 def _as_loaded(image: Image.Image, data: bytes) -> LoadedImage:
     file_format = image.format or ""
     exif = image.getexif()
-    camera, captured_at = _camera(exif), _capture_time(exif)
-    stated = exif.get(ExifTags.Base.Orientation, 1)
-    orientation = int(stated) if stated in range(1, 9) else 1
+    camera = _camera(exif)
+    captured_at = _capture_time(exif)
+    orientation = _orientation(exif)
+
     ImageOps.exif_transpose(image, in_place=True)
-    deep_grey = image.mode.startswith(("I", "F"))
+    is_deep_grey = image.mode.startswith(("I", "F"))
+    pixels = _from_deep_grey(image) if is_deep_grey else np.asarray(_to_srgb(image))
+
+    is_shown_upright = orientation == 1 or file_format in _FORMATS_THAT_BROWSERS_ROTATE
+    is_shown_well = file_format in _BROWSER_FORMATS and is_shown_upright and not is_deep_grey
     return LoadedImage(
-        pixels=_from_deep_grey(image) if deep_grey else np.asarray(_to_srgb(image)),
+        pixels=pixels,
         content_hash=content_hash(data),
         size_bytes=len(data),
         format=file_format,
         orientation=orientation,
-        needs_preview=deep_grey
-        or file_format not in _BROWSER_FORMATS
-        or (orientation != 1 and file_format not in _FORMATS_THAT_BROWSERS_ROTATE),
+        needs_preview=not is_shown_well,
         camera=camera,
         captured_at=captured_at,
     )
 
 
+def _orientation(exif: Image.Exif) -> int:
+    stated = exif.get(ExifTags.Base.Orientation, 1)
+    return int(stated) if stated in _ORIENTATIONS else 1
+
+
 def _camera(exif: Image.Exif) -> str | None:
-    return str(exif.get(ExifTags.Base.Model) or "").partition("\0")[0].strip() or None
+    padded_model = str(exif.get(ExifTags.Base.Model) or "")
+    model = padded_model.partition("\0")[0]
+    return model.strip() or None
 
 
 def _capture_time(exif: Image.Exif) -> datetime | None:
     try:
         details = exif.get_ifd(ExifTags.IFD.Exif)
+        local_time = details[ExifTags.Base.DateTimeOriginal]
         offset = details.get(ExifTags.Base.OffsetTimeOriginal) or "Z"
-        stated = f"{details[ExifTags.Base.DateTimeOriginal]}{offset}".replace("\0", "")
+        stated = f"{local_time}{offset}".replace("\0", "")
         return datetime.strptime(stated, "%Y:%m:%d %H:%M:%S%z")
     except (KeyError, ValueError, OSError):
         return None
 
 
 def _from_deep_grey(image: Image.Image) -> Pixels:
-    """Machine-vision cameras keep 10 to 14 bits in 16, so white is the top of the bits in use."""
+    """Scales grey of more than 8 bits, so that the top of the bits in use is white.
+
+    Machine-vision cameras keep 10 to 14 bits in 16.
+    """
     values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
     brightest = float(values.max())
-    whites = (1, 255, 1023, 4095, 16383, 65535)[0 if image.mode == "F" else 1 :]
-    white = next((white for white in whites if brightest <= white), brightest)
-    return np.repeat(to_pixels(values / white)[..., None], 3, axis=2)
+
+    white_levels = (1, *_WHITE_LEVELS) if image.mode == "F" else _WHITE_LEVELS
+    white = next((level for level in white_levels if brightest <= level), brightest)
+    return grey_to_rgb(to_pixels(values / white))
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:
@@ -189,14 +214,17 @@ def _to_srgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
-    if profile and image.mode in ("RGB", "CMYK") and (to_srgb := _transform(profile, image.mode)):
-        return to_srgb.apply(image)
+
+    if profile and image.mode in ("RGB", "CMYK"):
+        transform = _srgb_transform(profile, image.mode)
+        if transform is not None:
+            return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-@lru_cache(maxsize=32)
-def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None if there is nothing to convert. Building one costs more than decoding a photo."""
+@lru_cache(maxsize=32)  # Building a transform costs more than decoding a photo.
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Returns the transform from a colour profile to sRGB, or None if none is needed."""
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if "sRGB" in ImageCms.getProfileDescription(source):

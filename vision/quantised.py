@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 class QuantisedTower:
-    """Made from the torch `tower` on first use, and kept in the cache."""
+    """An image tower in 8 bits. It is made from torch's on first use, and kept in the cache."""
 
     def __init__(self, tower: Any, weights: HubWeights) -> None:
         path = settings().cache / "weights" / f"image-tower-{weights.sha256[:12]}-{FORMAT}.onnx"
@@ -32,12 +32,16 @@ class QuantisedTower:
         self._session = open_session(path)
 
     def __call__(self, images: Floats) -> Floats:
-        # Activations are scaled by their range, so in a batch a vector would depend on its company.
+        """Embeds prepared images one by one.
+
+        Activations are scaled by their range, so in a batch a vector would depend on the others.
+        """
         with ThreadPoolExecutor(cpu_count()) as pool:
             return np.concatenate(list(pool.map(self._embed, images)))
 
     def _embed(self, image: Floats) -> Floats:
-        return np.asarray(self._session.run(["pooled"], {"image": image[None]})[0])
+        (pooled,) = self._session.run(["pooled"], {"image": image[None]})
+        return np.asarray(pooled)
 
 
 def _quantise(tower: Any, path: Path) -> None:
@@ -46,13 +50,28 @@ def _quantise(tower: Any, path: Path) -> None:
     from onnxruntime import quantization
 
     side = tower.config.image_size
+    example = torch.zeros(1, 3, side, side)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The tracer warns of branches that one size never takes.
-        full, tidied = Path(folder, "full.onnx"), Path(folder, "tidied.onnx")
-        names: Any = {"input_names": ["image"], "output_names": ["patches", "pooled"]}
-        torch.onnx.export(tower, (torch.zeros(1, 3, side, side),), full, dynamo=False, **names)
-        quantization.quant_pre_process(full, tidied, skip_symbolic_shape=True)
-        head = [node.name for node in onnx.load(tidied).graph.node if "/head/" in node.name]
+        exported = Path(folder, "full.onnx")
+        optimised = Path(folder, "tidied.onnx")
+
+        torch.onnx.export(
+            tower,
+            (example,),
+            exported,
+            input_names=["image"],
+            output_names=["patches", "pooled"],
+            dynamo=False,
+        )
+        quantization.quant_pre_process(exported, optimised, skip_symbolic_shape=True)
+
+        nodes = onnx.load(optimised).graph.node
+        head_nodes = [node.name for node in nodes if "/head/" in node.name]
         quantization.quantize_dynamic(
-            tidied, path, op_types_to_quantize=["MatMul"], per_channel=True, nodes_to_exclude=head
+            optimised,
+            path,
+            op_types_to_quantize=["MatMul"],
+            per_channel=True,
+            nodes_to_exclude=head_nodes,
         )

@@ -10,27 +10,42 @@ LOSSLESS_FORMATS = ("BMP", "GIF", "PNG", "TIFF")
 _GOOD_QUALITIES = (92, 86, 78, 70)
 _POOR_QUALITIES = (60, 50)  # Lower, and the result would count as degraded again.
 _SMALLEST_SIDE = 64
+_MAX_SHRINK_FACTOR = 0.95  # Each round of shrinking takes at least a twentieth off.
 
 
 def encode_restored(
     pixels: Pixels, source: LoadedImage, max_bytes: int | None
 ) -> tuple[bytes, str] | None:
-    """The file's bytes and suffix. It shrinks only as a last resort; None if even that fails."""
+    """Returns the file's bytes and suffix, or None if it cannot be kept within `max_bytes`.
+
+    Quality is given up first. The image shrinks only as a last resort.
+    """
     cap = max_bytes or float("inf")
-    lossless = source.format in LOSSLESS_FORMATS
-    if lossless and len(data := encode(pixels, ".png")) <= cap:
-        return data, ".png"
-    aim = cap if lossless else min(cap, USUAL_GROWTH * source.size_bytes)
-    for quality in _GOOD_QUALITIES:
-        if len(data := encode(pixels, ".jpg", quality)) <= aim:
-            break
-    for quality in _POOR_QUALITIES:
-        if len(data) > cap:
-            data = encode(pixels, ".jpg", quality)
+    if source.format in LOSSLESS_FORMATS:
+        png = encode(pixels, ".png")
+        if len(png) <= cap:
+            return png, ".png"
+        target_bytes = cap
+    else:
+        target_bytes = min(cap, USUAL_GROWTH * source.size_bytes)
+
+    jpeg = _best_jpeg_within(pixels, _GOOD_QUALITIES, target_bytes)
+    if len(jpeg) > cap:
+        jpeg = _best_jpeg_within(pixels, _POOR_QUALITIES, cap)
+
     factor = 1.0
-    while len(data) > cap:
-        factor *= min((cap / len(data)) ** 0.5, 0.95)
+    while len(jpeg) > cap:
+        factor *= min((cap / len(jpeg)) ** 0.5, _MAX_SHRINK_FACTOR)
         if factor * long_side(pixels) < _SMALLEST_SIDE:
             return None
-        data = encode(rescale(pixels, factor), ".jpg", _POOR_QUALITIES[0])
-    return data, ".jpg"
+        jpeg = encode(rescale(pixels, factor), ".jpg", _POOR_QUALITIES[0])
+    return jpeg, ".jpg"
+
+
+def _best_jpeg_within(pixels: Pixels, qualities: tuple[int, ...], max_bytes: float) -> bytes:
+    """Encodes at the first of `qualities` that fits, or else at the last."""
+    for quality in qualities:
+        jpeg = encode(pixels, ".jpg", quality)
+        if len(jpeg) <= max_bytes:
+            break
+    return jpeg

@@ -9,13 +9,18 @@ _VNNI_FEATURES = (23, 28)  # OpenCV's numbers for AVX512-VNNI and AVX-VNNI.
 
 
 def open_session(network: Path) -> Any:
-    """Each run takes one core: an image to each core is faster than all cores to each."""
+    """Opens a network whose every run takes one core.
+
+    An image to each core is faster than all cores to each image.
+    """
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    if not any(map(cv2.checkHardwareSupport, _VNNI_FEATURES)):
+
+    has_vnni = any(cv2.checkHardwareSupport(feature) for feature in _VNNI_FEATURES)
+    if not has_vnni:
         # Without VNNI, x86 processors overflow on 8-bit sums. This slower mode avoids that.
         options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])

@@ -9,10 +9,13 @@ import numpy as np
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.pixels import Floats
 
-_SHARPNESS = 100  # Near the scale that SigLIP learned for its own logits.
-_EXAMPLE_WEIGHT, _EXAMPLE_NEUTRAL = 30, 0.7
+_LOGIT_SCALE = 100  # Near the scale that SigLIP learned for its own logits.
+_NEAREST_EXAMPLES = 3
+_EXAMPLE_WEIGHT = 30
+_NEUTRAL_SIMILARITY = 0.7  # Examples nearer than this speak for a class, and others against it.
+
 # All captions are alike. What they share is taken from these, and set aside.
-_ANYTHING = (
+_UNRELATED_NAMES = (
     "person", "car", "boat", "train", "dog", "bird", "chair", "bottle", "bag", "pizza", "apple",
     "clock", "laptop", "ball", "knife", "bench",
 )  # fmt: skip
@@ -37,42 +40,60 @@ class Concept:
 
     @property
     def phrases(self) -> list[str]:
-        return [self.words, *self.synonyms, *filter(None, [self.definition])]
+        """Every way in which it is put: its words, its synonyms and its definition."""
+        phrases = [self.words, *self.synonyms]
+        if self.definition:
+            phrases.append(self.definition)
+        return phrases
 
     def vector(self) -> Floats:
-        """A definition counts as much as all of its names."""
-        names = caption_vectors([self.words, *self.synonyms]).mean(axis=0)
-        return _unit(names + (_caption_vector(self.definition) if self.definition else 0))
+        """Returns SigLIP's vector for it. A definition counts as much as all of its names."""
+        vector = caption_vectors([self.words, *self.synonyms]).mean(axis=0)
+        if self.definition:
+            vector = vector + _caption_vector(self.definition)
+        return _unit(vector)
 
 
 class ZeroShotClassifier:
+    """Tells concepts apart in pictures, by their words and by any examples that they have."""
+
     def __init__(self, concepts: Sequence[Concept]) -> None:
         self._texts = np.stack([concept.vector() for concept in concepts])
         self._examples = [concept.examples for concept in concepts]
 
     def logits(self, pictures: Floats) -> Floats:
-        """A row for each of SigLIP's vectors, and a column for each concept."""
-        logits = _SHARPNESS * pictures @ self._texts.T
+        """Returns a row for each of SigLIP's vectors in `pictures`, and a column per concept."""
+        logits = _LOGIT_SCALE * pictures @ self._texts.T
+
         for column, examples in enumerate(self._examples):
-            if examples is not None:
-                nearest = np.sort(pictures @ examples.T, axis=1)[:, -3:].mean(axis=1)
-                logits[:, column] += _EXAMPLE_WEIGHT * (nearest - _EXAMPLE_NEUTRAL)
+            if examples is None:
+                continue
+            similarities = np.sort(pictures @ examples.T, axis=1)
+            nearest = similarities[:, -_NEAREST_EXAMPLES:].mean(axis=1)
+            logits[:, column] += _EXAMPLE_WEIGHT * (nearest - _NEUTRAL_SIMILARITY)
         return logits
 
 
 def relatedness(names: Sequence[str], others: Sequence[str]) -> Floats:
-    """Near 0 for things that have nothing in common, 0.5 for kin, and 0.9 for synonyms."""
-    shared = caption_vectors(_ANYTHING).mean(axis=0)
-    return _unit(caption_vectors(names) - shared) @ _unit(caption_vectors(others) - shared).T
+    """Returns how related each of `names` (the rows) is to each of `others`.
+
+    That is near 0 for things that have nothing in common, 0.5 for kin, and 0.9 for synonyms.
+    """
+    common_part = caption_vectors(_UNRELATED_NAMES).mean(axis=0)
+    name_vectors = _unit(caption_vectors(names) - common_part)
+    other_vectors = _unit(caption_vectors(others) - common_part)
+    return name_vectors @ other_vectors.T
 
 
 def caption_vectors(phrases: Sequence[str]) -> Floats:
+    """Returns SigLIP's vector for a photo of each phrase."""
     return np.stack([_caption_vector(phrase) for phrase in phrases])
 
 
 @lru_cache(maxsize=4096)
 def _caption_vector(phrase: str) -> Floats:
-    caption = f"a photo of a {phrase.removeprefix('an ').removeprefix('a ')}."
+    noun = phrase.removeprefix("an ").removeprefix("a ")
+    caption = f"a photo of a {noun}."
     return load_encoder(SIGLIP.name).embed_texts([caption])[0]
 
 

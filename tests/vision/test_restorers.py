@@ -7,7 +7,8 @@ from agenticvision.vision.kinds import KINDS
 from agenticvision.vision.pixels import resize
 from agenticvision.vision.restoration_checks import find_harm
 from agenticvision.vision.restorers import learned
-from agenticvision.vision.restorers.tool import RestorationTool, in_tiles
+from agenticvision.vision.restorers.tiles import in_tiles
+from agenticvision.vision.restorers.tool import RestorationTool
 from agenticvision.vision.restorers.toolbox import built_in_tools
 from support.photos import photo, psnr, spoilt
 

@@ -17,7 +17,7 @@ from safetensors.torch import load_file
 from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.kinds import LEARNED_KINDS
 from agenticvision.vision.perceiver.inputs import PerceiverInputs, extract_inputs
-from agenticvision.vision.perceiver.rating import WEIGHTS, as_inputs
+from agenticvision.vision.perceiver.rating import WEIGHTS, as_batch
 from training.perceiver.faults import photograph
 from training.perceiver.networks import Perceiver
 
@@ -36,7 +36,7 @@ class TypicalInputs(quantization.CalibrationDataReader):
         rng = np.random.default_rng(0)
         for row in rng.permutation(len(paths))[:count]:
             scene = load_image(paths[row]).pixels
-            yield as_inputs(
+            yield as_batch(
                 extract_inputs(photograph(scene, dict.fromkeys(LEARNED_KINDS, 0.1), rng)[0])
             )
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from agenticvision.vision.boxes import Point
 from agenticvision.vision.letterbox import bar_shares, trim
 from agenticvision.vision.pixels import Floats, Pixels, halve_towards, long_side, resize, to_grey
 from agenticvision.vision.synthesis.scale import REFERENCE_SIDE
@@ -16,6 +17,12 @@ PATCH = 64
 NATIVE_PATCHES = 6
 JPEG_BLOCK = 8
 TONE_SHARES = (0.0001, 0.003, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.997, 0.9999)
+
+_RIM = THUMBNAIL // 10  # Cameras burn their clocks in here, sharp on any picture.
+_SMOOTHING = (THUMBNAIL // 10, THUMBNAIL // 10)
+_FIXED_PLACES = ((0.25, 0.35), (0.5, 0.7), (0.75, 0.35))
+_MIN_LOG_ZOOM = -3
+_MAX_LOG_ZOOM = 2
 
 # By grey level. Noise shows best in dark tones that are not yet black.
 _HIDES_GRAIN = np.interp(range(256), (0, 20, 110, 220, 255), (4, 0, 0, 1, 4)).astype(np.float32)
@@ -40,55 +47,87 @@ class PerceiverInputs(NamedTuple):
 
 
 def extract_inputs(pixels: Pixels, reduced: Pixels | None = None) -> PerceiverInputs:
-    """`reduced` saves time if the caller has already halved the image towards the thumbnail."""
-    reduced = halve_towards(pixels if reduced is None else reduced, THUMBNAIL, THUMBNAIL)
+    """Cuts the thumbnail and the patches out of an image, inside any bars that pad it.
+
+    `reduced` saves time if the caller has already halved the image towards the thumbnail.
+    """
+    if reduced is None:
+        reduced = pixels
+    reduced = halve_towards(reduced, THUMBNAIL, THUMBNAIL)
+
     bars = bar_shares(reduced)
-    pixels, reduced = trim(pixels, bars, JPEG_BLOCK), trim(reduced, bars)
-    zoom = long_side(pixels) / REFERENCE_SIDE
-    thumbnail = resize(reduced, THUMBNAIL, THUMBNAIL)
+    picture = trim(pixels, bars, JPEG_BLOCK)
+    thumbnail = resize(trim(reduced, bars), THUMBNAIL, THUMBNAIL)
+    zoom = long_side(picture) / REFERENCE_SIDE
+
     grey = to_grey(thumbnail)
-    detail = cv2.blur(np.sqrt(np.abs(cv2.Laplacian(grey, cv2.CV_32F))), (THUMBNAIL // 10,) * 2)
-    grain_shows = -detail - cv2.blur(cv2.LUT(grey, _HIDES_GRAIN), (THUMBNAIL // 10,) * 2)
-    places = [*_best_places(grain_shows, 3, 1), (0.25, 0.35), (0.5, 0.7), (0.75, 0.35)]
-    native = [_patch(pixels, centre, PATCH) for centre in places]
-    # Sky and calm water say nothing of blur.
-    standard = [
-        resize(_patch(pixels, centre, max(round(PATCH * zoom), 1)), PATCH, PATCH)
-        for centre in _best_places(detail, 4, 2)
-    ]
-    log_zoom = min(max(math.log2(zoom), -3), 2)
-    return PerceiverInputs(thumbnail, tones_of(thumbnail), np.stack(native + standard), log_zoom)
+    detail = cv2.blur(np.sqrt(np.abs(cv2.Laplacian(grey, cv2.CV_32F))), _SMOOTHING)
+    patches = _native_patches(picture, grey, detail) + _standard_patches(picture, detail, zoom)
+
+    log_zoom = min(max(math.log2(zoom), _MIN_LOG_ZOOM), _MAX_LOG_ZOOM)
+    return PerceiverInputs(thumbnail, tones_of(thumbnail), np.stack(patches), log_zoom)
 
 
 def tones_of(thumbnail: Pixels) -> Floats:
+    """Returns the quantiles of each pixel's brightest channel, and then of its darkest."""
     red, green, blue = cv2.split(thumbnail)
+    brightest = np.maximum(np.maximum(red, green), blue)
+    darkest = np.minimum(np.minimum(red, green), blue)
+
     quantiles = []
-    for pick in (np.maximum, np.minimum):
-        counts = cv2.calcHist([pick(pick(red, green), blue)], [0], None, [256], [0, 256])
-        quantiles.append(np.searchsorted(counts.cumsum() / red.size, TONE_SHARES))
+    for channel in (brightest, darkest):
+        counts = cv2.calcHist([channel], [0], None, [256], [0, 256])
+        quantiles.append(np.searchsorted(counts.cumsum() / channel.size, TONE_SHARES))
     return np.divide(np.concatenate(quantiles), 255, dtype=np.float32)
 
 
-def _best_places(merit: MatLike, across: int, down: int) -> list[tuple[float, float]]:
-    """Where a map of the thumbnail peaks in each cell of a grid, as a relative (x, y)."""
-    rim = THUMBNAIL // 10  # Cameras burn their clocks in here, sharp on any picture.
-    width, height = ((THUMBNAIL - 2 * rim) // cells for cells in (across, down))
+def _native_patches(picture: Pixels, grey: MatLike, detail: MatLike) -> list[Pixels]:
+    """Cuts the file's own pixels: three patches where grain would show best, and three fixed."""
+    hidden_by_tone = cv2.blur(cv2.LUT(grey, _HIDES_GRAIN), _SMOOTHING)
+    grain_visibility = -detail - hidden_by_tone
+
+    centres = [*_best_places(grain_visibility, across=3, down=1), *_FIXED_PLACES]
+    return [_patch(picture, centre, PATCH) for centre in centres]
+
+
+def _standard_patches(picture: Pixels, detail: MatLike, zoom: float) -> list[Pixels]:
+    """Cuts patches where there is most detail, since sky and calm water say nothing of blur."""
+    side = max(round(PATCH * zoom), 1)
+    centres = _best_places(detail, across=4, down=2)
+    return [resize(_patch(picture, centre, side), PATCH, PATCH) for centre in centres]
+
+
+def _best_places(merit: MatLike, across: int, down: int) -> list[Point]:
+    """Returns where a map of the thumbnail peaks in each cell of a grid, as a relative (x, y)."""
+    inner_side = THUMBNAIL - 2 * _RIM
+    cell_width = inner_side // across
+    cell_height = inner_side // down
+
     places = []
-    for top in range(rim, rim + down * height, height):
-        for left in range(rim, rim + across * width, width):
-            x, y = cv2.minMaxLoc(merit[top : top + height, left : left + width])[3]
+    for top in range(_RIM, _RIM + down * cell_height, cell_height):
+        for left in range(_RIM, _RIM + across * cell_width, cell_width):
+            cell = merit[top : top + cell_height, left : left + cell_width]
+            _, _, _, (x, y) = cv2.minMaxLoc(cell)
             places.append(((left + x + 0.5) / THUMBNAIL, (top + y + 0.5) / THUMBNAIL))
     return places
 
 
-def _patch(pixels: Pixels, centre: tuple[float, float], side: int) -> Pixels:
-    """A square on the JPEG grid around a relative (x, y), mirrored out if the image is small."""
-    left, top = (
-        max(min(round(share * extent - side / 2), extent - side), 0) // JPEG_BLOCK * JPEG_BLOCK
-        for share, extent in zip(centre, pixels.shape[1::-1], strict=True)
-    )
+def _patch(pixels: Pixels, centre: Point, side: int) -> Pixels:
+    """Cuts a square around a relative (x, y), and mirrors it out if the image is too small."""
+    height, width = pixels.shape[:2]
+    x, y = centre
+    left = _patch_start(x, width, side)
+    top = _patch_start(y, height, side)
+
     patch = pixels[top : top + side, left : left + side]
     if patch.shape[:2] == (side, side):
         return patch
-    missing = ((0, side - patch.shape[0]), (0, side - patch.shape[1]), (0, 0))
-    return np.pad(patch, missing, "symmetric")
+    padding = ((0, side - patch.shape[0]), (0, side - patch.shape[1]), (0, 0))
+    return np.pad(patch, padding, "symmetric")
+
+
+def _patch_start(centre: float, extent: int, side: int) -> int:
+    """Returns a patch's first row or column, inside the image and on the JPEG grid."""
+    centred = round(centre * extent - side / 2)
+    inside = max(min(centred, extent - side), 0)
+    return inside // JPEG_BLOCK * JPEG_BLOCK

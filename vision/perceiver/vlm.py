@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agenticvision.core.errors import SampleError
+from agenticvision.core.errors import Cause, SampleError
 from agenticvision.core.llm import VisionModel
 from agenticvision.vision.images import encode
 from agenticvision.vision.kinds import Kind, Severity
@@ -43,9 +43,13 @@ _DEGREES = {
     "strong": Severity.HIGH,
     "extreme": Severity.VERY_HIGH,
 }
+# "Yes…", or a degree that stands by itself, as in "Slight - it is not foggy".
+_OPENING_VERDICT = re.compile(rf"\W*(yes\b|({'|'.join(_DEGREES)})\s*([^\w\s]|$))")
 
 
 class Opinion(NamedTuple):
+    """A model's rating of one degradation. `reason` is its whole reply."""
+
     severity: Severity
     reason: str
 
@@ -53,23 +57,34 @@ class Opinion(NamedTuple):
 def ask_for_opinions(
     model: VisionModel, pixels: Pixels, kinds: Iterable[Kind]
 ) -> dict[Kind, Opinion]:
+    """Asks one question for each kind. Raises `SampleError` if a reply gives no severity."""
     jpeg = encode(shrink_to(pixels, _SENT_SIDE), ".jpg")
-    return {
-        kind: _read(model.ask(jpeg, _QUESTION.format(fault=_FAULTS[kind])), kind) for kind in kinds
-    }
+
+    opinions = {}
+    for kind in kinds:
+        reply = model.ask(jpeg, _QUESTION.format(fault=_FAULTS[kind]))
+        opinions[kind] = Opinion(_severity_in(reply, kind), reply)
+    return opinions
 
 
-def _read(reply: str, kind: Kind) -> Opinion:
+def _severity_in(reply: str, kind: Kind) -> Severity:
     """Goes by the first sentence. Few models keep to the one word that they were asked for."""
-    sentence = re.split(r"[.!\n]", reply.lower().removeprefix("answer:"))[0]
-    words = [word.removesuffix("ly") for word in re.findall(r"[a-z]+", sentence)] or [""]
+    answer = reply.lower().removeprefix("answer:")
+    sentence = re.split(r"[.!\n]", answer)[0]
+    words = [word.removesuffix("ly") for word in re.findall(r"[a-z]+", sentence)]
+
     degree = next((_DEGREES[word] for word in words if word in _DEGREES), None)
-    is_about_it = any(re.match(_MENTIONS[kind], word) for word in words)
-    verdict_first = re.match(rf"\W*(yes\b|({'|'.join(_DEGREES)})\s*([^\w\s]|$))", sentence)
-    denied = words[0] in ("no", "none") or (is_about_it and bool({"no", "not"} & {*words}))
-    if denied and not verdict_first:
-        return Opinion(Severity.VERY_LOW, reply)
-    # Small models answer with a bare "Foggy."
-    if verdict_first or (is_about_it and (degree or len(words) == 1)):
-        return Opinion(degree or Severity.MEDIUM, reply)
-    raise SampleError(f"the model's reply gives no severity: {reply[:80]!r}")
+    if _OPENING_VERDICT.match(sentence):
+        return degree or Severity.MEDIUM
+    if words and words[0] in ("no", "none"):
+        return Severity.VERY_LOW
+
+    mentions_fault = any(re.match(_MENTIONS[kind], word) for word in words)
+    if mentions_fault:
+        if "no" in words or "not" in words:
+            return Severity.VERY_LOW
+        if degree:
+            return degree
+        if len(words) == 1:  # Small models answer with a bare "Foggy."
+            return Severity.MEDIUM
+    raise SampleError(f"the model's reply gives no severity: {reply[:80]!r}", Cause.FAILED)

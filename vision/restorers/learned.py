@@ -20,34 +20,40 @@ _STRIP_PIXELS = 1 << 20
 
 @torch.inference_mode()
 def restore_detail(pixels: Pixels, job: str) -> Pixels:
+    """Does one of `DetailNet.JOBS`."""
     device = torch_device()
     network = _load(DetailNet, "detail", device)
-    index = torch.tensor([DetailNet.JOBS.index(job)], device=device)
+    job_index = torch.tensor([DetailNet.JOBS.index(job)], device=device)
+
     height, width = pixels.shape[:2]
     padding = (0, -width % DetailNet.SIZE_MULTIPLE, 0, -height % DetailNet.SIZE_MULTIPLE)
     with fast_precision(device):
-        restored = network(F.pad(to_batch(pixels, device), padding, "replicate"), index)
+        padded = F.pad(to_batch(pixels, device), padding, "replicate")
+        restored = network(padded, job_index)
     return from_batch(restored[..., :height, :width])
 
 
 @torch.inference_mode()
 def restore_tone(pixels: Pixels, job: str) -> Pixels:
+    """Does one of `ToneNet.JOBS`."""
     device = torch_device()
     network = _load(ToneNet, "tone", device)
-    thumbnail = to_batch(resize(pixels, ToneNet.THUMBNAIL, ToneNet.THUMBNAIL), device)
-    index = torch.tensor([ToneNet.JOBS.index(job)], device=device)
-    height, width = pixels.shape[:2]
+    job_index = torch.tensor([ToneNet.JOBS.index(job)], device=device)
+
+    thumbnail = resize(pixels, ToneNet.THUMBNAIL, ToneNet.THUMBNAIL)
+    curves = network.read_curves(to_batch(thumbnail, device), job_index)
+
     # Stretched down the image now and across it strip by strip, which bounds the memory.
-    curves = network.read_curves(thumbnail, index)
+    height, width = pixels.shape[:2]
     curves = F.interpolate(curves, (height, curves.shape[3]), mode="bilinear")
-    rows = max(_STRIP_PIXELS // width, 1)
-    strips = (slice(top, top + rows) for top in range(0, height, rows))
-    return np.concatenate(
-        [
-            from_batch(ToneNet.apply_curves(to_batch(pixels[strip], device), curves[:, :, strip]))
-            for strip in strips
-        ]
-    )
+    strip_height = max(_STRIP_PIXELS // width, 1)
+
+    strips = []
+    for top in range(0, height, strip_height):
+        rows = slice(top, top + strip_height)
+        restored = ToneNet.apply_curves(to_batch(pixels[rows], device), curves[:, :, rows])
+        strips.append(from_batch(restored))
+    return np.concatenate(strips)
 
 
 @cache

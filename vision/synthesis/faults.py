@@ -13,6 +13,10 @@ from agenticvision.vision.synthesis import camera, paper
 from agenticvision.vision.synthesis.scale import REFERENCE_SIDE
 
 Style = Literal["camera", "paper"]
+"""Whether a fault is made as a real camera makes it, or as in the AgenticIR paper."""
+
+_SEED_LIMIT = 2**32
+
 _Degrader = Callable[[Pixels, float, Generator, float], Pixels]
 
 # In the order in which light meets them: weather, lens, sensor, encoder.
@@ -48,10 +52,18 @@ def degrade(
     """
     for degradation in degradations:
         rng = np.random.default_rng(degradation.seed)
-        apply = _DEGRADERS[degradation.kind][degradation.style]
-        pixels = apply(pixels, degradation.level, rng, zoom or long_side(pixels) / REFERENCE_SIDE)
+        degrader = _DEGRADERS[degradation.kind][degradation.style]
+        current_zoom = zoom or long_side(pixels) / REFERENCE_SIDE
+        pixels = degrader(pixels, degradation.level, rng, current_zoom)
     return pixels
 
 
 def in_camera_order(degradations: Iterable[Degradation]) -> list[Degradation]:
-    return sorted(degradations, key=lambda degradation: list(_DEGRADERS).index(degradation.kind))
+    """Sorts faults in the order in which light meets them."""
+    kinds = list(_DEGRADERS)
+    return sorted(degradations, key=lambda degradation: kinds.index(degradation.kind))
+
+
+def draw_seed(rng: Generator) -> int:
+    """Draws a seed for another generator."""
+    return int(rng.integers(_SEED_LIMIT))

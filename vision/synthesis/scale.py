@@ -19,4 +19,5 @@ SHRINK_FACTOR = (1, 1.5, 2, 4, 6)
 
 
 def look_up(table: tuple[float, ...], level: float) -> float:
+    """Returns a table's value at a level, which may lie between two of its entries."""
     return float(np.interp(level, range(len(table)), table))
