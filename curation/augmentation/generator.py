@@ -26,7 +26,7 @@ from agenticvision.storage.media import origins_in, store_image
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, fingerprint
 from agenticvision.storage.samples import read_samples
-from agenticvision.vision.augmentation.mixing import RandomSource
+from agenticvision.vision.augmentation.operation import RandomSource
 from agenticvision.vision.augmentation.recipes import Recipe
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.images import LoadedImage, load_image, pixel_count

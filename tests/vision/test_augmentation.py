@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.vision.augmentation.library import transforms
-from agenticvision.vision.augmentation.mixing import RandomSource
+from agenticvision.vision.augmentation.operation import RandomSource
 from agenticvision.vision.augmentation.recipes import Recipe
 from agenticvision.vision.augmentation.regions import mask_of, region_of
 from agenticvision.vision.augmentation.scene import Mark, Scene, SceneObject

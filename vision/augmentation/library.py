@@ -9,12 +9,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from agenticvision.core.errors import SampleError, first_line
-from agenticvision.vision.augmentation.mixing import RandomSource
+from agenticvision.core.errors import Cause, SampleError, first_line
+from agenticvision.vision.augmentation.operation import RandomSource
 from agenticvision.vision.augmentation.regions import mask_of
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.warps import coordinate_map, follow
 from agenticvision.vision.images import MAX_PIXELS
+from agenticvision.vision.pixels import Pixels
+from agenticvision.vision.read_failures import is_out_of_memory
+from agenticvision.vision.synthesis.faults import draw_seed
 
 # These make tensors or volumes, or need code, fonts or a box that a recipe cannot hold.
 _UNFIT = frozenset(
@@ -22,66 +25,88 @@ _UNFIT = frozenset(
      "Normalize", "OverlayElements", "RandomCropNearBBox", "TextImage", "ToFloat", "ToTensorV2"}
 )  # fmt: skip
 _READ_MASKS = ("ConstrainedCoarseDropout", "CropNonEmptyMaskIfExists", "MaskDropout")
+_COORDINATES = "coordinates"
 
 
 @cache
 def transforms() -> dict[str, Any]:
+    """Returns the classes of albumentations that a recipe may name, by name."""
     import albumentations
 
+    usable = albumentations.ImageOnlyTransform | albumentations.DualTransform
     return {
-        name: kind
-        for name, kind in vars(albumentations).items()
-        if inspect.isclass(kind)
-        and issubclass(kind, albumentations.ImageOnlyTransform | albumentations.DualTransform)
-        and not (name in _UNFIT or issubclass(kind, albumentations.Transform3D))
+        name: member
+        for name, member in vars(albumentations).items()
+        if inspect.isclass(member)
+        and issubclass(member, usable)
+        and not issubclass(member, albumentations.Transform3D)
+        and name not in _UNFIT
     }
 
 
 class LibraryOperation:
+    """One of `transforms`. Bad parameters raise `ValueError` or `TypeError` at once."""
+
     def __init__(self, name: str, params: dict[str, Any]) -> None:
-        self.name, self.params = name, {"p": 1.0} | params
-        sides = params.get("size") or (params.get("height", 1), params.get("width", 1))
+        self._name = name
+        self._params = {"p": 1.0} | params
         self._build()
+
+        sides = params.get("size") or (params.get("height", 1), params.get("width", 1))
         if np.prod(sides, dtype=float) > MAX_PIXELS:
             raise ValueError(f"an image may have {MAX_PIXELS:,} pixels at most")
 
-    def _build(self) -> Any:
-        """Anew for each image, since a transform keeps its random state and threads share us."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Advice on which transform is the more fashionable.
-            return transforms()[self.name](**self.params)
-
-    def __call__(self, scene: Scene, chance: RandomSource) -> Scene:
+    def __call__(self, scene: Scene, source: RandomSource) -> Scene:
+        # A transform keeps its random state, and threads share this operation.
         transform = self._build()
-        transform.set_random_seed(int(chance.rng.integers(2**32)))
-        inputs: dict[str, Any] = {"image": scene.pixels}
-        if key := getattr(transform, "metadata_key", None):
-            inputs[key] = [(chance.partner(()) or scene).pixels]
-        moves = hasattr(transform, "apply_to_mask") and self.name != "Morphological"
-        if moves and (scene.objects or scene.layers):
-            transform.mask_interpolation, transform.fill_mask = cv2.INTER_LINEAR, 0
-            transform.add_targets({"origins": "mask"})
-            inputs["origins"] = coordinate_map(*scene.size)
-        inputs |= self._objects(scene)
+        transform.set_random_seed(draw_seed(source.rng))
+
+        inputs = {"image": scene.pixels, **self._object_inputs(scene)}
+        reference_key = getattr(transform, "metadata_key", None)
+        if reference_key:
+            inputs[reference_key] = [source.partner_or(scene).pixels]
+        if self._moves_pixels(transform) and (scene.objects or scene.layers):
+            transform.mask_interpolation = cv2.INTER_LINEAR
+            transform.fill_mask = 0
+            transform.add_targets({_COORDINATES: "mask"})
+            inputs[_COORDINATES] = coordinate_map(*scene.size)
+
         try:
-            made = transform(**inputs)
+            outputs = transform(**inputs)
         except Exception as error:  # Such as a crop that is larger than this image.
-            raise SampleError(f"{self.name} failed ({first_line(error)})") from error
-        pixels = np.atleast_3d(made["image"])
-        pixels = np.ascontiguousarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
-        if "origins" in made:
-            return follow(scene, pixels, made["origins"])
+            cause = Cause.FAILED if is_out_of_memory(error) else Cause.UNUSABLE
+            raise SampleError(f"{self._name} failed ({first_line(error)})", cause) from error
+
+        pixels = _with_three_channels(outputs["image"])
+        if _COORDINATES in outputs:
+            return follow(scene, pixels, outputs[_COORDINATES])
         return replace(scene, pixels=pixels)
 
-    def _objects(self, scene: Scene) -> dict[str, Any]:
-        """For the transforms that aim at objects, or spare them."""
-        areas = [thing.area for thing in scene.objects if thing.area]
-        if self.name in _READ_MASKS:
-            mask = np.zeros(scene.pixels.shape[:2], np.uint8)
-            for area in areas:
-                mask |= mask_of(area, *map(slice, mask.shape))
+    def _build(self) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # It recommends other transforms for some of them.
+            return transforms()[self._name](**self._params)
+
+    def _moves_pixels(self, transform: Any) -> bool:
+        # Morphological changes masks, but leaves every object in its place.
+        return hasattr(transform, "apply_to_mask") and self._name != "Morphological"
+
+    def _object_inputs(self, scene: Scene) -> dict[str, Any]:
+        """Returns where the objects are, for the transforms that aim at them or spare them."""
+        width, height = scene.size
+        if self._name in _READ_MASKS:
+            mask = np.zeros((height, width), np.uint8)
+            for area in scene.areas:
+                mask |= mask_of(area, slice(height), slice(width))
             return {"mask": mask}
-        if "BBox" in self.name:
-            corners = np.reshape([area.bounds for area in areas], (-1, 4))
-            return {"bboxes": (corners / (scene.size * 2)).astype(np.float32)}
+
+        if "BBox" in self._name:
+            corners = np.reshape([area.bounds for area in scene.areas], (-1, 4))
+            relative_corners = corners / (width, height, width, height)
+            return {"bboxes": relative_corners.astype(np.float32)}
         return {}
+
+
+def _with_three_channels(image: Pixels) -> Pixels:
+    height, width = image.shape[:2]
+    return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(image), (height, width, 3)))

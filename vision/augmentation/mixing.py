@@ -1,55 +1,25 @@
 """Operations that make one scene of several."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
-import cv2
 import numpy as np
 import shapely
 from numpy.random import Generator
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from shapely import Geometry
 from shapely.affinity import translate
 
-from agenticvision.vision.augmentation.regions import mask_of, resized_layer
-from agenticvision.vision.augmentation.scene import Scene, SceneObject
-from agenticvision.vision.augmentation.warps import projected
-from agenticvision.vision.pixels import resize, to_pixels
+from agenticvision.vision.augmentation.compositing import overlaid, placed, scaled
+from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
+from agenticvision.vision.augmentation.scene import Scene
+from agenticvision.vision.pixels import to_pixels
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 _PLACES_TRIED = 30
+_MAX_VERTICAL_SPREAD = 0.15  # Of the height. The last tries stray this far from an object's row.
 _FEATHER = 3  # Pixels around a pasted object, in which it fades into its new ground.
-
-
-@dataclass(frozen=True)
-class RandomSource:
-    """All that is random in making one image.
-
-    Attributes:
-        partner: Draws another image of the same split, with one of these classes if any are named.
-    """
-
-    rng: Generator
-    partner: Callable[[Sequence[str]], Scene | None]
-
-    def between(self, ends: tuple[float, float]) -> float:
-        return self.rng.uniform(min(ends), max(ends))
-
-
-class OwnOperation(BaseModel):
-    """A pair of numbers is a range to draw from. `p` is how often it is applied."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-    p: float = Field(default=1, ge=0, le=1)
-
-    def __call__(self, scene: Scene, chance: RandomSource) -> Scene:
-        return self.apply(scene, chance).tidied() if chance.rng.random() < self.p else scene
-
-    @abstractmethod
-    def apply(self, scene: Scene, chance: RandomSource) -> Scene: ...
 
 
 class MixUp(OwnOperation):
@@ -57,12 +27,17 @@ class MixUp(OwnOperation):
 
     weight: tuple[Share, Share] = (0.35, 0.5)
 
-    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
-        other = _scaled(chance.partner(()) or scene, *scene.size)
-        weight = chance.between(self.weight)
-        pixels = to_pixels((scene.pixels * (1 - weight) + other.pixels * weight) / 255)
-        things = scene.objects + other.objects
-        return replace(scene, pixels=pixels, objects=things, sources=scene.sources + other.sources)
+    def apply(self, scene: Scene, source: RandomSource) -> Scene:
+        partner = scaled(source.partner_or(scene), *scene.size)
+        weight = source.between(self.weight)
+
+        blend = scene.pixels * (1 - weight) + partner.pixels * weight
+        return replace(
+            scene,
+            pixels=to_pixels(blend / 255),
+            objects=scene.objects + partner.objects,
+            sources=scene.sources + partner.sources,
+        )
 
 
 class CutMix(OwnOperation):
@@ -70,119 +45,103 @@ class CutMix(OwnOperation):
 
     area: tuple[Share, Share] = (0.15, 0.4)
 
-    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
-        size = np.multiply(scene.size, chance.between(self.area) ** 0.5).astype(int)
-        corner = chance.rng.integers(scene.size - size + 1)
-        other = _scaled(chance.partner(()) or scene, *scene.size)
-        return _overlaid(scene, other, shapely.box(*corner, *(corner + size)))
+    def apply(self, scene: Scene, source: RandomSource) -> Scene:
+        side_share = source.between(self.area) ** 0.5
+        size = np.multiply(scene.size, side_share).astype(int)
+        corner = source.rng.integers(scene.size - size + 1)
+        rectangle = shapely.box(*corner, *(corner + size))
+
+        partner = scaled(source.partner_or(scene), *scene.size)
+        return overlaid(scene, partner, rectangle)
 
 
 class Mosaic(OwnOperation):
-    """Four images around a random centre, each scaled to cover its quarter."""
+    """Puts four images around a random `centre`, each scaled to cover its quarter."""
 
     centre: tuple[Share, Share] = (0.35, 0.65)
 
-    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
+    def apply(self, scene: Scene, source: RandomSource) -> Scene:
         width, height = scene.size
-        x, y = (round(side * chance.between(self.centre)) for side in scene.size)
-        quarters = [(0, 0, x, y), (x, 0, width, y), (0, y, x, height), (x, y, width, height)]
-        whole = replace(scene, objects=(), sources=())
-        for index, (left, top, right, bottom) in enumerate(quarters):
-            part = (chance.partner(()) if index else None) or scene
-            room = np.array([right - left, bottom - top])
-            size = np.ceil(np.multiply(part.size, (room / part.size).max())).astype(int).clip(1)
-            corner = (left, top) - chance.rng.integers(size - room + 1)
-            placed = _placed(_scaled(part, *size), corner, scene.size)
-            whole = _overlaid(whole, placed, shapely.box(left, top, right, bottom))
-        return whole
+        x = round(width * source.between(self.centre))
+        y = round(height * source.between(self.centre))
+
+        mosaic = replace(scene, objects=(), sources=())
+        mosaic = _fill_quarter(mosaic, scene, (0, 0, x, y), source.rng)
+        for quarter in [(x, 0, width, y), (0, y, x, height), (x, y, width, height)]:
+            mosaic = _fill_quarter(mosaic, source.partner_or(scene), quarter, source.rng)
+        return mosaic
+
+
+def _fill_quarter(
+    mosaic: Scene, tile: Scene, bounds: tuple[int, int, int, int], rng: Generator
+) -> Scene:
+    """Scales `tile` just enough to cover the quarter, and shows a random part of it there."""
+    left, top, right, bottom = bounds
+    quarter_size = np.array([right - left, bottom - top])
+    factor = (quarter_size / tile.size).max()
+    tile_size = np.ceil(np.multiply(tile.size, factor)).astype(int).clip(1)
+
+    corner = (left, top) - rng.integers(tile_size - quarter_size + 1)
+    in_place = placed(scaled(tile, *tile_size), corner, mosaic.size)
+    return overlaid(mosaic, in_place, shapely.box(*bounds))
 
 
 class CopyPaste(OwnOperation):
     """Pastes up to `count` objects of other images onto free ground, at the height that they had.
 
-    An object with an outline or mask is cut out along it.
+    An object with an outline or mask is cut out along it. `classes` limits what is pasted.
     """
 
     count: int = Field(default=3, ge=1, le=100)
     classes: tuple[str, ...] = ()
 
-    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
+    def apply(self, scene: Scene, source: RandomSource) -> Scene:
+        _, height = scene.size
         for _ in range(self.count):
-            if donor := chance.partner(self.classes):
-                scale = scene.size[1] / donor.size[1]
-                donor = _scaled(donor, max(round(donor.size[0] * scale), 1), scene.size[1])
-                scene = self._paste_one(scene, donor, chance.rng)
+            donor = source.partner(self.classes)
+            if donor is not None:
+                scene = self._paste_one(scene, _at_height(donor, height), source.rng)
         return scene
 
     def _paste_one(self, scene: Scene, donor: Scene, rng: Generator) -> Scene:
-        offered = [
-            thing.area
-            for thing in donor.objects
-            if thing.area and thing.name and (not self.classes or thing.name in self.classes)
+        cut_outs = [
+            thing.area for thing in donor.objects if thing.area and self._is_wanted(thing.name)
         ]
-        if not offered:
+        if not cut_outs:
             return scene
-        cut_out = offered[rng.integers(len(offered))]
-        left, _, right, _ = cut_out.bounds
-        taken = shapely.union_all([thing.area for thing in scene.objects if thing.area])
-        for attempt in range(_PLACES_TRIED):
-            x = int(rng.uniform(0, max(scene.size[0] - (right - left), 0)) - left)
-            y = int(rng.normal() * scene.size[1] * 0.15 * attempt / _PLACES_TRIED)
-            place = translate(cut_out, x, y)
-            if scene.frame.covers(place) and not taken.intersects(place.buffer(_FEATHER)):
-                return _overlaid(scene, _placed(donor, (x, y), scene.size), place, _FEATHER)
-        return scene
+        cut_out = cut_outs[rng.integers(len(cut_outs))]
+
+        shift = _shift_to_free_ground(cut_out, scene, rng)
+        if shift is None:
+            return scene
+        in_place = placed(donor, shift, scene.size)
+        return overlaid(scene, in_place, translate(cut_out, *shift), _FEATHER)
+
+    def _is_wanted(self, name: str | None) -> bool:
+        if not name:
+            return False
+        return not self.classes or name in self.classes
 
 
-def _moved(
-    things: Sequence[SceneObject], scale: Sequence[float], shift: Sequence[float]
-) -> list[SceneObject]:
-    matrix = np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]], np.float64)
-    return [projected(thing, matrix) for thing in things]
+def _at_height(scene: Scene, height: int) -> Scene:
+    old_width, old_height = scene.size
+    factor = height / old_height
+    return scaled(scene, max(round(old_width * factor), 1), height)
 
 
-def _scaled(scene: Scene, width: int, height: int) -> Scene:
-    if scene.size == (width, height):
-        return scene
-    return replace(
-        scene,
-        pixels=resize(scene.pixels, int(width), int(height)),
-        objects=tuple(
-            _moved(scene.objects, (width / scene.size[0], height / scene.size[1]), (0, 0))
-        ),
-        layers={name: resized_layer(each, width, height) for name, each in scene.layers.items()},
-    )
+def _shift_to_free_ground(
+    cut_out: Geometry, scene: Scene, rng: Generator
+) -> tuple[int, int] | None:
+    """Tries random places, each further from the object's own height. Returns None if all fail."""
+    width, height = scene.size
+    left, _, right, _ = cut_out.bounds
+    spare_width = max(width - (right - left), 0)
+    occupied = shapely.union_all(scene.areas)
 
-
-def _placed(scene: Scene, corner: Sequence[int], size: tuple[int, int]) -> Scene:
-    """On a canvas of that size, over the rest of which its edges are drawn out."""
-    columns, rows = (
-        np.clip(np.arange(new) - start, 0, old - 1)
-        for new, start, old in zip(size, corner, scene.size, strict=True)
-    )
-    return replace(
-        scene,
-        pixels=scene.pixels[np.ix_(rows, columns)],
-        objects=tuple(_moved(scene.objects, (1, 1), corner)),
-        layers={name: layer[np.ix_(rows, columns)] for name, layer in scene.layers.items()},
-    )
-
-
-def _overlaid(below: Scene, above: Scene, region: Geometry, feather: int = 0) -> Scene:
-    """Shows `above` in `region`. Objects are cut along its edge, on both sides."""
-    width, height = below.size
-    left, top, right, bottom = region.buffer(feather + 1).intersection(below.frame).bounds
-    window = np.s_[int(top) : min(int(bottom) + 1, height), int(left) : min(int(right) + 1, width)]
-    covered = mask_of(region, *window)
-    away = cv2.distanceTransform((~covered).astype(np.uint8), cv2.DIST_L2, 3)
-    alpha = np.clip(1 - away / (feather + 0.5), 0, 1)[..., None]
-    pixels = below.pixels.copy()
-    pixels[window] = to_pixels((above.pixels[window] * alpha + pixels[window] * (1 - alpha)) / 255)
-    layers = {}
-    for name, like in {**above.layers, **below.layers}.items():
-        lower, upper = (scene.layers.get(name, np.zeros_like(like)) for scene in (below, above))
-        layers[name] = lower.copy()
-        layers[name][window][covered] = upper[window][covered]
-    rest = below.frame.difference(region)
-    things = [*(t.within(rest) for t in below.objects), *(t.within(region) for t in above.objects)]
-    return Scene(pixels, tuple(things), layers, below.sources + above.sources).tidied()
+    for attempt in range(_PLACES_TRIED):
+        x = int(rng.uniform(0, spare_width) - left)
+        y = int(rng.normal() * height * _MAX_VERTICAL_SPREAD * attempt / _PLACES_TRIED)
+        place = translate(cut_out, x, y)
+        if scene.frame.covers(place) and not occupied.intersects(place.buffer(_FEATHER)):
+            return x, y
+    return None

@@ -1,100 +1,171 @@
-"""Operations as users write them, checked, and turned into something that can be run."""
+"""Checks operations as users write them, and turns them into something that can be run."""
 
 import ast
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 
-from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
+from agenticvision.core.errors import InvalidInputError, first_line, unknown_name
 from agenticvision.vision.augmentation.library import LibraryOperation, transforms
-from agenticvision.vision.augmentation.mixing import CopyPaste, CutMix, MixUp, Mosaic, RandomSource
+from agenticvision.vision.augmentation.mixing import CopyPaste, CutMix, MixUp, Mosaic
+from agenticvision.vision.augmentation.operation import Operation, RandomSource
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.weather import WEATHER
 
 OperationSpec = str | dict[str, Any]
 """`{"name": "Resize", "params": {"width": 128, …}}`, or `"Resize(width=128, …)"`."""
 
-_OWN = {kind.__name__: kind for kind in (CutMix, MixUp, Mosaic, CopyPaste, *WEATHER)}
-_EVERYDAY_NAMES = {"angle": "limit", "degrees": "limit"}
+_OWN_OPERATIONS = {
+    operation.__name__: operation for operation in (CutMix, MixUp, Mosaic, CopyPaste, *WEATHER)
+}
+_SPEC_KEYS = ("name", "params")
+_PARAMETER_SYNONYMS = {"angle": "limit", "degrees": "limit"}
+
 # By these short names people mean a plain factor, and albumentations has a scale of its own.
-_FACTORS = {
+# The values are the slope and the offset that lead from the one to the other.
+_PLAIN_FACTORS = {
     ("RandomGamma", "gamma"): (100, 0),
     ("RandomScale", "scale"): (1, -1),
     ("ShiftScaleRotate", "scale"): (1, -1),
 }
-_PAIR = re.compile(r"tuple\[(int|float|[\w.]*Annotated\[.*\]), \1\]")
+_RANGE_ANNOTATION = re.compile(r"tuple\[(int|float|[\w.]*Annotated\[.*\]), \1\]")
+
+
+class _Call(NamedTuple):
+    name: str
+    params: dict[str, Any]
 
 
 class Recipe:
-    """`operations` spells everything out, and can be given to a step again."""
+    """Operations that are applied to a scene in turn.
 
-    def __init__(self, written: Sequence[OperationSpec]) -> None:
-        self.operations = [_spelt_out(*_parsed(each)) for each in written]
-        self._steps = [_built(**each) for each in self.operations]
+    Attributes:
+        operations: Each operation with its exact names. They can be given to a step again.
+
+    Raises:
+        InvalidInputError: If an operation cannot be read, or lacks or cannot take a parameter.
+        NotFoundError: If there is no such operation or parameter.
+    """
+
+    def __init__(self, specs: Sequence[OperationSpec]) -> None:
+        calls = [_with_exact_names(_parse(spec)) for spec in specs]
+        self.operations = [call._asdict() for call in calls]
+        self._steps = [_build(call) for call in calls]
 
     @property
     def classes(self) -> set[str]:
-        """Those that its operations name."""
-        return {name for step in self._steps for name in getattr(step, "classes", ())}
+        """The classes that its operations name."""
+        pasting_steps = [step for step in self._steps if isinstance(step, CopyPaste)]
+        return {name for step in pasting_steps for name in step.classes}
 
-    def __call__(self, scene: Scene, chance: RandomSource) -> Scene:
+    def __call__(self, scene: Scene, source: RandomSource) -> Scene:
         for step in self._steps:
-            scene = step(scene, chance)
+            scene = step(scene, source)
         return scene
 
 
-def _parsed(written: OperationSpec) -> tuple[str, Mapping[str, Any]]:
-    if isinstance(written, dict):
-        for key in written.keys() - {"name", "params"}:
-            raise unknown_name("key of an operation,", key, ["name", "params"])
-        name, params = written.get("name"), written.get("params") or {}
-        if isinstance(name, str) and isinstance(params, dict):
-            return name, params
-        raise AgenticVisionError(f'Write {written!r} as {{"name": "…", "params": {{…}}}}.')
-    name, bracket, rest = written.partition("(")
+def _parse(spec: OperationSpec) -> _Call:
+    if isinstance(spec, dict):
+        return _parse_dictionary(spec)
+
+    name, bracket, arguments = spec.partition("(")
+    if not bracket:
+        return _Call(name, {})
     try:
-        call = ast.parse(f"f({rest if bracket else ')'}", mode="eval").body
-        if not isinstance(call, ast.Call) or call.args:
-            raise ValueError
-        return name, {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+        return _Call(name, _parse_keywords(f"({arguments}"))
     except (SyntaxError, ValueError):
-        raise AgenticVisionError(
-            f"Cannot read the operation {written!r}; write it like GaussianBlur(sigma=2.1)."
+        raise InvalidInputError(
+            f"Cannot read the operation {spec!r}; write it like GaussianBlur(sigma=2.1)."
         ) from None
 
 
-def _spelt_out(name: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    kinds = transforms() | _OWN
-    by_letters = {known.lower(): known for known in kinds}
-    if (known := by_letters.get(re.sub(r"[\s_-]", "", name.lower()))) is None:
-        raise unknown_name("operation", name, kinds)
-    takes, exact = inspect.signature(kinds[known]).parameters, {}
-    for given, value in params.items():
-        spellings = (given, f"{given}_limit", f"{given}_range", _EVERYDAY_NAMES.get(given))
-        if (key := next((each for each in spellings if each in takes), None)) is None:
-            raise unknown_name(f"parameter of {known},", given, takes)
-        if (known, given) in _FACTORS and np.asarray(value).dtype.kind in "if":
-            value = np.polyval(_FACTORS[known, given], value).tolist()
-        # To albumentations one number is the far end of a range, so 2.1 would be 0 to 2.1.
-        is_range = _PAIR.search(str(takes[key].annotation)) and type(value) in (int, float)
-        exact[key] = [value, value] if is_range else value
-    for key, parameter in takes.items():
-        if parameter.default is parameter.empty and key not in exact:
-            raise AgenticVisionError(f"{known} needs the parameter {key}.")
-    return {"name": known, "params": exact}
+def _parse_dictionary(spec: Mapping[str, Any]) -> _Call:
+    unknown_keys = [key for key in spec if key not in _SPEC_KEYS]
+    if unknown_keys:
+        raise unknown_name("key of an operation,", unknown_keys[0], _SPEC_KEYS)
+
+    name = spec.get("name")
+    params = spec.get("params") or {}
+    if not isinstance(name, str) or not isinstance(params, dict):
+        raise InvalidInputError(f'Write {spec!r} as {{"name": "…", "params": {{…}}}}.')
+    return _Call(name, params)
 
 
-def _built(name: str, params: dict[str, Any]) -> Callable[[Scene, RandomSource], Scene]:
+def _parse_keywords(bracketed: str) -> dict[str, Any]:
+    """Reads text such as "(sigma=2.1, p=0.5)". It takes only literals, so it runs no code."""
+    call = ast.parse(f"operation{bracketed}", mode="eval").body
+    if not isinstance(call, ast.Call) or call.args:
+        raise ValueError("expected only arguments with names")
+    return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
+
+
+def _with_exact_names(call: _Call) -> _Call:
+    """Returns the call as the operation's class takes it."""
+    classes = transforms() | _OWN_OPERATIONS
+    name = _exact_operation(call.name, classes)
+    parameters = inspect.signature(classes[name]).parameters
+
+    params = {}
+    for given, value in call.params.items():
+        parameter = _exact_parameter(name, given, parameters)
+        params[parameter.name] = _exact_value(name, given, value, parameter)
+
+    for parameter in parameters.values():
+        if parameter.default is parameter.empty and parameter.name not in params:
+            raise InvalidInputError(f"{name} needs the parameter {parameter.name}.")
+    return _Call(name, params)
+
+
+def _exact_operation(given: str, classes: Mapping[str, Any]) -> str:
+    by_lower_case = {name.lower(): name for name in classes}
+    letters = re.sub(r"[\s_-]", "", given.lower())
+    if letters not in by_lower_case:
+        raise unknown_name("operation", given, classes)
+    return by_lower_case[letters]
+
+
+def _exact_parameter(
+    operation: str, given: str, parameters: Mapping[str, inspect.Parameter]
+) -> inspect.Parameter:
+    synonym = _PARAMETER_SYNONYMS.get(given, given)
+    for spelling in (given, f"{given}_limit", f"{given}_range", synonym):
+        if spelling in parameters:
+            return parameters[spelling]
+    raise unknown_name(f"parameter of {operation},", given, parameters)
+
+
+def _exact_value(operation: str, given: str, value: Any, parameter: inspect.Parameter) -> Any:
+    conversion = _PLAIN_FACTORS.get((operation, given))
+    if conversion and np.asarray(value).dtype.kind in "if":
+        value = np.polyval(conversion, value).tolist()
+
+    # To albumentations one number is the far end of a range, so 2.1 would be 0 to 2.1.
+    takes_range = _RANGE_ANNOTATION.search(str(parameter.annotation))
+    if takes_range and type(value) in (int, float):
+        return [value, value]
+    return value
+
+
+def _build(call: _Call) -> Operation:
     try:
-        return _OWN[name](**params) if name in _OWN else LibraryOperation(name, params)
+        if call.name in _OWN_OPERATIONS:
+            return _OWN_OPERATIONS[call.name](**call.params)
+        return LibraryOperation(call.name, call.params)
     except (ValueError, TypeError) as error:
-        cause = error if isinstance(error, ValidationError) else error.__cause__
-        why = first_line(error)
-        if isinstance(cause, ValidationError):
-            problem = cause.errors()[0]
-            why = ": ".join([*map(str, problem["loc"][:1]), problem["msg"].rstrip(".")])
-        raise AgenticVisionError(f"{name} cannot take {params} ({why}).") from None
+        problem = _problem_in(error)
+        raise InvalidInputError(f"{call.name} cannot take {call.params} ({problem}).") from None
+
+
+def _problem_in(error: Exception) -> str:
+    """Words the first problem that pydantic found. albumentations wraps pydantic's error."""
+    cause = error if isinstance(error, ValidationError) else error.__cause__
+    if not isinstance(cause, ValidationError):
+        return first_line(error)
+
+    problem = cause.errors()[0]
+    message = problem["msg"].rstrip(".")
+    return f"{problem['loc'][0]}: {message}" if problem["loc"] else message

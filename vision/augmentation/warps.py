@@ -5,135 +5,114 @@ where every new pixel came from. That holds for any transform, also one that ben
 borders or shuffles tiles, where albumentations' own boxes and keypoints are rough or missing.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from typing import Any
 
 import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
-from shapely import Geometry
 
-from agenticvision.vision.augmentation.regions import mask_of, parts_of, region_of
-from agenticvision.vision.augmentation.scene import Points, Scene, SceneObject
-from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.augmentation.bends import Bend
+from agenticvision.vision.augmentation.regions import mask_of
+from agenticvision.vision.augmentation.scene import Scene, SceneObject
+from agenticvision.vision.pixels import Floats, Pixels, size_of
+
+_INTACT_FROM = 0.999  # Interpolation leaves the map's third channel a little under 1.
+_NO_ORIGIN = np.float32(-1)
 
 _PROBES_A_SIDE = 48
-_FLAT_WITHIN = 0.1  # Pixels. OpenCV's warps round to a 32nd of one.
+_MIN_PROBES = 16
+_MAX_FIT_ERROR = 0.1  # Pixels. OpenCV's warps round to a 32nd of one.
 
 
 def coordinate_map(width: int, height: int) -> Floats:
-    """Each pixel's x and y, and a 1 that falls to 0 where a transform erases or fills in."""
+    """Returns each pixel's x and y, and a 1 that falls to 0 where a transform erases or fills."""
     y, x = np.mgrid[:height, :width].astype(np.float32) + 0.5
     return np.dstack([x, y, np.ones_like(x)])
 
 
-def follow(scene: Scene, pixels: Pixels, origins: Floats) -> Scene:
-    """The scene after a transform that made `pixels` of it, and `origins` of its coordinate map."""
-    real = origins[..., 2] > 0.999
-    origins = np.where(real[..., None], origins[..., :2], np.float32(-1))
+def follow(scene: Scene, pixels: Pixels, coordinates: Floats) -> Scene:
+    """Returns the scene after a transform, from what that made of its image and coordinate map."""
+    is_intact = coordinates[..., 2] > _INTACT_FROM
+    origins = np.where(is_intact[..., None], coordinates[..., :2], _NO_ORIGIN)
+
+    objects = _moved_objects(scene, origins, is_intact)
+    layers = _moved_layers(scene, origins, is_intact)
+    return replace(scene, pixels=pixels, objects=tuple(objects), layers=layers).tidied()
+
+
+def _moved_objects(
+    scene: Scene, origins: Floats, is_intact: NDArray[np.bool_]
+) -> list[SceneObject]:
     matrix = _homography(origins, scene.size)
     if matrix is None:
-        bend = _Bend(origins)
-        things = [copy for thing in scene.objects for copy in bend.copies_of(thing)]
-    else:
-        frame = shapely.box(0, 0, *pixels.shape[1::-1])
-        things = [projected(thing, matrix).within(frame) for thing in scene.objects]
-        things = things if real.all() else [_less_erased(thing, real) for thing in things]
-    columns, rows = np.moveaxis(np.clip(origins.astype(int), 0, np.subtract(scene.size, 1)), 2, 0)
-    layers = {name: (layer[rows, columns].T * real.T).T for name, layer in scene.layers.items()}
-    return replace(scene, pixels=pixels, objects=tuple(things), layers=layers).tidied()
+        bend = Bend(origins)
+        return [copy for thing in scene.objects for copy in bend.copies_of(thing)]
+
+    frame = shapely.box(0, 0, *size_of(origins))
+    objects = [thing.projected(matrix).within(frame) for thing in scene.objects]
+    if is_intact.all():
+        return objects
+    return [_less_erased(thing, is_intact) for thing in objects]
 
 
-def projected(thing: SceneObject, matrix: NDArray[np.float64]) -> SceneObject:
-    def move(points: Points) -> Points:
-        moved = np.c_[points, np.ones(len(points))] @ matrix.T
-        return moved[:, :2] / moved[:, 2:]
+def _moved_layers(
+    scene: Scene, origins: Floats, is_intact: NDArray[np.bool_]
+) -> dict[str, NDArray[Any]]:
+    source_pixels = np.clip(origins.astype(int), 0, np.subtract(scene.size, 1))
+    columns = source_pixels[..., 0]
+    rows = source_pixels[..., 1]
 
-    return thing.changed(lambda shape: shapely.make_valid(shapely.transform(shape, move)), move)
+    # Transposed, the mask also fits a layer that has channels.
+    return {name: (layer[rows, columns].T * is_intact.T).T for name, layer in scene.layers.items()}
 
 
-def _less_erased(thing: SceneObject, real: NDArray[np.bool_]) -> SceneObject:
+def _less_erased(thing: SceneObject, is_intact: NDArray[np.bool_]) -> SceneObject:
+    """Lowers how much is seen of an object by the share of it that was erased."""
     if thing.area is None:
         return thing
+
     left, top, right, bottom = map(round, thing.area.bounds)
-    window = np.s_[top:bottom, left:right]
-    left_over = real[window][mask_of(thing.area, *window)]
-    return replace(thing, seen=thing.seen * left_over.mean()) if left_over.size else thing
+    window = slice(top, bottom), slice(left, right)
+    intact_in_object = is_intact[window][mask_of(thing.area, *window)]
+    if intact_in_object.size == 0:
+        return thing
+    return replace(thing, seen=thing.seen * intact_in_object.mean())
 
 
-def _homography(origins: Floats, size: tuple[int, int]) -> NDArray[np.float64] | None:
-    """Flips, crops, turns and resizes have one, and with it labels are exact within a pixel."""
-    spread = (np.linspace(0, side - 1, _PROBES_A_SIDE).round() for side in origins.shape[:2])
-    rows, columns = (axis.ravel().astype(int) for axis in np.meshgrid(*spread))
-    before = origins[rows, columns].astype(np.float64)
-    inner = ((before > 1) & (before < np.subtract(size, 1))).all(axis=1)  # Resizing clamps edges.
-    before, after = before[inner], np.c_[columns, rows][inner] + 0.5
-    if len(np.unique(after, axis=0)) < 16:
+def _homography(origins: Floats, old_size: tuple[int, int]) -> NDArray[np.float64] | None:
+    """Returns the matrix from old places to new ones, or None if no matrix fits the transform.
+
+    Flips, crops, turns and resizes have one, and with it labels are exact within a pixel.
+    """
+    rows, columns = _probes(*size_of(origins))
+    old_places = origins[rows, columns].astype(np.float64)
+    new_places = np.c_[columns, rows] + 0.5
+
+    # Resizing clamps the coordinates at the edges.
+    is_inner = ((old_places > 1) & (old_places < np.subtract(old_size, 1))).all(axis=1)
+    old_places = old_places[is_inner]
+    new_places = new_places[is_inner]
+    if len(np.unique(new_places, axis=0)) < _MIN_PROBES:
         return None
-    back = cv2.findHomography(after, before)[0]
-    if back is None or np.linalg.matrix_rank(back) < 3:
+
+    new_to_old, _ = cv2.findHomography(new_places, old_places)
+    if new_to_old is None or np.linalg.matrix_rank(new_to_old) < 3:
         return None
-    error = np.abs(cv2.perspectiveTransform(after[None], back)[0] - before).max()
-    scale = np.abs(back[:2, :2] / back[2, 2]).max()
-    return np.linalg.inv(back) if error < _FLAT_WITHIN * max(scale, 1) else None
+
+    fitted_places = cv2.perspectiveTransform(new_places[None], new_to_old)[0]
+    error = np.abs(fitted_places - old_places).max()
+    shrinkage = np.abs(new_to_old[:2, :2] / new_to_old[2, 2]).max()
+    if error < _MAX_FIT_ERROR * max(shrinkage, 1):
+        return np.linalg.inv(new_to_old)
+    return None
 
 
-class _Bend:
-    """Any other transform, followed pixel by pixel."""
-
-    def __init__(self, origins: Floats) -> None:
-        self.origins = origins
-        self.x, self.y = origins[..., 0].copy(), origins[..., 1].copy()
-        steps = [np.linalg.norm(np.diff(origins, axis=axis), axis=2) for axis in (0, 1)]
-        self.steps = [float(np.median(step[step > 0])) if step.any() else 1.0 for step in steps]
-
-    def copies_of(self, thing: SceneObject) -> Iterator[SceneObject]:
-        """A mirrored border shows an object again, and shuffled tiles cut it into several."""
-        if thing.area is None:
-            yield thing.changed(self.shape, self.points)
-            return
-        whole = thing.changed(self.shape, lambda points: points)
-        for place in parts_of(self.shape(thing.area.envelope), 2):
-            copy = whole.changed(place.intersection, partial(self.points, place=place))
-            if copy.area is not None:
-                share = copy.area.area * np.prod(self.steps) / thing.area.area
-                yield replace(copy, seen=thing.seen * min(share, 1))
-
-    def shape(self, shape: Geometry) -> Geometry:
-        if not shape.area:
-            return self.line(shape)
-        left, top, right, bottom = shape.bounds
-        inside = (self.x >= left) & (self.x <= right) & (self.y >= top) & (self.y <= bottom)
-        inside[inside] = shapely.contains_xy(shape, self.x[inside], self.y[inside])
-        return region_of(inside)
-
-    def line(self, shape: Geometry) -> Geometry:
-        pieces = []
-        for part in parts_of(shape.segmentize(4 * max(self.steps)), 1):
-            points = self.points(shapely.get_coordinates(part))
-            joined = np.linalg.norm(np.diff(points, axis=0), axis=1) < 16
-            runs = np.split(points, np.flatnonzero(~joined) + 1)
-            pieces += [shapely.LineString(run).simplify(0.75) for run in runs if len(run) > 1]
-        return shapely.MultiLineString(pieces)
-
-    def points(self, points: Points, place: Geometry | None = None) -> Points:
-        """Of the places that show a point, the one in `place`, or else nearest the middle."""
-        moved = np.full_like(points, np.nan)
-        anchor = place or shapely.Point(np.divide(self.x.shape[::-1], 2))
-        for index in np.flatnonzero(np.isfinite(points).all(axis=1)):
-            near = self._tree.query_ball_point(points[index], 0.9 * max(*self.steps, 1))
-            rows, columns = np.unravel_index(np.array(near, int), self.x.shape)
-            if len(near):
-                spots = np.c_[columns, rows] + 0.5
-                away = shapely.distance(anchor, shapely.points(spots))
-                errors = np.linalg.norm(self.origins[rows, columns] - points[index], axis=1)
-                best = np.argmin(errors + (away > away.min() + 3) * 1e3)
-                moved[index] = spots[best] if place is None or away[best] < 3 else np.nan
-        return moved
-
-    @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.origins.reshape(-1, 2), balanced_tree=False)
+def _probes(width: int, height: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Returns the rows and the columns of an even grid of pixels."""
+    rows, columns = np.meshgrid(
+        np.linspace(0, height - 1, _PROBES_A_SIDE).round(),
+        np.linspace(0, width - 1, _PROBES_A_SIDE).round(),
+    )
+    return rows.ravel().astype(int), columns.ravel().astype(int)

@@ -5,34 +5,41 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from agenticvision.vision.augmentation.mixing import OwnOperation, RandomSource
+from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.kinds import Kind
-from agenticvision.vision.synthesis.faults import Degradation, degrade
+from agenticvision.vision.synthesis.faults import Degradation, degrade, draw_seed
 
 Level = Annotated[float, Field(ge=0, le=4)]
 
 
 class Weather(OwnOperation):
-    """`level` is on the scale of severities: 2 is medium."""
+    """Adds one degradation. Its `level` is on the scale of severities, where 2 is medium."""
 
     kind: ClassVar[Kind]
     level: tuple[Level, Level] = (2.0, 3.0)
 
-    def apply(self, scene: Scene, chance: RandomSource) -> Scene:
-        level, seed = chance.between(self.level), int(chance.rng.integers(2**32))
-        return replace(scene, pixels=degrade(scene.pixels, [Degradation(self.kind, level, seed)]))
+    def apply(self, scene: Scene, source: RandomSource) -> Scene:
+        level = source.between(self.level)
+        degradation = Degradation(self.kind, level, draw_seed(source.rng))
+        return replace(scene, pixels=degrade(scene.pixels, [degradation]))
 
 
 class Haze(Weather):
+    """Adds haze that thickens with distance."""
+
     kind = "haze"
 
 
 class Rain(Weather):
+    """Adds streaks of rain."""
+
     kind = "rain"
 
 
 class Night(Weather):
+    """Takes most of the light away."""
+
     kind = "low_light"
     level: tuple[Level, Level] = (3.0, 4.0)
 

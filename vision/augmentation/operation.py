@@ -1,0 +1,57 @@
+"""What all augmenting operations share: where their chance comes from, and how they are called."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from numpy.random import Generator
+from pydantic import BaseModel, ConfigDict, Field
+
+from agenticvision.vision.augmentation.scene import Scene
+
+
+@dataclass(frozen=True)
+class RandomSource:
+    """All that is random in making one image.
+
+    A seed stands for the draws in their order, so an operation must keep that order.
+
+    Attributes:
+        partner: Draws another image of the same split, with one of these classes if any are named.
+            It returns None if there is no such image.
+    """
+
+    rng: Generator
+    partner: Callable[[Sequence[str]], Scene | None]
+
+    def between(self, ends: tuple[float, float]) -> float:
+        """Draws a number from a range, whose ends may come in either order."""
+        return self.rng.uniform(min(ends), max(ends))
+
+    def partner_or(self, scene: Scene) -> Scene:
+        """Draws any other image of the same split, or returns `scene` if there is none."""
+        return self.partner(()) or scene
+
+
+Operation = Callable[[Scene, RandomSource], Scene]
+
+
+class OwnOperation(BaseModel):
+    """An operation that albumentations lacks. A pair of numbers is a range to draw from.
+
+    Attributes:
+        p: The share of the images to which it is applied.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    p: float = Field(default=1, ge=0, le=1)
+
+    def __call__(self, scene: Scene, source: RandomSource) -> Scene:
+        if source.rng.random() >= self.p:
+            return scene
+        return self.apply(scene, source).tidied()
+
+    @abstractmethod
+    def apply(self, scene: Scene, source: RandomSource) -> Scene:
+        """Returns the changed scene."""
