@@ -122,7 +122,7 @@ class _State:
 
     @property
     def cost(self) -> float:
-        """The badness plus the handicap, since sharpening or smearing easily pleases a perceiver."""
+        """The badness plus the handicap, since mere sharpening can please a perceiver."""
         return self.badness + self.handicap
 
     def severity(self, kind: Kind) -> Severity:

@@ -14,16 +14,74 @@ from agenticvision.vision.detection.found import FoundObject
 IssueKind = Literal["wrong_class", "missing", "doubled", "loose", "degenerate", "disagreement"]
 Fix = Literal["relabel", "add", "remove", "move"]
 
-_CONFIRMED = 0.7
-_DOUBLED, _DOUBLED_ACROSS_CLASSES = 0.85, 0.95
-_THINNEST = 1.5  # Pixels.
-_LEGIBLE = 32
-# Logistic regressions, from training/label_issues.py.
-_WRONG_CLASS = (-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
-_MISSING = (-4.01, 0.79, -2.24, -0.54, 0.8)
+ClassLogits = Mapping[str, float]
+"""What a classifier makes of the picture in one box, by class."""
+
+_CONFIRMED_FROM = 0.7
+_CONFIDENT_FROM = 0.5
+_LEGIBLE_SIDE = 32  # Pixels.
+
+# Overlaps from which a box of its own class, or of any class, accounts for a detection.
+_EXPLAINED_FROM = 0.5
+_TAKEN_FROM = 0.7
+_IN_CROWD_FROM = 0.5
+
+_MIN_SIDE = 1.5  # Pixels.
+_MIN_SHARE_IN_IMAGE = 0.8
+_DOUBLED_FROM = 0.85
+_DOUBLED_ACROSS_CLASSES_FROM = 0.95
+
+_ENCLOSED_FROM = 0.9
+_TIGHT_FROM = 0.65
+# How suspect a box is, by the share that its object fills. A tiny share is another object.
+_FILLED_SHARES = (0.1, 0.25, 0.5, _TIGHT_FROM)
+_LOOSENESS = (0, 1, 1, 0.3)
+
+_LOGITS_PER_CLAIM = 8  # Weighs the detector against the classifier in naming the rival class.
+
+
+class WrongClassEvidence(NamedTuple):
+    """What speaks for and against a box's class.
+
+    Attributes:
+        support: How far a detection of the same class bears the box out.
+        claim: How far a detection of the rival class does.
+        margin: By how much the classifier prefers the rival.
+        legible_margin: The same, lowered for a small box.
+        seen_elsewhere: The detector's highest confidence in the class, anywhere in the image.
+    """
+
+    bias: float
+    support: float
+    claim: float
+    margin: float
+    legible_margin: float
+    seen_elsewhere: float
+
+
+class MissingEvidence(NamedTuple):
+    """What speaks for and against a detection being an object that nobody labelled.
+
+    Attributes:
+        overlap: Its greatest overlap with any labelled box.
+        enclosure: The greatest share of it that lies in a box of its class.
+    """
+
+    bias: float
+    confidence_logit: float
+    overlap: float
+    enclosure: float
+    log_size: float
+
+
+# The coefficients of two logistic regressions, which training/label_issues.py fits.
+_WRONG_CLASS_WEIGHTS = WrongClassEvidence(-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
+_MISSING_WEIGHTS = MissingEvidence(-4.01, 0.79, -2.24, -0.54, 0.8)
 
 
 class LabelledBox(NamedTuple):
+    """A box as the dataset has it."""
+
     name: str
     box: Box
     is_crowd: bool = False
@@ -31,7 +89,14 @@ class LabelledBox(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """`index` is that of the labelled box, if it concerns one. `name` and `box` are the fix's."""
+    """A suspected fault of the labels, and its fix.
+
+    Attributes:
+        score: How likely it is to be a real fault, from 0 to 1.
+        name: The class after the fix.
+        box: The box after the fix.
+        index: That of the labelled box, if it concerns one.
+    """
 
     kind: IssueKind
     score: float
@@ -43,139 +108,206 @@ class Finding:
 
 
 class Audit:
+    """Compares the labelled `boxes` of an image of this `size` with what a detector has `found`."""
+
     def __init__(
         self, boxes: Sequence[LabelledBox], found: Sequence[FoundObject], size: tuple[int, int]
     ) -> None:
-        self.boxes, self.found, self.size = boxes, found, size
-        places, seen = [each.box for each in boxes], [each.box for each in found]
-        self.shared, self.among = overlaps(places, seen), overlaps(places, places)
-        self.sure = np.array([each.confidence for each in found])
-        names = np.array([each.name for each in boxes], str)
-        self.agree = names[:, None] == np.array([each.label for each in found], str)
-        self.alike = names[:, None] == names
+        self.boxes = boxes
+        self._found = found
+        self._size = size
+        self._confidences = np.array([detection.confidence for detection in found])
+
+        labelled_places = [labelled.box for labelled in boxes]
+        found_places = [detection.box for detection in found]
+        labelled_names = np.array([labelled.name for labelled in boxes], str)
+        found_names = np.array([detection.label for detection in found], str)
+
+        # These tables have a row and a column for each labelled box.
+        self._mutual_overlaps = overlaps(labelled_places, labelled_places)
+        self._mutual_same_class = labelled_names[:, None] == labelled_names
+
+        # These have a row for each labelled box, and a column for each detection.
+        self._overlaps = overlaps(labelled_places, found_places)
+        self._enclosures = shares_inside(found_places, labelled_places).T
+        self._same_class = labelled_names[:, None] == found_names
+        self._class_overlaps = self._overlaps * self._same_class
+
         # How far a detection of its own class bears each box out, and how far a box explains each.
-        fit = np.clip((self.shared - 0.1) / 0.4, 0, 1) * self.agree
-        self.support = (fit * self.sure).max(axis=1, initial=0)
-        self.explained = (self.shared * self.agree).max(axis=0, initial=0)
-        self.inside = shares_inside(seen, places).T
+        fits = np.clip((self._overlaps - 0.1) / 0.4, 0, 1) * self._same_class
+        self._support = (fits * self._confidences).max(axis=1, initial=0)
+        self._explained = self._class_overlaps.max(axis=0, initial=0)
 
     def unconfirmed(self) -> list[int]:
-        """The boxes that are worth a closer look."""
+        """Returns the indices of the boxes that a classifier should look at."""
         return [
             index
-            for index, each in enumerate(self.boxes)
-            if self.support[index] < _CONFIRMED and not (each.is_crowd or self._degenerate(index))
+            for index, labelled in enumerate(self.boxes)
+            if self._support[index] < _CONFIRMED_FROM
+            and not labelled.is_crowd
+            and not self._degenerate(index)
         ]
 
     def unexplained(self) -> list[int]:
-        """The detections that have no box of their own, and lie in no crowd of their class."""
-        crowds = np.array([each.is_crowd for each in self.boxes], bool)[:, None]
-        taken = ((self.shared > 0.7) | crowds & self.agree & (self.inside > 0.5)).any(axis=0)
-        return np.flatnonzero((self.sure >= 0.5) & (self.explained <= 0.5) & ~taken).tolist()
+        """Returns the indices of the detections that have no box, and lie in no labelled crowd."""
+        is_crowd = np.array([labelled.is_crowd for labelled in self.boxes], bool)
+        in_crowd = is_crowd[:, None] & self._same_class & (self._enclosures > _IN_CROWD_FROM)
+        is_taken = ((self._overlaps > _TAKEN_FROM) | in_crowd).any(axis=0)
 
-    def findings(self, looks: Mapping[int, Mapping[str, float]]) -> list[Finding]:
-        """`looks` are a classifier's logits by class, for the unconfirmed boxes."""
-        findings: list[Finding | None] = []
-        for index, each in enumerate(self.boxes):
-            if certain := self._degenerate(index) or self._doubled(index):
-                findings.append(certain)
-            elif not each.is_crowd:
-                suspicions = self._wrong_class(index, looks.get(index, {})), self._loose(index)
-                findings.append(max(filter(None, suspicions), key=lambda f: f.score, default=None))
-        tightened = {each.box for each in findings if each and each.fix == "move"}
-        findings += [
-            self._missing(at) for at in self.unexplained() if self.found[at].box not in tightened
-        ]
-        return [each for each in findings if each]
+        is_confident = self._confidences >= _CONFIDENT_FROM
+        is_unexplained = self._explained <= _EXPLAINED_FROM
+        return np.flatnonzero(is_confident & is_unexplained & ~is_taken).tolist()
 
-    def _side(self, box: Box) -> float:
-        return math.sqrt(box[2] * box[3] * math.prod(self.size))
+    def findings(self, logits: Mapping[int, ClassLogits]) -> list[Finding]:
+        """Returns at most one finding for each box, and then the missing boxes.
+
+        `logits` are a classifier's, by the indices that `unconfirmed` returns.
+        """
+        findings = []
+        for index in range(len(self.boxes)):
+            finding = self._finding_for(index, logits.get(index, {}))
+            if finding is not None:
+                findings.append(finding)
+
+        moved_to = {finding.box for finding in findings if finding.fix == "move"}
+        for found_index in self.unexplained():
+            if self._found[found_index].box not in moved_to:
+                findings.append(self._missing(found_index))
+        return findings
+
+    def evidence_of_wrong_class(
+        self, index: int, logits: ClassLogits
+    ) -> tuple[str, WrongClassEvidence]:
+        """Returns the likeliest other class for a box, and what speaks for it."""
+        labelled = self.boxes[index]
+        legibility = min(self._side(labelled.box) / _LEGIBLE_SIDE, 1)
+        claims = dict.fromkeys(logits, 0.0) | self._claims_on(index)
+
+        def strength(name: str) -> float:
+            return _LOGITS_PER_CLAIM * claims[name] + legibility * logits.get(name, 0)
+
+        rivals = claims.keys() - {labelled.name}
+        rival = max(rivals, key=lambda name: (strength(name), name))
+
+        margin = np.clip(logits.get(rival, 0) - logits[labelled.name], -6, 10) / 10
+        evidence = WrongClassEvidence(
+            bias=1,
+            support=self._support[index],
+            claim=claims[rival],
+            margin=margin,
+            legible_margin=margin * legibility,
+            seen_elsewhere=(self._confidences * self._same_class[index]).max(initial=0),
+        )
+        return rival, evidence
+
+    def evidence_of_missing(self, found_index: int) -> MissingEvidence:
+        """Returns what speaks for a detection being an unlabelled object."""
+        detection = self._found[found_index]
+        boxes_of_its_class = self._same_class[:, found_index]
+        relative_size = self._side(detection.box) / _LEGIBLE_SIDE
+        return MissingEvidence(
+            bias=1,
+            confidence_logit=logit(min(detection.confidence, 0.999)),
+            overlap=self._overlaps[:, found_index].max(initial=0),
+            enclosure=self._enclosures[boxes_of_its_class, found_index].max(initial=0),
+            log_size=math.log(np.clip(relative_size, 0.1, 6)),
+        )
+
+    def _finding_for(self, index: int, logits: ClassLogits) -> Finding | None:
+        """Returns a fault that geometry proves, or else the likelier of the suspected ones."""
+        proven = self._degenerate(index) or self._doubled(index)
+        if proven or self.boxes[index].is_crowd:
+            return proven
+
+        suspected = filter(None, [self._wrong_class(index, logits), self._loose(index)])
+        return max(suspected, key=lambda finding: finding.score, default=None)
 
     def _degenerate(self, index: int) -> Finding | None:
         name, box, _ = self.boxes[index]
-        inner = clip(box) if np.isfinite(box).all() else (0.0, 0.0, 0.0, 0.0)
-        width, height = inner[2] * self.size[0], inner[3] * self.size[1]
-        if min(width, height) < _THINNEST:
-            reason = f"It covers {width:.1f} by {height:.1f} pixels of the image"
-            return Finding("degenerate", 1, reason, "remove", name, inner, index)
-        if min(box[2:]) < 0 or inner[2] * inner[3] < 0.8 * box[2] * box[3]:
-            reason = (
-                "Its corners are swapped" if min(box[2:]) < 0 else "It reaches far past the edge"
-            )
-            return Finding("degenerate", 1, reason, "move", name, inner, index)
-        return None
+        clipped = clip(box) if np.isfinite(box).all() else (0.0, 0.0, 0.0, 0.0)
+        _, _, width, height = box
+        _, _, clipped_width, clipped_height = clipped
+
+        image_width, image_height = self._size
+        columns = clipped_width * image_width
+        rows = clipped_height * image_height
+        if min(columns, rows) < _MIN_SIDE:
+            reason = f"It covers {columns:.1f} by {rows:.1f} pixels of the image"
+            return Finding("degenerate", 1, reason, "remove", name, clipped, index)
+
+        if min(width, height) < 0:
+            reason = "Its corners are swapped"
+        elif clipped_width * clipped_height < _MIN_SHARE_IN_IMAGE * width * height:
+            reason = "It reaches far past the edge"
+        else:
+            return None
+        return Finding("degenerate", 1, reason, "move", name, clipped, index)
 
     def _doubled(self, index: int) -> Finding | None:
-        """Of two, the later one goes, unless the model bears it out better."""
-        limits = np.where(self.alike[index], _DOUBLED, _DOUBLED_ACROSS_CLASSES)
-        for other in np.flatnonzero(self.among[index] >= limits).tolist():
-            if (self.support[other], -other) > (self.support[index], -index):
-                name, box, _ = self.boxes[index]
-                overlap = float(self.among[index, other])
+        """Of two boxes on one object, the later goes, unless the detector bears it out better."""
+        name, box, _ = self.boxes[index]
+        row = self._mutual_overlaps[index]
+        is_same_class = self._mutual_same_class[index]
+        limits = np.where(is_same_class, _DOUBLED_FROM, _DOUBLED_ACROSS_CLASSES_FROM)
+
+        for other in np.flatnonzero(row >= limits).tolist():
+            if (self._support[other], -other) > (self._support[index], -index):
+                overlap = float(row[other])
                 reason = f"It overlaps a box of {self.boxes[other].name} by {overlap:.0%}"
                 return Finding("doubled", overlap, reason, "remove", name, box, index)
         return None
 
-    def evidence_of_wrong_class(
-        self, index: int, look: Mapping[str, float]
-    ) -> tuple[str, list[float]]:
-        """The likeliest other class, and the measures that `_WRONG_CLASS` weighs."""
-        name, box, _ = self.boxes[index]
-        legible = min(self._side(box) / _LEGIBLE, 1)
-        free = ~self.agree[index] & (self.shared[index] > self.explained)
-        claims = self.sure * free * np.clip((self.shared[index] - 0.25) / 0.35, 0, 1)
-        by_class = dict.fromkeys(look, 0.0)
-        for found, claim in zip(self.found, claims, strict=True):
-            by_class[found.label] = max(by_class.get(found.label, 0), claim)
-        rival = max(
-            by_class.keys() - {name}, key=lambda c: (8 * by_class[c] + legible * look.get(c, 0), c)
-        )
-        margin = np.clip(look.get(rival, 0) - look[name], -6, 10) / 10
-        elsewhere = (self.sure * self.agree[index]).max(initial=0)
-        measures = [self.support[index], by_class[rival], margin, margin * legible, elsewhere]
-        return rival, [1, *measures]
-
-    def _wrong_class(self, index: int, look: Mapping[str, float]) -> Finding | None:
-        if len(look) < 2:
+    def _wrong_class(self, index: int, logits: ClassLogits) -> Finding | None:
+        if len(logits) < 2:
             return None
-        rival, evidence = self.evidence_of_wrong_class(index, look)
+
         name, box, _ = self.boxes[index]
-        who = f"The detector sees {rival} here" if evidence[2] > 0.5 else f"It looks like {rival}"
-        score = float(expit(np.dot(_WRONG_CLASS, evidence)))
-        return Finding("wrong_class", score, f"{who}, and not {name}", "relabel", rival, box, index)
+        rival, evidence = self.evidence_of_wrong_class(index, logits)
+        score = float(expit(np.dot(_WRONG_CLASS_WEIGHTS, evidence)))
+        if evidence.claim > _CONFIDENT_FROM:
+            reason = f"The detector sees {rival} here, and not {name}"
+        else:
+            reason = f"It looks like {rival}, and not {name}"
+        return Finding("wrong_class", score, reason, "relabel", rival, box, index)
+
+    def _claims_on(self, index: int) -> dict[str, float]:
+        """Returns, by class, how strongly the detector sees another class in a box."""
+        row = self._overlaps[index]
+        is_free = ~self._same_class[index] & (row > self._explained)
+        strengths = self._confidences * is_free * np.clip((row - 0.25) / 0.35, 0, 1)
+
+        claims: dict[str, float] = {}
+        for detection, strength in zip(self._found, strengths, strict=True):
+            claims[detection.label] = max(claims.get(detection.label, 0), strength)
+        return claims
 
     def _loose(self, index: int) -> Finding | None:
-        """Only where one sure detection lies in the box, and is no better explained by another."""
-        name = self.boxes[index].name
-        within = (
-            self.agree[index] & (self.inside[index] > 0.9) & (self.shared[index] >= self.explained)
-        )
-        sure = np.flatnonzero(within & (self.sure > 0.5))
-        if len(sure) != 1 or (self.shared[index] * self.agree[index]).max() > 0.65:
+        """Suspects a box that encloses just one confident detection, and fits none well."""
+        is_enclosed = self._same_class[index] & (self._enclosures[index] > _ENCLOSED_FROM)
+        has_no_better_box = self._overlaps[index] >= self._explained
+        is_confident = self._confidences > _CONFIDENT_FROM
+        enclosed = np.flatnonzero(is_enclosed & has_no_better_box & is_confident)
+        if len(enclosed) != 1 or self._class_overlaps[index].max() > _TIGHT_FROM:
             return None
-        tight, filled = self.found[sure[0]], float(self.shared[index, sure[0]])
-        legible = min(self._side(tight.box) / (2 * _LEGIBLE), 1)
-        score = (
-            tight.confidence**4
-            * legible
-            * float(np.interp(filled, (0.1, 0.25, 0.5, 0.65), (0, 1, 1, 0.3)))
-        )
+
+        (found_index,) = enclosed
+        detection = self._found[found_index]
+        filled = float(self._overlaps[index, found_index])
+        legibility = min(self._side(detection.box) / (2 * _LEGIBLE_SIDE), 1)
+        looseness = float(np.interp(filled, _FILLED_SHARES, _LOOSENESS))
+        score = detection.confidence**4 * legibility * looseness
+
+        name = self.boxes[index].name
         reason = f"The {name} fills only {filled:.0%} of its box"
-        return Finding("loose", score, reason, "move", name, tight.box, index)
+        return Finding("loose", score, reason, "move", name, detection.box, index)
 
-    def evidence_of_missing(self, at: int) -> list[float]:
-        """The measures that `_MISSING` weighs."""
-        found = self.found[at]
-        return [
-            1,
-            logit(min(found.confidence, 0.999)),
-            self.shared[:, at].max(initial=0),
-            self.inside[self.agree[:, at], at].max(initial=0),
-            math.log(np.clip(self._side(found.box) / _LEGIBLE, 0.1, 6)),
-        ]
-
-    def _missing(self, at: int) -> Finding:
-        found = self.found[at]
-        score = float(expit(np.dot(_MISSING, self.evidence_of_missing(at))))
+    def _missing(self, found_index: int) -> Finding:
+        found = self._found[found_index]
+        score = float(expit(np.dot(_MISSING_WEIGHTS, self.evidence_of_missing(found_index))))
         reason = f"The detector is {found.confidence:.0%} sure of an unlabelled {found.label}"
         return Finding("missing", score, reason, "add", found.label, found.box)
+
+    def _side(self, box: Box) -> float:
+        """Returns the side, in pixels, of a square as large as the box."""
+        _, _, width, height = box
+        return math.sqrt(width * height * math.prod(self._size))

@@ -7,15 +7,24 @@ from typing import Any, Protocol
 import shapely
 
 from agenticvision.vision.boxes import Box, Point, clip, overlaps
-from agenticvision.vision.pixels import Pixels, resize, shrink_to
+from agenticvision.vision.pixels import Pixels, resize, shrink_to, size_of
 
+# Overlaps from which two detections are one object. A rider fills much of a bike's box, so boxes
+# of two classes must nearly coincide.
 _SAME_OBJECT = 0.7
-_SAME_BOX = 0.9
+_SAME_OBJECT_ACROSS_CLASSES = 0.9
+
+_MIN_INPUT_SIDE = 32
+_MAX_INPUT_SIDE = 2048
 
 
 @dataclass(frozen=True)
 class FoundObject:
-    """`outline` is a segment's or an oriented box's corners, as shares of the image."""
+    """One detection.
+
+    Attributes:
+        outline: The corners of a segment or an oriented box, as shares of the image.
+    """
 
     label: str
     confidence: float
@@ -24,9 +33,13 @@ class FoundObject:
 
 
 class Detector(Protocol):
-    """
+    """A model that finds objects in an image.
+
     Attributes:
+        classes: The classes that it knows by itself.
+        usual_confidence: The confidence from which its detections are mostly right.
         takes_prompts: Whether it can look for classes beyond its own.
+        gives_outlines: Whether its detections have segments or oriented boxes.
     """
 
     classes: list[str]
@@ -37,41 +50,57 @@ class Detector(Protocol):
     def detect(
         self, pixels: Pixels, confidence: float, prompts: Sequence[str] = ()
     ) -> list[FoundObject]:
-        """With `prompts`, those are the labels."""
+        """Returns the objects of at least this confidence. Any `prompts` serve as the labels."""
 
 
 def objects_from(labels: Sequence[str], scores: Any, corners: Any) -> list[FoundObject]:
-    """From tensors of scores and of relative (left, top, right, bottom)."""
-    return [
-        FoundObject(label, score, clip((left, top, right - left, bottom - top)))
-        for label, score, (left, top, right, bottom) in zip(
-            labels, scores.tolist(), corners.tolist(), strict=True
-        )
-    ]
+    """Makes detections from tensors of scores, and of relative (left, top, right, bottom)."""
+    found = []
+    for label, score, edges in zip(labels, scores.tolist(), corners.tolist(), strict=True):
+        left, top, right, bottom = edges
+        box = clip((left, top, right - left, bottom - top))
+        found.append(FoundObject(label, score, box))
+    return found
 
 
 def one_per_object(found: Iterable[FoundObject]) -> list[FoundObject]:
-    """Keeps the surest. Boxes of two classes must nearly coincide: a rider fills much of a bike."""
-    ranked = sorted(found, key=lambda each: -each.confidence)
-    shared = overlaps(*[[each.box for each in ranked]] * 2)
+    """Returns the most confident detection of each object, the most confident first."""
+    ranked = sorted(found, key=lambda detection: -detection.confidence)
+    boxes = [detection.box for detection in ranked]
+    box_overlaps = overlaps(boxes, boxes)
+
     kept: list[int] = []
-    for index, each in enumerate(ranked):
-        near = (k for k in kept if shared[index, k] >= _SAME_OBJECT)
-        if not any(_are_one(each, ranked[k], shared[index, k]) for k in near):
+    for index, detection in enumerate(ranked):
+        row = box_overlaps[index]
+        near = [other for other in kept if row[other] >= _SAME_OBJECT]
+        if not any(_are_one_object(detection, ranked[other], row[other]) for other in near):
             kept.append(index)
     return [ranked[index] for index in kept]
 
 
-def _are_one(first: FoundObject, second: FoundObject, overlap: float) -> bool:
-    if min(len(first.outline), len(second.outline)) > 2:
-        # Ships that lie side by side at a slant have much the same upright box.
-        a, b = (shapely.make_valid(shapely.Polygon(each.outline)) for each in (first, second))
-        overlap = a.intersection(b).area / (a.union(b).area or 1)
-    return overlap >= (_SAME_OBJECT if first.label == second.label else _SAME_BOX)
+def _are_one_object(first: FoundObject, second: FoundObject, box_overlap: float) -> bool:
+    # Ships that lie side by side at a slant have much the same upright box.
+    have_outlines = min(len(first.outline), len(second.outline)) > 2
+    overlap = _outline_overlap(first, second) if have_outlines else box_overlap
+    if first.label == second.label:
+        return overlap >= _SAME_OBJECT
+    return overlap >= _SAME_OBJECT_ACROSS_CLASSES
 
 
-def workable(pixels: Pixels) -> Pixels:
-    """Detectors scale images themselves, but slowly if they are huge, and to nothing if thin."""
-    pixels = shrink_to(pixels, 2048)
-    height, width = pixels.shape[:2]
-    return pixels if min(height, width) >= 32 else resize(pixels, max(width, 32), max(height, 32))
+def _outline_overlap(first: FoundObject, second: FoundObject) -> float:
+    first_area = shapely.make_valid(shapely.Polygon(first.outline))
+    second_area = shapely.make_valid(shapely.Polygon(second.outline))
+    union = first_area.union(second_area).area
+    return first_area.intersection(second_area).area / union if union else 0.0
+
+
+def at_input_size(pixels: Pixels) -> Pixels:
+    """Shrinks a huge image and widens a thin one.
+
+    Detectors scale images themselves, but slowly if they are huge, and to nothing if they are thin.
+    """
+    pixels = shrink_to(pixels, _MAX_INPUT_SIDE)
+    width, height = size_of(pixels)
+    if min(width, height) >= _MIN_INPUT_SIDE:
+        return pixels
+    return resize(pixels, max(width, _MIN_INPUT_SIDE), max(height, _MIN_INPUT_SIDE))

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -12,7 +13,7 @@ from PIL import Image
 from agenticvision.core.libraries import fast_precision, quiet_transformers, torch_device
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, unavailable
-from agenticvision.vision.detection.found import FoundObject, objects_from, workable
+from agenticvision.vision.detection.found import Detector, FoundObject, at_input_size, objects_from
 from agenticvision.vision.pixels import Pixels
 
 DETR = HubWeights(
@@ -38,37 +39,50 @@ OWL = HubWeights(
 )
 _PINNED = {weights.name: weights for weights in (DETR, OWL)}
 _PROMPTED_TYPES = ("owlvit", "owlv2")
+_UNUSED_LABEL = "N/A"  # DETR keeps outputs for COCO's unused category numbers.
+_BATCH_NORM_EPSILON = 1e-5
 
 
-def load_from_hub(model: str) -> "HubDetector | OwlDetector":
-    import transformers
-
-    source = _PINNED[model].fetch() if model in _PINNED else os.path.expanduser(model)
+def load_from_hub(model: str) -> Detector:
+    """Loads a detector by its name on the Hugging Face hub, or from a folder."""
+    is_pinned = model in _PINNED
+    source = _PINNED[model].fetch() if is_pinned else os.path.expanduser(model)
     try:
-        with quiet_transformers() if model in _PINNED else nullcontext():
-            if transformers.AutoConfig.from_pretrained(source).model_type in _PROMPTED_TYPES:
-                return OwlDetector(
-                    transformers.AutoModelForZeroShotObjectDetection.from_pretrained(source),
-                    transformers.AutoProcessor.from_pretrained(source),
-                )
-            network = transformers.AutoModelForObjectDetection.from_pretrained(source)
-            processor = transformers.AutoImageProcessor.from_pretrained(source)
+        with quiet_transformers() if is_pinned else nullcontext():
+            return _load(source, is_default_detr=model == DETR.name)
     except (OSError, ValueError) as error:
         remedy = "give the name of a detector on huggingface.co, or a folder that holds one"
         raise unavailable(model, error, remedy) from error
-    if model == DETR.name:
+
+
+def _load(source: str | Path, is_default_detr: bool) -> Detector:
+    import transformers
+
+    if transformers.AutoConfig.from_pretrained(source).model_type in _PROMPTED_TYPES:
+        return OwlDetector(
+            transformers.AutoModelForZeroShotObjectDetection.from_pretrained(source),
+            transformers.AutoProcessor.from_pretrained(source),
+        )
+
+    network = transformers.AutoModelForObjectDetection.from_pretrained(source)
+    if is_default_detr:
         _speed_up(network.model.backbone.model.eval())
-    return HubDetector(network, processor)
+    return HubDetector(network, transformers.AutoImageProcessor.from_pretrained(source))
 
 
 class HubDetector:
-    usual_confidence = 0.7  # DETR is sure of itself, also where it is wrong.
-    takes_prompts = gives_outlines = False
+    """A `Detector` with a fixed list of classes, such as DETR."""
+
+    usual_confidence = 0.7  # DETR gives high confidences, also where it is wrong.
+    takes_prompts = False
+    gives_outlines = False
 
     def __init__(self, network: Any, processor: Any) -> None:
-        self._network, self._processor = network.to(torch_device()).eval(), processor
-        # DETR keeps outputs for COCO's unused category numbers.
-        self._labels = {i: name for i, name in network.config.id2label.items() if name != "N/A"}
+        self._network = network.to(torch_device()).eval()
+        self._processor = processor
+
+        all_labels = network.config.id2label
+        self._labels = {index: name for index, name in all_labels.items() if name != _UNUSED_LABEL}
         self.classes = list(self._labels.values())
 
     def detect(
@@ -76,72 +90,104 @@ class HubDetector:
     ) -> list[FoundObject]:
         import torch
 
-        inputs = self._processor(Image.fromarray(workable(pixels)), return_tensors="pt")
+        inputs = self._processor(Image.fromarray(at_input_size(pixels)), return_tensors="pt")
         with torch.inference_mode():
             outputs = self._network(**inputs.to(self._network.device))
-        found = self._processor.post_process_object_detection(outputs, threshold=confidence)[0]
-        labels = [self._labels.get(index, "") for index in found["labels"].tolist()]
-        return [o for o in objects_from(labels, found["scores"], found["boxes"]) if o.label]
+        (result,) = self._processor.post_process_object_detection(outputs, threshold=confidence)
+
+        labels = [self._labels.get(index, "") for index in result["labels"].tolist()]
+        found = objects_from(labels, result["scores"], result["boxes"])
+        return [detection for detection in found if detection.label]
 
 
 class OwlDetector:
-    """OWL-ViT and OWLv2, which have no classes of their own."""
+    """A `Detector` that looks only for what it is prompted with: OWL-ViT or OWLv2."""
 
     usual_confidence = 0.1
-    takes_prompts, gives_outlines = True, False
+    takes_prompts = True
+    gives_outlines = False
 
     def __init__(self, network: Any, processor: Any) -> None:
-        self._network, self._processor = network.to(torch_device()).eval(), processor
-        self._queries = lru_cache(maxsize=4)(self._embed_prompts)
         self.classes: list[str] = []
+        self._network = network.to(torch_device()).eval()
+        self._processor = processor
+        self._queries_for = lru_cache(maxsize=4)(self._embed_prompts)
 
     def detect(
         self, pixels: Pixels, confidence: float, prompts: Sequence[str] = ()
     ) -> list[FoundObject]:
         import torch
+
+        picture = Image.fromarray(at_input_size(pixels))
+        with torch.inference_mode():
+            logits, corners = self._predict(picture, tuple(prompts))
+
+        scores, best_prompts = logits.sigmoid().max(dim=1)
+        is_kept = scores > confidence
+        labels = [prompts[index] for index in best_prompts[is_kept]]
+        return objects_from(labels, scores[is_kept], corners[is_kept])
+
+    def _predict(self, picture: Image.Image, prompts: tuple[str, ...]) -> tuple[Any, Any]:
+        """Returns each patch's logit for each prompt, and the corners of each patch's box."""
         from torchvision.ops import box_convert
 
-        picture = Image.fromarray(workable(pixels))
-        image = self._processor(images=picture, return_tensors="pt")["pixel_values"]
-        with torch.inference_mode():
-            with _reduced_precision(self._network.device):
-                grid = self._network.image_embedder(image.to(self._network.device))[0].float()
-            patches = grid.flatten(1, 2)
-            logits = self._network.class_predictor(patches, self._queries(tuple(prompts)))[0][0]
-            corners = box_convert(self._network.box_predictor(patches, grid)[0], "cxcywh", "xyxy")
-            if self._network.config.model_type == "owlv2":  # It pads the image to a square.
-                corners *= max(picture.size) / corners.new_tensor(picture.size * 2)
-        scores, best = logits.sigmoid().max(dim=1)
-        sure = scores > confidence
-        return objects_from([prompts[i] for i in best[sure]], scores[sure], corners[sure])
+        network = self._network
+        batch = self._processor(images=picture, return_tensors="pt")["pixel_values"]
+        with _reduced_precision(network.device):
+            grid = network.image_embedder(batch.to(network.device))[0].float()
+
+        patches = grid.flatten(1, 2)
+        logits = network.class_predictor(patches, self._queries_for(prompts))[0][0]
+        corners = box_convert(network.box_predictor(patches, grid)[0], "cxcywh", "xyxy")
+
+        if network.config.model_type == "owlv2":  # It pads the image to a square.
+            width, height = picture.size
+            corners *= max(width, height) / corners.new_tensor([width, height, width, height])
+        return logits, corners
 
     def _embed_prompts(self, prompts: tuple[str, ...]) -> Any:
-        texts = [f"a photo of a {prompt}" for prompt in prompts]
-        tokens = self._processor(text=texts, truncation=True, return_tensors="pt")
+        captions = [f"a photo of a {prompt}" for prompt in prompts]
+        tokens = self._processor(text=captions, truncation=True, return_tensors="pt")
+
         towers = getattr(self._network, self._network.config.model_type)
-        return towers.get_text_features(**tokens.to(self._network.device)).pooler_output[None]
+        features = towers.get_text_features(**tokens.to(self._network.device))
+        return features.pooler_output[None]
 
 
-def _reduced_precision(device: Any) -> Any:
+def _reduced_precision(device: Any) -> AbstractContextManager[object]:
     return nullcontext() if settings().full_precision else fast_precision(device)
 
 
 def _speed_up(resnet: Any) -> None:
-    """Most of DETR's time goes to its ResNet, which transformers runs in the slowest way."""
+    """Tunes DETR's ResNet in place. It takes most of the time, as transformers runs it."""
     import torch
-    from torch.nn.utils import fuse_conv_bn_weights
 
-    for block in list(resnet.modules()):
-        for (_, conv), (name, norm) in pairwise(list(block.named_children())):
-            if isinstance(conv, torch.nn.Conv2d) and hasattr(norm, "running_var"):
-                statistics = norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
-                conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
-                setattr(block, name, torch.nn.Identity())
+    _fuse_batch_norms(resnet)
     forward = resnet.to(memory_format=torch.channels_last).forward
 
     def quick_forward(images: Any) -> list[Any]:
         with _reduced_precision(images.device):
-            maps = forward(images.contiguous(memory_format=torch.channels_last))
-        return [maps[-1].float()]  # DETR uses only the last.
+            feature_maps = forward(images.contiguous(memory_format=torch.channels_last))
+        return [feature_maps[-1].float()]  # DETR uses only the last.
 
     resnet.forward = quick_forward
+
+
+def _fuse_batch_norms(network: Any) -> None:
+    """Folds each batch norm into the convolution before it."""
+    from torch import nn
+
+    for block in list(network.modules()):
+        for (_, layer), (next_name, norm) in pairwise(list(block.named_children())):
+            if not isinstance(layer, nn.Conv2d) or not hasattr(norm, "running_var"):
+                continue
+            layer.weight, layer.bias = nn.utils.fuse_conv_bn_weights(
+                conv_w=layer.weight,
+                conv_b=layer.bias,
+                bn_rm=norm.running_mean,
+                bn_rv=norm.running_var,
+                bn_eps=_BATCH_NORM_EPSILON,
+                bn_w=norm.weight,
+                bn_b=norm.bias,
+            )
+            setattr(block, next_name, nn.Identity())

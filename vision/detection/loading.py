@@ -9,6 +9,8 @@ from agenticvision.vision.detection.found import Detector
 from agenticvision.vision.detection.hub import load_from_hub
 from agenticvision.vision.detection.yolo import YoloDetector
 
+_ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w.-]*", re.IGNORECASE)
+
 
 def load_detector(model: str) -> Detector:
     """Loads a hub name, a folder in transformers' layout, or an ultralytics name or checkpoint."""
@@ -17,7 +19,8 @@ def load_detector(model: str) -> Detector:
 
 @lru_cache(maxsize=3)
 def _load_detector(model: str, identity: str) -> Detector:
-    is_yolo_name = re.fullmatch(r"(?i)(yolo|rtdetr)[\w.-]*", model) and not Path(model).is_dir()
-    if is_yolo_name or model.endswith((".pt", ".onnx")):
+    """Loads a model once. `identity` only makes the cache notice changed weights."""
+    is_ultralytics_name = _ULTRALYTICS_NAME.fullmatch(model) and not Path(model).is_dir()
+    if is_ultralytics_name or model.endswith((".pt", ".onnx")):
         return YoloDetector(model)
     return load_from_hub(model)

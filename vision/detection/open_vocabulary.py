@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from agenticvision.vision.boxes import Box, overlaps, picture_of, shares_inside
@@ -19,15 +20,24 @@ from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.pixels import Floats, Pixels
 from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier, relatedness
 
-_DETR_FROM, _OWL_FROM = 0.05, 0.01
-_OWL_SURE = 0.5  # OWL-ViT's scores are low, also where it is right.
+_MIN_DETR_CONFIDENCE = 0.05
+_MIN_OWL_CONFIDENCE = 0.01
+_FULL_OWL_CONFIDENCE = 0.5  # OWL-ViT's scores are low, also where it is right.
 _SAME_OBJECT = 0.6
-_KIN, _NO_RIVAL = 0.35, 0.6  # How related two names are.
-_MISNAMED = 0.6  # What DETR's box counts for, if its name for it is no kin of the class.
-_PART = 0.4  # What a box counts for that lies in, or around, a likelier one of its class.
-_BENEFIT_OF_DOUBT = 0.25  # SigLIP often takes what it sees from above for something else.
-_MOST_JUDGED = 40
-_LEGIBLE = 24  # Pixels. Under this, SigLIP sees too little to be believed.
+_NESTED_FROM = 0.8
+
+# How related two names are: at least this to be kin, and under this to be rivals.
+_KIN_FROM = 0.35
+_KIN_SHARE_OF_NEAREST = 0.85
+_RIVAL_BELOW = 0.6
+
+_MISNAMED_WEIGHT = 0.6  # Of DETR's box, if its name for it is no kin of the class.
+_NESTED_WEIGHT = 0.4  # Of a box that lies in, or around, a likelier one of its class.
+_REJECTED_WEIGHT = 0.25  # SigLIP often takes what it sees from above for something else.
+_BELIEF_FLOOR = 0.02  # Lets SigLIP choose a class that neither detector thought of.
+
+_MAX_JUDGED = 40
+_LEGIBLE_SIDE = 24  # Pixels. Under this, SigLIP sees too little to be believed.
 _SCENERY = (
     "empty water", "sky", "empty road", "building", "tree", "shoreline", "wall", "sign", "shadow",
     "buoy", "pole", "rock",
@@ -36,7 +46,7 @@ _SCENERY = (
 
 @dataclass
 class _Candidate:
-    """`detr` and `owl` are each model's belief in each concept."""
+    """A box that may hold an object. `detr` and `owl` are each model's belief in each concept."""
 
     box: Box
     detr: Floats
@@ -46,91 +56,161 @@ class _Candidate:
     def belief(self) -> Floats:
         return (self.detr + self.owl) / 2
 
+    def confirm(self, box: Box, owl: Floats) -> None:
+        """Adds OWL-ViT's sighting of the same object, and averages the two boxes by belief."""
+        weights = [self.detr.max(), owl.max()]
+        self.box = tuple(np.average([self.box, box], axis=0, weights=weights).tolist())
+        self.owl = owl
+
 
 class OpenVocabulary:
+    """Detects `concepts`. `own` maps DETR's classes to the concepts that they are."""
+
     usual_confidence = 0.2
 
     def __init__(self, concepts: Sequence[Concept], own: Mapping[str, str]) -> None:
-        """`own` maps DETR's classes to the concepts that they are."""
-        self._detr, self._owl = load_detector(DETR.name), load_detector(OWL.name)
-        self._names = [each.name for each in concepts]
-        self._prompts = {text: i for i, each in enumerate(concepts) for text in each.phrases}
+        self._detr = load_detector(DETR.name)
+        self._owl = load_detector(OWL.name)
+        self._names = [concept.name for concept in concepts]
+        self._concept_of_prompt = {
+            phrase: index for index, concept in enumerate(concepts) for phrase in concept.phrases
+        }
+
+        # These tables have a row for each of DETR's classes, and a column for each concept.
         classes = self._detr.classes
-        same = np.array([[own.get(name) == each.name for each in concepts] for name in classes])
-        near = np.stack([relatedness(classes, [c.words, *c.parents]).max(1) for c in concepts], 1)
-        is_plain = np.array([not c.definition and c.examples is None for c in concepts])
-        is_new = ~same.any(axis=0)
-        kin = same | is_new & (near >= np.maximum(_KIN, 0.85 * near.max(axis=0)))
-        self._kinship = dict(zip(classes, np.where(kin, 1, _MISNAMED * is_new), strict=True))
-        self._needs_judge = is_new | ~is_plain
-        others = [*compress(classes, ~kin.any(axis=1)), *_SCENERY]
-        rivals = relatedness(others, [each.words for each in concepts]).max(axis=1) < _NO_RIVAL
-        self._judge = ZeroShotClassifier(
-            [*concepts, *(Concept(n, n) for n in compress(others, rivals))]
-        )
+        is_same = np.array([[own.get(label) == name for name in self._names] for label in classes])
+        is_new = ~is_same.any(axis=0)
+        is_kin = is_same | (is_new & _are_related(classes, concepts))
+        weights = np.where(is_kin, 1, _MISNAMED_WEIGHT * is_new)
+        self._weights_of_label = dict(zip(classes, weights, strict=True))
+
+        is_described = np.array([_is_described(concept) for concept in concepts])
+        self._needs_judge = is_new | is_described
+
+        unrelated_classes = compress(classes, ~is_kin.any(axis=1))
+        rivals = _rivals_among([*unrelated_classes, *_SCENERY], concepts)
+        self._judge = ZeroShotClassifier([*concepts, *rivals])
 
     def detect(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
-        candidates = self._candidates(
-            one_per_object(self._detr.detect(pixels, _DETR_FROM)),
-            one_per_object(self._owl.detect(pixels, _OWL_FROM, list(self._prompts))),
-        )
-        _doubt_parts(candidates)
-        candidates = [each for each in candidates if each.belief.max() >= confidence / 2]
-        doubtful = [c for c in candidates if (c.belief * self._needs_judge).max() >= confidence / 2]
-        doubtful.sort(key=lambda each: -each.belief.max())
-        looks = self._look([each.box for each in doubtful[:_MOST_JUDGED]], pixels)
+        """Returns the objects of at least this confidence, labelled with their concepts' names."""
+        candidates = self._candidates(pixels)
+        _doubt_nested(candidates)
+
+        min_belief = confidence / 2
+        candidates = [candidate for candidate in candidates if candidate.belief.max() >= min_belief]
+        vectors = _embed_boxes(self._boxes_to_judge(candidates, min_belief), pixels)
+
         found = []
-        for each in candidates:
-            scores = self._scores(each, looks.get(each.box), pixels)
-            found.append(FoundObject(self._names[scores.argmax()], float(scores.max()), each.box))
-        return [each for each in found if each.confidence >= confidence]
+        for candidate in candidates:
+            scores = candidate.belief
+            if candidate.box in vectors:
+                scores = self._judged_scores(candidate, vectors[candidate.box], pixels)
 
-    def _look(self, boxes: list[Box], pixels: Pixels) -> dict[Box, Floats]:
-        if not boxes:
-            return {}
-        vectors = load_encoder(SIGLIP.name).embed_images([picture_of(b, pixels) for b in boxes])
-        return dict(zip(boxes, vectors, strict=True))
+            score = float(scores.max())
+            if score >= confidence:
+                found.append(FoundObject(self._names[scores.argmax()], score, candidate.box))
+        return found
 
-    def _candidates(
-        self, by_detr: list[FoundObject], by_owl: list[FoundObject]
-    ) -> list[_Candidate]:
-        """Where both models found an object, their boxes are averaged."""
-        nothing = np.zeros(len(self._names), np.float32)
+    def _candidates(self, pixels: Pixels) -> list[_Candidate]:
+        """Returns what either detector finds. An object that both find is one candidate."""
+        prompts = list(self._concept_of_prompt)
+        by_detr = one_per_object(self._detr.detect(pixels, _MIN_DETR_CONFIDENCE))
+        by_owl = one_per_object(self._owl.detect(pixels, _MIN_OWL_CONFIDENCE, prompts))
+
         candidates = [
-            _Candidate(f.box, f.confidence * self._kinship[f.label], nothing) for f in by_detr
+            _Candidate(found.box, self._detr_belief(found), self._no_belief()) for found in by_detr
         ]
-        shared = overlaps([each.box for each in by_owl], [each.box for each in by_detr])
-        strengths = np.array([each.detr.max() for each in candidates])
-        for found, row in zip(by_owl, shared, strict=True):
-            owl = nothing.copy()
-            owl[self._prompts[found.label]] = min(found.confidence / _OWL_SURE, 1) ** 0.5
-            matches = (row >= _SAME_OBJECT) * row * strengths
+        detr_strengths = np.array([candidate.detr.max() for candidate in candidates])
+        box_overlaps = overlaps([found.box for found in by_owl], [found.box for found in by_detr])
+
+        for found, row in zip(by_owl, box_overlaps, strict=True):
+            belief = self._owl_belief(found)
+            matches = np.where(row >= _SAME_OBJECT, row * detr_strengths, 0)
             if not matches.any():
-                candidates.append(_Candidate(found.box, nothing, owl))
-            elif not (twin := candidates[matches.argmax()]).owl.any():
-                box = np.average([twin.box, found.box], 0, [twin.detr.max(), owl.max()])
-                twin.box, twin.owl = tuple(box.tolist()), owl
+                candidates.append(_Candidate(found.box, self._no_belief(), belief))
+                continue
+
+            match = candidates[matches.argmax()]
+            if not match.owl.any():
+                match.confirm(found.box, belief)
         return candidates
 
-    def _scores(self, candidate: _Candidate, look: Floats | None, pixels: Pixels) -> Floats:
+    def _no_belief(self) -> Floats:
+        return np.zeros(len(self._names), np.float32)
+
+    def _detr_belief(self, found: FoundObject) -> Floats:
+        return found.confidence * self._weights_of_label[found.label]
+
+    def _owl_belief(self, found: FoundObject) -> Floats:
+        strength = min(found.confidence / _FULL_OWL_CONFIDENCE, 1) ** 0.5
+        belief = self._no_belief()
+        belief[self._concept_of_prompt[found.label]] = strength
+        return belief
+
+    def _boxes_to_judge(self, candidates: list[_Candidate], min_belief: float) -> list[Box]:
+        doubtful = [
+            candidate
+            for candidate in candidates
+            if (candidate.belief * self._needs_judge).max() >= min_belief
+        ]
+        doubtful.sort(key=lambda candidate: -candidate.belief.max())
+        return [candidate.box for candidate in doubtful[:_MAX_JUDGED]]
+
+    def _judged_scores(self, candidate: _Candidate, vector: Floats, pixels: Pixels) -> Floats:
+        """Weighs the detectors' belief with SigLIP's, which counts for less in a small box."""
         belief = candidate.belief
-        if look is None:
-            return belief
         side = np.sqrt(np.prod(candidate.box[2:]) * pixels.shape[0] * pixels.shape[1])
-        trust = min(side / _LEGIBLE, 1) ** 2
-        logits = self._judge.logits(look[None])[0] * trust
-        is_wanted = np.interp(softmax(logits)[: len(belief)].sum(), (0, 1), (_BENEFIT_OF_DOUBT, 1))
-        which = softmax(logits[: len(belief)] + np.log(belief + 0.02))
-        return belief.max() * np.sqrt(is_wanted**trust * which)
+        trust = min(side / _LEGIBLE_SIDE, 1) ** 2
+        logits = self._judge.logits(vector[None])[0] * trust
+
+        concepts = slice(len(belief))  # The rivals' logits follow theirs.
+        chance_of_any = softmax(logits)[concepts].sum()
+        weight = np.interp(chance_of_any, (0, 1), (_REJECTED_WEIGHT, 1))
+        chance_of_each = softmax(logits[concepts] + np.log(belief + _BELIEF_FLOOR))
+        return belief.max() * np.sqrt(weight**trust * chance_of_each)
 
 
-def _doubt_parts(candidates: list[_Candidate]) -> None:
-    """A ship's bridge is also taken for a ship, and so is a row of ships, with less belief."""
-    boxes, beliefs = [each.box for each in candidates], [each.belief for each in candidates]
+def _is_described(concept: Concept) -> bool:
+    """Returns whether a concept says more than its name, which is all that DETR goes by."""
+    return bool(concept.definition) or concept.examples is not None
+
+
+def _are_related(classes: Sequence[str], concepts: Sequence[Concept]) -> NDArray[np.bool_]:
+    """Returns which classes (the rows) are among the nearest to each concept or its parents."""
+    columns = [
+        relatedness(classes, [concept.words, *concept.parents]).max(axis=1) for concept in concepts
+    ]
+    nearness = np.stack(columns, axis=1)
+    return nearness >= np.maximum(_KIN_FROM, _KIN_SHARE_OF_NEAREST * nearness.max(axis=0))
+
+
+def _rivals_among(names: Sequence[str], concepts: Sequence[Concept]) -> list[Concept]:
+    """Returns what else a box may hold, without the names that are too like a concept's."""
+    nearness = relatedness(names, [concept.words for concept in concepts]).max(axis=1)
+    return [Concept(name, name) for name in compress(names, nearness < _RIVAL_BELOW)]
+
+
+def _embed_boxes(boxes: list[Box], pixels: Pixels) -> dict[Box, Floats]:
+    if not boxes:
+        return {}
+    pictures = [picture_of(box, pixels) for box in boxes]
+    vectors = load_encoder(SIGLIP.name).embed_images(pictures)
+    return dict(zip(boxes, vectors, strict=True))
+
+
+def _doubt_nested(candidates: list[_Candidate]) -> None:
+    """Lowers the belief in each box that lies in, or around, a likelier one of its class.
+
+    A ship's bridge is also taken for a ship, and so is a row of ships, but with less belief.
+    """
+    boxes = [candidate.box for candidate in candidates]
+    beliefs = [candidate.belief for candidate in candidates]
     inside = shares_inside(boxes, boxes)
-    for each, belief, nested in zip(
-        candidates, beliefs, np.maximum(inside, inside.T) > 0.8, strict=True
-    ):
-        best = belief.argmax()
-        if any(beliefs[k][best] > belief[best] for k in np.flatnonzero(nested)):
-            each.detr, each.owl = each.detr * _PART, each.owl * _PART
+    are_nested = np.maximum(inside, inside.T) > _NESTED_FROM
+
+    for index, candidate in enumerate(candidates):
+        concept = beliefs[index].argmax()
+        others = np.flatnonzero(are_nested[index])
+        if any(beliefs[other][concept] > beliefs[index][concept] for other in others):
+            candidate.detr = candidate.detr * _NESTED_WEIGHT
+            candidate.owl = candidate.owl * _NESTED_WEIGHT

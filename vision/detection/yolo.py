@@ -10,81 +10,116 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.libraries import import_extra, torch_device
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import unavailable
-from agenticvision.vision.detection.found import FoundObject, objects_from, workable
+from agenticvision.vision.detection.found import FoundObject, at_input_size, objects_from
 from agenticvision.vision.pixels import Pixels
 
 DEFAULT_YOLO = "yolo11n.pt"
 
+_OUTLINE_TASKS = ("segment", "obb")
+_DETECTING_TASKS = ("detect", "pose", *_OUTLINE_TASKS)
+_INSTALL_CLIP = (
+    "install ultralytics' CLIP, with pip install git+https://github.com/ultralytics/CLIP"
+)
+
 
 def open_yolo(model: str) -> Any:
+    """Opens an ultralytics model by its path, or by a name under which it can be downloaded."""
     ultralytics = import_ultralytics()
-    path = Path(model).expanduser()
-    # A bare name would be downloaded into the working directory.
-    if path.name == model and not (path.exists() or path.suffix == ".yaml"):
-        name = DEFAULT_YOLO if model.lower() == "yolo" else model
-        path = settings().cache / "ultralytics" / (name if "." in name else f"{name}.pt")
+    path = _checkpoint_path(model)
     try:
         return ultralytics.YOLO(path)
     except Exception as error:  # Downloading and unpickling fail in many ways.
         raise unavailable(model, error, f"put the checkpoint at {path}") from error
 
 
+def _checkpoint_path(model: str) -> Path:
+    """Sends a bare name to the cache. ultralytics would download it into the working directory."""
+    path = Path(model).expanduser()
+    is_bare_name = path.name == model
+    if not is_bare_name or path.exists() or path.suffix == ".yaml":
+        return path
+
+    name = DEFAULT_YOLO if model.lower() == "yolo" else model
+    file_name = name if "." in name else f"{name}.pt"
+    return settings().cache / "ultralytics" / file_name
+
+
 class YoloDetector:
+    """A `Detector` that ultralytics runs."""
+
     usual_confidence = 0.25
 
     def __init__(self, model: str) -> None:
-        self._model, self._network = model, open_yolo(model)
-        self.classes = self._prompts = list(self._network.names.values())
-        self.takes_prompts = hasattr(self._network, "set_classes")
-        self.gives_outlines = self._network.task in ("segment", "obb")
-        if self._network.task not in ("detect", "segment", "obb", "pose"):
-            raise AgenticVisionError(
-                f"This ultralytics model's task is {self._network.task!r}; give one that detects."
+        network = open_yolo(model)
+        if network.task not in _DETECTING_TASKS:
+            raise InvalidInputError(
+                f"This ultralytics model's task is {network.task!r}; give one that detects."
             )
+
+        self.classes = list(network.names.values())
+        self.takes_prompts = hasattr(network, "set_classes")
+        self.gives_outlines = network.task in _OUTLINE_TASKS
+        self._model = model
+        self._network = network
+        self._prompts = self.classes
 
     def detect(
         self, pixels: Pixels, confidence: float, prompts: Sequence[str] = ()
     ) -> list[FoundObject]:
         self._look_for(list(prompts) or self.classes)
-        bgr = np.ascontiguousarray(workable(pixels)[..., ::-1])
+
+        bgr = np.ascontiguousarray(at_input_size(pixels)[..., ::-1])
         (result,) = self._network.predict(
             bgr, conf=confidence, device=torch_device(), verbose=False
         )
-        if result.obb is not None:
-            boxes, outlines = result.obb, result.obb.xyxyxyxyn
-            corners = boxes.xyxy / boxes.xyxy.new_tensor(bgr.shape[1::-1] * 2)
-        else:
-            boxes, corners = result.boxes, result.boxes.xyxyn
-            outlines = result.masks.xyn if result.masks else [np.empty(0)] * len(boxes)
-        found = objects_from([result.names[int(index)] for index in boxes.cls], boxes.conf, corners)
-        return [
-            replace(each, outline=tuple(map(tuple, outline.tolist())))
-            for each, outline in zip(found, outlines, strict=True)
-        ]
+        return _objects_in(result)
 
     def _look_for(self, prompts: list[str]) -> None:
-        if prompts != self._prompts:
-            try:
-                self._network.set_classes(list(prompts))
-            except Exception as error:  # It downloads a text encoder, and needs a package for it.
-                remedy = "install ultralytics' CLIP, with pip install git+https://github.com/ultralytics/CLIP"
-                raise unavailable(f"{self._model}'s text encoder", error, remedy) from error
-            self._prompts = prompts
+        if prompts == self._prompts:
+            return
+        try:
+            self._network.set_classes(list(prompts))
+        except Exception as error:  # It downloads a text encoder, and needs a package for it.
+            raise unavailable(f"{self._model}'s text encoder", error, _INSTALL_CLIP) from error
+        self._prompts = prompts
+
+
+def _objects_in(result: Any) -> list[FoundObject]:
+    if result.obb is not None:
+        height, width = result.orig_shape
+        boxes = result.obb
+        corners = boxes.xyxy / boxes.xyxy.new_tensor([width, height, width, height])
+        outlines = boxes.xyxyxyxyn
+    else:
+        boxes = result.boxes
+        corners = boxes.xyxyn
+        outlines = result.masks.xyn if result.masks else None
+
+    labels = [result.names[int(index)] for index in boxes.cls]
+    found = objects_from(labels, boxes.conf, corners)
+    if outlines is None:
+        return found
+    return [
+        replace(detection, outline=tuple(map(tuple, outline.tolist())))
+        for detection, outline in zip(found, outlines, strict=True)
+    ]
 
 
 def import_ultralytics() -> Any:
     """Imports it without its reporting, its pip installs and its changes to other libraries."""
     os.environ.setdefault("YOLO_AUTOINSTALL", "false")
     torch_device()  # Loads torch before ultralytics can limit it to one thread.
-    open_image, threads = Image.open, cv2.getNumThreads()
+    pillows_open = Image.open
+    opencv_threads = cv2.getNumThreads()
+
     ultralytics = import_extra("ultralytics", "yolo")
     from ultralytics.utils.events import events
 
     events.enabled = False
-    Image.open = open_image
-    cv2.setNumThreads(threads)
+    Image.open = pillows_open
+    cv2.setNumThreads(opencv_threads)
     return ultralytics

@@ -13,7 +13,7 @@ from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.restorers.tool import RestorationTool
 
-_TILE = 512  # PublishedRestorer networks need up to a few GB for this many pixels.
+_TILE = 512  # Published networks need up to a few GB for this many pixels.
 _MIN_TILE = 128
 _GITHUB = "https://github.com"
 
