@@ -47,7 +47,7 @@ class Limits:
         """What was barred is left out of a goal. A step that was asked for by name stays."""
         for step in steps:
             step.where, action = reading.where, actions()[step.action]
-            is_writing = action.writes and action.subject == "samples"
+            is_writing = action.effects.edits_dataset and action.subject == "samples"
             left_out = [
                 each
                 for each in (*reading.left_out, *self.untouched * is_writing)
