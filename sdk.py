@@ -83,7 +83,7 @@ from agenticvision.curation.restoration.review_restoration import review_restora
 from agenticvision.curation.restoration.tools import ToolRecord, add_tool, remove_tool, tools
 from agenticvision.curation.sampling.select import Selection, select
 from agenticvision.curation.sampling.split import SplitReport, split
-from agenticvision.curation.search.queries import Hit
+from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped

@@ -1,6 +1,7 @@
 """A FiftyOne Brain similarity backend that is served from our vector store.
 
-Datasets store the import path of the classes below, so they must never move or be renamed.
+Datasets store the import path of the classes below, so they must never move or be renamed. Their
+methods and arguments are named by FiftyOne.
 """
 
 from collections import defaultdict
@@ -14,7 +15,7 @@ from fiftyone.brain.similarity import Similarity, SimilarityConfig, SimilarityIn
 from fiftyone.core.collections import SampleCollection
 from fiftyone.core.models import EmbeddingsMixin, Model, ModelConfig, PromptMixin
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError, NotFoundError
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.search_entries import entries_of
@@ -50,7 +51,8 @@ class EncoderModel(Model, EmbeddingsMixin, PromptMixin):
         return np.asarray(self.embed_all([image])[0])
 
     def embed_all(self, images: Any) -> Floats:
-        return load_encoder(self.config.encoder).embed_images([np.asarray(i) for i in images])
+        pixels = [np.asarray(image) for image in images]
+        return load_encoder(self.config.encoder).embed_images(pixels)
 
     def embed_prompt(self, text: str) -> Floats:
         return np.asarray(self.embed_prompts([text])[0])
@@ -60,6 +62,8 @@ class EncoderModel(Model, EmbeddingsMixin, PromptMixin):
 
 
 class StoreSimilarityConfig(SimilarityConfig):
+    """All that a dataset stores of its index: which encoder made the vectors."""
+
     method = "agenticvision"
     max_k = None
     supports_least_similarity = True
@@ -82,6 +86,8 @@ class StoreSimilarity(Similarity):
 
 
 class StoreSimilarityIndex(SimilarityIndex):
+    """It holds nothing itself, and reads the dataset and the store at each question."""
+
     @property
     def store(self) -> VectorStore:
         return vector_store(encoder_identity(self.config.encoder))
@@ -108,27 +114,29 @@ class StoreSimilarityIndex(SimilarityIndex):
         warn_missing: bool = False,
     ) -> tuple[Floats, Any, None]:
         rows = self._rows_by_sample()
-        wanted = list(rows) if sample_ids is None else [key for key in sample_ids if key in rows]
-        if not allow_missing and (
-            missing := {*(() if sample_ids is None else sample_ids)} - {*wanted}
-        ):
-            raise AgenticVisionError(f"The sample {min(missing)} is not indexed; run build_index.")
-        vectors = [self.store.vectors_at(np.array(rows[key])).mean(axis=0) for key in wanted]
-        return np.array(vectors, np.float32), np.array(wanted), None
+        wanted = list(rows if sample_ids is None else sample_ids)
+        missing = [sample_id for sample_id in wanted if sample_id not in rows]
+        if missing and not allow_missing:
+            raise NotFoundError(f"The sample {missing[0]} is not indexed; run build_index.")
+
+        store = self.store
+        found = [sample_id for sample_id in wanted if sample_id in rows]
+        vectors = [store.vectors_at(np.array(rows[sample_id])).mean(axis=0) for sample_id in found]
+        return np.array(vectors, np.float32), np.array(found), None
 
     def _rows_by_sample(self) -> dict[str, list[int]]:
-        """A video has several, and stands for their mean."""
+        """An image has one row in the store. A video has several, and stands for their mean."""
         entries = entries_of(dataset_of(self.samples), self.store).embedded
         rows = defaultdict(list)
-        for key, row in zip(entries.sample_ids.tolist(), entries.rows.tolist(), strict=True):
-            rows[key.decode()].append(row)
+        for sample_id, row in zip(entries.sample_ids.tolist(), entries.rows.tolist(), strict=True):
+            rows[sample_id.decode()].append(row)
         return rows
 
     def add_to_index(self, *args: Any, **kwargs: Any) -> None:
-        raise AgenticVisionError("This index computes its own vectors; run build_index instead.")
+        raise InvalidInputError("This index computes its own vectors; run build_index instead.")
 
     def remove_from_index(self, *args: Any, **kwargs: Any) -> None:
-        raise AgenticVisionError(
+        raise InvalidInputError(
             "This index follows its dataset; search a view to leave samples out."
         )
 
@@ -145,13 +153,19 @@ class StoreSimilarityIndex(SimilarityIndex):
     ) -> tuple[Any, ...]:
         if not isinstance(query, np.ndarray):
             query = self.get_embeddings(query, allow_missing=False)[0]
-        entries, mean = entries_of(self.view, self.store), np.atleast_2d(query).mean(axis=0)
-        is_video = self.view.media_type == "video"  # Each is as near as its best moment.
-        matches = best_matches(entries, self.store, mean, None if is_video else k, reverse)
-        nearest = {match.sample_id: 1 - match.score for match in reversed(matches)}
-        hits = list(dict.fromkeys(match.sample_id for match in matches))[:k]
-        distances = [nearest[key] for key in hits]
-        return (list(hits), None, distances) if return_dists else (list(hits), None)
+        mean_query = np.atleast_2d(query).mean(axis=0)
+
+        # A video is as near as its best moment, and the first k moments may all be of one video.
+        most_matches = None if self.view.media_type == "video" else k
+        entries = entries_of(self.view, self.store)
+        distances: dict[str, float] = {}
+        for match in best_matches(entries, self.store, mean_query, most_matches, reverse):
+            distances.setdefault(match.sample_id, 1 - match.score)
+
+        nearest = list(distances)[:k]
+        if return_dists:
+            return nearest, None, [distances[sample_id] for sample_id in nearest]
+        return nearest, None
 
     @classmethod
     def _from_dict(
@@ -161,6 +175,7 @@ class StoreSimilarityIndex(SimilarityIndex):
 
 
 def register_zoo_model() -> None:
+    """Lets FiftyOne load our default encoder by `ZOO_NAME`."""
     paths = fo.config.model_zoo_manifest_paths or []
     if str(ZOO_MANIFEST) not in paths:
         fo.config.model_zoo_manifest_paths = [*paths, str(ZOO_MANIFEST)]

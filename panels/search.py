@@ -6,7 +6,8 @@ import numpy as np
 
 from agenticvision.core.errors import AgenticVisionError, UnreadableImageError
 from agenticvision.curation.search.embedding import EmbedTask, index_keys
-from agenticvision.curation.search.queries import as_view, find, query_vector, searchable
+from agenticvision.curation.search.hits import best_hits, view_of_hits
+from agenticvision.curation.search.queries import query_vector, searched_objects
 from agenticvision.panels.request import Request
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
@@ -30,14 +31,14 @@ def find_hits(
 ) -> Document:
     """`moments` are clips among the last results, and `picture` is a file in base64."""
     task, samples = EmbedTask.for_dataset(request.dataset), request.view
-    objects = searchable(samples, None)
+    objects = searched_objects(samples, None)
     if picture:
         query = _vector_of_picture(picture, task)
     elif moments:
         query = _vector_of_moments(request, moments, task)
     else:
         query = query_vector(text, like or [], [request.dataset], task)
-    found = as_view(samples, best := find(samples, query, k, task, objects), objects)
+    found = view_of_hits(samples, best := best_hits(samples, query, k, task, objects), objects)
     ids, paths = found.values(["id", "filepath"])
     previews = found.values(PREVIEW_FIELD) if found.has_field(PREVIEW_FIELD) else paths
     hits = [

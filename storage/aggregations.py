@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from math import inf
 from typing import Any
 
@@ -13,8 +14,13 @@ from agenticvision.storage.schema import SPLITS
 from agenticvision.storage.views import aggregate
 
 NO_SPLIT = "none"
+
 FINITE = {"$gt": -inf, "$lt": inf}
+"""Matches a number that is neither missing, infinite nor NaN."""
+
 PICTURE = {"$ifNull": [f"${PREVIEW_FIELD}", "$filepath"]}
+"""The file of a sample that a browser can show."""
+
 SPLIT: Document = {
     "$switch": {
         "branches": [
@@ -24,28 +30,33 @@ SPLIT: Document = {
         "default": NO_SPLIT,
     }
 }
-"""A sample that is tagged for training and for testing counts as held out."""
+"""A sample's split. One that is tagged for training and for testing counts as held out."""
 
 _GROUPING_FIELDS = {"batch": "batch", "camera": "camera", "video": "video_filepath"}
 
 
 def groupings(samples: SampleCollection) -> dict[str, Any]:
-    """The expressions by which these samples can be broken down, by name."""
-    present = {name: f for name, f in _GROUPING_FIELDS.items() if samples.has_field(f)}
-    return {name: value_of(field) for name, field in present.items()} | {"split": SPLIT}
+    """Returns the expressions by which these samples can be broken down, by name."""
+    expressions = {
+        name: value_of(field)
+        for name, field in _GROUPING_FIELDS.items()
+        if samples.has_field(field)
+    }
+    return expressions | {"split": SPLIT}
 
 
 def value_of(path: str) -> Document:
-    """Null also where the field is missing."""
+    """Returns the expression for a field's value, which is null where the field is missing."""
     return {"$ifNull": [f"${path}", None]}
 
 
 def equals(expression: Any, value: object) -> Document:
-    """As a literal, since a user's name may begin with a dollar sign."""
+    """Compares with `value` as a literal, since a user's name may begin with a dollar sign."""
     return {"$eq": [expression, {"$literal": value}]}
 
 
 def one_if(condition: Document) -> Document:
+    """Returns the sum that counts the members of a group which meet a condition."""
     return {"$sum": {"$cond": [condition, 1, 0]}}
 
 
@@ -56,20 +67,37 @@ def group_counts(
     first: list[Document] | None = None,
     most: int | None = None,
 ) -> list[Document]:
-    """A row for each combination of `keys`, with its `count` and `sums`, the largest first.
+    """Counts the samples for each combination of values.
 
-    `first` are stages to run before.
+    Args:
+        samples: The dataset or view.
+        keys: The expressions to group by, by name.
+        sums: Other accumulators than the count, by name.
+        first: Stages to run before grouping, such as one that unwinds labels.
+        most: How many groups to return, if not all.
+
+    Returns:
+        A row for each group, the largest first, with its keys, its `count` and its sums.
     """
-    group = {"_id": dict(keys) or None, "count": {"$sum": 1}, **(sums or {})}
-    stages = [*(first or ()), {"$group": group}, {"$sort": {"count": -1, "_id": 1}}]
-    stages += [{"$limit": most}] if most else []
-    # In a facet, since MongoDB 8 otherwise groups with an engine that is five times slower here.
-    wrapped: list[Document] = [{"$facet": {"row": stages}}, {"$unwind": "$row"}]
-    rows = (each["row"] for each in aggregate(samples, wrapped))
-    return [(row.pop("_id") or {}) | row for row in rows]
+    stages = [
+        *(first or ()),
+        {"$group": {"_id": dict(keys) or None, "count": {"$sum": 1}, **(sums or {})}},
+        {"$sort": {"count": -1, "_id": 1}},
+    ]
+    if most:
+        stages.append({"$limit": most})
+
+    # Outside a facet, MongoDB 8 groups with an engine that is five times slower at this.
+    rows = []
+    for facet in aggregate(samples, [{"$facet": {"row": stages}}, {"$unwind": "$row"}]):
+        totals = facet["row"]
+        group_keys = totals.pop("_id") or {}
+        rows.append(group_keys | totals)
+    return rows
 
 
-def run_concurrently(*questions: Callable[[], Any]) -> list[Any]:
-    """MongoDB gives each query one core."""
+def run_concurrently(*queries: Callable[[], Any]) -> list[Any]:
+    """Returns their results in order. MongoDB gives each query only one core."""
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(lambda ask: ask(), questions))
+        running = [threads.submit(copy_context().run, query) for query in queries]
+        return [future.result() for future in running]

@@ -1,7 +1,7 @@
-"""Our only door to FiftyOne's database and its private attributes.
+"""Reaches FiftyOne's datasets and the MongoDB collections behind them.
 
-Steps write a sample's results and fingerprints in one atomic update, and versions copy whole
-collections. FiftyOne's public API can do neither.
+Steps write a sample's results and fingerprints in one atomic update, and versions read and write
+raw documents. FiftyOne's public API can do neither.
 """
 
 from collections.abc import Mapping
@@ -27,13 +27,16 @@ def load_dataset(name: str) -> fo.Dataset:
 
 
 def dataset_of(samples: SampleCollection) -> fo.Dataset:
+    """Returns the user's dataset, also for a view of patches, clips or frames."""
     return samples._root_dataset
 
 
 def reload_if_stale(dataset: fo.Dataset) -> None:
     """Reloads a dataset that another process has changed, which FiftyOne does not notice."""
     stored = collection("datasets").find_one(dataset_id(dataset), ["last_modified_at"]) or {}
-    known, latest = dataset.last_modified_at, stored.get("last_modified_at")
+    known = dataset.last_modified_at
+    latest = stored.get("last_modified_at")
+    # MongoDB keeps a time only to the millisecond.
     if known and latest and abs(latest.timestamp() - known.timestamp()) >= 0.001:
         dataset.reload()
 
@@ -56,10 +59,14 @@ def frame_collection(dataset: fo.Dataset) -> Collection[Document] | None:
 
 
 def change_mark(dataset: fo.Dataset) -> object:
-    """Differs after a sample is added, edited or deleted. It reads only an index."""
+    """Returns a value that differs after a sample is added, edited or deleted. It is quick."""
     samples = sample_collection(dataset)
-    latest = samples.find_one({}, ["last_modified_at"], sort=[("last_modified_at", -1)]) or {}
-    return samples.name, samples.estimated_document_count(), latest.get("last_modified_at")
+    newest = samples.find_one({}, ["last_modified_at"], sort=[("last_modified_at", -1)]) or {}
+    stored = collection("datasets").find_one(dataset_id(dataset), ["last_deletion_at"]) or {}
+
+    # The count shows deletions that FiftyOne did not note, but a crash can leave it at zero.
+    deletions = stored.get("last_deletion_at"), samples.estimated_document_count()
+    return samples.name, newest.get("last_modified_at"), deletions
 
 
 def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:

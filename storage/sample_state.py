@@ -22,11 +22,12 @@ HASH_PATH = f"{STATE_FIELD}.file.hash"
 
 
 def fingerprint(*parts: object) -> str:
+    """Returns a short hash of values that JSON can hold. It is stored, so it must not change."""
     return content_hash(json.dumps(parts, sort_keys=True).encode())[:16]
 
 
 def file_status(path: str) -> str:
-    """Size and modification time: while they stay the same, the file need not be read again."""
+    """Returns the size and modification time. While they hold, a file is not read again."""
     try:
         status = os.stat(path)
     except OSError:
@@ -36,6 +37,14 @@ def file_status(path: str) -> str:
 
 @dataclass(frozen=True)
 class FileRecord:
+    """What a file held when it was last read.
+
+    Attributes:
+        hash: The hash of its bytes.
+        status: What `file_status` gave then.
+        width: In pixels, after any rotation that the file asks for.
+    """
+
     hash: str
     status: str
     size_bytes: int
@@ -51,23 +60,34 @@ class FileRecord:
         return self.width * self.height
 
     def metadata(self, mime_type: str) -> fo.ImageMetadata:
-        sizes = {"size_bytes": self.size_bytes, "width": self.width, "height": self.height}
-        return fo.ImageMetadata(mime_type=mime_type, num_channels=3, **sizes)
+        return fo.ImageMetadata(
+            size_bytes=self.size_bytes,
+            mime_type=mime_type,
+            width=self.width,
+            height=self.height,
+            num_channels=3,
+        )
 
     def confirmed(self, path: str) -> "FileRecord | None":
-        """This record if the file still holds the same bytes, even if it was moved or touched."""
+        """Returns the record if the file holds the same bytes, even if moved or touched."""
         status = file_status(path)
         if status == self.status:
             return self
         try:
-            return replace(self, status=status) if file_hash(path) == self.hash else None
+            is_same = file_hash(path) == self.hash
         except OSError as error:
             raise unreadable(error) from error
+        return replace(self, status=status) if is_same else None
 
 
 @dataclass
 class SampleState:
-    """`done` holds, for each task, the fingerprint of the file and recipe that it last ran on."""
+    """Our record on a sample.
+
+    Attributes:
+        file: None until the file has been read.
+        done: For each task, the fingerprint of the file and recipe that it last ran on.
+    """
 
     file: FileRecord | None = None
     done: dict[str, str] = field(default_factory=dict)
@@ -86,6 +106,7 @@ class SampleState:
         """Sets only what changed, so that two steps running at once keep each other's records."""
         if not sample.get(STATE_FIELD):
             return {STATE_FIELD: self.to_document()}
+
         before = SampleState.of(sample)
         update: Document = {
             f"{STATE_FIELD}.done.{key}": mark

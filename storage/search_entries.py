@@ -5,84 +5,122 @@ it is right after samples are added or deleted, after a clone and after `checkou
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import fiftyone as fo
 import numpy as np
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from numpy.typing import NDArray
 
-from agenticvision.storage import database
+from agenticvision.storage.database import change_mark, dataset_of, sample_collection
 from agenticvision.storage.labels import boxes_in
-from agenticvision.storage.sample_state import HASH_PATH, STATE_FIELD
-from agenticvision.storage.vectors import VectorStore
+from agenticvision.storage.sample_state import HASH_PATH
+from agenticvision.storage.samples import value_at
+from agenticvision.storage.vector_matrix import Rows
+from agenticvision.storage.vectors import NOT_EMBEDDED, VectorStore
 from agenticvision.storage.views import ids_in, is_whole
 
-_ID = "S24"
+_ID_TYPE = "S24"  # An id in hexadecimal, which takes a third of the memory of a Python string.
 
 
 @dataclass(frozen=True)
 class Entries:
-    """A row for each image, object or embedded frame. A video's frames follow each other in time.
+    """One entry for each image, object or embedded frame. A video's frames are in time order.
 
     Attributes:
-        ids: Of the object, or else of the sample.
-        rows: In the store's memory; -1 for what is not embedded yet.
+        sample_ids: The sample that each entry belongs to.
+        ids: The id of the object, or else that of the sample.
+        rows: Where its vector is in the store's memory, or `NOT_EMBEDDED`.
         spans: Shaped (N, 2): the seconds for which a frame stands. NaN for anything else.
     """
 
     sample_ids: NDArray[np.bytes_]
     ids: NDArray[np.bytes_]
-    rows: NDArray[np.int64]
+    rows: Rows
     spans: NDArray[np.float64]
 
-    def __getitem__(self, which: Any) -> "Entries":
-        return replace(self, **{f.name: getattr(self, f.name)[which] for f in fields(self)})
-
-    @property
-    def missing(self) -> list[str]:
-        """The ids of the samples that have something still to embed."""
-        return [key.decode() for key in np.unique(self.sample_ids[self.rows < 0])]
+    def where(self, mask: NDArray[np.bool_]) -> "Entries":
+        if mask.all():
+            return self
+        return Entries(self.sample_ids[mask], self.ids[mask], self.rows[mask], self.spans[mask])
 
     @property
     def embedded(self) -> "Entries":
-        return self if self.rows.min(initial=0) >= 0 else self[self.rows >= 0]
+        return self.where(self.rows != NOT_EMBEDDED)
+
+    @property
+    def unembedded_samples(self) -> list[ObjectId]:
+        """The samples that have something still to embed."""
+        sample_ids = np.unique(self.sample_ids[self.rows == NOT_EMBEDDED])
+        return [ObjectId(sample_id.decode()) for sample_id in sample_ids]
 
 
 def object_key(image_hash: str, box: Sequence[float]) -> str:
-    return f"{image_hash}#{','.join(f'{value:.4f}' for value in box)}"
+    """Returns the key of an object's vector. A box that is moved gets a new one."""
+    coordinates = ",".join(f"{value:.4f}" for value in box)
+    return f"{image_hash}#{coordinates}"
 
 
 def entries_of(
     samples: SampleCollection, store: VectorStore, objects: str | None = None
 ) -> Entries:
-    dataset = database.dataset_of(samples)
-    marks = database.change_mark(dataset), store.change_mark()
-    everything = _read(dataset.name, store, objects, marks)
+    """Returns the entries that a view shows: of its files, or of its boxes in `objects`."""
+    dataset = dataset_of(samples)
+    marks = change_mark(dataset), store.change_mark()
+    entries = _read_entries(dataset.name, store, objects, marks)
     if is_whole(samples):
-        return everything
-    return everything[np.isin(everything.ids, np.array(ids_in(samples, objects), _ID))]
+        return entries
+
+    shown_ids = np.array(ids_in(samples, objects), _ID_TYPE)
+    return entries.where(np.isin(entries.ids, shown_ids))
 
 
 @lru_cache(maxsize=8)
-def _read(name: str, store: VectorStore, objects: str | None, marks: object) -> Entries:
-    dataset, wanted = fo.load_dataset(name), [HASH_PATH]
+def _read_entries(name: str, store: VectorStore, objects: str | None, marks: object) -> Entries:
+    """`marks` only key the cache."""
+    dataset = fo.load_dataset(name)
     if objects:
-        wanted += [f"{objects}.detections.{name}" for name in ("_id", "bounding_box")]
-    sample_ids, ids, keys = [], [], []
-    for sample in database.sample_collection(dataset).find({}, wanted):
+        return _object_entries(dataset, store, objects)
+
+    sample_ids = []
+    hashes = []
+    for sample in sample_collection(dataset).find({}, [HASH_PATH]):
+        sample_ids.append(str(sample["_id"]))
+        hashes.append(value_at(sample, HASH_PATH) or "")
+
+    if dataset.media_type == "video":
+        return _frame_entries(sample_ids, hashes, store)
+    return _still_entries(sample_ids, sample_ids, store.rows_of(hashes))
+
+
+def _object_entries(dataset: fo.Dataset, store: VectorStore, field: str) -> Entries:
+    paths = [HASH_PATH, f"{field}.detections._id", f"{field}.detections.bounding_box"]
+    sample_ids = []
+    label_ids = []
+    keys = []
+    for sample in sample_collection(dataset).find({}, paths):
         sample_id = str(sample["_id"])
-        key = ((sample.get(STATE_FIELD) or {}).get("file") or {}).get("hash", "")
-        for box in boxes_in(sample.get(objects)) if objects else [None]:
+        image_hash = value_at(sample, HASH_PATH) or ""
+        for detection in boxes_in(sample.get(field)):
             sample_ids.append(sample_id)
-            ids.append(str(box["_id"]) if box else sample_id)
-            keys.append(object_key(key, box["bounding_box"]) if box else key)
-    if dataset.media_type != "video":
-        spans = np.broadcast_to(np.nan, (len(keys), 2))
-        return Entries(np.array(sample_ids, _ID), np.array(ids, _ID), store.rows_of(keys), spans)
-    videos = [store.frames_of(key) for key in keys]
-    repeated = np.repeat(np.array(ids, _ID), [len(rows) for rows, _ in videos])
-    rows = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in videos)])
-    return Entries(repeated, repeated, rows, np.vstack([np.empty((0, 2)), *(s for _, s in videos)]))
+            label_ids.append(str(detection["_id"]))
+            keys.append(object_key(image_hash, detection["bounding_box"]))
+    return _still_entries(sample_ids, label_ids, store.rows_of(keys))
+
+
+def _still_entries(sample_ids: list[str], ids: list[str], rows: Rows) -> Entries:
+    no_spans = np.broadcast_to(np.nan, (len(rows), 2))
+    return Entries(np.array(sample_ids, _ID_TYPE), np.array(ids, _ID_TYPE), rows, no_spans)
+
+
+def _frame_entries(sample_ids: list[str], hashes: list[str], store: VectorStore) -> Entries:
+    videos = [store.frames_of(video_hash) for video_hash in hashes]
+    frame_counts = [len(video.rows) for video in videos]
+    ids = np.repeat(np.array(sample_ids, _ID_TYPE), frame_counts)
+
+    # The empty arrays give the shape to a dataset without videos.
+    rows = np.concatenate([np.empty(0, np.int64), *(video.rows for video in videos)])
+    spans = np.concatenate([np.empty((0, 2)), *(video.spans for video in videos)])
+    return Entries(ids, ids, rows, spans)

@@ -1,8 +1,9 @@
-"""From similarities to hits."""
+"""Ranks a dataset's entries by their similarity to a query, and joins frames into moments."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,13 @@ from agenticvision.vision.pixels import Floats
 
 @dataclass(frozen=True)
 class Match:
-    """
+    """An image, an object or a moment of a video that is near a query.
+
     Attributes:
         score: The cosine similarity; for a moment, that of its best frame.
-        label_id: Of the object, where objects were searched.
-        start: Of a moment in a video, in seconds.
+        label_id: The id of the object, where objects were searched.
+        start: When a moment begins, in seconds.
+        end: When it ends.
     """
 
     sample_id: str
@@ -28,60 +31,92 @@ class Match:
     end: float | None = None
 
 
+class Moment(NamedTuple):
+    """Frames that follow each other, given by their places among the entries."""
+
+    best: int
+    first: int
+    last: int
+
+
 def best_matches(
     entries: Entries, store: VectorStore, query: Floats, k: int | None, reverse: bool = False
 ) -> list[Match]:
+    """Returns the `k` nearest, or all, best first. With `reverse`, it returns the farthest."""
     entries = entries.embedded
-    if not len(entries.rows):
+    if len(entries.rows) == 0:
         return []
+
     scores = store.similarities(entries.rows, query / np.linalg.norm(query))
-    merits = -scores if reverse else scores
+    ranked_by = -scores if reverse else scores
+
     is_video = not np.isnan(entries.spans[0, 0])
-    found = moments(merits, entries.sample_ids) if is_video else _singly(merits, k)
-    return [
-        Match(
-            entries.sample_ids[best].decode(),
-            float(scores[best]),
-            entries.ids[best].decode() if entries.ids[best] != entries.sample_ids[best] else None,
-            float(entries.spans[first, 0]) if is_video else None,
-            float(entries.spans[last, 1]) if is_video else None,
-        )
-        for best, first, last in islice(found, k)
-    ]
+    if is_video:
+        found = islice(moments(ranked_by, entries.sample_ids), k)
+        return [_moment_match(entries, scores, moment) for moment in found]
+    return [_still_match(entries, scores, place) for place in _highest(ranked_by, k)]
 
 
-def moments(scores: Floats, videos: NDArray[np.bytes_]) -> Iterator[tuple[int, int, int]]:
-    """The best, first and last frame of each moment, best first. No two of them touch.
+def moments(scores: Floats, video_ids: NDArray[np.bytes_]) -> Iterator[Moment]:
+    """Yields moments, best first. No two of them touch.
 
-    A moment reaches as far from its peak as frames score nearer to it than to the usual frame.
+    A moment reaches as far from its peak as frames score nearer to it than to the median frame.
+
+    Args:
+        scores: One for each frame. A video's frames follow each other in time.
+        video_ids: The video of each frame.
     """
-    usual = float(np.median(scores))
-    taken, kept = np.zeros((2, len(scores)), bool)
+    median = float(np.median(scores))
+    is_visited = np.zeros(len(scores), bool)
+    is_in_moment = np.zeros(len(scores), bool)
 
-    def neighbours(row: int, other: int) -> bool:
-        return 0 <= other < len(scores) and videos[other] == videos[row]
+    def in_same_video(frame: int, other: int) -> bool:
+        return 0 <= other < len(scores) and video_ids[other] == video_ids[frame]
 
-    def reach(row: int, step: int, lowest: float) -> int:
+    def extend(peak: int, direction: int) -> int:
+        lowest_score = min((scores[peak] + median) / 2, scores[peak])
+        frame = peak + direction
         while (
-            neighbours(row, row + step) and not taken[row + step] and scores[row + step] >= lowest
+            in_same_video(peak, frame) and not is_visited[frame] and scores[frame] >= lowest_score
         ):
-            row += step
-        return row
+            frame += direction
+        return frame - direction
 
     for peak in map(int, np.argsort(-scores, kind="stable")):
-        if taken[peak]:
+        if is_visited[peak]:
             continue
-        lowest = min((scores[peak] + usual) / 2, scores[peak])
-        first, last = reach(peak, -1, lowest), reach(peak, 1, lowest)
-        taken[first : last + 1] = True
-        # What borders on a better moment is only its slope.
-        if not any(neighbours(peak, row) and kept[row] for row in (first - 1, last + 1)):
-            kept[first : last + 1] = True
-            yield peak, first, last
+        first = extend(peak, -1)
+        last = extend(peak, 1)
+        is_visited[first : last + 1] = True
+
+        # What borders on a better moment is only that one's slope.
+        borders = [frame for frame in (first - 1, last + 1) if in_same_video(peak, frame)]
+        if not is_in_moment[borders].any():
+            is_in_moment[first : last + 1] = True
+            yield Moment(peak, first, last)
 
 
-def _singly(scores: Floats, k: int | None) -> Iterator[tuple[int, int, int]]:
-    rows = np.arange(len(scores))
+def _highest(scores: Floats, k: int | None) -> list[int]:
+    """Returns the places of the `k` highest scores. Equal ones keep their order."""
+    places = np.arange(len(scores))
     if k is not None and k < len(scores):
-        rows = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
-    return ((row, row, row) for row in rows[np.argsort(-scores[rows], kind="stable")].tolist())
+        kth_highest = np.partition(scores, -k)[-k]
+        places = np.flatnonzero(scores >= kth_highest)
+    order = np.argsort(-scores[places], kind="stable")
+    return places[order][:k].tolist()
+
+
+def _still_match(entries: Entries, scores: Floats, place: int) -> Match:
+    sample_id = entries.sample_ids[place].decode()
+    own_id = entries.ids[place].decode()
+    label_id = None if own_id == sample_id else own_id
+    return Match(sample_id, float(scores[place]), label_id)
+
+
+def _moment_match(entries: Entries, scores: Floats, moment: Moment) -> Match:
+    return Match(
+        sample_id=entries.sample_ids[moment.best].decode(),
+        score=float(scores[moment.best]),
+        start=float(entries.spans[moment.first, 0]),
+        end=float(entries.spans[moment.last, 1]),
+    )

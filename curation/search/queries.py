@@ -1,8 +1,6 @@
-"""From a query to hits, and from hits to a view."""
+"""Checks a search, and turns its text or picture into a vector."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import fiftyone as fo
@@ -11,115 +9,82 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.access import allowed_path
-from agenticvision.core.errors import AgenticVisionError, UnreadableImageError, unknown_name
-from agenticvision.curation.search.embedding import EmbedTask, index_keys
-from agenticvision.storage import database
-from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.samples import read_samples
+from agenticvision.core.errors import (
+    InvalidInputError,
+    NotFoundError,
+    UnreadableImageError,
+    unknown_name,
+)
+from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.storage.database import dataset_of
 from agenticvision.storage.search_entries import entries_of
-from agenticvision.storage.search_ranking import Match, best_matches
-from agenticvision.storage.views import image_view, is_generated, patches_field, require_samples
+from agenticvision.storage.views import has_samples, image_view, is_generated, patches_field
 from agenticvision.vision.encoders import load_encoder
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Floats
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hit(Match):
-    dataset: str
-    filepath: str
+def searched_objects(samples: SampleCollection, objects: str | None) -> str | None:
+    """Checks that the samples can be searched, and returns the field of boxes to search, if any.
 
-    def __str__(self) -> str:
-        moment = "" if self.start is None else f" from {self.start:.1f} to {self.end:.1f} s"
-        return f"{self.score:.3f} {self.dataset}: {self.filepath}{moment}"
-
-
-def searchable(samples: SampleCollection, objects: str | None) -> str | None:
-    """Checks a request, and returns the field of its objects: a patches view has its own."""
+    A view of patches brings its own field.
+    """
     objects = objects or patches_field(samples)
     if samples.media_type != "video":
-        image_view(samples)
+        image_view(samples)  # It refuses other media.
     elif objects or is_generated(samples):
-        raise AgenticVisionError("Videos are searched whole, not by their objects or clips.")
-    boxes = database.dataset_of(samples).get_field_schema(embedded_doc_type=fo.Detections)
-    if objects and objects not in boxes:
-        raise unknown_name("field of boxes", objects, boxes)
+        raise InvalidInputError("Videos are searched whole, not by their objects or clips.")
+
+    box_fields = dataset_of(samples).get_field_schema(embedded_doc_type=fo.Detections)
+    if objects and objects not in box_fields:
+        raise unknown_name("field of boxes", objects, box_fields)
     return objects
 
 
 def query_vector(
     text: str | None, likes: Sequence[str], datasets: Sequence[fo.Dataset], task: EmbedTask
 ) -> Floats:
+    """Embeds the text, or else averages `likes`: image files, or ids of samples in `datasets`."""
     text = (text or "").strip()
     if bool(text) == bool(likes):
-        raise AgenticVisionError("Search needs either a text or an image to go by, but not both.")
+        raise InvalidInputError("Search needs either a text or an image to go by, but not both.")
     if text:
         return np.asarray(load_encoder(task.model).embed_texts([text])[0])
-    return np.mean([_vector_of(like, datasets, task) for like in likes], axis=0)
+
+    vectors = []
+    for like in likes:
+        if ObjectId.is_valid(like):
+            vectors.append(_vector_of_sample(_find_sample(like, datasets), task))
+        else:
+            vectors.append(_vector_of_file(Path(like), task))
+    return np.mean(vectors, axis=0)
 
 
-def find(
-    samples: SampleCollection, query: Floats, k: int, task: EmbedTask, objects: str | None = None
-) -> list[Hit]:
-    dataset = database.dataset_of(samples)
-    entries = entries_of(samples, task.store, objects)
-    if not len(entries.rows):
-        require_samples(samples)
-    if missing := entries.missing:
-        task.run(dataset.select(missing), objects)
-        entries = entries_of(samples, task.store, objects)
-    if not index_keys(dataset):
-        task.register_index(dataset)
-    matches = best_matches(entries, task.store, query, k)
-    stored = read_samples(dataset, [ObjectId(m.sample_id) for m in matches], ["filepath"])
-    paths = {str(sample["_id"]): sample["filepath"] for sample in stored}
-    return [Hit(**vars(m), dataset=dataset.name, filepath=paths[m.sample_id]) for m in matches]
+def _vector_of_file(path: Path, task: EmbedTask) -> Floats:
+    path = allowed_path(path)
+    try:
+        pixels = load_image(path).pixels
+    except UnreadableImageError as error:
+        raise InvalidInputError(f"Cannot search by {path}: {error}.") from error
+    return np.asarray(task.embed([pixels])[0])
 
 
-def as_view(samples: SampleCollection, hits: Sequence[Hit], objects: str | None) -> fo.DatasetView:
-    sample_ids = list(dict.fromkeys(hit.sample_id for hit in hits))
-    if objects and patches_field(samples) != objects:
-        samples = database.dataset_of(samples).select(sample_ids).to_patches(objects)
-    if objects:
-        return samples.select([hit.label_id for hit in hits], ordered=True)
-    found = samples.select(sample_ids, ordered=True)
-    return _as_clips(found, hits) if samples.media_type == "video" and hits else found
-
-
-def _as_clips(videos: fo.DatasetView, hits: Sequence[Hit]) -> fo.DatasetView:
-    """The App turns a frame's number into a time by the mean rate, also where the rate varies."""
-    ids, rates = videos.values(["id", "metadata.frame_rate"])
-    rate_of = dict(zip(ids, rates, strict=True))
-    by_place = {}
-    for hit in hits:
-        first, last = (round((time or 0) * rate_of[hit.sample_id]) for time in (hit.start, hit.end))
-        by_place[hit.sample_id, first + 1, max(last, first + 1)] = hit
-    supports = defaultdict(list)
-    for sample_id, *support in by_place:
-        supports[sample_id].append(support)
-    others = [PREVIEW_FIELD] if videos.has_field(PREVIEW_FIELD) else []
-    clips = videos.to_clips([supports[key] for key in ids], other_fields=others)
-    made = zip(*clips.values(["id", "sample_id", "support"]), strict=True)
-    clip_ids = {(sample_id, *support): key for key, sample_id, support in made}
-    for name in ("score", "start", "end"):
-        values = {clip_ids[place]: getattr(hit, name) for place, hit in by_place.items()}
-        clips.set_values(name, values, key_field="id", progress=False)
-    return clips.select([clip_ids[place] for place in by_place], ordered=True)
-
-
-def _vector_of(like: str, datasets: Sequence[fo.Dataset], task: EmbedTask) -> Floats:
-    """A video stands for the mean of its frames."""
-    if not ObjectId.is_valid(like):
-        path = allowed_path(Path(like))
-        try:
-            return np.asarray(task.embed([load_image(path).pixels])[0])
-        except UnreadableImageError as error:
-            raise AgenticVisionError(f"Cannot search by {path}: {error}.") from error
+def _find_sample(sample_id: str, datasets: Sequence[fo.Dataset]) -> fo.DatasetView:
     for dataset in datasets:
-        if len(sample := dataset.select(like)):
-            skipped = task.run(sample).skipped if entries_of(sample, task.store).missing else []
-            if not len(rows := entries_of(sample, task.store).embedded.rows):
-                raise AgenticVisionError(f"Cannot search by {': '.join(skipped[0])}.")
-            return np.asarray(task.store.vectors_at(rows).mean(axis=0))
+        sample = dataset.select(sample_id)
+        if has_samples(sample):
+            return sample
     names = " or ".join(dataset.name for dataset in datasets)
-    raise AgenticVisionError(f"{names} has no sample with the id {like}.")
+    raise NotFoundError(f"{names} has no sample with the id {sample_id}.")
+
+
+def _vector_of_sample(sample: fo.DatasetView, task: EmbedTask) -> Floats:
+    """A video stands for the mean of its frames."""
+    skipped = []
+    if entries_of(sample, task.store).unembedded_samples:
+        skipped = task.run(sample).skipped
+
+    rows = entries_of(sample, task.store).embedded.rows
+    if len(rows) == 0:
+        raise InvalidInputError(f"Cannot search by {skipped[0].path}: {skipped[0].reason}.")
+    return np.asarray(task.store.vectors_at(rows).mean(axis=0))

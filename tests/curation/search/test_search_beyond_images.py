@@ -114,7 +114,7 @@ def test_neighbouring_hits_are_one_moment():
 
 
 def test_the_matrix_grows_across_blocks(monkeypatch):
-    monkeypatch.setattr(vector_matrix, "_BLOCK", 7)
+    monkeypatch.setattr(vector_matrix, "_ROWS_A_BLOCK", 7)
     grown, vectors = (
         vector_matrix.GrowingMatrix(),
         np.random.default_rng(0).random((200, 3), np.float32),
