@@ -7,45 +7,57 @@ from typing import Any
 import fiftyone as fo
 from pydantic import BaseModel
 
+_MOMENT_FIELDS = ("start", "end")
+
 
 def as_text(outcome: object) -> str:
+    """Writes a view or a list as one line for each member, and anything else as it prints."""
     if isinstance(outcome, fo.DatasetView):
-        return "\n".join(map(_line, _plain(outcome))) or "Nothing was found."
+        lines = [_sample_line(row) for row in _sample_rows(outcome)]
+        return "\n".join(lines) or "Nothing was found."
     if isinstance(outcome, list):
         return "\n".join(map(str, outcome)) or "There are none yet."
     return str(outcome)
 
 
 def as_json(outcome: object) -> dict[str, Any]:
-    plain = _plain(outcome)
+    """Returns a report's attributes. What is no record comes under the key "results"."""
+    plain = _as_plain(outcome)
     return plain if isinstance(plain, dict) else {"results": plain}
 
 
-def _is_moments(view: fo.DatasetView) -> bool:
-    return all(map(view.has_field, ("support", "start", "end")))
+def _sample_rows(view: fo.DatasetView) -> list[dict[str, Any]]:
+    """Returns each sample's id and path. A moment that was found in a video has its times too."""
+    names = ["id", "filepath"]
+    if all(view.has_field(name) for name in ("support", *_MOMENT_FIELDS)):
+        names += _MOMENT_FIELDS
+
+    rows = zip(*view.values(names), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def _line(found: dict[str, Any]) -> str:
-    moment = f" from {found['start']:.1f} to {found['end']:.1f} s" if "start" in found else ""
-    return f"{found['filepath']}{moment}"
+def _sample_line(row: dict[str, Any]) -> str:
+    if "start" in row:
+        return f"{row['filepath']} from {row['start']:.1f} to {row['end']:.1f} s"
+    return str(row["filepath"])
 
 
-def _plain(value: Any) -> Any:
+def _as_plain(value: Any) -> Any:
     if isinstance(value, fo.Dataset):
         return value.name
     if isinstance(value, fo.DatasetView):
-        names = ["id", "filepath", *(("start", "end") if _is_moments(value) else ())]
-        return [
-            dict(zip(names, row, strict=True)) for row in zip(*value.values(names), strict=True)
-        ]
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return value._asdict()
+        return _sample_rows(value)
+    if isinstance(value, datetime):
+        return value.isoformat()
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json")
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return value._asdict()
+
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: _as_plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _as_plain(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value.isoformat() if isinstance(value, datetime) else value
+        return [_as_plain(item) for item in value]
+    return value

@@ -15,7 +15,7 @@ from agenticvision.core.settings import settings
 from agenticvision.engine.edit import EDITED_REASON, Edit, editing
 from agenticvision.engine.hand_edits import HandEdits
 from agenticvision.engine.progress import progress_bar
-from agenticvision.engine.ray_workers import cluster_for
+from agenticvision.engine.ray_cluster import cluster_for
 from agenticvision.engine.reports import Report, Skipped
 from agenticvision.engine.task import Task
 from agenticvision.engine.worker import SampleResult, Worker, checked_item, due_tasks

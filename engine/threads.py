@@ -12,19 +12,30 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_THREADS = 8  # More only fight over the interpreter.
-_PIXELS_AHEAD = 100_000_000
+_ITEMS_AHEAD_A_THREAD = 3
+_MOST_PIXELS_AHEAD = 100_000_000
 
 
 def in_threads(
     function: Callable[[T], R], items: Iterable[T], pixels_in: Callable[[T], int]
 ) -> Iterator[R]:
-    """Like `map`, in order. Decoders and models release the GIL, so threads are enough."""
+    """Works like `map`, in order. Decoders and models release the GIL, so threads are enough."""
     threads = min(cpu_count(), _MAX_THREADS)
+    most_ahead = _ITEMS_AHEAD_A_THREAD * threads
+
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[tuple[Future[R], int]] = deque()
+        pixels_ahead = 0
         for item in items:
-            pending.append((pool.submit(copy_context().run, function, item), pixels_in(item)))
-            while len(pending) > 3 * threads or sum(size for _, size in pending) > _PIXELS_AHEAD:
-                yield pending.popleft()[0].result()
+            pixels = pixels_in(item)
+            pending.append((pool.submit(copy_context().run, function, item), pixels))
+            pixels_ahead += pixels
+
+            while len(pending) > most_ahead or pixels_ahead > _MOST_PIXELS_AHEAD:
+                oldest, pixels = pending.popleft()
+                pixels_ahead -= pixels
+                yield oldest.result()
+
         while pending:
-            yield pending.popleft()[0].result()
+            oldest, _ = pending.popleft()
+            yield oldest.result()

@@ -21,14 +21,16 @@ class VectorTask(Task):
         self.fields = {}
 
     @abstractmethod
-    def embed(self, images: Sequence[Pixels]) -> Floats: ...
+    def embed(self, images: Sequence[Pixels]) -> Floats:
+        """Returns a row for each image."""
 
     def is_current(self, item: Item) -> bool:
         return bool(self.store.known([item.file.hash]))
 
     def mark_done(self, item: Item) -> None:
-        pass
+        """The vector in the store is the mark."""
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        self.store.add([item.file.hash for item in items], self.embed([i.pixels for i in items]))
+        vectors = self.embed([item.pixels for item in items])
+        self.store.add([item.file.hash for item in items], vectors)
         return [{} for _ in items]

@@ -74,7 +74,7 @@ def test_a_killed_worker_loses_and_repeats_no_sample(cluster, name, tmp_path, mo
                 next(
                     p
                     for p in psutil.Process().children(recursive=True)
-                    if "_Actor" in "".join(p.cmdline())
+                    if "WorkerActor" in "".join(p.cmdline())
                 )
             )
             killed[0].send_signal(signal.SIGKILL)
