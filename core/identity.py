@@ -11,6 +11,7 @@ _via = ContextVar("via", default="Python")
 
 
 def author() -> str:
+    """Returns the signed-in user, or else the name of this machine's account."""
     try:
         return settings().user or getpass.getuser()
     except (KeyError, OSError):  # In a container, the user may have a number and no name.
@@ -18,6 +19,7 @@ def author() -> str:
 
 
 def via() -> str:
+    """Returns what the author works through, such as "Python" or the App."""
     return _via.get()
 
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from agenticvision.core.errors import AgenticVisionError, first_line
+from agenticvision.core.errors import UnavailableError, first_line
 from agenticvision.core.settings import settings
 
 if TYPE_CHECKING:
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
+    """Imports an optional library. If it is absent, the error names the extra that brings it."""
     if importlib.util.find_spec(module) is None:
-        raise AgenticVisionError(
+        raise UnavailableError(
             f"This needs {module}, which is not installed; install AgenticVision with its "
             f"[{extra}] extra, then run `agv setup`."
         )
@@ -30,7 +31,9 @@ def quiet_transformers() -> Iterator[None]:
     """Holds back the tables and bars that transformers prints even when a model loads well."""
     from transformers.utils import logging
 
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    verbosity = logging.get_verbosity()
+    had_bars = logging.is_progress_bar_enabled()
+
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
@@ -42,29 +45,36 @@ def quiet_transformers() -> Iterator[None]:
 
 
 def torch_device(given: str | None = None) -> "torch.device":
-    """The device that is given or named by `AGV_DEVICE`, or else the best one at hand."""
+    """Returns the device that is given or named by `AGV_DEVICE`, or else the best one at hand."""
     import torch
 
-    if name := given or settings().device:
-        try:
-            return torch.empty(0, device=name).device
-        except (RuntimeError, AssertionError) as error:
-            raise AgenticVisionError(
-                f"{'device' if given else 'AGV_DEVICE'}={name} is unusable: {first_line(error)}."
-            ) from error
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    name = given or settings().device
+    if not name:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        setting = "device" if given else "AGV_DEVICE"
+        raise UnavailableError(f"{setting}={name} is unusable: {first_line(error)}.") from error
 
 
 def fast_precision(device: "torch.device") -> AbstractContextManager[object]:
-    """bfloat16 on processors that have it in hardware, where it more than doubles the speed."""
+    """Uses bfloat16 on processors that have it in hardware, where it doubles the speed."""
     import torch
 
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast("cpu", torch.bfloat16, enabled=native)
+    is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=is_native)
 
 
 def release_freed_memory() -> None:
-    """torch keeps a small record for each image size that it meets, between its large buffers.
-    glibc then holds on to all that was freed around them: about 15 MB a size."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """Gives freed memory back to the system.
+
+    torch keeps a small record for each image size that it meets, between its large buffers. glibc
+    then holds on to all that was freed around them, which is about 15 MB for each size.
+    """
+    if sys.platform != "linux":
+        return
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "malloc_trim"):  # musl has none.
+        libc.malloc_trim(0)

@@ -13,8 +13,10 @@ _SWITCHES = {
 
 
 def switch_off() -> None:
-    """Through the environment, so that it holds in the App's server and in workers too."""
+    """Works through the environment, so that it holds in the App's server and in workers too."""
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)
+
+    # FiftyOne reads the environment once, and the user may have imported it before us.
     if config := getattr(sys.modules.get("fiftyone"), "config", None):
         config.do_not_track = True
