@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urljoin
@@ -29,16 +29,24 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(*words: str) -> Iterator[str]:
+def serving(*arguments: str) -> Iterator[str]:
     """Yields the link that `agv app` prints."""
-    command = [sys.executable, "-m", "agenticvision", "app", *words, "--no-browser"]
-    with subprocess.Popen([*command, "--port", str(free_port())], stdout=subprocess.PIPE) as server:
+    command = [sys.executable, "-m", "agenticvision", "app", *arguments]
+    command += ["--no-browser", "--port", str(free_port())]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            links = (re.search(rb"http\S+[^\s.]", line) for line in server.stdout or ())
-            yield next(filter(None, links))[0].decode()
+            yield _first_link(server.stdout or ())
         finally:
             server.terminate()
             server.communicate()
+
+
+def _first_link(lines: Iterable[str]) -> str:
+    for line in lines:
+        link = re.search(r"http\S+[^\s.]", line)
+        if link:
+            return link[0]
+    raise RuntimeError("The server ended before it printed its link.")
 
 
 @contextmanager
@@ -48,6 +56,7 @@ def browsing() -> Iterator[Page]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1920, "height": 1080})
         page.set_default_timeout(120_000)
+
         # The App asks for fonts and news, which would add the internet's delays.
         elsewhere = re.compile(r"^https?://(?!localhost)")
         page.route(elsewhere, lambda route: route.abort())
@@ -56,7 +65,7 @@ def browsing() -> Iterator[Page]:
 
 
 def client_of(link: str, token: str) -> httpx.AsyncClient:
-    """With as many connections as a browser opens. Any reply but a success raises."""
+    """Returns a client that opens as many connections as a browser, and raises on any failure."""
 
     async def check(reply: httpx.Response) -> None:
         reply.raise_for_status()
@@ -71,20 +80,23 @@ def client_of(link: str, token: str) -> httpx.AsyncClient:
 
 
 async def graphql(client: httpx.AsyncClient, query: str, **variables: object) -> Any:
-    reply = (await client.post("/graphql", json={"query": query, "variables": variables})).json()
+    response = await client.post("/graphql", json={"query": query, "variables": variables})
+    reply = response.json()
     if reply.get("errors"):
         raise RuntimeError(reply["errors"][0]["message"])
     return reply["data"]
 
 
 def stage(name: str, **values: object) -> dict[str, Any]:
-    return {"_cls": f"fiftyone.core.stages.{name}", "kwargs": list(map(list, values.items()))}
+    """Returns a view stage as the App sends it."""
+    pairs = [[key, value] for key, value in values.items()]
+    return {"_cls": f"fiftyone.core.stages.{name}", "kwargs": pairs}
 
 
 async def load_thumbnails(
     client: httpx.AsyncClient, dataset: str, count: int, view: Sequence[object] = ()
 ) -> None:
-    """What the grid asks for to show a page."""
+    """Makes the requests with which the grid shows a page."""
     page = await graphql(client, _PAGE, dataset=dataset, view=view, count=count)
     paths = iter([edge["node"]["urls"][0]["url"] for edge in page["samples"]["edges"]])
 

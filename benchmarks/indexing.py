@@ -1,6 +1,6 @@
 """`build_index` against FiftyOne's `compute_similarity`, with the same model on the same photos.
 
-python -m benchmarks.indexing PHOTOS
+python -m benchmarks.indexing DATA/labelled/coco_val2017
 """
 
 import argparse
@@ -33,8 +33,11 @@ def main() -> None:
     options = parser.parse_args()
     paths = find_images(options.photos)[: options.count]
     model = foz.load_zoo_model("siglip-base-patch16-224-torch")
-    time_ours(paths[:2])  # Both load their models before the clock starts.
+
+    # Both load their models before the clock starts.
+    time_ours(paths[:2])
     time_fiftyone(paths[:2], model, 1)
+
     ours = time_ours(paths)
     theirs = {size: time_fiftyone(paths, model, size) for size in (1, 8)}
     show(

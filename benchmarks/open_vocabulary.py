@@ -1,20 +1,26 @@
 """Labelling by a set's own class names, against DETR with its classes mapped by name.
 
-python -m benchmarks.open_vocabulary FOLDER ship=boat
-python -m benchmarks.open_vocabulary FOLDER swimmer=person --rename person=swimmer
+python -m benchmarks.open_vocabulary DATA/labelled/ships ship=boat
+python -m benchmarks.open_vocabulary DATA/labelled/swimmers swimmer=person --rename person=swimmer
 """
 
 import argparse
 from pathlib import Path
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 
 import agenticvision as agv
 from agenticvision.vision.detection.hub import DETR
 from agenticvision.vision.detection.open_vocabulary import OpenVocabulary
-from benchmarks.common import labelled_dataset, mean_precision, seconds_for, show
+from benchmarks.common import LOW_CONFIDENCE, labelled_dataset, mean_precision, seconds_for, show
 
-CONFIDENCE = 0.05
+
+def at_default_confidence(samples: SampleCollection) -> dict[str, float]:
+    is_kept = fo.ViewField("confidence") >= OpenVocabulary.usual_confidence
+    kept = samples.filter_labels("auto_labels", is_kept, only_matches=False)
+    metrics = kept.evaluate_detections("auto_labels", progress=False).metrics()
+    return {"precision": metrics["precision"], "recall": metrics["recall"]}
 
 
 def main() -> None:
@@ -24,23 +30,26 @@ def main() -> None:
     parser.add_argument("--rename", nargs="*", default=[], help="old=new, before anything else")
     parser.add_argument("--tile", type=int)
     options = parser.parse_args()
-    by_detr = {theirs: ours for ours, theirs in (pair.split("=") for pair in options.classes)}
+    name_pairs = [pair.split("=") for pair in options.classes]
+    from_detr = {detr_name: own_name for own_name, detr_name in name_pairs}
+
     with labelled_dataset(options.folder) as dataset:
         agv.standardize_labels(dataset, options.rename, remove_non_classes=True, remember=False)
         held_out = dataset.match_tags("train", bool=False)
-        names = list(by_detr.values())
-        seconds = seconds_for(agv.auto_label, held_out, names, None, CONFIDENCE, tile=options.tile)
-        agv.auto_label(held_out, list(by_detr), DETR.name, CONFIDENCE, "plain")
-        is_kept = fo.ViewField("confidence") >= OpenVocabulary.usual_confidence
-        usual = held_out.filter_labels("auto_labels", is_kept, only_matches=False)
-        counts = usual.evaluate_detections("auto_labels", progress=False).metrics()
+
+        own_names = list(from_detr.values())
+        seconds = seconds_for(
+            agv.auto_label, held_out, own_names, confidence=LOW_CONFIDENCE, tile=options.tile
+        )
+        agv.auto_label(held_out, list(from_detr), DETR.name, LOW_CONFIDENCE, field="plain")
+
         show(
             {
                 "images": len(held_out),
                 "boxes": held_out.count("ground_truth.detections"),
                 "open_vocabulary": mean_precision(held_out, "auto_labels"),
-                "plain": mean_precision(held_out.map_labels("plain", by_detr), "plain"),
-                "at_the_default_confidence": {k: counts[k] for k in ("precision", "recall")},
+                "plain": mean_precision(held_out.map_labels("plain", from_detr), "plain"),
+                "at_the_default_confidence": at_default_confidence(held_out),
                 "seconds_an_image": seconds / len(held_out),
             }
         )

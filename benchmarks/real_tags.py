@@ -1,8 +1,8 @@
 """Tags on real photos, by class and by source, and whether they survive a change of size.
 
-    python -m benchmarks.real_tags PHOTOS
+    python -m benchmarks.real_tags DATA/real_test --resize 0.7
 
-PHOTOS has a folder for each kind and one named "clean". A file's name starts with its source and
+There is a folder for each kind, and one named "clean". A file's name starts with its source and
 an underscore. Set AGV_PERCEIVER to measure a vision-language model.
 """
 
@@ -19,25 +19,57 @@ from agenticvision.vision.pixels import shrink_to
 from benchmarks.common import scratch_dataset, show, tags_of
 
 BLURS = {"motion_blur", "defocus_blur"}
+CLEAN = "clean"
 
 
-def verdict(tags: set[str]) -> set[str]:
-    """People do not agree on which blur a real photo has, so either counts."""
-    return {"blur" if tag in BLURS else tag for tag in tags} - {"low_resolution"}
+def as_class(kind: str) -> str:
+    """It is often unclear which blur a real photo has, so either counts."""
+    return "blur" if kind in BLURS else kind
 
 
-def is_right(path: Path, tags: set[str]) -> bool:
-    return not tags if path.parent.name == "clean" else verdict({path.parent.name}) <= verdict(tags)
+def classes_in(tags: set[str]) -> set[str]:
+    return {as_class(tag) for tag in tags if tag != "low_resolution"}
 
 
-def tags_when_resaved(paths: list[Path], share: float) -> list[set[str]]:
+def is_right(true_class: str, tags: set[str]) -> bool:
+    if true_class == CLEAN:
+        return not tags
+    return true_class in classes_in(tags)
+
+
+def figures_for(paths: list[Path], found_tags: list[set[str]]) -> dict[str, object]:
+    hits_by_class = defaultdict(list)
+    hits_by_source = defaultdict(list)
+    faulty_tag_counts = []
+    for path, tags in zip(paths, found_tags, strict=True):
+        true_class = as_class(path.parent.name)
+        source = path.name.partition("_")[0]
+        hit = is_right(true_class, tags)
+        hits_by_class[true_class].append(hit)
+        hits_by_source[f"{true_class}, {source}"].append(hit)
+        if true_class != CLEAN:
+            faulty_tag_counts.append(len(tags))
+
+    recall = {name: np.mean(hits) for name, hits in hits_by_class.items() if name != CLEAN}
+    return {
+        "recall": recall,
+        "mean_recall": np.mean(list(recall.values())),
+        "clean_flagged": 1 - np.mean(hits_by_class[CLEAN]),
+        "tags_per_faulty_photo": np.mean(faulty_tag_counts),
+        "right_by_source": {
+            name: f"{sum(hits)} of {len(hits)}" for name, hits in hits_by_source.items()
+        },
+    }
+
+
+def tags_when_resized(paths: list[Path], share: float) -> list[set[str]]:
     with tempfile.TemporaryDirectory() as folder:
         copies = [Path(folder, f"{number}.jpg") for number in range(len(paths))]
         for path, copy in zip(paths, copies, strict=True):
             pixels = load_image(path).pixels
-            Image.fromarray(shrink_to(pixels, round(share * max(pixels.shape)))).save(
-                copy, quality=90
-            )
+            smaller = shrink_to(pixels, round(share * max(pixels.shape)))
+            Image.fromarray(smaller).save(copy, quality=90)
+
         with scratch_dataset(copies) as dataset:
             return tags_of(dataset)
 
@@ -45,32 +77,18 @@ def tags_when_resaved(paths: list[Path], share: float) -> list[set[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument(
-        "--resize", type=float, help="also save each photo at this share of its size"
-    )
+    parser.add_argument("--resize", type=float, help="also tag them at this share of their size")
     options = parser.parse_args()
     paths = find_images(options.photos)
+
     with scratch_dataset(paths) as dataset:
-        found = tags_of(dataset)
-    by_class, by_source = defaultdict(list), defaultdict(list)
-    for path, tags in zip(paths, found, strict=True):
-        (name,) = verdict({path.parent.name})
-        by_class[name].append(is_right(path, tags))
-        by_source[f"{name}, {path.name.split('_')[0]}"].append(is_right(path, tags))
-    recall = {name: np.mean(hits) for name, hits in by_class.items() if name != "clean"}
-    faulty = [tags for path, tags in zip(paths, found, strict=True) if path.parent.name != "clean"]
-    figures = {
-        "recall": recall,
-        "mean_recall": np.mean(list(recall.values())),
-        "clean_flagged": 1 - np.mean(by_class["clean"]),
-        "tags_per_faulty_photo": np.mean([len(tags) for tags in faulty]),
-        "right_by_source": {
-            name: f"{sum(hits)} of {len(hits)}" for name, hits in by_source.items()
-        },
-    }
+        found_tags = tags_of(dataset)
+    figures = figures_for(paths, found_tags)
+
     if options.resize:
-        pairs = zip(found, tags_when_resaved(paths, options.resize), strict=True)
-        figures["same_verdict_when_resized"] = np.mean([verdict(a) == verdict(b) for a, b in pairs])
+        pairs = zip(found_tags, tags_when_resized(paths, options.resize), strict=True)
+        are_same = [classes_in(before) == classes_in(after) for before, after in pairs]
+        figures["same_verdict_when_resized"] = np.mean(are_same)
     show(figures)
 
 

@@ -1,42 +1,35 @@
 """Has the assistant carry out each request of a file, on a fresh copy of real data.
 
-python -m benchmarks.run_requests REQUESTS LABELLED_FOLDER FAULTS CLIP
+    python -m benchmarks.run_requests DATA/labelled/traffic DATA/real_dev
 
-Every step is approved. The dataset has ten labelled images, a photo from each folder in FAULTS,
-three versions, and the class names and the folder `clips/pier` that the acceptance requests speak
-of. The hubs are set to a port that nothing listens on, so that collecting ends in its error.
+Every step is approved. The dataset has ten labelled images, a photo of each kind of fault, and
+three versions. The hubs are set to a port that nothing listens on, so collecting ends in its error.
 """
 
 import argparse
-import json
 import os
-import shutil
 import tempfile
 import time
 from collections import Counter
 from contextlib import chdir
-from itertools import cycle
 from pathlib import Path
 
 import fiftyone as fo
 
 import agenticvision as agv
+from agenticvision.vision.images import find_images
 from benchmarks.browser import free_port
-from benchmarks.common import scratch_dataset, show
+from benchmarks.common import labelled_dataset, show
+from benchmarks.planning import REQUESTS, read_requests
 
-IMAGES = 10
-SPELLINGS = ("Speed Boat", "speedboat", "motor_boat")
+LABELLED_IMAGES = 10
 
 
-def copy_of(original: fo.Dataset, faults: Path) -> fo.Dataset:
-    dataset = (
-        original.match({"ground_truth.detections.0": {"$exists": True}})
-        .take(IMAGES, seed=0)
-        .clone()
-    )
-    agv.ingest([min(each.glob("*.*g")) for each in sorted(faults.iterdir())], dataset)
-    for sample, name in zip(dataset.limit(3).iter_samples(autosave=True), cycle(SPELLINGS)):
-        sample.ground_truth.detections[0].label = name
+def small_copy(original: fo.Dataset, faults: Path) -> fo.Dataset:
+    with_boxes = original.match({"ground_truth.detections.0": {"$exists": True}})
+    dataset = with_boxes.take(LABELLED_IMAGES, seed=0).clone()
+    agv.ingest([find_images(folder)[0] for folder in sorted(faults.iterdir())], dataset)
+
     for number in (1, 2, 3):
         dataset.limit(number).tag_samples("seen")
         agv.commit(dataset, f"Round {number}")
@@ -44,34 +37,48 @@ def copy_of(original: fo.Dataset, faults: Path) -> fo.Dataset:
 
 
 def carry_out(request: str, dataset: fo.Dataset) -> str:
-    began, talk = time.monotonic(), agv.Conversation(dataset).say(request, approve=True)
+    """Returns how the conversation ended."""
+    start = time.monotonic()
+    talk = agv.Conversation(dataset).say(request, approve=True)
     while talk.pending:
         talk.approve()
-    outcome = talk.state if talk.turns[-1].tasks or talk.state == "failed" else "asked"
-    print(f"\n# {request} [{outcome}, {time.monotonic() - began:.0f} s]\n{talk}", flush=True)
+    seconds = time.monotonic() - start
+
+    only_asked = not talk.turns[-1].tasks and talk.state != "failed"
+    outcome = "asked" if only_asked else talk.state
+    print(f"\n# {request} [{outcome}, {seconds:.0f} s]\n{talk}", flush=True)
     return outcome
+
+
+def cut_off_hubs() -> None:
+    agv.plan("Describe it")  # The models' client reads the hub's true address first.
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    os.environ.update(HF_ENDPOINT=nowhere, AGV_KAGGLE_URL=nowhere)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("requests", "labelled", "faults", "clip"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
+    parser.add_argument("labelled", type=Path)
+    parser.add_argument("faults", type=Path)
+    parser.add_argument("--requests", type=Path, default=REQUESTS)
     options = parser.parse_args()
-    requests = [json.loads(line)["request"] for line in options.requests.read_text().splitlines()]
-    nowhere, outcomes = f"http://127.0.0.1:{free_port()}", Counter[str]()
-    with scratch_dataset([]) as original, tempfile.TemporaryDirectory() as work, chdir(work):
-        agv.ingest(options.labelled, original)
-        os.makedirs("clips/pier")
-        shutil.copy(options.clip, "clips/pier")
-        agv.plan("Describe it")  # So that the hub's client has its true address, for the models.
-        os.environ.update(HF_ENDPOINT=nowhere, AGV_KAGGLE_URL=nowhere)
+    requests = read_requests(options.requests)
+    faults = options.faults.resolve()
+
+    outcomes: Counter[str] = Counter()
+    with (
+        labelled_dataset(options.labelled) as original,
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+    ):
+        cut_off_hubs()
         for request in requests:
-            name = (dataset := copy_of(original, options.faults)).name
+            dataset = small_copy(original, faults)
             try:
-                outcomes[carry_out(request, dataset)] += 1
+                outcomes[carry_out(request.request, dataset)] += 1
             finally:
-                for made in fo.list_datasets(f"{name}*"):
-                    fo.delete_dataset(made)
+                for name in fo.list_datasets(f"{dataset.name}*"):
+                    fo.delete_dataset(name)
     show(outcomes)
 
 

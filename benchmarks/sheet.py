@@ -1,9 +1,10 @@
 """Draws photos beside what the agent makes of them.
 
-python -m benchmarks.sheet PHOTOS sheet.jpg
+python -m benchmarks.sheet FOLDER sheet.jpg
 """
 
 import argparse
+import math
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
@@ -12,7 +13,29 @@ import agenticvision as agv
 from agenticvision.vision.images import find_images, load_image
 from benchmarks.common import scratch_dataset
 
-CAPTION = 22
+CAPTION_HEIGHT = 22
+MARGIN = 2
+
+
+def captioned_tile(path: str, caption: str, width: int) -> Image.Image:
+    height = width * 2 // 3
+    picture = Image.fromarray(load_image(path).pixels)
+
+    tile = Image.new("RGB", (width, CAPTION_HEIGHT + height), "white")
+    tile.paste(ImageOps.fit(picture, (width - 2 * MARGIN, height)), (MARGIN, CAPTION_HEIGHT))
+    ImageDraw.Draw(tile).text((MARGIN, 4), caption, "black", font_size=14)
+    return tile
+
+
+def arrange(tiles: list[Image.Image], columns: int) -> Image.Image:
+    width, height = tiles[0].size
+    rows = math.ceil(len(tiles) / columns)
+
+    sheet = Image.new("RGB", (columns * width, rows * height), "white")
+    for number, tile in enumerate(tiles):
+        row, column = divmod(number, columns)
+        sheet.paste(tile, (column * width, row * height))
+    return sheet
 
 
 def main() -> None:
@@ -22,25 +45,18 @@ def main() -> None:
     parser.add_argument("--width", type=int, default=400, help="of one picture")
     parser.add_argument("--across", type=int, default=2, help="pairs in a row")
     options = parser.parse_args()
-    width, height = options.width, options.width * 2 // 3
+
+    tiles = []
     with scratch_dataset(find_images(options.photos)) as dataset:
         print(agv.restore(dataset))
-        restored = dataset.exists("restored_filepath")
-        rows = -(-len(restored) // options.across)
-        sheet = Image.new("RGB", (2 * width * options.across, rows * (height + CAPTION)), "white")
-        for number, sample in enumerate(restored):
-            row, column = divmod(number, options.across)
-            trace, top = sample.restoration, row * (height + CAPTION)
-            sides = {
-                sample.filepath: trace.batch,
-                sample.restored_filepath: " + ".join(trace.steps),
-            }
-            for side, (path, caption) in enumerate(sides.items()):
-                left = (2 * column + side) * width
-                picture = Image.fromarray(load_image(path).pixels)
-                sheet.paste(ImageOps.fit(picture, (width - 4, height)), (left + 2, top + CAPTION))
-                ImageDraw.Draw(sheet).text((left + 2, top + 4), caption, "black", font_size=14)
-    sheet.save(options.sheet, quality=88)
+        for sample in dataset.exists("restored_filepath"):
+            faults = sample.restoration.batch
+            tools = " + ".join(sample.restoration.steps)
+            tiles.append(captioned_tile(sample.filepath, faults, options.width))
+            tiles.append(captioned_tile(sample.restored_filepath, tools, options.width))
+
+    if tiles:
+        arrange(tiles, columns=2 * options.across).save(options.sheet, quality=88)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 """Scoring, tagging and finding duplicates, against CleanVision on the same files and cores.
 
-python -m benchmarks.speed PHOTOS --count 2000 --size 640x480
+python -m benchmarks.speed DATA/clean_train --count 2000 --size 640x480
 """
 
 import argparse
 import os
 import tempfile
-import time
 from pathlib import Path
 
+import fiftyone as fo
 import numpy as np
 import psutil
 from cleanvision import Imagelab
@@ -17,45 +17,47 @@ from PIL import Image
 import agenticvision as agv
 from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.pixels import resize
-from benchmarks.common import scratch_dataset, show
+from benchmarks.common import scratch_dataset, seconds_for, show
+
+COPY_EVERY = 50
+WARM_UP_IMAGES = 20
 
 
-def make_jpegs(photos: Path, folder: Path, count: int, width: int, height: int) -> list[Path]:
-    """Random crops, so that every file is different. One in fifty is a recompressed copy."""
-    rng, sources = np.random.default_rng(0), find_images(photos)
+def save_jpegs(photos: Path, folder: Path, count: int, width: int, height: int) -> list[Path]:
+    """Saves random crops, so that the files differ. One in fifty is a recompressed copy."""
+    rng = np.random.default_rng(0)
+    sources = find_images(photos)
     paths = [folder / f"{number:06}.jpg" for number in range(count)]
-    for source, its_paths in zip(
-        sources, np.array_split(np.array(paths), len(sources)), strict=True
-    ):
+
+    paths_by_source = np.array_split(np.array(paths), len(sources))
+    for source, crop_paths in zip(sources, paths_by_source, strict=True):
         pixels = load_image(source).pixels
-        for path in its_paths:
+        for path in crop_paths:
             top, bottom, left, right = rng.uniform(0, 0.2, 4) * np.repeat(pixels.shape[:2], 2)
             crop = pixels[int(top) : -int(bottom) - 1, int(left) : -int(right) - 1]
             Image.fromarray(resize(crop, width, height)).save(path, quality=92)
-    for original, copy in zip(paths[::50], paths[1::50], strict=False):
+
+    for original, copy in zip(paths[::COPY_EVERY], paths[1::COPY_EVERY], strict=False):
         Image.open(original).save(copy, quality=75)
     return paths
 
 
+def run_our_steps(dataset: fo.Dataset) -> None:
+    agv.score_quality(dataset)
+    agv.tag_degradations(dataset)
+    agv.find_duplicates(dataset)
+
+
 def time_ours(paths: list[Path]) -> dict[str, float]:
     with scratch_dataset(paths) as dataset:
-        start = time.perf_counter()
-        agv.score_quality(dataset)
-        agv.tag_degradations(dataset)
-        agv.find_duplicates(dataset)
-        seconds = time.perf_counter() - start
-    return {
-        "images": len(paths),
-        "seconds": seconds,
-        "memory_mb": psutil.Process().memory_info().rss / 1e6,
-    }
+        seconds = seconds_for(run_our_steps, dataset)
+    megabytes = psutil.Process().memory_info().rss / 1e6
+    return {"images": len(paths), "seconds": seconds, "memory_mb": megabytes}
 
 
-def time_cleanvision(paths: list[Path]) -> float:
-    start = time.perf_counter()
+def run_cleanvision(paths: list[Path]) -> None:
     lab = Imagelab(filepaths=list(map(str, paths)), verbose=False)
     lab.find_issues(n_jobs=os.cpu_count(), verbose=False)
-    return time.perf_counter() - start
 
 
 def main() -> None:
@@ -65,15 +67,25 @@ def main() -> None:
     parser.add_argument("--size", default="640x480")
     options = parser.parse_args()
     width, height = map(int, options.size.split("x"))
+
     with tempfile.TemporaryDirectory() as folder:
-        paths = make_jpegs(options.photos, Path(folder), options.count, width, height)
-        time_cleanvision(paths[:20])  # Both load their libraries before the clock starts.
-        theirs = time_cleanvision(paths)
-        time_ours(paths[:20])
-        tenth, whole = time_ours(paths[: len(paths) // 10]), time_ours(paths)
-    speed_up = theirs / whole["seconds"]
+        paths = save_jpegs(options.photos, Path(folder), options.count, width, height)
+
+        # Both load their libraries before the clock starts.
+        run_cleanvision(paths[:WARM_UP_IMAGES])
+        their_seconds = seconds_for(run_cleanvision, paths)
+
+        time_ours(paths[:WARM_UP_IMAGES])
+        on_a_tenth = time_ours(paths[: len(paths) // 10])
+        on_all = time_ours(paths)
+
     show(
-        {"cleanvision_seconds": theirs, "ours": whole, "times_as_fast": speed_up, "a_tenth": tenth}
+        {
+            "cleanvision_seconds": their_seconds,
+            "ours": on_all,
+            "times_as_fast": their_seconds / on_all["seconds"],
+            "a_tenth": on_a_tenth,
+        }
     )
 
 

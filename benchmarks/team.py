@@ -1,6 +1,6 @@
 """Ten users browse and search at once, on a server that gives each a token.
 
-python -m benchmarks.team PHOTOS --users 10 --minutes 5
+python -m benchmarks.team DATA/labelled/coco_val2017 --users 10 --minutes 5
 
 Each does something every one to three seconds: turns a page of thumbnails, sets a view of their
 own and checks that it is still theirs, opens a panel, or searches by text and looks at the hits.
@@ -29,68 +29,87 @@ SET_VIEW = """mutation($view: BSONArray!, $name: String!) {
 }"""
 
 
-class Visitor:
+class User:
+    """One signed-in browser."""
+
     def __init__(self, link: str, number: int, dataset: str) -> None:
         self.client = client_of(link, issue_token(f"user{number}"))
-        self.number, self.dataset, self.luck = number, dataset, random.Random(number)
+        self.number = number
+        self.dataset = dataset
+        self.rng = random.Random(number)
 
     async def browse(self) -> None:
-        skip = stage("Skip", skip=self.luck.randrange(100))
+        skip = stage("Skip", skip=self.rng.randrange(100))
         await load_thumbnails(self.client, self.dataset, 20, [skip])
 
     async def set_view(self) -> None:
-        own = stage("Limit", limit=self.number + 1)
-        await graphql(self.client, SET_VIEW, view=[own], name=self.dataset)
-        # A tab that opens is told the server's state.
-        listener = {"subscription": f"tab{self.luck.random()}", "events": ["state_update"]}
-        async with self.client.stream(
-            "POST", "/events", json=listener | {"initializer": {}}
-        ) as tab:
-            told = await anext(line async for line in tab.aiter_lines() if line.startswith("data:"))
-        if json.loads(told.removeprefix("data:"))["state"]["view"][0]["kwargs"] != own["kwargs"]:
-            raise RuntimeError("another user's view")
+        own_stage = stage("Limit", limit=self.number + 1)
+        await graphql(self.client, SET_VIEW, view=[own_stage], name=self.dataset)
+
+        state = await self.state_for_new_tab()
+        if state["view"][0]["kwargs"] != own_stage["kwargs"]:
+            raise RuntimeError("The server shows another user's view.")
 
     async def open_panel(self) -> None:
-        await self.call(self.luck.choice(["overview.figures", "quality.degradations"]))
+        await self.call_panel(self.rng.choice(["overview.figures", "quality.degradations"]))
 
     async def search(self) -> None:
-        found = await self.call("search.find_hits", k=20, text=self.luck.choice(SUBJECTS))
+        found = await self.call_panel("search.find_hits", k=20, text=self.rng.choice(SUBJECTS))
         await load_thumbnails(self.client, self.dataset, 20, found["added"])
 
-    async def call(self, name: str, **arguments: object) -> Any:
-        call = {"operator_uri": "@agenticvision/plugin/panel_call", "dataset_name": self.dataset}
-        params = {"params": {"call": name, "arguments": arguments}}
-        reply = (await self.client.post("/operators/execute", json=call | params)).json()
-        if problem := reply["error"] or reply["result"].get("problem"):
+    async def state_for_new_tab(self) -> Any:
+        listener = {
+            "subscription": f"tab{self.rng.random()}",
+            "events": ["state_update"],
+            "initializer": {},
+        }
+        async with self.client.stream("POST", "/events", json=listener) as events:
+            async for line in events.aiter_lines():
+                if line.startswith("data:"):
+                    return json.loads(line.removeprefix("data:"))["state"]
+        raise RuntimeError("The server sent no state.")
+
+    async def call_panel(self, name: str, **arguments: object) -> Any:
+        request = {
+            "operator_uri": "@agenticvision/plugin/panel_call",
+            "dataset_name": self.dataset,
+            "params": {"call": name, "arguments": arguments},
+        }
+        response = await self.client.post("/operators/execute", json=request)
+        reply = response.json()
+        problem = reply["error"] or reply["result"].get("problem")
+        if problem:
             raise RuntimeError(problem)
         return json.loads(reply["result"]["answer"])
 
 
-async def crowd(visitors: list[Visitor], seconds: float) -> dict[str, object]:
-    times, errors = defaultdict[str, list[float]](list), list[str]()
-
-    async def visit(user: Visitor) -> None:
-        while time.monotonic() < end:
-            act = user.luck.choice([user.browse, user.set_view, user.open_panel, user.search])
-            began = time.monotonic()
-            try:
-                await act()
-            except Exception as error:
-                errors.append(f"{act.__name__}: {error!r}")
-            times[act.__name__].append(time.monotonic() - began)
-            await asyncio.sleep(user.luck.uniform(1, 3))
-
+async def work_together(users: list[User], seconds: float) -> dict[str, object]:
     end = time.monotonic() + seconds
-    await asyncio.gather(*map(visit, visitors))
+    seconds_by_action: dict[str, list[float]] = defaultdict(list)
+    errors: list[str] = []
+
+    async def work(user: User) -> None:
+        while time.monotonic() < end:
+            action = user.rng.choice([user.browse, user.set_view, user.open_panel, user.search])
+            start = time.monotonic()
+            try:
+                await action()
+            except Exception as error:
+                errors.append(f"{action.__name__}: {error!r}")
+            seconds_by_action[action.__name__].append(time.monotonic() - start)
+            await asyncio.sleep(user.rng.uniform(1, 3))
+
+    await asyncio.gather(*map(work, users))
+
     servers = psutil.Process().children(recursive=True)
-    return {
+    figures: dict[str, object] = {
         "errors": errors,
-        "servers_gb": sum(each.memory_full_info().pss for each in servers) / 1e9,
-        **{
-            name: {"count": len(t), "median": np.median(t), "p95": np.quantile(t, 0.95)}
-            for name, t in times.items()
-        },
+        "servers_gb": sum(server.memory_full_info().pss for server in servers) / 1e9,
     }
+    for name, times in seconds_by_action.items():
+        median, slow = np.quantile(times, [0.5, 0.95])
+        figures[name] = {"count": len(times), "median": median, "p95": slow}
+    return figures
 
 
 def main() -> None:
@@ -99,12 +118,14 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=10)
     parser.add_argument("--minutes", type=float, default=5)
     options = parser.parse_args()
-    with scratch_dataset(sorted(options.photos.resolve().rglob("*.jpg"))) as dataset:
+    photos = sorted(options.photos.resolve().rglob("*.jpg"))
+
+    with scratch_dataset(photos) as dataset:
         agv.tag_degradations(dataset)
         agv.build_index(dataset)
         with serving("--login", "tokens") as link:
-            visitors = [Visitor(link, n, dataset.name) for n in range(options.users)]
-            show(asyncio.run(crowd(visitors, 60 * options.minutes)))
+            users = [User(link, number, dataset.name) for number in range(options.users)]
+            show(asyncio.run(work_together(users, 60 * options.minutes)))
 
 
 if __name__ == "__main__":
