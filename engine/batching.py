@@ -2,20 +2,24 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
-import fiftyone as fo
+T = TypeVar("T")
 
 _SAMPLES_PER_WRITE = 100
 _SECONDS_BETWEEN_WRITES = 2
 
 
-def write_batches(samples: Iterable[fo.Sample]) -> Iterator[list[fo.Sample]]:
-    some: list[fo.Sample] = []
-    began = time.monotonic()
+def write_batches(samples: Iterable[T]) -> Iterator[list[T]]:
+    """Yields a batch when it is full or has waited long enough, so that a kill costs little."""
+    batch: list[T] = []
+    started_at = time.monotonic()
     for sample in samples:
-        some.append(sample)
-        if len(some) == _SAMPLES_PER_WRITE or time.monotonic() - began > _SECONDS_BETWEEN_WRITES:
-            yield some
-            some, began = [], time.monotonic()
-    if some:
-        yield some
+        batch.append(sample)
+        is_overdue = time.monotonic() - started_at > _SECONDS_BETWEEN_WRITES
+        if len(batch) == _SAMPLES_PER_WRITE or is_overdue:
+            yield batch
+            batch = []
+            started_at = time.monotonic()
+    if batch:
+        yield batch
