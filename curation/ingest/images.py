@@ -1,7 +1,6 @@
 """A delivery's images and their labels."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import fiftyone as fo
@@ -73,7 +72,7 @@ class ImageIntake:
 
     def labels_fingerprint(self, path: Path) -> str | None:
         if annotation := self.delivery.annotations.get(path):
-            return fingerprint(asdict(annotation) | {"source": None})
+            return annotation.fingerprint()
         name = self.delivery.folder_classes.get(path)
         return name and fingerprint(name)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import fiftyone as fo
 
+from agenticvision.storage.sample_state import fingerprint
 from agenticvision.vision.boxes import Box, Point, box_around
 
 
@@ -48,6 +49,32 @@ class Annotation:
     in_pixels: bool = False
     drawn_size: tuple[float, float] | None = None
     classes: Sequence[str] = ()
+
+    def fingerprint(self) -> str:
+        """Tells whether these are the labels that a sample was given before.
+
+        Samples store it. If a key here changed, the next ingest would take every label for a
+        correction, and replace the edits that were made by hand.
+        """
+        shapes = [
+            {
+                "label": shape.label,
+                "box": shape.box,
+                "attributes": shape.attributes,
+                "outlines": shape.outlines,
+                "points": shape.points,
+                "mask": shape.mask,
+            }
+            for shape in self.shapes
+        ]
+        content = {
+            "source": None,
+            "shapes": shapes,
+            "in_pixels": self.in_pixels,
+            "drawn_size": self.drawn_size,
+            "classes": self.classes,
+        }
+        return fingerprint(content)
 
 
 def class_name(text: str) -> str:
