@@ -255,6 +255,18 @@ class Edit:
     def set_classes(self, field: str, names: Sequence[str]) -> None:
         self._set_entry("classes", field, list(names))
 
+    def add_media_fields(self, names: Sequence[str], shown: str | None = None) -> None:
+        """Has the App offer the files that these fields name, and open with those of `shown`."""
+        self.begin()
+        reload_if_stale(self.dataset)
+        config = self.dataset.app_config
+        config.media_fields = [*config.media_fields, *names]
+        config.media_fallback = True
+        if shown:
+            config.grid_media_field = shown
+            config.modal_media_field = shown
+        self.dataset.save()
+
     def commit(self, message: str) -> int:
         """Saves the result as a version of its own, and returns its number."""
         require_held(self._lease)

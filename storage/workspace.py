@@ -3,18 +3,24 @@
 import fiftyone as fo
 
 WORKSPACE = "AgenticVision"
+
 _PANELS = ("agv_overview", "agv_quality", "agv_assistant")
+_PANE_WIDTHS = (0.52, 0.48)
+_COLOUR = "#ff6d04"
 
 
 def workspace_of(dataset: fo.Dataset) -> fo.Space:
-    """Saves it with the dataset. One of that name stays as the user has arranged it."""
+    """Returns our workspace as the user has arranged it, and saves it first if it is missing."""
     if not dataset.has_workspace(WORKSPACE):
-        grid = fo.Panel(type="Samples", pinned=True)
-        # The grid comes last: the App writes the workspace's name over the last pane's tabs.
-        panes = [_pane([fo.Panel(type=name) for name in _PANELS]), _pane([grid])]
-        layout = fo.Space(children=panes, orientation="horizontal", sizes=[0.52, 0.48])
-        dataset.save_workspace(WORKSPACE, layout, "The grid, with its figures", color="#ff6d04")
+        dataset.save_workspace(WORKSPACE, _layout(), "The grid, with its figures", color=_COLOUR)
     return dataset.load_workspace(WORKSPACE)
+
+
+def _layout() -> fo.Space:
+    panels = _pane([fo.Panel(type=name) for name in _PANELS])
+    grid = _pane([fo.Panel(type="Samples", pinned=True)])
+    # The grid comes last, since the App writes the workspace's name over the last pane's tabs.
+    return fo.Space(children=[panels, grid], orientation="horizontal", sizes=list(_PANE_WIDTHS))
 
 
 def _pane(tabs: list[fo.Panel]) -> fo.Space:

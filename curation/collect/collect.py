@@ -25,6 +25,7 @@ from agenticvision.curation.ingest.report import IngestReport
 from agenticvision.curation.ingest.writer import Intake
 from agenticvision.curation.ontology.names import same_among
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
@@ -149,7 +150,7 @@ def collect(
             finally:
                 arrived.delete()
     report.found, report.dropped = len(ours), dict(+dropped)
-    schema.offer_media(dataset)
+    offer_media(dataset)
     return report
 
 

@@ -22,6 +22,7 @@ from agenticvision.curation.ingest.sources import deliveries_in, existing, is_ar
 from agenticvision.curation.ingest.videos import Sampling, add_frames, add_videos
 from agenticvision.curation.ingest.writer import Intake
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
@@ -119,7 +120,7 @@ def ingest(
                 fiftyone_importers.add_imported(intake, scratch)
             for delivery in deliveries:
                 _add(intake, delivery, field, None if whole else sampling)
-    schema.offer_media(target)
+    offer_media(target)
     if known is None:
         workspace_of(target)
     return report

@@ -22,6 +22,7 @@ from agenticvision.curation.restoration.tasks import Restore, RestoredMetric
 from agenticvision.curation.restoration.tool_registry import Toolbox
 from agenticvision.curation.restoration.traces import lessons_in
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
@@ -29,7 +30,6 @@ from agenticvision.engine.task import Task
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import TRACE_FIELD
 from agenticvision.storage.projects import current_project
-from agenticvision.storage.schema import offer_media
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import image_view
 from agenticvision.vision.kinds import KINDS, Kind, Severity
