@@ -44,7 +44,8 @@ from agenticvision.curation.collect.source import Candidate
 from agenticvision.curation.detectors.evaluate import evaluate
 from agenticvision.curation.detectors.metrics import Evaluation
 from agenticvision.curation.detectors.train import TrainingReport, models, train
-from agenticvision.curation.export.export import ExportReport, export
+from agenticvision.curation.export.export import export
+from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
 from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept_labels

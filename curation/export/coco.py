@@ -2,69 +2,117 @@
 
 import json
 import math
+import shutil
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import cv2
 import numpy as np
 
-from agenticvision.curation.export.images import Picture, Thing
+from agenticvision.curation.export.images import ExportedImage, LabelledObject
 from agenticvision.curation.export.writer import Writer
 from agenticvision.storage.database import Document
 from agenticvision.vision.masks import encode_runs
 
+_DECIMALS = 3
+_UNLABELLED_KEYPOINT = (0, 0, 0)
+_VISIBLE = 2
+
+
+class _JsonList:
+    """A list that grows in a file, since millions of boxes would not fit in memory."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+        self._separator = ""
+
+    def append(self, entry: Document) -> None:
+        self._file.write(self._separator + json.dumps(entry))
+        self._separator = ", "
+
+    def copy_to(self, target: IO[str]) -> None:
+        self._file.seek(0)
+        target.write("[")
+        shutil.copyfileobj(self._file, target)
+        target.write("]")
+
 
 class CocoWriter(Writer):
+    """Writes `annotations/instances_<split>.json` for each split."""
+
     def __init__(self, root: Path, classes: dict[str, int]) -> None:
         super().__init__(root, classes)
-        self._images: dict[str, list[Document]] = defaultdict(list)
-        self._objects: dict[str, list[Document]] = defaultdict(list)
-        self._image_ids, self._object_ids = count(1), count(1)  # pycocotools takes 0 for no match.
+        self._images: dict[str, _JsonList] = defaultdict(self._new_list)
+        self._annotations: dict[str, _JsonList] = defaultdict(self._new_list)
+        # Ids start at 1, since pycocotools takes 0 for no match.
+        self._image_ids = count(1)
+        self._annotation_ids = count(1)
 
-    def add(self, picture: Picture) -> int:
+    def add(self, image: ExportedImage) -> int:
         image_id = next(self._image_ids)
-        size = {"width": picture.width, "height": picture.height}
-        self._images[picture.split].append({"id": image_id, "file_name": picture.path.name, **size})
-        self._objects[picture.split] += [
-            {
-                "id": next(self._object_ids),
+        size = {"width": image.width, "height": image.height}
+        self._images[image.split].append({"id": image_id, "file_name": image.path.name, **size})
+
+        for labelled in image.objects:
+            ids = {
+                "id": next(self._annotation_ids),
                 "image_id": image_id,
-                "category_id": self.classes[thing.label],
-                **_geometry(thing, picture),
+                "category_id": self.classes[labelled.label],
             }
-            for thing in picture.things
-        ]
-        return len(picture.things)
+            self._annotations[image.split].append(ids | _describe(labelled, image))
+        return len(image.objects)
 
     def finish(self) -> None:
-        categories = [{"id": number, "name": name} for name, number in self.classes.items()]
-        (self.root / "annotations").mkdir()
+        categories = [{"id": class_id, "name": name} for name, class_id in self.classes.items()]
+        folder = self.root / "annotations"
+        folder.mkdir()
+
         for split, images in self._images.items():
-            content = {"info": {}, "licenses": [], "categories": categories, "images": images}
-            with (self.root / "annotations" / f"instances_{split}.json").open("w") as file:
-                json.dump(content | {"annotations": self._objects[split]}, file)
+            with (folder / f"instances_{split}.json").open("w") as file:
+                file.write('{"info": {}, "licenses": [], "categories": ')
+                json.dump(categories, file)
+                file.write(', "images": ')
+                images.copy_to(file)
+                file.write(', "annotations": ')
+                self._annotations[split].copy_to(file)
+                file.write("}")
+
+    def _new_list(self) -> _JsonList:
+        return _JsonList(self.resources.enter_context(TemporaryFile("w+", dir=self.root)))
 
 
-def _geometry(thing: Thing, picture: Picture) -> Document:
-    box, size = picture.in_pixels(thing.box), (picture.width, picture.height)
-    outlines = [np.multiply(outline, size) for outline in thing.outlines]
-    entry: Document = {
-        "bbox": [round(value, 3) for value in box],
-        "area": sum(cv2.contourArea(each.astype(np.float32)) for each in outlines)
-        or box[2] * box[3],
-        "iscrowd": int(thing.stored.get("iscrowd") or 0),
-        "segmentation": [outline.round(3).ravel().tolist() for outline in outlines],
+def _describe(labelled: LabelledObject, image: ExportedImage) -> Document:
+    box = image.in_pixels(labelled.box)
+    outlines = [np.multiply(outline, image.size) for outline in labelled.outlines]
+    outlined_area = sum(cv2.contourArea(outline.astype(np.float32)) for outline in outlines)
+    annotation: Document = {
+        "bbox": [round(value, _DECIMALS) for value in box],
+        "area": outlined_area or box[2] * box[3],
+        "iscrowd": int(labelled.stored.get("iscrowd") or 0),
+        "segmentation": [outline.round(_DECIMALS).ravel().tolist() for outline in outlines],
     }
-    if (mask := picture.mask_of(thing)) is not None:
-        entry |= {"segmentation": encode_runs(mask), "area": int(mask.sum())}
-    if thing.points:
-        triples = [
-            (0, 0, 0) if math.isnan(x) else (round(x * size[0], 3), round(y * size[1], 3), 2)
-            for x, y in thing.points
-        ]
-        entry["keypoints"] = [value for triple in triples for value in triple]
-        entry["num_keypoints"] = sum(seen > 0 for *_, seen in triples)
-    if thing.stored.get("confidence") is not None:
-        entry["score"] = thing.stored["confidence"]
-    return entry
+
+    mask = image.mask_of(labelled)
+    if mask is not None:
+        annotation |= {"segmentation": encode_runs(mask), "area": int(mask.sum())}
+    if labelled.keypoints:
+        annotation |= _describe_keypoints(labelled, image)
+    if labelled.stored.get("confidence") is not None:
+        annotation["score"] = labelled.stored["confidence"]
+    return annotation
+
+
+def _describe_keypoints(labelled: LabelledObject, image: ExportedImage) -> Document:
+    values: list[float] = []
+    visible_count = 0
+    for x, y in labelled.keypoints:
+        if math.isnan(x):
+            values += _UNLABELLED_KEYPOINT
+        else:
+            in_pixels = (round(x * image.width, _DECIMALS), round(y * image.height, _DECIMALS))
+            values += (*in_pixels, _VISIBLE)
+            visible_count += 1
+    return {"keypoints": values, "num_keypoints": visible_count}

@@ -1,4 +1,4 @@
-"""The image formats that FiftyOne's own exporters write."""
+"""The image formats that FiftyOne's own exporters write, from images that we have prepared."""
 
 import re
 import shutil
@@ -11,45 +11,62 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import AgenticVisionError, first_line
-from agenticvision.curation.export.images import Names, Picture, Thing
+from agenticvision.core.errors import StepFailedError, first_line
+from agenticvision.curation.export.images import ExportedImage, LabelledObject
+from agenticvision.curation.export.names import UniqueNames
 from agenticvision.curation.export.writer import Writer
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.schema import UNSPLIT
 
+_LABELS_FIELD = "labels"
+_SAMPLES_PER_WRITE = 500
 _FLAGS = ("difficult", "truncated", "occluded")
-_KITTI_NAMES = {"truncation": "truncated", "occlusion": "occluded"}
-_KITTI = ("alpha", "dimensions", "location", "rotation_y")
+_KITTI_ATTRIBUTES = {
+    "truncation": "truncated",
+    "occlusion": "occluded",
+    **{name: name for name in ("alpha", "dimensions", "location", "rotation_y")},
+}
 
 
-def _in_xml(text: str) -> str:
+def _for_xml(name: str) -> str:
     """FiftyOne's templates escape nothing."""
-    return escape(re.sub(r"[\x00-\x1f]", " ", text), {'"': "&quot;"})
+    return escape(re.sub(r"[\x00-\x1f]", " ", name), {'"': "&quot;"})
+
+
+def _as_one_word(name: str) -> str:
+    return re.sub(r'[\s"]', "_", name)
+
+
+def _as_one_line(name: str) -> str:
+    return " ".join(name.split())
 
 
 @dataclass(frozen=True)
 class Format:
-    """
+    """How one of FiftyOne's exporters is used.
+
     Attributes:
-        takes: The type of field that it writes.
-        spell: Turns a class into something that the format can hold; None for a folder's name.
-        lists_classes: Whether its exporter wants the class list.
+        dataset_type: Its name in `fiftyone.types`.
+        label_type: The type of field that it writes, or None if it writes images alone.
+        spell: Turns a class into something that the format can hold. None makes a folder's name.
+        lists_classes: Whether the exporter takes the class list.
     """
 
     dataset_type: str
-    takes: type | None = fo.Detections
+    label_type: type | None = fo.Detections
     spell: Callable[[str], str] | None = str
     lists_classes: bool = False
 
 
 FORMATS = {
-    "voc": Format("VOCDetectionDataset", spell=_in_xml),
-    "cvat": Format("CVATImageDataset", spell=_in_xml),
-    "kitti": Format("KITTIDetectionDataset", spell=lambda name: re.sub(r'[\s"]', "_", name)),
-    "darknet": Format("YOLOv4Dataset", spell=lambda n: " ".join(n.split()), lists_classes=True),
-    "class_folders": Format("ImageClassificationDirectoryTree", fo.Classification, None),
-    "unlabelled": Format("ImageDirectory", None),
+    "voc": Format("VOCDetectionDataset", spell=_for_xml),
+    "cvat": Format("CVATImageDataset", spell=_for_xml),
+    "kitti": Format("KITTIDetectionDataset", spell=_as_one_word),
+    "darknet": Format("YOLOv4Dataset", spell=_as_one_line, lists_classes=True),
+    "class_folders": Format("ImageClassificationDirectoryTree", fo.Classification, spell=None),
+    "unlabelled": Format("ImageDirectory", label_type=None),
     "bdd": Format(FIFTYONE_TYPES["bdd"]),
     "fiftyone_detection": Format(FIFTYONE_TYPES["fiftyone_detection"], lists_classes=True),
     "fiftyone_classification": Format(
@@ -60,82 +77,114 @@ FORMATS = {
 }
 
 
-class ForeignWriter(Writer):
-    """Hands FiftyOne a scratch dataset for each split, of the prepared images."""
+class FiftyOneWriter(Writer):
+    """Fills a scratch dataset for each split, and has FiftyOne export those."""
 
-    def __init__(self, root: Path, classes: dict[str, int], name: str) -> None:
+    def __init__(self, root: Path, classes: dict[str, int], format_name: str) -> None:
         super().__init__(root, classes)
-        self._name, self._format = name, FORMATS[name]
-        self._spell = cache(self._format.spell or Names().new)
-        self._samples: dict[str, list[fo.Sample]] = defaultdict(list)
+        self._name = format_name
+        self._format = FORMATS[format_name]
+        self._spell = cache(self._format.spell or UniqueNames().new)
+        self._datasets: dict[str, fo.Dataset] = defaultdict(self._new_dataset)
+        self._unsaved: dict[str, list[fo.Sample]] = defaultdict(list)
 
     def folder(self, split: str) -> Path:
         return self.root / ".staged"
 
-    def add(self, picture: Picture) -> int:
-        metadata = fo.ImageMetadata(width=picture.width, height=picture.height, num_channels=3)
-        sample = fo.Sample(filepath=str(picture.path), metadata=metadata)
-        if picture.labels and self._format.takes == fo.Detections:
-            boxes = [self._detection(thing, picture) for thing in picture.things]
-            sample["labels"] = fo.Detections(detections=boxes)
-        elif (
-            self._format.takes is not None
-            and (name := (picture.labels or {}).get("label")) is not None
-        ):
-            sample["labels"] = fo.Classification(label=self._spell(name))
-        self._samples[picture.split].append(sample)
-        return len(picture.things) if self._format.takes is fo.Detections else 0
+    def add(self, image: ExportedImage) -> int:
+        metadata = fo.ImageMetadata(width=image.width, height=image.height, num_channels=3)
+        sample = fo.Sample(filepath=str(image.path), metadata=metadata)
+        if self._format.label_type:
+            sample[_LABELS_FIELD] = self._labels(image)
+
+        self._unsaved[image.split].append(sample)
+        if len(self._unsaved[image.split]) == _SAMPLES_PER_WRITE:
+            self._save(image.split)
+        return len(image.objects) if self._format.label_type is fo.Detections else 0
 
     def finish(self) -> None:
-        options: dict[str, Any] = {"label_field": "labels"} if self._format.takes else {}
+        for split in list(self._unsaved):
+            self._save(split)
+        for split, dataset in self._datasets.items():
+            self._export(dataset, self.root / split)
+        shutil.rmtree(self.folder(UNSPLIT))
+
+        # FiftyOne warns of a folder that exists, so a set without splits is moved up afterwards.
+        if list(self._datasets) == [UNSPLIT]:
+            only_folder = (self.root / UNSPLIT).rename(self.root / ".whole")
+            for written in only_folder.iterdir():
+                written.rename(self.root / written.name)
+            only_folder.rmdir()
+
+    def _new_dataset(self) -> fo.Dataset:
+        dataset = fo.Dataset()
+        self.resources.callback(dataset.delete)
+        if self._format.label_type:
+            dataset.add_sample_field(
+                _LABELS_FIELD, fo.EmbeddedDocumentField, self._format.label_type
+            )
+        return dataset
+
+    def _save(self, split: str) -> None:
+        self._datasets[split].add_samples(self._unsaved.pop(split), progress=False)
+
+    def _export(self, dataset: fo.Dataset, folder: Path) -> None:
+        options: dict[str, Any] = {}
+        if self._format.label_type:
+            options["label_field"] = _LABELS_FIELD
         if self._format.lists_classes:
             options["classes"] = list(map(self._spell, self.classes))
         if not self._name.startswith("tf_"):  # TFRecords hold their images inside.
             options["export_media"] = "move"
-        # FiftyOne warns of a folder that exists, so a set without splits is moved up afterwards.
-        only = self.root / ".whole" if [*self._samples] == [UNSPLIT] else None
-        for split, samples in self._samples.items():
-            scratch = fo.Dataset()
-            try:
-                if self._format.takes:
-                    scratch.add_sample_field("labels", fo.EmbeddedDocumentField, self._format.takes)
-                scratch.add_samples(samples, progress=False)
-                if self._name == "cvat":  # Its exporter looks for the class list here.
-                    scratch.info["task_labels"] = self._cvat_labels()
-                    scratch.save()
-                folder = only or self.root / split
-                export_with_fiftyone(
-                    scratch, folder, self._name, self._format.dataset_type, options
-                )
-            finally:
-                scratch.delete()
-        shutil.rmtree(self.folder(UNSPLIT))
-        if only:
-            for written in only.iterdir():
-                written.rename(self.root / written.name)
-            only.rmdir()
+
+        if self._name == "cvat":  # Its exporter looks for the class list here.
+            dataset.info["task_labels"] = self._cvat_labels()
+            dataset.save()
+        export_with_fiftyone(dataset, folder, self._name, self._format.dataset_type, options)
 
     def _cvat_labels(self) -> list[dict[str, Any]]:
         flags = [{"name": name, "categories": ["0", "1"]} for name in ("difficult", "truncated")]
         return [{"name": self._spell(name), "attributes": flags} for name in self.classes]
 
-    def _detection(self, thing: Thing, picture: Picture) -> fo.Detection:
-        left, top, width, height = box = thing.box
-        if self._name == "voc":  # FiftyOne cuts the fractions off; this makes that round.
-            box = (left + 0.5 / picture.width, top + 0.5 / picture.height, width, height)
-        stored = {name: value for name, value in thing.stored.items() if value is not None}
-        kept: dict[str, Any] = {name: int(stored[name] == 1) for name in _FLAGS if name in stored}
+    def _labels(self, image: ExportedImage) -> fo.Label | None:
+        if not image.labels:
+            return None
+        if self._format.label_type is fo.Detections:
+            detections = [self._detection(labelled, image) for labelled in image.objects]
+            return fo.Detections(detections=detections)
+
+        name = image.labels.get("label")
+        return None if name is None else fo.Classification(label=self._spell(name))
+
+    def _detection(self, labelled: LabelledObject, image: ExportedImage) -> fo.Detection:
+        left, top, width, height = labelled.box
+        if self._name == "voc":  # FiftyOne cuts the fractions off. Half a pixel makes that round.
+            left += 0.5 / image.width
+            top += 0.5 / image.height
+
+        stored = {name: value for name, value in labelled.stored.items() if value is not None}
+        attributes: dict[str, Any] = {
+            name: int(stored[name] == 1) for name in _FLAGS if name in stored
+        }
         if self._name == "kitti":
-            kept |= {new: stored[old] for old, new in _KITTI_NAMES.items() if old in stored}
-            kept |= {name: stored[name] for name in _KITTI if name in stored}
-        return fo.Detection(label=self._spell(thing.label), bounding_box=list(box), **kept)
+            attributes |= {
+                theirs: stored[ours] for ours, theirs in _KITTI_ATTRIBUTES.items() if ours in stored
+            }
+
+        label = self._spell(labelled.label)
+        return fo.Detection(label=label, bounding_box=[left, top, width, height], **attributes)
 
 
 def export_with_fiftyone(
-    samples: Any, folder: Path, name: str, dataset_type: str, options: dict[str, Any]
+    samples: SampleCollection,
+    folder: Path,
+    format_name: str,
+    dataset_type: str,
+    options: dict[str, Any],
 ) -> None:
+    """Runs one of FiftyOne's exporters, and words its failure."""
     try:
         samples.export(str(folder), getattr(fo.types, dataset_type), progress=False, **options)
     except Exception as error:  # Each exporter fails in its own way.
         cause = f"{type(error).__name__}: {first_line(error)}"
-        raise AgenticVisionError(f"FiftyOne cannot write these as {name} ({cause}).") from error
+        raise StepFailedError(f"FiftyOne cannot write these as {format_name} ({cause}).") from error

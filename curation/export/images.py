@@ -1,164 +1,162 @@
 """The images of an export: upright, readable by any trainer, and each under a name of its own."""
 
-import os
-import re
 import shutil
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import fiftyone as fo
 import numpy as np
-from fiftyone.core.collections import SampleCollection
 from numpy.typing import NDArray
 
 from agenticvision.core.errors import SampleError
-from agenticvision.engine.progress import progress_bar
-from agenticvision.engine.reports import Report, Skipped
+from agenticvision.curation.export.names import UniqueNames
+from agenticvision.engine.reports import Skipped
 from agenticvision.engine.threads import in_threads
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import RESTORED_FIELD
-from agenticvision.storage.labels import BOX_ID, LabelFields
+from agenticvision.storage.labels import BOX_ID, LabelFields, boxes_in, labels_in
 from agenticvision.storage.schema import Media, split_of
-from agenticvision.storage.views import read_view
 from agenticvision.vision.boxes import Box, Point, clip
-from agenticvision.vision.images import encode, load_image, pixel_count
+from agenticvision.vision.images import LoadedImage, encode, load_image, pixel_count
 from agenticvision.vision.masks import whole_mask
 
-_AS_THEY_ARE = {"BMP": (".bmp",), "JPEG": (".jpg", ".jpeg"), "PNG": (".png",), "WEBP": (".webp",)}
-_LOSSY = ("AVIF", "HEIF", "JPEG", "MPO", "WEBP")
-_LONGEST_NAME = 200  # Bytes.
+# Every trainer reads these formats, so their files are copied as they are.
+_SUFFIXES_BY_FORMAT = {
+    "BMP": (".bmp",),
+    "JPEG": (".jpg", ".jpeg"),
+    "PNG": (".png",),
+    "WEBP": (".webp",),
+}
+_LOSSY_FORMATS = ("AVIF", "HEIF", "JPEG", "MPO", "WEBP")
+_NAMING_FIELDS = ("filepath", "video_filepath", "timestamp", "pdf_filepath", "page")
 
 
 @dataclass(frozen=True)
-class Thing:
-    """A labelled object, in shares of the image."""
+class LabelledObject:
+    """An object whose coordinates are shares of the image.
+
+    Attributes:
+        keypoints: One that cannot be seen has NaN for its coordinates.
+        stored: Its detection as the database holds it, with any other attributes.
+    """
 
     label: str
     box: Box
     outlines: list[list[Point]]
-    points: list[Point]
+    keypoints: list[Point]
     stored: Document
 
 
 @dataclass(frozen=True)
-class Picture:
-    """`labels` is the field's stored value; None for an image that nobody has labelled."""
+class ExportedImage:
+    """An image that has been written, with the labels that are still to write.
+
+    Attributes:
+        labels: The field's stored value. It is None if nobody has labelled the image.
+        objects: Those of the labels that have a class and a box.
+    """
 
     path: Path
     split: str
     width: int
     height: int
     labels: Document | None
-    things: list[Thing]
+    objects: list[LabelledObject]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     def in_pixels(self, box: Box) -> Box:
-        return box[0] * self.width, box[1] * self.height, box[2] * self.width, box[3] * self.height
+        left, top, width, height = box
+        return left * self.width, top * self.height, width * self.width, height * self.height
 
-    def mask_of(self, thing: Thing) -> NDArray[np.uint8] | None:
-        if not (thing.stored.get("mask") or thing.stored.get("mask_path")):
+    def mask_of(self, labelled: LabelledObject) -> NDArray[np.uint8] | None:
+        """Returns the object's mask over the whole image, if it has one."""
+        if not (labelled.stored.get("mask") or labelled.stored.get("mask_path")):
             return None
-        in_box = fo.Detection.from_dict(thing.stored).get_mask()
-        return whole_mask(in_box, thing.box, self.width, self.height)
+        mask_in_box = fo.Detection.from_dict(labelled.stored).get_mask()
+        return whole_mask(mask_in_box, labelled.box, self.width, self.height)
 
 
-def safe_name(text: str) -> str:
-    """One part of a path on any system, that is plain text in XML too."""
-    name = re.sub(r"""[<>:"'&/\\|?*\x00-\x1f]|^[. ]+|[. ]+$""", "_", text)
-    return name.encode()[:_LONGEST_NAME].decode(errors="ignore") or "_"
+class _Job(NamedTuple):
+    sample: Document
+    source: Path
+    name: str
 
 
-class Names:
-    """Gives out names that differ even where case and accents' encodings do not count."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, Iterator[int]] = {}
-
-    def new(self, wanted: str) -> str:
-        name = base = safe_name(wanted)
-        while self._key(name) in self._numbers:
-            name = f"{base}_{next(self._numbers[self._key(base)])}"
-        self._numbers[self._key(name)] = count(2)
-        return name
-
-    @staticmethod
-    def _key(name: str) -> str:
-        return unicodedata.normalize("NFC", name).casefold()
+def fields_to_read(field: str) -> list[str]:
+    """Returns the fields that `write_images` needs of each sample."""
+    return [*_NAMING_FIELDS, "tags", RESTORED_FIELD, *LabelFields(field).all]
 
 
-def write_pictures(
-    samples: SampleCollection,
-    field: str,
-    media: Media,
-    folder: Callable[[str], Path],
-    report: Report,
-) -> Iterator[Picture]:
-    """Writes each image into its split's `folder`, and reports those that cannot be read."""
-    fields, names, ids = LabelFields(field), Names(), samples.values("_id")
-    wanted = ["filepath", "tags", "video_filepath", "timestamp", "pdf_filepath", "page"]
+def write_images(
+    samples: Iterable[Document], field: str, media: Media, folder_of: Callable[[str], Path]
+) -> Iterator[ExportedImage | Skipped]:
+    """Writes each image into the folder of its split, or says why it cannot be read."""
+    names = UniqueNames()
 
-    def source_of(sample: Document) -> str:
-        return str((media == "restored" and sample.get(RESTORED_FIELD)) or sample["filepath"])
+    def plan(sample: Document) -> _Job:
+        restored = sample.get(RESTORED_FIELD) if media == "restored" else None
+        return _Job(sample, Path(restored or sample["filepath"]), names.new(_stem_of(sample)))
 
-    def write(job: tuple[Document, str]) -> Picture | Skipped:
-        sample, name = job
-        split = split_of(sample["tags"])
+    def write(job: _Job) -> ExportedImage | Skipped:
         try:
-            path, width, height = _write(source_of(sample), folder(split), name)
+            image = load_image(job.source)
         except SampleError as error:
-            return Skipped(source_of(sample), str(error))
-        return Picture(path, split, width, height, sample.get(field), _things(sample, fields))
+            return Skipped.of(job.source, error, job.sample["_id"])
 
-    stored = read_view(samples, [*wanted, RESTORED_FIELD, *fields.all])
-    jobs = ((sample, names.new(_stem_of(sample))) for sample in stored)
-    with progress_bar("Exporting", len(ids)) as advance:
-        for outcome in in_threads(write, jobs, lambda job: pixel_count(source_of(job[0]))):
-            advance()
-            if isinstance(outcome, Skipped):
-                report.skipped.append(outcome)
-            else:
-                report.processed += 1
-                yield outcome
+        split = split_of(job.sample.get("tags") or ())
+        path = _save(image, job, folder_of(split))
+        objects = _objects_in(job.sample, LabelFields(field))
+        return ExportedImage(path, split, image.width, image.height, job.sample.get(field), objects)
+
+    return in_threads(write, map(plan, samples), lambda job: pixel_count(job.source))
 
 
 def _stem_of(sample: Document) -> str:
+    """A frame or a page is stored under its hash, so it is named after its source instead."""
     if sample.get("video_filepath") and sample.get("timestamp") is not None:
-        return f"{Path(sample['video_filepath']).stem}_{round(1000 * sample['timestamp']):08}"
+        milliseconds = round(1000 * sample["timestamp"])
+        return f"{Path(sample['video_filepath']).stem}_{milliseconds:08}"
     if sample.get("pdf_filepath") and sample.get("page"):
         return f"{Path(sample['pdf_filepath']).stem}_{sample['page']:04}"
     return Path(sample["filepath"]).stem
 
 
-def _write(source: str, folder: Path, name: str) -> tuple[Path, int, int]:
+def _save(image: LoadedImage, job: _Job, folder: Path) -> Path:
     """Trainers disagree on EXIF rotation, so a turned photo is saved upright."""
-    image, suffix = load_image(source), os.path.splitext(source)[1].lower()
     folder.mkdir(parents=True, exist_ok=True)
-    if image.format in _AS_THEY_ARE and image.orientation == 1 and not image.needs_preview:
-        suffixes = _AS_THEY_ARE[image.format]
-        path = folder / f"{name}{suffix if suffix in suffixes else suffixes[0]}"
-        shutil.copyfile(source, path)
-    else:
-        path = folder / f"{name}{'.jpg' if image.format in _LOSSY else '.png'}"
-        path.write_bytes(encode(image.pixels, path.suffix))
-    return path, image.width, image.height
+    suffixes = _SUFFIXES_BY_FORMAT.get(image.format)
+
+    if suffixes and image.orientation == 1 and not image.needs_preview:
+        own_suffix = job.source.suffix.lower()
+        suffix = own_suffix if own_suffix in suffixes else suffixes[0]
+        return shutil.copyfile(job.source, folder / f"{job.name}{suffix}")
+
+    suffix = ".jpg" if image.format in _LOSSY_FORMATS else ".png"
+    path = folder / f"{job.name}{suffix}"
+    path.write_bytes(encode(image.pixels, suffix))
+    return path
 
 
-def _things(sample: Document, fields: LabelFields) -> list[Thing]:
-    def by_box(field: str, key: str) -> dict[str, Any]:
-        return {each.get(BOX_ID): each["points"] for each in (sample.get(field) or {}).get(key, ())}
-
-    outlines, points = by_box(fields.polygons, "polylines"), by_box(fields.keypoints, "keypoints")
+def _objects_in(sample: Document, fields: LabelFields) -> list[LabelledObject]:
+    outlines = _points_by_box(sample.get(fields.polygons))
+    keypoints = _points_by_box(sample.get(fields.keypoints))
     return [
-        Thing(
-            found["label"],
-            clip(tuple(found["bounding_box"])),
-            outlines.get(str(found["_id"]), []),
-            points.get(str(found["_id"]), []),
-            found,
+        LabelledObject(
+            label=detection["label"],
+            box=clip(tuple(detection["bounding_box"])),
+            outlines=outlines.get(str(detection["_id"]), []),
+            keypoints=keypoints.get(str(detection["_id"]), []),
+            stored=detection,
         )
-        for found in (sample.get(fields.boxes) or {}).get("detections") or ()
-        if found.get("label") is not None and len(found.get("bounding_box") or ()) == 4
+        for detection in boxes_in(sample.get(fields.boxes))
+        if detection.get("label") is not None
     ]
+
+
+def _points_by_box(value: Document | None) -> dict[str, Any]:
+    return {label[BOX_ID]: label["points"] for label in labels_in(value) if BOX_ID in label}

@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import fiftyone as fo
 import numpy as np
@@ -8,11 +10,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
+from pymongo.collection import Collection
 
 import agenticvision as agv
-from agenticvision.curation.export.images import Names
+from agenticvision.core.errors import ConflictError
+from agenticvision.curation.export.names import UniqueNames
+from agenticvision.engine.edit import edit_of, editing
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.progress import on_progress
+from agenticvision.engine.step import step
+from agenticvision.storage.database import sample_collection
+from agenticvision.storage.views import sample_ids
 from agenticvision.vision.detection.yolo import import_ultralytics
-from agenticvision.vision.images import load_image
+from agenticvision.vision.images import IMAGE_SUFFIXES, load_image
 from support.clips import write_clip
 from support.deliveries import BLANK, coco, only_box, yolo
 from support.photos import save, save_turned
@@ -217,6 +227,90 @@ def test_what_is_left_out_is_counted(labelled, tmp_path):
 
 @given(st.lists(st.text("aA_2./ \\\0é", max_size=4)))
 def test_names_are_distinct_and_stay_in_their_folder(wanted):
-    names = list(map(Names().new, wanted))
+    names = list(map(UniqueNames().new, wanted))
     assert len({name.casefold() for name in names}) == len(wanted)
     assert not any(name.startswith(".") or {*name} & {*"/\\\0"} for name in names)
+
+
+@pytest.mark.parametrize("format", ["coco", "yolo", "cvat"])
+def test_a_class_that_is_added_meanwhile_is_written(labelled, read_back, tmp_path, format):
+    def rename(share, text):
+        if text.startswith("Exporting: 0"):
+            labelled.match_tags("val").set_values("ground_truth.detections.label", [["yacht"]])
+
+    with on_progress(rename):
+        agv.export(labelled, tmp_path / "out", format)
+    assert boxes_of(read_back(tmp_path / "out").dataset)[-1][:2] == (["val"], "yacht")
+
+
+@pytest.mark.parametrize(
+    "format", ["coco", "voc", "fiftyone", "fiftyone_legacy", "media_directory"]
+)
+def test_an_estimated_count_of_zero_changes_nothing(labelled, tmp_path, monkeypatch, format):
+    monkeypatch.setattr(Collection, "estimated_document_count", lambda *_, **__: 0)
+    assert len(labelled) == 0
+
+    report = agv.export(labelled, tmp_path / "out", format)
+    written = [path for path in (tmp_path / "out").rglob("*") if path.suffix in IMAGE_SUFFIXES]
+    assert report.processed == len(written) == 4
+    assert not any(path.is_symlink() for path in written)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("format", ["coco", "fiftyone"])
+def test_no_cursor_is_open_while_files_are_copied(name, tmp_path, monkeypatch, format):
+    count = 120  # The database sends the first 101 documents at once.
+    paths = [save(tmp_path / "in" / f"{number}.png", BLANK) for number in range(count)]
+    dataset = fo.Dataset(name)
+    dataset.add_samples([fo.Sample(filepath=str(path)) for path in paths])
+    samples = sample_collection(dataset)
+    copy = shutil.copyfile
+
+    def copy_after_cursors_time_out(*arguments, **options):
+        idle = [{"$currentOp": {"idleCursors": True}}, {"$match": {"ns": samples.full_name}}]
+        for operation in samples.database.client.admin.aggregate(idle):
+            cursors = [operation["cursor"]["cursorId"]] if "cursor" in operation else []
+            if cursors:
+                samples.database.command("killCursors", samples.name, cursors=cursors)
+        return copy(*arguments, **options)
+
+    monkeypatch.setattr(shutil, "copyfile", copy_after_cursors_time_out)
+    agv.export(dataset, tmp_path / "out", format)
+    assert len(list((tmp_path / "out").rglob("*.png"))) == count
+
+
+def swap_classes(sample):
+    for box in sample["ground_truth"]["detections"]:
+        box["label"] = {"tug": "ferry", "ferry": "tug"}.get(box["label"], box["label"])
+
+
+@pytest.mark.slow
+def test_it_waits_for_a_step_that_is_at_work(labelled, read_back, tmp_path):
+    first, *others = sample_ids(labelled)
+    is_waiting = threading.Event()
+
+    def export():
+        with on_progress(lambda share, text: is_waiting.set()):
+            return agv.export(labelled, tmp_path / "out")
+
+    with ThreadPoolExecutor() as pool, editing(labelled) as edit:
+        edit.update([first], ["ground_truth"], swap_classes)
+        exporting = pool.submit(export)
+        assert is_waiting.wait(60)
+        edit.update(others, ["ground_truth"], swap_classes)
+
+    back = read_back(exporting.result().path).dataset
+    assert back.count_values("ground_truth.detections.label") == {"ferry": 2, "tug": 1, ODD: 1}
+
+
+def test_a_half_done_state_is_refused_and_the_version_before_it_is_not(labelled, tmp_path):
+    @step("Swap", effects=Effect.CHANGES_DATA)
+    def swap_halfway(samples: fo.Dataset) -> None:
+        edit_of(samples).update(sample_ids(samples)[:1], ["ground_truth"], swap_classes, once=True)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        swap_halfway(labelled)
+    with pytest.raises(ConflictError, match="stopped halfway"):
+        agv.export(labelled, tmp_path / "out")
+    assert agv.export(labelled, tmp_path / "out", version=1).boxes == 4

@@ -1,0 +1,95 @@
+"""The formats in which FiftyOne writes samples as they are, videos too."""
+
+import os
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.core.access import LABEL_FILES, allowed_path, is_media, require_administrator
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.core.settings import settings
+from agenticvision.curation.export.fiftyone_exporters import export_with_fiftyone
+from agenticvision.curation.export.report import ExportReport
+from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
+from agenticvision.storage.labels import LabelFields
+from agenticvision.storage.schema import Media
+from agenticvision.storage.views import count_samples, has_samples, is_generated
+
+_WITHOUT_LABEL_FIELD = ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
+_FOR_VIDEO = ("cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection", "activitynet")
+FORMATS = (*_WITHOUT_LABEL_FIELD, "fiftyone_image_labels", "segmentation_masks", *_FOR_VIDEO)
+
+
+def write_unprepared(
+    samples: SampleCollection,
+    folder: Path,
+    format: str,
+    media: Media,
+    field: str,
+    report: ExportReport,
+) -> None:
+    """Has FiftyOne write the samples into a new `folder`, and fills in the report."""
+    if media == "restored":
+        raise InvalidInputError(f"{format} is written from the original files only.")
+    if format in _FOR_VIDEO and samples.media_type != "video":
+        raise InvalidInputError(f"{format} holds videos, and these samples are not.")
+    if settings().confined:
+        _require_only_media(samples)
+
+    if format == "fiftyone" and _are_plain_files(samples):
+        _export_through_links(samples, folder, format)
+    else:
+        takes_field = format not in _WITHOUT_LABEL_FIELD and samples.has_field(field)
+        options = {"label_field": field} if takes_field else {}
+        export_with_fiftyone(samples, folder, format, FIFTYONE_TYPES[format], options)
+
+    report.processed = count_samples(samples)
+    report.notes = _notes_on(samples, format, field)
+
+
+def _are_plain_files(samples: SampleCollection) -> bool:
+    """FiftyOne makes no links for a sample that refers to a part of another file."""
+    referring = samples.limit(1).match({"media_reference": {"$ne": None}})
+    return samples.media_type in ("image", "video") and not has_samples(referring)
+
+
+def _export_through_links(samples: SampleCollection, folder: Path, format: str) -> None:
+    """This exporter copies files under an open cursor, which the database drops if that is slow.
+
+    So it only makes links, and the files are copied afterwards.
+    """
+    with TemporaryDirectory() as scratch:
+        linked = Path(scratch, "export")
+        options = {"export_media": "symlink"}
+        export_with_fiftyone(samples, linked, format, FIFTYONE_TYPES[format], options)
+        shutil.copytree(linked, folder, copy_function=shutil.copyfile)
+
+
+def _notes_on(samples: SampleCollection, format: str, field: str) -> list[str]:
+    if format == "media_directory" and samples.media_type == "video" and is_generated(samples):
+        return ["Clips are not cut out: their whole videos were written."]
+
+    if format == "segmentation_masks" and samples.has_field(f"{field}.detections"):
+        note = "Only boxes that have a mask were drawn."
+        polygons_field = LabelFields(field).polygons
+        if samples.has_field(polygons_field):
+            note += f" The outlines are in the field {polygons_field}."
+        return [note]
+    return []
+
+
+def _require_only_media(samples: SampleCollection) -> None:
+    """FiftyOne copies whatever a sample names, and the App's users can edit that."""
+    if samples.media_type not in ("image", "video"):
+        require_administrator("export groups and 3D scenes, which name further files")
+
+    frame_fields = (f"frames.{name}" for name in samples.get_frame_field_schema(flat=True) or ())
+    all_fields = (*samples.get_field_schema(flat=True), *frame_fields)
+    mask_fields = [name for name in all_fields if name.endswith(LABEL_FILES)]
+    media_fields = filter(samples.has_field, samples.app_config.media_fields)
+    for name in {"filepath", *mask_fields, *media_fields}:
+        for path in filter(None, samples.values(name, unwind=True)):
+            if not is_media(path):
+                allowed_path(Path(os.path.abspath(path)))
