@@ -1,6 +1,6 @@
 """The rate of each step on a Ray cluster of this machine's cores, against that in one process.
 
-python -m benchmarks.cluster DATA/real_dev --count 400
+python -m benchmarks.cluster DATA/real_dev DATA/shallow_focus --count 400
 
 The images are distinct crops of the photos, at 640x480; rating gets ten times as many, since it is
 quick. Each side has loaded its models on a few other images first, as on a long run.
@@ -73,11 +73,11 @@ def measure_rates(step: Callable[..., object], paths: list[Path]) -> Rates:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
+    parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--count", type=int, default=600)
     parser.add_argument("--steps", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     options = parser.parse_args()
-    photos = sorted(options.photos.rglob("*.jpg"))
+    photos = [path for folder in options.folders for path in sorted(folder.rglob("*.jpg"))]
     counts = {
         name: WARM_UP + round(options.count * WORKLOADS[name].scale) for name in options.steps
     }

@@ -12,6 +12,7 @@ import csv
 import io
 import json
 import re
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +42,7 @@ class Source:
 
     Attributes:
         file: Its place in the data folder. The first part names its set.
+        path: Its place in the repository. A colon parts an archive from a file in it.
         change: "unchanged", "first N s" of a video, or how an image is scaled and saved.
     """
 
@@ -76,18 +78,28 @@ def download(sources: Sequence[Source], folder: Path, origin: str = GITHUB) -> l
     """Fetches the files that the folder lacks, and returns a line for each that failed."""
 
     def fetch(source: Source) -> str | None:
-        address = f"{origin}/{source.repository}/{source.commit}/{quote(source.path)}"
         try:
-            reply = requests.get(address, timeout=_TIMEOUT_SECONDS)
-            reply.raise_for_status()
-            write_atomically(folder / source.file, changed(reply.content, source.change))
-        except (OSError, av.FFmpegError) as error:
+            content = _content_of(source, origin)
+            write_atomically(folder / source.file, changed(content, source.change))
+        except (OSError, subprocess.CalledProcessError, av.FFmpegError) as error:
             return f"{source.file}: {error}"
         return None
 
     missing = [source for source in sources if not (folder / source.file).exists()]
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
         return [failure for failure in pool.map(fetch, missing) if failure]
+
+
+def _content_of(source: Source, origin: str) -> bytes:
+    path, _, archived_path = source.path.partition(":")
+    address = f"{origin}/{source.repository}/{source.commit}/{quote(path)}"
+    reply = requests.get(address, timeout=_TIMEOUT_SECONDS)
+    reply.raise_for_status()
+    if not archived_path:
+        return reply.content
+
+    # Python cannot read RAR. Debian has bsdtar in libarchive-tools, and macOS comes with it.
+    return subprocess.check_output(["bsdtar", "-xOf", "-", archived_path], input=reply.content)
 
 
 def changed(content: bytes, change: str) -> bytes:
