@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from types import MappingProxyType
 
@@ -16,15 +16,13 @@ from agenticvision.core.identity import author
 from agenticvision.engine.progress import report_status
 from agenticvision.engine.reports import some_of
 from agenticvision.storage.database import dataset_id, dataset_of, reload_if_stale
-from agenticvision.storage.heartbeat import heartbeat
-from agenticvision.storage.leases import Lease, live_leases
+from agenticvision.storage.leases import Lease, holding, live_leases
 from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.roles import migrate_roles
 
 logger = logging.getLogger(__name__)
 
 _CLEANUP = ObjectId(bytes(12))
-_SECONDS_BETWEEN_RENEWALS = 10.0
 _SECONDS_BETWEEN_TRIES = 0.3
 
 _held: ContextVar[Mapping[ObjectId | str, Lease]] = ContextVar("held", default=MappingProxyType({}))
@@ -107,20 +105,20 @@ def _working(key: ObjectId | str, label: str) -> Iterator[Lease]:
 
 @contextmanager
 def _holding(key: ObjectId | str, label: str) -> Iterator[Lease]:
-    lease = Lease(key, f"{label}, by {author()}")
-    announced = None
-    while not lease.acquire():
-        for other in live_leases(key):
-            if other != announced:
-                logger.warning("Waiting for another step on this dataset: %s.", other.purpose)
-            announced = other
-            _wait_for(other)
+    announced: set[Lease] = set()
 
-    with ExitStack() as stack:
-        stack.callback(lease.release)
-        stack.callback(_held.reset, _held.set({**_held.get(), key: lease}))
-        stack.enter_context(heartbeat(lease.renew, _SECONDS_BETWEEN_RENEWALS))
-        yield lease
+    def announce(other: Lease) -> None:
+        if other not in announced:
+            logger.warning("Waiting for another step on this dataset: %s.", other.purpose)
+            announced.add(other)
+        report_status(f"Waiting for {other.purpose}")
+
+    with holding(key, f"{label}, by {author()}", announce) as lease:
+        token = _held.set({**_held.get(), key: lease})
+        try:
+            yield lease
+        finally:
+            _held.reset(token)
 
 
 def _wait_for(other: Lease) -> None:

@@ -5,6 +5,9 @@ All times are the server's, so the clocks of the machines that share it need not
 
 import os
 import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import psutil
@@ -14,9 +17,13 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 
 from agenticvision.core.formats import FORMAT
 from agenticvision.storage.database import Document, collection
+from agenticvision.storage.heartbeat import heartbeat
 
 LOCKS = "agv.locks"
 SECONDS_TO_LAPSE = 90.0
+
+_SECONDS_BETWEEN_RENEWALS = 10.0
+_SECONDS_BETWEEN_TRIES = 0.3
 
 _retried = retry(
     retry=retry_if_exception_type(AutoReconnect),
@@ -71,6 +78,25 @@ class Lease:
     @property
     def _query(self) -> Document:
         return {"_id": self.key, "turn": self.turn}
+
+
+@contextmanager
+def holding(
+    key: ObjectId | str, purpose: str, on_wait: Callable[[Lease], object] | None = None
+) -> Iterator[Lease]:
+    """Waits for a lock and holds it. While it waits, `on_wait` is told again and again for whom."""
+    lease = Lease(key, purpose)
+    while not lease.acquire():
+        for other in live_leases(key):
+            if on_wait:
+                on_wait(other)
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+
+    try:
+        with heartbeat(lease.renew, _SECONDS_BETWEEN_RENEWALS):
+            yield lease
+    finally:
+        lease.release()
 
 
 def live_leases(key: ObjectId | str | None = None) -> list[Lease]:

@@ -210,7 +210,7 @@ def test_a_lock_outlives_a_network_error(dataset, monkeypatch):
         renewed.set()
 
     monkeypatch.setattr(leases.Lease, "renew", flaky)
-    monkeypatch.setattr(locks, "_SECONDS_BETWEEN_RENEWALS", 0.01)
+    monkeypatch.setattr(leases, "_SECONDS_BETWEEN_RENEWALS", 0.01)
     with locks.dataset_lock(dataset, "First") as lease:
         assert renewed.wait(30)
         assert not leases.Lease(lease.key, "Second").acquire()
