@@ -9,9 +9,11 @@ from typing import ClassVar, Self
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from agenticvision.core.errors import AgenticVisionError, first_line
+from agenticvision.core.errors import StorageError, first_line
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
+
+_SECONDS_TO_WAIT_FOR_SQLITE = 60
 
 
 class _Versioned(BaseModel):
@@ -19,43 +21,52 @@ class _Versioned(BaseModel):
 
 
 class Record(_Versioned):
-    """A missing file reads as a record with its defaults."""
+    """A JSON file with typed fields. A missing file reads as a record with its defaults."""
 
     remedy: ClassVar[str] = "mend or delete it"
+    """What the user is told to do about a file that cannot be read."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            data = path.read_text("utf-8-sig") if path.exists() else "{}"
-            require_readable(_Versioned.model_validate_json(data).format, str(path))
-            return cls.model_validate_json(data)
-        except (ValidationError, OSError, UnicodeError) as error:
-            why = problem_in(error) if isinstance(error, ValidationError) else first_line(error)
-            raise AgenticVisionError(f"{path} is unusable ({why}); {cls.remedy}.") from None
+            text = path.read_text("utf-8-sig") if path.exists() else "{}"
+            require_readable(_Versioned.model_validate_json(text).format, str(path))
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            problem = problem_in(error)
+        except (OSError, UnicodeError) as error:
+            problem = first_line(error)
+        raise StorageError(f"{path} is unusable ({problem}); {cls.remedy}.")
 
     @classmethod
     @contextmanager
     def editing(cls, path: Path) -> Iterator[Self]:
-        """Saved only if all goes well."""
+        """Yields the record while other processes wait, and saves it if all goes well."""
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):
-            yield (record := cls.read(path))
+            record = cls.read(path)
+            yield record
             write_atomically(path, record.model_dump_json(indent=2).encode())
 
 
 @contextmanager
 def transaction_in(path: Path, tables: str) -> Iterator[sqlite3.Connection]:
-    """`tables` is the script that sets up a new file."""
+    """Opens an SQLite file for one transaction. `tables` is the script that sets up a new file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as database:
-        require_readable(stored := database.execute("PRAGMA user_version").fetchone()[0], str(path))
-        if not stored:
+    database = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT_FOR_SQLITE, check_same_thread=False)
+    with closing(database):
+        stored_format = database.execute("PRAGMA user_version").fetchone()[0]
+        require_readable(stored_format, str(path))
+        if not stored_format:
             database.executescript(f"{tables}PRAGMA user_version = {FORMAT};")
+
         with database:
             yield database
 
 
 def problem_in(error: ValidationError) -> str:
+    """Words the first of pydantic's complaints, to fit inside a sentence of ours."""
     first = error.errors()[0]
+    message = first["msg"].removeprefix("Value error, ")
     place = ".".join(map(str, first["loc"]))
-    return f"{place}: " * bool(place) + first["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
