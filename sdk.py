@@ -89,10 +89,11 @@ from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped
 from agenticvision.server.team import User, allow, issue_token, revoke, users
-from agenticvision.storage.history import Diff, Version
+from agenticvision.storage.diffs import BoxChange, BoxChanges, Diff
 from agenticvision.storage.models import Model
 from agenticvision.storage.projects import use_project
 from agenticvision.storage.runs import Run, runs
+from agenticvision.storage.version_store import Version
 from agenticvision.vision.kinds import KINDS, Severity
 
 __all__ = [
@@ -102,6 +103,8 @@ __all__ = [
     "AgenticVisionError",
     "AugmentReport",
     "Backup",
+    "BoxChange",
+    "BoxChanges",
     "CancelledError",
     "Candidate",
     "Candidates",

@@ -19,7 +19,7 @@ from agenticvision.core.errors import Cause
 from agenticvision.engine.calls import StepCall, running_call
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import dataset_lock, delaying_cleanup, require_held
-from agenticvision.engine.progress import check_cancelled
+from agenticvision.engine.progress import check_cancelled, progress_bar
 from agenticvision.engine.reports import Report, Skipped, WriteResult
 from agenticvision.engine.run_log import RunLog, half_done_run, require_whole_state
 from agenticvision.storage import schema
@@ -29,6 +29,7 @@ from agenticvision.storage.history import History
 from agenticvision.storage.leases import Lease
 from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.roles import store_roles
+from agenticvision.storage.runs import settle_runs
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, SampleState
 from agenticvision.storage.samples import (
     MAX_SAMPLE_BYTES,
@@ -271,6 +272,25 @@ class Edit:
         """Saves the result as a version of its own, and returns its number."""
         require_held(self._lease)
         return self._history.commit(message).number
+
+    def check_out(self, number: int) -> None:
+        """Puts the dataset back as a version has it. Until that is done, it counts as half done."""
+        require_held(self._lease)
+        with self._history.checking_out(number, self._is_half_done) as (saved, checkout):
+            self._log.note_version(saved.number)
+            self._log.start_marking()
+            settle_runs(self.dataset, sparing=self._log.start().id)
+
+            with progress_bar(
+                f"Going back to version {number}", checkout.size, "sample"
+            ) as advance:
+
+                def go_on(count: int) -> None:
+                    require_held(self._lease)
+                    advance(count)
+
+                checkout.run(go_on)
+        self._log.note_counts(checkout.size, 0)
 
     def pin_version(self) -> int:
         """Returns a version that holds the present state and is never pruned, for long reads."""

@@ -28,8 +28,8 @@ class RunLog:
     """
 
     def __init__(self, dataset: fo.Dataset, call: StepCall, lease: Lease) -> None:
-        self.recipe: Document = {}
         self.resumed = run_to_resume(dataset, call.key) if call.key else None
+        self.recipe: Document = dict(self.resumed.run.recipe) if self.resumed else {}
         self._dataset = dataset
         self._call = call
         self._lease = lease

@@ -1,16 +1,17 @@
 """The versions panel."""
 
+from dataclasses import asdict
 from datetime import UTC
 from functools import partial
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.reporting.charts.chart import Pick
 from agenticvision.curation.reporting.label_statistics import label_fields
 from agenticvision.curation.versioning import checkout, commit
 from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.panels.request import Request
-from agenticvision.storage.aggregations import run_concurrently
 from agenticvision.storage.database import Document
+from agenticvision.storage.diffs import Diff
 from agenticvision.storage.history import History
 from agenticvision.storage.models import all_models
 from agenticvision.storage.views import label_path
@@ -19,48 +20,73 @@ _MOST_PICKED = 10_000
 
 
 def history(request: Request) -> Document:
+    """Returns the dataset's versions and the project's models, the newest first."""
     past = History(request.dataset)
     versions = [
-        vars(each) | {"created_at": each.created_at.replace(tzinfo=UTC)}
-        for each in reversed(past.versions())
+        asdict(version) | {"created_at": version.created_at.replace(tzinfo=UTC)}
+        for version in reversed(past.versions())
     ]
     return {"versions": versions, "head": past.head(), "models": all_models()[::-1]}
 
 
 def difference(request: Request, a: int, b: int | None) -> Document:
-    past, field = History(request.dataset), next(iter(label_fields(request.dataset)), None)
-    path = label_path(request.dataset, field) if field else "none"
-    diff, before, after = run_concurrently(
-        partial(past.diff, a, b), *(partial(past.class_counts, each, path) for each in (a, b))
-    )
-    classes = [[name, before.get(name, 0), after.get(name, 0)] for name in before | after]
-    samples = {}
-    for change in ("added", "removed", "changed"):
-        ids = getattr(diff, change)
-        wanted = {"$map": {"input": ids[:_MOST_PICKED], "in": {"$toObjectId": "$$this"}}}
-        first = f"the first {_MOST_PICKED:,} " if len(ids) > _MOST_PICKED else ""
-        pick = Pick.where(f"{first}{change} since version {a}", {"$in": ["$_id", wanted]})
-        is_here = bool(ids) and (change != "removed" or b is not None)
-        samples[change] = {"count": len(ids), "pick": pick if is_here else None}
+    """Compares version `a` with version `b`, or with the present."""
+    past = History(request.dataset)
+    diff = past.diff(a, b)
+
+    field = next(iter(label_fields(request.dataset)), None)
+    classes = past.changed_classes(a, b, label_path(request.dataset, field)) if field else []
+
+    came_or_went = {*diff.fields_added, *diff.fields_removed}
+    changed_fields = [
+        entry for entry in diff.fields_changed.items() if entry[0] not in came_or_went
+    ]
     return {
-        "samples": samples,
+        "samples": _sample_counts(diff, a, b),
+        "boxes": _box_counts(diff, a),
         "fields": {"added": diff.fields_added, "removed": diff.fields_removed},
-        "changed": [
-            [name, count]
-            for name, count in diff.fields_changed.items()
-            if name not in (*diff.fields_added, *diff.fields_removed)
-        ],
+        "changed": [list(entry) for entry in changed_fields],
         "field": field,
-        "classes": sorted((c for c in classes if c[1] != c[2]), key=lambda c: -abs(c[1] - c[2])),
+        "classes": [list(count) for count in classes],
     }
 
 
 def save(request: Request, message: str) -> None:
     if not message.strip():
-        raise AgenticVisionError("Say in a few words what this version is.")
+        raise InvalidInputError("Say in a few words what this version is.")
     commit(request.dataset, message.strip())
 
 
 def restore(request: Request, number: int) -> str:
+    """Starts a checkout, and returns the id of its job."""
     work = partial(checkout, request.dataset, number)
     return str(BackgroundJob(f"Go back to version {number}", request.dataset.name, work).id)
+
+
+def _sample_counts(diff: Diff, a: int, b: int | None) -> Document:
+    counts = {}
+    for change in ("added", "removed", "changed"):
+        ids = getattr(diff, change)
+        are_gone = change == "removed" and b is None
+        pick = None if are_gone else _pick(ids, f"{change} since version {a}")
+        counts[change] = {"count": len(ids), "pick": pick}
+    return counts
+
+
+def _box_counts(diff: Diff, a: int) -> Document:
+    counts = {}
+    for change, count in diff.boxes.counts.items():
+        ids = sorted({box.sample_id for box in getattr(diff.boxes, change)})
+        pick = _pick(ids, f"with boxes {change} since version {a}")
+        counts[change] = {"count": count, "pick": pick}
+    return counts
+
+
+def _pick(ids: list[str], title: str) -> Pick | None:
+    """Returns what a click shows in the grid: these samples, or the first of very many."""
+    if not ids:
+        return None
+    if len(ids) > _MOST_PICKED:
+        title = f"the first {_MOST_PICKED:,} {title}"
+    wanted = {"$map": {"input": ids[:_MOST_PICKED], "in": {"$toObjectId": "$$this"}}}
+    return Pick.where(title, {"$in": ["$_id", wanted]})

@@ -1,174 +1,172 @@
 """A dataset's numbered history."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
+import bson
 import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
-from pymongo import ReturnDocument
 
-from agenticvision.core.errors import AgenticVisionError, first_line
-from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.errors import InvalidInputError, NotFoundError, StorageError, first_line
 from agenticvision.core.identity import author, via
 from agenticvision.core.settings import settings
-from agenticvision.storage.database import Document, collection, dataset_id
-from agenticvision.storage.runs import RUNS
-from agenticvision.storage.snapshots import Snapshot, drop_abandoned
+from agenticvision.storage.checkout import Checkout, fill_scratch
+from agenticvision.storage.database import Document, dataset_id, sample_collection
+from agenticvision.storage.diffs import Diff, class_count_changes, diff_between
+from agenticvision.storage.pages import DamagedPageError
+from agenticvision.storage.runs import half_done_checkout
+from agenticvision.storage.snapshots import Snapshot, live_snapshot
+from agenticvision.storage.tables import StoredTable, Table
+from agenticvision.storage.version_store import Version, VersionStore, forget_deleted_datasets
 from agenticvision.storage.views import with_stages_of
 
-VERSIONS = "agv.versions"
-HEADS = "agv.heads"  # For each dataset: the last number given out, and the version it came from.
+PREVIOUS = -1
+"""In place of a version's number, it stands for the last state that differs from the present."""
 
 
-@dataclass(frozen=True)
-class Version:
-    """
-    Attributes:
-        automatic: Whether a step saved it; most of those are pruned in time.
-        via: What the `author` worked through, such as the App or the assistant.
-    """
+class ClassCount(NamedTuple):
+    """How many labels a class has in two states."""
 
-    number: int
-    message: str
-    created_at: datetime
-    sample_count: int
-    automatic: bool
-    author: str = ""
-    via: str = ""
-
-    def __str__(self) -> str:
-        made = self.created_at.replace(tzinfo=self.created_at.tzinfo or UTC).astimezone()
-        note = " (automatic)" if self.automatic else ""
-        heading = f"Version {self.number}, {made:%Y-%m-%d %H:%M}, {self.sample_count} samples"
-        return f"{heading}{f', by {self.author}' if self.author else ''}: {self.message}{note}"
-
-
-@dataclass(frozen=True)
-class Diff:
-    """The ids of the samples that differ, and the names of the fields that came or went.
-
-    `fields_changed` says of each field in how many samples its value differs.
-    """
-
-    added: list[str]
-    removed: list[str]
-    changed: list[str]
-    fields_added: list[str]
-    fields_removed: list[str]
-    fields_changed: dict[str, int]
-
-    def __str__(self) -> str:
-        lines = [
-            f"{len(self.added)} added, {len(self.removed)} removed, {len(self.changed)} changed."
-        ]
-        for what, names in (("New", self.fields_added), ("Removed", self.fields_removed)):
-            lines += [f"{what} fields: {', '.join(names)}."] if names else []
-        return "\n".join(lines)
+    name: str
+    before: int
+    after: int
 
 
 class History:
+    """Saves, lists, compares and brings back the versions of one dataset."""
+
     def __init__(self, dataset: fo.Dataset) -> None:
         self._dataset = dataset
-        self._id = dataset_id(dataset)
+        self._last_read: tuple[int, StoredTable] | None = None
 
     def versions(self) -> list[Version]:
-        return [Version(**record["version"]) for record in self._records()]
+        return [entry.version for entry in self._open_store().entries().values()]
 
     def version(self, number: int) -> Version:
-        return Version(**self._record(number)["version"])
+        return self._open_store().entry(number).version
 
-    def commit(self, message: str, automatic: bool = False) -> Version:
-        # The copy comes first and the record last, so that a kill leaves no half version.
-        snapshot = Snapshot.live(self._dataset).copy()
-        head = collection(HEADS).find_one_and_update(
-            {"_id": self._id},
-            {"$inc": {"last_number": 1}, "$setOnInsert": {"format": FORMAT}},
-            upsert=True,
-            return_document=ReturnDocument.AFTER,
-        )
-        assert head is not None
-        number, count = head["last_number"], collection(snapshot.samples).estimated_document_count()
-        version = Version(number, message, datetime.now(UTC), count, automatic, author(), via())
-        record = {"version": asdict(version), "snapshot": asdict(snapshot)}
-        collection(VERSIONS).insert_one({"format": FORMAT, "dataset_id": self._id, **record})
-        self._move_head(number)
-        _forget_deleted_datasets()
-        if not collection(VERSIONS).find_one({"format": {"$gt": FORMAT}}):
-            drop_abandoned(set(collection(VERSIONS).distinct("snapshot.samples")))
-        return self.version(number)
+    def head(self) -> int | None:
+        """Returns the version that the dataset last was, whatever has changed since."""
+        return self._open_store().head()
 
     def current(self) -> Version | None:
-        """The version that the dataset is identical to, if it has no unsaved changes."""
-        for record in self._records({"version.number": self.head()}):
-            if Snapshot(**record["snapshot"]).same_as(Snapshot.live(self._dataset)):
-                return Version(**record["version"])
-        return None
+        """Returns the version that the dataset is identical to, if it has no unsaved changes."""
+        return _head_if_same(self._open_store(), live_snapshot(self._dataset))
 
     def numbered(self, number: int) -> int:
-        """-1 stands for the state before the last change. Any other number is itself."""
-        if number != -1:
+        """Returns the version that -1 stands for. Any other number is itself."""
+        if number != PREVIOUS:
             return number
-        head = self.head() or 0
-        earlier = [each.number for each in self.versions() if each.number < head]
-        if not (candidates := earlier if self.current() else [head] * bool(head)):
-            raise AgenticVisionError(f"{self._dataset.name} has no earlier version.")
-        return candidates[-1]
+
+        # A checkout that stopped halfway has left a state that differs from every version.
+        store = self._open_store()
+        stopped = half_done_checkout(self._dataset)
+        recipe = stopped.recipe if stopped else {}
+        if recipe.get("number") == PREVIOUS and recipe.get("version") in store.entries():
+            return int(recipe["version"])
+
+        live = live_snapshot(self._dataset)
+        for earlier in _ways_back(store):
+            with self._reading(earlier):
+                if not _whole_snapshot(store, earlier).same_as(live):
+                    return earlier
+        raise NotFoundError(f"{self._dataset.name} has no earlier version that differs.")
+
+    def commit(self, message: str) -> Version:
+        """Saves the present state as a version that is never pruned."""
+        store = self._open_store()
+        with store.writing():
+            present, sample_count = store.capture(live_snapshot(self._dataset))
+            version = _new_version(store, message, sample_count, automatic=False, partial=False)
+            store.add(version, present, is_kept=False)
+        forget_deleted_datasets()
+        return store.entry(version.number).version
 
     def ensure_saved(
         self, before: str, keep: int | None = None, permanent: bool = False, partial: bool = False
     ) -> Version:
         """Makes sure that the present state is in a version, and prunes old automatic ones.
 
-        One that may hold the only copy of somebody's work is kept `for_good`.
+        It goes by the samples' content, and not by their dates, which a write may leave alone.
+
+        Args:
+            before: What is about to happen, for the version's message.
+            keep: A version that must not be pruned now.
+            permanent: Spares the version from pruning, since it may hold work done by hand.
+            partial: Says that a step has left the state half done. -1 never leads back to it.
         """
-        version = self.current() or self.commit(f"Before {before}", automatic=True)
-        if permanent:
-            self.keep(version.number)
-        for number in sorted(self.prunable())[: -settings().automatic_versions]:
-            if number not in (version.number, keep):
-                self.drop(number)
+        store = self._open_store()
+        with store.writing():
+            present, sample_count = store.capture(live_snapshot(self._dataset))
+            version = _save(store, present, sample_count, before, permanent, partial)
+            _prune(store, sparing={version.number, keep})
         return version
 
-    def read(self, number: int, ids: Sequence[ObjectId]) -> Iterator[Document]:
-        """Yields those of these few samples that a version has, as it has them."""
-        return collection(self._snapshot(number).samples).find({"_id": {"$in": list(ids)}})
+    @contextmanager
+    def checking_out(self, number: int, partial: bool) -> Iterator[tuple[Version, Checkout]]:
+        """Saves the present state, and yields its version with the checkout for the caller to run.
 
-    def drop(self, number: int) -> None:
-        _delete(self._record(number))
+        Nothing changes if the wanted version cannot be read.
+        """
+        store = self._open_store()
+        with store.writing():
+            with self._reading(number):
+                target = _whole_snapshot(store, number)
+                present, sample_count = store.capture(live_snapshot(self._dataset))
+                checkout = Checkout(self._dataset, present, target)
 
-    def prunable(self) -> set[int]:
-        """The automatic versions that hold nobody's only copy of their work."""
-        records = self._records({"version.automatic": True, "kept": {"$ne": True}})
-        return {record["version"]["number"] for record in records}
+            before = f"checking out version {number}"
+            saved = _save(store, present, sample_count, before, permanent=True, partial=partial)
+            yield saved, checkout
+
+            store.count_as_whole(number)  # The user has chosen it.
+            store.move_head(number)
+            _prune(store, sparing={number})
 
     def keep(self, number: int) -> None:
         """Spares a version from pruning."""
-        collection(VERSIONS).update_one(
-            {"_id": self._record(number)["_id"]}, {"$set": {"kept": True}}
-        )
+        store = self._open_store()
+        store.entry(number)
+        store.keep(number)
 
-    def checkout(self, number: int) -> Version:
-        record = self._record(number)
-        self.ensure_saved(f"checking out version {number}", keep=number, permanent=True)
-        Snapshot(**record["snapshot"]).restore(self._dataset)
-        self._move_head(number)
-        return Version(**record["version"])
+    def prunable(self) -> set[int]:
+        """Returns the automatic versions that hold nobody's only copy of their work."""
+        entries = self._open_store().entries()
+        return {number for number, entry in entries.items() if entry.is_prunable}
+
+    def drop(self, numbers: Iterable[int]) -> None:
+        """Deletes versions, and frees the room that only they took."""
+        store = self._open_store()
+        with store.writing():
+            store.drop(numbers)
+
+    def read(self, number: int, ids: Sequence[ObjectId]) -> Iterator[Document]:
+        """Yields those of these few samples that a version has, as it has them."""
+        with self._reading(number):
+            if self._last_read is None or self._last_read[0] != number:
+                self._last_read = number, self._open_store().snapshot(number).samples
+            found = self._last_read[1].find(ids)
+
+        options = sample_collection(self._dataset).codec_options
+        return (bson.decode(document, options) for document in found.values())
 
     @contextmanager
     def opened(self, number: int, view: SampleCollection) -> Iterator[SampleCollection]:
-        """The view as it would be in that version, on a scratch copy."""
-        snapshot, scratch = self._snapshot(number), fo.Dataset()
+        """Yields the view as it would be in that version, on a scratch copy."""
+        with self._reading(number):
+            snapshot = _whole_snapshot(self._open_store(), number)
+
+        scratch = fo.Dataset()
         try:
-            scratch.media_type = snapshot.schema["media_type"]
-            snapshot.restore(scratch)
+            with self._reading(number):
+                fill_scratch(scratch, snapshot)
             try:
                 earlier = with_stages_of(view, scratch)
             except ValueError as error:
-                raise AgenticVisionError(
+                raise InvalidInputError(
                     f"This view does not fit version {number} ({first_line(error)})."
                 ) from error
             yield earlier
@@ -176,68 +174,121 @@ class History:
             scratch.delete()
 
     def diff(self, a: int, b: int | None) -> Diff:
-        before, after = self._snapshot(a), self._snapshot(b)
-        ids: dict[str, set[str]] = {"added": set(), "removed": set(), "changed": set()}
-        fields = Counter[str]()
-        for change, sample_id, names in before.changes(after):
-            ids[change].add(str(sample_id))
-            fields.update(names)
-        return Diff(
-            added=sorted(ids["added"]),
-            removed=sorted(ids["removed"]),
-            changed=sorted(ids["changed"] - ids["added"] - ids["removed"]),
-            fields_added=sorted(after.fields - before.fields),
-            fields_removed=sorted(before.fields - after.fields),
-            fields_changed=dict(fields.most_common()),
-        )
+        """Compares version `a` with version `b`, or with the present."""
+        earlier = self._snapshot(a)
+        later = self._snapshot(b)
+        with self._reading(a, b):
+            return diff_between(earlier, later)
 
-    def class_counts(self, number: int | None, label_path: str) -> dict[str, int]:
-        stages: list[Document] = [
-            {"$project": {"_id": False, "name": f"${label_path}"}},
-            {"$unwind": "$name"},
-            {"$sortByCount": "$name"},
-        ]
-        rows = collection(self._snapshot(number).samples).aggregate(stages)
-        return {row["_id"]: row["count"] for row in rows if isinstance(row["_id"], str)}
+    def changed_classes(self, a: int, b: int | None, label_path: str) -> list[ClassCount]:
+        """Returns the classes whose number of labels differs, the largest difference first."""
+        live = self._snapshot(None).samples
+        earlier = self._snapshot(a).samples
+        later = live if b is None else self._snapshot(b).samples
 
-    def head(self) -> int | None:
-        """The version that the dataset last was, whatever has changed since."""
-        return (collection(HEADS).find_one(self._id) or {}).get("current")
+        # The database counts the present quickly, and a version differs from it in few samples.
+        present = self._dataset.count_values(label_path)
+        with self._reading(a, b):
+            since_earlier = class_count_changes(earlier, live, label_path)
+            since_later = class_count_changes(later, live, label_path)
 
-    def _snapshot(self, number: int | None) -> Snapshot:
+        counts = []
+        for name in sorted({*since_earlier, *since_later}):
+            now = present.get(name, 0)
+            count = ClassCount(name, now - since_earlier[name], now - since_later[name])
+            if count.before != count.after:
+                counts.append(count)
+        return sorted(counts, key=lambda count: -abs(count.after - count.before))
+
+    def _open_store(self) -> VersionStore:
+        return VersionStore(dataset_id(self._dataset), self._dataset.name)
+
+    def _snapshot(self, number: int | None) -> Snapshot[Table]:
         if number is None:
-            return Snapshot.live(self._dataset)
-        return Snapshot(**self._record(number)["snapshot"])
+            return live_snapshot(self._dataset)
+        with self._reading(number):
+            return _whole_snapshot(self._open_store(), number)
 
-    def _move_head(self, number: int) -> None:
-        collection(HEADS).update_one({"_id": self._id}, {"$set": {"current": number}})
-
-    def _records(self, matching: Document | None = None) -> list[Document]:
-        found = collection(VERSIONS).find({"dataset_id": self._id, **(matching or {})})
-        records = list(found.sort("version.number"))
-        for record in records:
-            require_readable(record["format"], f"A version of {self._dataset.name}")
-        return records
-
-    def _record(self, number: int) -> Document:
-        if records := self._records({"version.number": number}):
-            return records[0]
-        numbers = ", ".join(str(version.number) for version in self.versions())
-        raise AgenticVisionError(
-            f"{self._dataset.name} has no version {number}; it has {numbers or 'none yet'}."
-        )
+    @contextmanager
+    def _reading(self, *numbers: int | None) -> Iterator[None]:
+        """Names the version in the error, if one of its pages cannot be read."""
+        try:
+            yield
+        except DamagedPageError as error:
+            which = " or ".join(str(number) for number in numbers if number)
+            raise StorageError(
+                f"Version {which} of {self._dataset.name} cannot be read. {error} Nothing was "
+                "changed; use another version, or restore a backup."
+            ) from error
 
 
-def _delete(record: Document) -> None:
-    collection(VERSIONS).delete_one({"_id": record["_id"]})
-    Snapshot(**record["snapshot"]).drop()
+def _whole_snapshot(store: VersionStore, number: int) -> Snapshot[StoredTable]:
+    snapshot = store.snapshot(number)
+    if not (snapshot.samples.is_whole and snapshot.frames.is_whole):
+        raise DamagedPageError("A part of it is missing from the database.")
+    return snapshot
 
 
-def _forget_deleted_datasets() -> None:
-    """FiftyOne does not tell us when it deletes a dataset, so its history is cleared later."""
-    known = collection(HEADS).distinct("_id", {"format": {"$lte": FORMAT}})
-    for gone in set(known) - set(collection("datasets").distinct("_id")):
-        for record in collection(VERSIONS).find({"dataset_id": gone}):
-            _delete(record)
-        collection(RUNS).delete_many({"dataset_id": gone})
-        collection(HEADS).delete_one({"_id": gone})
+def _head_if_same(store: VersionStore, present: Snapshot[Table]) -> Version | None:
+    """A damaged version is the same as nothing, so that the present state is saved anew."""
+    head = store.head()
+    if head is None:
+        return None
+    try:
+        is_same = _whole_snapshot(store, head).same_as(present)
+    except (DamagedPageError, NotFoundError):
+        return None
+    return store.entry(head).version if is_same else None
+
+
+def _new_version(
+    store: VersionStore, message: str, sample_count: int, automatic: bool, partial: bool
+) -> Version:
+    number = store.next_number()
+    now = datetime.now(UTC)
+    return Version(number, message, now, sample_count, automatic, author(), via(), partial)
+
+
+def _save(
+    store: VersionStore,
+    present: Snapshot[StoredTable],
+    sample_count: int,
+    before: str,
+    permanent: bool,
+    partial: bool,
+) -> Version:
+    """Returns the version that holds a captured state, which is a new one only if need be."""
+    version = _head_if_same(store, present)
+    if version:
+        if permanent:
+            store.keep(version.number)
+        return version
+
+    version = _new_version(store, f"Before {before}", sample_count, automatic=True, partial=partial)
+    store.add(version, present, is_kept=permanent)
+    forget_deleted_datasets()
+    return store.entry(version.number).version
+
+
+def _prune(store: VersionStore, sparing: set[int | None]) -> None:
+    """Drops the oldest automatic versions, and the pages of a state that needed no version."""
+    prunable = [number for number, entry in store.entries().items() if entry.is_prunable]
+    oldest = prunable[: -settings().automatic_versions]
+    unwanted = [number for number in oldest if number not in sparing]
+    if unwanted or store.has_new_pages:
+        store.drop(unwanted)
+
+
+def _ways_back(store: VersionStore) -> list[int]:
+    """Returns the whole versions that the dataset came through, and then the other older ones."""
+    entries = store.entries()
+    head = store.head() or 0
+
+    lineage = []
+    number: int | None = head
+    while number in entries:
+        lineage.append(number)
+        number = entries[number].parent
+
+    older = [number for number in reversed(entries) if number < head and number not in lineage]
+    return [number for number in lineage + older if not entries[number].version.partial]

@@ -2,29 +2,39 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from agenticvision.core.access import allowed_model
-from agenticvision.core.errors import AgenticVisionError, first_line
+from agenticvision.core.errors import NotFoundError, StorageError, first_line
+from agenticvision.core.files import scratch_path, write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.storage.projects import current_project
+from agenticvision.storage.projects import Project, current_project
 
-WEIGHTS, ONNX, ONNX_8_BIT = "model.pt", "model.onnx", "model_int8.onnx"
-_CARD, _SEEN = "model.json", "trained_on.txt"
+WEIGHTS = "model.pt"
+ONNX = "model.onnx"
+ONNX_8_BIT = "model_int8.onnx"
+
+_CARD = "model.json"
+_TRAINING_IMAGES = "trained_on.txt"
 
 
 class Card(BaseModel):
-    """
+    """What is stored about a model, beside its weights.
+
     Attributes:
-        data_version: The version of `dataset` that it was trained on.
+        dataset: The name that its dataset had when it was trained.
+        data_version: The version of that dataset that it was trained on.
+        classes: The names of its classes, in the order of its outputs.
+        parameters: What it was trained with.
         scores: mAP and mAP50 on the validation split, and on the test split if there was one.
         trials: What each trial of the search tried, and its validation mAP.
+        created_at: When its training ended.
+        package_version: The release that trained it.
         job: Tells training runs apart, by their data and parameters.
     """
 
@@ -41,7 +51,16 @@ class Card(BaseModel):
 
 
 class Model(Card):
-    """Steps take it, or its `number`, wherever they take a detector."""
+    """A trained detector. Steps take it, or its `number`, wherever they take a detector.
+
+    It has all the attributes of its card too, such as `data_version`, `parameters` and `scores`.
+
+    Attributes:
+        number: Counts from 1 in each project.
+        weights: The path of its checkpoint.
+        onnx: The path of its ONNX file.
+        onnx_8_bit: The path of its smaller, 8-bit ONNX file, if one was made.
+    """
 
     number: int
     weights: str
@@ -53,66 +72,84 @@ class Model(Card):
         return f"Model {self.number}, from version {self.data_version} of {self.dataset}: {scores}"
 
     def images_trained_on(self) -> set[str]:
-        """Their content hashes, with those of the images that augmented ones were made of."""
-        return set(Path(self.weights).with_name(_SEEN).read_text().split())
+        """Returns the content hashes of its training images, and of those they were made from."""
+        return set(Path(self.weights).with_name(_TRAINING_IMAGES).read_text().split())
 
 
 def all_models() -> list[Model]:
-    folders = (each for each in current_project().models.glob("*") if each.name.isdecimal())
-    return [_read(folder) for folder in sorted(folders, key=lambda each: int(each.name))]
+    """Returns the current project's models, oldest first."""
+    folders = [folder for folder in current_project().models.glob("*") if folder.name.isdecimal()]
+    return sorted(map(_read, folders), key=lambda model: model.number)
 
 
 def trained_model(given: object) -> Model | None:
-    """The model that a number or "latest" stands for. None for any other detector's name."""
+    """Returns the model that a number or "latest" stands for, or None for any other name."""
     if isinstance(given, Model):
         return given
     if not (str(given).isdecimal() or given == "latest"):
         return None
-    known = {str(each.number): each for each in all_models()}
-    if found := known.get(str(given) if given != "latest" else next(reversed(known), "")):
-        return found
-    raise AgenticVisionError(
-        f"There is no model {given}; there are {', '.join(known) or 'none yet'}."
-    )
+
+    models = all_models()
+    for model in reversed(models):
+        if str(given) in ("latest", str(model.number)):
+            return model
+    numbers = ", ".join(str(model.number) for model in models) or "none yet"
+    raise NotFoundError(f"There is no model {given}; there are {numbers}.")
 
 
 def detector_name(given: object) -> str:
-    return model.weights if (model := trained_model(given)) else allowed_model(str(given))
+    """Returns the path of a trained model's weights, or else the name of another detector."""
+    model = trained_model(given)
+    return model.weights if model else allowed_model(str(given))
 
 
 def register(folder: Path, card: Card, seen: Iterable[str]) -> Model:
     """Moves `folder`, with the weights in it, to the next number in one step."""
     (folder / _CARD).write_text(card.model_dump_json(indent=2))
-    (folder / _SEEN).write_text("\n".join(sorted(seen)))
-    (home := current_project().models).mkdir(exist_ok=True)
-    for number in count(max((each.number for each in all_models()), default=0) + 1):
+    (folder / _TRAINING_IMAGES).write_text("\n".join(sorted(seen)))
+    current_project().models.mkdir(exist_ok=True)
+
+    number = max((model.number for model in all_models()), default=0)
+    while True:
+        number += 1
+        target = current_project().models / str(number)
         try:
-            os.rename(folder, target := home / str(number))
-            break
+            os.rename(folder, target)
         except OSError:
             if not target.exists():  # If it does, another process has just taken the number.
                 raise
-    return _read(target)
+        else:
+            return _read(target)
 
 
 def copy_model(model: Model) -> Model:
-    """Into the current project, under its next number."""
-    staged = current_project().training / f"copy-{model.job}"
-    shutil.copytree(Path(model.weights).parent, staged, dirs_exist_ok=True)
-    return register(staged, Card(**model.model_dump()), model.images_trained_on())
+    """Copies a model into the current project, under its next number."""
+    with scratch_path(current_project().training) as copy:
+        shutil.copytree(Path(model.weights).parent, copy)
+        return register(copy, Card(**model.model_dump()), model.images_trained_on())
+
+
+def rename_datasets_in_cards(project: Project, new_names: Mapping[str, str]) -> None:
+    """A model's card is what spares the version that it was trained on from a clean-up."""
+    for path in project.models.glob(f"*/{_CARD}"):
+        card = Card.model_validate_json(path.read_bytes())
+        if new_names.get(card.dataset, card.dataset) != card.dataset:
+            card.dataset = new_names[card.dataset]
+            write_atomically(path, card.model_dump_json(indent=2).encode())
 
 
 def _read(folder: Path) -> Model:
     try:
         card = Card.model_validate_json((folder / _CARD).read_bytes())
     except (OSError, ValidationError) as error:
-        raise AgenticVisionError(f"{folder / _CARD} is unusable ({first_line(error)}).") from error
+        raise StorageError(f"{folder / _CARD} is unusable ({first_line(error)}).") from error
     require_readable(card.format, f"Model {folder.name}")
-    small = folder / ONNX_8_BIT
+
+    quantised = folder / ONNX_8_BIT
     return Model(
         **dict(card),
         number=int(folder.name),
         weights=str(folder / WEIGHTS),
         onnx=str(folder / ONNX),
-        onnx_8_bit=str(small) if small.exists() else None,
+        onnx_8_bit=str(quantised) if quantised.exists() else None,
     )

@@ -102,9 +102,18 @@ def unfinished_runs(dataset: fo.Dataset) -> list[RunRecord]:
     return [record for record in stopped if run_to_resume(dataset, record.key or "") == record]
 
 
-def settle_runs(dataset: fo.Dataset) -> None:
+def half_done_checkout(dataset: fo.Dataset) -> Run | None:
+    """Returns the last run, if it is a checkout that has left the dataset between two states."""
+    for record in _read(dataset, {})[-1:]:
+        is_half_done = record.mark and not record.is_settled and not record.run.finished_at
+        if is_half_done and record.run.step == "checkout":
+            return record.run
+    return None
+
+
+def settle_runs(dataset: fo.Dataset, sparing: ObjectId | None = None) -> None:
     """Notes that the user has chosen a state, so that no stopped run counts as unfinished."""
-    stopped = {"dataset_id": dataset_id(dataset), "run.finished_at": None}
+    stopped = {"dataset_id": dataset_id(dataset), "run.finished_at": None, "_id": {"$ne": sparing}}
     collection(RUNS).update_many(stopped, {"$set": {"is_settled": True}})
 
 

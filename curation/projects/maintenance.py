@@ -1,35 +1,62 @@
 """Backs projects up, restores them, and frees space."""
 
 import os
-import shutil
+import sqlite3
 import zlib
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from zipfile import BadZipFile, ZipFile
 
 import fiftyone as fo
 from bson.errors import InvalidBSON
 from pydantic import Field, ValidationError
 
-from agenticvision.core.errors import AgenticVisionError, first_line
-from agenticvision.curation.projects.backup_reader import read_backup
+from agenticvision.core.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    StorageError,
+    first_line,
+)
+from agenticvision.core.files import abandoned_partials, delete_path, size_of
+from agenticvision.curation.projects.backup_reader import read_backup, settle_stopped_restores
 from agenticvision.curation.projects.backup_writer import write_backup
-from agenticvision.curation.projects.garbage import old_versions, unused_files
+from agenticvision.curation.projects.garbage import (
+    DatasetVersion,
+    old_versions,
+    reason_to_refuse,
+    unused_files,
+)
 from agenticvision.curation.projects.projects import Name, ProjectCard
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import cleanup_lock, delaying_cleanup
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.history import History
+from agenticvision.storage.homes import forget_unknown_users
 from agenticvision.storage.mongodb import ensure_mongodb
+from agenticvision.storage.pages import DamagedPageError
 from agenticvision.storage.projects import project_named
+from agenticvision.storage.version_store import drop_abandoned_copies, forget_deleted_datasets
+
+_SIGNS_OF_DAMAGE = (
+    BadZipFile, DamagedPageError, EOFError, InvalidBSON, KeyError, ValidationError,
+    sqlite3.DatabaseError, zlib.error,
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Backup:
-    """`missing` are the files that samples refer to, and that were not there."""
+    """What `back_up` wrote.
+
+    Attributes:
+        path: The archive.
+        datasets: The names of the datasets in it.
+        files: How many media files it holds.
+        missing: The files that samples refer to, and that were not there.
+    """
 
     path: str
     datasets: list[str]
@@ -38,39 +65,72 @@ class Backup:
 
     def __str__(self) -> str:
         held = f"{counted(len(self.datasets), 'dataset')} and {counted(self.files, 'file')}"
-        missing = f" Not found: {some_of(self.missing, 3)}." * bool(self.missing)
-        return f"Wrote {held} to {self.path}.{missing}"
+        text = f"Wrote {held} to {self.path}."
+        if self.missing:
+            text += f" Not found: {some_of(self.missing, 3)}."
+        return text
 
 
 @dataclass(frozen=True)
 class Cleaning:
-    """`versions` are pairs of a dataset's name and a number. Some of `files` are folders."""
+    """What `clean_up` deleted, or would delete.
 
-    versions: list[tuple[str, int]]
+    Attributes:
+        versions: Pairs of a dataset's name and a version's number.
+        files: The paths of files and of whole folders.
+        size_bytes: The size of those files.
+        applied: Whether they were deleted.
+        refusal: Why `apply` would be refused, if it would.
+    """
+
+    versions: list[DatasetVersion]
     files: list[str]
     size_bytes: int
     applied: bool
+    refusal: str | None = None
 
     def __str__(self) -> str:
         files = f"{counted(len(self.files), 'file')} of {self.size_bytes / 1e6:,.1f} MB"
         what = f"{counted(len(self.versions), 'version')} and {files}"
+
         lines = [f"Version {number} of {name}" for name, number in self.versions]
-        return "\n".join(
-            [*lines, f"Deleted {what}." if self.applied else f"With apply, it would delete {what}."]
-        )
+        if self.applied:
+            lines.append(f"Deleted {what}.")
+        elif self.refusal:
+            lines.append(f"Found {what}, but apply would be refused. {self.refusal}")
+        else:
+            lines.append(f"With apply, it would delete {what}.")
+        return "\n".join(lines)
 
 
 @step("Back up a project", effects=Effect.WRITES_FILES, in_app=False)
 def back_up(name: Name, dest: Annotated[Path, Field(description="A new zip file")]) -> Backup:
-    """Writes a project to one archive: its datasets, versions, media, models and experience."""
+    """Writes a project to one archive: its datasets, versions, media, models and experience.
+
+    The archive holds every file that a sample refers to in any version, your originals included.
+
+    Returns:
+        Where the archive is, what it holds, and which files were missing.
+
+    Raises:
+        NotFoundError: If there is no project of that name.
+        ConflictError: If `dest` exists.
+        StorageError: If the archive cannot be written.
+
+    Example:
+        agv.create_project("Canal")
+        print(agv.back_up("Canal", "canal.zip"))
+    """
     ensure_mongodb()
-    if (dest := Path(os.path.expanduser(dest)).absolute()).exists():
-        raise AgenticVisionError(f"{dest} exists, and nothing is overwritten; name another file.")
+    dest = Path(os.path.expanduser(dest)).absolute()
+    if dest.exists():
+        raise ConflictError(f"{dest} exists, and nothing is overwritten; name another file.")
+
     try:
         with delaying_cleanup("Back up"):
             index = write_backup(project_named(name), dest)
     except OSError as error:
-        raise AgenticVisionError(f"Cannot write {dest} ({first_line(error)}).") from error
+        raise StorageError(f"Cannot write {dest} ({first_line(error)}).") from error
     return Backup(str(dest), index.datasets, len(index.media), index.missing)
 
 
@@ -80,20 +140,47 @@ def restore_backup(
     name: Annotated[Name | None, Field(description="Another name for the project")] = None,
     suffix: Annotated[str, Field(description="Added to its datasets' names")] = "",
 ) -> ProjectCard:
-    """Makes a new project out of a backup, with the media in the project's own folder."""
+    """Makes a new project out of a backup, with the media in the project's own folder.
+
+    If it fails, nothing of it is left. If it is killed, run it again. An archive can hold tools
+    and checkpoints, which run code when they are used, so restore only those that you trust.
+
+    Returns:
+        The new project.
+
+    Raises:
+        NotFoundError: If there is no such file.
+        InvalidInputError: If the file is not a whole backup.
+        ConflictError: If the name of the project, or of one of its datasets, is taken.
+        StorageError: If a later release made the backup, or the files cannot be written.
+
+    Example:
+        agv.create_project("River")
+        backup = agv.back_up("River", "river.zip")
+        print(agv.restore_backup(backup.path, name="River, restored", suffix="-restored"))
+    """
     ensure_mongodb()
-    if not os.path.isfile(archive := Path(os.path.expanduser(archive))):
-        raise AgenticVisionError(f"There is no file {archive}.")
+    archive = Path(os.path.expanduser(archive))
+    if not os.path.isfile(archive):
+        raise NotFoundError(f"There is no file {archive}.")
+
     try:
         with ZipFile(archive) as opened:
-            return ProjectCard.of(read_backup(opened, archive, name, suffix))
-    except (OSError, BadZipFile, zlib.error, KeyError, InvalidBSON, ValidationError) as error:
-        raise AgenticVisionError(
+            project = read_backup(opened, name, suffix)
+    except _SIGNS_OF_DAMAGE as error:
+        raise InvalidInputError(
             f"{archive} is not a whole backup ({first_line(error)})."
         ) from error
+    except OSError as error:
+        raise StorageError(f"Cannot restore {archive} ({first_line(error)}).") from error
+    return ProjectCard.of(project)
 
 
-@step("Clean up", effects=Effect.CHANGES_PROJECT, in_app=False)
+def _effects_of_clean_up(arguments: Mapping[str, Any]) -> Effect:
+    return Effect.CHANGES_PROJECT if arguments.get("apply") else Effect.NONE
+
+
+@step("Clean up", effects=Effect.CHANGES_PROJECT, effects_for=_effects_of_clean_up, in_app=False)
 def clean_up(
     days: Annotated[
         int, Field(ge=0, le=36500, description="Only versions older than this go")
@@ -103,15 +190,55 @@ def clean_up(
     ] = False,
     apply: Annotated[bool, Field(description="Delete them; otherwise it only counts")] = False,
 ) -> Cleaning:
-    """Finds old versions, and the projects' files that no dataset or version refers to."""
+    """Finds old versions, and the projects' files that no dataset or version refers to.
+
+    A dataset's newest version stays, as do the one that it comes from and those that models were
+    trained on. So do files from the last 24 hours. What killed steps left half written goes too.
+
+    Returns:
+        The versions and files that were deleted, or that `apply` would delete.
+
+    Raises:
+        ConflictError: With `apply`, if a step is at work, or if another database may be using the
+            same `AGV_HOME`.
+
+    Example:
+        print(agv.clean_up(days=90))
+    """
     ensure_mongodb()
-    with cleanup_lock() if apply else nullcontext():
-        versions = list(old_versions(days, named))
-        paths = list(unused_files(versions))
-        size = sum(f.lstat().st_size for p in paths for f in (p.rglob("*") if p.is_dir() else [p]))
-        if apply:
-            for name, number in versions:
-                History(fo.load_dataset(name)).drop(number)
-            for path in paths:
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-    return Cleaning(versions, list(map(str, paths)), size, apply)
+    if not apply:
+        return _find_garbage(days, named)
+
+    with cleanup_lock():
+        cleaning = _find_garbage(days, named)
+        if cleaning.refusal:
+            raise ConflictError(cleaning.refusal)
+        _delete(cleaning)
+    return replace(cleaning, applied=True)
+
+
+def _find_garbage(days: int, named: bool) -> Cleaning:
+    versions = old_versions(days, named)
+    unused = unused_files(set(versions))
+    refusal = reason_to_refuse(unused, versions)
+
+    listed = set(unused)
+    partials = [path for path in abandoned_partials() if listed.isdisjoint([path, *path.parents])]
+    paths = unused + partials
+    size_bytes = sum(map(size_of, paths))
+    return Cleaning(versions, list(map(str, paths)), size_bytes, applied=False, refusal=refusal)
+
+
+def _delete(cleaning: Cleaning) -> None:
+    """Versions go before their files, so that a kill leaves no version that lacks one."""
+    for name in {version.dataset for version in cleaning.versions}:
+        numbers = [version.number for version in cleaning.versions if version.dataset == name]
+        History(fo.load_dataset(name)).drop(numbers)
+    for path in cleaning.files:
+        delete_path(Path(path))
+
+    for restore in settle_stopped_restores():
+        restore.end()
+    forget_deleted_datasets()
+    drop_abandoned_copies()
+    forget_unknown_users()

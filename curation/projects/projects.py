@@ -8,13 +8,12 @@ import fiftyone as fo
 from pydantic import Field, StringConstraints
 
 from agenticvision.core.access import require_administrator
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
-from agenticvision.storage import database
-from agenticvision.storage.fields import PREVIEW_FIELD
+from agenticvision.storage.dataset_records import DatasetRecords
 from agenticvision.storage.models import Model, all_models, copy_model
 from agenticvision.storage.mongodb import ensure_mongodb
 from agenticvision.storage.projects import (
@@ -29,6 +28,7 @@ from agenticvision.storage.projects import (
     use_project,
     use_project_of,
 )
+from agenticvision.storage.version_store import forget_deleted_datasets
 
 Name = Annotated[
     str,
@@ -41,7 +41,19 @@ Tags = Annotated[list[str] | None, Field(description="Words to find it by")]
 
 @dataclass(frozen=True)
 class ProjectCard:
-    """`images` counts every sample, and `thumbnail` is the path of one, if there is any."""
+    """A project at a glance.
+
+    Attributes:
+        name: What it is called.
+        description: What it is for.
+        tags: Words to find it by.
+        datasets: The names of its datasets.
+        images: How many samples they have in all.
+        models: How many trained models it has.
+        edited_at: When it, or anything in it, last changed.
+        thumbnail: The path of one of its images, if it has any.
+        is_default: Whether it is the project of the datasets that are in no other.
+    """
 
     name: str
     description: str
@@ -60,43 +72,63 @@ class ProjectCard:
     @classmethod
     def of(cls, project: Project) -> "ProjectCard":
         ensure_mongodb()
-        manifest, names = project.manifest, project.dataset_names()
+        manifest = project.manifest
+        names = project.dataset_names()
+        datasets = [DatasetRecords.named(name).summary() for name in names]
         with use_project(project):
             models = all_models()
+
         times = [datetime.fromtimestamp(project.manifest_path.stat().st_mtime, UTC)]
-        times, images, thumbnail = times + [each.created_at for each in models], 0, None
-        for stored in database.collection("datasets").find({"name": {"$in": names}}):
-            samples = database.collection(stored["sample_collection_name"])
-            images += samples.estimated_document_count()
-            latest = samples.find_one(sort=[("last_modified_at", -1)]) or {}
-            times += [
-                t.replace(tzinfo=UTC) for d in (stored, latest) if (t := d.get("last_modified_at"))
-            ]
-            if (
-                not thumbnail
-                and stored.get("media_type") == "image"
-                and (first := samples.find_one())
-            ):
-                thumbnail = first.get(PREVIEW_FIELD) or first["filepath"]
-        described = manifest.name, manifest.description, manifest.tags, names
+        times += [model.created_at for model in models]
+        times += [dataset.edited_at for dataset in datasets]
+        thumbnails = [dataset.thumbnail for dataset in datasets if dataset.thumbnail]
+
         return cls(
-            *described, images, len(models), max(times), thumbnail, project.id == DEFAULT_PROJECT
+            name=manifest.name,
+            description=manifest.description,
+            tags=manifest.tags,
+            datasets=names,
+            images=sum(dataset.sample_count for dataset in datasets),
+            models=len(models),
+            edited_at=max(times),
+            thumbnail=thumbnails[0] if thumbnails else None,
+            is_default=project.id == DEFAULT_PROJECT,
         )
 
 
 @step("List projects", effects=Effect.NONE, in_app=False)
 def projects() -> list[ProjectCard]:
-    """Lists the projects, the last edited first."""
-    return sorted(
-        map(ProjectCard.of, all_projects()), key=lambda card: card.edited_at, reverse=True
-    )
+    """Lists the projects, the last edited first.
+
+    Returns:
+        A card for each project, the default one included.
+
+    Example:
+        for project in agv.projects():
+            print(project)
+    """
+    cards = [ProjectCard.of(project) for project in all_projects()]
+    return sorted(cards, key=lambda card: card.edited_at, reverse=True)
 
 
 @step("New project", effects=Effect.CHANGES_PROJECT, in_app=False)
 def create_project(name: Name, description: Description = None, tags: Tags = None) -> ProjectCard:
-    """Creates a project, with an ontology, models, workflows and experience of its own."""
-    with Manifest.editing((project := place_for(name)).manifest_path) as manifest:
-        manifest.name, manifest.description, manifest.tags = name, description or "", tags or []
+    """Creates a project, with an ontology, models, workflows and experience of its own.
+
+    Returns:
+        The new project.
+
+    Raises:
+        ConflictError: If the name is taken.
+
+    Example:
+        agv.create_project("Port", "Cameras on the quay", tags=["maritime"])
+    """
+    project = place_for(name)
+    with Manifest.editing(project.manifest_path) as manifest:
+        manifest.name = name
+        manifest.description = description or ""
+        manifest.tags = tags or []
     return ProjectCard.of(project)
 
 
@@ -107,34 +139,62 @@ def edit_project(
     description: Description = None,
     tags: Tags = None,
 ) -> ProjectCard:
-    """Changes a project's name, description or tags."""
+    """Changes a project's name, description or tags.
+
+    What is not given stays as it is.
+
+    Returns:
+        The project as it is now.
+
+    Raises:
+        NotFoundError: If there is no project called `name`.
+        ConflictError: If the new name is taken.
+
+    Example:
+        agv.create_project("Bridge")
+        agv.edit_project("Bridge", new_name="North bridge", tags=["traffic"])
+    """
     project = project_named(name)
     if new_name and new_name.casefold() != name.casefold():
         require_free(new_name)
+
     with Manifest.editing(project.manifest_path) as manifest:
-        manifest.name = new_name or name
-        manifest.description = manifest.description if description is None else description
-        manifest.tags = manifest.tags if tags is None else tags
+        if new_name:
+            manifest.name = new_name
+        if description is not None:
+            manifest.description = description
+        if tags is not None:
+            manifest.tags = tags
     return ProjectCard.of(project)
 
 
 @step("Move to a project", effects=Effect.READS_WHOLE_STATE | Effect.CHANGES_PROJECT, in_app=False)
 def add_to_project(dataset: fo.Dataset, name: Name) -> ProjectCard:
-    """Moves any FiftyOne dataset into a project, with its versions and copies of its models."""
+    """Moves any FiftyOne dataset into a project, with its versions and copies of its models.
+
+    The dataset becomes persistent. Conversations and the ontology stay where they were.
+
+    Args:
+        dataset: A whole dataset, or its name.
+
+    Returns:
+        The project that it is now in.
+
+    Raises:
+        NotFoundError: If there is no project of that name.
+
+    Example:
+        agv.create_project("Pier")
+        agv.add_to_project(dataset, "Pier")
+    """
     project = project_named(name)
     with use_project_of(dataset):
-        trained = [each for each in all_models() if each.dataset == dataset.name]
-    _copy_models(trained, project)
+        trained_on_it = [model for model in all_models() if model.dataset == dataset.name]
+
+    _copy_models(trained_on_it, project)
     dataset.persistent = True
     project.add(dataset)
     return ProjectCard.of(project)
-
-
-def _copy_models(models: list[Model], project: Project) -> None:
-    with use_project(project):
-        present = {each.job for each in all_models()}
-        for model in (each for each in models if each.job not in present):
-            copy_model(model)
 
 
 @step("Delete a project", effects=Effect.CHANGES_PROJECT, in_app=False)
@@ -144,20 +204,60 @@ def delete_project(
         bool, Field(description="Delete its datasets and their versions too, for good")
     ] = False,
 ) -> str:
-    """Deletes a project. Its datasets move to the default one; its files stay until `clean_up`."""
-    if (project := project_named(name)).id == DEFAULT_PROJECT:
-        raise AgenticVisionError("The default project cannot be deleted.")
+    """Deletes a project. Its datasets move to the default one; its files stay until `clean_up`.
+
+    Returns:
+        A sentence that says what became of its datasets.
+
+    Raises:
+        NotFoundError: If there is no project of that name.
+        InvalidInputError: If it is the default project.
+        AccessError: If somebody who is no administrator asks for `with_datasets`.
+
+    Example:
+        agv.create_project("Trial")
+        print(agv.delete_project("Trial"))
+    """
+    project = project_named(name)
+    if project.id == DEFAULT_PROJECT:
+        raise InvalidInputError("The default project cannot be deleted.")
     if with_datasets:
         require_administrator("delete datasets with their project")
+
     ensure_mongodb()
-    home, names = default_project().manifest.name, project.dataset_names()
-    if not with_datasets:  # All of them: a model's dataset may have been renamed or deleted.
-        with use_project(project):
-            _copy_models(all_models(), default_project())
-    for dataset in map(fo.load_dataset, names):
-        with dataset_lock(dataset, "Delete a project"):
-            dataset.delete() if with_datasets else add_to_project(dataset, home)
+    dataset_names = project.dataset_names()
+    if with_datasets:
+        _delete_datasets(dataset_names)
+        fate = "deleted"
+    else:
+        _move_to_default(project, dataset_names)
+        fate = f"moved to {default_project().manifest.name}"
+
     with Manifest.editing(project.manifest_path) as manifest:
         manifest.deleted = True
-    fate = "deleted" if with_datasets else f"moved to {home}"
-    return f"Deleted the project {name}, and {fate} {counted(len(names), 'dataset')}."
+    return f"Deleted the project {name}, and {fate} {counted(len(dataset_names), 'dataset')}."
+
+
+def _delete_datasets(names: list[str]) -> None:
+    for dataset in map(fo.load_dataset, names):
+        with dataset_lock(dataset, "Delete a project"):
+            dataset.delete()
+    forget_deleted_datasets()
+
+
+def _move_to_default(project: Project, dataset_names: list[str]) -> None:
+    # All its models are copied, since a model's dataset may have been renamed or deleted.
+    with use_project(project):
+        models = all_models()
+    _copy_models(models, default_project())
+
+    for name in dataset_names:
+        add_to_project(fo.load_dataset(name), default_project().manifest.name)
+
+
+def _copy_models(models: list[Model], project: Project) -> None:
+    with use_project(project):
+        present_jobs = {model.job for model in all_models()}
+        for model in models:
+            if model.job not in present_jobs:
+                copy_model(model)

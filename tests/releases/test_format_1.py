@@ -22,7 +22,6 @@ def pinned(name, monkeypatch):
     with agv.use_project("Pinned"):
         yield fo.load_dataset("pinned")
     fo.delete_dataset("pinned")
-    agv.commit(fo.Dataset(name), "Clears the history of deleted datasets")
 
 
 def as_stored(dataset):
@@ -47,6 +46,11 @@ def test_every_version_can_be_gone_back_to(pinned):
     for number, held in CONTENTS["versions"].items():
         agv.checkout(pinned, int(number))
         assert as_stored(pinned) == {"classes": held["classes"], "samples": held["samples"]}
+
+
+def test_the_first_checkout_saves_no_version(pinned):
+    agv.checkout(pinned, 1)
+    assert len(agv.versions(pinned)) == len(CONTENTS["versions"])
 
 
 def test_the_project_keeps_its_ontology_preferences_and_workflow(pinned):

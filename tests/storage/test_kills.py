@@ -3,17 +3,16 @@
 import signal
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import fiftyone as fo
 import pytest
-from bson import ObjectId
 
 import agenticvision as agv
-from agenticvision.storage.database import collection
+from agenticvision.engine.run_log import require_whole_state
 from support import doomed
 from support.clips import write_clip
+from support.doomed import killed_before_write
 
 
 def was_killed(write, *arguments):
@@ -30,34 +29,52 @@ def notes(dataset):
 
 
 @pytest.mark.slow
-def test_a_killed_checkout_keeps_both_states(dataset):
+def test_a_killed_checkout_keeps_both_states_and_goes_the_same_way_again(dataset):
+    agv.commit(dataset, "Too far back")
     dataset.set_values("old", ["a", "b", "c"])
     earlier = notes(dataset)
     agv.commit(dataset, "Old")
+
     for write in count(1):
         dataset.delete_sample_field("old")
         dataset.set_values("new", [f"unsaved {write}"] * 3)
-        unsaved, saved = notes(dataset), agv.versions(dataset)
-        killed = was_killed(write, "checkout", dataset.name, 1)
-        if notes(dataset) != unsaved:
-            assert notes(dataset) == earlier
-            agv.checkout(dataset, agv.versions(dataset)[len(saved)].number)
-            assert notes(dataset) == unsaved
-        agv.checkout(dataset, 1)
-        assert notes(dataset) == earlier
-        if not killed:
+        unsaved = notes(dataset)
+        version_count = len(agv.versions(dataset))
+        run_count = len(agv.runs(dataset))
+
+        killed_before_write(write, "checkout", dataset.name, -1)
+        if [run.status for run in agv.runs(dataset)[run_count:]] == ["done"]:
             break
-    assert write > 6
+        if notes(dataset) != unsaved:
+            with pytest.raises(agv.ConflictError, match="checkout stopped halfway"):
+                require_whole_state(dataset)
+
+        assert agv.checkout(dataset, -1).message == "Old"
+        assert notes(dataset) == earlier
+        require_whole_state(dataset)
+
+        agv.checkout(dataset, agv.versions(dataset)[version_count].number)
+        assert notes(dataset) == unsaved
+        agv.checkout(dataset, 2)
+
+    assert notes(dataset) == earlier
+    assert write > 15
 
 
 @pytest.mark.slow
 def test_a_killed_commit_leaves_no_half_version(dataset):
     for write in count(1):
-        if not was_killed(write, "commit", dataset.name, "Safe"):
+        dataset.set_values("new", [f"try {write}"] * 3)
+        saved = agv.versions(dataset)
+        killed = killed_before_write(write, "commit", dataset.name, "Safe")
+        for version in agv.versions(dataset)[len(saved) :]:
+            assert str(agv.diff(dataset, version.number)) == "0 added, 0 removed, 0 changed."
+        if not killed:
             break
-    assert write > 3
-    for version in agv.versions(dataset):
-        assert str(agv.diff(dataset, version.number)) == "0 added, 0 removed, 0 changed."
+
+    numbers = [version.number for version in agv.versions(dataset)]
+    assert write > 5
+    assert len(set(numbers)) == len(numbers) > 0
 
 
 @pytest.mark.slow
@@ -76,13 +93,3 @@ def test_a_killed_ingest_is_finished_by_the_next(name, folder):
         if not killed:
             break
     assert write > 5
-
-
-def test_copies_that_no_version_owns_are_dropped_after_a_day(dataset):
-    long_ago = ObjectId.from_datetime(datetime.now(UTC) - timedelta(days=2))
-    abandoned, recent = (collection(f"agv.snapshots.{key}") for key in (long_ago, ObjectId()))
-    for each in (abandoned, recent):
-        each.insert_one({})
-    agv.commit(dataset, "Tidy")
-    assert (abandoned.count_documents({}), recent.count_documents({})) == (0, 1)
-    recent.drop()

@@ -1,11 +1,27 @@
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
+
 import fiftyone as fo
 import pytest
+from bson import ObjectId
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import agenticvision as agv
-from agenticvision.storage.database import collection
+from agenticvision.engine.locks import dataset_lock
+from agenticvision.engine.progress import on_progress
+from agenticvision.engine.run_log import half_done_run
+from agenticvision.storage import checkout
+from agenticvision.storage.database import collection, dataset_id, sample_collection
 from agenticvision.storage.history import History
+from agenticvision.storage.version_store import pages_collection
+from benchmarks.versions import CLASSES, fill, rename_one_box_in
+
+
+def pages_of(dataset):
+    return collection(pages_collection(dataset_id(dataset)))
 
 
 def box(label):
@@ -50,12 +66,203 @@ def test_diff_finds_what_was_added_removed_and_changed(labelled):
     labelled.delete_samples(removed)
     added = labelled.add_sample(fo.Sample(filepath="new.jpg"))
     labelled.add_sample_field("note", fo.StringField)
-    assert agv.diff(labelled, 1) == agv.Diff(
-        [added], [removed], [first.id], ["note"], [], {"truth": 1}
-    )
+    forth = agv.Diff([added], [removed], [first.id], ["note"], [], {"truth": 1}, ANY)
+    assert agv.diff(labelled, 1) == forth
     agv.commit(labelled, "after")
-    back = agv.Diff([removed], [added], [first.id], [], ["note"], {"truth": 1})
+    back = agv.Diff([removed], [added], [first.id], [], ["note"], {"truth": 1}, ANY)
     assert agv.diff(labelled, 2, 1) == back
+
+
+def test_diff_tells_which_boxes_were_added_removed_moved_and_renamed(labelled):
+    agv.commit(labelled, "before")
+    first, second, third = labelled
+    first.truth.detections[0].label = "ferry"
+    first.truth.detections[0].bounding_box = [0.2, 0.1, 0.5, 0.5]
+    second.truth.detections = [fo.Detection(label="buoy", bounding_box=[0, 0, 0.1, 0.1])]
+    third.truth.detections = [box("boat")]  # The same box under a new id.
+    for sample in (first, second, third):
+        sample.save()
+
+    diff = agv.diff(labelled, 1)
+
+    old_place, new_place = [0.1, 0.1, 0.5, 0.5], [0.2, 0.1, 0.5, 0.5]
+    box_id = first.truth.detections[0].id
+    edited = agv.BoxChange(first.id, "truth", None, box_id, "ferry", new_place, "boat", old_place)
+    assert diff.boxes.moved == diff.boxes.renamed == [edited]
+    assert [(box.sample_id, box.label) for box in diff.boxes.added] == [(second.id, "buoy")]
+    assert [(box.sample_id, box.earlier_label) for box in diff.boxes.removed] == [
+        (second.id, "boat")
+    ]
+    assert "Boxes: 1 added, 1 removed, 1 moved, 1 renamed." in str(diff)
+
+    counts = [("boat", 3, 1), ("buoy", 0, 1), ("ferry", 0, 1)]
+    assert History(labelled).changed_classes(1, None, "truth.detections.label") == counts
+    agv.commit(labelled, "after")
+    labelled.delete_samples(third)
+    assert History(labelled).changed_classes(1, 2, "truth.detections.label") == counts
+
+
+def test_a_write_that_leaves_the_date_alone_is_saved(dataset):
+    agv.commit(dataset, "before")
+    sample_collection(dataset).update_one({}, {"$set": {"tags": ["quiet"]}})
+    assert History(dataset).ensure_saved("a step").number == 2
+    assert History(dataset).ensure_saved("another").number == 2
+
+
+def test_minus_one_is_the_last_whole_state_that_differs(dataset):
+    agv.commit(dataset, "plain")
+    dataset.tag_samples("half")
+    History(dataset).ensure_saved("a step", partial=True)
+    dataset.tag_samples("whole")
+    agv.commit(dataset, "tagged")
+    agv.commit(dataset, "the same again")
+
+    assert agv.checkout(dataset, -1).message == "plain"
+    with pytest.raises(agv.NotFoundError, match="no earlier version"):
+        agv.checkout(dataset, -1)
+
+    dataset.tag_samples("another way")
+    agv.commit(dataset, "a branch")
+    assert agv.checkout(dataset, -1).message == "plain"
+
+
+def test_a_version_with_missing_data_is_an_error_and_nothing_changes(labelled):
+    agv.commit(labelled, "lost")
+    labelled.tag_samples("present")
+    pages_of(labelled).drop()
+    present = contents(labelled)
+
+    for step in (agv.checkout, agv.diff):
+        with pytest.raises(agv.StorageError, match=r"Version 1 of .* cannot be read"):
+            step(labelled, 1)
+    assert contents(labelled) == present
+    assert len(agv.versions(labelled)) == 1
+
+
+def test_a_damaged_version_does_not_count_as_saving_the_present(labelled):
+    agv.commit(labelled, "lost")
+    original = essence(labelled)
+    pages_of(labelled).drop()
+
+    saved = History(labelled).ensure_saved("a step")
+    labelled.clear()
+    agv.checkout(labelled, saved.number)
+    assert essence(labelled) == original
+
+
+def test_checkout_keeps_what_people_edit_meanwhile(labelled):
+    agv.commit(labelled, "original")
+    labelled.tag_samples("later")
+    labelled.set_values("truth.detections.label", [["ferry"]] * 3)
+    labelled.set_values("note", ["later"] * 3)
+    first, second, third = labelled
+    edits = []
+
+    def edit_once(*_):
+        if not edits:
+            first.truth.detections.append(box("drawn"))
+            first.tags.append("mine")
+            first.save()
+            second["note"] = "mine"
+            second.save()
+            labelled.delete_samples(third)
+            edits.append(labelled.add_sample(fo.Sample("new.jpg", own=1)))
+
+    with on_progress(edit_once):
+        agv.checkout(labelled, 1)
+
+    assert [sample.id for sample in labelled] == [first.id, second.id, *edits]
+    assert labelled.values("truth.detections.label") == [["boat", "drawn"], ["boat"], None]
+    assert labelled.values("tags") == [["mine"], [], []]
+    assert labelled.values("note") == [None, "mine", None]
+    assert labelled.values("own") == [None, None, 1]
+
+
+def test_checkout_keeps_an_edit_made_just_before_its_write(labelled, monkeypatch):
+    agv.commit(labelled, "original")
+    labelled.set_values("truth.detections.label", [["ferry"]] * 3)
+    stamp = checkout._stamp
+
+    def edit_first(owner):
+        monkeypatch.setattr(checkout, "_stamp", stamp)
+        labelled.limit(1).tag_samples("mine")
+        return stamp(owner)
+
+    monkeypatch.setattr(checkout, "_stamp", edit_first)
+    agv.checkout(labelled, 1)
+    assert labelled.values("tags") == [["mine"], [], []]
+    assert labelled.distinct("truth.detections.label") == ["boat"]
+
+
+def test_checkout_swaps_the_values_of_a_unique_index(dataset):
+    dataset.set_values("serial", [1, 2, 3])
+    agv.commit(dataset, "in order")
+    dataset.set_values("serial", [2, 1, 3])
+    dataset.create_index("serial", unique=True)
+    agv.checkout(dataset, 1)
+    assert dataset.sort_by("id").values("serial") == [1, 2, 3]
+    assert dataset.get_index_information()["serial"]["unique"]
+
+
+def test_commit_waits_for_a_step_and_sees_its_whole_result(dataset):
+    waits = threading.Event()
+
+    def commit():
+        with on_progress(lambda *_: waits.set()):
+            return agv.commit(dataset, "meanwhile")
+
+    with ThreadPoolExecutor(1) as thread, dataset_lock(dataset, "A step"):
+        dataset.limit(1).tag_samples("done")
+        committing = thread.submit(commit)
+        assert waits.wait(30)
+        dataset.tag_samples("done")
+    assert agv.diff(dataset, committing.result().number).changed == []
+
+
+def test_commit_settles_a_stopped_checkout(dataset):
+    agv.commit(dataset, "plain")
+    dataset.tag_samples("later")
+
+    def cancel(*_):
+        raise agv.CancelledError("Stopped.")
+
+    with on_progress(cancel), pytest.raises(agv.CancelledError):
+        agv.checkout(dataset, 1)
+    assert half_done_run(dataset).step == "checkout"
+    agv.commit(dataset, "as it is")
+    assert half_done_run(dataset) is None
+
+
+@pytest.mark.slow
+def test_a_version_costs_what_changed_and_pruning_frees_it(name, monkeypatch):
+    def stored_bytes():
+        return sum(len(page["data"]) for page in pages_of(dataset).find())
+
+    monkeypatch.setenv("AGV_AUTOMATIC_VERSIONS", "1")
+    dataset = fo.Dataset(name)
+    fill(dataset, 2000, random.Random(0))
+    ids = dataset.values("_id")
+    agv.commit(dataset, "delivered")
+    first_bytes = stored_bytes()
+
+    for edit in range(10):
+        rename_one_box_in(dataset, [ids[edit * 190]], f"edit {edit}")
+        agv.commit(dataset, "one label")
+    assert stored_bytes() < 1.02 * first_bytes
+    assert len(agv.diff(dataset, 1, 11).boxes.renamed) == 10
+    read = History(dataset).read(3, [ids[380], ids[190], ObjectId()])
+    labels = [sample["ground_truth"]["detections"][0]["label"] for sample in read]
+    assert labels[0] == "edit 1" and labels[1] in CLASSES
+
+    kept_bytes = stored_bytes()
+    rename_one_box_in(dataset, ids, "a mistake")
+    History(dataset).ensure_saved("a step")
+    assert stored_bytes() > kept_bytes
+    sample_collection(dataset).delete_many({})
+    History(dataset).ensure_saved("another step")
+    assert stored_bytes() == kept_bytes
+    agv.checkout(dataset, 11)
+    assert dataset.values("_id") == ids
 
 
 def test_writing_equal_values_is_no_change(labelled):
@@ -111,6 +318,14 @@ def test_frame_labels_are_versioned_too(name):
     agv.checkout(dataset, 1)
     assert dataset.count("frames.objects.detections") == 1
 
+    dataset.clear_frames()
+    dataset.first().frames[1]["objects"] = fo.Detections(detections=[box("bus")])
+    dataset.first().save()
+    with History(dataset).opened(1, dataset) as earlier:
+        assert earlier.distinct("frames.objects.detections.label") == ["car"]
+    agv.checkout(dataset, 1)
+    assert dataset.distinct("frames.objects.detections.label") == ["car"]
+
 
 def test_old_automatic_versions_are_pruned_and_numbers_never_change(dataset, monkeypatch):
     monkeypatch.setenv("AGV_AUTOMATIC_VERSIONS", "2")
@@ -140,10 +355,10 @@ def test_history_follows_a_rename_and_goes_with_a_deletion(dataset):
     agv.commit(other, "kept")
     other.name = f"{dataset.name}-renamed"
     assert [version.message for version in agv.versions(other)] == ["kept"]
-    record = collection("agv.versions").find_one({"version.message": "kept"})
+    pages = pages_of(other)
     other.delete()
     agv.commit(dataset, "unrelated")
-    assert collection(record["snapshot"]["samples"]).count_documents({}) == 0
+    assert pages.count_documents({}) == 0
 
 
 def test_clear_errors(dataset):

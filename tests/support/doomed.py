@@ -1,5 +1,9 @@
-"""Runs `agv ARGUMENTS`, and kills itself just before its Nth write: doomed.py N ARGUMENTS."""
+"""Runs `agv ARGUMENTS`, and kills itself just before its Nth write: doomed.py N ARGUMENTS.
 
+`killed_before_write` does the same to a function, and takes no time to import the package.
+"""
+
+import multiprocessing
 import os
 import signal
 import sys
@@ -23,6 +27,45 @@ class Killer(monitoring.CommandListener):
         pass
 
     failed = succeeded
+
+
+def in_new_process(function, *arguments):
+    """Calls a function in a process that has this one's environment, and returns the exit code."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["agenticvision.sdk"])
+    process = context.Process(target=_call, args=(dict(os.environ), function, arguments))
+    process.start()
+    process.join()
+    return process.exitcode
+
+
+def killed_before_write(write, step_name, *arguments):
+    """Calls a step of the SDK in a new process. Returns False if it ended before that write."""
+    exit_code = in_new_process(_call_until_killed, write, step_name, arguments)
+    assert exit_code in (0, -signal.SIGKILL)
+    return bool(exit_code)
+
+
+def die_while_writing(path):
+    from agenticvision.core.files import atomic_path
+
+    with atomic_path(path) as partial:
+        partial.mkdir()
+        (partial / "half.jpg").write_bytes(b"half")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _call(environment, function, arguments):
+    os.environ.clear()
+    os.environ.update(environment)
+    function(*arguments)
+
+
+def _call_until_killed(write, step_name, arguments):
+    import agenticvision as agv
+
+    monitoring.register(Killer(write))
+    getattr(agv, step_name)(*arguments)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
-from datetime import timedelta
 from pathlib import Path
 
 import fiftyone as fo
@@ -80,7 +79,6 @@ def test_a_backup_is_whole_on_another_machine(dataset, folder, tiny_clip, tmp_pa
     assert dataset.load_saved_view("first").count() == 1
 
     agv.delete_project("Pier", with_datasets=True)
-    agv.commit(fo.Dataset(), "clears the history of deleted datasets")
     for gone in (folder, os.environ["AGV_HOME"]):
         shutil.rmtree(gone)
     monkeypatch.setenv("AGV_HOME", str(tmp_path / "elsewhere"))
@@ -109,7 +107,7 @@ def test_a_damaged_backup_leaves_nothing(dataset, tmp_path):
 def test_cleaning_up_spares_what_any_version_refers_to(dataset):
     agv.restore(dataset)
     kept, dropped = filter(None, dataset.values("restored_filepath"))
-    agv.commit(dataset, "both")
+    both = agv.commit(dataset, "both")
     dataset.delete_samples(dataset.last())
     agv.commit(dataset, "one")
     (fresh := current_project().restored / "fresh.png").touch()
@@ -117,11 +115,8 @@ def test_cleaning_up_spares_what_any_version_refers_to(dataset):
         os.utime(path, (0, 0))
     assert not agv.clean_up(0, apply=True).files
     planned = agv.clean_up(0, named=True)
-    assert (
-        (dataset.name, 1) in planned.versions
-        and planned.files == [dropped]
-        and os.path.exists(dropped)
-    )
+    assert (dataset.name, both.number) in planned.versions
+    assert planned.files == [dropped] and os.path.exists(dropped)
     agv.clean_up(0, named=True, apply=True)
     assert [os.path.exists(each) for each in (kept, dropped, fresh)] == [True, False, True]
     assert [each.message for each in agv.versions(dataset)] == ["one"]
@@ -203,7 +198,7 @@ def test_a_restored_twin_has_its_own_patches_and_models(dataset, tmp_path):
     agv.delete_project("Twin", with_datasets=True)
 
 
-def test_a_restored_video_keeps_its_frames_and_tags(name, tmp_path, monkeypatch):
+def test_a_restored_video_keeps_its_frames_and_tags(name, tmp_path):
     (video := fo.Sample(str(tmp_path / "a.mp4"))).frames[1]["seen"] = True
     (videos := fo.Dataset(name)).add_sample(video)
     agv.add_to_project(videos, agv.create_project("Pier").name)
@@ -211,8 +206,7 @@ def test_a_restored_video_keeps_its_frames_and_tags(name, tmp_path, monkeypatch)
     agv.commit(videos, "first")
     archive = agv.back_up("Pier", tmp_path / "a.zip").path
     twin = fo.load_dataset(*agv.restore_backup(archive, "Twin", "-twin").datasets)
-    monkeypatch.setattr("agenticvision.storage.snapshots._LONGEST_COMMIT", timedelta(-1))
-    agv.commit(videos, "drops the snapshots that seem abandoned")
+    twin.clear_frames()
     agv.checkout(twin, 1)
     assert twin.count("frames.seen") == 1
     assert collection("tags").count_documents({"_dataset_id": dataset_id(twin)}) == 1

@@ -1,0 +1,343 @@
+"""Puts a dataset back into a saved state, and keeps the edits that people make meanwhile.
+
+Only the documents that differ are written, each only if it is still as it was read. An edit by
+hand ends up as if it had been made just after the checkout.
+"""
+
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import bson
+import fiftyone as fo
+from bson import ObjectId
+from bson.raw_bson import RawBSONDocument
+from pymongo import DeleteOne, InsertOne, ReplaceOne
+from pymongo.collection import Collection
+from pymongo.errors import BulkWriteError
+
+from agenticvision.core.errors import ConflictError
+from agenticvision.storage.database import (
+    Document,
+    collection,
+    dataset_id,
+    frame_collection,
+    sample_collection,
+)
+from agenticvision.storage.pages import RawDocument, id_of
+from agenticvision.storage.samples import in_chunks
+from agenticvision.storage.snapshots import Snapshot, live_schema, means_the_same
+from agenticvision.storage.tables import LiveTable, StoredTable
+
+Advance = Callable[[int], object]
+
+_DOCUMENTS_PER_WRITE = 1000
+_MOST_TRIES = 10
+_DUPLICATE_KEY = 11000
+
+
+class Checkout:
+    """The way from a dataset's present state, just saved, to another.
+
+    Making one reads all that it will write, so damage is found before anything changes.
+    """
+
+    def __init__(
+        self, dataset: fo.Dataset, present: Snapshot[StoredTable], target: Snapshot[StoredTable]
+    ) -> None:
+        self._dataset = dataset
+        self._present = present
+        self._target = target
+
+        owner = dataset_id(dataset)
+        samples = sample_collection(dataset)
+        frames = frame_collection(dataset)
+        self._tables = [
+            _TableCheckout("sample_fields", samples, owner, present.samples, target.samples)
+        ]
+        if frames is not None:
+            self._tables.append(
+                _TableCheckout("frame_fields", frames, owner, present.frames, target.frames)
+            )
+
+    @property
+    def size(self) -> int:
+        """How many samples and frames differ."""
+        return sum(len(table.removed) + len(table.written) for table in self._tables)
+
+    def run(self, advance: Advance) -> None:
+        """Writes the target state. At every moment each sample's fields are declared."""
+        for table in self._tables:
+            self._declare_lost_fields(table.field_list)
+            table.drop_indexes_on(self._later_fields(table.field_list))
+        for table in self._tables:
+            table.run(advance)
+        self._write_schema()
+        self._dataset.reload()
+
+    def _later_fields(self, field_list: str) -> set[str]:
+        """Returns the fields that the target does not have."""
+        later = _fields_of(live_schema(self._dataset), field_list)
+        return later.keys() - _fields_of(self._target.schema, field_list).keys()
+
+    def _declare_lost_fields(self, field_list: str) -> None:
+        declared = _fields_of(live_schema(self._dataset), field_list)
+        wanted = _fields_of(self._target.schema, field_list)
+        lost = [field for name, field in wanted.items() if name not in declared]
+        if lost:
+            self._update_dataset({"$push": {field_list: {"$each": lost}}})
+
+    def _write_schema(self) -> None:
+        live = live_schema(self._dataset)
+        schema = merged(self._present.schema, live, self._target.schema)
+
+        for table in self._tables:
+            declared = _fields_of(live, table.field_list)
+            known = _fields_of(self._present.schema, table.field_list)
+            later = self._later_fields(table.field_list)
+            needed = (later - known.keys()) | table.fields_with_values(later & known.keys())
+            table.unset(later - needed)
+
+            kept = [field for name, field in declared.items() if name in needed]
+            schema[table.field_list] = [*self._target.schema.get(table.field_list, []), *kept]
+
+        update: Document = {"$set": schema}
+        if live.keys() - schema.keys():
+            update["$unset"] = dict.fromkeys(live.keys() - schema.keys(), "")
+        if self._tables[0].removed:
+            schema["last_deletion_at"] = datetime.now(UTC)
+        self._update_dataset(update)
+
+    def _update_dataset(self, update: Document) -> None:
+        touch = {"$currentDate": {"last_modified_at": True}}
+        collection("datasets").update_one({"_id": dataset_id(self._dataset)}, update | touch)
+
+
+def fill_scratch(scratch: fo.Dataset, snapshot: Snapshot[StoredTable]) -> None:
+    """Gives a new, empty dataset that nobody else uses the state of a snapshot."""
+    owner = dataset_id(scratch)
+    if snapshot.schema.get("media_type"):
+        scratch.media_type = snapshot.schema["media_type"]
+    if snapshot.frames.pages and frame_collection(scratch) is None:  # Groups with a video slice.
+        scratch._init_frames()
+        scratch.save()
+
+    targets = sample_collection(scratch), frame_collection(scratch)
+    for table, target in zip((snapshot.samples, snapshot.frames), targets, strict=True):
+        for chunk in in_chunks(table.documents(table.pages), _DOCUMENTS_PER_WRITE):
+            assert target is not None
+            stamp = _stamp(owner)
+            documents: list[Any] = [_stamped(document, stamp) for document in chunk]
+            target.insert_many(documents)
+
+    collection("datasets").update_one({"_id": owner}, {"$set": snapshot.schema})
+    scratch.reload()
+
+
+def merged(base: Any, edited: Any, target: Any) -> Any:
+    """Returns `target` with the edits that lead from `base` to `edited`.
+
+    Documents are merged by key, and lists of labels by id. Where both changed a value, the edit
+    wins. None stands for a value that is not there.
+    """
+    if means_the_same(base, edited):
+        return target
+
+    if isinstance(edited, dict) and isinstance(target, dict):
+        base = base if isinstance(base, dict) else {}
+        values = {
+            key: merged(base.get(key), edited.get(key), target.get(key)) for key in target | edited
+        }
+        return {key: value for key, value in values.items() if value is not None or key in target}
+
+    base = [] if base is None else base
+    if all(map(_is_label_list, (base, edited, target))):
+        by_id = merged(
+            *({label["_id"]: label for label in labels} for labels in (base, edited, target))
+        )
+        return [label for label in by_id.values() if label is not None]
+    if all(map(_is_tag_list, (base, edited, target))):
+        kept = [tag for tag in target if tag in edited or tag not in base]
+        return kept + [tag for tag in edited if tag not in base and tag not in kept]
+    return edited
+
+
+def _is_label_list(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(item, dict) and "_id" in item for item in value
+    )
+
+
+def _is_tag_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+class _Write(NamedTuple):
+    """What one document should become, if it was not modified after `modified_at`."""
+
+    id: ObjectId
+    exists: bool
+    modified_at: datetime | None
+    document: RawDocument | None
+
+    @property
+    def query(self) -> Document:
+        return {"_id": self.id, "last_modified_at": self.modified_at}
+
+
+@dataclass
+class _TableCheckout:
+    """The checkout of the samples, or of the frames."""
+
+    field_list: str
+    collection: Collection[Any]
+    owner: ObjectId
+    present: StoredTable
+    target: StoredTable
+
+    def __post_init__(self) -> None:
+        self.removed: list[ObjectId] = []
+        self.written: list[ObjectId] = []
+        self._clashing: list[_Write] = []
+        for pair in self.present.differences(self.target):
+            (self.written if pair.new else self.removed).append(pair.id)
+
+    def run(self, advance: Advance) -> None:
+        # Removals come first, since they may free a value of a unique index.
+        for ids in (self.removed, self.written):
+            for chunk in in_chunks(ids, _DOCUMENTS_PER_WRITE):
+                advance(0)
+                self._put_back(chunk)
+                advance(len(chunk))
+        self._settle_clashes()
+
+    def drop_indexes_on(self, fields: set[str]) -> None:
+        """A unique index on a field that the target lacks would refuse its documents."""
+        for name, index in self.collection.index_information().items():
+            if any(path.partition(".")[0] in fields for path, _ in index["key"]):
+                self.collection.drop_index(name)
+
+    def fields_with_values(self, fields: Iterable[str]) -> set[str]:
+        """Returns those of these fields in which some document still has a value."""
+        unseen = set(fields)
+        seen: set[str] = set()
+        while unseen:
+            any_value = {"$or": [{name: {"$ne": None}} for name in unseen]}
+            document = self.collection.find_one(any_value, list(unseen))
+            if document is None:
+                break
+            seen |= {name for name in unseen if document.get(name) is not None}
+            unseen -= seen
+        return seen
+
+    def unset(self, fields: set[str]) -> None:
+        """FiftyOne cannot load a document that has an undeclared field, even an empty one."""
+        if fields:
+            any_field = {"$or": [{name: {"$exists": True}} for name in fields]}
+            self.collection.update_many(any_field, {"$unset": dict.fromkeys(fields, "")})
+
+    def _put_back(self, ids: Sequence[ObjectId]) -> None:
+        present = self.present.find(ids)
+        target = self.target.find(ids)
+        for _ in range(_MOST_TRIES):
+            ids = self._apply(self._writes_for(ids, present, target))
+            if not ids:
+                return
+        raise ConflictError(
+            "Another program keeps changing the samples that the checkout must write; stop it, "
+            "and run the checkout again."
+        )
+
+    def _writes_for(
+        self,
+        ids: Sequence[ObjectId],
+        present: dict[ObjectId, RawDocument],
+        target: dict[ObjectId, RawDocument],
+    ) -> list[_Write]:
+        # The times are read first, so that a write is refused after any edit that we did not see.
+        query = {"_id": {"$in": list(ids)}}
+        times = self.collection.find(query, ["last_modified_at"])
+        modified_at = {found["_id"]: found.get("last_modified_at") for found in times}
+        live = {id_of(document): document for document in LiveTable(self.collection).scan(query)}
+
+        writes = []
+        for document_id in ids:
+            current = live.get(document_id.binary)
+            wanted = _merged_document(present.get(document_id), current, target.get(document_id))
+            if wanted != current:
+                writes.append(
+                    _Write(document_id, bool(current), modified_at.get(document_id), wanted)
+                )
+        return writes
+
+    def _apply(self, writes: Sequence[_Write]) -> list[ObjectId]:
+        """Returns the ids of the documents that somebody edited just before their write."""
+        if not writes:
+            return []
+
+        stamp = _stamp(self.owner)
+        clashing: set[int] = set()
+        try:
+            operations = [_operation(write, stamp) for write in writes]
+            result = self.collection.bulk_write(operations, ordered=False).bulk_api_result
+        except BulkWriteError as error:
+            result = dict(error.details)
+            if any(problem["code"] != _DUPLICATE_KEY for problem in result["writeErrors"]):
+                raise
+            clashing = {problem["index"] for problem in result["writeErrors"]}
+        self._clashing += [writes[index] for index in sorted(clashing)]
+
+        done = result["nMatched"] + result["nInserted"] + result["nRemoved"]
+        if done + len(clashing) == len(writes):
+            return []
+        # MongoDB does not say which were refused. The others have nothing left to write.
+        return [write.id for index, write in enumerate(writes) if index not in clashing]
+
+    def _settle_clashes(self) -> None:
+        """Documents that swap the values of a unique index must all go before any comes back."""
+        writes = self._clashing
+        self._clashing = []
+        for chunk in in_chunks(write for write in writes if write.exists):
+            self.collection.bulk_write([DeleteOne(write.query) for write in chunk])
+        for chunk in in_chunks(writes):
+            self._apply([write._replace(exists=False) for write in chunk])
+
+        if self._clashing:
+            raise ConflictError(
+                f"A unique index of the dataset refuses {len(self._clashing)} of the version's "
+                "documents; drop that index, and run the checkout again."
+            )
+
+
+def _fields_of(schema: Document, field_list: str) -> dict[str, Document]:
+    return {field["name"]: field for field in schema.get(field_list) or []}
+
+
+def _merged_document(
+    present: RawDocument | None, current: RawDocument | None, target: RawDocument | None
+) -> RawDocument | None:
+    if current in (present, target):
+        return target
+    states = (bson.decode(raw) if raw else None for raw in (present, current, target))
+    document = merged(*states)
+    return None if document is None else bson.encode(document)
+
+
+def _operation(write: _Write, stamp: bytes) -> Any:
+    if write.document is None:
+        return DeleteOne(write.query)
+    document = _stamped(write.document, stamp)
+    return ReplaceOne(write.query, document) if write.exists else InsertOne(document)
+
+
+def _stamp(owner: ObjectId) -> bytes:
+    """Returns the fields that versions leave out, as a BSON document."""
+    return bson.encode({"last_modified_at": datetime.now(UTC), "_dataset_id": owner})
+
+
+def _stamped(document: RawDocument, stamp: bytes) -> RawBSONDocument:
+    """Joins two BSON documents. Each is its length, its fields and a closing zero."""
+    fields = document[4:-1] + stamp[4:]
+    return RawBSONDocument(struct.pack("<i", 4 + len(fields)) + fields)
