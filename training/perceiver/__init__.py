@@ -1,1 +1,1 @@
-"""The perceiver's recipe. `docs/perceiver.md` gives the commands, in order."""
+"""The perceiver's recipe. `docs/models.md` gives the commands, in order."""

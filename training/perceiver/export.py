@@ -1,6 +1,6 @@
 """Joins the perceiver's networks into one 8-bit ONNX file.
 
-python -m training.perceiver.export REAL scene.safetensors detail.safetensors
+python -m training.perceiver.export PHOTOS scene.safetensors detail.safetensors
 """
 
 import argparse
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime import quantization
 from safetensors.torch import load_file
@@ -21,60 +22,75 @@ from agenticvision.vision.perceiver.rating import WEIGHTS, as_batch
 from training.perceiver.faults import photograph
 from training.perceiver.networks import Perceiver
 
+CALIBRATION_PHOTOS = 200
+FAULT_CHANCES = dict.fromkeys(LEARNED_KINDS, 0.1)
 
-class TypicalInputs(quantization.CalibrationDataReader):
+QUANTISED_PARTS = ("/scene/early", "/scene/late", "/detail/patch/fine", "/detail/patch/coarse")
+FIRST_PATCH_LAYER = "/detail/patch/fine/fine.0/"  # Faint grain is finer than 8 bits of its range.
+
+
+def typical_inputs(folder: Path, count: int) -> Iterator[dict[str, Any]]:
+    """Yields batches of one photo each, some of them degraded."""
+    paths = find_images(folder)
+    rng = np.random.default_rng(0)
+    for index in rng.permutation(len(paths))[:count]:
+        pixels, _ = photograph(load_image(paths[index]).pixels, FAULT_CHANCES, rng)
+        yield as_batch(extract_inputs(pixels))
+
+
+class CalibrationReader(quantization.CalibrationDataReader):
     """Shows the quantiser what range of values each layer meets."""
 
-    def __init__(self, folder: Path, count: int) -> None:
-        self.inputs = self._make(find_images(folder), count)
+    def __init__(self, folder: Path) -> None:
+        self._inputs = typical_inputs(folder, CALIBRATION_PHOTOS)
 
     def get_next(self) -> dict[str, Any] | None:
-        return next(self.inputs, None)
-
-    @staticmethod
-    def _make(paths: list[Path], count: int) -> Iterator[dict[str, Any]]:
-        rng = np.random.default_rng(0)
-        for row in rng.permutation(len(paths))[:count]:
-            scene = load_image(paths[row]).pixels
-            yield as_batch(
-                extract_inputs(photograph(scene, dict.fromkeys(LEARNED_KINDS, 0.1), rng)[0])
-            )
+        return next(self._inputs, None)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("real", "scene", "detail"):
-        parser.add_argument(name, type=Path)
-    options = parser.parse_args()
-    network = Perceiver().eval()
-    network.scene.load_state_dict(load_file(options.scene))
-    network.detail.load_state_dict(load_file(options.detail))
-    example = next(TypicalInputs(options.real, 1).inputs)
+def export(network: Perceiver, photos: Path, target: Path) -> None:
+    """Writes the network to `target`, quantised on `photos`."""
+    example = next(typical_inputs(photos, 1))
+    tensors = tuple(map(torch.from_numpy, example.values()))
+
     with tempfile.TemporaryDirectory() as folder:
-        full, tidied = Path(folder, "full.onnx"), Path(folder, "tidied.onnx")
-        tensors = tuple(map(torch.from_numpy, example.values()))
-        torch.onnx.export(network, tensors, full, input_names=PerceiverInputs._fields, dynamo=False)
-        quantization.quant_pre_process(full, tidied, skip_symbolic_shape=True)
+        exported = Path(folder, "exported.onnx")
+        optimised = Path(folder, "optimised.onnx")
+
+        input_names = PerceiverInputs._fields
+        torch.onnx.export(network, tensors, exported, input_names=input_names, dynamo=False)
+        quantization.quant_pre_process(exported, optimised, skip_symbolic_shape=True)
         quantization.quantize_static(
-            tidied,
-            WEIGHTS,
-            TypicalInputs(options.real, 200),
+            optimised,
+            target,
+            CalibrationReader(photos),
             op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool"],
-            nodes_to_exclude=_kept_exact(tidied),
+            nodes_to_exclude=_full_precision_nodes(optimised),
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
         )
 
 
-def _kept_exact(model: Path) -> list[str]:
-    """The heads, and the first look at a patch: faint grain is finer than 8 bits of its range."""
-    import onnx
-
-    rough = ("/scene/early", "/scene/late", "/detail/patch/fine", "/detail/patch/coarse")
+def _full_precision_nodes(model: Path) -> list[str]:
     names = [node.name for node in onnx.load(model).graph.node]
     return [
-        n for n in names if not n.startswith(rough) or n.startswith("/detail/patch/fine/fine.0/")
+        name
+        for name in names
+        if name.startswith(FIRST_PATCH_LAYER) or not name.startswith(QUANTISED_PARTS)
     ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, help="photos, in a folder for each class")
+    parser.add_argument("scene", type=Path, help="the scene network's weights")
+    parser.add_argument("detail", type=Path, help="the patch network's weights")
+    options = parser.parse_args()
+
+    network = Perceiver().eval()
+    network.scene.load_state_dict(load_file(options.scene))
+    network.detail.load_state_dict(load_file(options.detail))
+    export(network, options.photos, WEIGHTS)
 
 
 if __name__ == "__main__":

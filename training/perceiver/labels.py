@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,13 +11,23 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from agenticvision.vision.kinds import KINDS, Kind
+from agenticvision.vision.kinds import KINDS, MAX_LEVEL, Kind
 from agenticvision.vision.pixels import Floats, Pixels
 from agenticvision.vision.synthesis.faults import Degradation
 from training.common import load_photos
 
-Bounds = dict[Kind, tuple[float, float]]
-"""The lowest and highest level that each kind can have."""
+
+class LevelRange(NamedTuple):
+    """The lowest and the highest level that a degradation can have."""
+
+    lowest: float
+    highest: float
+
+
+Bounds = dict[Kind, LevelRange]
+
+EVIDENT = LevelRange(2.0, 3.7)
+"""The range of a fault that a photo was chosen for."""
 
 # A folder names one fault, but these often come with it unnamed.
 _COMPANIONS: dict[str, tuple[Kind, ...]] = {
@@ -26,6 +37,12 @@ _COMPANIONS: dict[str, tuple[Kind, ...]] = {
     "motion_blur": ("defocus_blur", "low_light"),
     "defocus_blur": ("motion_blur",),
 }
+_COMPANION_CEILING = 2.5
+_FAULTLESS_CEILINGS = {"pristine": 0.0, "clean": 0.5}
+_UNNAMED_CEILING = 1.2
+
+_PREDICTION_STEEPNESS = 2.5
+_BOUND_STEEPNESS = 8
 
 
 @dataclass(frozen=True)
@@ -36,35 +53,43 @@ class RealPhotos:
 
     @classmethod
     def load(cls, folder: Path, prepare: Callable[[Pixels], Pixels]) -> "RealPhotos":
-        return cls({each.name: load_photos(each, prepare) for each in sorted(folder.iterdir())})
+        """Loads each subfolder as a class."""
+        subfolders = sorted(folder.iterdir())
+        return cls({subfolder.name: load_photos(subfolder, prepare) for subfolder in subfolders})
 
-    def pick(self, shares: Mapping[str, float], rng: Generator) -> tuple[Pixels, Bounds]:
-        name = str(rng.choice(list(shares), p=np.divide([*shares.values()], sum(shares.values()))))
+    def pick(self, weights: Mapping[str, float], rng: Generator) -> tuple[Pixels, Bounds]:
+        """Draws a class by its weight, and returns one of its photos and what is known of it."""
+        chances = np.divide(list(weights.values()), sum(weights.values()))
+        name = str(rng.choice(list(weights), p=chances))
+
         photos = self.by_class[name]
         return photos[rng.integers(len(photos))], _bounds_of_class(name)
 
 
 def _bounds_of_class(name: str) -> Bounds:
-    ceiling = {"pristine": 0.0, "clean": 0.5}.get(name, 1.2)
-    companions = _COMPANIONS.get(name, ())
-    return {
-        kind: (2.0, 3.7) if kind == name else (0.0, 2.5 if kind in companions else ceiling)
-        for kind in KINDS
-    }
+    bounds = {}
+    for kind in KINDS:
+        if kind == name:
+            bounds[kind] = EVIDENT
+        elif kind in _COMPANIONS.get(name, ()):
+            bounds[kind] = LevelRange(0.0, _COMPANION_CEILING)
+        else:
+            bounds[kind] = LevelRange(0.0, _FAULTLESS_CEILINGS.get(name, _UNNAMED_CEILING))
+    return bounds
 
 
 def with_faults(bounds: Bounds, faults: Iterable[Degradation]) -> Bounds:
-    return bounds | {
-        fault.kind: (
-            max(bounds[fault.kind][0], fault.level),
-            bounds[fault.kind][1] / 2 + fault.level,
-        )
-        for fault in faults
-        if fault.level > bounds[fault.kind][1]
-    }
+    """Returns what is known once these faults are added. What the photo had may add to them."""
+    raised = dict(bounds)
+    for fault in faults:
+        lowest, highest = bounds[fault.kind]
+        if fault.level > highest:
+            raised[fault.kind] = LevelRange(max(lowest, fault.level), highest / 2 + fault.level)
+    return raised
 
 
 def as_array(bounds: Bounds, kinds: Sequence[Kind]) -> Floats:
+    """Returns a row of (lowest, highest) for each of `kinds`."""
     return np.array([bounds[kind] for kind in kinds], np.float32)
 
 
@@ -73,9 +98,12 @@ def ordinal_loss(predicted: Tensor, bounds: Tensor) -> Tensor:
 
     `bounds` ends in (lowest, highest). A border between the two teaches nothing.
     """
-    borders = torch.arange(0.5, 4, device=predicted.device)
-    logits = 2.5 * (predicted.float()[..., None] - borders)
-    least, most = (
-        torch.sigmoid(8 * (end[..., None] - borders)) for end in bounds.float().unbind(-1)
-    )
-    return F.binary_cross_entropy_with_logits(logits, logits.detach().sigmoid().clamp(least, most))
+    borders = torch.arange(0.5, MAX_LEVEL, device=predicted.device)
+    logits = _PREDICTION_STEEPNESS * (predicted.float()[..., None] - borders)
+
+    lowest, highest = bounds.float().unbind(-1)
+    least_chance = torch.sigmoid(_BOUND_STEEPNESS * (lowest[..., None] - borders))
+    greatest_chance = torch.sigmoid(_BOUND_STEEPNESS * (highest[..., None] - borders))
+
+    targets = logits.detach().sigmoid().clamp(least_chance, greatest_chance)
+    return F.binary_cross_entropy_with_logits(logits, targets)

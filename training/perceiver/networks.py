@@ -1,4 +1,7 @@
-"""The perceiver's networks. Users run them as one ONNX file, so only the recipe needs this."""
+"""The perceiver's networks. Users run them as one ONNX file, so only the recipe needs this.
+
+The names of their layers are the keys of their saved weights, and name the ONNX file's nodes.
+"""
 
 import timm
 import torch
@@ -13,26 +16,31 @@ SCENE_KINDS: tuple[Kind, ...] = ("rain", "haze", "low_light")
 OFFSETS: dict[Kind, float] = {"noise": -0.3, "motion_blur": 0.1, "jpeg": 0.3}
 BACKBONE = "resnet18.a1_in1k"
 
+_POOLED_CHANNELS = 64 + 128 + 256 + 512  # Of the backbone's four stages.
+_IMAGENET_MEAN = 114
+_IMAGENET_DEVIATION = 57.5
 
-def _stack(before: int, *layers: tuple[int, int, int]) -> nn.Sequential:
-    """Convolutions, each given as (channels, kernel, stride)."""
+
+def _convolutions(in_channels: int, *layers: tuple[int, int, int]) -> nn.Sequential:
+    """Stacks convolutions, each given as (channels, kernel, stride)."""
     modules: list[nn.Module] = []
     for channels, kernel, stride in layers:
-        convolution = nn.Conv2d(before, channels, kernel, stride, (kernel - 1) // 2, bias=False)
+        padding = (kernel - 1) // 2
+        convolution = nn.Conv2d(in_channels, channels, kernel, stride, padding, bias=False)
         modules += [convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
-        before = channels
+        in_channels = channels
     return nn.Sequential(*modules)
 
 
 class PatchNet(nn.Module):
-    """Sees fine detail."""
+    """Describes the fine detail of one patch."""
 
     EMBEDDING = 96
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = _stack(3, (32, 4, 2), (48, 3, 2), (48, 3, 1), (96, 3, 2))
-        self.coarse = _stack(96, (96, 3, 1), (128, 3, 2))
+        self.fine = _convolutions(3, (32, 4, 2), (48, 3, 2), (48, 3, 1), (96, 3, 2))
+        self.coarse = _convolutions(96, (96, 3, 1), (128, 3, 2))
         self.mix = nn.Sequential(
             nn.Linear(96 + 128 + 4, 192), nn.SiLU(), nn.Linear(192, self.EMBEDDING), nn.SiLU()
         )
@@ -45,12 +53,15 @@ class PatchNet(nn.Module):
         """
         pixels = patches.permute(0, 3, 1, 2).float()
         colour = pixels.mean((2, 3), keepdim=True)
+
         # Dark and hazy patches hold the same evidence at a lower contrast.
         contrast = (pixels - colour).abs().mean((1, 2, 3), keepdim=True) + 6
         fine = self.fine((pixels - colour) / contrast)
-        light = [colour.mean(1).flatten(1) / 64 - 2, 2 * (contrast.flatten(1).log() - 3)]
+
+        brightness = colour.mean(1).flatten(1) / 64 - 2
+        log_contrast = 2 * (contrast.flatten(1).log() - 3)
         pooled = [fine.mean((2, 3)), self.coarse(fine).mean((2, 3))]
-        embedding: Tensor = self.mix(torch.cat([*pooled, *light, scales], 1))
+        embedding: Tensor = self.mix(torch.cat([*pooled, brightness, log_contrast, scales], 1))
         return embedding
 
 
@@ -66,18 +77,21 @@ class DetailRater(nn.Module):
         )
 
     def forward(self, patches: Tensor, log_zoom: Tensor) -> tuple[Tensor, Tensor]:
-        """Each image's levels, and each patch's own."""
+        """Returns each image's levels, and each patch's own."""
         images, count = patches.shape[:2]
-        numbers = torch.arange(count, device=patches.device)
-        standard = (numbers >= NATIVE_PATCHES).float().expand(images, count)
-        scales = torch.stack([log_zoom[:, None].expand(images, count), standard], 2)
+        indices = torch.arange(count, device=patches.device)
+        is_standard = (indices >= NATIVE_PATCHES).float().expand(images, count)
+        scales = torch.stack([log_zoom[:, None].expand(images, count), is_standard], 2)
+
         embeddings = self.patch(patches.flatten(0, 1), scales.flatten(0, 1))
         embeddings = embeddings.reshape(images, count, -1)
         votes = self.patch.levels(embeddings)
+
         evidence = [log_zoom[:, None]]
         for group in (slice(NATIVE_PATCHES), slice(NATIVE_PATCHES, None)):
-            some = votes[:, group]
-            evidence += [embeddings[:, group].mean(1), some.mean(1), some.amin(1), some.amax(1)]
+            group_votes = votes[:, group]
+            evidence.append(embeddings[:, group].mean(1))
+            evidence += [group_votes.mean(1), group_votes.amin(1), group_votes.amax(1)]
         return votes.mean(1) + self.head(torch.cat(evidence, 1)), votes
 
 
@@ -90,33 +104,46 @@ class SceneRater(nn.Module):
         stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, resnet.layer1)
         self.early = nn.ModuleList([stem, resnet.layer2]).requires_grad_(False)
         self.late = nn.ModuleList([resnet.layer3, resnet.layer4])
-        self.looks = nn.Sequential(nn.BatchNorm1d(960), nn.Dropout(0.3), nn.Linear(960, 64))
-        tones = 2 * len(TONE_SHARES)
-        self.tones = nn.Sequential(nn.Linear(tones, 128), nn.SiLU(), nn.Linear(128, 64))
-        self.head = nn.Sequential(nn.SiLU(), nn.Linear(128, 64), nn.SiLU(), nn.Linear(64, 3))
+
+        tone_count = 2 * len(TONE_SHARES)
+        self.looks = nn.Sequential(
+            nn.BatchNorm1d(_POOLED_CHANNELS), nn.Dropout(0.3), nn.Linear(_POOLED_CHANNELS, 64)
+        )
+        self.tones = nn.Sequential(nn.Linear(tone_count, 128), nn.SiLU(), nn.Linear(128, 64))
+        self.head = nn.Sequential(
+            nn.SiLU(), nn.Linear(128, 64), nn.SiLU(), nn.Linear(64, len(SCENE_KINDS))
+        )
 
     def forward(self, thumbnails: Tensor, tones: Tensor) -> Tensor:
-        features, pooled = (thumbnails.permute(0, 3, 1, 2).float() - 114) / 57.5, []
+        pixels = thumbnails.permute(0, 3, 1, 2).float()
+        features = (pixels - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+
+        pooled = []
         for stage in (*self.early, *self.late):
             features = stage(features)
             pooled.append(features.mean((2, 3)).float())
+
         evidence = [self.looks(torch.cat(pooled, 1)), self.tones(8 * tones - 4)]
         levels: Tensor = self.head(torch.cat(evidence, 1))
         return levels
 
 
 class Perceiver(nn.Module):
-    """Batches of `PerceiverInputs` in, a level for each of `LEARNED_KINDS` out."""
+    """Turns a batch of `PerceiverInputs` into a level for each of `LEARNED_KINDS`."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.scene, self.detail = SceneRater(), DetailRater()
+        self.scene = SceneRater()
+        self.detail = DetailRater()
 
     def forward(
         self, thumbnail: Tensor, tones: Tensor, patches: Tensor, log_zoom: Tensor
     ) -> Tensor:
-        scene = dict(zip(SCENE_KINDS, self.scene(thumbnail, tones).unbind(1), strict=True))
-        detail = dict(zip(PATCH_KINDS, self.detail(patches, log_zoom)[0].unbind(1), strict=True))
+        scene_levels = self.scene(thumbnail, tones)
+        detail_levels, _ = self.detail(patches, log_zoom)
+        scene = dict(zip(SCENE_KINDS, scene_levels.unbind(1), strict=True))
+        detail = dict(zip(PATCH_KINDS, detail_levels.unbind(1), strict=True))
+
         # Rain shows as a wet scene or as thin streaks, and either is enough.
         levels = scene | detail | {"rain": torch.maximum(scene["rain"], detail["rain"])}
         return torch.stack([levels[kind] + OFFSETS.get(kind, 0) for kind in LEARNED_KINDS], 1)

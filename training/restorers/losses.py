@@ -7,19 +7,28 @@ from torch.nn import functional as F
 
 from training.perceiver.networks import BACKBONE
 
+_SSIM_STABILISER = 0.03**2
+_IMAGENET_MEAN = 0.45
+_IMAGENET_DEVIATION = 0.225
+_FEATURE_ERROR_FLOOR = 0.02
+
 
 def log_error(result: Tensor, target: Tensor, floor: float = 1e-4) -> Tensor:
-    """The log makes this a PSNR loss: hard examples do not drown out easy ones."""
-    return ((result - target).square().mean((1, 2, 3)) + floor).log().mean()
+    """Returns a PSNR loss, in which hard examples do not drown out easy ones."""
+    squared_errors = (result - target).square().mean((1, 2, 3))
+    return (squared_errors + floor).log().mean()
 
 
 def ssim(result: Tensor, target: Tensor) -> Tensor:
-    """On grey, in 6 px squares."""
-    a, b = (images.mean(1, keepdim=True) for images in (result, target))
+    """Returns the structural similarity of the grey images, in squares of six pixels."""
+    a = result.mean(1, keepdim=True)
+    b = target.mean(1, keepdim=True)
     moments = F.avg_pool2d(torch.cat([a, b, a * a + b * b, a * b], 1), 6, 2)
     mean_a, mean_b, power, product = moments.unbind(1)
-    covariance, variances = product - mean_a * mean_b, power - mean_a**2 - mean_b**2
-    return ((2 * covariance + 0.03**2) / (variances + 0.03**2)).mean()
+
+    covariance = product - mean_a * mean_b
+    variances = power - mean_a**2 - mean_b**2
+    return ((2 * covariance + _SSIM_STABILISER) / (variances + _SSIM_STABILISER)).mean()
 
 
 class FeatureError(nn.Module):
@@ -37,9 +46,11 @@ class FeatureError(nn.Module):
         self.requires_grad_(False).eval()
 
     def forward(self, result: Tensor, target: Tensor) -> Tensor:
-        seen, wanted = (self.stages((images - 0.45) / 0.225) for images in (result, target))
-        shares = [
-            (a - b).float().square().mean((1, 2, 3)) / b.float().square().mean()
-            for a, b in zip(seen, wanted, strict=True)
-        ]
-        return (torch.stack(shares).mean(0) + 0.02).log().mean()
+        relative_errors = []
+        for actual, wanted in zip(self._features(result), self._features(target), strict=True):
+            squared_errors = (actual - wanted).float().square().mean((1, 2, 3))
+            relative_errors.append(squared_errors / wanted.float().square().mean())
+        return (torch.stack(relative_errors).mean(0) + _FEATURE_ERROR_FLOOR).log().mean()
+
+    def _features(self, images: Tensor) -> list[Tensor]:
+        return self.stages((images - _IMAGENET_MEAN) / _IMAGENET_DEVIATION)

@@ -1,0 +1,46 @@
+"""The recipes in `training/` still make what the package loads."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import training
+from agenticvision.vision.restorers.networks import ToneNet
+from support.photos import photo, save
+from training.perceiver.labels import ordinal_loss
+from training.restorers import detail
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_restorers_example_lines_up_with_its_target(seed):
+    faulty, target, _ = detail.example([photo("coffee")], 80, np.random.default_rng(seed))
+    assert faulty.shape == target.shape == (64, 64, 3)
+
+
+def test_the_loss_pushes_a_level_only_towards_its_bounds():
+    levels = torch.tensor([0.0, 2.5, 4.0], requires_grad=True)
+    ordinal_loss(levels, torch.tensor([[2.0, 3.0]] * 3)).backward()
+
+    too_low, within, too_high = levels.grad.tolist()
+    assert too_low < 0 < too_high
+    assert abs(within) < too_high / 10
+
+
+@pytest.mark.slow
+def test_a_recipe_writes_weights_that_its_network_loads(tmp_path):
+    for name in ("pristine", "clean"):
+        save(tmp_path / name / "a.jpg", photo("coffee"))
+    weights = tmp_path / "tone.safetensors"
+
+    options = ["--minutes", "0.01", "--workers", "0", "--batch", "4"]
+    command = [sys.executable, "-m", "training.restorers.tone", tmp_path, weights, *options]
+    subprocess.run(command, check=True, cwd=Path(training.__file__).parents[1])
+
+    tensors = load_file(weights)
+    ToneNet().load_state_dict(tensors)
+    assert all(tensor.isfinite().all() for tensor in tensors.values())
