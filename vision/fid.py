@@ -32,7 +32,8 @@ def _resized(pixels: Pixels) -> Floats:
     planes = []
     for channel in range(3):
         plane = Image.fromarray(pixels[..., channel].astype(np.float32))
-        planes.append(plane.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
+        resized = plane.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
+        planes.append(np.asarray(resized))
     return np.clip(planes, 0, 255)
 
 

@@ -51,7 +51,7 @@ def diagnose(data: bytes, error: Exception) -> ReadFailure:
         return OUT_OF_MEMORY
 
     trial = _try_again(data)
-    if trial.error is None:
+    if trial.error is None or _is_fault_of_the_system(trial.error):
         return ReadFailure(f"the image could not be loaded ({first_line(error)})", Cause.FAILED)
     if is_out_of_memory(trial.error) or not has_memory_to_decode(_pixel_count(data, trial)):
         return OUT_OF_MEMORY
@@ -62,6 +62,12 @@ def diagnose(data: bytes, error: Exception) -> ReadFailure:
     if isinstance(error, UnidentifiedImageError):
         return ReadFailure("the file is not an image, or its header is damaged", Cause.DAMAGED)
     return ReadFailure(f"the file is damaged ({first_line(error)})", Cause.DAMAGED)
+
+
+def _is_fault_of_the_system(error: Exception) -> bool:
+    """The bytes are in memory, so an error with a number concerns Pillow's own files."""
+    is_system_error = isinstance(error, OSError) and error.errno is not None
+    return is_system_error or isinstance(error, ImportError)
 
 
 def _try_again(data: bytes) -> _Trial:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from agenticvision.core.errors import Cause, UnreadableImageError
 from agenticvision.core.files import content_hash
@@ -105,11 +105,21 @@ def load_image(path: str | Path) -> LoadedImage:
         UnreadableImageError: With the reason. Its cause is `DAMAGED` only if the file is at fault,
             and never for a lack of memory, a missing codec or a failing disk.
     """
+    path = Path(path)
     try:
-        data = Path(path).read_bytes()
+        data = path.read_bytes()
     except (OSError, MemoryError) as error:
         raise unreadable(error) from error
-    return decode(data)
+
+    try:
+        return decode(data)
+    except UnreadableImageError as error:
+        is_unknown_format = isinstance(error.__cause__, UnidentifiedImageError)
+        if is_unknown_format and path.suffix.lower() not in IMAGE_SUFFIXES:
+            # A dataset that others made may hold a sound SVG, EXR or DICOM file.
+            reason = "the file is not an image of a kind that can be decoded"
+            raise UnreadableImageError(reason, Cause.UNUSABLE) from error
+        raise
 
 
 def decode(data: bytes) -> LoadedImage:

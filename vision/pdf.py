@@ -38,6 +38,7 @@ def draw_page(path: Path, number: int) -> Pixels:
 def _opened(path: Path) -> Iterator[Any]:
     """Opens a PDF, and turns failures while it is open into `UnreadableImageError`."""
     try:
+        path.open("rb").close()  # pypdfium2 calls a path missing, whatever is wrong with it.
         with _pdfium_lock, closing(pypdfium2.PdfDocument(path)) as document:
             yield document
     except (OSError, MemoryError) as error:

@@ -23,6 +23,7 @@ from agenticvision.vision.read_failures import (
     suspected_damage,
 )
 from agenticvision.vision.video_decoding import (
+    CONTAINER_SUFFIXES,
     TIME_SLACK,
     Sampler,
     decode_frames,
@@ -32,10 +33,9 @@ from agenticvision.vision.video_decoding import (
     upright_pixels,
 )
 
-VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mkv",
-     ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv", ".264", ".265"}
-)  # fmt: skip
+# Recorders give these names to formats of their own too, which only the maker's player reads.
+_RECORDER_SUFFIXES = frozenset({".dav", ".h264", ".h265", ".hevc", ".264", ".265"})
+VIDEO_SUFFIXES = CONTAINER_SUFFIXES | _RECORDER_SUFFIXES
 
 _CUT_OFF_FROM = 1.0  # Seconds missing at the end.
 _FRAMES_IN_A_DECODER = 8  # It holds reference frames, and some for each of its threads.

@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
 
-from agenticvision.core.errors import Cause, UnreadableVideoError
+from agenticvision.core.errors import Cause, UnreadableVideoError, first_line
 from agenticvision.vision.images import MAX_PIXELS
 from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.read_failures import (
@@ -25,6 +25,12 @@ from agenticvision.vision.read_failures import (
 TIME_SLACK = 0.002
 """Seconds by which times may be off, since some containers round them to milliseconds."""
 
+CONTAINER_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg",
+     ".mts", ".ts", ".webm", ".wmv"}
+)  # fmt: skip
+"""These promise a standard container, so a file that holds none is damaged."""
+
 # A playlist named like a video would have FFmpeg open other files, or the network.
 _OPEN_OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,dhav,h264,hevc,m4v,mpegvideo",
@@ -32,8 +38,6 @@ _OPEN_OPTIONS = {
 }
 # Their packets have no times of their own, so none can be passed over: frames must be counted.
 _UNTIMED_CONTAINERS = ("avi", "h264", "hevc")
-# Recorders give these names to formats of their own too, which only the maker's player reads.
-_RECORDER_SUFFIXES = (".dav", ".h264", ".h265", ".hevc", ".264", ".265")
 
 _DEFAULT_FRAME_RATE = 25
 _CLOCK_RESTART = 1  # Seconds. A time further back than this means that the clock started again.
@@ -75,6 +79,9 @@ def open_stream(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             yield container, _video_stream(container)
     except (av.FFmpegError, MemoryError) as error:
         raise UnreadableVideoError(*_failure(error, path)) from error
+    except ImportError as error:  # PyAV loads some of its parts only now.
+        reason = f"the decoder could not be loaded ({first_line(error)})"
+        raise UnreadableVideoError(reason, Cause.FAILED) from error
 
 
 def _video_stream(container: InputContainer) -> VideoStream:
@@ -101,7 +108,7 @@ def _failure(error: av.FFmpegError | MemoryError, path: Path) -> ReadFailure:
         f"({error.strerror})"
     )
     is_invalid = isinstance(error, av.InvalidDataError | av.EOFError)
-    if is_invalid and path.suffix.lower() not in _RECORDER_SUFFIXES:
+    if is_invalid and path.suffix.lower() in CONTAINER_SUFFIXES:
         return suspected_damage(path, reason)
 
     reason = f"the file is not a video of a kind that can be decoded ({error.strerror})"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import AgenticVisionError, Cause, SampleError
 from agenticvision.vision.augmentation.library import transforms
 from agenticvision.vision.augmentation.operation import RandomSource
 from agenticvision.vision.augmentation.recipes import Recipe
@@ -157,3 +157,15 @@ def test_a_mask_survives_as_geometry(mask):
 def test_clear_errors(operation, message):
     with pytest.raises(AgenticVisionError, match=message):
         Recipe([operation])
+
+
+def test_an_image_that_does_not_suit_a_transform_is_unusable():
+    with pytest.raises(SampleError, match="RandomCrop failed") as failure:
+        run(["RandomCrop(width=500, height=500)"])
+    assert failure.value.cause is Cause.UNUSABLE
+
+
+def test_a_transform_that_lacks_memory_does_not_blame_the_image():
+    with pytest.raises(SampleError, match="Pad failed") as failure:
+        run(["Pad(padding=100_000_000)"])  # More than any address space holds.
+    assert failure.value.cause is Cause.FAILED

@@ -81,7 +81,7 @@ def _less_erased(thing: SceneObject, is_intact: NDArray[np.bool_]) -> SceneObjec
     return replace(thing, seen=thing.seen * intact_in_object.mean())
 
 
-def _homography(origins: Floats, old_size: tuple[int, int]) -> NDArray[np.float64] | None:
+def _homography(origins: Floats, old_size: tuple[int, int]) -> NDArray[Any] | None:
     """Returns the matrix from old places to new ones, or None if no matrix fits the transform.
 
     Flips, crops, turns and resizes have one, and with it labels are exact within a pixel.

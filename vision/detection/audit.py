@@ -286,7 +286,7 @@ class Audit:
         is_enclosed = self._same_class[index] & (self._enclosures[index] > _ENCLOSED_FROM)
         has_no_better_box = self._overlaps[index] >= self._explained
         is_confident = self._confidences > _CONFIDENT_FROM
-        enclosed = np.flatnonzero(is_enclosed & has_no_better_box & is_confident)
+        enclosed = np.flatnonzero(is_enclosed & has_no_better_box & is_confident).tolist()
         if len(enclosed) != 1 or self._class_overlaps[index].max() > _TIGHT_FROM:
             return None
 
