@@ -101,13 +101,16 @@ class Edit:
         report.saved_version = self.saved_version
         self._log.note_counts(report.processed, len(report.skipped))
 
-    def declare(self, fields: Mapping[str, fo.Field], role: Role) -> None:
-        """Checks now that these fields can be written, and creates them with the first write."""
+    def declare(self, fields: Mapping[str, fo.Field], role: Role | None) -> None:
+        """Checks now that these fields can be written, and creates them with the first write.
+
+        A field that is the user's own, such as one that an import brings, has no role.
+        """
         schema.check_fields(self.dataset, fields)
         for name, field in fields.items():
             if not self.dataset.has_sample_field(name):
-                self._undeclared[name] = with_role(field, role)
-            elif not role.is_inherited and role_of(self.dataset.get_field(name)) is None:
+                self._undeclared[name] = with_role(field, role) if role else field
+            elif role and not role.is_inherited and role_of(self.dataset.get_field(name)) is None:
                 self._taken_over[name] = role
 
     def declare_attributes(self, field: str, attributes: Mapping[str, type[fo.Field]]) -> None:
@@ -235,14 +238,17 @@ class Edit:
             result.skipped += self._as_skipped({*chunk} - {*removed}, EDITED_REASON, Cause.EDITED)
         return result
 
+    def as_saved(self, ids: Sequence[ObjectId]) -> dict[ObjectId, Document]:
+        """Returns these few samples as the saved version has them, if one has been saved."""
+        if self._version_at_start is None:
+            return {}
+        return {stored["_id"]: stored for stored in self._history.read(self._version_at_start, ids)}
+
     def edited_by_hand(self, samples: Sequence[Document]) -> set[ObjectId]:
         """Returns which of these whole documents others have changed since the saved version."""
         if self._version_at_start is None:
             return set()
-        ids = [sample["_id"] for sample in samples]
-        saved = {
-            stored["_id"]: stored for stored in self._history.read(self._version_at_start, ids)
-        }
+        saved = self.as_saved([sample["_id"] for sample in samples])
         return {
             sample["_id"]
             for sample in samples

@@ -15,7 +15,7 @@ from agenticvision.core.errors import ConflictError
 from agenticvision.core.identity import author
 from agenticvision.engine.progress import report_status
 from agenticvision.engine.reports import some_of
-from agenticvision.storage.database import dataset_id, dataset_of, reload_if_stale
+from agenticvision.storage.database import dataset_id, dataset_of, id_of_dataset, reload_if_stale
 from agenticvision.storage.leases import Lease, holding, live_leases
 from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.roles import migrate_roles
@@ -63,7 +63,8 @@ def name_lock(name: str, label: str) -> Iterator[fo.Dataset | None]:
     Yields:
         The dataset, locked and with its project in use; or None if the name is free to create.
     """
-    if not fo.dataset_exists(name):
+    # A dataset that exists may be so new that its maker has yet to put it into its project.
+    if id_of_dataset(name) not in _held.get():
         with _working(f"name:{name}", label):
             if not fo.dataset_exists(name):
                 yield None

@@ -45,6 +45,12 @@ def dataset_id(dataset: fo.Dataset) -> ObjectId:
     return ObjectId(dataset._doc.id)
 
 
+def id_of_dataset(name: str) -> ObjectId | None:
+    """Looks a name up without loading the dataset."""
+    stored = collection("datasets").find_one({"name": name}, ["_id"])
+    return stored["_id"] if stored else None
+
+
 def collection(name: str) -> Collection[Document]:
     return get_db_conn()[name]
 
