@@ -8,8 +8,8 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.conversation.turns import Turn, TurnStep
 from agenticvision.assistant.plans import PlanStep, Scope
-from agenticvision.curation.collect.collect import Collection
-from agenticvision.curation.collect.filtering import ParsedQuery
+from agenticvision.curation.collect.query import ParsedQuery
+from agenticvision.curation.collect.report import Collection
 from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.aggregations import FINITE, group_counts

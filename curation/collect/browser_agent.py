@@ -22,7 +22,7 @@ _TASK = (
 _LARGE_IMAGES = (
     "() => [...document.images].filter(i => i.naturalWidth >= 100).map(i => i.currentSrc)"
 )
-_BARRED = [
+_BARRED_ACTIONS = [
     "search",
     "evaluate",
     "upload_file",
@@ -36,34 +36,41 @@ _CHROMIUM_FLAGS = [
     "--host-resolver-rules=MAP *.browser-use.com ~NOTFOUND",  # A blank tab would load its logo.
 ]
 _MOST_STEPS = 40
+_TIMEOUT_SECONDS = 30
+
+
+async def _save_image(client: httpx.AsyncClient, url: str, folder: Path) -> None:
+    name = hashlib.sha256(url.encode()).hexdigest()[:16]
+    if any(folder.glob(f"{name}.*")):
+        return
+
+    reply = await client.get(url)
+    mime_type = reply.headers.get("content-type", "").partition(";")[0]
+    if reply.is_success and mime_type.startswith("image/"):
+        (folder / f"{name}{mimetypes.guess_extension(mime_type)}").write_bytes(reply.content)
+
+
+def _is_on_site(url: str, site: str) -> bool:
+    return f".{urlsplit(url).hostname}".endswith(f".{site}")
 
 
 def _tools(folder: Path, site: str) -> Any:
-    tools = Tools(exclude_actions=_BARRED)
+    tools = Tools(exclude_actions=_BARRED_ACTIONS)
 
     async def save_images(browser_session: BrowserSession) -> str:
         page = await browser_session.must_get_current_page()
-        async with httpx.AsyncClient(timeout=30) as client:
+        async with httpx.AsyncClient(timeout=_TIMEOUT_SECONDS) as client:
             for url in json.loads(await page.evaluate(_LARGE_IMAGES)):
-                name = hashlib.sha256(url.encode()).hexdigest()[:16]
-                if f".{urlsplit(url).hostname}".endswith(f".{site}") and not any(
-                    folder.glob(f"{name}.*")
-                ):
-                    reply = await client.get(url)
-                    kind = reply.headers.get("content-type", "").partition(";")[0]
-                    if reply.is_success and kind.startswith("image/"):
-                        (folder / f"{name}{mimetypes.guess_extension(kind)}").write_bytes(
-                            reply.content
-                        )
+                if _is_on_site(url, site):
+                    await _save_image(client, url, folder)
         return f"{len(os.listdir(folder))} files are saved so far."
 
     tools.action("Saves the photos on the current page.")(save_images)
     return tools
 
 
-async def _fetch(order: dict[str, Any]) -> None:
-    address = urlsplit(order["url"])
-    site = str(address.hostname).removeprefix("www.")
+async def _fetch(request: dict[str, Any]) -> None:
+    site = str(urlsplit(request["url"]).hostname).removeprefix("www.")
     browser = BrowserSession(
         headless=True,
         executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
@@ -71,22 +78,24 @@ async def _fetch(order: dict[str, Any]) -> None:
         enable_default_extensions=False,
         args=_CHROMIUM_FLAGS,
         allowed_domains=[site, f"*.{site}"],
-        downloads_path=order["folder"],
+        downloads_path=request["folder"],
     )
     model = ChatOpenAI(
-        order["model"], base_url=order["endpoint"], api_key=os.environ["AGV_LLM_API_KEY"]
+        request["model"], base_url=request["endpoint"], api_key=os.environ["AGV_LLM_API_KEY"]
     )
     agent = Agent(
-        _TASK.format(**order),
+        _TASK.format(**request),
         model,
         browser_session=browser,
-        tools=_tools(Path(order["folder"]), site),
-        initial_actions=[{"navigate": {"url": order["url"]}}],
+        tools=_tools(Path(request["folder"]), site),
+        initial_actions=[{"navigate": {"url": request["url"]}}],
         use_vision=False,
         use_judge=False,
     )
+
     history = await agent.run(_MOST_STEPS)
-    print(" ".join(str(history.final_result() or history.errors()[-1]).split()))
+    outcome = str(history.final_result() or history.errors()[-1])
+    print(" ".join(outcome.split()))  # The caller reads the last line.
 
 
 if __name__ == "__main__":

@@ -2,115 +2,105 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
+from pathlib import Path
 from typing import Annotated
 
 import fiftyone as fo
-from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, CancelledError, unknown_name
-from agenticvision.curation.collect.downloads import SourceError, require_allowed
-from agenticvision.curation.collect.filtering import ParsedQuery, filter_download
+from agenticvision.core.errors import (
+    AgenticVisionError,
+    CancelledError,
+    Cause,
+    ConflictError,
+    InvalidInputError,
+    UnavailableError,
+    unknown_name,
+)
+from agenticvision.curation.collect.downloads import require_allowed
+from agenticvision.curation.collect.filtering import filter_download
 from agenticvision.curation.collect.hubs import HuggingFace, Kaggle
+from agenticvision.curation.collect.merging import ORIGIN_SCHEMA, QUERY_FIELD, merge_download
 from agenticvision.curation.collect.parquet import unpack_tables
+from agenticvision.curation.collect.query import ParsedQuery
+from agenticvision.curation.collect.report import Candidates, Collection
 from agenticvision.curation.collect.s3 import Bucket
-from agenticvision.curation.collect.source import Candidate, Source
+from agenticvision.curation.collect.scratch import scratch_dataset
+from agenticvision.curation.collect.source import Candidate, Source, SourceError
 from agenticvision.curation.collect.websites import Site
-from agenticvision.curation.ingest.fiftyone_importers import add_imported
 from agenticvision.curation.ingest.ingest import ingest
-from agenticvision.curation.ingest.report import IngestReport
-from agenticvision.curation.ingest.writer import Intake
-from agenticvision.curation.ontology.names import same_among
+from agenticvision.engine.edit import Edit, editing
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.locks import name_lock
 from agenticvision.engine.media_fields import offer_media
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
-from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.history import History
-from agenticvision.storage.labels import LabelFields
+from agenticvision.storage.fields import Role
 from agenticvision.storage.projects import create_dataset, current_project
-from agenticvision.storage.sample_state import STATE_SCHEMA, fingerprint
-from agenticvision.storage.views import image_view, label_path
+from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.views import count_samples, has_samples, image_view
 
-_HUBS = {"huggingface": HuggingFace, "hf": HuggingFace, "kaggle": Kaggle}
-_PER_SOURCE = 5
-_FIELDS = {
-    "origin": fo.StringField(description="Where the sample was collected"),
-    "licence": fo.StringField(description="The licence that its origin states"),
-    "collected_for": fo.StringField(description="The query that it was collected for"),
+_HUBS: dict[str, type[HuggingFace | Kaggle]] = {
+    "huggingface": HuggingFace,
+    "hf": HuggingFace,
+    "kaggle": Kaggle,
 }
+_DEFAULT_SOURCES = ("huggingface", "kaggle")
+_CANDIDATES_PER_SOURCE = 5
+_LONGEST_FOLDER_NAME = 60
 
 Query = Annotated[str, Field(description='What to look for, such as "hazy traffic"')]
 Sources = Annotated[
     list[str] | None,
     Field(
         description="The two hubs by default; or hf:owner/name, kaggle:owner/name, s3://…, a site",
-        examples=["huggingface", "kaggle"],
+        examples=list(_DEFAULT_SOURCES),
     ),
 ]
 
 
-@dataclass
-class Candidates:
-    """`problems` are the sources that could not be searched."""
-
-    candidates: list[Candidate] = field(default_factory=list)
-    problems: list[Skipped] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        lines = list(map(str, self.candidates)) or ["No dataset was found."]
-        return "\n".join(lines + [reason for _, reason in self.problems])
-
-
-@dataclass
-class Collection(IngestReport):
-    """
-    Attributes:
-        found: How many samples the dataset now has for this query, of the `wanted`.
-        dropped: How many images were downloaded and left out, by reason.
-    """
-
-    wanted: int = 0
-    found: int = 0
-    origins: list[Candidate] = field(default_factory=list)
-    dropped: dict[str, int] = field(default_factory=dict)
-
-    def summary(self) -> list[str]:
-        found = (
-            f"found {self.found:,} of the {self.wanted:,} wanted, {self.processed:,} of them now"
-        )
-        dropped = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
-        lines = [f"{self.dataset.name}: {found}.", *(f"From {each}." for each in self.origins)]
-        return lines + [f"Left out: {dropped}."] * bool(dropped) + super().summary()[1:]
-
-
 @step("Find outside datasets", effects=Effect.USES_NETWORK)
 def find_datasets(query: Query = "", sources: Sources = None) -> Candidates:
-    """Lists what `collect` would draw on, with sizes and licences. It downloads nothing."""
-    searched, listing = (
-        {name: _source(name) for name in sources or ("huggingface", "kaggle")},
-        Candidates(),
-    )
-    if not query.strip() and {name.lower().rstrip(":") for name in searched} & _HUBS.keys():
-        raise AgenticVisionError("Say what to look for, or name a dataset or bucket in sources.")
-    found = []
-    for name, source in searched.items():
+    """Lists what `collect` would draw on, with sizes and licences. It downloads nothing.
+
+    Each source gives up to five datasets. A source that fails is reported, and the others go on.
+
+    Returns:
+        The datasets, taken from the sources in turn, and the sources that failed.
+
+    Raises:
+        InvalidInputError: If a whole hub is to be searched, and the query is empty.
+        NotFoundError: If a source is of no known kind.
+        UnavailableError: If no source can be searched.
+
+    Example:
+        print(agv.find_datasets("hazy traffic", sources=["huggingface"]))
+    """
+    sources_by_name = {name: _source(name) for name in sources or _DEFAULT_SOURCES}
+    searches_a_hub = any(name.lower().rstrip(":") in _HUBS for name in sources_by_name)
+    if searches_a_hub and not query.strip():
+        raise InvalidInputError("Say what to look for, or name a dataset or bucket in sources.")
+
+    results = []
+    problems = []
+    for name, source in sources_by_name.items():
         try:
-            found.append(list(islice(source.search(query), _PER_SOURCE)))
+            results.append(list(islice(source.search(query), _CANDIDATES_PER_SOURCE)))
         except SourceError as error:
-            listing.problems.append(Skipped(name, str(error)))
-    if not found:
-        raise AgenticVisionError(" ".join(reason for _, reason in listing.problems))
-    listing.candidates = list(filter(None, chain(*zip_longest(*found))))
-    return listing
+            problems.append(Skipped(name, str(error), Cause.INACCESSIBLE))
+    if not results:
+        raise UnavailableError(" ".join(problem.reason for problem in problems))
+
+    in_turn = chain.from_iterable(zip_longest(*results))
+    return Candidates([candidate for candidate in in_turn if candidate], problems)
 
 
-@step("Collect outside data", effects=Effect.USES_NETWORK | Effect.CHANGES_DATA, creates=True)
+@step(
+    "Collect outside data",
+    effects=Effect.USES_NETWORK | Effect.CHANGES_DATA | Effect.WRITES_FILES | Effect.TAKES_TIME,
+    creates=True,
+)
 def collect(
     query: Query,
     dataset: fo.Dataset | str,
@@ -120,101 +110,95 @@ def collect(
     """Downloads datasets until it has `count` images that show the query, and adds those.
 
     It keeps their labels, drops duplicates, and records `origin` and `licence`. Haze, rain, night,
-    noise and blur in the query are checked by the perceiver.
+    noise and blur in the query are checked by the perceiver. Images that were collected for the
+    same query before count too. A dataset that does not exist is created.
+
+    Returns:
+        How many images were found and where, and why the others were left out.
+
+    Raises:
+        InvalidInputError: If no dataset is named, or it holds videos.
+        UnavailableError: If no source can be searched.
+
+    Example:
+        report = agv.collect("hazy traffic", "roads", count=500)
+        print(report.found, report.dropped)
     """
-    listing, wish = find_datasets(query, sources), ParsedQuery.of(query)
-    if isinstance(dataset, str):
-        exists = fo.dataset_exists(dataset)
-        dataset = database.load_dataset(dataset) if exists else create_dataset(dataset)
-    schema.check_fields(image_view(dataset), _FIELDS)
-    report, dropped = Collection(dataset, skipped=listing.problems, wanted=count), Counter[str]()
-    report.saved_version = (
-        History(dataset).ensure_saved("collect", permanent=True).number if len(dataset) else None
-    )
-    schema.declare_fields(dataset, _FIELDS | STATE_SCHEMA)
-    ours = dataset.match({"collected_for": query})
-    with record_run("collect", {"query": query, "count": count, "sources": sources}, report):
-        for candidate in listing.candidates:
-            if (missing := count - len(ours)) <= 0:
-                break
-            arrived = fo.Dataset()
-            try:
-                dropped["unreadable"] += _download(candidate, query, missing, arrived)
-                kept = filter_download(arrived, wish, dataset, dropped).limit(missing)
-                report.origins += [candidate] * bool(len(kept))
-                _merge(kept, candidate, query, report)
-            except CancelledError:
-                raise
-            except AgenticVisionError as error:
-                report.skipped.append(Skipped(candidate.address, str(error).rstrip(".")))
-            finally:
-                arrived.delete()
-    report.found, report.dropped = len(ours), dict(+dropped)
-    offer_media(dataset)
+    name = dataset.name if isinstance(dataset, fo.Dataset) else dataset
+    if not name:
+        raise InvalidInputError("Name the dataset that the images should be added to.")
+    listing = find_datasets(query, sources)
+
+    with name_lock(name, collect.label) as existing:
+        target = create_dataset(name) if existing is None else image_view(existing)
+        report = Collection(target, skipped=listing.problems, wanted=count)
+        with editing(target) as edit:
+            edit.declare(ORIGIN_SCHEMA, Role.SOURCE)
+            edit.record(query=query, count=count, sources=sources)
+            _collect_from(listing.candidates, query, edit, report)
+            offer_media(target)
+            edit.complete(report)
     return report
 
 
 def _source(name: str) -> Source:
-    hub, _, only = name.partition(":")
-    if hub == "s3":
+    scheme, _, dataset_name = name.partition(":")
+    if scheme == "s3":
         return Bucket(name)
-    if hub in ("http", "https"):
+    if scheme in ("http", "https"):
         return Site(name)
-    if hub.lower() not in _HUBS:
-        raise unknown_name("source", name, ["huggingface", "kaggle", "s3://bucket/folder"])
-    return _HUBS[hub.lower()](only or None)  # type: ignore[return-value]
+    if scheme.lower() not in _HUBS:
+        raise unknown_name("source", name, [*_DEFAULT_SOURCES, "s3://bucket/folder"])
+    return _HUBS[scheme.lower()](dataset_name or None)
 
 
-def _download(candidate: Candidate, query: str, count: int, arrived: fo.Dataset) -> int:
-    """Returns how many of its files could not be read."""
-    require_allowed(size := candidate.size_bytes or 0)
-    name = re.sub(r"\W+", "-", candidate.address)[:60]
-    folder = current_project().collected / f"{name}-{fingerprint(candidate.address)[:8]}"
+def _collect_from(candidates: list[Candidate], query: str, edit: Edit, report: Collection) -> None:
+    collected = edit.dataset.match({QUERY_FIELD: query})
+    dropped = Counter[str]()
+    for candidate in candidates:
+        missing = report.wanted - count_samples(collected)
+        if missing <= 0:
+            break
+        try:
+            dropped += _take(candidate, query, missing, edit, report)
+        except (CancelledError, ConflictError):  # These would meet every other source too.
+            raise
+        except AgenticVisionError as error:
+            report.skipped.append(Skipped(candidate.address, str(error).rstrip("."), _cause(error)))
+
+    report.found = count_samples(collected)
+    report.dropped = dict(dropped)
+
+
+def _take(
+    candidate: Candidate, query: str, count: int, edit: Edit, report: Collection
+) -> Counter[str]:
+    """Adds up to `count` of a candidate's images. Returns how many were left out, by reason."""
+    folder = _download(candidate, query, count)
+    with scratch_dataset() as download:
+        dropped = Counter(unreadable=len(ingest(folder, download).skipped))
+        if has_samples(download):
+            dropped += filter_download(download, ParsedQuery.of(query), edit.dataset)
+        if has_samples(download):
+            merge_download(edit, download.limit(count), candidate, query, report)
+            report.origins.append(candidate)
+    return dropped
+
+
+def _download(candidate: Candidate, query: str, count: int) -> Path:
+    size = candidate.size_bytes or 0
+    require_allowed(size)
+
+    project = current_project()
+    name = re.sub(r"\W+", "-", candidate.address)[:_LONGEST_FOLDER_NAME]
+    folder = project.collected / f"{name}-{fingerprint(candidate.address)[:8]}"
     if not folder.exists():
-        current_project().require_space(2 * size)
+        project.require_space(2 * size)  # Archives and tables are unpacked too.
+
     _source(candidate.address).fetch(candidate, folder, query, count)
     unpack_tables(folder)
-    return len(ingest(folder, arrived).skipped)
+    return folder
 
 
-def _merge(kept: SampleCollection, candidate: Candidate, query: str, report: Collection) -> None:
-    """Into the training split at most: the source's own splits would change the user's test."""
-    if not len(kept):
-        return
-    dataset = report.dataset
-    delivery = kept.select_fields(list(_delivered_fields(kept))).clone()
-    try:
-        delivery.untag_samples(schema.SPLITS)
-        for name, value in zip(_FIELDS, (candidate.url, candidate.licence, query), strict=True):
-            delivery.set_values(name, [value] * len(delivery))
-        report.respelled |= _align_classes(delivery, dataset)
-        tags = ["train"] * bool(dataset.match_tags("train").limit(1).count())
-        add_imported(Intake(dataset, candidate.address, tags, None, report), delivery)
-    finally:
-        delivery.delete()
-
-
-def _delivered_fields(samples: SampleCollection) -> Iterator[str]:
-    wanted = (
-        *LabelFields("ground_truth").all,
-        PREVIEW_FIELD,
-        "camera",
-        "captured_at",
-        "video_filepath",
-        "timestamp",
-    )
-    return filter(samples.has_field, wanted)
-
-
-def _align_classes(delivery: fo.Dataset, dataset: fo.Dataset) -> dict[str, str]:
-    """Plurals and sure synonyms take the name that the dataset has."""
-    if not (delivery.has_field("ground_truth") and dataset.has_field("ground_truth")):
-        return {}
-    theirs, ours = (each.distinct(label_path(each, "ground_truth")) for each in (delivery, dataset))
-    renamed = {name: same for name in theirs if (same := same_among(name, ours)) and same != name}
-    for name in delivery.get_field_schema(embedded_doc_type=schema.NAMED_LABELS):
-        delivery.map_labels(name, renamed).save(name) if renamed else None
-    delivery.classes = {
-        "ground_truth": list(dict.fromkeys(renamed.get(name, name) for name in theirs))
-    }
-    return renamed
+def _cause(error: AgenticVisionError) -> Cause:
+    return Cause.UNUSABLE if isinstance(error, InvalidInputError) else Cause.FAILED

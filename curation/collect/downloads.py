@@ -3,64 +3,67 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path, PureWindowsPath
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from agenticvision.core.errors import AgenticVisionError
 from agenticvision.core.files import leads_out
 from agenticvision.core.settings import settings
+from agenticvision.curation.collect.source import SourceError
 
-TIMEOUT = 30  # Seconds of silence.
+TIMEOUT = 30
+"""The seconds of silence after which a request is given up."""
+
 _TRIES = 4
-_PIECE = 1 << 16
-
-
-class SourceError(AgenticVisionError):
-    """One source cannot be used. `collect` says so, and goes on with the others."""
+_CHUNK_BYTES = 64 * 1024
+_LONGEST_PARTIAL_NAME = 100
+_RETRY = Retry(
+    _TRIES - 1,
+    status_forcelist=(429, 500, 502, 503, 504),
+    allowed_methods=None,
+    backoff_factor=0.3,
+    retry_after_max=60,
+    raise_on_status=False,
+)
 
 
 def retrying_session() -> requests.Session:
-    busy = (429, 500, 502, 503, 504)
-    retry = Retry(
-        _TRIES - 1, status_forcelist=busy, allowed_methods=None, backoff_factor=0.3,
-        retry_after_max=60, raise_on_status=False,
-    )  # fmt: skip
+    """Returns a session that asks a busy server again."""
     session = requests.Session()
     for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(max_retries=retry))
+        session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
     return session
 
 
 @contextmanager
 def explaining(name: str, keys: str, *errors: type[Exception]) -> Iterator[None]:
-    """The library's own message is dropped, since it may quote a key or a signed address."""
+    """Words a client's failure. Its own message is dropped, since it may quote a secret.
+
+    Args:
+        name: The source's name for people.
+        keys: The variables that hold its credentials.
+        errors: The client's own errors, beyond those of `requests`.
+    """
     expected: tuple[type[Exception], ...] = (requests.RequestException, *errors)
     try:
         yield
-    except json.JSONDecodeError:  # Such as a proxy's login page.
+    except json.JSONDecodeError:  # The answer may be a proxy's login page.
         raise SourceError(f"{name} gave an answer that cannot be read.") from None
     except expected as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        refused = f"refused access; check {keys}"
-        known = {
-            401: refused,
-            403: refused,
-            404: "has no such thing",
-            429: "is rate-limiting us; try later",
-        }
-        fallback = f"answered {status}" if status else f"cannot be reached ({type(error).__name__})"
-        raise SourceError(f"{name} {known.get(status or 0, fallback)}.") from None
+        raise SourceError(f"{name} {_failure(error, keys)}.") from None
 
 
 def require_allowed(size: int) -> None:
-    if size > settings().max_download_gb * 1e9:
+    if _is_too_large(size):
         raise SourceError(f"its {size / 1e9:.1f} GB are more than AGV_MAX_DOWNLOAD_GB allows")
 
 
 def place_in(folder: Path, name: str) -> Path:
-    if leads_out(relative := PureWindowsPath(name)):
+    """Returns the path for a file that a source names, which must lie inside `folder`."""
+    relative = PureWindowsPath(name)  # It reads both kinds of slash.
+    if leads_out(relative):
         raise SourceError(f"The file name {name!r} points outside its folder.")
     return folder.joinpath(*relative.parts)
 
@@ -68,16 +71,17 @@ def place_in(folder: Path, name: str) -> Path:
 def download(
     url: str, path: Path, advance: Callable[[int], object], headers: Mapping[str, str] | None = None
 ) -> None:
-    """`advance` takes the bytes as they come. The file stays hidden until it is whole."""
+    """Tells `advance` of the bytes as they come. The file stays hidden until it is whole."""
     if path.exists():
         advance(path.stat().st_size)
         return
+
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:100]}.partial")
+    partial = path.with_name(f".{path.name[:_LONGEST_PARTIAL_NAME]}.partial")
     partial.touch()
     for attempt in range(1, _TRIES + 1):
         try:
-            _append(url, partial, advance, dict(headers or {}))
+            _resume(url, partial, advance, headers or {})
             break
         except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
             if attempt == _TRIES:
@@ -85,25 +89,51 @@ def download(
     partial.replace(path)
 
 
-def _append(
-    url: str, partial: Path, advance: Callable[[int], object], headers: dict[str, str]
+def _resume(
+    url: str, partial: Path, advance: Callable[[int], object], headers: Mapping[str, str]
 ) -> None:
-    mark = partial.with_suffix(".etag")
-    headers["Accept-Encoding"] = "identity"
-    if (done := partial.stat().st_size) and mark.exists():
+    etag_path = partial.with_suffix(".etag")
+    headers = {**headers, "Accept-Encoding": "identity"}
+    received = partial.stat().st_size
+    if received and etag_path.exists():
         # A server whose file has changed meanwhile then sends all of it.
-        headers |= {"Range": f"bytes={done}-", "If-Range": mark.read_text()}
+        headers |= {"Range": f"bytes={received}-", "If-Range": etag_path.read_text()}
+
     with (
         retrying_session() as session,
         session.get(url, headers=headers, stream=True, timeout=TIMEOUT) as reply,
     ):
-        if reply.status_code != 416:  # There was nothing left.
+        was_whole = reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+        if not was_whole:
             reply.raise_for_status()
             if etag := reply.headers.get("ETag"):
-                mark.write_text(etag)
-            with partial.open("ab" if reply.status_code == 206 else "wb") as file:
-                for piece in reply.iter_content(_PIECE):
-                    advance(file.write(piece))
-                    if file.tell() > settings().max_download_gb * 1e9:
-                        raise SourceError("A file is larger than AGV_MAX_DOWNLOAD_GB allows.")
-    mark.unlink(missing_ok=True)
+                etag_path.write_text(etag)
+            _save(reply, partial, advance)
+    etag_path.unlink(missing_ok=True)
+
+
+def _save(reply: requests.Response, partial: Path, advance: Callable[[int], object]) -> None:
+    is_the_rest = reply.status_code == HTTPStatus.PARTIAL_CONTENT
+    with partial.open("ab" if is_the_rest else "wb") as file:
+        for chunk in reply.iter_content(_CHUNK_BYTES):
+            advance(file.write(chunk))
+            if _is_too_large(file.tell()):
+                raise SourceError("A file is larger than AGV_MAX_DOWNLOAD_GB allows.")
+
+
+def _is_too_large(size: int) -> bool:
+    return size > settings().max_download_gb * 1e9
+
+
+def _failure(error: Exception, keys: str) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    match status:
+        case None:
+            return f"cannot be reached ({type(error).__name__})"
+        case HTTPStatus.UNAUTHORIZED | HTTPStatus.FORBIDDEN:
+            return f"refused access; check {keys}"
+        case HTTPStatus.NOT_FOUND:
+            return "has no such thing"
+        case HTTPStatus.TOO_MANY_REQUESTS:
+            return "is rate-limiting us; try later"
+    return f"answered {status}"

@@ -1,122 +1,98 @@
 """Picks out of a download the images that were asked for, and that the dataset lacks."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 
 import fiftyone as fo
-import numpy as np
-from fiftyone.core.collections import SampleCollection
+from bson import ObjectId
 
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
+from agenticvision.curation.collect.query import ParsedQuery
+from agenticvision.curation.collect.scratch import scratch_dataset
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.curation.search.embedding import EmbedTask
-from agenticvision.storage import database
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import BLANK_FIELD, Role, severity_field
+from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.sample_state import HASH_PATH
+from agenticvision.storage.samples import in_chunks, value_at
+from agenticvision.storage.views import has_samples, read_view, sample_ids
 from agenticvision.vision.encoders import SIGLIP
 from agenticvision.vision.kinds import PRESENT, Kind
 from agenticvision.vision.zero_shot import caption_vectors, relatedness
 
-_CONDITIONS: dict[Kind, str] = {
-    "haze": r"haz[ey]|fog(gy)?|mist[y]?|smog(gy)?",
-    "rain": r"rain(y|ing)?",
-    "low_light": r"night(-?time)?|dark|low[ -]light",
-    "noise": r"noisy|grainy",
-    "motion_blur": r"blurr(y|ed)",
-    "defocus_blur": r"blurr(y|ed)|out[ -]of[ -]focus",
-}
 # An image shows what was asked for if that describes it better than any of these does.
 _OTHER_SCENES = (
     "road with vehicles", "boat on the water", "person", "animal", "food", "room", "building",
     "landscape", "plant", "document", "chart", "drawing", "sport", "aircraft", "train", "product",
     "medical scan", "plain surface",
 )  # fmt: skip
-_SAME_SCENE = 0.25
+_RELATEDNESS_OF_ONE_SCENE = 0.25
 
 
-@dataclass(frozen=True)
-class ParsedQuery:
-    """ "Hazy traffic" has the subject "traffic", and the kind "haze".
+def filter_download(download: fo.Dataset, query: ParsedQuery, target: fo.Dataset) -> Counter[str]:
+    """Deletes the unwanted samples from the scratch dataset `download`. Counts them by reason."""
+    dropped = Counter[str]()
 
-    An image has one kind of each group in `needed`, and none of the `unwanted`.
-    """
+    def drop(ids: Iterable[ObjectId], reason: str) -> None:
+        for chunk in in_chunks(ids):
+            download.delete_samples(list(map(str, chunk)))
+            dropped[reason] += len(chunk)
 
-    subject: str
-    needed: tuple[tuple[Kind, ...], ...]
-    unwanted: tuple[Kind, ...]
+    def drop_matching(condition: Document, reason: str) -> None:
+        drop(sample_ids(download.match(condition)), reason)
 
-    @property
-    def kinds(self) -> tuple[Kind, ...]:
-        return tuple(dict.fromkeys(chain(*self.needed)))
+    tag_degradations(download)
+    drop_matching({BLANK_FIELD: {"$ne": False}}, "blank or unreadable")
+    for kinds in query.needed:
+        drop_matching({"$nor": _has_each(kinds)}, f"without {' or '.join(kinds)}")
+    if query.unwanted:
+        drop_matching({"$or": _has_each(query.unwanted)}, f"with {' or '.join(query.unwanted)}")
 
-    @classmethod
-    def of(cls, query: str) -> "ParsedQuery":
-        """ "Rainy night" asks for both, and "rain or fog" and "rain and fog" for either."""
-        one = rf"\b(?:{'|'.join(_CONDITIONS.values())})\b"
-        listed = rf"{one}(?:(?:,| or| and| nor)+ (?:in |at )?{one})*"
-        joint = r"\b(?:(?:in|at|with|and|or|but) (?:the )?)?"
-        phrase = rf"(?:{joint})(?P<no>(?:without|not|no) (?:in |at )?)?{listed}"
-        needed, unwanted = [], list[Kind]()
-        for found in re.finditer(phrase, query, re.I):
-            kinds = [k for k, w in _CONDITIONS.items() if re.search(rf"\b({w})\b", found[0], re.I)]
-            unwanted.extend(kinds) if found["no"] else needed.append(tuple(kinds))
-        subject = " ".join(re.sub(phrase, "", query, flags=re.I).split())
-        return cls(subject, tuple(needed), tuple(unwanted))
+    if query.subject and has_samples(download):
+        drop(_not_showing(query.subject, download), f"not of {query.subject}")
+    if has_samples(download):
+        drop(_copies_in(download, target), "duplicates")
+    return dropped
 
 
-def filter_download(
-    arrived: fo.Dataset, wish: ParsedQuery, target: fo.Dataset, dropped: Counter[str]
-) -> SampleCollection:
-    """Counts in `dropped` why the others were left out. It spoils `arrived`, a scratch dataset."""
-
-    def keep(ids: list[str], reason: str) -> None:
-        dropped[reason] += len(arrived) - len(ids)
-        arrived.select(ids).keep()
-
-    tag_degradations(arrived)
-    keep(arrived.match({"is_blank": False}).values("id"), "blank or unreadable")
-    rules = [("$or", "without", kinds) for kinds in wish.needed] + [("$nor", "with", wish.unwanted)]
-    for operator, fault, kinds in rules:
-        if present := [{f"severity_{kind}": {"$gte": int(PRESENT)}} for kind in kinds]:
-            keep(arrived.match({operator: present}).values("id"), f"{fault} {' or '.join(kinds)}")
-    if wish.subject and len(arrived):
-        keep(_showing(wish.subject, arrived), f"not of {wish.subject}")
-    if len(arrived):
-        keep(_new_among(arrived, target), "duplicates")
-    return arrived
+def _has_each(kinds: Sequence[Kind]) -> list[Document]:
+    return [{severity_field(kind): {"$gte": int(PRESENT)}} for kind in kinds]
 
 
-def _showing(subject: str, samples: fo.Dataset) -> list[str]:
-    (task := EmbedTask(SIGLIP.name)).run(samples)
-    ids, hashes = samples.values(["id", HASH_PATH], _allow_missing=True)
-    kinship = relatedness(_OTHER_SCENES, [subject])[:, 0]
+def _not_showing(subject: str, download: fo.Dataset) -> Iterator[ObjectId]:
+    closeness = relatedness(_OTHER_SCENES, [subject])[:, 0]
     rivals = [
-        scene for scene, near in zip(_OTHER_SCENES, kinship, strict=True) if near < _SAME_SCENE
+        scene
+        for scene, related in zip(_OTHER_SCENES, closeness, strict=True)
+        if related < _RELATEDNESS_OF_ONE_SCENE
     ]
-    scores = (
-        np.concatenate(list(task.store.in_pieces(hashes))) @ caption_vectors([subject, *rivals]).T
-    )
-    return [key for key, row in zip(ids, scores, strict=True) if row.argmax() == 0]
+    captions = caption_vectors([subject, *rivals])
+
+    task = EmbedTask(SIGLIP.name)
+    task.run(download)
+    for samples in in_chunks(read_view(download, [HASH_PATH])):
+        pieces = task.store.in_pieces([value_at(sample, HASH_PATH) for sample in samples])
+        vectors = (vector for piece in pieces for vector in piece)
+        for sample, vector in zip(samples, vectors, strict=True):
+            if (captions @ vector).argmax() != 0:
+                yield sample["_id"]
 
 
-def _new_among(arrived: fo.Dataset, target: fo.Dataset) -> list[str]:
-    """One of each group of copies, unless the dataset has that picture already."""
-    new, pooled = arrived.values("id"), arrived.clone()
-    try:
-        if len(target):
-            tag_degradations(target)  # Here, where it is kept, and not anew for every download.
-            pooled.add_collection(target.select_fields(_measures_in(target)), progress=False)
+def _copies_in(download: fo.Dataset, target: fo.Dataset) -> list[ObjectId]:
+    """Spares the best of each group of copies, unless the dataset has that picture already."""
+    with scratch_dataset() as pooled:
+        pooled.add_collection(download, progress=False)
+        if has_samples(target):
+            tag_degradations(target)  # The results are kept there, for the next download too.
+            measures = fields_with_role(download, Role.FINDING, Role.RECORD)
+            measured = target.select_fields(list(filter(target.has_field, measures)))
+            pooled.add_collection(measured, include_info=False, progress=False)
         groups = find_duplicates(pooled).groups
-    finally:
-        pooled.delete()
-    arrivals = set(new)
-    copies = {key for group in groups for key in group[arrivals.issuperset(group) :]}
-    return [key for key in new if key not in copies]
 
-
-def _measures_in(dataset: fo.Dataset) -> list[str]:
-    ours = r"agv_state|degradation_levels|visual_signature|is_blank|is_overexposed|quality_\w+"
-    return [
-        name for name in database.dataset_of(dataset).get_field_schema() if re.fullmatch(ours, name)
-    ]
+    downloaded = set(sample_ids(download))
+    copies = []
+    for group in groups:
+        new_ids = [key for key in map(ObjectId, group) if key in downloaded]
+        copies += new_ids[1:] if len(new_ids) == len(group) else new_ids
+    return copies

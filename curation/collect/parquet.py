@@ -1,7 +1,7 @@
 """Unpacks the Parquet files in which Hugging Face keeps images, into a COCO set beside them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,78 +10,115 @@ from PIL import Image
 
 from agenticvision.core.errors import first_line
 from agenticvision.core.files import atomic_path
-from agenticvision.curation.collect.downloads import SourceError
+from agenticvision.curation.collect.source import SourceError
+
+_ROWS_PER_READ = 64
+
+_Row = dict[str, Any]
+
+
+class _CocoSet:
+    """Gathers a table's boxes. The hub gives them as COCO does: left, top, width and height."""
+
+    def __init__(self, class_names: list[str]) -> None:
+        self.images: list[dict[str, Any]] = []
+        self._class_names = class_names
+        self._category_ids: dict[str, int] = {}
+        self._annotations: list[dict[str, Any]] = []
+
+    def add(self, file_name: str, size: tuple[int, int], objects: Iterable[_Row]) -> None:
+        image_id = len(self.images)
+        width, height = size
+        self.images.append(
+            {"id": image_id, "file_name": file_name, "width": width, "height": height}
+        )
+        for item in objects:
+            self._annotations.append(
+                {
+                    "id": len(self._annotations),
+                    "image_id": image_id,
+                    "category_id": self._category_id(item),
+                    "bbox": item["bbox"],
+                }
+            )
+
+    def save(self, path: Path) -> None:
+        """A table without boxes gets no file, or its images would pass for empty scenes."""
+        if not self._annotations:
+            return
+        categories = [{"id": number, "name": name} for name, number in self._category_ids.items()]
+        content = {
+            "images": self.images,
+            "categories": categories,
+            "annotations": self._annotations,
+        }
+        path.write_text(json.dumps(content))
+
+    def _category_id(self, item: _Row) -> int:
+        category: Any = item.get("category", item.get("label"))
+        is_index = isinstance(category, int) and self._class_names
+        name = self._class_names[category] if is_index else str(category)
+        return self._category_ids.setdefault(name, len(self._category_ids) + 1)
 
 
 def unpack_tables(folder: Path) -> None:
+    """Gives each table that has none a folder of the same name, with its images and labels."""
     import pyarrow
 
     for table in sorted(folder.rglob("*.parquet")):
-        if not (target := table.with_suffix("")).exists():
-            try:
-                with atomic_path(target) as partial:
-                    partial.mkdir()
-                    _unpack(table, partial)
-            except (pyarrow.ArrowException, OSError, LookupError, TypeError, ValueError) as error:
-                raise SourceError(f"{table.name} cannot be read ({first_line(error)}).") from error
+        target = table.with_suffix("")
+        if target.exists():
+            continue
+        try:
+            with atomic_path(target) as partial:
+                partial.mkdir()
+                _unpack(table, partial)
+        except (pyarrow.ArrowException, OSError, LookupError, TypeError, ValueError) as error:
+            raise SourceError(f"{table.name} cannot be read ({first_line(error)}).") from error
 
 
 def _unpack(path: Path, folder: Path) -> None:
-    """Boxes are taken to be in pixels, as left, top, width and height: the hub's convention."""
     from pyarrow import parquet
 
     table = parquet.ParquetFile(path)
-    described = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
-    features = described.get("info", {}).get("features", {})
-    names = next(_class_lists(features.get("objects", {})), [])
-    images: list[Any] = []
-    boxes: list[Any] = []
-    rows = (row for batch in table.iter_batches(64) for row in batch.to_pylist())
-    for place, row in enumerate(rows):
-        picture = next((v for v in row.values() if isinstance(v, dict) and v.get("bytes")), None)
-        if picture is None:
+    coco = _CocoSet(_class_names(table.schema_arrow.metadata or {}))
+    rows = (row for batch in table.iter_batches(_ROWS_PER_READ) for row in batch.to_pylist())
+    for row_number, row in enumerate(rows):
+        data = _image_bytes(row)
+        if data is None:
             continue
         try:
-            image = Image.open(BytesIO(picture["bytes"]))
+            image = Image.open(BytesIO(data))
         except (OSError, Image.DecompressionBombError):  # It is counted later, as unreadable.
-            (folder / f"unreadable-{place}.jpg").write_bytes(picture["bytes"])
+            (folder / f"unreadable-{row_number}.jpg").write_bytes(data)
             continue
-        (folder / (name := f"{len(images)}.{str(image.format).lower()}")).write_bytes(
-            picture["bytes"]
-        )
-        objects = row.get("objects") or {}
-        if isinstance(objects, dict):  # A list of objects is mostly stored as an object of lists.
-            objects = [
-                dict(zip(objects, each, strict=True))
-                for each in zip(*objects.values(), strict=True)
-            ]
-        for each in objects:
-            if not isinstance(each, dict) or not each.get("bbox"):  # Names alone, or outlines.
-                continue
-            kind = each.get("category", each.get("label"))
-            boxes.append(
-                (
-                    len(images),
-                    names[kind] if isinstance(kind, int) and names else str(kind),
-                    each["bbox"],
-                )
-            )
-        images.append(
-            {"id": len(images), "file_name": name, "width": image.width, "height": image.height}
-        )
-    if boxes:
-        numbers = {
-            name: number for number, name in enumerate(dict.fromkeys(box[1] for box in boxes), 1)
-        }
-        coco = {
-            "images": images,
-            "categories": [{"id": number, "name": name} for name, number in numbers.items()],
-            "annotations": [
-                {"id": number, "image_id": image_id, "category_id": numbers[name], "bbox": box}
-                for number, (image_id, name, box) in enumerate(boxes)
-            ],
-        }
-        (folder / "labels.json").write_text(json.dumps(coco))
+
+        file_name = f"{len(coco.images)}.{str(image.format).lower()}"
+        (folder / file_name).write_bytes(data)
+        coco.add(file_name, image.size, _objects_with_boxes(row))
+    coco.save(folder / "labels.json")
+
+
+def _image_bytes(row: _Row) -> bytes | None:
+    for value in row.values():
+        if isinstance(value, dict) and value.get("bytes"):
+            return value["bytes"]
+    return None
+
+
+def _objects_with_boxes(row: _Row) -> list[_Row]:
+    """Some tables list names alone, or outlines."""
+    objects = row.get("objects") or []
+    if isinstance(objects, dict):  # A list of objects is mostly stored as an object of lists.
+        columns = zip(*objects.values(), strict=True)
+        objects = [dict(zip(objects, values, strict=True)) for values in columns]
+    return [item for item in objects if isinstance(item, dict) and item.get("bbox")]
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> list[str]:
+    description = json.loads(metadata.get(b"huggingface", "{}"))
+    features = description.get("info", {}).get("features", {})
+    return next(_class_lists(features.get("objects", {})), [])
 
 
 def _class_lists(feature: Any) -> Iterator[list[str]]:

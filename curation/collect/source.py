@@ -5,12 +5,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from agenticvision.core.errors import UnavailableError
+
 UNKNOWN_LICENCE = "unknown"
+
+
+class SourceError(UnavailableError):
+    """One source cannot be used. `collect` says so, and goes on with the others."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`address` can be given to `collect` as a source. `size_bytes` is None if it is not known."""
+    """A dataset that a source offers.
+
+    Attributes:
+        address: Names it as a source for `collect`, such as "hf:owner/name".
+        title: Its name for people.
+        url: Its page.
+        licence: The licence that the source states, or "unknown".
+        size_bytes: The size of its download, if the source states it.
+
+    Example:
+        best = agv.find_datasets("hazy traffic").candidates[0]
+        agv.collect("hazy traffic", "roads", sources=[best.address])
+    """
 
     address: str
     title: str
@@ -24,8 +42,10 @@ class Candidate:
 
 
 class Source(Protocol):
+    """A hub, a bucket or a site. Its methods raise `SourceError` if it cannot be used."""
+
     def search(self, query: str) -> Iterator[Candidate]:
-        """The likeliest first. A source that was made for one address gives only that."""
+        """Yields the likeliest first. A source that was made for one address yields only that."""
 
     def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
-        """Goes on where an earlier call stopped."""
+        """Downloads into `folder`, and goes on where an earlier call stopped."""

@@ -12,72 +12,93 @@ from pathlib import Path
 import psutil
 
 from agenticvision.core.access import require_administrator
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import UnavailableError
 from agenticvision.core.llm import LanguageModel
 from agenticvision.core.settings import settings
-from agenticvision.curation.collect.downloads import SourceError
-from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate
-from agenticvision.engine import progress
+from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate, SourceError
+from agenticvision.engine.progress import report_status
 
 _REQUIREMENT = "browser-use==0.11.13"
-_AGENT = Path(__file__).with_name("browser_agent.py")
-_LONGEST_VISIT = 1800  # Seconds.
+_UNDECLARED_REQUIREMENT = "pydantic-settings"  # browser-use imports it, and does not ask for it.
+_AGENT_SCRIPT = Path(__file__).with_name("browser_agent.py")
+_LONGEST_VISIT_SECONDS = 1800
+_LONGEST_MESSAGE = 200
+
+
+def install_browser_agent() -> Path:
+    """Makes the agent's own Python environment, and returns its folder."""
+    environment = _python().parents[1]
+    create = [sys.executable, "-m", "venv", str(environment)]
+    pip = [str(_python()), "-I", "-m", "pip"]
+    install = [*pip, "install", "--quiet", _REQUIREMENT, _UNDECLARED_REQUIREMENT]
+
+    for command in (create, install):
+        if subprocess.run(command).returncode:
+            raise UnavailableError(f"{_REQUIREMENT} could not be installed; see the lines above.")
+    return environment
+
+
+class Site:
+    """A web site, on which a language model steers a browser."""
+
+    def __init__(self, url: str) -> None:
+        require_administrator("have a browser fetch from a site")
+        if not _python().exists():
+            raise UnavailableError("Fetching from a site needs `agv setup --browser`.")
+        self._url = url
+        self._model = LanguageModel().name
+
+    def search(self, query: str) -> Iterator[Candidate]:
+        yield Candidate(self._url, self._url, self._url, UNKNOWN_LICENCE, size_bytes=None)
+
+    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        request = {
+            "url": self._url,
+            "query": query,
+            "count": count,
+            "folder": str(folder),
+            "model": self._model,
+            "endpoint": settings().llm_url,
+        }
+        command = [str(_python()), "-I", str(_AGENT_SCRIPT), json.dumps(request)]
+        api_key = settings().llm_api_key.get_secret_value() or "none"
+
+        with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w+b") as log:
+            variables = _variables(home, api_key)
+            agent = psutil.Popen(command, env=variables, cwd=home, stdout=log, stderr=log)
+            exit_code = _wait_for(agent, folder)
+            if exit_code or not any(folder.iterdir()):
+                log.seek(0)
+                output = log.read().decode(errors="replace").replace(api_key, "…")
+                last_line = output.strip().rpartition("\n")[2][:_LONGEST_MESSAGE]
+                raise SourceError(f"The browser's agent fetched nothing: {last_line}")
 
 
 def _python() -> Path:
     return settings().cache / "browser-use" / "bin" / "python"
 
 
-def install_browser_agent() -> Path:
-    environment = _python().parents[1]
-    pip = [str(_python()), "-I", "-m", "pip", "install", "--quiet", _REQUIREMENT]
-    pip.append("pydantic-settings")  # It imports this, and does not declare it.
-    for command in ([sys.executable, "-m", "venv", str(environment)], pip):
-        if subprocess.run(command).returncode:
-            raise AgenticVisionError(f"{_REQUIREMENT} could not be installed; see the lines above.")
-    return environment
-
-
-class Site:
-    def __init__(self, url: str) -> None:
-        require_administrator("have a browser fetch from a site")
-        if not _python().exists():
-            raise AgenticVisionError("Fetching from a site needs `agv setup --browser`.")
-        self._url, self._model = url, LanguageModel().name
-
-    def search(self, query: str) -> Iterator[Candidate]:
-        yield Candidate(self._url, self._url, self._url, UNKNOWN_LICENCE, None)
-
-    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        order = {"url": self._url, "query": query, "count": count, "folder": str(folder)}
-        order |= {"model": self._model, "endpoint": settings().llm_url}
-        with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w+b") as log:
-            # A page can talk the agent into anything, so it gets no key but its model's.
-            environment = {
-                "PATH": os.environ["PATH"],
-                "HOME": home,
-                "AGV_LLM_API_KEY": settings().llm_api_key.get_secret_value() or "none",
-                "ANONYMIZED_TELEMETRY": "false",
-                "BROWSER_USE_VERSION_CHECK": "false",
-            }
-            command = [str(_python()), "-I", str(_AGENT), json.dumps(order)]
-            agent = psutil.Popen(command, env=environment, cwd=home, stdout=log, stderr=log)
-            if _wait_for(agent, folder) or not any(folder.iterdir()):
-                log.seek(0)
-                said = log.read().decode(errors="replace").strip().rpartition("\n")[2][:200]
-                said = said.replace(environment["AGV_LLM_API_KEY"], "…")
-                raise SourceError(f"The browser's agent fetched nothing: {said}")
+def _variables(home: str, api_key: str) -> dict[str, str]:
+    """A page can talk the agent into anything, so it gets no key but its model's."""
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": home,
+        "AGV_LLM_API_KEY": api_key,
+        "ANONYMIZED_TELEMETRY": "false",
+        "BROWSER_USE_VERSION_CHECK": "false",
+    }
 
 
 def _wait_for(agent: psutil.Popen, folder: Path) -> int:
+    """Returns the exit code. An agent that runs out of time is stopped, and its files count."""
     try:
-        for _ in range(_LONGEST_VISIT):
-            progress.report_status(f"Browsing: {len(os.listdir(folder))} files so far")
+        for _ in range(_LONGEST_VISIT_SECONDS):
+            report_status(f"Browsing: {len(os.listdir(folder))} files so far")
             with suppress(psutil.TimeoutExpired):
-                return int(agent.wait(1))
+                return int(agent.wait(timeout=1))
         return 0
     finally:
         with suppress(psutil.NoSuchProcess):
-            for each in (*agent.children(recursive=True), agent):
-                each.kill()
+            for process in (*agent.children(recursive=True), agent):
+                process.kill()

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from pathlib import Path, PureWindowsPath
 
-from agenticvision.core.errors import SampleError, first_line
+from agenticvision.core.errors import Cause, SampleError, first_line
 from agenticvision.core.files import atomic_path, file_hash, leads_out
 from agenticvision.core.settings import settings
 from agenticvision.engine.reports import Skipped
@@ -14,40 +14,50 @@ from agenticvision.storage.projects import Project
 
 MAX_ENTRIES = 5_000_000
 
+# `zipfile` raises a RuntimeError for a password, or for a compression that it does not know.
+_UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+
+_Entries = dict[Path, zipfile.ZipInfo]
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
 
 def unpack(path: Path, project: Project, skipped: list[Skipped]) -> Path:
-    """Returns the folder that holds the archive's files. It is named after the archive."""
+    """Returns the folder that holds the archive's files. It is named after the archive.
+
+    Raises:
+        SampleError: If the archive is damaged or too large.
+    """
     try:
-        with _opened(path) as archive:
-            places = _places(archive, path, skipped)
-            size = sum(entry.file_size for entry in places.values())
-            if size > (limit := settings().max_archive_gb) * 1e9 or len(places) > MAX_ENTRIES:
-                raise SampleError(
-                    f"it would unpack to {size / 1e9:,.1f} GB in {len(places):,} files, and the "
-                    f"limits are {limit:g} GB (AGV_MAX_ARCHIVE_GB) and {MAX_ENTRIES:,} files"
-                )
+        with _open(path) as archive:
+            entries = _safe_entries(archive, path, skipped)
+            size = sum(entry.file_size for entry in entries.values())
+            _require_within_limits(size, len(entries))
+
             home = project.unpacked / file_hash(path)
             if not home.exists():
                 project.require_space(size)
                 with atomic_path(home) as partial:
-                    _extract(archive, places, partial / (path.stem.lstrip(".") or "archive"))
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
-        raise SampleError(f"the archive cannot be unpacked ({first_line(error)})") from error
+                    _extract(archive, entries, partial / (path.stem.lstrip(".") or "archive"))
+    except _UNPACKING_ERRORS as error:
+        raise _failure("unpacked", error) from error
     return next(home.iterdir())
 
 
 def names_in(path: Path, skipped: list[Skipped]) -> list[Path]:
-    """The files that ingesting would look at, without unpacking them."""
+    """Returns the files that `ingest` would look at, without unpacking them."""
     try:
-        with _opened(path) as archive:
-            places = _places(archive, path, skipped)
+        with _open(path) as archive:
+            names = _safe_entries(archive, path, skipped)
     except (zipfile.BadZipFile, OSError) as error:
-        skipped.append(Skipped(str(path), f"the archive cannot be read ({first_line(error)})"))
+        skipped.append(Skipped.of(path, _failure("read", error)))
         return []
-    return [place for place in places if not any(part.startswith(".") for part in place.parts)]
+    return [name for name in names if not any(part.startswith(".") for part in name.parts)]
 
 
-def _opened(path: Path) -> zipfile.ZipFile:
+def _open(path: Path) -> zipfile.ZipFile:
     """macOS writes names in UTF-8 without saying so. Windows keeps to the zip format's default."""
     try:
         return zipfile.ZipFile(path, metadata_encoding="utf-8")
@@ -55,25 +65,46 @@ def _opened(path: Path) -> zipfile.ZipFile:
         return zipfile.ZipFile(path)
 
 
-def _places(
-    archive: zipfile.ZipFile, path: Path, skipped: list[Skipped]
-) -> dict[Path, zipfile.ZipInfo]:
-    places: dict[Path, zipfile.ZipInfo] = {}
+def _safe_entries(archive: zipfile.ZipFile, path: Path, skipped: list[Skipped]) -> _Entries:
+    """Returns the files by their place in the unpacked folder, and reports those that have none."""
+    entries: _Entries = {}
     for entry in archive.infolist():
         name = PureWindowsPath(entry.filename)  # It reads both kinds of slash.
-        if entry.filename.endswith(("/", "\\")) or not name.parts or "__MACOSX" in name.parts:
+        is_folder = entry.filename.endswith(("/", "\\")) or not name.parts
+        if is_folder or "__MACOSX" in name.parts:
             continue
-        if leads_out(name) or stat.S_ISLNK(entry.external_attr >> 16):
-            skipped.append(Skipped(str(path), f"{entry.filename} points outside the archive"))
-        elif places.setdefault(Path(*name.parts), entry) is not entry:
-            skipped.append(Skipped(str(path), f"{entry.filename} is in it twice"))
-    return places
+
+        place = Path(*name.parts)
+        is_link = stat.S_ISLNK(entry.external_attr >> 16)
+        if is_link or leads_out(name):
+            skipped.append(Skipped(path, f"{entry.filename} points outside the archive"))
+        elif place in entries:
+            skipped.append(Skipped(path, f"{entry.filename} is in it twice"))
+        else:
+            entries[place] = entry
+    return entries
 
 
-def _extract(archive: zipfile.ZipFile, places: dict[Path, zipfile.ZipInfo], folder: Path) -> None:
+def _require_within_limits(size_bytes: int, file_count: int) -> None:
+    limit_gb = settings().max_archive_gb
+    if size_bytes > limit_gb * 1e9 or file_count > MAX_ENTRIES:
+        raise SampleError(
+            f"it would unpack to {size_bytes / 1e9:,.1f} GB in {file_count:,} files, and the "
+            f"limits are {limit_gb:g} GB (AGV_MAX_ARCHIVE_GB) and {MAX_ENTRIES:,} files",
+            Cause.TOO_LARGE,
+        )
+
+
+def _extract(archive: zipfile.ZipFile, entries: _Entries, folder: Path) -> None:
     """`zipfile` gives no more bytes than an entry declares, so the limit holds."""
     folder.mkdir(parents=True)
-    for place, entry in places.items():
-        (folder / place).parent.mkdir(parents=True, exist_ok=True)
-        with archive.open(entry) as packed, (folder / place).open("wb") as unpacked:
+    for place, entry in entries.items():
+        target = folder / place
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(entry) as packed, target.open("wb") as unpacked:
             shutil.copyfileobj(packed, unpacked)
+
+
+def _failure(action: str, error: Exception) -> SampleError:
+    cause = Cause.INACCESSIBLE if isinstance(error, OSError) else Cause.DAMAGED
+    return SampleError(f"the archive cannot be {action} ({first_line(error)})", cause)

@@ -1,143 +1,194 @@
-"""A delivery's images and their labels."""
+"""Adds a delivery's images, and corrects the labels of those that the dataset holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import fiftyone as fo
+from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
+from agenticvision.curation.ingest.corrections import Correction, Corrector
+from agenticvision.curation.ingest.holdings import HeldFile, Mark
+from agenticvision.curation.ingest.intake import Intake, require_storable
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.to_labels import schema_for, to_labels
-from agenticvision.curation.ingest.writer import Intake, require_storable
 from agenticvision.curation.ontology import class_lists
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.threads import in_threads
 from agenticvision.storage import schema
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import PREVIEW_FIELD
+from agenticvision.storage.fields import PREVIEW_FIELD, Role
 from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.media import save_preview
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import FileRecord, SampleState, file_status, fingerprint
-from agenticvision.storage.samples import write_samples
 from agenticvision.vision.images import LoadedImage, load_image, pixel_count
 
-_PREVIEW_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
+_PREVIEWED_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
+
+
+class _ReadImage(NamedTuple):
+    """A delivered image as a new sample, which also carries the labels for a held one."""
+
+    path: Path
+    sample: fo.Sample
+    marks: dict[str, str]
 
 
 class ImageIntake:
+    """Takes one delivery's images into the dataset."""
+
     def __init__(self, intake: Intake, delivery: Delivery, field: str) -> None:
-        self.intake, self.delivery = intake, delivery
-        self.dataset, self.report = intake.dataset, intake.report
-        # Folders' names give way to boxes, whichever came first.
-        holds = getattr(self.dataset.get_field(field), "document_type", fo.Classification)
-        crowded_out = delivery.folder_classes and holds is not fo.Classification
-        self.field = f"{field}_class" if crowded_out else field
-        self.names, self.key = LabelFields(self.field), f"delivery:{self.field}"
-        self.fields = schema_for(self.names, list(delivery.annotations.values()))
-        if delivery.folder_classes:
-            self.fields[self.field] = schema.embedded(fo.Classification, "The image's folder")
-        self.spellings: dict[str, str] = {}
-        self.relabelled: dict[Path, Document] = {}
+        self._intake = intake
+        self._delivery = delivery
+        self._report = intake.report
+        self._field = _field_for(intake.dataset, delivery, field)
+        self._mark = Mark(f"delivery:{self._field}", self._field)
+        self._schema = self._label_schema()
+        self._spellings: dict[str, str] = {}
+        self._ids_to_correct: dict[Path, ObjectId] = {}
 
     def run(self) -> None:
-        schema.check_fields(self.dataset, self.fields)
-        if not (paths := self.find_work()):
-            return
-        previewed = [p for p in paths if p.suffix.lower() in _PREVIEW_SUFFIXES and p.exists()]
-        current_project().require_space(sum(path.stat().st_size for path in previewed))
-        if any(stored.get(self.field) is not None for stored in self.relabelled.values()):
-            self.intake.ensure_saved()
-        schema.declare_fields(self.dataset, self.fields)
-        if self.fields:
-            self.spellings = class_lists.merge(self.dataset, self.field, self.delivery.classes)
-            self.report.respelled |= self.spellings
-        for some in write_batches(self.load(paths)):
-            self.write(some)
+        dataset = self._intake.dataset
+        schema.check_fields(dataset, self._schema)
 
-    def find_work(self) -> list[Path]:
-        """The images that are new, or whose labels are not the ones that were delivered before."""
-        held = self.intake.already_held(self.delivery.images, [self.field])
-        for path, stored in held.items():
-            mark = self.labels_fingerprint(path)
-            is_current = SampleState.of(stored).done.get(self.key) == mark and stored.get(
-                self.field
-            )
-            if mark and not is_current:
-                self.relabelled[path] = stored
-            elif mark or not self.delivery.is_labels_only:
-                self.report.unchanged += 1
-        return sorted({*self.delivery.images} - held.keys() | self.relabelled.keys())
+        held = self._intake.holdings.find(self._delivery.images, self._mark)
+        for path, file in held.items():
+            self._sort_out(path, file)
+        corrector = Corrector(self._intake, self._label_fields(), self._ids_to_correct.values())
+        self._intake.follow_moves(held)
 
-    def labels_fingerprint(self, path: Path) -> str | None:
-        if annotation := self.delivery.annotations.get(path):
+        new_paths = [path for path in self._delivery.images if path not in held]
+        _require_space_for_previews(new_paths)
+        if self._schema:
+            self._spellings = class_lists.respellings(dataset, self._field, self._delivery.classes)
+
+        images = self._read(sorted([*new_paths, *self._ids_to_correct]))
+        for number, batch in enumerate(write_batches(images)):
+            if number == 0:
+                self._declare_labels()
+            self._write(batch, corrector)
+
+    def _label_schema(self) -> dict[str, fo.Field]:
+        fields = schema_for(LabelFields(self._field), self._delivery.annotations.values())
+        if self._delivery.folder_classes:
+            fields[self._field] = schema.embedded(fo.Classification, "The image's folder")
+        return fields
+
+    def _label_fields(self) -> list[str]:
+        """A correction also clears the polygons and keypoints of the boxes that it replaces."""
+        return [
+            name
+            for name in LabelFields(self._field).all
+            if name in self._schema or self._intake.dataset.has_field(name)
+        ]
+
+    def _sort_out(self, path: Path, file: HeldFile) -> None:
+        """Notes a held image for correction if its labels differ from those delivered before."""
+        delivered_mark = self._fingerprint_of(path)
+        was_delivered = delivered_mark or not self._delivery.is_labels_only
+        if delivered_mark and delivered_mark != file.mark:
+            self._ids_to_correct[path] = file.sample_id
+        elif was_delivered and not file.moved_from:
+            self._report.unchanged += 1
+
+    def _fingerprint_of(self, path: Path) -> str | None:
+        if annotation := self._delivery.annotations.get(path):
             return annotation.fingerprint()
-        name = self.delivery.folder_classes.get(path)
-        return name and fingerprint(name)
+        if folder_class := self._delivery.folder_classes.get(path):
+            return fingerprint(folder_class)
+        return None
 
-    def load(self, paths: list[Path]) -> Iterator[fo.Sample]:
+    def _read(self, paths: Sequence[Path]) -> Iterator[_ReadImage]:
+        outcomes = in_threads(self._try_to_read, paths, pixel_count)
         with progress_bar("Reading images", len(paths)) as advance:
-            for path, outcome in zip(
-                paths, in_threads(self.sample_for, paths, pixel_count), strict=True
-            ):
+            for path, outcome in zip(paths, outcomes, strict=True):
                 advance()
                 if isinstance(outcome, SampleError):
-                    self.intake.skip(path, outcome)
+                    self._intake.skip(path, outcome, self._ids_to_correct.get(path))
                 else:
                     yield outcome
 
-    def sample_for(self, path: Path) -> fo.Sample | SampleError:
-        status = file_status(str(path))
+    def _try_to_read(self, path: Path) -> _ReadImage | SampleError:
+        status = file_status(str(path))  # Taken first: a write meanwhile then shows next time.
         try:
             require_storable(path)
             image = load_image(path)
-            values = self.labels_for(path, image)
+            values = self._labels_of(path, image)
         except SampleError as error:
             return error
-        state = SampleState(FileRecord.of(image, status))
-        if mark := self.labels_fingerprint(path):
-            state.done[self.key] = mark
-        if image.needs_preview and path not in self.relabelled:
+
+        if image.needs_preview and path not in self._ids_to_correct:
             values[PREVIEW_FIELD] = save_preview(image)
-        values |= {"media_type": "image", "metadata": schema.metadata_of(image)}
-        split = self.delivery.splits.get(path)
-        return self.intake.sample(path, split, state, image.camera, image.captured_at, **values)
+        delivered_mark = self._fingerprint_of(path)
+        marks = {self._mark.key: delivered_mark} if delivered_mark else {}
+        sample = self._intake.new_sample(
+            path,
+            self._delivery.splits.get(path),
+            SampleState(FileRecord.of(image, status), marks),
+            media_type="image",
+            metadata=schema.metadata_of(image),
+            camera=image.camera,
+            captured_at=image.captured_at,
+            **values,
+        )
+        return _ReadImage(path, sample, marks)
 
-    def labels_for(self, path: Path, image: LoadedImage) -> Document:
-        if name := self.delivery.folder_classes.get(path):
-            return {self.field: fo.Classification(label=self.spellings.get(name, name))}
-        if annotation := self.delivery.annotations.get(path):
-            try:
-                return to_labels(annotation, image, self.names, self.spellings)
-            except ValueError as error:
-                raise SampleError(
-                    f"its labels in {annotation.source} are damaged ({error})"
-                ) from error
-        return {}
+    def _labels_of(self, path: Path, image: LoadedImage) -> Document:
+        if name := self._delivery.folder_classes.get(path):
+            return {self._field: fo.Classification(label=self._spellings.get(name, name))}
 
-    def write(self, samples: list[fo.Sample]) -> None:
-        added, updates = [], {}
-        for sample in samples:
-            labels = sample[self.field] if sample.has_field(self.field) else None
-            self.report.boxes += len(getattr(labels, "detections", ()))
-            self.report.unlabelled += bool(self.fields) and labels is None
-            if stored := self.relabelled.get(Path(sample.filepath)):
-                updates[stored["_id"]] = self.correction(stored, sample)
+        annotation = self._delivery.annotations.get(path)
+        if annotation is None:
+            return {}
+        try:
+            return to_labels(annotation, image, LabelFields(self._field), self._spellings)
+        except ValueError as error:
+            reason = f"its labels in {annotation.source} are damaged ({error})"
+            raise SampleError(reason) from error
+
+    def _declare_labels(self) -> None:
+        """It waits for the first image that can be read, so that a failed run changes nothing."""
+        if self._schema:
+            self._intake.edit.declare(self._schema, Role.LABELS)
+            class_lists.merge(self._intake.dataset, self._field, self._delivery.classes)
+            self._report.respelled |= self._spellings
+
+    def _write(self, images: list[_ReadImage], corrector: Corrector) -> None:
+        new_samples = []
+        corrected: dict[ObjectId, _ReadImage] = {}
+        for image in images:
+            if image.path in self._ids_to_correct:
+                corrected[self._ids_to_correct[image.path]] = image
             else:
-                added.append(sample)
-        self.intake.add(added)
-        write_samples(self.dataset, updates)
-        self.report.processed += len(updates)
+                new_samples.append(image.sample)
 
-    def correction(self, stored: Document, sample: fo.Sample) -> Document:
-        """Also clears the polygons and keypoints of the boxes that it replaces."""
-        path, state = Path(sample.filepath), SampleState.of(stored)
-        state.done[self.key] = self.labels_fingerprint(path) or ""
-        delivered = sample.to_mongo_dict()
-        names = [name for name in self.names.all if self.dataset.has_sample_field(name)]
-        update = {name: delivered.get(name) for name in names} | state.as_update(stored)
-        split = self.delivery.splits.get(path)
-        if split and not {*schema.SPLITS} & {*stored["tags"]}:
-            update["tags"] = [split, *stored["tags"]]
-        return update
+        written = self._intake.add_batch(new_samples)
+        corrections = {key: self._correction(image) for key, image in corrected.items()}
+        written += [corrected[key].sample for key in corrector.write(corrections)]
+
+        for sample in written:
+            labels = sample[self._field] if sample.has_field(self._field) else None
+            if isinstance(labels, fo.Detections):
+                self._report.boxes += len(labels.detections)
+            elif self._schema and labels is None:
+                self._report.unlabelled += 1
+
+    def _correction(self, image: _ReadImage) -> Correction:
+        delivered = image.sample.to_mongo_dict()
+        values = {name: delivered.get(name) for name in self._label_fields()}
+        return Correction(values, image.marks, self._delivery.splits.get(image.path))
+
+
+def _field_for(dataset: fo.Dataset, delivery: Delivery, field: str) -> str:
+    """The names of folders go to a field of their own if `field` holds boxes."""
+    label_type = getattr(dataset.get_field(field), "document_type", fo.Classification)
+    is_taken = delivery.folder_classes and label_type is not fo.Classification
+    return f"{field}_class" if is_taken else field
+
+
+def _require_space_for_previews(paths: Sequence[Path]) -> None:
+    previewed = (path for path in paths if path.suffix.lower() in _PREVIEWED_SUFFIXES)
+    current_project().require_space(sum(path.stat().st_size for path in previewed if path.exists()))

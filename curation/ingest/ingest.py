@@ -1,6 +1,5 @@
 """Brings files, folders and archives, and any labels in them, into a dataset."""
 
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,31 +9,37 @@ import fiftyone as fo
 from pydantic import Field
 
 from agenticvision.core.access import require_administrator
-from agenticvision.core.errors import AgenticVisionError, SampleError, unknown_name
-from agenticvision.curation.ingest import fiftyone_importers
+from agenticvision.core.errors import SampleError, unknown_name
+from agenticvision.curation.ingest.destination import require_media_type, require_same_source
+from agenticvision.curation.ingest.fiftyone_importers import imported, is_fiftyone_export
+from agenticvision.curation.ingest.holdings import Holdings
 from agenticvision.curation.ingest.images import ImageIntake
+from agenticvision.curation.ingest.intake import Intake
 from agenticvision.curation.ingest.pdfs import add_pages
 from agenticvision.curation.ingest.preview import preview
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.registry import READERS, read_labels
+from agenticvision.curation.ingest.readers.registry import READERS
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
-from agenticvision.curation.ingest.sources import deliveries_in, existing, is_archive, opened
+from agenticvision.curation.ingest.scratch_datasets import ScratchIntake
+from agenticvision.curation.ingest.sources import (
+    existing_sources,
+    name_of,
+    read_deliveries,
+    unpacked,
+)
 from agenticvision.curation.ingest.videos import Sampling, add_frames, add_videos
-from agenticvision.curation.ingest.writer import Intake
+from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.locks import name_lock
 from agenticvision.engine.media_fields import offer_media
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.projects import create_dataset
-from agenticvision.storage.runs import runs
-from agenticvision.storage.sample_state import STATE_SCHEMA
+from agenticvision.storage.schema import check_name
 from agenticvision.storage.workspace import workspace_of
 
 FORMATS = [*READERS, *FIFTYONE_TYPES]
-_BATCH_SCHEMA = {"batch": fo.StringField(description="The delivery that the sample came in")}
 
 Source = Annotated[Path | list[Path], Field(description="A folder, a file or a zip archive")]
 Rate = Annotated[float, Field(ge=0.0166, le=60)]
@@ -47,7 +52,7 @@ Rates = Annotated[
 ]
 
 
-@step("Add data", effects=Effect.CHANGES_DATA, creates=True)
+@step("Add data", effects=Effect.CHANGES_DATA | Effect.WRITES_FILES, creates=True)
 def ingest(
     source: Source,
     dataset: fo.Dataset | str | None = None,
@@ -75,54 +80,66 @@ def ingest(
 ) -> IngestReport:
     """Adds images, videos and PDFs, with their labels and splits if they have any.
 
-    The files stay where they are. A dataset that does not exist is created; by default it is
-    named after the source. What it already holds is not added again, and labels are updated only
-    if the annotation files have changed.
+    The files stay where they are. A dataset that does not exist is created, and is named after the
+    source unless you name it. A file that the dataset holds, by its path or by its bytes, is not
+    added again; if it has moved, its samples are pointed to the new place.
+
+    An image's labels are replaced only if its annotations have changed since they were last read.
+    A version is saved first, and an edit that somebody makes during the ingest is kept.
+
+    Returns:
+        The dataset, the counts of samples and boxes, and every file that was left out.
+
+    Raises:
+        NotFoundError: If a source, the format or a video that `rates` names does not exist.
+        InvalidInputError: If the sources hold nothing to add, or an archive cannot be unpacked.
+        ConflictError: If the dataset holds another kind of media or label, or if it was not named
+            and holds another folder's images.
+
+    Example:
+        report = agv.ingest("photos", "harbour", tags=["night"])
+        print(report.processed, report.boxes, report.skipped)
     """
-    sources, sampling = _all_of(source), Sampling(fps, rates or {}, changes_only)
-    schema.check_name(field)
-    if format and (format := format.lower()) not in FORMATS:
-        raise unknown_name("format", format, FORMATS)
-    name = sources[0].stem if is_archive(sources[0]) else _folder_of(sources[0]).name
-    known = _find(name if dataset is None else dataset)
-    if known is not None and dataset is None:
-        _require_same_source(known, sources[0])
+    sources = existing_sources(source)
+    check_name(field)
+    format = _format_of(sources[0], format)
+    sampling = Sampling(fps, rates or {}, changes_only)
+    name = dataset.name if isinstance(dataset, fo.Dataset) else dataset or name_of(sources[0])
     skipped: list[Skipped] = []
-    if not format and fiftyone_importers.is_fiftyone_export(sources[0]):
-        format = "fiftyone"
-    with ExitStack() as stack:
+
+    with name_lock(name, ingest.label) as existing, ExitStack() as scratch_datasets:
         # Everything is read before the dataset is touched, so that a bad request leaves no trace.
+        holds_videos = existing is not None and existing.media_type == "video"
+        whole_videos = videos == "whole" or (videos is None and holds_videos)
+        imports: list[fo.Dataset] = []
+        deliveries: list[Delivery] = []
         if format in FIFTYONE_TYPES:
-            require_administrator("use FiftyOne's importers, which follow any path in a file")
-            folders = (opened(each, skipped) for each in sources)
-            imports = [
-                stack.enter_context(fiftyone_importers.imported(f, format, field)) for f in folders
-            ]
-            deliveries = []
+            imports = _import(sources, format, field, skipped, scratch_datasets)
         else:
-            imports, deliveries = [], _read(sources, known, format, skipped)
+            deliveries = read_deliveries(sources, existing, format, skipped)
             sampling.check([path for delivery in deliveries for path in delivery.videos])
-        whole = videos == "whole" or (
-            videos is None and getattr(known, "media_type", "") == "video"
-        )
-        if deliveries:
-            _require_room_for(deliveries, known, whole)
-        target = create_dataset(str(dataset or name)) if known is None else known
-        schema.check_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
+            require_media_type(existing, deliveries, whole_videos)
+
+        target = create_dataset(name) if existing is None else existing
+        holdings = Holdings(target)
+        if not isinstance(dataset, fo.Dataset) and not dataset:
+            require_same_source(holdings, sources[0], deliveries, imports)
+
         report = IngestReport(target, skipped=skipped)
-        intake = Intake(target, batch or name, tags or [], camera, report)
-        recipe: database.Document = {"sources": list(map(str, sources))}
-        recipe |= {"batch": intake.batch, "tags": intake.tags}
-        recipe |= {"field": field, "format": format, "fps": fps, "changes_only": changes_only}
-        with record_run("ingest", recipe | {"rates": list(sampling.rates.items())}, report):
-            schema.declare_fields(target, _BATCH_SCHEMA | STATE_SCHEMA)
+        with editing(target) as edit:
+            intake = Intake(
+                edit, report, holdings, batch or name_of(sources[0]), tags or [], camera
+            )
+            _record(intake, sources, field, format, sampling)
             for scratch in imports:
-                fiftyone_importers.add_imported(intake, scratch)
+                ScratchIntake(intake, scratch).run()
             for delivery in deliveries:
-                _add(intake, delivery, field, None if whole else sampling)
-    offer_media(target)
-    if known is None:
-        workspace_of(target)
+                _add(intake, delivery, field, None if whole_videos else sampling)
+
+            offer_media(target)
+            if existing is None:
+                workspace_of(target)
+            edit.complete(report)
     return report
 
 
@@ -133,84 +150,65 @@ def preview_ingest(
     rates: Rates = None,
     pictures: Annotated[bool, Field(description="Save the first frames of a few videos")] = True,
 ) -> IngestPreview:
-    """Counts the images, frames and pages that `ingest` would add, and saves a few frames."""
-    return preview(_all_of(source), Sampling(fps, rates or {}), pictures)
+    """Counts the images, frames and pages that `ingest` would add, and saves a few frames.
+
+    It unpacks nothing and changes no dataset. The frames go into the cache.
+
+    Returns:
+        The counts, each video's length and rate, and the files that would be skipped.
+
+    Raises:
+        NotFoundError: If a source, or a video that `rates` names, does not exist.
+
+    Example:
+        print(agv.preview_ingest("photos", fps=0.5))
+    """
+    return preview(existing_sources(source), Sampling(fps, rates or {}), pictures)
+
+
+def _format_of(source: Path, named: str | None) -> str | None:
+    """None leaves it to the readers to find the labels."""
+    if not named:
+        return "fiftyone" if is_fiftyone_export(source) else None
+    if named.lower() not in FORMATS:
+        raise unknown_name("format", named.lower(), FORMATS)
+    return named.lower()
+
+
+def _import(
+    sources: Sequence[Path], format: str, field: str, skipped: list[Skipped], cleanup: ExitStack
+) -> list[fo.Dataset]:
+    require_administrator("use FiftyOne's importers, which follow any path in a file")
+    folders = [unpacked(source, skipped) for source in sources]
+    return [cleanup.enter_context(imported(folder, format, field)) for folder in folders]
+
+
+def _record(
+    intake: Intake, sources: Sequence[Path], field: str, format: str | None, sampling: Sampling
+) -> None:
+    intake.edit.record(
+        sources=list(map(str, sources)),
+        batch=intake.batch,
+        tags=intake.tags,
+        field=field,
+        format=format,
+        fps=sampling.fps,
+        changes_only=sampling.changes_only,
+        rates=list(sampling.rates.items()),  # A pattern may hold what a database key may not.
+    )
 
 
 def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | None) -> None:
     """Without `sampling`, videos are kept whole."""
     intake.report.skipped += delivery.skipped
     intake.report.ignored += map(str, delivery.ignored())
+
     if sampling is None:
-        stills = [] if delivery.is_labels_only else delivery.images
-        for path in (*stills, *delivery.documents):
+        images = [] if delivery.is_labels_only else delivery.images
+        for path in (*images, *delivery.documents):
             intake.skip(path, SampleError("a dataset of whole videos cannot hold stills"))
         add_videos(intake, delivery)
     else:
         ImageIntake(intake, delivery, field).run()
         add_frames(intake, delivery, sampling)
         add_pages(intake, delivery)
-
-
-def _all_of(source: Path | list[Path]) -> list[Path]:
-    if not source:
-        raise AgenticVisionError("No source is given.")
-    return [existing(each) for each in (source if isinstance(source, list) else [source])]
-
-
-def _folder_of(source: Path) -> Path:
-    return source if source.is_dir() else source.parent
-
-
-def _read(
-    sources: Sequence[Path], known: fo.Dataset | None, format: str | None, skipped: list[Skipped]
-) -> list[Delivery]:
-    def holds() -> list[str]:
-        return known.values("filepath") if known and known.media_type == "image" else []
-
-    deliveries = list(deliveries_in(sources, holds, skipped))
-    for delivery in deliveries:
-        read_labels(delivery, format)
-    if not any(each.brings_anything for each in deliveries):
-        problems = [*skipped, *(problem for each in deliveries for problem in each.skipped)]
-        why = f" {problems[0].path}: {problems[0].reason}." if problems else ""
-        if sources[0].is_file() and not is_archive(sources[0]):
-            why += " To add labels with their images, name the folder that holds both."
-        raise AgenticVisionError(
-            f"There are no images, videos or PDFs in {sources[0]}, and no labels for images "
-            f"that the dataset holds.{why}"
-        )
-    return deliveries
-
-
-def _require_room_for(deliveries: list[Delivery], known: fo.Dataset | None, whole: bool) -> None:
-    wanted = "video" if whole else "image"
-    if whole and not any(delivery.videos for delivery in deliveries):
-        raise AgenticVisionError("A dataset of whole videos takes only videos, and there are none.")
-    if known is not None and known.media_type not in (None, wanted):
-        raise AgenticVisionError(
-            f"{known.name} holds {known.media_type} samples, not {wanted}s; name another dataset."
-        )
-
-
-def _require_same_source(dataset: fo.Dataset, source: Path) -> None:
-    """Many folders are called "images", and must not end up in one dataset unasked."""
-    folder = source if is_archive(source) else _folder_of(source)
-    earlier = (Path(path) for run in runs(dataset) for path in run.recipe.get("sources", ()))
-    from_here = fo.ViewField("filepath").starts_with(f"{folder}{os.sep}")
-    is_related = any(path.is_relative_to(folder) for path in earlier) or len(
-        dataset.match(from_here)
-    )
-    if len(dataset) and not is_related:
-        raise AgenticVisionError(
-            f"The dataset {dataset.name} holds images from another folder; name the dataset "
-            "yourself, to add to it or to make a new one."
-        )
-
-
-def _find(dataset: fo.Dataset | str) -> fo.Dataset | None:
-    if isinstance(dataset, str):
-        if not fo.dataset_exists(dataset):
-            return None
-        database.reload_if_stale(dataset := fo.load_dataset(dataset))
-    return dataset

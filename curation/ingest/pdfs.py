@@ -1,4 +1,4 @@
-"""PDFs, as a sample for each page."""
+"""Adds PDFs, as a sample for each page."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,33 +6,40 @@ from pathlib import Path
 import fiftyone as fo
 
 from agenticvision.core.errors import SampleError
-from agenticvision.core.files import file_hash
+from agenticvision.curation.ingest.holdings import PAGES
+from agenticvision.curation.ingest.intake import Intake, require_storable
+from agenticvision.curation.ingest.parts import Parts
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.writer import Intake, require_storable
 from agenticvision.engine.progress import progress_bar
-from agenticvision.storage.media import origins_in
-from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.fields import Role
 from agenticvision.vision.pdf import draw_page, page_count
+
+_PAGE_SCHEMA = {
+    PAGES.file_field: fo.StringField(description="The PDF that the page is from"),
+    PAGES.position_field: fo.IntField(description="The number of the page, from 1"),
+}
 
 
 def add_pages(intake: Intake, delivery: Delivery) -> None:
-    held = origins_in(intake.dataset) if delivery.documents else set()
+    """Adds the pages that the dataset lacks, and follows the PDFs that have moved."""
+    if not delivery.documents:
+        return
+    parts = Parts(intake, PAGES)
+    parts.follow_moves(delivery.documents)
+
     with progress_bar("Reading PDFs", len(delivery.documents), "file") as advance:
         for path in delivery.documents:
-            intake.add(_pages(intake, path, delivery.splits.get(path), held))
+            intake.add(_new_pages(intake, parts, path, delivery.splits.get(path)))
             advance()
 
 
-def _pages(intake: Intake, path: Path, split: str | None, held: set[str]) -> Iterator[fo.Sample]:
+def _new_pages(intake: Intake, parts: Parts, path: Path, split: str | None) -> Iterator[fo.Sample]:
     try:
         require_storable(path)
-        count, key = page_count(path), file_hash(path)
-        for page in range(1, count + 1):
-            if (origin := fingerprint(key, page)) in held:
-                intake.report.unchanged += 1
-            else:
-                held.add(origin)
-                pixels = draw_page(path, page)
-                yield intake.cut_out(pixels, origin, split, pdf_filepath=str(path), page=page)
+        pages = range(1, page_count(path) + 1)
+        intake.edit.declare(_PAGE_SCHEMA, Role.SOURCE)
+        for page in pages:
+            if not parts.is_held(path, page):
+                yield parts.cut_out(draw_page(path, page), path, page, split)
     except SampleError as error:
         intake.skip(path, error)

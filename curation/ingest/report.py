@@ -5,39 +5,60 @@ from pathlib import Path
 
 from agenticvision.engine.reports import Report, Skipped, counted, some_of
 
+_IGNORED_SHOWN = 4
+
 
 @dataclass
 class IngestReport(Report):
-    """
+    """What `ingest` did. `processed` counts the samples that were added, corrected or moved.
+
     Attributes:
         boxes: How many boxes were read in.
         unlabelled: How many new images came without labels, where others came with them.
         respelled: The delivery's classes that were taken for one that the dataset has.
         ignored: The files that are neither media nor labels in a format that we read.
+        moved: How many samples were pointed to the new place of their file.
+
+    Example:
+        report = agv.ingest("photos", "harbour")
+        for path, reason in report.skipped:
+            print(path, reason)
     """
 
     boxes: int = 0
     unlabelled: int = 0
     respelled: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
+    moved: int = 0
 
     def summary(self) -> list[str]:
         lines = super().summary()
+        if self.moved:
+            lines.append(f"Found the files of {counted(self.moved, 'sample')} in a new place.")
         if self.boxes:
             lines.append(f"Read {counted(self.boxes, 'box')}.")
         if self.unlabelled:
             lines.append(f"{counted(self.unlabelled, 'image')} came without labels.")
         if self.respelled:
-            lines.append(f"Took {', '.join(f'{a} for {b}' for a, b in self.respelled.items())}.")
+            pairs = (f"{delivered} for {known}" for delivered, known in self.respelled.items())
+            lines.append(f"Took {', '.join(pairs)}.")
         if self.ignored:
-            names = some_of((Path(path).name for path in self.ignored), 4)
+            names = some_of((Path(path).name for path in self.ignored), _IGNORED_SHOWN)
             lines.append(f"Neither media nor labels that we read: {names}.")
         return lines
 
 
 @dataclass(frozen=True)
 class VideoPreview:
-    """`pictures` are JPEGs of its first few frames at the chosen rate."""
+    """What one video would give.
+
+    Attributes:
+        path: The video's file.
+        seconds: Its length.
+        fps: The rate at which its frames would be taken.
+        frames: How many frames that makes.
+        pictures: JPEG files of the first few of them.
+    """
 
     path: str
     seconds: float
@@ -52,7 +73,20 @@ class VideoPreview:
 
 @dataclass(frozen=True)
 class IngestPreview:
-    """`total` is the most samples that an ingest can add, but for videos and PDFs in `archives`."""
+    """What `ingest` would add to an empty dataset.
+
+    Attributes:
+        total: The most samples that it can add, apart from the videos and PDFs in `archives`.
+        images: How many image files there are, also in archives.
+        pages: How many pages the PDFs have.
+        videos: What each video would give.
+        archives: The archives that hold videos or PDFs, which cannot be counted while packed.
+        skipped: The files that cannot be read.
+
+    Example:
+        preview = agv.preview_ingest("photos")
+        print(preview.total, [video.frames for video in preview.videos])
+    """
 
     total: int
     images: int
@@ -62,15 +96,13 @@ class IngestPreview:
     skipped: list[Skipped]
 
     def __str__(self) -> str:
-        frames = self.total - self.images - self.pages
+        frames = sum(video.frames for video in self.videos)
         kinds = {"image": self.images, "frame": frames, "page": self.pages}
         counts = ", ".join(counted(count, kind) for kind, count in kinds.items())
         if self.archives:
             counts += "; and the videos and PDFs in zip archives, which are not counted"
-        problems = (f"Would skip {path}: {reason}." for path, reason in self.skipped)
-        lines = [
-            f"Up to {counted(self.total, 'sample')}: {counts}.",
-            *map(str, self.videos),
-            *problems,
-        ]
+
+        lines = [f"Up to {counted(self.total, 'sample')}: {counts}."]
+        lines += map(str, self.videos)
+        lines += (f"Would skip {path}: {reason}." for path, reason in self.skipped)
         return "\n".join(lines)

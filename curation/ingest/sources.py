@@ -1,46 +1,94 @@
-"""From the paths that a user names to the deliveries that they hold."""
+"""Turns the paths that a user names into the deliveries that they hold."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+import fiftyone as fo
+
 from agenticvision.core.access import allowed_path
-from agenticvision.core.errors import AgenticVisionError, SampleError
-from agenticvision.curation.ingest.archives import unpack
+from agenticvision.core.errors import InvalidInputError, NotFoundError, SampleError
+from agenticvision.curation.ingest.archives import is_archive, unpack
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.registry import read_labels
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.projects import current_project
+from agenticvision.storage.views import read_view
 
 
-def existing(source: Path) -> Path:
-    source = allowed_path(source)
-    if not source.exists():
-        raise AgenticVisionError(f"{source} does not exist.")
-    return source
+def existing_sources(source: Path | list[Path]) -> list[Path]:
+    """Returns the named paths as absolute ones, if each exists and may be read."""
+    sources = [allowed_path(path) for path in (source if isinstance(source, list) else [source])]
+    if not sources:
+        raise InvalidInputError("No source is given.")
+    for path in sources:
+        if not path.exists():
+            raise NotFoundError(f"{path} does not exist.")
+    return sources
 
 
-def is_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
+def folder_of(source: Path) -> Path:
+    return source if source.is_dir() else source.parent
 
 
-def opened(source: Path, skipped: list[Skipped]) -> Path:
-    """The source itself, or the folder that it unpacks to."""
+def name_of(source: Path) -> str:
+    """Returns the name that the dataset and the batch get unless the user gives one."""
+    return source.stem if is_archive(source) else folder_of(source).name
+
+
+def unpacked(source: Path, skipped: list[Skipped]) -> Path:
+    """Returns the folder that an archive unpacks to, and any other source as it is."""
+    if not is_archive(source):
+        return source
     try:
-        return unpack(source, current_project(), skipped) if is_archive(source) else source
+        return unpack(source, current_project(), skipped)
     except SampleError as error:
-        raise AgenticVisionError(f"{source}: {error}.") from error
+        raise InvalidInputError(f"{source}: {error}.") from error
 
 
-def deliveries_in(
-    sources: Sequence[Path], holds: Callable[[], Iterable[str]], skipped: list[Skipped]
+def read_deliveries(
+    sources: Sequence[Path], dataset: fo.Dataset | None, format: str | None, skipped: list[Skipped]
+) -> list[Delivery]:
+    """Reads the sources' labels. Labels that come without images are matched to the dataset's."""
+
+    def held_images() -> Iterator[str]:
+        if dataset is not None and dataset.media_type == "image":
+            yield from (sample["filepath"] for sample in read_view(dataset, ["filepath"]))
+
+    deliveries = []
+    for source in sources:
+        for delivery in _deliveries_in(source, held_images, skipped):
+            read_labels(delivery, format)
+            deliveries.append(delivery)
+
+    if not any(delivery.brings_anything for delivery in deliveries):
+        problems = [*skipped, *(problem for delivery in deliveries for problem in delivery.skipped)]
+        raise _nothing_to_add(sources[0], problems)
+    return deliveries
+
+
+def _deliveries_in(
+    source: Path, held_images: Callable[[], Iterable[str]], skipped: list[Skipped]
 ) -> Iterator[Delivery]:
     """An archive in a folder is a delivery of its own. One in an archive is not opened."""
-    for source in sources:
-        delivery = Delivery(opened(source, skipped), holds)
-        archives = [] if is_archive(source) else delivery.with_suffix(".zip")
-        delivery.understood.update(archives)
-        yield delivery
-        for archive in archives:
-            try:
-                yield Delivery(unpack(archive, current_project(), skipped), holds)
-            except SampleError as error:
-                skipped.append(Skipped(str(archive), str(error)))
+    delivery = Delivery(unpacked(source, skipped), held_images)
+    archives = [] if is_archive(source) else delivery.with_suffix(".zip")
+    delivery.understood.update(archives)
+    yield delivery
+
+    for archive in archives:
+        try:
+            yield Delivery(unpack(archive, current_project(), skipped), held_images)
+        except SampleError as error:
+            skipped.append(Skipped.of(archive, error))
+
+
+def _nothing_to_add(source: Path, problems: Sequence[Skipped]) -> InvalidInputError:
+    sentences = [
+        f"There are no images, videos or PDFs in {source}, and no labels for images that the "
+        "dataset holds."
+    ]
+    if problems:
+        sentences.append(f"{problems[0].path}: {problems[0].reason}.")
+    if source.is_file() and not is_archive(source):
+        sentences.append("To add labels with their images, name the folder that holds both.")
+    return InvalidInputError(" ".join(sentences))

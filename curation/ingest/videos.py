@@ -1,31 +1,33 @@
-"""Videos, as frames or whole."""
+"""Adds videos, as frames or whole."""
 
 import mimetypes
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
 import fiftyone as fo
 
-from agenticvision.core.errors import AgenticVisionError, SampleError
-from agenticvision.core.files import atomic_path, file_hash
+from agenticvision.core.errors import NotFoundError, SampleError
+from agenticvision.core.files import atomic_path
+from agenticvision.curation.ingest.holdings import FRAMES
+from agenticvision.curation.ingest.intake import Intake, printable, require_storable
+from agenticvision.curation.ingest.parts import Parts
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.writer import Intake, printable, require_storable
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
-from agenticvision.storage import schema
-from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.media import metadata_of, origins_in, record_of
+from agenticvision.storage.fields import PREVIEW_FIELD, Role
+from agenticvision.storage.media import metadata_of, record_of
 from agenticvision.storage.projects import current_project
-from agenticvision.storage.sample_state import SampleState, fingerprint
+from agenticvision.storage.sample_state import FileRecord, SampleState
 from agenticvision.vision.scene_changes import ChangeWatcher
 from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 
-_BYTES_PER_PIXEL = 0.3  # Of a frame as a JPEG.
-_FRAME_FIELDS = {
-    "video_filepath": fo.StringField(description="The video that the frame is from"),
-    "timestamp": fo.FloatField(description="Seconds from the video's first frame"),
+_JPEG_BYTES_PER_PIXEL = 0.3
+_PREVIEW_BYTES_PER_BYTE = 2  # H.264 takes more room than the newer codecs that need a preview.
+_FRAME_SCHEMA = {
+    FRAMES.file_field: fo.StringField(description="The video that the frame is from"),
+    FRAMES.position_field: fo.FloatField(description="Seconds from the video's first frame"),
 }
 
 # The App tells a video by its file's MIME type, and does not play the preview of a .ts or a .dav.
@@ -36,107 +38,128 @@ for _suffix in VIDEO_SUFFIXES:
 
 @dataclass(frozen=True)
 class Sampling:
-    """`rates` are by a pattern for a video's path, such as "pier.mp4" or "night/*"."""
+    """Which frames of a video become samples.
+
+    Attributes:
+        fps: The frames a second, for a video that `rates` does not name.
+        rates: Other rates, by a pattern for a video's path such as "pier.mp4" or "night/*".
+        changes_only: Whether only the frames in which the scene has changed are kept.
+    """
 
     fps: float
     rates: Mapping[str, float] = field(default_factory=dict)
     changes_only: bool = False
 
     def rate_of(self, path: Path) -> float:
-        fitting = (rate for name, rate in self.rates.items() if _fits(path, name))
+        fitting = (rate for pattern, rate in self.rates.items() if _fits(path, pattern))
         return next(fitting, self.fps)
 
+    def frame_count(self, video: Video) -> int:
+        return video.frame_count(self.rate_of(video.path))
+
     def check(self, videos: Sequence[Path]) -> None:
-        for name in self.rates:
-            if not any(_fits(path, name) for path in videos):
-                raise AgenticVisionError(f"rates names {name!r}, and no video here fits that.")
+        """Refuses a pattern that fits no video, since it is probably misspelt."""
+        for pattern in self.rates:
+            if not any(_fits(path, pattern) for path in videos):
+                raise NotFoundError(f"rates names {pattern!r}, and no video here fits that.")
 
 
-def _fits(path: Path, name: str) -> bool:
-    return name in (path.name, path.stem) or bool(name.strip("./") and path.match(name))
-
-
-def open_videos(paths: Sequence[Path], skipped: list[Skipped]) -> Iterator[Video]:
+def open_videos(paths: Iterable[Path], skipped: list[Skipped]) -> Iterator[Video]:
+    """Yields the videos that can be read, and adds the others to `skipped`."""
     for path in paths:
         try:
             require_storable(path)
             yield Video.open(path)
         except SampleError as error:
-            skipped.append(Skipped(printable(path), str(error)))
+            skipped.append(Skipped.of(printable(path), error))
 
 
 def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
+    """Adds the frames that the dataset lacks, and follows the videos that have moved."""
     videos = list(open_videos(delivery.videos, intake.report.skipped))
     if not videos:
         return
-    counts = [video.frame_count(sampling.rate_of(video.path)) for video in videos]
-    held = origins_in(intake.dataset)
-    if not (held or sampling.changes_only):
-        pixels = sum(n * each.width * each.height for n, each in zip(counts, videos, strict=True))
-        current_project().require_space(round(_BYTES_PER_PIXEL * pixels))
-    schema.check_fields(intake.dataset, _FRAME_FIELDS)
-    schema.declare_fields(intake.dataset, _FRAME_FIELDS)
-    with progress_bar("Reading frames", sum(counts)) as advance:
+
+    parts = Parts(intake, FRAMES)
+    if not (parts.holds_any or sampling.changes_only):  # Otherwise most frames may be left out.
+        pixels = sum(sampling.frame_count(video) * video.width * video.height for video in videos)
+        current_project().require_space(round(_JPEG_BYTES_PER_PIXEL * pixels))
+    intake.edit.declare(_FRAME_SCHEMA, Role.SOURCE)
+    parts.follow_moves([video.path for video in videos])
+
+    with progress_bar("Reading frames", sum(map(sampling.frame_count, videos))) as advance:
         for video in videos:
             split = delivery.splits.get(video.path)
-            intake.add(_frames(intake, video, sampling, split, held, advance))
+            intake.add(_new_frames(intake, parts, video, sampling, split, advance))
 
 
-def _frames(
+def add_videos(intake: Intake, delivery: Delivery) -> None:
+    """Adds the whole videos that the dataset lacks, and follows those that have moved."""
+    held = intake.holdings.find(delivery.videos)
+    intake.report.unchanged += sum(not file.moved_from for file in held.values())
+    intake.follow_moves(held)
+
+    new_paths = [path for path in delivery.videos if path not in held]
+    with progress_bar("Reading videos", len(new_paths), "video") as advance:
+        for video in open_videos(new_paths, intake.report.skipped):
+            try:
+                intake.add([_whole_video(intake, video, delivery.splits.get(video.path))])
+            except SampleError as error:
+                intake.skip(video.path, error)
+            advance()
+
+
+def _fits(path: Path, pattern: str) -> bool:
+    if pattern in (path.name, path.stem):
+        return True
+    return bool(pattern.strip("./")) and path.match(pattern)  # `match` refuses an empty pattern.
+
+
+def _new_frames(
     intake: Intake,
+    parts: Parts,
     video: Video,
     sampling: Sampling,
     split: str | None,
-    held: set[str],
     advance: Callable[[], object],
 ) -> Iterator[fo.Sample]:
-    watcher, key = ChangeWatcher(), file_hash(video.path)
+    watcher = ChangeWatcher()
     try:
         for timestamp, pixels in video.frames(sampling.rate_of(video.path)):
             advance()
             if sampling.changes_only and not watcher.keeps(pixels):
                 continue
-            if (origin := fingerprint(key, timestamp)) in held:
-                intake.report.unchanged += 1
+            if parts.is_held(video.path, timestamp):
                 continue
-            held.add(origin)
-            yield intake.cut_out(
-                pixels,
-                origin,
-                split,
-                camera=video.camera,
-                captured_at=video.recorded_at and video.recorded_at + timedelta(seconds=timestamp),
-                video_filepath=str(video.path),
-                timestamp=timestamp,
+
+            captured_at = video.recorded_at and video.recorded_at + timedelta(seconds=timestamp)
+            yield parts.cut_out(
+                pixels, video.path, timestamp, split, camera=video.camera, captured_at=captured_at
             )
     except SampleError as error:
         intake.skip(video.path, error)
 
 
-def add_videos(intake: Intake, delivery: Delivery) -> None:
-    held = intake.already_held(delivery.videos)
-    intake.report.unchanged += len(held)
-    new = [path for path in delivery.videos if path not in held]
-    with progress_bar("Reading videos", len(new), "video") as advance:
-        for video in open_videos(new, intake.report.skipped):
-            intake.add([_whole(intake, video, delivery.splits.get(video.path))])
-            advance()
-
-
-def _whole(intake: Intake, video: Video, split: str | None) -> fo.Sample:
+def _whole_video(intake: Intake, video: Video, split: str | None) -> fo.Sample:
     record = record_of(video)
-    preview = None if video.plays_in_browsers else current_project().previews / f"{record.hash}.mp4"
-    if preview and not preview.exists():
-        current_project().require_space(2 * record.size_bytes)
-        with atomic_path(preview) as partial:
-            video.write_preview(partial)
-    fields = {"metadata": metadata_of(video), PREVIEW_FIELD: preview and str(preview)}
-    return intake.sample(
+    preview = None if video.plays_in_browsers else _save_preview(video, record)
+    return intake.new_sample(
         video.path,
         split,
         SampleState(record),
-        video.camera,
-        video.recorded_at,
         media_type="video",
-        **fields,
+        metadata=metadata_of(video),
+        camera=video.camera,
+        captured_at=video.recorded_at,
+        **{PREVIEW_FIELD: preview},
     )
+
+
+def _save_preview(video: Video, record: FileRecord) -> str:
+    project = current_project()
+    path = project.previews / f"{record.hash}.mp4"
+    if not path.exists():
+        project.require_space(_PREVIEW_BYTES_PER_BYTE * record.size_bytes)
+        with atomic_path(path) as partial:
+            video.write_preview(partial)
+    return str(path)

@@ -1,5 +1,7 @@
 """Create ML's JSON: a list of images, with each box's centre and size in pixels."""
 
+from typing import Any
+
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -29,13 +31,23 @@ class _Image(BaseModel):
 
 def read_createml(delivery: Delivery) -> None:
     for path, content in delivery.json_files():
-        first = content[0] if isinstance(content, list) and content else None
-        if isinstance(first, dict) and first.keys() & _IMAGE_KEYS and first.keys() & _OBJECT_KEYS:
-            with delivery.reading(path, "Create ML JSON"):
-                for image in TypeAdapter(list[_Image]).validate_python(content):
-                    shapes = [_shape(each.label, each.coordinates) for each in image.objects]
-                    delivery.attach(image.name, Annotation(path, shapes, in_pixels=True))
+        if not _looks_like_createml(content):
+            continue
+        with delivery.reading(path, "Create ML JSON"):
+            for image in TypeAdapter(list[_Image]).validate_python(content):
+                shapes = [_shape(item) for item in image.objects]
+                delivery.attach(image.name, Annotation(path, shapes, in_pixels=True))
 
 
-def _shape(label: str, at: _Coordinates) -> Shape:
-    return Shape(label, (at.x - at.width / 2, at.y - at.height / 2, at.width, at.height))
+def _looks_like_createml(content: Any) -> bool:
+    if not (isinstance(content, list) and content and isinstance(content[0], dict)):
+        return False
+    keys = content[0].keys()
+    return bool(keys & _IMAGE_KEYS and keys & _OBJECT_KEYS)
+
+
+def _shape(item: _Object) -> Shape:
+    box = item.coordinates
+    left = box.x - box.width / 2
+    top = box.y - box.height / 2
+    return Shape(item.label, (left, top, box.width, box.height))

@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from agenticvision.curation.ingest.readers.delivery import Delivery, split_named
+from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name, split_named
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
+from agenticvision.vision.boxes import Box
 from agenticvision.vision.images import IMAGE_SUFFIXES
 
 _SPELLINGS = {
@@ -28,9 +30,11 @@ _SPELLINGS = {
     "confidence": "confidence score",
     "split": "split set subset",
 }
-_RETINANET = ["file", "left", "top", "right", "bottom", "label"]  # It has no header.
-_TEXTS = ("file", "label", "split")
-_HEADER_WITHIN = 10  # Rows; people put a title above it.
+_RETINANET_COLUMNS = ("file", "left", "top", "right", "bottom", "label")  # It has no header.
+_TEXT_COLUMNS = ("file", "label", "split")
+_SEPARATORS = ",;\t|"
+_LAST_HEADER_LINE = 10  # People put a title above the header.
+_LARGEST_SHARE = 1.5  # A box that reaches further is in pixels.
 
 
 class _Row(BaseModel):
@@ -50,6 +54,21 @@ class _Row(BaseModel):
     confidence: FiniteFloat | None = None
 
 
+class _Layout(NamedTuple):
+    """How a table is written.
+
+    Attributes:
+        columns: The index of each column, by its meaning.
+        header: The header's cells. Tables that were joined repeat it.
+        first_line: The line of the header, or else of the first box.
+    """
+
+    separator: str
+    columns: dict[str, int]
+    header: list[str] | None
+    first_line: int
+
+
 def read_tables(delivery: Delivery) -> None:
     for path in [*delivery.with_suffix(".csv"), *delivery.with_suffix(".tsv")]:
         with delivery.reading(path, "UTF-8 CSV"):
@@ -62,81 +81,123 @@ def _read_file(delivery: Delivery, path: Path) -> None:
     for number, cells in _rows(path.read_text("utf-8-sig").splitlines(keepends=True)):
         try:
             row = _Row.model_validate(cells)
-            found = _shapes(row)
+            shape = _shape(row)
         except ValidationError as error:
             problem = error.errors()[0]
             delivery.skip(path, f"line {number}, {problem['loc'][0]}: {problem['msg']}")
         except ValueError as error:
             delivery.skip(path, f"line {number}: {error}")
         else:
-            shapes[row.file] += found
             last_rows[row.file] = row
-    boxes = [shape.box for found in shapes.values() for shape in found if shape.box]
-    is_whole = all(value.is_integer() for box in boxes for value in box)
-    in_pixels = is_whole or any(max(x + width, y + height) > 1.5 for x, y, width, height in boxes)
+            if shape:
+                shapes[row.file].append(shape)
+
+    boxes = [shape.box for listed in shapes.values() for shape in listed if shape.box]
+    in_pixels = _are_pixels(boxes)
     for name, row in last_rows.items():
         size = stated_size(row.image_width, row.image_height)
         image = delivery.attach(name, Annotation(path, shapes[name], in_pixels, size))
-        if image and (split := split_named(row.split) or delivery.split_in_name(path)):
+        split = split_named(row.split) or split_in_name(path)
+        if image and split:
             delivery.splits.setdefault(image, split)
 
 
+def _are_pixels(boxes: list[Box]) -> bool:
+    if all(value.is_integer() for box in boxes for value in box):
+        return True
+    return any(max(x + width, y + height) > _LARGEST_SHARE for x, y, width, height in boxes)
+
+
 def _rows(lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The separator is the one under which a header appears. Nothing comes of another table."""
-    for separator in ",;\t|":
+    """Yields each row's line number and cells by meaning. Another kind of table yields nothing."""
+    layout = _find_layout(lines)
+    if layout is None:
+        return
+
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+    for row in reader:
+        is_blank = not any(cell.strip() for cell in row)
+        if reader.line_num < layout.first_line or row == layout.header or is_blank:
+            continue
+        cells = {name: row[i].strip() for name, i in layout.columns.items() if i < len(row)}
+        yield reader.line_num, {name: _clean(name, cell) for name, cell in cells.items() if cell}
+
+
+def _find_layout(lines: list[str]) -> _Layout | None:
+    """The separator is the one under which a header, or a row of RetinaNet's, appears."""
+    for separator in _SEPARATORS:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        header: list[str] = []
-        columns: dict[str, int] = {}
         for row in reader:
-            if not columns and reader.line_num > _HEADER_WITHIN:
+            if reader.line_num > _LAST_HEADER_LINE:
                 break
-            if not columns:
-                if columns := _columns(row):
-                    header = row
-                elif len(row) == 6 and PurePath(row[0]).suffix.lower() in IMAGE_SUFFIXES:
-                    is_box = all(re.fullmatch(r"[\d.,]*", cell.strip()) for cell in row[1:5])
-                    columns = {name: i for i, name in enumerate(_RETINANET) if is_box}
-            if columns and row != header and any(cell.strip() for cell in row):
-                cells = {name: row[i].strip() for name, i in columns.items() if i < len(row)}
-                yield reader.line_num, {k: _clean(k, cell) for k, cell in cells.items() if cell}
-        if columns:
-            return
+            if columns := _columns(row):
+                return _Layout(separator, columns, row, reader.line_num)
+            if _is_retinanet_row(row):
+                columns = {name: index for index, name in enumerate(_RETINANET_COLUMNS)}
+                return _Layout(separator, columns, None, reader.line_num)
+    return None
+
+
+def _is_retinanet_row(row: list[str]) -> bool:
+    if len(row) != len(_RETINANET_COLUMNS):
+        return False
+    filename, *corners, _ = row
+    are_numbers = all(re.fullmatch(r"[\d.,]*", cell.strip()) for cell in corners)
+    return are_numbers and PurePath(filename).suffix.lower() in IMAGE_SUFFIXES
 
 
 def _columns(row: list[str]) -> dict[str, int]:
+    """Returns the index of each column by its meaning, if the row is the header of a box list."""
     names = [re.sub(r"[\W_]", "", cell.lower()) for cell in row]
-    columns = {
-        meaning: names.index(found)
-        for meaning, spellings in _SPELLINGS.items()
-        if (found := next((each for each in spellings.split() if each in names), None))
-    }
+    columns = {}
+    for meaning, spellings in _SPELLINGS.items():
+        present = [spelling for spelling in spellings.split() if spelling in names]
+        if present:
+            columns[meaning] = names.index(present[0])
+
+    # Where other columns give the box's size, "width" and "height" are the image's.
     if "right" in columns or "bboxwidth" in names or "w" in names:
-        # Beside these, "width" and "height" are the image's.
-        columns |= {f"image_{s}": names.index(s) for s in ("width", "height") if s in names}
-    is_box_list = {"file", "label"} <= columns.keys() and columns.keys() & {"left", "x"}
+        for side in ("width", "height"):
+            if side in names:
+                columns[f"image_{side}"] = names.index(side)
+
+    is_box_list = "file" in columns and "label" in columns and ("left" in columns or "x" in columns)
     return columns if is_box_list else {}
 
 
 def _clean(column: str, cell: str) -> str:
-    if column in _TEXTS:
+    if column in _TEXT_COLUMNS:
         return re.sub(r"^'(?=[=+@'-])", "", cell)  # The mark that keeps a formula text.
     return cell.replace(",", ".")
 
 
-def _shapes(row: _Row) -> list[Shape]:
-    """None for a row that only names an image with no objects."""
+def _shape(row: _Row) -> Shape | None:
+    """Returns None for a row that only names an image with no objects."""
     if not row.label and row.left is None and row.x is None:
-        return []
-    attributes = {} if row.confidence is None else {"confidence": row.confidence}
-    match row.left, row.top, row.right, row.bottom, row.x, row.y, row.width, row.height:
-        case float(left), float(top), float(right), float(bottom), *_:
-            box = (left, top, right - left, bottom - top)
-        case float(left), float(top), None, None, _, _, float(width), float(height):
-            box = (left, top, width, height)
-        case None, None, _, _, float(x), float(y), float(width), float(height):
-            box = (x - width / 2, y - height / 2, width, height)
-        case _:
-            raise ValueError("the box lacks one of its four numbers")
+        return None
+
+    box = _box(row)
     if not row.label:
         raise ValueError("the box has no class")
-    return [Shape(row.label, box, attributes)]
+    attributes = {} if row.confidence is None else {"confidence": row.confidence}
+    return Shape(row.label, box, attributes)
+
+
+def _box(row: _Row) -> Box:
+    match row:
+        case _Row(left=float(left), top=float(top), right=float(right), bottom=float(bottom)):
+            return left, top, right - left, bottom - top
+        case _Row(
+            left=float(left),
+            top=float(top),
+            right=None,
+            bottom=None,
+            width=float(width),
+            height=float(height),
+        ):
+            return left, top, width, height
+        case _Row(
+            left=None, top=None, x=float(x), y=float(y), width=float(width), height=float(height)
+        ):
+            return x - width / 2, y - height / 2, width, height
+    raise ValueError("the box lacks one of its four numbers")

@@ -8,52 +8,68 @@ from agenticvision.curation.ingest.readers.delivery import Delivery, split_named
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size, storable
 from agenticvision.vision.boxes import corners_of
 
-_READ = ("box", "polygon", "polyline", "points", "tag")
+_SUPPORTED_TAGS = ("box", "polygon", "polyline", "points", "tag")
 
 
 def read_cvat(delivery: Delivery) -> None:
     for path in delivery.with_suffix(".xml"):
-        if path not in delivery.understood:
-            with delivery.reading(path, "CVAT XML"):
-                root = ElementTree.parse(path).getroot()
-                if root.tag == "annotations" and root.find("image") is not None:
-                    _read_file(delivery, path, root)
+        if path in delivery.understood:
+            continue
+        with delivery.reading(path, "CVAT XML"):
+            root = ElementTree.parse(path).getroot()
+            if root.tag == "annotations" and root.find("image") is not None:
+                _read_file(delivery, path, root)
 
 
 def _read_file(delivery: Delivery, path: Path, root: ElementTree.Element) -> None:
+    delivery.understood.add(path)
+    delivery.add_classes(name.text or "" for name in root.findall("meta/*/labels/label/name"))
+    for element in root.findall("image"):
+        _read_image(delivery, path, element)
+
+
+def _read_image(delivery: Delivery, path: Path, element: ElementTree.Element) -> None:
     import xmltodict
     from fiftyone.utils.cvat import CVATImage
 
-    delivery.understood.add(path)
-    delivery.add_classes([name.text or "" for name in root.findall("meta/*/labels/label/name")])
-    for element in root.findall("image"):
-        name = element.get("name", "")
-        for other in (child.tag for child in element if child.tag not in _READ):
-            delivery.skip(path, f"{name} has a {other}, which is not read")
-        try:
-            image = CVATImage.from_image_dict(
-                xmltodict.parse(ElementTree.tostring(element))["image"]
-            )
-        except (KeyError, ValueError) as error:
-            delivery.skip(path, f"the entry for {name} is not valid ({error})")
-            continue
-        shapes = [
-            *map(_box, image.boxes, element.findall("box")),
-            *(Shape.polygon(each.label, each.points) for each in image.polygons),
-            *(Shape(each.label, None, outlines=[each.points]) for each in image.polylines),
-            *(Shape(each.label, None, points=each.points) for each in image.points),
-        ]
-        size, tags = stated_size(image.width, image.height), [tag.label for tag in image.tags]
-        found = delivery.attach(name, Annotation(path, shapes, True, size, tags))
-        if found and (split := split_named(element.get("subset", ""))):
-            delivery.splits[found] = split
+    name = element.get("name", "")
+    for child in element:
+        if child.tag not in _SUPPORTED_TAGS:
+            delivery.skip(path, f"{name} has a {child.tag}, which is not read")
+
+    try:
+        entry = CVATImage.from_image_dict(xmltodict.parse(ElementTree.tostring(element))["image"])
+    except (KeyError, ValueError) as error:
+        delivery.skip(path, f"the entry for {name} is not valid ({error})")
+        return
+
+    shapes = [
+        *map(_box, entry.boxes, element.findall("box")),
+        *(Shape.polygon(polygon.label, polygon.points) for polygon in entry.polygons),
+        *(Shape(line.label, None, outlines=[line.points]) for line in entry.polylines),
+        *(Shape(group.label, None, points=group.points) for group in entry.points),
+    ]
+    annotation = Annotation(
+        path,
+        shapes,
+        in_pixels=True,
+        drawn_size=stated_size(entry.width, entry.height),
+        classes=[tag.label for tag in entry.tags],
+    )
+
+    image = delivery.attach(name, annotation)
+    split = split_named(element.get("subset", ""))
+    if image and split:
+        delivery.splits[image] = split
 
 
 def _box(item: Any, element: ElementTree.Element) -> Shape:
     box = (item.xtl, item.ytl, item.xbr - item.xtl, item.ybr - item.ytl)
-    attributes = {each.name: each.value for each in item.attributes}
+    attributes = {attribute.name: attribute.value for attribute in item.attributes}
     if item.occluded is not None:
         attributes["occluded"] = bool(item.occluded)
-    if degrees := float(element.get("rotation", 0)):  # FiftyOne's parser drops it.
+
+    degrees = float(element.get("rotation", 0))  # FiftyOne's parser drops it.
+    if degrees:
         return Shape.polygon(item.label, corners_of(box, degrees), **storable(attributes))
     return Shape(item.label, box, storable(attributes))

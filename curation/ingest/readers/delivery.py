@@ -3,12 +3,10 @@
 import csv
 import json
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import filterfalse
-from pathlib import Path, PurePosixPath
+from functools import cache
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -16,8 +14,10 @@ from pydantic import ValidationError
 from yaml import YAMLError
 
 from agenticvision.core.access import PathPolicy
-from agenticvision.core.errors import first_line
+from agenticvision.core.errors import Cause, first_line
 from agenticvision.core.settings import settings
+from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
+from agenticvision.curation.ingest.readers.image_names import ImageNames
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
 from agenticvision.engine.reports import Skipped
 from agenticvision.vision.images import IMAGE_SUFFIXES, find_files
@@ -27,62 +27,52 @@ _SPLIT = re.compile(r"(?i)(train(?=\d|ing|$)|val|test)(?:ing|id|idation)?[-_]?\d
 
 
 def split_named(name: str) -> str | None:
-    """ "train", "val" or "test" for names such as Training, valid and val2017."""
+    """Returns "train", "val" or "test" for names such as Training, valid and val2017."""
     match = _SPLIT.fullmatch(name)
     return match[1].lower() if match else None
 
 
-def _comparable(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _slimmed(entry: dict[str, Any]) -> dict[str, Any]:
-    entry.pop("imageData", None)  # LabelMe puts the whole image in its file.
-    return entry
-
-
-def _shared_start(a: Sequence[str], b: Sequence[str]) -> int:
-    differences = (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
-    return next(differences, min(len(a), len(b)))
+def split_in_name(path: Path) -> str | None:
+    """Returns the split that a file such as instances_val2017.json is named after."""
+    return _first_split(re.split(r"[-_.]", path.stem))
 
 
 class Delivery:
-    """Readers fill in `annotations`, `splits`, `classes`, `skipped` and `understood`.
+    """The files of one source. The readers fill in what they find.
 
     Attributes:
-        is_labels_only: It has no media, so `images` are those that the dataset already `holds`.
-        classes: In their order, with the ids that the source gave them.
+        root: The source's folder.
+        files: Every file of the source.
+        images: Its images. If it has only labels, these are the dataset's images.
+        videos: Its videos.
+        documents: Its PDFs.
+        is_labels_only: Whether it has neither images nor videos.
+        annotations: The labels of each image that has any.
+        folder_classes: The class of each image, where its folder's name gives one.
+        splits: The split of each media file that has one.
+        classes: The classes in their order, with the ids that the source gave them.
+        understood: The files that are media, or that a reader has taken.
+        skipped: What could not be used.
     """
 
-    def __init__(self, source: Path, holds: Callable[[], Iterable[str]] = tuple) -> None:
+    def __init__(self, source: Path, held_images: Callable[[], Iterable[str]] = tuple) -> None:
         self.root = source if source.is_dir() else source.parent
-        self.files = find_files(source) if source.is_dir() else [source]
         self.skipped: list[Skipped] = []
-        if settings().confined:
-            outside = set(filterfalse(PathPolicy().has, self.files))
-            self.skipped += [
-                Skipped(str(path), "it leads out of the data folders") for path in outside
-            ]
-            self.files = [path for path in self.files if path not in outside]
+        self.files = self._allowed(find_files(source) if source.is_dir() else [source])
         self.images = self.with_suffix(*IMAGE_SUFFIXES)
         self.videos = self.with_suffix(*VIDEO_SUFFIXES)
         self.documents = self.with_suffix(".pdf")
-        self.annotations: dict[Path, Annotation] = {}
-        self.folder_classes: dict[Path, str] = {}
-        self.splits: dict[Path, str] = {}
-        self.classes: dict[str, int | None] = {}
         self.understood = {*self.images, *self.videos, *self.documents}
-        for path in self.understood:
-            folders = reversed(path.parent.relative_to(self.root.parent).parts)
-            if split := next(filter(None, map(split_named, folders)), None):
-                self.splits[path] = split
+        self.splits = _splits_by_folder(self.understood, self.root)
+
         self.is_labels_only = not (self.images or self.videos)
         if self.is_labels_only:
-            self.images = list(map(Path, holds()))
-        self._json: list[tuple[Path, Any]] | None = None
-        self._by_stem: dict[str, list[Path]] = defaultdict(list)
-        for image in self.images:
-            self._by_stem[_comparable(image.stem)].append(image)
+            self.images = list(map(Path, held_images()))
+        self.annotations = AnnotationStore()
+        self.folder_classes: dict[Path, str] = {}
+        self.classes: dict[str, int | None] = {}
+        self._image_names: ImageNames | None = None
+        self._json_files: list[tuple[Path, Any]] | None = None
 
     @property
     def brings_anything(self) -> bool:
@@ -91,71 +81,85 @@ class Delivery:
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
 
+    def ignored(self) -> list[Path]:
+        """Returns the files that were neither understood nor reported."""
+        reported = {Path(skipped.path) for skipped in self.skipped}
+        return [path for path in self.files if path not in self.understood and path not in reported]
+
     def json_files(self) -> list[tuple[Path, Any]]:
-        """Parsed once, for all the readers that tell their format by its content."""
-        if self._json is None:
-            self._json = []
+        """Parses each JSON file once, for all the readers that know their format by its content."""
+        if self._json_files is None:
+            self._json_files = []
             for path in self.with_suffix(".json"):
                 with self.reading(path, "JSON"):
-                    self._json.append((path, json.loads(path.read_bytes(), object_hook=_slimmed)))
-        return self._json
+                    content = json.loads(path.read_bytes(), object_hook=_without_image_data)
+                    self._json_files.append((path, content))
+        return self._json_files
 
-    def ignored(self) -> list[Path]:
-        known = {*self.understood, *(Path(path) for path, _ in self.skipped)}
-        return [path for path in self.files if path not in known]
+    def candidates(self, name: str, near: Path) -> list[Path]:
+        """Returns the images that best fit a name which the annotation file `near` states."""
+        if self._image_names is None:
+            self._image_names = ImageNames(self.images)
+        return self._image_names.candidates(name, near)
 
-    def add_classes(self, names: Iterable[str]) -> None:
-        for name in names:
-            self.classes.setdefault(class_name(name), None)
+    def finish_reading(self) -> None:
+        """Frees the memory that only the readers needed."""
+        self._image_names = None
+        self._json_files = None
 
-    def add_numbered_classes(self, names: dict[int, str], used: Collection[int] = ()) -> None:
-        """Roboflow lists a name twice, for the class and for its parent: the one in use counts."""
-        self.add_classes(names.values())
-        for number in sorted(names, key=lambda number: number not in used):
-            if self.classes[name := class_name(names[number])] is None:
-                self.classes[name] = number
-
-    @staticmethod
-    def split_in_name(path: Path) -> str | None:
-        return next(filter(None, map(split_named, re.split(r"[-_.]", path.stem))), None)
-
-    def skip(self, path: Path, reason: str) -> None:
-        self.skipped.append(Skipped(str(path), reason))
+    def skip(self, path: Path, reason: str, cause: Cause = Cause.UNUSABLE) -> None:
+        self.skipped.append(Skipped(path, reason, cause))
 
     @contextmanager
     def reading(self, path: Path, what: str) -> Iterator[None]:
-        """Reports a file that cannot be read, and goes on with the others."""
+        """Reports a file that cannot be read as `what`, and goes on with the others."""
         try:
             yield
         except ValidationError as error:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
-            self.skip(path, f"not valid {what} ({place}: {problem['msg']})")
-        except (OSError, ValueError, ParseError, YAMLError, csv.Error) as error:
-            self.skip(path, f"not valid {what} ({first_line(error)})")
+            self.skip(path, f"not valid {what} ({place}: {problem['msg']})", Cause.DAMAGED)
+        except (ValueError, ParseError, YAMLError, csv.Error) as error:
+            self.skip(path, f"not valid {what} ({first_line(error)})", Cause.DAMAGED)
+        except OSError as error:
+            self.skip(path, f"the file cannot be read ({error.strerror})", Cause.INACCESSIBLE)
 
-    def candidates(self, name: str, near: Path) -> list[Path]:
-        """The images that best fit a name written in the annotation file `near`."""
-        wanted = PurePosixPath(_comparable(name.strip()).replace("\\", "/"))
-        hint = _comparable(near.stem)
+    def add_classes(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.classes.setdefault(class_name(name), None)
 
-        def fit(image: Path) -> tuple[int, ...]:
-            parts = [_comparable(part) for part in reversed(image.parts)]
-            return (
-                _shared_start(parts, wanted.parts[::-1]),
-                _shared_start(image.parts, near.parts),
-                any(folder in hint for folder in parts[1:3]),
-            )
+    def add_numbered_classes(self, names: dict[int, str], used_ids: Collection[int] = ()) -> None:
+        """Roboflow lists a name twice, for the class and for its parent. The id in use counts."""
+        self.add_classes(names.values())
+        for class_id in sorted(names, key=lambda class_id: class_id not in used_ids):
+            name = class_name(names[class_id])
+            if self.classes[name] is None:
+                self.classes[name] = class_id
 
-        found = self._by_stem.get(wanted.stem) or self._by_stem.get(wanted.name, [])
-        best = max(map(fit, found), default=None)
-        return [image for image in found if fit(image) == best]
+    def attach(self, name: str, annotation: Annotation) -> Path | None:
+        """Gives labels to the image that `name` means, unless it has some, and returns it.
+
+        A name that fits no image, or several, is reported.
+        """
+        images = self.candidates(name, annotation.source)
+        if len(images) != 1:
+            place = "dataset" if self.is_labels_only else "folder"
+            problem = f"fits {len(images)} images equally" if images else f"is not in the {place}"
+            self.skip(annotation.source, f"it labels {name}, which {problem}")
+            return None
+
+        (image,) = images
+        if image not in self.annotations:
+            self.annotations.add(image, annotation)
+            self.understood.add(annotation.source)
+            self.add_classes(shape.label for shape in annotation.shapes)
+        return image
 
     def attach_own(self, name: str, annotation: Annotation) -> None:
-        """For a file of one image's labels. People rename both, and the name inside goes stale."""
+        """Attaches one image's own file. If people rename both, the name inside is stale."""
         path = annotation.source
-        beside = self.candidates(path.name, path)
-        is_stale = not name or (beside and not {*self.candidates(name, path)} & {*beside})
+        namesakes = set(self.candidates(path.name, path))
+        is_stale = not name or (namesakes and namesakes.isdisjoint(self.candidates(name, path)))
         self.attach(path.name if is_stale else name, annotation)
 
     def attach_lines(
@@ -166,28 +170,56 @@ class Delivery:
         in_pixels: bool = False,
         name: str | None = None,
     ) -> None:
-        """For a text file with a line for each object. A bad line costs only itself."""
-        shapes, problems = [], len(self.skipped)
+        """Attaches a text file with a line for each object. A bad line costs only itself."""
+        shapes = []
+        problems = []
         for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
             try:
-                shapes += [parse(line)] if line.strip() else []
+                shapes.append(parse(line))
             except ValidationError as error:
-                self.skip(path, f"line {number}: {error.errors()[0]['input']} is not a number")
+                problems.append(f"line {number}: {error.errors()[0]['input']} is not a number")
             except ValueError as error:
-                self.skip(path, f"line {number}: {error}")
+                problems.append(f"line {number}: {error}")
+
+        for problem in problems:
+            self.skip(path, problem)
         # A file of bad lines must not pass for an image with no objects.
-        if shapes or len(self.skipped) == problems:
+        if shapes or not problems:
             self.attach(name or path.name, Annotation(path, shapes, in_pixels))
 
-    def attach(self, name: str, annotation: Annotation) -> Path | None:
-        """Gives labels to the image that `name` means, and returns it; or reports why not."""
-        images = self.candidates(name, annotation.source)
-        if len(images) == 1:
-            if self.annotations.setdefault(images[0], annotation) is annotation:
-                self.understood.add(annotation.source)
-                self.add_classes(shape.label for shape in annotation.shapes)
-            return images[0]
-        place = "dataset" if self.is_labels_only else "folder"
-        problem = f"fits {len(images)} images equally" if images else f"is not in the {place}"
-        self.skip(annotation.source, f"it labels {name}, which {problem}")
-        return None
+    def _allowed(self, files: list[Path]) -> list[Path]:
+        """In a guarded App, a link may lead to a file that the user must not read."""
+        if not settings().confined:
+            return files
+        policy = PathPolicy()
+        allowed = []
+        for path in files:
+            if policy.has(path):
+                allowed.append(path)
+            else:
+                self.skip(path, "it leads out of the data folders", Cause.INACCESSIBLE)
+        return allowed
+
+
+def _splits_by_folder(paths: Iterable[Path], root: Path) -> dict[Path, str]:
+    """The nearest folder that is named after a split decides, up to the source's own."""
+
+    @cache
+    def split_of(folder: Path) -> str | None:
+        return _first_split(reversed(folder.relative_to(root.parent).parts))
+
+    return {path: split for path in paths if (split := split_of(path.parent))}
+
+
+def _first_split(names: Iterable[str]) -> str | None:
+    for name in names:
+        if split := split_named(name):
+            return split
+    return None
+
+
+def _without_image_data(entry: dict[str, Any]) -> dict[str, Any]:
+    entry.pop("imageData", None)  # LabelMe puts the whole image in its file.
+    return entry

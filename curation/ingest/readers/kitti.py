@@ -8,29 +8,41 @@ from pydantic import FiniteFloat, TypeAdapter
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.shapes import Shape
 
-_FIRST_LINE = re.compile(r"\s*[^\d\s.+-]\S*(\s+[-+\d.e]+){14,15}\s*")
-_numbers = TypeAdapter(list[FiniteFloat]).validate_python
+_KITTI_LINE = re.compile(r"\s*[^\d\s.+-]\S*(\s+[-+\d.e]+){14,15}\s*")
+_NUMBERS = TypeAdapter(list[FiniteFloat])
+_NUMBERS_ON_A_LINE = 14  # A detector's results have its confidence after them.
 
 
 def read_kitti(delivery: Delivery) -> None:
-    texts: dict[Path, list[str]] = {}
+    paths = []
+    folders = set()
     for path in delivery.with_suffix(".txt"):
         if delivery.candidates(path.name, path):
             with delivery.reading(path, "text"):
-                texts[path] = path.read_text("utf-8-sig").splitlines()
-    starts = {path: next(filter(str.strip, lines), "") for path, lines in texts.items()}
+                first_line = next(filter(str.strip, _lines_of(path)), "")
+                paths.append(path)
+                if _KITTI_LINE.fullmatch(first_line):
+                    folders.add(path.parent)
+    if not folders:
+        return
+
     # An empty file does not show its format, so its folder decides.
-    folders = {path.parent for path, start in starts.items() if _FIRST_LINE.fullmatch(start)}
-    for path, lines in texts.items():
+    for path in paths:
         if path.parent in folders:
-            delivery.attach_lines(path, lines, _shape, in_pixels=True)
+            with delivery.reading(path, "text"):
+                delivery.attach_lines(path, _lines_of(path), _shape, in_pixels=True)
+
+
+def _lines_of(path: Path) -> list[str]:
+    return path.read_text("utf-8-sig").splitlines()
 
 
 def _shape(line: str) -> Shape:
-    label, *rest = line.split()
-    if len(rest) not in (14, 15):
-        raise ValueError(f"expected 14 numbers after the class, found {len(rest)}")
-    values = _numbers(rest)
+    label, *texts = line.split()
+    if len(texts) not in (_NUMBERS_ON_A_LINE, _NUMBERS_ON_A_LINE + 1):
+        raise ValueError(f"expected 14 numbers after the class, found {len(texts)}")
+
+    values = _NUMBERS.validate_python(texts)
     left, top, right, bottom = values[3:7]
     attributes = {
         "truncation": values[0],
@@ -40,6 +52,6 @@ def _shape(line: str) -> Shape:
         "location": values[10:13],
         "rotation_y": values[13],
     }
-    if values[14:]:
-        attributes["confidence"] = values[14]
+    if len(values) > _NUMBERS_ON_A_LINE:
+        attributes["confidence"] = values[-1]
     return Shape(label, (left, top, right - left, bottom - top), attributes)

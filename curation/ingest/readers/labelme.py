@@ -1,6 +1,7 @@
 """LabelMe's JSON: a file for each image, with points in pixels."""
 
 import math
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
@@ -30,10 +31,17 @@ def read_labelme(delivery: Delivery) -> None:
         if isinstance(content, dict) and "shapes" in content:
             with delivery.reading(path, "LabelMe JSON"):
                 file = _File.model_validate(content)
-                shapes = [_shape(each) for each in file.shapes]
-                size = stated_size(file.imageWidth, file.imageHeight)
-                classes = [name for name, is_set in (file.flags or {}).items() if is_set]
-                delivery.attach_own(file.imagePath, Annotation(path, shapes, True, size, classes))
+                delivery.attach_own(file.imagePath, _annotation(path, file))
+
+
+def _annotation(path: Path, file: _File) -> Annotation:
+    return Annotation(
+        path,
+        [_shape(item) for item in file.shapes],
+        in_pixels=True,
+        drawn_size=stated_size(file.imageWidth, file.imageHeight),
+        classes=[name for name, is_set in (file.flags or {}).items() if is_set],
+    )
 
 
 def _shape(item: _Shape) -> Shape:
@@ -42,7 +50,8 @@ def _shape(item: _Shape) -> Shape:
         case "rectangle" | "mask":
             return Shape(item.label, box_around(item.points), attributes)
         case "circle":
-            (x, y), radius = item.points[0], math.dist(item.points[0], item.points[-1])
+            x, y = item.points[0]
+            radius = math.dist((x, y), item.points[-1])
             return Shape(item.label, (x - radius, y - radius, 2 * radius, 2 * radius), attributes)
         case "line" | "linestrip":
             return Shape(item.label, None, outlines=[item.points])

@@ -1,7 +1,6 @@
 """The formats that are recognised without being named."""
 
 from collections.abc import Callable
-from functools import partial
 
 from agenticvision.curation.ingest.readers.coco import read_coco
 from agenticvision.curation.ingest.readers.createml import read_createml
@@ -30,7 +29,14 @@ READERS: dict[str, Callable[[Delivery], None]] = {
 
 
 def read_labels(delivery: Delivery, format: str | None = None) -> None:
-    named = READERS | {"class_folders": partial(read_class_folders, asked_for=True)}
-    for read in [named[format]] if format else READERS.values():
-        read(delivery)
+    """Runs the reader of `format` on the delivery, or else every reader."""
+    if format == "class_folders":
+        read_class_folders(delivery, asked_for=True)
+    elif format:
+        READERS[format](delivery)
+    else:
+        for read in READERS.values():
+            read(delivery)
+
     read_split_lists(delivery)
+    delivery.finish_reading()

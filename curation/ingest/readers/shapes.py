@@ -14,9 +14,11 @@ from agenticvision.vision.boxes import Box, Point, box_around
 
 @dataclass(frozen=True)
 class Shape:
-    """
+    """One labelled object, line or set of points.
+
     Attributes:
-        box: None for a line, or for points, that are no object.
+        box: Its left, top, width and height. None for a line, or for points, that are no object.
+        attributes: What else the file says of it.
         outlines: The polygons of an object; without a box, open lines.
         points: Keypoints, with None for one that cannot be seen.
         mask: In COCO's run-length encoding.
@@ -31,12 +33,14 @@ class Shape:
 
     @classmethod
     def polygon(cls, label: str, corners: Sequence[Point], **attributes: Any) -> "Shape":
+        """Returns an object with this outline, and the box around it."""
         return cls(label, box_around(corners), attributes, [corners])
 
 
 @dataclass(frozen=True)
 class Annotation:
-    """
+    """The labels of one image.
+
     Attributes:
         source: The file that the labels came from.
         in_pixels: Whether the shapes are in pixels, rather than in shares of the image.
@@ -78,23 +82,31 @@ class Annotation:
 
 
 def class_name(text: str) -> str:
-    """Without the stray and non-breaking spaces that would make two classes of one."""
+    """Drops the stray and non-breaking spaces that would make two classes of one."""
     return " ".join(text.split())
 
 
 def paired(values: Sequence[float]) -> list[Point]:
+    """Turns x1, y1, x2, y2 and so on into points."""
     return list(zip(values[::2], values[1::2], strict=False))
 
 
 def stated_size(width: float | None, height: float | None) -> tuple[float, float] | None:
-    return (width, height) if width and height and min(width, height) > 0 else None
+    """Returns None where a file leaves the size out, or gives 0 for it."""
+    if width and height and min(width, height) > 0:
+        return width, height
+    return None
 
 
 def storable(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """A tool's own attributes, under names that cannot clash with those of FiftyOne's labels."""
+    """Returns a tool's own attributes, under names that cannot clash with FiftyOne's."""
     named = {re.sub(r"\W+", "_", name).strip("_"): value for name, value in attributes.items()}
     return {
-        f"given_{name}" if hasattr(fo.Detection, name) or name == "corners" else name: value
+        f"given_{name}" if _is_reserved(name) else name: value
         for name, value in named.items()
         if name and value is not None
     }
+
+
+def _is_reserved(name: str) -> bool:
+    return hasattr(fo.Detection, name) or name == "corners"  # `Shape.polygon` takes `corners`.

@@ -1,7 +1,7 @@
 """Puts an annotation's shapes onto the upright image, as FiftyOne's labels."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import fiftyone as fo
@@ -15,41 +15,56 @@ from agenticvision.vision.boxes import Box, Point, clip, pixel_slices, turn_upri
 from agenticvision.vision.images import LoadedImage
 from agenticvision.vision.masks import decode_runs
 
+_QUARTER_TURNS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
+_UNSEEN_POINT = (math.nan, math.nan)
 
-def schema_for(fields: LabelFields, annotations: list[Annotation]) -> dict[str, fo.Field]:
-    shapes = [shape for annotation in annotations for shape in annotation.shapes]
-    wanted = {
-        fields.boxes: (fo.Detections, annotations),
-        fields.polygons: (fo.Polylines, any(shape.outlines for shape in shapes)),
-        fields.keypoints: (fo.Keypoints, any(shape.points for shape in shapes)),
-        fields.classes: (fo.Classifications, any(each.classes for each in annotations)),
+
+def schema_for(fields: LabelFields, annotations: Iterable[Annotation]) -> dict[str, fo.Field]:
+    """Returns those of the four fields that these annotations fill."""
+    needed = set()
+    for annotation in annotations:
+        needed.add(fields.boxes)
+        if any(shape.outlines for shape in annotation.shapes):
+            needed.add(fields.polygons)
+        if any(shape.points for shape in annotation.shapes):
+            needed.add(fields.keypoints)
+        if annotation.classes:
+            needed.add(fields.classes)
+
+    label_types = {
+        fields.boxes: fo.Detections,
+        fields.polygons: fo.Polylines,
+        fields.keypoints: fo.Keypoints,
+        fields.classes: fo.Classifications,
     }
     return {
-        name: embedded(kind, "Labels that came with the images")
-        for name, (kind, needed) in wanted.items()
-        if needed
+        name: embedded(label_type, "Labels that came with the images")
+        for name, label_type in label_types.items()
+        if name in needed
     }
 
 
 def to_labels(
-    annotation: Annotation, image: LoadedImage, fields: LabelFields, names: Mapping[str, str]
+    annotation: Annotation, image: LoadedImage, fields: LabelFields, spellings: Mapping[str, str]
 ) -> dict[str, Any]:
-    """A value for each of the four fields. `names` respells classes as the dataset has them."""
+    """Returns a value for each of the four fields, with the classes as the dataset spells them."""
     placer = _Placer(annotation, image)
-    boxes, polygons, keypoints = [], [], []
+    boxes = []
+    polygons = []
+    keypoints = []
     for shape in annotation.shapes:
-        label = class_name(shape.label)
-        common: dict[str, Any] = {"label": names.get(label, label)}
+        name = class_name(shape.label)
+        label = spellings.get(name, name)
+        attributes = {"label": label}
         if shape.box:
-            boxes.append(placer.detection(shape, shape.box, **common))
-            common[BOX_ID] = boxes[-1].id
+            detection = placer.detection(shape, shape.box, label)
+            boxes.append(detection)
+            attributes[BOX_ID] = detection.id
         if shape.outlines:
-            points = [[placer.point(corner) for corner in line] for line in shape.outlines]
-            closed = shape.box is not None
-            polygons.append(fo.Polyline(points=points, closed=closed, filled=closed, **common))
+            polygons.append(placer.polyline(shape, attributes))
         if shape.points:
-            seen = [placer.point(each) if each else (math.nan,) * 2 for each in shape.points]
-            keypoints.append(fo.Keypoint(points=seen, **common))
+            keypoints.append(placer.keypoint(shape, attributes))
+
     classes = [fo.Classification(label=class_name(name)) for name in annotation.classes]
     return {
         fields.boxes: fo.Detections(detections=boxes),
@@ -60,29 +75,46 @@ def to_labels(
 
 
 class _Placer:
+    """Turns an annotation's coordinates into shares of the upright image."""
+
     def __init__(self, annotation: Annotation, image: LoadedImage) -> None:
         width, height = annotation.drawn_size or (image.width, image.height)
-        # A tool that ignores EXIF gives itself away by stating the size before the quarter turn.
-        sideways = (width - height) * (image.width - image.height) < 0
-        self.orientation = image.orientation if sideways and image.orientation > 4 else 1
-        self.width, self.height = (width, height) if annotation.in_pixels else (1, 1)
+        self._unit_size = (width, height) if annotation.in_pixels else (1, 1)
 
-    def box(self, box: Box) -> Box:
-        left, top, width, height = box
-        shares = (left / self.width, top / self.height, width / self.width, height / self.height)
-        return clip(turn_upright(shares, self.orientation))
-
-    def point(self, point: Point) -> Point:
-        return self.box((*point, 0, 0))[:2]
+        # A tool that ignores EXIF states the size from before the quarter turn.
+        is_sideways = (width - height) * (image.width - image.height) < 0
+        needs_turning = is_sideways and image.orientation in _QUARTER_TURNS
+        self._orientation = image.orientation if needs_turning else 1
 
     def detection(self, shape: Shape, box: Box, label: str) -> fo.Detection:
-        placed = self.box(box)
+        placed = self._box(box)
         mask = self._mask(shape.mask, placed) if shape.mask else None
         return fo.Detection(label=label, bounding_box=list(placed), mask=mask, **shape.attributes)
+
+    def polyline(self, shape: Shape, attributes: Mapping[str, str]) -> fo.Polyline:
+        points = [[self._point(corner) for corner in outline] for outline in shape.outlines]
+        is_object = shape.box is not None
+        return fo.Polyline(points=points, closed=is_object, filled=is_object, **attributes)
+
+    def keypoint(self, shape: Shape, attributes: Mapping[str, str]) -> fo.Keypoint:
+        points = [self._point(point) if point else _UNSEEN_POINT for point in shape.points]
+        return fo.Keypoint(points=points, **attributes)
+
+    def _box(self, box: Box) -> Box:
+        left, top, width, height = box
+        full_width, full_height = self._unit_size
+        shares = (left / full_width, top / full_height, width / full_width, height / full_height)
+        return clip(turn_upright(shares, self._orientation))
+
+    def _point(self, point: Point) -> Point:
+        x, y, _, _ = self._box((*point, 0, 0))
+        return x, y
 
     def _mask(self, runs: dict[str, Any], box: Box) -> Any:
         """FiftyOne keeps only the part that lies in the box."""
         whole = Image.fromarray(decode_runs(runs))
-        whole.getexif()[ExifTags.Base.Orientation] = self.orientation
+        whole.getexif()[ExifTags.Base.Orientation] = self._orientation
         upright = np.asarray(ImageOps.exif_transpose(whole))
-        return upright[pixel_slices(box, upright.shape[1], upright.shape[0])].astype(bool)
+
+        height, width = upright.shape[:2]
+        return upright[pixel_slices(box, width, height)].astype(bool)

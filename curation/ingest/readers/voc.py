@@ -32,19 +32,20 @@ def read_voc(delivery: Delivery) -> None:
 
 
 def _read_file(delivery: Delivery, path: Path, root: ElementTree.Element) -> None:
-    shapes = [_box(element) for element in root.findall("object")]
-    width, height = (float(root.findtext(f"size/{side}") or 0) for side in ("width", "height"))
-    annotation = Annotation(path, shapes, True, stated_size(width, height))
+    shapes = [_shape(element) for element in root.findall("object")]
+    width = float(root.findtext("size/width") or 0)
+    height = float(root.findtext("size/height") or 0)
+
+    annotation = Annotation(path, shapes, in_pixels=True, drawn_size=stated_size(width, height))
     delivery.attach_own(root.findtext("filename") or "", annotation)
 
 
-def _box(element: ElementTree.Element) -> Shape:
-    texts = {
-        child.tag: (child.text or "").strip() for child in [*element, *element.findall("bndbox/*")]
-    }
-    item = _Object.model_validate(
-        {k: text for k, text in texts.items() if text not in ("", "Unspecified")}
-    )
+def _shape(element: ElementTree.Element) -> Shape:
+    children = [*element, *element.findall("bndbox/*")]
+    texts = {child.tag: (child.text or "").strip() for child in children}
+    stated = {tag: text for tag, text in texts.items() if text not in ("", "Unspecified")}
+    item = _Object.model_validate(stated)
+
     flags = item.model_dump(include={"difficult", "truncated", "occluded"}, exclude_none=True)
     box = (item.xmin, item.ymin, item.xmax - item.xmin, item.ymax - item.ymin)
     return Shape(item.name, box, flags)

@@ -1,9 +1,11 @@
 """YOLO text: a file for each image, with a line of relative coordinates for each object."""
 
 import math
+import os
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatch
-from functools import cache, partial
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,101 +13,151 @@ import yaml
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
+from agenticvision.vision.boxes import Point
 
-_NAME_LISTS = ("classes.txt", "_darknet.labels")
+_CLASS_LISTS = ("classes.txt", "_darknet.labels")
+_IMAGE_FOLDERS = ("images", "jpegimages")
 _FOLDERS_ABOVE = 2  # data.yaml is still found when the user names train/ or train/images/.
+_BOX_VALUES = 4
+_FEWEST_POLYGON_VALUES = 6
 
 
 class _Legend(NamedTuple):
-    """`per_keypoint` is 2 or 3 in a pose dataset, and 0 in any other."""
+    """What the numbers on a line mean.
+
+    Attributes:
+        names: The classes, by their index.
+        values_per_keypoint: 2 or 3 in a pose dataset, and 0 in any other.
+    """
 
     names: dict[int, str]
-    per_keypoint: int = 0
+    values_per_keypoint: int = 0
+
+
+class _Legends:
+    """Finds the legend that is nearest above a folder, and gives its classes to the delivery."""
+
+    def __init__(self, delivery: Delivery) -> None:
+        self._delivery = delivery
+        self._by_folder: dict[Path, _Legend] = {}
+
+    def of(self, folder: Path) -> _Legend:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._find(folder)
+        return self._by_folder[folder]
+
+    def _find(self, folder: Path) -> _Legend:
+        legend = _legend_in(folder, self._delivery)
+        if legend.names:
+            self._delivery.add_numbered_classes(dict(sorted(legend.names.items())))
+            return legend
+
+        is_highest = folder in self._delivery.root.parents[_FOLDERS_ABOVE - 1 :]
+        return legend if is_highest or folder == folder.parent else self.of(folder.parent)
 
 
 def read_yolo(delivery: Delivery) -> None:
-    @cache
-    def legend_for(folder: Path) -> _Legend:
-        """The one that is nearest above `folder`."""
-        if (legend := _legend_in(folder, delivery)).names:
-            delivery.add_numbered_classes(dict(sorted(legend.names.items())))
-            return legend
-        at_the_top = (
-            folder == folder.parent or folder in delivery.root.parents[_FOLDERS_ABOVE - 1 :]
-        )
-        return legend if at_the_top else legend_for(folder.parent)
-
-    files = _label_files(delivery)
-    for path, images in files.items():
+    legends = _Legends(delivery)
+    without_names = set()
+    for path, image_names in _label_files(delivery).items():
         with delivery.reading(path, "YOLO text"):
             lines = path.read_text("utf-8-sig").splitlines()
-            for name in images:
-                parse = partial(_shape, legend=legend_for(path.parent))
-                delivery.attach_lines(path, lines, parse, name=name)
-    unnamed = {path for path in files if not legend_for(path.parent).names}
-    if any(each.shapes and each.source in unnamed for each in delivery.annotations.values()):
-        delivery.skip(
-            min(unnamed).parent,
-            "no data.yaml or classes.txt names its classes, so they are numbers",
-        )
+            legend = legends.of(path.parent)
+            if not legend.names:
+                without_names.add(path)
+            for name in image_names:
+                delivery.attach_lines(path, lines, partial(_shape, legend=legend), name=name)
+
+    if without_names and _has_shapes_from(delivery, without_names):
+        reason = "no data.yaml or classes.txt names its classes, so they are numbers"
+        delivery.skip(min(without_names).parent, reason)
+
+
+def _has_shapes_from(delivery: Delivery, paths: Collection[Path]) -> bool:
+    annotations = delivery.annotations.values()
+    return any(annotation.shapes and annotation.source in paths for annotation in annotations)
 
 
 def _label_files(delivery: Delivery) -> dict[Path, list[str]]:
-    """Each file with the names of its images: by where it lies, or else by its own name."""
-    told = {Path(path) for path, _ in delivery.skipped} | delivery.understood
-    texts = {path.with_suffix(""): path for path in delivery.with_suffix(".txt")}
-    files: dict[Path, list[str]] = {}
-    for image in [] if delivery.is_labels_only else delivery.images:
-        places = (texts.get(stem, Path(f"{stem}.txt")) for stem in _label_places(image))
-        path = next(filter(Path.is_file, places), None)
-        if path and path not in told and image not in delivery.annotations:
-            files.setdefault(path, []).append(str(image))
-    for path in texts.values():
-        if path in files or path in told or path.name.lower() in _NAME_LISTS:
+    """Returns each label file with the names of its images."""
+    reported = {Path(skipped.path) for skipped in delivery.skipped}
+    files = {} if delivery.is_labels_only else _found_by_place(delivery, reported)
+
+    for path in delivery.with_suffix(".txt"):
+        is_taken = path in files or path in delivery.understood or path in reported
+        if is_taken or path.name.lower() in _CLASS_LISTS:
             continue
         images = delivery.candidates(path.name, path)
-        among_labels = path.parent.name.lower() == "labels" or "labels" in path.parts[-3:-1]
-        if images and (among_labels or delivery.is_labels_only):
+        is_among_labels = path.parent.name.lower() == "labels" or "labels" in path.parts[-3:-1]
+        if images and (is_among_labels or delivery.is_labels_only):
             if images[0] not in delivery.annotations:
                 files[path] = [path.name]
-        elif among_labels:
+        elif is_among_labels:
             delivery.skip(path, "there is no image for these labels")
     return files
 
 
-def _label_places(image: Path) -> list[Path]:
-    """Where the labels may be, without their suffix: under labels/, or beside the image."""
+def _found_by_place(delivery: Delivery, reported: Collection[Path]) -> dict[Path, list[str]]:
+    """Finds the files that lie where YOLO looks for an image's labels, also outside the source."""
+    delivered = {os.path.splitext(path)[0]: path for path in delivery.with_suffix(".txt")}
+    files = defaultdict(list)
+    for image in delivery.images:
+        if image in delivery.annotations:
+            continue
+        places = (delivered.get(stem) or Path(f"{stem}.txt") for stem in _label_stems(image))
+        path = next(filter(Path.is_file, places), None)
+        if path and path not in delivery.understood and path not in reported:
+            files[path].append(str(image))
+    return files
+
+
+def _label_stems(image: Path) -> list[str]:
+    """Returns where the labels may be, without their suffix: under labels/, or beside the image."""
     stem = image.with_suffix("")
-    parts = list(stem.parts)
+    parts = stem.parts
     for depth in reversed(range(len(parts) - 1)):
-        if parts[depth].lower() in ("images", "jpegimages"):
-            return [Path(*parts[:depth], "labels", *parts[depth + 1 :]), stem]
-    return [stem]
+        if parts[depth].lower() in _IMAGE_FOLDERS:
+            return [os.path.join(*parts[:depth], "labels", *parts[depth + 1 :]), str(stem)]
+    return [str(stem)]
 
 
 def _legend_in(folder: Path, delivery: Delivery) -> _Legend:
-    files = list(folder.glob("[!.]*"))  # macOS leaves a ._data.yaml beside data.yaml.
-
-    def named(pattern: str) -> list[Path]:
-        return sorted(path for path in files if fnmatch(path.name.lower(), pattern))
-
-    for path in sorted(named("*.y*ml"), key=lambda path: path.stem.lower() != "data"):
+    yaml_files = _files_named(folder, "*.y*ml")
+    for path in sorted(yaml_files, key=lambda path: path.stem.lower() != "data"):
         with delivery.reading(path, "YAML"):
-            # The base loader keeps classes such as "no" and "007" as they are written.
-            content = yaml.load(path.read_bytes(), yaml.BaseLoader)
-            names = content.get("names") if isinstance(content, dict) else None
-            if isinstance(names, list | dict):
+            if legend := _legend_in_yaml(path):
                 delivery.understood.add(path)
-                pairs = names.items() if isinstance(names, dict) else enumerate(names)
-                per_keypoint = int((content.get("kpt_shape") or [0])[-1])
-                return _Legend({int(index): str(name) for index, name in pairs}, per_keypoint)
-    for path in chain(*map(named, (*_NAME_LISTS, "*.names"))):
-        if path.is_file():
-            delivery.understood.add(path)
-            with delivery.reading(path, "class list"):
-                lines = path.read_text("utf-8-sig").splitlines()
-                return _Legend(dict(enumerate(filter(None, map(str.strip, lines)))))
+                return legend
+
+    for path in filter(Path.is_file, _files_named(folder, *_CLASS_LISTS, "*.names")):
+        delivery.understood.add(path)
+        with delivery.reading(path, "class list"):
+            lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
+            return _Legend(dict(enumerate(filter(None, lines))))
     return _Legend({})
+
+
+def _files_named(folder: Path, *patterns: str) -> list[Path]:
+    """Hidden files are left out, since macOS leaves a ._data.yaml beside data.yaml."""
+    try:
+        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:  # A folder above the source may be closed to the user.
+        return []
+    return [
+        folder / name for pattern in patterns for name in names if fnmatch(name.lower(), pattern)
+    ]
+
+
+def _legend_in_yaml(path: Path) -> _Legend | None:
+    # The base loader keeps classes such as "no" and "007" as they are written.
+    content = yaml.load(path.read_bytes(), yaml.BaseLoader)
+    names = content.get("names") if isinstance(content, dict) else None
+    if not isinstance(names, list | dict):
+        return None
+
+    pairs = names.items() if isinstance(names, dict) else enumerate(names)
+    values_per_keypoint = int((content.get("kpt_shape") or [0])[-1])
+    return _Legend({int(index): str(name) for index, name in pairs}, values_per_keypoint)
 
 
 def _shape(line: str, legend: _Legend) -> Shape:
@@ -114,14 +166,25 @@ def _shape(line: str, legend: _Legend) -> Shape:
         raise ValueError(f"class {index:g} is not in the class list")
     if not all(math.isfinite(value) and -1 < value <= 2 for value in values):
         raise ValueError("coordinates must be shares of the image, from 0 to 1")
+
     label = legend.names.get(int(index), str(int(index)))
-    if len(values) in (4, 5) or (legend.per_keypoint and len(values) > 4):
+    is_pose = legend.values_per_keypoint and len(values) > _BOX_VALUES
+    if is_pose or len(values) in (_BOX_VALUES, _BOX_VALUES + 1):
         x, y, width, height, *rest = values
         box = (x - width / 2, y - height / 2, width, height)
-        if not legend.per_keypoint:
-            return Shape(label, box, {"confidence": rest[0]} if rest else {})
-        groups = zip(*[iter(rest)] * legend.per_keypoint, strict=False)
-        return Shape(label, box, points=[(g[0], g[1]) if all(g[2:]) else None for g in groups])
-    if len(values) < 6 or len(values) % 2:
+        if is_pose:
+            return Shape(label, box, points=_keypoints(rest, legend.values_per_keypoint))
+        return Shape(label, box, {"confidence": rest[0]} if rest else {})
+
+    if len(values) < _FEWEST_POLYGON_VALUES or len(values) % 2:
         raise ValueError(f"expected a box or a polygon, found {len(values)} coordinates")
     return Shape.polygon(label, paired(values))
+
+
+def _keypoints(values: Sequence[float], values_per_keypoint: int) -> list[Point | None]:
+    """A third value of 0 says that the point cannot be seen."""
+    points: list[Point | None] = []
+    for start in range(0, len(values) - values_per_keypoint + 1, values_per_keypoint):
+        x, y, *visibility = values[start : start + values_per_keypoint]
+        points.append((x, y) if all(visibility) else None)
+    return points

@@ -13,7 +13,11 @@ from botocore.exceptions import BotoCoreError, ClientError
 from pyarrow import parquet
 
 import agenticvision as agv
-from agenticvision.curation.collect.filtering import ParsedQuery
+from agenticvision.curation.collect.query import ParsedQuery
+from agenticvision.engine.progress import on_progress
+from agenticvision.storage.database import collection
+from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.history import VERSIONS
 from agenticvision.vision.images import encode
 from support.chat_server import completion, scripted
 from support.hubs import serving_hub
@@ -122,6 +126,26 @@ def test_a_bad_row_costs_only_itself(hub, dataset):
     hub.sets = {"a/coffee": {"0.parquet": sink.getvalue().to_pybytes()}}
     report = agv.collect("coffee without haze", dataset, sources=["hf"])
     assert (report.found, report.dropped) == (1, {"unreadable": 1, "with haze": 1})
+
+
+def test_it_is_one_edit_that_spares_a_box_drawn_meanwhile(hub, dataset):
+    hub.sets = {"a/coffee": {"a.png": png("coffee"), "labels/a.txt": b"0 0.5 0.5 0.2 0.2"}}
+    dataset.set_values("ground_truth", [fo.Detections()] * 3)
+    versions_before = collection(VERSIONS).count_documents({})
+
+    def draw(share, text):
+        if text.startswith("Adding samples: 0"):
+            dataset.limit(1).set_values("ground_truth.detections", [[box("drawn")]])
+
+    with on_progress(draw):
+        report = agv.collect("", dataset, 1, ["hf:a/coffee"])
+    assert dataset.first().ground_truth.detections[0].label == "drawn"
+    assert (report.found, report.saved_version) == (1, 1)
+    assert role_of(dataset.get_field("licence")) is Role.SOURCE
+    assert collection(VERSIONS).count_documents({}) <= versions_before + 1
+
+    assert agv.collect("", dataset, 1, ["hf:a/coffee"]).saved_version is None
+    assert [run.step for run in agv.runs(dataset)] == ["collect"]
 
 
 def test_a_hub_that_states_no_size_or_answers_with_a_page(hub, dataset, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.registry import read_labels
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
+from agenticvision.curation.ingest.scratch_datasets import mark_of
 from support.deliveries import coco, createml, cvat, kitti, labelme, table, voc, yolo
 
 FULL_SHAPE = Shape(
@@ -50,3 +51,9 @@ def test_what_each_reader_gives(root, annotate, released):
     delivery = Delivery(root)
     read_labels(delivery)
     assert [annotation.fingerprint() for annotation in delivery.annotations.values()] == [released]
+
+
+def test_an_imported_samples_fingerprint():
+    truth = {"_id": "2", "label": "boat", "box": [0.5, 1]}
+    content = {"id": "1", "filepath": "/a.jpg", "tags": ["val"], "truth": truth}
+    assert mark_of(content) == "d86d5b0f064d0fb9"

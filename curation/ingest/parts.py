@@ -1,0 +1,68 @@
+"""Frames and pages: samples that are cut out of a larger file, and saved as images of their own."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import fiftyone as fo
+
+from agenticvision.core.errors import Cause, SampleError
+from agenticvision.curation.ingest.holdings import PartKind
+from agenticvision.curation.ingest.intake import Intake
+from agenticvision.storage.media import origins_in, store_image
+from agenticvision.storage.projects import current_project
+from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.samples import SampleUpdate
+from agenticvision.vision.pixels import Pixels
+
+
+class Parts:
+    """Knows which parts the dataset holds, by the hash of their file and their place in it."""
+
+    def __init__(self, intake: Intake, kind: PartKind) -> None:
+        self._intake = intake
+        self._kind = kind
+        self._held_origins = origins_in(intake.dataset)
+        self._moved_origins: set[str] = set()
+
+    @property
+    def holds_any(self) -> bool:
+        return bool(self._held_origins)
+
+    def follow_moves(self, paths: Collection[Path]) -> None:
+        """Points the parts of a file that has moved to that file's new place."""
+        field = self._kind.file_field
+        moved_parts = list(self._intake.holdings.moved_parts(self._kind, paths))
+        self._moved_origins.update(part.origin for part in moved_parts)
+        self._intake.write_moves(
+            SampleUpdate(part.sample_id, {field: str(part.path)}, {field: part.old_path})
+            for part in moved_parts
+        )
+
+    def is_held(self, path: Path, position: float) -> bool:
+        """Whether the dataset has this part. If so, it is counted as up to date."""
+        origin = self._origin(path, position)
+        is_held = origin in self._held_origins
+        if is_held and origin not in self._moved_origins:
+            self._intake.report.unchanged += 1
+        return is_held
+
+    def cut_out(
+        self, pixels: Pixels, path: Path, position: float, split: str | None, **values: Any
+    ) -> fo.Sample:
+        """Saves a part's image, and returns its sample."""
+        origin = self._origin(path, position)
+        self._held_origins.add(origin)
+        image = store_image(pixels, current_project().frames, "jpeg", origin)
+
+        values[self._kind.file_field] = str(path)
+        values[self._kind.position_field] = position
+        return self._intake.new_sample(
+            image.path, split, image.state, metadata=image.metadata, **values
+        )
+
+    def _origin(self, path: Path, position: float) -> str:
+        content_hash = self._intake.holdings.hash_of(path)
+        if content_hash is None:
+            raise SampleError("the file cannot be read", Cause.INACCESSIBLE)
+        return fingerprint(content_hash, position)
