@@ -212,7 +212,8 @@ class _Runner:
 
     def _count(self, problems: list[Skipped], processed: bool) -> None:
         self._report.skipped += problems
-        if processed:
+        has_failed = any(problem.cause is Cause.FAILED for problem in problems)
+        if processed and not has_failed:
             self._report.processed += 1
         elif not problems:
             self._report.unchanged += 1

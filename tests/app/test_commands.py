@@ -8,6 +8,8 @@ import pytest
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.cli import main
 from agenticvision.commands.demo import make_demo
+from agenticvision.commands.parser import build_parser, load_handler
+from agenticvision.curation.quality.tag_degradations import TagTask
 from support.processes import AGV, free_port
 
 
@@ -77,3 +79,17 @@ def test_a_database_that_is_down_is_named_without_its_password():
     )
     assert done.returncode == 1 and "Connection refused" in done.stderr
     assert "Traceback" not in done.stderr and "hunter2" not in done.stderr
+
+
+def test_a_step_that_fails_on_every_sample_exits_with_2(dataset, monkeypatch):
+    def run_out_of_memory(self, items):
+        raise MemoryError
+
+    monkeypatch.setattr(TagTask, "process", run_out_of_memory)
+    assert main(["tag_degradations", dataset.name]) == 2
+
+
+def test_every_command_has_a_handler():
+    commands = ("start", "app", "plan x", "run", "mcp", "setup", "doctor", "bundle x", "users")
+    for command in commands:
+        assert callable(load_handler(build_parser().parse_args(command.split()).handler))
