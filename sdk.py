@@ -89,6 +89,7 @@ from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped
+from agenticvision.server.sharing import SharedFiles, share_files
 from agenticvision.server.team import User, allow, issue_token, revoke, users
 from agenticvision.storage.diffs import BoxChange, BoxChanges, Diff
 from agenticvision.storage.models import Model
@@ -144,6 +145,7 @@ __all__ = [
     "Scope",
     "Selection",
     "Severity",
+    "SharedFiles",
     "Skipped",
     "SplitReport",
     "Standardization",
@@ -214,6 +216,7 @@ __all__ = [
     "search",
     "search_all",
     "select",
+    "share_files",
     "split",
     "standardize_labels",
     "tag_degradations",

@@ -23,6 +23,7 @@ from agenticvision.engine.reports import Report
 from agenticvision.server.fiftyone_app import confine, fiftyone_app, serve
 from agenticvision.server.guard import Guard
 from agenticvision.server.logins import ClerkLogin, LinkLogin, Login, TokenLogin
+from agenticvision.server.sharing import open_to_team
 from agenticvision.server.user_servers import UserServerProxy
 from agenticvision.storage.database import load_dataset
 from agenticvision.storage.mongodb import ensure_mongodb
@@ -87,6 +88,8 @@ def open_app(
     install_plugin()
     os.environ["AGV_DATA_DIRS"] = os.pathsep.join([*folders, settings().data_dirs])
     confine()
+    if login_kind != "link":
+        open_to_team()
 
     login = _login(login_kind, port, origins)
     link = _link(origins[0], name, login)

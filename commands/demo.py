@@ -11,7 +11,8 @@ from agenticvision.vision.synthesis.faults import Degradation, degrade
 
 DEMO_DATASET = "agenticvision-demo"
 
-# Each photo, and the faults of its two degraded copies.
+_LEVEL = 3
+# Each photo's package and path, and the faults of its two degraded copies.
 _PHOTOS: dict[tuple[str, str], tuple[tuple[Kind, ...], ...]] = {
     ("skimage", "data/motorcycle_left.png"): (("rain",), ("low_light", "noise")),
     ("skimage", "data/astronaut.png"): (("noise",), ("low_resolution",)),
@@ -28,8 +29,13 @@ def make_demo(folder: Path | None = None) -> Path:
     for seed, ((package, resource), mixtures) in enumerate(_PHOTOS.items()):
         source = Path(str(files(package) / resource))
         for kinds in ((), *mixtures):
-            path = folder / f"{'-'.join((source.stem, *kinds))}.png"
+            name = "-".join((source.stem, *kinds))
+            path = folder / f"{name}.png"
             if not path.exists():
-                faults = [Degradation(kind, 3, seed) for kind in kinds]
-                write_atomically(path, encode(degrade(load_image(source).pixels, faults), ".png"))
+                _write_degraded(source, path, [Degradation(kind, _LEVEL, seed) for kind in kinds])
     return folder
+
+
+def _write_degraded(source: Path, path: Path, faults: list[Degradation]) -> None:
+    pixels = degrade(load_image(source).pixels, faults)
+    write_atomically(path, encode(pixels, ".png"))

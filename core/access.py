@@ -1,72 +1,153 @@
-"""What the user of a guarded App may reach. The SDK and the command line have no such limits."""
+"""What the user of a guarded App may reach. The SDK and the command line have no such limits.
+
+A path that a user types must lie in a data folder. In a team's App, so must a path that a sample
+names, since any member can edit it, unless the file has been granted (see `core.grants`).
+"""
 
 import mimetypes
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import AccessError, Cause, SampleError
+from agenticvision.core.grants import is_granted, team_folders
 from agenticvision.core.settings import settings
 
-# A hub repository for open_clip is not among them: its settings can ask for code to be run.
-_PUBLISHED = re.compile(r"[\w-]+/[\w.-]+(?<!\.pt)|(?:yolo|rtdetr)[\w.-]*|open_clip:[\w-]+:[\w-]+")
-_OTHER_MEDIA = (".fo3d", ".pcd", ".ply", ".mkv", ".heic", ".heif", ".avif", ".webp")
 LABEL_FILES = ("mask_path", "map_path")
+"""The attributes by which a label names a file."""
+
+_PUBLISHED_MODEL = re.compile(
+    r"[\w-]+/[\w.-]+(?<!\.pt)"  # A repository on the Hugging Face hub.
+    r"|(?:yolo|rtdetr)[\w.-]*"  # One of ultralytics' own.
+    r"|open_clip:[\w-]+:[\w-]+"  # Not one from the hub, whose settings can ask for code to be run.
+)
+_MEDIA_TYPES = ("image/", "video/", "audio/")
+_OTHER_MEDIA_SUFFIXES = (".fo3d", ".pcd", ".ply", ".mkv", ".heic", ".heif", ".avif", ".webp")
+
+
+def is_administrator() -> bool:
+    return settings().role == "admin"
 
 
 def require_administrator(to: str) -> None:
-    if settings().role != "admin":
-        raise AgenticVisionError(f"Only an administrator can {to}.")
+    if not is_administrator():
+        raise AccessError(f"Only an administrator can {to}.")
 
 
 def data_folders() -> list[Path]:
-    """Those of `AGV_DATA_DIRS`, and then one of our own."""
-    named = filter(None, settings().data_dirs.split(os.pathsep))
-    return [_real(each) for each in (*map(Path, named), settings().home / "data")]
+    """Returns those of `AGV_DATA_DIRS`, and then one of our own."""
+    named = [Path(folder) for folder in settings().data_dirs.split(os.pathsep) if folder]
+    return [_real(folder) for folder in (*named, settings().home / "data")]
 
 
 class PathPolicy:
     """Judges paths by where their links lead. No hidden file or folder is ever within it."""
 
-    def __init__(self) -> None:
-        self._folders, self._home = data_folders(), _real(settings().home)
+    def __init__(self, folders: Iterable[Path] | None = None) -> None:
+        self._folders = data_folders() if folders is None else list(folders)
+        self._home = _real(settings().home)
 
     def has(self, path: Path, writing: bool = False) -> bool:
-        """The projects' own media can be read. Nothing else in `AGV_HOME` can be reached."""
-        if (real := _real(path)).is_relative_to(self._home):
-            parts = real.relative_to(self._home).parts
-            is_media = parts[:1] == ("projects",) and parts[2:3] == ("media",) and not writing
-            inside = [parts] * (is_media or parts[:1] in (("data",), ("demo",)))
-        else:
-            inside = [real.relative_to(f).parts for f in self._folders if real.is_relative_to(f)]
-        return any(not any(part.startswith(".") for part in parts) for parts in inside)
+        real = _real(path)
+        if real.is_relative_to(self._home):
+            return _is_open_in_home(real.relative_to(self._home), writing)
+        return any(
+            real.is_relative_to(folder) and not _is_hidden(real.relative_to(folder))
+            for folder in self._folders
+        )
+
+    def shows_members(self, path: str | Path) -> bool:
+        """Whether a team's members may see the file at a path that a sample names."""
+        # Unlike a typed path, this one is opened as it stands, so "~" must not be expanded.
+        literal = os.path.join(os.getcwd(), path)
+        if "\0" in literal:
+            return False
+        return self.has(Path(literal)) or is_granted(literal)
+
+
+def team_policy() -> PathPolicy | None:
+    """Returns the policy of the team's App, for use outside it. None if there has been no team."""
+    folders = team_folders()
+    return PathPolicy(folders) if folders else None
+
+
+def distrust_samples() -> None:
+    """From here on, this process and its children read only what a team's members may see."""
+    os.environ["AGV_SERVES_TEAM"] = "true"
+
+
+def trusts_samples() -> bool:
+    """Whether this process may read whatever a sample names."""
+    return is_administrator() and not settings().serves_team
+
+
+def may_read(path: str | Path) -> bool:
+    """Whether this process may read a file that a sample names."""
+    if trusts_samples():
+        return True
+    policy = PathPolicy() if settings().confined else team_policy() or PathPolicy()
+    return policy.shows_members(path)
+
+
+def require_access(path: str | Path, error_class: type[SampleError] = SampleError) -> None:
+    """Call it before opening a file that a sample names. The image and video loaders do."""
+    if not may_read(path):
+        reason = "the file is outside the App's data folders, and was not ingested"
+        raise error_class(reason, Cause.INACCESSIBLE)
 
 
 def is_media(path: str) -> bool:
-    """By where its links lead. Outside the data folders, a sample may name only these."""
-    kind = mimetypes.guess_type(real := os.path.realpath(path))[0] or ""
-    return kind.startswith(("image/", "video/", "audio/")) or real.lower().endswith(_OTHER_MEDIA)
+    """Goes by the name that its links lead to. Outside the data folders, only media is served."""
+    real = os.path.realpath(path)
+    mime_type = mimetypes.guess_type(real)[0] or ""
+    return mime_type.startswith(_MEDIA_TYPES) or real.lower().endswith(_OTHER_MEDIA_SUFFIXES)
 
 
 def allowed_path(path: Path, writing: bool = False) -> Path:
-    """In the App, a relative path starts from the first data folder."""
+    """Makes a typed path absolute. In the App, a relative one starts from the first data folder.
+
+    Raises:
+        AccessError: In the App, if the path leads out of the data folders.
+    """
+    expanded = os.path.expanduser(path)
     if not settings().confined:
-        return Path(os.path.abspath(os.path.expanduser(path)))
+        return Path(os.path.abspath(expanded))
+
     # FiftyOne drops "link/.." from a sample's path, so it is dropped before the path is judged.
-    path = Path(os.path.abspath(data_folders()[0] / os.path.expanduser(path)))
-    if not PathPolicy().has(path, writing):
-        raise AgenticVisionError(
-            f"{path} is outside the App's data folders ({', '.join(map(str, data_folders()))}). "
+    folders = data_folders()
+    absolute = Path(os.path.abspath(folders[0] / expanded))
+    if not PathPolicy(folders).has(absolute, writing):
+        raise AccessError(
+            f"{absolute} is outside the App's data folders ({', '.join(map(str, folders))}). "
             "Start the App with --data FOLDER to add one."
         )
-    return path
+    return absolute
 
 
 def allowed_model(name: str) -> str:
     """A checkpoint, or an ultralytics YAML, can run code when it is loaded."""
-    if not _PUBLISHED.fullmatch(name) or os.path.lexists(name.rpartition(":")[2]):
+    names_a_file = os.path.lexists(name.rpartition(":")[2])
+    if names_a_file or not _PUBLISHED_MODEL.fullmatch(name):
         require_administrator("load a model from a file")
     return name
+
+
+def _is_open_in_home(relative: Path, writing: bool) -> bool:
+    """The projects' own media can be read. The rest of what they keep cannot be reached."""
+    if _is_hidden(relative):
+        return False
+    match relative.parts:
+        case ("data" | "demo", *_):
+            return True
+        case ("projects", _, "media", *_):
+            return not writing
+        case _:
+            return False
+
+
+def _is_hidden(relative: Path) -> bool:
+    return any(part.startswith(".") for part in relative.parts)
 
 
 def _real(path: Path) -> Path:

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     user: str | None = None
     role: Literal["admin", "member"] = "admin"
     confined: bool = False
+    serves_team: bool = False
     data_dirs: str = ""
     project: str | None = None
     ray: str | None = None

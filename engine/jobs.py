@@ -2,122 +2,72 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from typing import Generic, Literal, TypeVar
-
-from bson import ObjectId
+from typing import Generic, TypeVar
 
 from agenticvision.core.errors import CancelledError, as_sentence
-from agenticvision.core.formats import FORMAT
 from agenticvision.core.identity import author
-from agenticvision.engine import progress
+from agenticvision.engine.progress import on_progress
 from agenticvision.engine.rendering import as_text
-from agenticvision.storage.database import Document, collection
+from agenticvision.storage.heartbeat import heartbeat
+from agenticvision.storage.jobs import JobState, add_job, update_job
 
 T = TypeVar("T")
-JobState = Literal["running", "cancelling", "done", "failed", "cancelled", "interrupted"]
 
-JOBS = "agv.jobs"
-_PULSE = 0.5  # Seconds.
-_PRESUMED_DEAD = timedelta(seconds=60)
-_KEPT = timedelta(days=7)
-_LONGEST_TEXT = 4000
-
-
-@dataclass(frozen=True)
-class Job:
-    """`text` is its progress while it runs, and then its result or error."""
-
-    id: str
-    label: str
-    dataset: str | None
-    author: str
-    state: JobState
-    share: float
-    text: str
-
-    @property
-    def is_running(self) -> bool:
-        return self.state in ("running", "cancelling")
-
-
-def recent_jobs(count: int = 20) -> list[Job]:
-    """The newest first."""
-    found = collection(JOBS).find({"format": {"$lte": FORMAT}}).sort("_id", -1).limit(count)
-    return list(map(_job_in, found))
-
-
-def cancel(job_id: str) -> None:
-    """The job stops after the image or batch that it is on."""
-    running = {"_id": ObjectId(job_id), "job.state": "running"}
-    collection(JOBS).update_one(running, {"$set": {"job.state": "cancelling"}})
-
-
-def _job_in(record: Document) -> Job:
-    job = Job(str(record["_id"]), **record["job"])
-    is_silent = datetime.now(UTC) - record["seen"].replace(tzinfo=UTC) > _PRESUMED_DEAD
-    if job.state == "interrupted" or (job.is_running and is_silent):
-        text = "Its process ended. Start it again, and it goes on where it was."
-        return replace(job, state="interrupted", text=text)
-    return job
+_SECONDS_BETWEEN_BEATS = 0.5
 
 
 class BackgroundJob(Generic[T]):
-    """Starts `work` as a job, in a thread that outlives whoever asked for it."""
+    """Starts `work` as a job, in a thread that outlives whoever asked for it.
+
+    Attributes:
+        id: That of its record.
+        share: How much of it is finished, from 0 to 1.
+        text: Its progress while it runs, and then its result or error.
+        future: Gives what `work` returned or raised.
+    """
 
     def __init__(self, label: str, dataset: str | None, work: Callable[[], T]) -> None:
-        self.share, self.text, self._cancelled = 0.0, "Starting…", False
-        job = {"label": label, "dataset": dataset, "author": author(), "state": "running"}
-        record = {"format": FORMAT, "job": job | self._progress, "seen": datetime.now(UTC)}
-        collection(JOBS).delete_many({"seen": {"$lt": datetime.now(UTC) - _KEPT}})
-        self.id: ObjectId = collection(JOBS).insert_one(record).inserted_id
-        self._finished = threading.Event()
-        threads = ThreadPoolExecutor(2)
-        self._pulse = threads.submit(self._keep_in_touch)
-        self.future: Future[T] = threads.submit(copy_context().run, self._run, work)
-        threads.shutdown(wait=False)
+        self.share = 0.0
+        self.text = "Starting…"
+        self._is_cancelled = False
+        self.id = add_job(label, dataset, author(), self.text)
+
+        executor = ThreadPoolExecutor(1)
+        self.future: Future[T] = executor.submit(copy_context().run, self._run, work)
+        executor.shutdown(wait=False)
 
     def is_over(self, seconds: float) -> bool:
-        """Waits that long for it."""
-        return self._finished.wait(seconds)
-
-    @property
-    def _progress(self) -> Document:
-        return {"share": self.share, "text": self.text[:_LONGEST_TEXT]}
+        """Waits that long for it to end."""
+        wait([self.future], seconds)
+        return self.future.done()
 
     def _run(self, work: Callable[[], T]) -> T:
-        state = "interrupted"
+        state: JobState = "interrupted"
         try:
-            with progress.on_progress(self._hear):
+            with heartbeat(self._beat, _SECONDS_BETWEEN_BEATS), on_progress(self._note_progress):
                 outcome = work()
-            state, self.share, self.text = "done", 1, as_text(outcome)
+                text = as_text(outcome)
+            state = "done"
+            self.share = 1
+            self.text = text
             return outcome
         except Exception as error:
             state = "cancelled" if isinstance(error, CancelledError) else "failed"
             self.text = as_sentence(error)
             raise
         finally:
-            self._finished.set()
-            self._pulse.exception()  # Waits, so that no late progress is written over the result.
-            self._write(state=state)
+            update_job(self.id, self.share, self.text, state)
 
-    def _hear(self, share: float, text: str) -> None:
+    def _note_progress(self, share: float, text: str) -> None:
         if not threading.main_thread().is_alive():
-            raise SystemExit  # Or the interpreter, which is shutting down, would wait for us.
-        if self._cancelled:
+            raise SystemExit  # The interpreter is shutting down, and would wait for this thread.
+        if self._is_cancelled:
             raise CancelledError("Cancelled. What was finished is kept, and is not done again.")
-        self.share, self.text = share, text
+        self.share = share
+        self.text = text
 
-    def _keep_in_touch(self) -> None:
-        while not self.is_over(_PULSE):
-            self._cancelled = self._write()["job"]["state"] == "cancelling"
-
-    def _write(self, **values: str) -> Document:
-        job = {f"job.{name}": value for name, value in (self._progress | values).items()}
-        update = {"$set": job | {"seen": datetime.now(UTC)}}
-        return collection(JOBS).find_one_and_update({"_id": self.id}, update) or {
-            "job": {"state": ""}
-        }
+    def _beat(self) -> None:
+        job = update_job(self.id, self.share, self.text)
+        self._is_cancelled = job is not None and job.state == "cancelling"

@@ -13,6 +13,7 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ValidationError
 
+from agenticvision.core.access import trusts_samples
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.settings import fixed_settings
 from agenticvision.engine.calls import StepCall, calling
@@ -22,6 +23,7 @@ from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.parameters import Parameter, as_error, model_of, refuse_unknown
 from agenticvision.engine.reports import Report
 from agenticvision.storage.database import dataset_of, load_dataset, reload_if_stale
+from agenticvision.storage.fiftyone_files import guard_fiftyone_files
 from agenticvision.storage.mongodb import ensure_mongodb, explaining_database_errors
 from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.roles import migrate_roles
@@ -75,6 +77,8 @@ class Step(Generic[P, R]):
         subject = given.pop(self.subject or "", None)
 
         with fixed_settings(), explaining_database_errors():
+            if not trusts_samples():
+                guard_fiftyone_files()
             arguments = dict(self.check(given))
             subject = self._resolve(subject) if self.subject else None
             samples = subject if isinstance(subject, SampleCollection) else None

@@ -1,6 +1,7 @@
 """Shows in the ingest form how many images a source will give, before any work starts."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +15,17 @@ from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ingest.ingest import preview_ingest
 from agenticvision.curation.ingest.report import IngestPreview
-from agenticvision.operators.text import as_is
+from agenticvision.operators.text import escape_markdown
 
-_PATIENCE = 2  # Seconds. Forms are resolved on the server's event loop, which must not stall.
-_FRESH_FOR = 120
-_LINES = 6
+_SECONDS_TO_WAIT = 2  # Forms are resolved on the server's event loop, which must not stall.
+_SECONDS_FRESH = 120
+_DETAILS_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class _Request:
+class _PreviewRequest:
+    """The form's values. `period` changes as time passes, so that an old preview is made anew."""
+
     source: str
     fps: float
     rates: Any
@@ -33,22 +36,27 @@ class _Previewer:
     """Works only on the latest request: each keystroke makes one, and the first is often for /."""
 
     def __init__(self) -> None:
-        self._workers = ThreadPoolExecutor(4)
-        self._request: _Request | None = None
-        self._jobs: list[Future[IngestPreview]] = []
+        self._threads = ThreadPoolExecutor(4)
+        self._latest: _PreviewRequest | None = None
+        self._futures: list[Future[IngestPreview]] = []
 
-    def best_so_far(self, request: _Request) -> IngestPreview | None:
+    def best_so_far(self, request: _PreviewRequest) -> IngestPreview | None:
         """Pictures take far longer than numbers, so the numbers may come without them."""
-        if request != self._request:
-            self._request = request
-            self._jobs = [self._workers.submit(self._run, request, each) for each in (True, False)]
-        wait(self._jobs, _PATIENCE)
-        return next((job.result() for job in self._jobs if job.done()), None)
+        if request != self._latest:
+            self._latest = request
+            self._futures = [
+                self._threads.submit(self._preview, request, pictures=True),
+                self._threads.submit(self._preview, request, pictures=False),
+            ]
+        wait(self._futures, _SECONDS_TO_WAIT)
+        return next((future.result() for future in self._futures if future.done()), None)
 
-    def _run(self, request: _Request, pictures: bool) -> IngestPreview:
+    def _preview(self, request: _PreviewRequest, pictures: bool) -> IngestPreview:
         source = allowed_path(Path(request.source))
-        if any(request is not self._request for _ in os.walk(source)):
-            raise CancelledError
+        # Unlike the preview's own walk, this one can be given up when the user types on.
+        for _ in os.walk(source):
+            if request is not self._latest:
+                raise CancelledError
         return preview_ingest(source, request.fps, request.rates, pictures)
 
 
@@ -56,26 +64,36 @@ _previewer = _Previewer()
 
 
 def add_preview(form: types.Object, arguments: dict[str, Any]) -> None:
-    if not (source := arguments.get("source")):
+    if "source" not in arguments:
         return
-    period = int(monotonic() // _FRESH_FOR)
+    request = _PreviewRequest(
+        source=arguments["source"],
+        fps=arguments.get("fps", 1),
+        rates=arguments.get("rates"),
+        period=int(monotonic() // _SECONDS_FRESH),
+    )
+
     try:
-        request = _Request(source, arguments.get("fps", 1), arguments.get("rates"), period)
         preview = _previewer.best_so_far(request)
     except AgenticVisionError as error:
-        form.view("preview", types.Warning(label=as_is(str(error))))
+        form.view("preview", types.Warning(label=escape_markdown(str(error))))
         return
     if preview is None:
-        waiting = "Still counting; change the batch name or the tags to see the result."
-        form.view("preview", types.Notice(label=waiting))
+        advice = "Still counting; change the batch name or the tags to see the result."
+        form.view("preview", types.Notice(label=advice))
         return
+
     headline, *details = str(preview).splitlines()
-    form.view(
-        "preview", types.Notice(label=headline, description=as_is("; ".join(details[:_LINES])))
-    )
-    for number, video in enumerate(each for each in preview.videos if each.pictures):
-        row = form.h_stack(f"pictures{number}")
-        for path in dict.fromkeys(video.pictures):
-            # Named by content, since the App keeps the first default that a name had.
-            address = f"/media?filepath={quote(path)}"
-            row.str(Path(path).stem, view=types.ImageView(width="120px"), default=address)
+    description = escape_markdown("; ".join(details[:_DETAILS_SHOWN]))
+    form.view("preview", types.Notice(label=headline, description=description))
+
+    pictured_videos = [video for video in preview.videos if video.pictures]
+    for number, video in enumerate(pictured_videos):
+        _add_pictures(form.h_stack(f"pictures{number}"), video.pictures)
+
+
+def _add_pictures(row: types.Object, paths: Iterable[str]) -> None:
+    for path in dict.fromkeys(paths):
+        # Named by content, since the App keeps the first default that a name had.
+        name = Path(path).stem
+        row.str(name, view=types.ImageView(width="120px"), default=f"/media?filepath={quote(path)}")

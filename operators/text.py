@@ -2,6 +2,8 @@
 
 import re
 
+_MARKUP = re.compile(r"[\\`*_~<>\[\]!#&|+$-]|(?<=\d)[.)](?= )")
 
-def as_is(text: str) -> str:
-    return re.sub(r"([\\`*_~<>\[\]!#&|+$-]|(?<=\d)[.)](?= ))", r"\\\1", text)
+
+def escape_markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)

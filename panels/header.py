@@ -1,18 +1,27 @@
 """The lists of steps and of jobs in the App's header."""
 
+from dataclasses import dataclass
+
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.core.settings import settings
-from agenticvision.engine import jobs
 from agenticvision.panels.request import Request
+from agenticvision.storage import jobs
+
+
+@dataclass(frozen=True)
+class MenuEntry:
+    name: str
+    label: str
+    summary: str
 
 
 def account(_: Request) -> str | None:
-    """Who is signed in, on a server with a login."""
+    """Returns who is signed in, on a server with a login."""
     return settings().user if settings().confined else None
 
 
-def steps(_: Request) -> list[tuple[str, str, str]]:
-    return [(step.name, step.label, step.summary) for step in STEPS if step.in_app]
+def steps(_: Request) -> list[MenuEntry]:
+    return [MenuEntry(step.name, step.label, step.summary) for step in STEPS if step.in_app]
 
 
 def recent_jobs(_: Request) -> list[jobs.Job]:
@@ -20,4 +29,4 @@ def recent_jobs(_: Request) -> list[jobs.Job]:
 
 
 def cancel(_: Request, job_id: str) -> None:
-    jobs.cancel(job_id)
+    jobs.cancel_job(job_id)

@@ -19,15 +19,15 @@ import yaml
 from packaging.requirements import Requirement
 
 from agenticvision import __version__
-from agenticvision.assistant import catalogue
+from agenticvision.assistant.catalogue import STEPS as PROJECT_STEPS
 from agenticvision.commands.step_commands import VALUE_TYPES, Option, StepCommand
 from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.registry import AnyStep, load_steps
 from agenticvision.plugin import BROWSER_OPERATORS, OPERATORS, PANELS
-from agenticvision.server import team
+from agenticvision.server.catalogue import STEPS as TEAM_STEPS
 
 ROOT = Path(__file__).resolve().parents[1]
-STEPS = load_steps(*catalogue.STEPS, *team.STEPS)
+STEPS = load_steps(*PROJECT_STEPS, *TEAM_STEPS)
 
 
 def generated_files() -> dict[Path, str]:

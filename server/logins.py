@@ -1,6 +1,7 @@
 """The three ways to sign in: the printed link's token, a user's own token, and Clerk."""
 
 import base64
+import math
 import secrets
 import time
 from abc import ABC, abstractmethod
@@ -11,13 +12,18 @@ import anyio
 import jwt
 from starlette.requests import Request
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.identity import author
 from agenticvision.core.settings import settings
 from agenticvision.server.team import User, team_file, team_in
 
-_CLOCK_SKEW = 5  # Seconds, as in Clerk's own libraries.
-_KEYS_KEPT_FOR, _BETWEEN_FETCHES = 300, 2
+Claims = dict[str, Any]
+
+_CLOCK_SKEW_SECONDS = 5  # As in Clerk's own libraries.
+_SECONDS_KEYS_ARE_KEPT = 300
+_SECONDS_BETWEEN_FETCHES = 2
+_LINK_TOKEN_BYTES = 24
+_CHECKS: Any = {"require": ["exp", "nbf", "sub", "sid", "azp"], "verify_aud": False}
 
 
 class NotListedError(Exception):
@@ -25,46 +31,51 @@ class NotListedError(Exception):
 
 
 class Login(ABC):
-    """`page` is what the sign-in page needs to know."""
+    """A way to tell who has sent a request.
+
+    Attributes:
+        cookie: The name of the cookie in which a browser keeps the token.
+        page_values: What the templates of the sign-in pages need to know.
+    """
 
     cookie: str
-    page: dict[str, Any]
+    page_values: dict[str, Any]
 
     def token_in(self, request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         return token if scheme.lower() == "bearer" else request.cookies.get(self.cookie, "")
 
     @abstractmethod
-    async def user_for(self, token: str) -> User | None: ...
+    async def user_for(self, token: str) -> User | None:
+        """Returns None if the token is not valid."""
 
     async def sign_out(self, token: str) -> None:  # noqa: B027
-        """Beyond clearing the cookie."""
+        """Does whatever is needed beyond clearing the cookie."""
 
 
 class LinkLogin(Login):
+    """Whoever has the printed link is the owner of the server's account."""
+
     def __init__(self, port: int) -> None:
-        # A browser sends a host's cookies to all of its ports.
-        self.cookie, self.page = (
-            f"agv_session_{port}",
-            {"hint": "It is in the link that agv printed."},
-        )
-        self.token = settings().token.get_secret_value() or secrets.token_urlsafe(24)
-        self._user = User(author(), is_admin=True)
+        self.cookie = _cookie_for(port)
+        self.page_values = {"hint": "It is in the link that agv printed."}
+        self.token = settings().token.get_secret_value() or secrets.token_urlsafe(_LINK_TOKEN_BYTES)
+        self._owner = User(author(), is_admin=True)
 
     async def user_for(self, token: str) -> User | None:
-        return self._user if secrets.compare_digest(token.encode(), self.token.encode()) else None
+        return self._owner if secrets.compare_digest(token.encode(), self.token.encode()) else None
 
 
 class TokenLogin(Login):
+    """Each user has a token from `issue_token`."""
+
     def __init__(self, port: int) -> None:
-        self.cookie, self.page = (
-            f"agv_session_{port}",
-            {"hint": "An administrator can issue you one."},
-        )
-        self._team = team_file()
+        self.cookie = _cookie_for(port)
+        self.page_values = {"hint": "An administrator can issue you one."}
+        self._team_file = team_file()
 
     async def user_for(self, token: str) -> User | None:
-        return team_in(self._team).with_token(token)
+        return team_in(self._team_file).with_token(token)
 
 
 class ClerkLogin(Login):
@@ -73,61 +84,90 @@ class ClerkLogin(Login):
     cookie = "__session"
 
     def __init__(self, origins: Collection[str]) -> None:
-        key = settings().clerk_key or ""
-        self._issuer = (settings().clerk_url or _frontend_api(key)).rstrip("/")
-        self.page = {"clerk": {"key": key, "url": self._issuer}}
-        self._origins, self._team, self._ended = origins, team_file(), dict[str, float]()
-        self._client = jwt.PyJWKClient(
-            f"{self._issuer}/.well-known/jwks.json", cache_jwk_set=False, timeout=10
-        )
-        self._keys, self._fetched_at, self._fetching = dict[Any, Any](), -float("inf"), anyio.Lock()
+        publishable_key = settings().clerk_key or ""
+        self._issuer = (settings().clerk_url or _frontend_api(publishable_key)).rstrip("/")
+        self.page_values = {"clerk": {"key": publishable_key, "url": self._issuer}}
+        self._origins = origins
+        self._team_file = team_file()
+        self._keys = _SigningKeys(f"{self._issuer}/.well-known/jwks.json")
+        self._ended_sessions: dict[str, float] = {}  # By id, until when each must be remembered.
 
     async def user_for(self, token: str) -> User | None:
-        if not (claims := await self._claims(token)):
+        claims = await self._verified_claims(token)
+        if claims is None:
             return None
+
         email = claims.get("email") if claims.get("email_verified") is True else None
-        if not (user := team_in(self._team).member(claims["sub"], email)):
+        user = team_in(self._team_file).member(claims["sub"], email)
+        if user is None:
             raise NotListedError(claims.get("email") or claims["sub"])
         return user
 
     async def sign_out(self, token: str) -> None:
         """Clerk's last token would otherwise hold for up to a minute more."""
-        if claims := await self._claims(token):
-            self._ended = {k: until for k, until in self._ended.items() if until > time.time()}
-            self._ended[claims["sid"]] = claims["exp"] + _KEYS_KEPT_FOR
+        claims = await self._verified_claims(token)
+        if claims is None:
+            return
 
-    async def _claims(self, token: str) -> dict[str, Any] | None:
+        now = time.time()
+        self._ended_sessions = {
+            session: until for session, until in self._ended_sessions.items() if until > now
+        }
+        self._ended_sessions[claims["sid"]] = claims["exp"] + _SECONDS_KEYS_ARE_KEPT
+
+    async def _verified_claims(self, token: str) -> Claims | None:
         try:
-            key = await self._key(jwt.get_unverified_header(token).get("kid"))
-            options: Any = {"require": ["exp", "nbf", "sub", "sid", "azp"], "verify_aud": False}
+            key = await self._keys.get(jwt.get_unverified_header(token).get("kid"))
             claims = jwt.decode(
-                token, key, ["RS256"], options, issuer=self._issuer, leeway=_CLOCK_SKEW
+                token, key, ["RS256"], _CHECKS, issuer=self._issuer, leeway=_CLOCK_SKEW_SECONDS
             )
         except jwt.PyJWTError:
             return None
-        is_live = claims.get("sts") != "pending" and claims["sid"] not in self._ended
-        return claims if is_live and claims["azp"] in self._origins else None
 
-    async def _key(self, key_id: str | None) -> Any:
-        """An unknown id means that Clerk has new keys, but strangers must not make us ask often."""
-        async with self._fetching:
+        is_active = claims.get("sts") != "pending" and claims["sid"] not in self._ended_sessions
+        is_for_us = claims["azp"] in self._origins
+        return claims if is_active and is_for_us else None
+
+
+class _SigningKeys:
+    """Clerk's public keys. An unknown id means new keys, but must not make us ask too often."""
+
+    def __init__(self, url: str) -> None:
+        self._client = jwt.PyJWKClient(url, cache_jwk_set=False, timeout=10)
+        self._keys: dict[str | None, Any] = {}
+        self._fetched_at = -math.inf
+        self._lock = anyio.Lock()
+
+    async def get(self, key_id: str | None) -> Any:
+        async with self._lock:
             age = time.monotonic() - self._fetched_at
-            if age > (_KEYS_KEPT_FOR if key_id in self._keys else _BETWEEN_FETCHES):
-                self._fetched_at, before = time.monotonic(), self._keys
-                self._keys = before if age < _KEYS_KEPT_FOR else {}
-                fetched = await anyio.to_thread.run_sync(self._client.get_signing_keys)
-                self._keys = {each.key_id: each.key for each in fetched}
+            if age > _SECONDS_KEYS_ARE_KEPT:
+                self._keys = {}  # So that they do not outlast their time if the fetch fails.
+            if key_id not in self._keys and age > _SECONDS_BETWEEN_FETCHES:
+                await self._fetch()
+
         if key_id not in self._keys:
             raise jwt.InvalidKeyError
         return self._keys[key_id]
+
+    async def _fetch(self) -> None:
+        self._fetched_at = time.monotonic()
+        fetched = await anyio.to_thread.run_sync(self._client.get_signing_keys)
+        self._keys = {signing_key.key_id: signing_key.key for signing_key in fetched}
+
+
+def _cookie_for(port: int) -> str:
+    """A browser sends a host's cookies to all of its ports, so each port has its own."""
+    return f"agv_session_{port}"
 
 
 def _frontend_api(publishable_key: str) -> str:
     """The key ends in the host's name and a dollar sign, in base64."""
     try:
-        host = base64.b64decode(publishable_key.split("_", 2)[2] + "==").decode()
+        encoded_host = publishable_key.split("_", 2)[2]
+        host = base64.b64decode(encoded_host + "==").decode()
     except (IndexError, ValueError):
         host = ""
     if not host.endswith("$"):
-        raise AgenticVisionError("Set AGV_CLERK_KEY to your Clerk application's publishable key.")
-    return f"https://{host[:-1]}"
+        raise InvalidInputError("Set AGV_CLERK_KEY to your Clerk application's publishable key.")
+    return f"https://{host.removesuffix('$')}"

@@ -15,9 +15,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, StreamingResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agenticvision.engine.jobs import recent_jobs
 from agenticvision.server import fiftyone_app
 from agenticvision.server.team import User
+from agenticvision.storage.jobs import recent_jobs
 
 Header = tuple[bytes, bytes]
 

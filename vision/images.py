@@ -11,6 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from agenticvision.core.access import require_access
 from agenticvision.core.errors import Cause, UnreadableImageError
 from agenticvision.core.files import content_hash
 from agenticvision.vision.image_failures import diagnose
@@ -106,6 +107,7 @@ def load_image(path: str | Path) -> LoadedImage:
             and never for a lack of memory, a missing codec or a failing disk.
     """
     path = Path(path)
+    require_access(path, UnreadableImageError)
     try:
         data = path.read_bytes()
     except (OSError, MemoryError) as error:

@@ -12,6 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
 
+from agenticvision.core.access import require_access
 from agenticvision.core.errors import Cause, UnreadableVideoError, first_line
 from agenticvision.vision.images import MAX_PIXELS
 from agenticvision.vision.pixels import Pixels
@@ -73,6 +74,7 @@ class Sampler:
 @contextmanager
 def open_stream(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     """Opens a video, and turns failures while it is open into `UnreadableVideoError`."""
+    require_access(path, UnreadableVideoError)
     url = f"file:{path}"
     try:
         with av.open(url, container_options=_OPEN_OPTIONS, metadata_errors="ignore") as container:

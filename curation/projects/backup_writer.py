@@ -17,6 +17,7 @@ import bson
 import fiftyone as fo
 from pydantic import BaseModel
 
+from agenticvision.core.access import team_policy
 from agenticvision.core.files import atomic_path, content_hash, scratch_path
 from agenticvision.core.formats import HISTORY_FORMAT
 from agenticvision.engine.locks import dataset_lock
@@ -39,6 +40,7 @@ class Index(BaseModel):
     Attributes:
         media: Each file's place in the archive, by the path that it had.
         missing: The files that samples refer to, and that were gone.
+        withheld: Those that were left out because a team's members may not see them.
     """
 
     format: int = HISTORY_FORMAT
@@ -46,6 +48,7 @@ class Index(BaseModel):
     datasets: list[str] = []
     media: dict[str, str] = {}
     missing: list[str] = []
+    withheld: list[str] = []
 
 
 def write_backup(project: Project, dest: Path) -> Index:
@@ -82,9 +85,13 @@ def _write_dataset(archive: ZipFile, folder: str, name: str) -> Media:
 
 
 def _write_media(archive: ZipFile, paths: set[str], index: Index) -> None:
+    # A member can make a sample name any file, and would see its copy once that is restored.
+    policy = team_policy()
     with progress_bar("Backing up media", len(paths), "file") as advance:
         for path in sorted(paths):
-            if os.path.isfile(path):
+            if policy and not policy.shows_members(path):
+                index.withheld.append(path)
+            elif os.path.isfile(path):
                 folder, name = os.path.split(path)
                 index.media[path] = f"media/{content_hash(os.fsencode(folder))[:16]}/{name}"
                 archive.write(path, index.media[path], ZIP_STORED)

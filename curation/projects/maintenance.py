@@ -56,18 +56,26 @@ class Backup:
         datasets: The names of the datasets in it.
         files: How many media files it holds.
         missing: The files that samples refer to, and that were not there.
+        withheld: On a team's server, the files that were left out because they are outside the
+            App's data folders and were neither ingested nor shared.
     """
 
     path: str
     datasets: list[str]
     files: int
     missing: list[str]
+    withheld: list[str]
 
     def __str__(self) -> str:
         held = f"{counted(len(self.datasets), 'dataset')} and {counted(self.files, 'file')}"
         text = f"Wrote {held} to {self.path}."
         if self.missing:
             text += f" Not found: {some_of(self.missing, 3)}."
+        if self.withheld:
+            text += (
+                f" Left out, as members may not see them: {some_of(self.withheld, 3)}."
+                " If they belong to the dataset, run share_files and back up again."
+            )
         return text
 
 
@@ -131,7 +139,7 @@ def back_up(name: Name, dest: Annotated[Path, Field(description="A new zip file"
             index = write_backup(project_named(name), dest)
     except OSError as error:
         raise StorageError(f"Cannot write {dest} ({first_line(error)}).") from error
-    return Backup(str(dest), index.datasets, len(index.media), index.missing)
+    return Backup(str(dest), index.datasets, len(index.media), index.missing, index.withheld)
 
 
 @step("Restore a backup", effects=Effect.CHANGES_PROJECT | Effect.WRITES_FILES, in_app=False)

@@ -2,10 +2,13 @@ import threading
 from datetime import UTC, datetime
 
 import pytest
+from bson import ObjectId
+from pymongo.errors import AutoReconnect
 
 import agenticvision as agv
-from agenticvision.engine import jobs
+from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.engine.progress import progress_bar
+from agenticvision.storage import jobs
 from agenticvision.storage.database import collection
 from support.processes import wait_until
 
@@ -18,18 +21,19 @@ def listed(job_id):
 
 def ended(work):
     work.future.exception(30)
-    return listed(str(work.id))
+    return listed(work.id)
+
+
+def endless():
+    with progress_bar("Waiting", 10**9) as advance:
+        while not threading.Event().wait(0.01):
+            advance()
 
 
 def test_a_job_shows_its_progress_and_is_cancelled():
-    def endless():
-        with progress_bar("Waiting", 10**9) as advance:
-            while not threading.Event().wait(0.01):
-                advance()
-
-    work = jobs.BackgroundJob("Wait", "harbour", endless)
+    work = BackgroundJob("Wait", "harbour", endless)
     wait_until(lambda: "left" in jobs.recent_jobs()[0].text)
-    jobs.cancel(str(work.id))
+    jobs.cancel_job(work.id)
     assert ended(work).state == "cancelled"
 
 
@@ -44,13 +48,28 @@ def test_an_error_becomes_a_sentence(error, text):
     def fail():
         raise error
 
-    job = ended(jobs.BackgroundJob("Fail", None, fail))
+    job = ended(BackgroundJob("Fail", None, fail))
     assert (job.state, job.text) == ("failed", text)
 
 
 def test_a_job_whose_process_died_is_not_shown_as_running():
-    job = ended(work := jobs.BackgroundJob("Add", None, lambda: 1 + 1))
+    job = ended(work := BackgroundJob("Add", None, lambda: 1 + 1))
     assert (job.state, job.text) == ("done", "2")
     died = {"job.state": "running", "seen": datetime(2020, 1, 1, tzinfo=UTC)}
-    collection(jobs.JOBS).update_one({"_id": work.id}, {"$set": died})
+    collection(jobs.JOBS).update_one({"_id": ObjectId(work.id)}, {"$set": died})
     assert listed(job.id).state == "interrupted"
+
+
+@pytest.mark.slow
+def test_a_job_can_still_be_cancelled_after_a_network_error(monkeypatch):
+    errors = [AutoReconnect("The connection was reset.")]
+
+    def update_job(*arguments):
+        if errors:
+            raise errors.pop()
+        return jobs.update_job(*arguments)
+
+    monkeypatch.setattr("agenticvision.engine.jobs.update_job", update_job)
+    work = BackgroundJob("Wait", None, endless)
+    jobs.cancel_job(work.id)
+    assert ended(work).state == "cancelled" and not errors

@@ -17,7 +17,7 @@ from agenticvision.commands.app import _origin, open_app
 from agenticvision.core.access import allowed_model, allowed_path
 from agenticvision.server.guard import Guard
 from agenticvision.server.logins import ClerkLogin, LinkLogin, TokenLogin
-from agenticvision.server.media import MediaPolicy
+from agenticvision.server.media import OwnerMedia
 from agenticvision.server.pages import PAGES
 from support.issuer import issuing
 
@@ -190,13 +190,13 @@ def test_a_token_is_a_users_own_until_it_is_revoked(name, tmp_path):
         ann.get("/").text == "ann (administrator)"
         and client_for(login, " ").get("/").status_code == 401
     )
-    assert token not in login._team.read_text()
+    assert token not in login._team_file.read_text()
     agv.revoke("ann")
     assert ann.get("/").status_code == 401
 
 
 def test_clerks_sessions_are_verified(issuer, monkeypatch):
-    monkeypatch.setattr("agenticvision.server.logins._BETWEEN_FETCHES", 0)
+    monkeypatch.setattr("agenticvision.server.logins._SECONDS_BETWEEN_FETCHES", 0)
     login, ann, now = ClerkLogin([ORIGIN]), "Ann@Example.org", int(time.time())
 
     def status(token):
@@ -271,7 +271,7 @@ def test_odd_paths_are_judged_as_they_will_be_used(client, data):
 
 def test_a_data_folders_file_is_served_whatever_names_it(data, dataset):
     dataset.set_values("filepath", paths := [*dataset.values("filepath")[:2], str(data / "a.raw9")])
-    (policy := MediaPolicy()).notice(json.dumps([{"url": path} for path in paths]).encode())
+    (policy := OwnerMedia()).notice(json.dumps([{"url": path} for path in paths]).encode())
     assert all(anyio.run(policy.allows, path) for path in paths)
 
 
