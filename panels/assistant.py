@@ -1,17 +1,19 @@
 """The assistant panel."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
+
+from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.actions import actions
 from agenticvision.assistant.conversation.conversation import Conversation, conversations_on
-from agenticvision.assistant.conversation.turns import Turn
+from agenticvision.assistant.conversation.turns import Preview, Turn, TurnStep
 from agenticvision.assistant.execution.context import PlanContext
-from agenticvision.assistant.mcp import client as mcp_client
 from agenticvision.assistant.planning.planner import planner_name
+from agenticvision.assistant.plans import PlanStep
 from agenticvision.assistant.workflows import files as workflows
-from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.settings import settings
+from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
 from agenticvision.curation.quality import statistics
 from agenticvision.curation.reporting.charts.chart import Chart
 from agenticvision.curation.reporting.charts.overview import overview_charts
@@ -19,127 +21,170 @@ from agenticvision.curation.reporting.charts.quality import judgement_histograms
 from agenticvision.curation.reporting.charts.restoration import change_charts
 from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import report_on
-from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.engine.reports import Report
 from agenticvision.panels.request import Request
-from agenticvision.storage.database import Document
+from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.views import serialised
 
-_SHOW_CLASSES = ("describe", "augment", "split", "standardize_labels", "collect", "ingest")
+_CONVERSATIONS_LISTED = 10
 
 
-def state(request: Request, id: str | None = None) -> Document:
-    """Without an id, that of the newest conversation if it is unfinished. "" is for none."""
-    earlier = conversations_on(request.dataset)
-    answer: Document = {"planner": planner_name(), "conversations": earlier[:10]}
-    if (
-        id is None
-        and earlier
-        and Conversation(request.dataset, earlier[0][0]).state not in ("done", "failed")
-    ):
-        id = earlier[0][0]
-    if not id or id not in dict(earlier):
-        return answer
-    talk = Conversation(request.dataset, id)
-    return answer | {"id": id, "state": talk.state, "turns": list(map(_shown, talk.turns))}
+@dataclass(frozen=True)
+class ShownStep:
+    """A `TurnStep`, with its label and its scope in words."""
+
+    step: PlanStep
+    label: str
+    where: str | None
+    status: str
+    reason: str | None
+    preview: Preview | None
+    result: str
 
 
-def _shown(turn: Turn) -> Document:
-    tasks = [
-        task.model_dump()
-        | {
-            "label": actions()[task.step.action].label,
-            "where": task.step.where and str(task.step.where),
-        }
-        for task in turn.tasks
-    ]
-    shown = {
-        "request": turn.request,
-        "thoughts": turn.thoughts,
-        "answer": turn.answer,
-        "tasks": tasks,
-    }
-    return shown | {"hasFound": turn.found is not None}
+@dataclass(frozen=True)
+class ShownTurn:
+    request: str
+    thoughts: list[str]
+    answer: str | None
+    tasks: list[ShownStep]
+    has_found: bool
 
 
-def say(request: Request, id: str | None, text: str, deep: bool, outside: bool) -> Document:
-    talk = Conversation(request.samples, id or None)
-    talk.begin(text)
-    return _in_the_background(request, talk, partial(talk.say, text, deep, outside))
+@dataclass(frozen=True)
+class AssistantState:
+    """The id and title of each recent conversation, and the one that is open, if any."""
+
+    planner: str
+    conversations: list[tuple[str, str]]
+    id: str | None = None
+    state: str | None = None
+    turns: list[ShownTurn] = field(default_factory=list)
 
 
-def reply(request: Request, id: str, verdict: str, text: str = "") -> Document:
-    talk = Conversation(request.dataset, id)
+@dataclass(frozen=True)
+class StartedTurn:
+    """The conversation's id, and that of the job in which it goes on."""
+
+    id: str
+    job: str
+
+
+def state(request: Request, id: str | None = None) -> AssistantState:
+    """Without an id, it opens the newest conversation if that is unfinished. "" opens none."""
+    titles = dict(conversations_on(request.dataset))
+    listed = list(titles.items())[:_CONVERSATIONS_LISTED]
+    wanted_id = next(iter(titles), "") if id is None else id
+    if wanted_id not in titles:
+        return AssistantState(planner_name(), listed)
+
+    conversation = Conversation(request.dataset, wanted_id)
+    if id is None and conversation.state in ("done", "failed"):
+        return AssistantState(planner_name(), listed)
+    turns = [_shown_turn(turn) for turn in conversation.turns]
+    return AssistantState(planner_name(), listed, wanted_id, conversation.state, turns)
+
+
+def say(request: Request, id: str | None, text: str, deep: bool, outside: bool) -> StartedTurn:
+    conversation = Conversation(request.samples, id or None)
+    conversation.begin(text)
+    return _start(request, conversation, partial(conversation.say, text, deep, outside))
+
+
+def reply(request: Request, id: str, verdict: str, text: str = "") -> StartedTurn:
+    conversation = Conversation(request.dataset, id)
     replies: dict[str, Callable[[], Conversation]] = {
-        "approve": talk.approve,
-        "approve_all": partial(talk.approve, everything=True),
-        "deny": talk.deny,
-        "change": partial(talk.change, text),
-        "resume": talk.resume,
+        "approve": conversation.approve,
+        "approve_all": partial(conversation.approve, everything=True),
+        "deny": conversation.deny,
+        "change": partial(conversation.change, text),
+        "resume": conversation.resume,
     }
-    return _in_the_background(request, talk, replies[verdict])
-
-
-def _in_the_background(
-    request: Request, talk: Conversation, work: Callable[[], Conversation]
-) -> Document:
-    job = BackgroundJob(
-        "Assistant", request.dataset.name, lambda: work().answer or "It waits for your approval."
-    )
-    return {"id": talk.id, "job": str(job.id)}
+    if verdict not in replies:
+        raise unknown_name("reply", verdict, replies)
+    return _start(request, conversation, replies[verdict])
 
 
 def charts(request: Request, id: str, turn: int, task: int) -> list[Chart]:
-    """Of the step's samples, as they are now."""
-    stored = Conversation(request.dataset, id).turns[turn]
-    step = stored.tasks[task].step
-    samples = PlanContext(stored.samples.load()).subject_of(step)
-    made: list[Chart] = []
-    if step.action == "tag_degradations" and (counts := statistics.current_severities(samples)):
-        made = [severity_chart(counts)]
-    elif step.action == "score_quality":
-        made = judgement_histograms(samples)
-    elif step.action == "restore":
-        made = change_charts(report_on(Report(request.dataset), samples))
-    elif step.action in _SHOW_CLASSES:
-        made = overview_charts(describe(samples))[: None if step.action == "describe" else 1]
-    return made
+    """Draws a step's samples as they are now."""
+    stored_turn = _turn_of(request, id, turn)
+    step = stored_turn.tasks[task].step
+    if step.action not in _CHARTS_AFTER:
+        return []
+    samples = PlanContext(stored_turn.samples.load()).subject_of(step)
+    return _CHARTS_AFTER[step.action](samples)
 
 
 def found(request: Request, id: str, turn: int) -> list[Document]:
-    if not (view := Conversation(request.dataset, id).turns[turn].found):
-        raise AgenticVisionError("This request has found no samples to show.")
+    """Returns the stages of the view that a request has found."""
+    view = _turn_of(request, id, turn).found
+    if view is None:
+        raise NotFoundError("This request has found no samples to show.")
     return serialised(view.load())
 
 
 def save_workflow(request: Request, id: str, turn: int, name: str) -> str:
-    plan = Conversation(request.dataset, id).turns[turn].as_run()
     if "." in name:
-        raise AgenticVisionError("Give the workflow a name, and not a file.")
+        raise InvalidInputError("Give the workflow a name, and not a file.")
+    plan = _turn_of(request, id, turn).as_run()
     return workflows.save_workflow(plan, name.strip()).stem
 
 
-def tools(_: Request) -> Document:
-    can_edit = settings().role == "admin"
-    servers = [
-        each if can_edit else each.model_copy(update={"target": ""})
-        for each in mcp_client.mcp_servers()
-    ]
-    saved = [{"name": each.name, "description": each.description} for each in workflows.workflows()]
-    return {"servers": servers, "workflows": saved, "canEdit": can_edit}
+def _turn_of(request: Request, conversation_id: str, index: int) -> Turn:
+    return Conversation(request.dataset, conversation_id).turns[index]
 
 
-def save_server(
-    _: Request, name: str, target: str, variables: list[str], timeout: float, was: str | None = None
-) -> None:
-    mcp_client.add_mcp_server(name, target, variables, timeout)
-    if was and was != name:
-        mcp_client.remove_mcp_server(was)
+def _start(
+    request: Request, conversation: Conversation, go_on: Callable[[], Conversation]
+) -> StartedTurn:
+    def work() -> str:
+        return go_on().answer or "It waits for your approval."
+
+    return StartedTurn(conversation.id, request.start_job("Assistant", work))
 
 
-def delete_server(_: Request, name: str) -> None:
-    mcp_client.remove_mcp_server(name)
+def _shown_turn(turn: Turn) -> ShownTurn:
+    tasks = [_shown_step(task) for task in turn.tasks]
+    return ShownTurn(turn.request, turn.thoughts, turn.answer, tasks, turn.found is not None)
 
 
-def delete_workflow(_: Request, name: str) -> None:
-    workflows.delete_workflow(name)
+def _shown_step(task: TurnStep) -> ShownStep:
+    return ShownStep(
+        step=task.step,
+        label=actions()[task.step.action].label,
+        where=str(task.step.where) if task.step.where else None,
+        status=task.status,
+        reason=task.reason,
+        preview=task.preview,
+        result=task.result,
+    )
+
+
+def _severity_charts(samples: SampleCollection) -> list[Chart]:
+    counts = statistics.current_severities(samples)
+    return [severity_chart(counts)] if counts else []
+
+
+def _restoration_charts(samples: SampleCollection) -> list[Chart]:
+    return change_charts(report_on(Report(dataset_of(samples)), samples))
+
+
+def _overview_charts(samples: SampleCollection) -> list[Chart]:
+    return overview_charts(describe(samples))
+
+
+def _class_chart(samples: SampleCollection) -> list[Chart]:
+    return _overview_charts(samples)[:1]
+
+
+_CHARTS_AFTER: dict[str, Callable[[SampleCollection], list[Chart]]] = {
+    "augment": _class_chart,
+    "collect": _class_chart,
+    "describe": _overview_charts,
+    "ingest": _class_chart,
+    "restore": _restoration_charts,
+    "score_quality": judgement_histograms,
+    "split": _class_chart,
+    "standardize_labels": _class_chart,
+    "tag_degradations": _severity_charts,
+}

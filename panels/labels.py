@@ -1,7 +1,9 @@
 """The labels panel's class names."""
 
+from dataclasses import dataclass
 from functools import partial
 
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.labels.standardize_labels import standardize_labels
@@ -9,65 +11,111 @@ from agenticvision.curation.ontology.names import why_not_a_class
 from agenticvision.curation.reporting.charts.chart import Pick
 from agenticvision.curation.reporting.charts.overview import label_pick
 from agenticvision.curation.reporting.label_statistics import Labels, label_fields
-from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.panels.request import Request
 from agenticvision.storage.aggregations import PICTURE, equals, run_concurrently
 from agenticvision.storage.database import Document
 from agenticvision.storage.views import aggregate
 
-_EXAMPLES, _SAMPLES_SKIMMED, _MOST_SOUGHT = 3, 2000, 300
+_EXAMPLES_PER_CLASS = 3
+_SAMPLES_SKIMMED = 2000
+_MOST_RARE_CLASSES = 300
 
 
-def class_names(request: Request, field: str | None = None) -> Document:
-    if not (fields := label_fields(samples := request.samples)):
-        return {"fields": [], "classes": []}
-    labels = Labels.of(samples, field if field and field in fields else fields[0])
+@dataclass(frozen=True)
+class Example:
+    """A box of some class, in the sample `id`. A whole image's label has none."""
+
+    id: ObjectId
+    picture: str
+    box: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class ClassRow:
+    """One class name. `flaw` says why it cannot be a class, if it cannot."""
+
+    name: str
+    count: int
+    flaw: str | None
+    examples: list[Example]
+    pick: Pick
+
+
+@dataclass(frozen=True)
+class ClassNames:
+    """The classes of `field`, which is one of `fields`."""
+
+    fields: list[str]
+    field: str | None
+    classes: list[ClassRow]
+
+
+@dataclass(frozen=True)
+class ProposedChange:
+    """A class's new name, or None to remove it."""
+
+    old: str
+    new: str | None
+    reason: str
+
+
+def class_names(request: Request, field: str | None = None) -> ClassNames:
+    samples = request.samples
+    fields = label_fields(samples)
+    if not fields:
+        return ClassNames([], None, [])
+
+    labels = Labels.of(samples, field if field in fields else fields[0])
     counts, examples = run_concurrently(
         partial(labels.by_class_and_split, samples), partial(_examples, samples, labels)
     )
-    if rare := [name for name in counts if name not in examples][:_MOST_SOUGHT]:
-        theirs = samples.match({f"{labels.root}.label": {"$in": rare}})
-        examples = _examples(theirs, labels) | examples
-    classes = [
-        {
-            "name": name,
-            "count": sum(by_split.values()),
-            "flaw": why_not_a_class(name),
-            "examples": examples.get(name, []),
-            "pick": _pick(labels, name),
-        }
+    rare_names = [name for name in counts if name not in examples][:_MOST_RARE_CLASSES]
+    if rare_names:
+        with_rare = samples.match({f"{labels.root}.label": {"$in": rare_names}})
+        examples = _examples(with_rare, labels) | examples
+
+    rows = [
+        ClassRow(
+            name=name,
+            count=sum(by_split.values()),
+            flaw=why_not_a_class(name),
+            examples=examples.get(name, []),
+            pick=label_pick(name, labels, equals("$$this.label", name)),
+        )
         for name, by_split in counts.items()
     ]
-    return {"fields": fields, "field": labels.field, "classes": classes}
+    return ClassNames(fields, labels.field, rows)
 
 
-def propose(request: Request, field: str) -> list[Document]:
+def propose(request: Request, field: str) -> list[ProposedChange]:
     proposal = standardize_labels(request.samples, field=field)
     return [
-        {"old": k, "new": v, "reason": proposal.reasons[k]} for k, v in proposal.mapping.items()
+        ProposedChange(old, new, proposal.reasons[old]) for old, new in proposal.mapping.items()
     ]
 
 
 def apply(request: Request, field: str, mapping: list[tuple[str, str | None]]) -> str:
     work = partial(standardize_labels, request.samples, dict(mapping), field)
-    return str(BackgroundJob(standardize_labels.label, request.dataset.name, work).id)
+    return request.start_job(standardize_labels.label, work)
 
 
-def _pick(labels: Labels, name: str) -> Pick:
-    return label_pick(name, labels, equals("$$this.label", name))
+def _examples(samples: SampleCollection, labels: Labels) -> dict[str, list[Example]]:
+    """Returns the largest boxes of each class among the first samples."""
+    if samples.media_type != "image":
+        return {}
 
-
-def _examples(samples: SampleCollection, labels: Labels) -> dict[str, list[Document]]:
-    """The largest boxes of each class among the first samples."""
-    sides = [{"$arrayElemAt": ["$one.bounding_box", index]} for index in (2, 3)]
-    example = {"id": "$_id", "picture": "$picture", "box": "$one.bounding_box"}
-    largest = {"$topN": {"n": _EXAMPLES, "sortBy": {"area": -1}, "output": example}}
+    width = {"$arrayElemAt": ["$label.bounding_box", 2]}
+    height = {"$arrayElemAt": ["$label.bounding_box", 3]}
+    example = {"id": "$_id", "picture": "$picture", "box": "$label.bounding_box"}
+    largest = {"$topN": {"n": _EXAMPLES_PER_CLASS, "sortBy": {"area": -1}, "output": example}}
     stages: list[Document] = [
         {"$limit": _SAMPLES_SKIMMED},
-        {"$project": {"picture": PICTURE, "one": f"${labels.root}"}},
-        {"$unwind": "$one"},
-        {"$set": {"area": {"$multiply": sides}}},
-        {"$group": {"_id": "$one.label", "examples": largest}},
+        {"$project": {"picture": PICTURE, "label": f"${labels.root}"}},
+        {"$unwind": "$label"},
+        {"$set": {"area": {"$multiply": [width, height]}}},
+        {"$group": {"_id": "$label.label", "examples": largest}},
     ]
-    rows = aggregate(samples, stages) if samples.media_type == "image" else ()
-    return {row["_id"]: row["examples"] for row in rows}
+    return {
+        row["_id"]: [Example(**found) for found in row["examples"]]
+        for row in aggregate(samples, stages)
+    }

@@ -10,6 +10,7 @@ from agenticvision.core.errors import as_sentence, unknown_name
 from agenticvision.core.identity import working_via
 from agenticvision.panels import (
     assistant,
+    assistant_tools,
     compare,
     header,
     labels,
@@ -25,23 +26,63 @@ from agenticvision.panels import (
 from agenticvision.panels.request import Request
 from agenticvision.storage.projects import use_project_of
 
-_FUNCTIONS: tuple[Callable[..., object], ...] = (
+PanelFunction = Callable[..., object]
+"""Takes the `Request`, and then the call's arguments by name."""
+
+_FUNCTIONS: tuple[PanelFunction, ...] = (
+    assistant.charts,
+    assistant.found,
+    assistant.reply,
+    assistant.save_workflow,
+    assistant.say,
+    assistant.state,
+    assistant_tools.delete_server,
+    assistant_tools.delete_workflow,
+    assistant_tools.save_server,
+    assistant_tools.tools,
+    compare.comparison,
+    compare.judge,
+    header.account,
+    header.cancel,
+    header.recent_jobs,
+    header.steps,
+    labels.apply,
+    labels.class_names,
+    labels.propose,
     overview.figures,
-    quality.degradations, quality.metric, quality.breakdown, quality.past_threshold,
-    restoration.figures, restoration.distributions,
-    compare.comparison, compare.judge,
-    search.has_index, search.find_hits, search.save_view, search.tag,
-    labels.class_names, labels.propose, labels.apply,
-    review.queue, review.judge, review.accept,
-    versions.history, versions.difference, versions.save, versions.restore,
-    assistant.state, assistant.say, assistant.reply, assistant.charts, assistant.found,
-    assistant.tools, assistant.save_server, assistant.delete_server,
-    assistant.save_workflow, assistant.delete_workflow,
-    projects.cards, projects.save, projects.join, projects.delete,
+    projects.cards,
+    projects.delete,
+    projects.join,
+    projects.save,
+    quality.breakdown,
+    quality.degradations,
+    quality.metric,
+    quality.past_threshold,
+    quality.tag_past_threshold,
+    restoration.distributions,
+    restoration.figures,
+    review.accept,
+    review.judge,
+    review.queue,
+    search.find_hits,
+    search.has_index,
+    search.save_view,
+    search.tag,
     upload.receive,
-    header.account, header.steps, header.recent_jobs, header.cancel,
-)  # fmt: skip
-CALLS = {f"{each.__module__.rpartition('.')[2]}.{each.__name__}": each for each in _FUNCTIONS}
+    versions.difference,
+    versions.history,
+    versions.restore,
+    versions.save,
+)
+
+
+def _call_name(function: PanelFunction) -> str:
+    """Returns the name by which the browser calls it, such as "review.judge"."""
+    module_name = function.__module__.rpartition(".")[2]
+    return f"{module_name}.{function.__name__}"
+
+
+CALLS = {_call_name(function): function for function in _FUNCTIONS}
 
 
 class PanelCall(foo.Operator):
@@ -51,11 +92,17 @@ class PanelCall(foo.Operator):
 
     def execute(self, ctx: foo.ExecutionContext) -> dict[str, Any]:
         try:
-            if (name := ctx.params["call"]) not in CALLS:
-                raise unknown_name("call", name, CALLS)
-            with working_via("the App"), use_project_of(ctx.dataset):
-                answer = CALLS[name](Request(ctx), **ctx.params.get("arguments", {}))
-            # As text, or FiftyOne would walk through it all, and rewrite what looks like BSON.
-            return {"answer": to_json(answer, inf_nan_mode="null", fallback=str).decode()}
+            return {"answer": _answer(ctx)}
         except Exception as error:
             return {"problem": as_sentence(error)}
+
+
+def _answer(ctx: foo.ExecutionContext) -> str:
+    name = ctx.params["call"]
+    if name not in CALLS:
+        raise unknown_name("call", name, CALLS)
+
+    with working_via("the App"), use_project_of(ctx.dataset):
+        answer = CALLS[name](Request(ctx), **ctx.params.get("arguments", {}))
+    # As text, or FiftyOne would walk through it all and rewrite whatever looks like BSON.
+    return to_json(answer, inf_nan_mode="null", fallback=str).decode()

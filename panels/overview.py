@@ -1,21 +1,38 @@
 """The overview panel."""
 
+from dataclasses import dataclass
+
+from agenticvision.curation.reporting.charts.chart import Chart
 from agenticvision.curation.reporting.charts.overview import overview_charts
+from agenticvision.curation.reporting.concerns import Concern
 from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.reporting.label_statistics import label_fields
 from agenticvision.panels.request import Request
-from agenticvision.storage.database import Document
 
 
-def figures(request: Request, field: str | None = None) -> Document:
-    fields = label_fields(samples := request.samples)
-    described = describe(samples, field if field in fields else None)
-    return {
-        "fields": fields,
-        "field": described.label_field,
-        "samples": described.samples,
-        "labels": described.labels,
-        "classes": len(described.classes),
-        "attention": described.attention,
-        "charts": overview_charts(described),
-    }
+@dataclass(frozen=True)
+class Overview:
+    """A view's counts, with the labels of `field`, which is one of `fields`."""
+
+    fields: list[str]
+    field: str | None
+    samples: int
+    labels: int
+    classes: int
+    attention: list[Concern]
+    charts: list[Chart]
+
+
+def figures(request: Request, field: str | None = None) -> Overview:
+    samples = request.samples
+    fields = label_fields(samples)
+    description = describe(samples, field if field in fields else None)
+    return Overview(
+        fields=fields,
+        field=description.label_field,
+        samples=description.samples,
+        labels=description.labels,
+        classes=len(description.classes),
+        attention=description.attention,
+        charts=overview_charts(description),
+    )

@@ -1,30 +1,73 @@
 """The quality panel."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from agenticvision.core.errors import AgenticVisionError
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.core.errors import unknown_name
 from agenticvision.curation.quality import statistics
 from agenticvision.curation.reporting.charts import quality as charts
 from agenticvision.curation.reporting.charts.chart import Chart, Pick
 from agenticvision.panels.request import Request
+from agenticvision.panels.tagging import start_tagging
 from agenticvision.storage.aggregations import FINITE, groupings, run_concurrently
 from agenticvision.storage.database import Document
+from agenticvision.storage.views import count_samples
 
-_WORST = 10
+PlotKind = Literal["histogram", "box", "violin", "scatter"]
+
+_WORST_SHOWN = 10
 
 
-def degradations(request: Request) -> Document:
-    counts = statistics.current_severities(samples := request.samples)
-    return {
-        "rated": max(map(sum, counts.values()), default=0),
-        "chart": charts.severity_chart(counts) if counts else None,
-        "groupings": list(groupings(samples)),
-    }
+@dataclass(frozen=True)
+class Degradations:
+    """How many images are `rated`, their severities, and the ways to break them down."""
+
+    rated: int
+    chart: Chart | None
+    groupings: list[str]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One metric's chart and worst images.
+
+    Attributes:
+        against: The field on the other axis of a scatter plot.
+        by: The grouping of a box or violin plot.
+        scale: None if no image in the view has this metric.
+    """
+
+    metrics: list[statistics.Metric]
+    metric: statistics.Metric
+    against: str
+    by: str
+    scale: statistics.Scale | None
+    chart: Chart | None
+    worst: list[Document]
+
+
+@dataclass(frozen=True)
+class PastThreshold:
+    count: int
+    pick: Pick
+
+
+def degradations(request: Request) -> Degradations:
+    samples = request.samples
+    counts = statistics.current_severities(samples)
+    return Degradations(
+        rated=max(map(sum, counts.values()), default=0),
+        chart=charts.severity_chart(counts) if counts else None,
+        groupings=list(groupings(samples)),
+    )
 
 
 def breakdown(request: Request, by: str | None = None) -> Chart | None:
-    if not statistics.rated_kinds(samples := request.samples):
+    samples = request.samples
+    if not statistics.rated_kinds(samples):
         return None
     return charts.breakdown_chart(samples, _grouping(request, by))
 
@@ -32,47 +75,64 @@ def breakdown(request: Request, by: str | None = None) -> Chart | None:
 def metric(
     request: Request,
     field: str | None = None,
-    plot: Literal["histogram", "box", "violin", "scatter"] = "histogram",
+    plot: PlotKind = "histogram",
     against: str | None = None,
     by: str | None = None,
-) -> Document | None:
-    """Choices that these samples do not have fall back to the first that they do."""
-    if not (metrics := statistics.metrics_of(samples := request.samples)):
+) -> Scores | None:
+    """A choice that these samples do not have falls back to the first that they do."""
+    samples = request.samples
+    metrics = list(statistics.metrics_of(samples).values())
+    if not metrics:
         return None
-    chosen, by = metrics.get(field or "") or next(iter(metrics.values())), _grouping(request, by)
-    others = [each for each in metrics.values() if each != chosen] or [chosen]
-    other = next((each for each in others if each.field == against), others[0])
+
+    chosen = _named_or_first(metrics, field)
+    others = [other for other in metrics if other != chosen]
+    compared = _named_or_first(others or metrics, against)
+    grouping = _grouping(request, by)
     scale, worst = run_concurrently(
         partial(statistics.Scale.of, samples, chosen.field),
-        partial(statistics.worst_images, samples, chosen, _WORST),
+        partial(statistics.worst_images, samples, chosen, _WORST_SHOWN),
     )
+
     if scale is None:
         chart = None
     elif plot == "scatter":
-        chart = charts.scatter_chart(samples, chosen, other)
+        chart = charts.scatter_chart(samples, chosen, compared)
     elif plot == "histogram":
         chart = charts.histogram_chart(samples, chosen, scale)
     else:
-        chart = charts.box_chart(samples, chosen, scale, by, violins=plot == "violin")
-    answer = {"metrics": list(metrics.values()), "metric": chosen, "against": other.field, "by": by}
-    return answer | {"scale": scale, "chart": chart, "worst": worst}
+        chart = charts.box_chart(samples, chosen, scale, grouping, violins=plot == "violin")
+    return Scores(metrics, chosen, compared.field, grouping, scale, chart, worst)
 
 
-def past_threshold(
-    request: Request, field: str, threshold: float, tag: str | None = None
-) -> Document:
-    """Counts the images that are worse than `threshold`, and tags them if asked to."""
-    chosen = statistics.metrics_of(samples := request.samples)[field]
-    test, side = ("$gt", "over") if chosen.lower_is_better else ("$lt", "under")
-    pick = Pick(f"{chosen.name} {side} {threshold:.3g}", {field: {test: threshold}})
-    count = len(worse := samples.match({field: FINITE}).match(pick.match))
-    if tag is not None:
-        if not tag.strip():
-            raise AgenticVisionError("The tag needs a name.")
-        worse.tag_samples(tag.strip())
-    return {"count": count, "pick": pick}
+def past_threshold(request: Request, field: str, threshold: float) -> PastThreshold:
+    """Counts the images that are worse than `threshold`."""
+    pick, worse = _worse_than(request.samples, field, threshold)
+    return PastThreshold(count_samples(worse), pick)
+
+
+def tag_past_threshold(request: Request, field: str, threshold: float, tag: str) -> str:
+    _, worse = _worse_than(request.samples, field, threshold)
+    return start_tagging(request, worse, tag)
+
+
+def _worse_than(
+    samples: SampleCollection, field: str, threshold: float
+) -> tuple[Pick, SampleCollection]:
+    metrics = statistics.metrics_of(samples)
+    if field not in metrics:
+        raise unknown_name("metric", field, metrics)
+
+    chosen = metrics[field]
+    comparison, side = ("$gt", "over") if chosen.lower_is_better else ("$lt", "under")
+    pick = Pick(f"{chosen.name} {side} {threshold:.3g}", {field: {comparison: threshold}})
+    return pick, samples.match({field: FINITE}).match(pick.match)
+
+
+def _named_or_first(metrics: list[statistics.Metric], field: str | None) -> statistics.Metric:
+    return next((named for named in metrics if named.field == field), metrics[0])
 
 
 def _grouping(request: Request, by: str | None) -> str:
-    offered = groupings(request.dataset)
-    return by if by and by in offered else next(iter(offered))
+    offered = list(groupings(request.dataset))
+    return by if by in offered else offered[0]

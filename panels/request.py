@@ -1,11 +1,13 @@
 """What a panel's call knows of the App."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import fiftyone as fo
 import fiftyone.operators as foo
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.storage.views import whole_samples
 
 
@@ -19,9 +21,14 @@ class Request:
 
     @property
     def view(self) -> SampleCollection:
-        """With the sidebar's filters, and with what was clicked in other panels."""
+        """The grid's view, with the sidebar's filters and what was clicked in other panels."""
         return self.context.view
 
     @property
     def samples(self) -> SampleCollection:
+        """The view's images or videos, also if it shows patches or clips of them."""
         return whole_samples(self.view)
+
+    def start_job(self, label: str, work: Callable[[], object]) -> str:
+        """Starts work on the dataset in the background, and returns the id to watch it by."""
+        return BackgroundJob(label, self.dataset.name, work).id

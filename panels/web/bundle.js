@@ -49,7 +49,17 @@
     cross: "M6 6l12 12M18 6L6 18"
   };
   function Icon({ name, sx }) {
-    return /* @__PURE__ */ React.createElement(mui.SvgIcon, { sx: { fontSize: "1rem", ...sx } }, /* @__PURE__ */ React.createElement("path", { d: STROKES[name], fill: "none", stroke: "currentColor", strokeWidth: "2.2", strokeLinecap: "round", strokeLinejoin: "round" }));
+    return /* @__PURE__ */ React.createElement(mui.SvgIcon, { sx: { fontSize: "1rem", ...sx } }, /* @__PURE__ */ React.createElement(
+      "path",
+      {
+        d: STROKES[name],
+        fill: "none",
+        stroke: "currentColor",
+        strokeWidth: "2.2",
+        strokeLinecap: "round",
+        strokeLinejoin: "round"
+      }
+    ));
   }
 
   // picks.js
@@ -60,56 +70,97 @@
     if (!picks.length) return null;
     const stages = { [MATCH]: { filter: { $and: picks.map((pick) => pick.match) } } };
     const [field, filter] = picks.findLast((pick) => pick.labels)?.labels ?? [];
-    return field ? { ...stages, [FILTER_LABELS]: { field, filter, only_matches: false } } : stages;
+    if (field) stages[FILTER_LABELS] = { field, filter, only_matches: false };
+    return stages;
   }
   var current = recoil.selector({
     key: "agvCurrentPicks",
     get({ get }) {
-      const [ours, shown] = [stagesFor(Object.values(get(stored))), get(state.extendedSelectionOverrideStage)];
+      const ours = stagesFor(Object.values(get(stored)));
+      const shown = get(state.extendedSelectionOverrideStage);
       return JSON.stringify(ours) === JSON.stringify(shown) ? get(stored) : {};
     }
   });
   function usePicks() {
     const panel = spaces.usePanelId();
     const picks = recoil.useRecoilValue(current);
-    const setPick = recoil.useRecoilCallback(({ snapshot, set }) => (owner, pick2) => {
-      const { [owner]: old, ...others } = snapshot.getLoadable(current).getValue();
-      if (!old && !pick2) return;
-      const next = pick2 ? { ...others, [owner]: pick2 } : others;
-      set(stored, next);
-      set(state.extendedSelectionOverrideStage, stagesFor(Object.values(next)));
-    }, []);
+    const setPick = recoil.useRecoilCallback(
+      ({ snapshot, set }) => (owner, pick2) => {
+        const { [owner]: old, ...others } = snapshot.getLoadable(current).getValue();
+        if (!old && !pick2) return;
+        const next = pick2 ? { ...others, [owner]: pick2 } : others;
+        set(stored, next);
+        set(state.extendedSelectionOverrideStage, stagesFor(Object.values(next)));
+      },
+      []
+    );
     const isPicked = (pick2) => Boolean(pick2) && pick2.label === picks[panel]?.label;
     const pick = (chosen) => setPick(panel, chosen);
-    return { picks, setPick, isPicked, pick, toggle: (chosen) => pick(isPicked(chosen) ? null : chosen) };
+    const toggle = (chosen) => pick(isPicked(chosen) ? null : chosen);
+    return { picks, setPick, isPicked, pick, toggle };
   }
   function useDropPickOnClose() {
     const { pick } = usePicks();
     const onClose = spaces.useSetPanelCloseEffect();
-    React.useEffect(() => void onClose(() => pick(null)), []);
+    React.useEffect(() => {
+      onClose(() => pick(null));
+    }, []);
   }
   function useExtendedStages() {
     const { [spaces.usePanelId()]: own, ...others } = recoil.useRecoilValue(current);
     const extended = recoil.useRecoilValue(state.extendedStagesNoSort);
     if (!own) return extended;
-    const { [MATCH]: _, [FILTER_LABELS]: __, ...rest } = extended;
-    return { ...stagesFor(Object.values(others)), ...rest };
+    const withoutPicks = { ...extended };
+    delete withoutPicks[MATCH];
+    delete withoutPicks[FILTER_LABELS];
+    return { ...stagesFor(Object.values(others)), ...withoutPicks };
   }
 
   // parts/layout.jsx
   var { Alert, Box, Button, Chip, LinearProgress, MenuItem, Stack, TextField, Typography } = mui;
-  var PLAIN_BUTTONS = { "& .MuiButton-root, & .MuiToggleButton-root, & .MuiTab-root": { textTransform: "none" } };
+  var PLAIN_BUTTONS = {
+    "& .MuiButton-root, & .MuiToggleButton-root, & .MuiTab-root": { textTransform: "none" }
+  };
   var CARD = { border: 1, borderColor: "divider", borderRadius: 1 };
   function Panel({ name, waits, children, sx }) {
     useDropPickOnClose();
-    const loading = waits.some((each) => each.loading);
-    const problems = [...new Set(waits.map((each) => each.problem).filter(Boolean))];
-    return /* @__PURE__ */ React.createElement(Stack, { "data-cy": `agv-${name}`, "aria-busy": loading, sx: { height: "100%", position: "relative", ...PLAIN_BUTTONS } }, loading && /* @__PURE__ */ React.createElement(LinearProgress, { sx: { position: "absolute", inset: "0 0 auto", height: 2, zIndex: 1 } }), problems.map((problem) => /* @__PURE__ */ React.createElement(Alert, { key: problem, severity: "error", sx: { m: 2, mb: 0 } }, problem)), /* @__PURE__ */ React.createElement(Stack, { spacing: 2.5, useFlexGap: true, sx: { p: 2, flex: 1, minHeight: 0, overflow: "hidden auto", ...sx } }, children), /* @__PURE__ */ React.createElement(Picks, null));
+    const loading = waits.some((wait) => wait.loading);
+    const problems = [...new Set(waits.map((wait) => wait.problem).filter(Boolean))];
+    return /* @__PURE__ */ React.createElement(
+      Stack,
+      {
+        "data-cy": `agv-${name}`,
+        "aria-busy": loading,
+        sx: { height: "100%", position: "relative", ...PLAIN_BUTTONS }
+      },
+      loading && /* @__PURE__ */ React.createElement(LinearProgress, { sx: { position: "absolute", inset: "0 0 auto", height: 2, zIndex: 1 } }),
+      problems.map((problem) => /* @__PURE__ */ React.createElement(Alert, { key: problem, severity: "error", sx: { m: 2, mb: 0 } }, problem)),
+      /* @__PURE__ */ React.createElement(
+        Stack,
+        {
+          spacing: 2.5,
+          useFlexGap: true,
+          sx: { p: 2, flex: 1, minHeight: 0, overflow: "hidden auto", ...sx }
+        },
+        children
+      ),
+      /* @__PURE__ */ React.createElement(Picks, null)
+    );
   }
   function Picks() {
     const { picks, setPick } = usePicks();
     if (!Object.keys(picks).length) return null;
-    return /* @__PURE__ */ React.createElement(Row, { sx: { px: 2, py: 1, borderTop: 1, borderColor: "divider" } }, /* @__PURE__ */ React.createElement(Muted, null, "The grid shows"), Object.entries(picks).map(([owner, { label }]) => /* @__PURE__ */ React.createElement(Chip, { key: owner, "data-cy": "agv-pick", size: "small", color: "primary", label, onDelete: () => setPick(owner, null) })));
+    return /* @__PURE__ */ React.createElement(Row, { sx: { px: 2, py: 1, borderTop: 1, borderColor: "divider" } }, /* @__PURE__ */ React.createElement(Muted, null, "The grid shows"), Object.entries(picks).map(([owner, { label }]) => /* @__PURE__ */ React.createElement(
+      Chip,
+      {
+        key: owner,
+        "data-cy": "agv-pick",
+        size: "small",
+        color: "primary",
+        label,
+        onDelete: () => setPick(owner, null)
+      }
+    )));
   }
   function Row(props) {
     return /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", alignItems: "center", ...props });
@@ -126,9 +177,29 @@
   }
   function Empty({ title, steps = {}, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React.createElement(Stack, { "data-cy": "agv-empty", spacing: 1.5, alignItems: "center", sx: { m: "auto", py: 3, maxWidth: 420, textAlign: "center" } }, /* @__PURE__ */ React.createElement(Typography, { variant: "h6" }, title), /* @__PURE__ */ React.createElement(Muted, null, children), /* @__PURE__ */ React.createElement(Row, { justifyContent: "center" }, Object.entries(steps).map(([text, step], index) => /* @__PURE__ */ React.createElement(Button, { key: step, variant: index ? "outlined" : "contained", onClick: () => prompt(step) }, text))));
+    return /* @__PURE__ */ React.createElement(
+      Stack,
+      {
+        "data-cy": "agv-empty",
+        spacing: 1.5,
+        alignItems: "center",
+        sx: { m: "auto", py: 3, maxWidth: 420, textAlign: "center" }
+      },
+      /* @__PURE__ */ React.createElement(Typography, { variant: "h6" }, title),
+      /* @__PURE__ */ React.createElement(Muted, null, children),
+      /* @__PURE__ */ React.createElement(Row, { justifyContent: "center" }, Object.entries(steps).map(([text, step], index) => /* @__PURE__ */ React.createElement(
+        Button,
+        {
+          key: step,
+          variant: index ? "outlined" : "contained",
+          onClick: () => prompt(step)
+        },
+        text
+      )))
+    );
   }
   function Menu({ label, value, options, onChange, width = 120 }) {
+    const pairs = options.map((option) => Array.isArray(option) ? option : [option, option]);
     return /* @__PURE__ */ React.createElement(
       TextField,
       {
@@ -139,19 +210,30 @@
         onChange: (event) => onChange(event.target.value),
         sx: { minWidth: width, maxWidth: 260, "& .MuiSelect-select": { py: 0.6 } }
       },
-      options.map((each) => [each].flat()).map(([key, text]) => /* @__PURE__ */ React.createElement(MenuItem, { key, value: key }, text ?? key))
+      pairs.map(([key, text]) => /* @__PURE__ */ React.createElement(MenuItem, { key, value: key }, text))
     );
   }
   function useFields(initial) {
     const [values, setValues] = React.useState(initial);
-    const field = (name, label, more) => /* @__PURE__ */ React.createElement(TextField, { size: "small", label, value: values[name], onChange: ({ target }) => setValues({ ...values, [name]: target.value }), ...more });
+    const field = (name, label, more) => /* @__PURE__ */ React.createElement(
+      TextField,
+      {
+        size: "small",
+        label,
+        value: values[name],
+        onChange: ({ target }) => setValues({ ...values, [name]: target.value }),
+        ...more
+      }
+    );
     return [values, field];
   }
   function Entry({ placeholder, action, initial = "", disabled, onSubmit }) {
     const [text, setText] = React.useState(initial);
     async function submit(event) {
       event.preventDefault();
-      if (!disabled && text.trim() && await onSubmit(text) !== void 0) setText(initial);
+      if (disabled || !text.trim()) return;
+      const answer = await onSubmit(text);
+      if (answer !== void 0) setText(initial);
     }
     return /* @__PURE__ */ React.createElement(Stack, { component: "form", direction: "row", spacing: 1, onSubmit: submit, sx: { flex: "0 1 auto" } }, /* @__PURE__ */ React.createElement(
       TextField,
@@ -163,7 +245,17 @@
         onChange: (event) => setText(event.target.value),
         inputProps: { "aria-label": placeholder, sx: { py: 0.6 } }
       }
-    ), /* @__PURE__ */ React.createElement(Button, { type: "submit", size: "small", variant: "outlined", disabled: disabled || !text.trim(), sx: { flex: "none" } }, action));
+    ), /* @__PURE__ */ React.createElement(
+      Button,
+      {
+        type: "submit",
+        size: "small",
+        variant: "outlined",
+        disabled: disabled || !text.trim(),
+        sx: { flex: "none" }
+      },
+      action
+    ));
   }
   function Stat({ value, label, pick }) {
     const { toggle, isPicked } = usePicks();
@@ -173,7 +265,15 @@
         "data-cy": "agv-stat",
         disabled: !pick,
         onClick: () => toggle(pick),
-        sx: { ...CARD, flex: "1 1 0", px: 1.25, py: 0.75, display: "block", textAlign: "left", ...isPicked(pick) && { borderColor: "primary.main" } }
+        sx: {
+          ...CARD,
+          flex: "1 1 0",
+          px: 1.25,
+          py: 0.75,
+          display: "block",
+          textAlign: "left",
+          ...isPicked(pick) && { borderColor: "primary.main" }
+        }
       },
       /* @__PURE__ */ React.createElement(Typography, { variant: "h6", component: "div", lineHeight: 1.2 }, value),
       /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, label)
@@ -182,11 +282,29 @@
   function Table({ head, rows, numbers = [], ...props }) {
     const { toggle, isPicked } = usePicks();
     const cells = (values) => values.map((value, column) => /* @__PURE__ */ React.createElement(mui.TableCell, { key: column, align: numbers.includes(column) ? "right" : "left" }, value));
-    const spacing = { "& td, & th": { px: 1, borderColor: "divider" }, "& td": { overflowWrap: "anywhere" }, "& th": { color: "text.secondary" } };
-    return /* @__PURE__ */ React.createElement(mui.Table, { size: "small", sx: spacing, ...props }, /* @__PURE__ */ React.createElement(mui.TableHead, null, /* @__PURE__ */ React.createElement(mui.TableRow, null, cells(head))), /* @__PURE__ */ React.createElement(mui.TableBody, null, rows.map(({ cells: values, pick }, index) => /* @__PURE__ */ React.createElement(mui.TableRow, { key: index, hover: Boolean(pick), selected: isPicked(pick), onClick: () => pick && toggle(pick), sx: { cursor: pick && "pointer" } }, cells(values)))));
+    const spacing = {
+      "& td, & th": { px: 1, borderColor: "divider" },
+      "& td": { overflowWrap: "anywhere" },
+      "& th": { color: "text.secondary" }
+    };
+    return /* @__PURE__ */ React.createElement(mui.Table, { size: "small", sx: spacing, ...props }, /* @__PURE__ */ React.createElement(mui.TableHead, null, /* @__PURE__ */ React.createElement(mui.TableRow, null, cells(head))), /* @__PURE__ */ React.createElement(mui.TableBody, null, rows.map(({ cells: values, pick }, index) => /* @__PURE__ */ React.createElement(
+      mui.TableRow,
+      {
+        key: index,
+        hover: Boolean(pick),
+        selected: isPicked(pick),
+        onClick: () => pick && toggle(pick),
+        sx: { cursor: pick && "pointer" }
+      },
+      cells(values)
+    ))));
   }
   function Confirm({ title, action, onConfirm, onClose, children }) {
-    return /* @__PURE__ */ React.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React.createElement(mui.DialogActions, null, /* @__PURE__ */ React.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React.createElement(Button, { variant: "contained", onClick: async () => await onConfirm() !== false && onClose() }, action)));
+    async function confirm() {
+      const answer = await onConfirm();
+      if (answer !== false) onClose();
+    }
+    return /* @__PURE__ */ React.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React.createElement(mui.DialogActions, null, /* @__PURE__ */ React.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React.createElement(Button, { variant: "contained", onClick: confirm }, action)));
   }
 
   // server.js
@@ -196,13 +314,25 @@
     const request = { operator_uri: `${PLUGIN}/panel_call`, params: { call: name, arguments: args } };
     let reply;
     try {
-      reply = await utilities.getFetchFunction()("POST", "/operators/execute", { ...request, ...context });
+      reply = await utilities.getFetchFunction()("POST", "/operators/execute", {
+        ...request,
+        ...context
+      });
     } catch {
-      throw new Error("The server does not answer. Is it still running, and are you still signed in?");
+      throw new Error(
+        "The server does not answer. Is it still running, and are you still signed in?"
+      );
     }
-    const problem = reply.error ? "The server could not do this; see its log." : reply.result.problem;
-    if (problem) throw new Error(problem);
+    if (reply.error) throw new Error("The server could not do this; see its log.");
+    if (reply.result.problem) throw new Error(reply.result.problem);
     return JSON.parse(reply.result.answer);
+  }
+  async function tryCall(name, args, context) {
+    try {
+      return { data: await call(name, args, context) };
+    } catch (error) {
+      return { problem: error.message };
+    }
   }
   function useDatasetContext() {
     return { dataset_name: recoil.useRecoilValue(state.datasetName) };
@@ -221,14 +351,19 @@
     const question = JSON.stringify([name, args, context]);
     const key = question + revision;
     const remembered = lastAnswers.get(name);
-    const [result, setResult] = React.useState(remembered?.question === question ? { data: remembered.data } : {});
+    const [result, setResult] = React.useState(
+      remembered?.question === question ? { data: remembered.data } : {}
+    );
     React.useEffect(() => {
       let isCurrent = true;
-      call(name, args, context).then(
-        (data) => isCurrent && (lastAnswers.set(name, { question, data }), setResult({ key, data })),
-        (error) => isCurrent && setResult({ key, problem: error.message })
-      );
-      return () => isCurrent = false;
+      tryCall(name, args, context).then(({ data, problem }) => {
+        if (!isCurrent) return;
+        if (!problem) lastAnswers.set(name, { question, data });
+        setResult({ key, data, problem });
+      });
+      return () => {
+        isCurrent = false;
+      };
     }, [key]);
     return { ...result, loading: result.key !== key };
   }
@@ -241,29 +376,30 @@
     const [status, setStatus] = React.useState({});
     async function act(name, args) {
       setStatus({ loading: true });
-      try {
-        const data = await call(name, args, context);
-        setStatus({});
-        return data;
-      } catch (error) {
-        setStatus({ problem: error.message });
-      }
+      const { data, problem } = await tryCall(name, args, context);
+      setStatus({ problem });
+      return data;
     }
     return { ...status, act };
   }
 
   // jobs.jsx
   var { Box: Box2, Button: Button2, CircularProgress, LinearProgress: LinearProgress2, Popover, Stack: Stack2, Typography: Typography2 } = mui;
-  var [BUSY_POLL, IDLE_POLL] = [700, 8e3];
+  var BUSY_POLL_MS = 700;
+  var IDLE_POLL_MS = 8e3;
   var COLOURS = { failed: "error.main", interrupted: "warning.main" };
   var awaited = /* @__PURE__ */ new Map();
   var signals = new EventTarget();
   var isRunning = (job) => job.state === "running" || job.state === "cancelling";
-  function watchJob(id, isReported = false, onProgress = null) {
+  function watchJob(id, { isReported = false, onProgress } = {}) {
     awaited.set(id, isReported);
-    if (onProgress) signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
+    if (onProgress) {
+      signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
+    }
     signals.dispatchEvent(new Event("started"));
-    return new Promise((resolve) => signals.addEventListener(id, resolve, { once: true }));
+    return new Promise((resolve) => {
+      signals.addEventListener(id, ({ detail }) => resolve(detail), { once: true });
+    });
   }
   function useJob(context) {
     const action = useAction(context);
@@ -272,7 +408,7 @@
       const id = await action.act(name, args);
       if (!id) return false;
       setRunning(true);
-      const { detail: job } = await watchJob(id);
+      const job = await watchJob(id);
       setRunning(false);
       return job.state === "done";
     }
@@ -287,22 +423,32 @@
       awaited.delete(job.id);
       signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
       if (job.dataset !== dataset || isReported && job.state === "done") return;
-      if (!isReported) notify({ msg: job.text.split("\n")[0], variant: job.state === "failed" ? "error" : "info" });
+      if (!isReported) {
+        const [headline] = job.text.split("\n");
+        notify({ msg: headline, variant: job.state === "failed" ? "error" : "info" });
+      }
       runBuiltIn("reload_dataset");
     }
+    function follow(job) {
+      if (isRunning(job)) {
+        if (!awaited.has(job.id)) awaited.set(job.id, false);
+        signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
+      } else if (awaited.has(job.id)) {
+        announce(job);
+      }
+    }
     React.useEffect(() => {
-      let [timer, isMounted] = [null, true];
+      let timer = null;
+      let isMounted = true;
       async function poll() {
         const latest = await call("header.recent_jobs").catch(() => null);
         if (!isMounted) return;
-        for (const job of latest ?? []) {
-          if (isRunning(job) && !awaited.has(job.id)) awaited.set(job.id, false);
-          if (isRunning(job)) signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
-          if (!isRunning(job) && awaited.has(job.id)) announce(job);
+        if (latest) {
+          latest.forEach(follow);
+          setJobs(latest);
         }
-        if (latest) setJobs(latest);
         clearTimeout(timer);
-        timer = setTimeout(poll, awaited.size ? BUSY_POLL : IDLE_POLL);
+        timer = setTimeout(poll, awaited.size ? BUSY_POLL_MS : IDLE_POLL_MS);
       }
       signals.addEventListener("started", poll);
       poll();
@@ -318,7 +464,6 @@
     const jobs = useJobs();
     const [anchor, setAnchor] = React.useState(null);
     const running = jobs.filter(isRunning);
-    const percent = Math.round(100 * (running[0]?.share ?? 0));
     const spinner = /* @__PURE__ */ React.createElement(CircularProgress, { size: 14, color: "inherit" });
     return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
       Button2,
@@ -329,7 +474,7 @@
         onClick: (event) => setAnchor(event.currentTarget),
         sx: { color: running.length ? "primary.main" : "text.secondary", textTransform: "none" }
       },
-      running.length > 1 ? `${running.length} jobs` : running.length ? `${percent}%` : "Jobs"
+      buttonText(running)
     ), /* @__PURE__ */ React.createElement(
       Popover,
       {
@@ -342,23 +487,67 @@
       /* @__PURE__ */ React.createElement(Stack2, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh" } }, /* @__PURE__ */ React.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React.createElement(JobRow, { key: job.id, job })), !jobs.length && /* @__PURE__ */ React.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
     ));
   }
+  function buttonText(running) {
+    if (running.length === 0) return "Jobs";
+    if (running.length === 1) return `${Math.round(100 * running[0].share)}%`;
+    return `${running.length} jobs`;
+  }
   function Account() {
     const { data: user } = useAnswer("header.account", {}, {});
-    return user ? /* @__PURE__ */ React.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React.createElement(Button2, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out")) : null;
+    if (!user) return null;
+    return /* @__PURE__ */ React.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React.createElement(Button2, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
   }
   function JobRow({ job }) {
-    return /* @__PURE__ */ React.createElement(Box2, { "data-cy": "agv-job" }, /* @__PURE__ */ React.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between", spacing: 1 }, /* @__PURE__ */ React.createElement(Typography2, { fontWeight: 600, noWrap: true, title: job.label }, job.label), job.state === "running" ? /* @__PURE__ */ React.createElement(Button2, { size: "small", onClick: () => call("header.cancel", { job_id: job.id }) }, "Cancel") : /* @__PURE__ */ React.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "none" } }, job.state)), /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React.createElement(LinearProgress2, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React.createElement(Typography2, { variant: "body2", sx: { whiteSpace: "pre-line", overflowWrap: "anywhere", maxHeight: 80, overflow: "auto" } }, job.text));
+    return /* @__PURE__ */ React.createElement(Box2, { "data-cy": "agv-job" }, /* @__PURE__ */ React.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between", spacing: 1 }, /* @__PURE__ */ React.createElement(Typography2, { fontWeight: 600, noWrap: true, title: job.label }, job.label), job.state === "running" ? /* @__PURE__ */ React.createElement(Button2, { size: "small", onClick: () => call("header.cancel", { job_id: job.id }) }, "Cancel") : /* @__PURE__ */ React.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "none" } }, job.state)), /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React.createElement(LinearProgress2, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React.createElement(
+      Typography2,
+      {
+        variant: "body2",
+        sx: { whiteSpace: "pre-line", overflowWrap: "anywhere", maxHeight: 80, overflow: "auto" }
+      },
+      job.text
+    ));
   }
 
   // header.jsx
+  var THREE_COLUMNS = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
+  var SHRINKING_TABS = `
+  [data-cy^=panel-tab-agv_] { min-width: 0 }
+  [data-cy^=panel-tab-agv_] p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+`;
   function StepsButton() {
     const prompt = usePrompt();
+    const datasetName = recoil.useRecoilValue(state.datasetName);
     const [menu, setMenu] = React.useState(null);
-    const open = ({ currentTarget: anchor }) => call("header.steps").then((steps) => setMenu({ anchor, steps }));
-    const columns = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(mui.Button, { "data-cy": "agv-steps", size: "small", disabled: !recoil.useRecoilValue(state.datasetName), startIcon: /* @__PURE__ */ React.createElement(Icon, { name: "restoration" }), onClick: open, sx: { color: "text.secondary", textTransform: "none" } }, "Steps"), /* @__PURE__ */ React.createElement(mui.Menu, { open: Boolean(menu), anchorEl: menu?.anchor, onClose: () => setMenu(null), sx: columns }, menu?.steps.map(([name, label, summary]) => /* @__PURE__ */ React.createElement(mui.MenuItem, { key: name, dense: true, title: summary, onClick: () => (setMenu(null), prompt(name)) }, label))));
+    async function open({ currentTarget: anchor }) {
+      setMenu({ anchor, steps: await call("header.steps") });
+    }
+    function choose(step) {
+      setMenu(null);
+      prompt(step);
+    }
+    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+      mui.Button,
+      {
+        "data-cy": "agv-steps",
+        size: "small",
+        disabled: !datasetName,
+        startIcon: /* @__PURE__ */ React.createElement(Icon, { name: "restoration" }),
+        onClick: open,
+        sx: { color: "text.secondary", textTransform: "none" }
+      },
+      "Steps"
+    ), /* @__PURE__ */ React.createElement(
+      mui.Menu,
+      {
+        open: Boolean(menu),
+        anchorEl: menu?.anchor,
+        onClose: () => setMenu(null),
+        sx: THREE_COLUMNS
+      },
+      menu?.steps.map(({ name, label, summary }) => /* @__PURE__ */ React.createElement(mui.MenuItem, { key: name, dense: true, title: summary, onClick: () => choose(name) }, label))
+    ));
   }
-  function place(name, component, execute = () => {
+  function addControl(name, component, execute = () => {
   }) {
     const { ComponentView, Placement, Places } = operators.types;
     class Placed extends operators.Operator {
@@ -372,15 +561,23 @@
       }
     }
     const type = plugins.PluginComponentType.Component;
-    plugins.registerComponent({ name: `agv_${name}`, label: name, component, type, activator: () => true });
+    plugins.registerComponent({
+      name: `agv_${name}`,
+      label: name,
+      component,
+      type,
+      activator: () => true
+    });
     operators.registerOperator(Placed, PLUGIN);
   }
   function addToHeader() {
-    const tabs = "[data-cy^=panel-tab-agv_]";
-    const textContent = `${tabs} { min-width: 0 } ${tabs} p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }`;
-    document.head.append(Object.assign(document.createElement("style"), { textContent }));
-    place("list_steps", StepsButton);
-    place("watch_job", JobsButton, ({ params }) => void watchJob(params.id, true));
+    const style = document.createElement("style");
+    style.textContent = SHRINKING_TABS;
+    document.head.append(style);
+    addControl("list_steps", StepsButton);
+    addControl("watch_job", JobsButton, ({ params }) => {
+      watchJob(params.id, { isReported: true });
+    });
   }
 
   // parts/Chart.jsx
@@ -391,14 +588,15 @@
   };
   function PlotlyLoader() {
     const views = plugins.useActivePlugins(plugins.PluginComponentType.Component, {});
-    const View = views.find((each) => each.name === "SchemaIOComponent").component;
+    const View = views.find((view) => view.name === "SchemaIOComponent").component;
     const schema = { type: "object", view: { component: "PlotlyView", name: "PlotlyView" } };
     return usePlotly() ? null : /* @__PURE__ */ React.createElement("div", { hidden: true }, /* @__PURE__ */ React.createElement(View, { schema, data: [] }));
   }
   function usePlotly() {
     const [Plotly, setPlotly] = React.useState(window.Plotly);
     React.useEffect(() => {
-      const timer = !Plotly && setInterval(() => setPlotly(window.Plotly), 20);
+      if (Plotly) return;
+      const timer = setInterval(() => setPlotly(window.Plotly), 20);
       return () => clearInterval(timer);
     }, [Plotly]);
     return Plotly;
@@ -407,24 +605,23 @@
     return /* @__PURE__ */ React.createElement(Section, { title: chart.title, note: chart.note, controls }, /* @__PURE__ */ React.createElement(Plot, { chart }));
   }
   function Plot({ chart }) {
-    const [Plotly, element] = [usePlotly(), React.useRef()];
+    const Plotly = usePlotly();
+    const element = React.useRef();
     const colours = THEMES[recoil.useRecoilValue(state.theme)] ?? THEMES.dark;
     const { toggle, isPicked } = usePicks();
     const canPick = recoil.useRecoilValue(state.isRootView);
-    const marked = chart.picks.map((picks) => Array.isArray(picks) ? picks.findIndex(isPicked) : -1);
+    const marked = chart.picks.map(
+      (picks) => Array.isArray(picks) ? picks.findIndex(isPicked) : -1
+    );
     const onClick = React.useRef();
     onClick.current = ({ points: [point] }) => {
-      const place2 = [point.curveNumber, ...[point.pointNumber].flat()];
-      const pick = place2.reduce((picks, index) => Array.isArray(picks) ? picks[index] : picks, chart.picks);
+      const pick = pickAt(chart, point);
       if (pick && canPick) toggle(pick);
     };
     React.useEffect(() => {
       if (!Plotly) return;
       const { traces, layout } = structuredClone({ traces: chart.traces, layout: chart.layout });
-      if (marked.some((index) => index >= 0)) {
-        const unselected = { marker: { opacity: 0.4 } };
-        traces.forEach((trace, curve) => Object.assign(trace, { unselected, selectedpoints: marked[curve] < 0 ? [] : [marked[curve]] }));
-      }
+      dimUnmarked(traces, marked);
       for (const trace of traces) trace.textfont = { color: colours.strong };
       Plotly.react(element.current, traces, themed(layout, colours), CONFIG);
       element.current.removeAllListeners("plotly_click");
@@ -439,10 +636,27 @@
         width = plot.clientWidth;
       });
       watcher.observe(plot);
-      return () => (watcher.disconnect(), Plotly.purge(plot));
+      return () => {
+        watcher.disconnect();
+        Plotly.purge(plot);
+      };
     }, [Plotly]);
     const pointer = canPick ? { "& .nsewdrag": { cursor: "pointer !important" } } : {};
     return /* @__PURE__ */ React.createElement(mui.Box, { "data-cy": `agv-chart-${chart.name}`, sx: pointer }, chart.layout.showlegend && /* @__PURE__ */ React.createElement(Legend, { traces: chart.traces }), /* @__PURE__ */ React.createElement("div", { ref: element, style: { height: chart.height } }));
+  }
+  function pickAt(chart, point) {
+    let pick = chart.picks[point.curveNumber];
+    for (const index of [point.pointNumber].flat()) {
+      if (Array.isArray(pick)) pick = pick[index];
+    }
+    return pick;
+  }
+  function dimUnmarked(traces, marked) {
+    if (marked.every((index) => index < 0)) return;
+    traces.forEach((trace, curve) => {
+      trace.unselected = { marker: { opacity: 0.4 } };
+      trace.selectedpoints = marked[curve] < 0 ? [] : [marked[curve]];
+    });
   }
   function Legend({ traces }) {
     return /* @__PURE__ */ React.createElement(Row, { spacing: 1.25, justifyContent: "flex-end" }, traces.map(({ name, marker }) => /* @__PURE__ */ React.createElement(Muted, { key: name, variant: "caption" }, /* @__PURE__ */ React.createElement("span", { style: { color: marker.color } }, "\u25A0"), " ", name)));
@@ -462,33 +676,113 @@
 
   // parts/pictures.jsx
   var { Box: Box3, ButtonBase, Stack: Stack3 } = mui;
-  var FRAME = { width: "100%", aspectRatio: "4 / 3", objectFit: "cover", borderRadius: 1, display: "block", bgcolor: "action.hover" };
+  var FRAME = {
+    width: "100%",
+    aspectRatio: "4 / 3",
+    objectFit: "cover",
+    borderRadius: 1,
+    display: "block",
+    bgcolor: "action.hover"
+  };
   function Thumbnail({ id, picture, time, name, value, children, ...props }) {
     const src = state.getSampleSrc(picture);
     const media = time === void 0 ? { component: "img", loading: "lazy", alt: name, src } : { component: "video", preload: "metadata", src: `${src}#t=${time}` };
-    return /* @__PURE__ */ React.createElement(ButtonBase, { title: name, onClick: () => openSample(id), sx: { display: "block", minWidth: 0, alignSelf: "start" }, ...props }, /* @__PURE__ */ React.createElement(Box3, { ...media, sx: FRAME }), /* @__PURE__ */ React.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)), children);
+    return /* @__PURE__ */ React.createElement(
+      ButtonBase,
+      {
+        title: name,
+        onClick: () => openSample(id),
+        sx: { display: "block", minWidth: 0, alignSelf: "start" },
+        ...props
+      },
+      /* @__PURE__ */ React.createElement(Box3, { ...media, sx: FRAME }),
+      /* @__PURE__ */ React.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
+      children
+    );
   }
   function Crop({ id, picture, box, earlier, ratio = 1, least = 28, width = "100%" }) {
     const src = state.getSampleSrc(picture);
     const size = useSizeOf(src);
-    const inPixels = (each) => each.map((share, index) => share * size[index % 2]);
-    const boxes = size ? [box, earlier].filter((each) => each?.length === 4).map(inPixels) : [];
-    return /* @__PURE__ */ React.createElement(ButtonBase, { "data-cy": "agv-crop", "aria-label": "Open the sample", onClick: () => openSample(id), sx: { width, flex: "none" } }, /* @__PURE__ */ React.createElement(Box3, { component: "svg", viewBox: size && around(boxes, size, ratio, least).join(" "), sx: { ...FRAME, aspectRatio: String(ratio) } }, size && /* @__PURE__ */ React.createElement("image", { href: src, width: size[0], height: size[1] }), boxes.map(([x, y, across, down], index) => /* @__PURE__ */ React.createElement(
-      "rect",
+    const inPixels = (shares) => shares.map((share, index) => share * size[index % 2]);
+    const boxes = size ? [box, earlier].filter((shares) => shares?.length === 4).map(inPixels) : [];
+    return /* @__PURE__ */ React.createElement(
+      ButtonBase,
       {
-        key: index,
-        ...{ x, y, width: Math.max(across, 1), height: Math.max(down, 1) },
-        fill: "none",
-        stroke: index ? "#fff" : "#ff6d04",
-        strokeDasharray: index ? "4 3" : void 0,
-        strokeWidth: "1.5",
-        vectorEffect: "non-scaling-stroke"
-      }
-    ))));
+        "data-cy": "agv-crop",
+        "aria-label": "Open the sample",
+        onClick: () => openSample(id),
+        sx: { width, flex: "none" }
+      },
+      /* @__PURE__ */ React.createElement(
+        Box3,
+        {
+          component: "svg",
+          viewBox: size && around(boxes, size, ratio, least).join(" "),
+          sx: { ...FRAME, aspectRatio: String(ratio) }
+        },
+        size && /* @__PURE__ */ React.createElement("image", { href: src, width: size[0], height: size[1] }),
+        boxes.map(([x, y, across, down], index) => /* @__PURE__ */ React.createElement(
+          "rect",
+          {
+            key: index,
+            x,
+            y,
+            width: Math.max(across, 1),
+            height: Math.max(down, 1),
+            fill: "none",
+            stroke: index ? "#fff" : "#ff6d04",
+            strokeDasharray: index ? "4 3" : void 0,
+            strokeWidth: "1.5",
+            vectorEffect: "non-scaling-stroke"
+          }
+        ))
+      )
+    );
   }
   function Boxed({ picture, boxes = [], alt }) {
     const percent = (share) => `${100 * share}%`;
-    return /* @__PURE__ */ React.createElement(Box3, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React.createElement(Box3, { component: "img", alt, src: state.getSampleSrc(picture), sx: { width: "100%", display: "block", borderRadius: 1 } }), boxes.map(([name, x, y, across, down], index) => /* @__PURE__ */ React.createElement(Box3, { key: index, title: name, style: { left: percent(x), top: percent(y), width: percent(across), height: percent(down) }, sx: { position: "absolute", border: "1.5px solid #ff6d04", overflow: "hidden", lineHeight: 1 } }, boxes.length < 8 && /* @__PURE__ */ React.createElement(Box3, { component: "span", sx: { position: "absolute", px: 0.25, fontSize: 11, color: "#fff", bgcolor: "#ff6d04", whiteSpace: "nowrap" } }, name))));
+    return /* @__PURE__ */ React.createElement(Box3, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
+      Box3,
+      {
+        component: "img",
+        alt,
+        src: state.getSampleSrc(picture),
+        sx: { width: "100%", display: "block", borderRadius: 1 }
+      }
+    ), boxes.map(([name, x, y, across, down], index) => /* @__PURE__ */ React.createElement(
+      Box3,
+      {
+        key: index,
+        title: name,
+        style: {
+          left: percent(x),
+          top: percent(y),
+          width: percent(across),
+          height: percent(down)
+        },
+        sx: {
+          position: "absolute",
+          border: "1.5px solid #ff6d04",
+          overflow: "hidden",
+          lineHeight: 1
+        }
+      },
+      boxes.length < 8 && /* @__PURE__ */ React.createElement(
+        Box3,
+        {
+          component: "span",
+          sx: {
+            position: "absolute",
+            px: 0.25,
+            fontSize: 11,
+            color: "#fff",
+            bgcolor: "#ff6d04",
+            whiteSpace: "nowrap"
+          }
+        },
+        name
+      )
+    )));
   }
   function around(boxes, size, ratio, least) {
     if (!boxes.length) return [0, 0, ...size];
@@ -497,7 +791,8 @@
     const height = 1.4 * Math.max((ends[0] - starts[0]) / ratio, ends[1] - starts[1], least);
     const extents = [height * ratio, height];
     const corner = extents.map((extent, axis) => {
-      const [centred, spare] = [(starts[axis] + ends[axis] - extent) / 2, size[axis] - extent];
+      const centred = (starts[axis] + ends[axis] - extent) / 2;
+      const spare = size[axis] - extent;
       return spare < 0 ? spare / 2 : Math.min(Math.max(centred, 0), spare);
     });
     return [...corner, ...extents];
@@ -505,9 +800,12 @@
   function useSizeOf(src) {
     const [loaded, setLoaded] = React.useState({});
     React.useEffect(() => {
-      const image = Object.assign(new Image(), { src });
+      const image = new Image();
+      image.src = src;
       image.onload = () => setLoaded({ src, size: [image.naturalWidth, image.naturalHeight] });
-      return () => image.onload = null;
+      return () => {
+        image.onload = null;
+      };
     }, [src]);
     return loaded.src === src ? loaded.size : void 0;
   }
@@ -519,7 +817,8 @@
   var fileName = (path) => path.split(/[\\/]/).pop();
   var when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   function counted(count, noun) {
-    const ending = count === 1 ? "" : /(s|x|ch)$/.test(noun) ? "es" : "s";
+    if (count === 1) return `1 ${noun}`;
+    const ending = /(s|x|ch)$/.test(noun) ? "es" : "s";
     return `${number(count)} ${noun}${ending}`;
   }
   function inBase64(blob) {
@@ -533,25 +832,96 @@
 
   // assistant/StepDetails.jsx
   var { Box: Box4, Button: Button3, Dialog, IconButton, Stack: Stack4, Typography: Typography3 } = mui;
-  var asText = (value) => typeof value === "string" ? value : Array.isArray(value) ? value.map(asText).join(", ") : JSON.stringify(value);
+  function asText(value) {
+    if (Array.isArray(value)) return value.map(asText).join(", ");
+    return typeof value === "string" ? value : JSON.stringify(value);
+  }
   function StepDetails(props) {
     const [isLarge, setLarge] = React.useState(false);
     const details = /* @__PURE__ */ React.createElement(Details, { ...props, isLarge, onResize: () => setLarge(!isLarge) });
-    return /* @__PURE__ */ React.createElement(Box4, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React.createElement(Dialog, { open: true, fullWidth: true, maxWidth: "xl", onClose: () => setLarge(false), sx: PLAIN_BUTTONS, PaperProps: { sx: { height: "100%" } } }, details) : details);
+    return /* @__PURE__ */ React.createElement(Box4, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React.createElement(
+      Dialog,
+      {
+        open: true,
+        fullWidth: true,
+        maxWidth: "xl",
+        onClose: () => setLarge(false),
+        sx: PLAIN_BUTTONS,
+        PaperProps: { sx: { height: "100%" } }
+      },
+      details
+    ) : details);
   }
-  function Details({ talk, task, turn, index, isLarge, onResize }) {
+  function Details({ conversation, task, turn, index, isLarge, onResize }) {
     const { label, step, status, preview, result, reason } = task;
     const setView = state.useSetView();
-    const show = async () => setView(await talk.act("assistant.found", { turn }) ?? []);
-    const isWaiting = status === "waiting" && !talk.loading;
+    const isWaiting = status === "waiting" && !conversation.loading;
     const hasPairs = preview?.pictures.some(({ after }) => after);
-    return /* @__PURE__ */ React.createElement(Stack4, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React.createElement(Stack4, { spacing: 1, useFlexGap: true, sx: { p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React.createElement(Typography3, { fontWeight: 600 }, label), /* @__PURE__ */ React.createElement(IconButton, { size: "small", title: isLarge ? "Back to the panel" : "Maximise", onClick: onResize }, /* @__PURE__ */ React.createElement(Icon, { name: isLarge ? "cross" : "maximise" }))), step.why && /* @__PURE__ */ React.createElement(Muted, null, step.why), Object.entries(step.params).map(([name, value]) => /* @__PURE__ */ React.createElement(Muted, { key: name, "data-cy": "agv-param" }, words(name), ": ", asText(value))), result && /* @__PURE__ */ React.createElement(Typography3, { variant: "body2", color: status === "failed" ? "error.main" : void 0, sx: { whiteSpace: "pre-line" } }, result), preview?.text && !result && /* @__PURE__ */ React.createElement(Typography3, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text), status === "done" && preview && !preview.text && talk.turns[turn].hasFound && /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")), status === "done" && /* @__PURE__ */ React.createElement(Charts, { id: talk.id, turn, task: index }), preview?.rows.length > 0 && /* @__PURE__ */ React.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }), /* @__PURE__ */ React.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))), isWaiting && /* @__PURE__ */ React.createElement(Stack4, { "data-cy": "agv-approval", spacing: 1, sx: { p: 1.25, borderTop: 1, borderColor: "divider" } }, /* @__PURE__ */ React.createElement(Muted, null, reason, "."), /* @__PURE__ */ React.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "contained", onClick: () => talk.reply("approve") }, "Approve"), /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "outlined", onClick: () => talk.reply("deny") }, "Deny"), index < talk.turns[turn].tasks.length - 1 && /* @__PURE__ */ React.createElement(Button3, { size: "small", onClick: () => talk.reply("approve_all") }, "Approve all")), /* @__PURE__ */ React.createElement(Entry, { placeholder: "Or type a change", action: "Change", onSubmit: (text) => talk.reply("change", text) })));
+    const isLast = index === conversation.turns[turn].tasks.length - 1;
+    const canShow = status === "done" && preview && !preview.text && conversation.turns[turn].has_found;
+    async function show() {
+      const stages = await conversation.act("assistant.found", { turn });
+      setView(stages ?? []);
+    }
+    return /* @__PURE__ */ React.createElement(Stack4, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React.createElement(
+      Stack4,
+      {
+        spacing: 1,
+        useFlexGap: true,
+        sx: { p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" }
+      },
+      /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React.createElement(Typography3, { fontWeight: 600 }, label), /* @__PURE__ */ React.createElement(
+        IconButton,
+        {
+          size: "small",
+          title: isLarge ? "Back to the panel" : "Maximise",
+          onClick: onResize
+        },
+        /* @__PURE__ */ React.createElement(Icon, { name: isLarge ? "cross" : "maximise" })
+      )),
+      step.why && /* @__PURE__ */ React.createElement(Muted, null, step.why),
+      Object.entries(step.params).map(([name, value]) => /* @__PURE__ */ React.createElement(Muted, { key: name, "data-cy": "agv-param" }, words(name), ": ", asText(value))),
+      result && /* @__PURE__ */ React.createElement(
+        Typography3,
+        {
+          variant: "body2",
+          color: status === "failed" ? "error.main" : void 0,
+          sx: { whiteSpace: "pre-line" }
+        },
+        result
+      ),
+      preview?.text && !result && /* @__PURE__ */ React.createElement(Typography3, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text),
+      canShow && /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")),
+      status === "done" && /* @__PURE__ */ React.createElement(Charts, { id: conversation.id, turn, task: index }),
+      preview?.rows.length > 0 && /* @__PURE__ */ React.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }),
+      /* @__PURE__ */ React.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))
+    ), isWaiting && /* @__PURE__ */ React.createElement(Approval, { conversation, reason, isLast }));
+  }
+  function Approval({ conversation, reason, isLast }) {
+    return /* @__PURE__ */ React.createElement(
+      Stack4,
+      {
+        "data-cy": "agv-approval",
+        spacing: 1,
+        sx: { p: 1.25, borderTop: 1, borderColor: "divider" }
+      },
+      /* @__PURE__ */ React.createElement(Muted, null, reason, "."),
+      /* @__PURE__ */ React.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React.createElement(Button3, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all")),
+      /* @__PURE__ */ React.createElement(
+        Entry,
+        {
+          placeholder: "Or type a change",
+          action: "Change",
+          onSubmit: (text) => conversation.reply("change", text)
+        }
+      )
+    );
   }
   function Picture({ path, after, boxes, caption, inPairs }) {
     return /* @__PURE__ */ React.createElement(Box4, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React.createElement(Box4, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
   }
-  function Charts(place2) {
-    const { data, loading } = useAnswer("assistant.charts", place2, useDatasetContext());
+  function Charts(place) {
+    const { data, loading } = useAnswer("assistant.charts", place, useDatasetContext());
     return loading ? null : data?.map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.title, chart }));
   }
 
@@ -559,14 +929,68 @@
   var { Alert: Alert2, Box: Box5, Button: Button4, Dialog: Dialog2, DialogActions, DialogContent, DialogTitle, Stack: Stack5, Typography: Typography4 } = mui;
   var BLANK = { name: "", target: "", variables: [], timeout: 30 };
   function ToolsDialog({ onClose }) {
-    const [context, askAgain, prompt] = [useDatasetContext(), useAskAgain(), usePrompt()];
-    const { data, problem } = useAnswer("assistant.tools", {}, context);
+    const context = useDatasetContext();
+    const askAgain = useAskAgain();
+    const prompt = usePrompt();
+    const { data, problem } = useAnswer("assistant_tools.tools", {}, context);
     const action = useAction(context);
     const [edited, setEdited] = React.useState(null);
-    const act = (name, args) => action.act(`assistant.${name}`, args).finally(askAgain);
-    const save = async (server) => await act("save_server", server) !== void 0 && setEdited(null);
-    const adder = data?.canEdit && !edited && /* @__PURE__ */ React.createElement(Button4, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React.createElement(DialogContent, null, /* @__PURE__ */ React.createElement(Stack5, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React.createElement(Alert2, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React.createElement(Section, { title: "MCP servers", note: `The planner can call their tools, with your approval.${data?.canEdit === false ? " An administrator can add them." : ""}`, controls: adder }, data?.servers.map((server) => /* @__PURE__ */ React.createElement(Item, { key: server.name, name: server.name, lines: [server.target, server.tools.map(({ name }) => name).join(", ") || "No tools"] }, data.canEdit && /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: () => setEdited(server) }, "Edit"), data.canEdit && /* @__PURE__ */ React.createElement(Button4, { size: "small", color: "error", onClick: () => act("delete_server", { name: server.name }) }, "Delete"))), edited && /* @__PURE__ */ React.createElement(ServerForm, { key: edited.name, server: edited, busy: action.loading, onSave: save, onCancel: () => setEdited(null) })), /* @__PURE__ */ React.createElement(Section, { title: "Workflows", note: data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here." }, data?.workflows.map(({ name, description }) => /* @__PURE__ */ React.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: () => (onClose(), prompt("run_workflow", { workflow: name })) }, "Run"), /* @__PURE__ */ React.createElement(Button4, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))))), /* @__PURE__ */ React.createElement(DialogActions, null, /* @__PURE__ */ React.createElement(Button4, { onClick: onClose }, "Close")));
+    const act = (name, args) => action.act(`assistant_tools.${name}`, args).finally(askAgain);
+    async function save(server) {
+      const answer = await act("save_server", server);
+      if (answer !== void 0) setEdited(null);
+    }
+    function run(workflow) {
+      onClose();
+      prompt("run_workflow", { workflow });
+    }
+    const adder = data?.can_edit && !edited && /* @__PURE__ */ React.createElement(Button4, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
+    return /* @__PURE__ */ React.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React.createElement(DialogContent, null, /* @__PURE__ */ React.createElement(Stack5, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React.createElement(Alert2, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "MCP servers",
+        note: `The planner can call their tools, with your approval.${data?.can_edit === false ? " An administrator can add them." : ""}`,
+        controls: adder
+      },
+      data?.servers.map((server) => /* @__PURE__ */ React.createElement(
+        Item,
+        {
+          key: server.name,
+          name: server.name,
+          lines: [
+            server.target,
+            server.tools.map(({ name }) => name).join(", ") || "No tools"
+          ]
+        },
+        data.can_edit && /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: () => setEdited(server) }, "Edit"),
+        data.can_edit && /* @__PURE__ */ React.createElement(
+          Button4,
+          {
+            size: "small",
+            color: "error",
+            onClick: () => act("delete_server", { name: server.name })
+          },
+          "Delete"
+        )
+      )),
+      edited && /* @__PURE__ */ React.createElement(
+        ServerForm,
+        {
+          key: edited.name,
+          server: edited,
+          busy: action.loading,
+          onSave: save,
+          onCancel: () => setEdited(null)
+        }
+      )
+    ), /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "Workflows",
+        note: data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here."
+      },
+      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React.createElement(Button4, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))
+    ))), /* @__PURE__ */ React.createElement(DialogActions, null, /* @__PURE__ */ React.createElement(Button4, { onClick: onClose }, "Close")));
   }
   function Item({ name, lines, children }) {
     return /* @__PURE__ */ React.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React.createElement(Box5, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography4, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React.createElement(Muted, { key: index }, line))), children);
@@ -576,65 +1000,167 @@
     function submit(event) {
       event.preventDefault();
       const { name, target, variables, timeout } = values;
-      onSave({ name, target, timeout: Number(timeout), variables: variables.split(/[\s,]+/).filter(Boolean), was: server.name });
+      onSave({
+        name,
+        target,
+        timeout: Number(timeout),
+        variables: variables.split(/[\s,]+/).filter(Boolean),
+        old_name: server.name
+      });
     }
-    return /* @__PURE__ */ React.createElement(Stack5, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", { required: true, placeholder: "https://example.org/mcp, or: python server.py" }), field("variables", "Environment variables", { helperText: "The names of those that hold its keys. An address gets the first as a bearer token." }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button4, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: onCancel }, "Cancel")));
+    return /* @__PURE__ */ React.createElement(Stack5, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
+      required: true,
+      placeholder: "https://example.org/mcp, or: python server.py"
+    }), field("variables", "Environment variables", {
+      helperText: "The names of those that hold its keys. An address gets the first as a bearer token."
+    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button4, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: onCancel }, "Cancel")));
   }
 
   // assistant/Turns.jsx
   var { Box: Box6, Button: Button5, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, Link, Stack: Stack6, TextField: TextField2, Typography: Typography5 } = mui;
-  var MARKS = { done: ["check", "success.main"], failed: ["cross", "error.main"], denied: ["cross", "text.secondary"], skipped: ["check", "text.disabled"] };
-  function Turns({ talk, chosen, onChoose }) {
+  var MARKS = {
+    done: ["check", "success.main"],
+    failed: ["cross", "error.main"],
+    denied: ["cross", "text.secondary"],
+    skipped: ["check", "text.disabled"]
+  };
+  function Turns({ conversation, chosen, onChoose }) {
     const end = React.useRef();
-    const last = talk.turns.at(-1);
-    React.useEffect(() => void end.current.scrollIntoView({ block: "nearest" }), [talk.turns.length, last?.answer, last?.tasks.length]);
-    return /* @__PURE__ */ React.createElement(Stack6, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, talk.turns.map((turn, number2) => /* @__PURE__ */ React.createElement(Stack6, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React.createElement(Step, { key: index, ...task, isChosen: String(chosen) === String([number2, index]), isLive: talk.loading, onClick: () => onChoose([number2, index]) }))), turn.answer && /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React.createElement(SaveWorkflow, { talk, turn: number2 }))), /* @__PURE__ */ React.createElement(Box6, { ref: end }, talk.job && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? talk.job.text : "Planning\u2026"), talk.job && /* @__PURE__ */ React.createElement(Button5, { size: "small", onClick: () => call("header.cancel", { job_id: talk.job.id }) }, "Stop"), talk.state === "interrupted" && !talk.loading && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React.createElement(Button5, { size: "small", variant: "contained", onClick: () => talk.reply("resume") }, "Go on"))));
+    const last = conversation.turns.at(-1);
+    React.useEffect(() => {
+      end.current.scrollIntoView({ block: "nearest" });
+    }, [conversation.turns.length, last?.answer, last?.tasks.length]);
+    return /* @__PURE__ */ React.createElement(Stack6, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React.createElement(Stack6, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React.createElement(
+      Step,
+      {
+        key: index,
+        ...task,
+        isChosen: String(chosen) === String([number2, index]),
+        isLive: conversation.loading,
+        onClick: () => onChoose([number2, index])
+      }
+    ))), turn.answer && /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React.createElement(SaveWorkflow, { conversation, turn: number2 }))), /* @__PURE__ */ React.createElement(Box6, { ref: end }, conversation.job && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? conversation.job.text : "Planning\u2026"), conversation.job && /* @__PURE__ */ React.createElement(
+      Button5,
+      {
+        size: "small",
+        onClick: () => call("header.cancel", { job_id: conversation.job.id })
+      },
+      "Stop"
+    ), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React.createElement(Button5, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
   }
   function Step({ label, where, status, isChosen, isLive, onClick }) {
-    const [icon, color] = MARKS[status] ?? [];
-    const dot = /* @__PURE__ */ React.createElement(Box6, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...status === "waiting" && { bgcolor: "primary.main", borderColor: "primary.main" } } });
-    const mark = status === "running" && isLive ? /* @__PURE__ */ React.createElement(CircularProgress2, { size: 14 }) : icon ? /* @__PURE__ */ React.createElement(Icon, { name: icon, sx: { color } }) : dot;
-    return /* @__PURE__ */ React.createElement(ButtonBase2, { "data-cy": "agv-step", "data-status": status, title: status, onClick, sx: { width: "100%", justifyContent: "start", alignItems: "start", gap: 0.75, p: 0.5, borderRadius: 1, textAlign: "left", bgcolor: isChosen ? "action.selected" : void 0 } }, /* @__PURE__ */ React.createElement(Box6, { sx: { width: 16, flex: "none", mt: "2px" } }, mark), /* @__PURE__ */ React.createElement("div", null, /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", color: ["denied", "skipped"].includes(status) ? "text.secondary" : void 0 }, label), where && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", lineHeight: 1.2 }, where)));
+    return /* @__PURE__ */ React.createElement(
+      ButtonBase2,
+      {
+        "data-cy": "agv-step",
+        "data-status": status,
+        title: status,
+        onClick,
+        sx: {
+          width: "100%",
+          justifyContent: "start",
+          alignItems: "start",
+          gap: 0.75,
+          p: 0.5,
+          borderRadius: 1,
+          textAlign: "left",
+          bgcolor: isChosen ? "action.selected" : void 0
+        }
+      },
+      /* @__PURE__ */ React.createElement(Box6, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React.createElement(Mark, { status, isLive })),
+      /* @__PURE__ */ React.createElement("div", null, /* @__PURE__ */ React.createElement(
+        Typography5,
+        {
+          variant: "body2",
+          color: ["denied", "skipped"].includes(status) ? "text.secondary" : void 0
+        },
+        label
+      ), where && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", lineHeight: 1.2 }, where))
+    );
   }
-  function SaveWorkflow({ talk, turn }) {
+  function Mark({ status, isLive }) {
+    if (status === "running" && isLive) return /* @__PURE__ */ React.createElement(CircularProgress2, { size: 14 });
+    if (status in MARKS) {
+      const [icon, color] = MARKS[status];
+      return /* @__PURE__ */ React.createElement(Icon, { name: icon, sx: { color } });
+    }
+    const fill = status === "waiting" ? { bgcolor: "primary.main", borderColor: "primary.main" } : {};
+    return /* @__PURE__ */ React.createElement(Box6, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
+  }
+  function SaveWorkflow({ conversation, turn }) {
     const [name, setName] = React.useState(null);
     const notify = state.useNotification();
     async function save() {
-      const saved = await talk.act("assistant.save_workflow", { turn, name });
+      const saved = await conversation.act("assistant.save_workflow", { turn, name });
       if (saved) notify({ msg: `Saved the workflow ${saved}.`, variant: "success" });
     }
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Link, { component: "button", variant: "caption", underline: "hover", onClick: () => setName(""), sx: { alignSelf: "start" } }, "Save as a workflow"), name !== null && /* @__PURE__ */ React.createElement(Confirm, { title: "Save as a workflow", action: "Save", onConfirm: save, onClose: () => setName(null) }, /* @__PURE__ */ React.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."), /* @__PURE__ */ React.createElement(TextField2, { autoFocus: true, fullWidth: true, size: "small", label: "Name", value: name, onChange: (event) => setName(event.target.value) })));
+    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+      Link,
+      {
+        component: "button",
+        variant: "caption",
+        underline: "hover",
+        onClick: () => setName(""),
+        sx: { alignSelf: "start" }
+      },
+      "Save as a workflow"
+    ), name !== null && /* @__PURE__ */ React.createElement(
+      Confirm,
+      {
+        title: "Save as a workflow",
+        action: "Save",
+        onConfirm: save,
+        onClose: () => setName(null)
+      },
+      /* @__PURE__ */ React.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."),
+      /* @__PURE__ */ React.createElement(
+        TextField2,
+        {
+          autoFocus: true,
+          fullWidth: true,
+          size: "small",
+          label: "Name",
+          value: name,
+          onChange: (event) => setName(event.target.value)
+        }
+      )
+    ));
   }
 
   // assistant/useConversation.js
-  var POLL = 600;
+  var POLL_MS = 600;
   function useConversation() {
-    const [dataset, action] = [useDatasetContext(), useAction(useViewContext())];
+    const dataset = useDatasetContext();
+    const action = useAction(useViewContext());
     const [id, setId] = useChoice(`conversation ${dataset.dataset_name}`, null);
     const [answer, setAnswer] = React.useState({});
     const [job, setJob] = React.useState(null);
     const isBusy = Boolean(job) || action.loading || answer.data?.state === "running";
     React.useEffect(() => {
-      let [timer, isCurrent] = [null, true];
+      let timer = null;
+      let isCurrent = true;
       async function poll() {
-        const next = await call("assistant.state", { id }, dataset).then((data) => ({ data }), ({ message }) => ({ problem: message }));
+        const next = await tryCall("assistant.state", { id }, dataset);
         if (!isCurrent) return;
         setAnswer((old) => ({ data: old.data, ...next, wasBusy: isBusy }));
         if (id === null && next.data?.id) setId(next.data.id);
-        if (isBusy) timer = setTimeout(poll, POLL);
+        if (isBusy) timer = setTimeout(poll, POLL_MS);
       }
       poll();
-      return () => (isCurrent = false, clearTimeout(timer));
+      return () => {
+        isCurrent = false;
+        clearTimeout(timer);
+      };
     }, [id, isBusy, dataset.dataset_name]);
     async function start(name, args) {
       const started = await action.act(name, { id, ...args });
       if (!started) return void 0;
       setId(started.id);
       setJob({ id: started.job });
-      watchJob(started.job, true, setJob).then(({ detail }) => {
+      watchJob(started.job, { isReported: true, onProgress: setJob }).then((ended) => {
         setJob(null);
-        if (detail.state === "done") runBuiltIn("reload_dataset");
-        else setAnswer((old) => ({ ...old, failure: detail.text }));
+        if (ended.state === "done") runBuiltIn("reload_dataset");
+        else setAnswer((old) => ({ ...old, failure: ended.text }));
       });
       return true;
     }
@@ -653,6 +1179,7 @@
 
   // assistant/AssistantPanel.jsx
   var { Box: Box7, Button: Button6, Chip: Chip2, InputBase, Link: Link2, Stack: Stack7, ToggleButton, Typography: Typography6 } = mui;
+  var UNFINISHED = ["planned", "running", "waiting"];
   var EXAMPLES = [
     "Clean up this dataset",
     "Denoise the images but also check if they can be improved further",
@@ -661,32 +1188,109 @@
     "What is in this dataset?"
   ];
   function AssistantPanel() {
-    const talk = useConversation();
+    const conversation = useConversation();
     const [chosen, setChosen] = React.useState(null);
-    const turns = talk.turns ?? [];
-    const tasks = turns.at(-1)?.tasks ?? [];
-    const current2 = tasks.findIndex(({ status }) => ["planned", "running", "waiting"].includes(status));
-    const latest = [turns.length - 1, current2 < 0 ? tasks.findLastIndex(({ result }) => result !== "Not run.") : current2];
-    React.useEffect(() => setChosen(null), [String(latest), talk.id]);
+    const turns = conversation.turns ?? [];
+    const latest = [turns.length - 1, latestStepIn(turns.at(-1)?.tasks ?? [])];
+    React.useEffect(() => setChosen(null), [String(latest), conversation.id]);
     const [turn, index] = chosen ?? latest;
     const task = turns[turn]?.tasks[index];
-    return /* @__PURE__ */ React.createElement(Panel, { name: "assistant", waits: talk.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), talk.planner && !talk.id && /* @__PURE__ */ React.createElement(Welcome, { talk }), talk.id && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Box7, { sx: { flex: 1, minHeight: 0, display: "grid", gridTemplateColumns: task ? "minmax(190px, 2fr) 3fr" : "1fr", gap: 1.5 } }, /* @__PURE__ */ React.createElement(Turns, { talk, chosen: [turn, index], onChoose: setChosen }), task && /* @__PURE__ */ React.createElement(StepDetails, { talk, task, turn, index })), /* @__PURE__ */ React.createElement(Composer, { talk, placeholder: "Follow up, or ask for something else" })));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "assistant", waits: conversation.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), conversation.planner && !conversation.id && /* @__PURE__ */ React.createElement(Welcome, { conversation }), conversation.id && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+      Box7,
+      {
+        sx: {
+          flex: 1,
+          minHeight: 0,
+          display: "grid",
+          gridTemplateColumns: task ? "minmax(190px, 2fr) 3fr" : "1fr",
+          gap: 1.5
+        }
+      },
+      /* @__PURE__ */ React.createElement(Turns, { conversation, chosen: [turn, index], onChoose: setChosen }),
+      task && /* @__PURE__ */ React.createElement(StepDetails, { conversation, task, turn, index })
+    ), /* @__PURE__ */ React.createElement(
+      Composer,
+      {
+        conversation,
+        placeholder: "Follow up, or ask for something else"
+      }
+    )));
   }
-  function Welcome({ talk }) {
+  function latestStepIn(tasks) {
+    const current2 = tasks.findIndex(({ status }) => UNFINISHED.includes(status));
+    return current2 >= 0 ? current2 : tasks.findLastIndex(({ result }) => result !== "Not run.");
+  }
+  function Welcome({ conversation }) {
     const [draft, setDraft] = React.useState({ text: "" });
-    return /* @__PURE__ */ React.createElement(Stack7, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React.createElement(Typography6, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React.createElement(Composer, { talk, draft, placeholder: "Say what you want, in your own words", rows: 2 }), /* @__PURE__ */ React.createElement(Row, { justifyContent: "center" }, EXAMPLES.map((text) => /* @__PURE__ */ React.createElement(Chip2, { key: text, label: text, variant: "outlined", size: "small", onClick: () => setDraft({ text }) }))), talk.conversations.length > 0 && /* @__PURE__ */ React.createElement(Stack7, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React.createElement(Muted, null, "Earlier"), talk.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React.createElement(Link2, { key: id, component: "button", variant: "body2", color: "inherit", underline: "hover", noWrap: true, onClick: () => talk.open(id), sx: { maxWidth: "100%" } }, title))));
+    return /* @__PURE__ */ React.createElement(Stack7, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React.createElement(Typography6, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React.createElement(
+      Composer,
+      {
+        conversation,
+        draft,
+        placeholder: "Say what you want, in your own words",
+        rows: 2
+      }
+    ), /* @__PURE__ */ React.createElement(Row, { justifyContent: "center" }, EXAMPLES.map((text) => /* @__PURE__ */ React.createElement(
+      Chip2,
+      {
+        key: text,
+        label: text,
+        variant: "outlined",
+        size: "small",
+        onClick: () => setDraft({ text })
+      }
+    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React.createElement(Stack7, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React.createElement(
+      Link2,
+      {
+        key: id,
+        component: "button",
+        variant: "body2",
+        color: "inherit",
+        underline: "hover",
+        noWrap: true,
+        onClick: () => conversation.open(id),
+        sx: { maxWidth: "100%" }
+      },
+      title
+    ))));
   }
-  function Composer({ talk, draft, placeholder, rows = 1 }) {
+  function Composer({ conversation, draft, placeholder, rows = 1 }) {
     const [text, setText] = React.useState("");
     const [options, setOptions] = useChoice("options", { deep: false, outside: false });
     const [showsTools, setShowsTools] = React.useState(false);
     React.useEffect(() => setText(draft?.text ?? ""), [draft]);
     async function submit(event) {
       event.preventDefault();
-      if (text.trim() && !talk.loading && await talk.say(text, options)) setText("");
+      if (!text.trim() || conversation.loading) return;
+      const isSent = await conversation.say(text, options);
+      if (isSent) setText("");
     }
-    const quiet = { color: "text.secondary", border: 0, minWidth: 0, px: 0.75, py: 0.25, gap: 0.5, fontSize: 12 };
-    const toggle = (name, icon, label, title) => /* @__PURE__ */ React.createElement(ToggleButton, { size: "small", color: "primary", value: name, title, selected: options[name], onChange: () => setOptions({ ...options, [name]: !options[name] }), sx: quiet }, /* @__PURE__ */ React.createElement(Icon, { name: icon }), label);
+    function submitOnEnter(event) {
+      if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+    }
+    const quiet = {
+      color: "text.secondary",
+      border: 0,
+      minWidth: 0,
+      px: 0.75,
+      py: 0.25,
+      gap: 0.5,
+      fontSize: 12
+    };
+    const toggle = (name, icon, label, title) => /* @__PURE__ */ React.createElement(
+      ToggleButton,
+      {
+        size: "small",
+        color: "primary",
+        value: name,
+        title,
+        selected: options[name],
+        onChange: () => setOptions({ ...options, [name]: !options[name] }),
+        sx: quiet
+      },
+      /* @__PURE__ */ React.createElement(Icon, { name: icon }),
+      label
+    );
     return /* @__PURE__ */ React.createElement(Box7, { sx: { flex: "none" } }, /* @__PURE__ */ React.createElement(Box7, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React.createElement(
       InputBase,
       {
@@ -697,10 +1301,37 @@
         placeholder,
         value: text,
         onChange: (event) => setText(event.target.value),
-        onKeyDown: (event) => event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && submit(event),
+        onKeyDown: submitOnEnter,
         sx: { px: 0.75 }
       }
-    ), /* @__PURE__ */ React.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React.createElement(Button6, { sx: quiet, onClick: () => runBuiltIn("open_panel", { name: "agv_upload", isActive: true }) }, /* @__PURE__ */ React.createElement(Icon, { name: "upload" }), "Upload"), /* @__PURE__ */ React.createElement(Button6, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React.createElement(Button6, { type: "submit", size: "small", variant: "contained", disabled: talk.loading || !text.trim(), sx: { ml: "auto" } }, "Send"))), /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between", sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", "data-cy": "agv-planner" }, talk.planner === "built-in" ? "Planned by the built-in planner" : `Planned by ${talk.planner}`), talk.id && /* @__PURE__ */ React.createElement(Link2, { component: "button", variant: "caption", underline: "hover", onClick: () => talk.open("") }, "New conversation")), showsTools && /* @__PURE__ */ React.createElement(ToolsDialog, { onClose: () => setShowsTools(false) }));
+    ), /* @__PURE__ */ React.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React.createElement(
+      Button6,
+      {
+        sx: quiet,
+        onClick: () => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })
+      },
+      /* @__PURE__ */ React.createElement(Icon, { name: "upload" }),
+      "Upload"
+    ), /* @__PURE__ */ React.createElement(Button6, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React.createElement(
+      Button6,
+      {
+        type: "submit",
+        size: "small",
+        variant: "contained",
+        disabled: conversation.loading || !text.trim(),
+        sx: { ml: "auto" }
+      },
+      "Send"
+    ))), /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between", sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", "data-cy": "agv-planner" }, conversation.planner === "built-in" ? "Planned by the built-in planner" : `Planned by ${conversation.planner}`), conversation.id && /* @__PURE__ */ React.createElement(
+      Link2,
+      {
+        component: "button",
+        variant: "caption",
+        underline: "hover",
+        onClick: () => conversation.open("")
+      },
+      "New conversation"
+    )), showsTools && /* @__PURE__ */ React.createElement(ToolsDialog, { onClose: () => setShowsTools(false) }));
   }
 
   // parts/useKeys.js
@@ -711,7 +1342,8 @@
       function press(event) {
         const action = latest.current[event.key.toLowerCase()];
         const isTyping = event.target.closest?.("input, textarea, [contenteditable], [role=listbox]");
-        if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+        const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+        if (!action || isTyping || hasModifier || event.repeat) return;
         event.stopPropagation();
         action();
       }
@@ -725,14 +1357,23 @@
   var WHOLE = { zoom: 1, x: 0, y: 0 };
   var MOST_ZOOM = 32;
   var FILL = { position: "absolute", inset: 0, width: "100%", height: "100%" };
-  var BADGE = { position: "absolute", top: 8, px: 1, borderRadius: 1, fontSize: 13, color: "#fff", bgcolor: "rgba(0,0,0,0.6)", pointerEvents: "none" };
+  var BADGE = {
+    position: "absolute",
+    top: 8,
+    px: 1,
+    borderRadius: 1,
+    fontSize: 13,
+    color: "#fff",
+    bgcolor: "rgba(0,0,0,0.6)",
+    pointerEvents: "none"
+  };
   var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
   function Wipe({ before, after }) {
     const frame = React.useRef();
     const [split, setSplit] = React.useState(50);
-    const [place2, setPlace] = React.useState(WHOLE);
+    const [place, setPlace] = React.useState(WHOLE);
     React.useEffect(() => setPlace(WHOLE), [before]);
-    function kept({ zoom, x, y }) {
+    function withinFrame({ zoom, x, y }) {
       const { width, height } = frame.current.getBoundingClientRect();
       return { zoom, x: clamp(x, width * (1 - zoom), 0), y: clamp(y, height * (1 - zoom), 0) };
     }
@@ -740,10 +1381,12 @@
       function zoomAt(event) {
         event.preventDefault();
         const { left, top } = frame.current.getBoundingClientRect();
-        const [x, y] = [event.clientX - left, event.clientY - top];
+        const x = event.clientX - left;
+        const y = event.clientY - top;
         setPlace((old) => {
           const zoom = clamp(old.zoom * Math.exp(-event.deltaY / 400), 1, MOST_ZOOM);
-          return kept({ zoom, x: x - (x - old.x) * zoom / old.zoom, y: y - (y - old.y) * zoom / old.zoom });
+          const factor = zoom / old.zoom;
+          return withinFrame({ zoom, x: x - (x - old.x) * factor, y: y - (y - old.y) * factor });
         });
       }
       frame.current.addEventListener("wheel", zoomAt, { passive: false });
@@ -752,7 +1395,7 @@
       const { left, width } = frame.current.getBoundingClientRect();
       setSplit(clamp(100 * (event.clientX - left) / width, 0, 100));
     }
-    const pan = ({ movementX, movementY }) => setPlace((old) => kept({ ...old, x: old.x + movementX, y: old.y + movementY }));
+    const pan = ({ movementX, movementY }) => setPlace((old) => withinFrame({ ...old, x: old.x + movementX, y: old.y + movementY }));
     function nudge(event) {
       const step = { ArrowLeft: -5, ArrowRight: 5 }[event.key];
       if (!step) return;
@@ -763,17 +1406,24 @@
       ...FILL,
       objectFit: "contain",
       transformOrigin: "0 0",
-      transform: `translate(${place2.x}px, ${place2.y}px) scale(${place2.zoom})`,
-      imageRendering: place2.zoom > 3 ? "pixelated" : "auto"
+      transform: `translate(${place.x}px, ${place.y}px) scale(${place.zoom})`,
+      imageRendering: place.zoom > 3 ? "pixelated" : "auto"
     };
     return /* @__PURE__ */ React.createElement(
       Box8,
       {
         ref: frame,
         "data-cy": "agv-wipe",
-        ...dragging(place2.zoom > 1 ? pan : wipe),
+        ...dragging(place.zoom > 1 ? pan : wipe),
         onDoubleClick: () => setPlace(WHOLE),
-        sx: { position: "relative", height: "100%", overflow: "hidden", userSelect: "none", touchAction: "none", cursor: place2.zoom > 1 ? "grab" : "ew-resize" }
+        sx: {
+          position: "relative",
+          height: "100%",
+          overflow: "hidden",
+          userSelect: "none",
+          touchAction: "none",
+          cursor: place.zoom > 1 ? "grab" : "ew-resize"
+        }
       },
       /* @__PURE__ */ React.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
       /* @__PURE__ */ React.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
@@ -787,13 +1437,38 @@
           ...dragging(wipe),
           onKeyDown: nudge,
           style: { left: `${split}%` },
-          sx: { position: "absolute", top: 0, bottom: 0, width: 28, ml: "-14px", cursor: "ew-resize", outline: 0, display: "grid", placeItems: "center", background: "linear-gradient(#ff6d04 0 0) center / 2px 100% no-repeat" }
+          sx: {
+            position: "absolute",
+            top: 0,
+            bottom: 0,
+            width: 28,
+            ml: "-14px",
+            cursor: "ew-resize",
+            outline: 0,
+            display: "grid",
+            placeItems: "center",
+            background: "linear-gradient(#ff6d04 0 0) center / 2px 100% no-repeat"
+          }
         },
-        /* @__PURE__ */ React.createElement(Box8, { sx: { width: 28, height: 28, borderRadius: "50%", bgcolor: "#ff6d04", color: "#fff", textAlign: "center", lineHeight: "26px" } }, "\u2194")
+        /* @__PURE__ */ React.createElement(
+          Box8,
+          {
+            sx: {
+              width: 28,
+              height: 28,
+              borderRadius: "50%",
+              bgcolor: "#ff6d04",
+              color: "#fff",
+              textAlign: "center",
+              lineHeight: "26px"
+            }
+          },
+          "\u2194"
+        )
       ),
       /* @__PURE__ */ React.createElement(Box8, { sx: { ...BADGE, left: 8 } }, "Original"),
       /* @__PURE__ */ React.createElement(Box8, { sx: { ...BADGE, right: 8 } }, "Restored"),
-      /* @__PURE__ */ React.createElement(Box8, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place2.zoom > 1 ? `${place2.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
+      /* @__PURE__ */ React.createElement(Box8, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
     );
   }
   function dragging(onMove) {
@@ -803,36 +1478,89 @@
         event.preventDefault();
         event.currentTarget.setPointerCapture(event.pointerId);
       },
-      onPointerMove: (event) => event.currentTarget.hasPointerCapture(event.pointerId) && onMove(event)
+      onPointerMove(event) {
+        if (event.currentTarget.hasPointerCapture(event.pointerId)) onMove(event);
+      }
     };
   }
 
   // panels/ComparePanel.jsx
   var { Box: Box9, Button: Button7, Stack: Stack8, Typography: Typography7 } = mui;
-  var COLOURS2 = { kept: "success.main", "rolled back": "warning.main", harmful: "error.main", crashed: "error.main" };
-  var WHY_NOT = { clean: "The agent found nothing to treat.", "left alone": "No tool made this image better." };
+  var COLOURS2 = {
+    kept: "success.main",
+    "rolled back": "warning.main",
+    harmful: "error.main",
+    crashed: "error.main"
+  };
+  var WHY_NOT = {
+    clean: "The agent found nothing to treat.",
+    "left alone": "No tool made this image better."
+  };
   function ComparePanel() {
     const { sample } = recoil.useRecoilValue(state.modalSample);
-    const [context, askAgain] = [useDatasetContext(), useAskAgain()];
+    const context = useDatasetContext();
+    const askAgain = useAskAgain();
     const id = { sample_id: sample._sample_id ?? sample._id };
     const answer = useAnswer("compare.comparison", id, context);
     const action = useAction(context);
     const { data } = answer;
     async function judge(verdict) {
       if (!data?.restored || answer.loading || action.loading) return;
-      await action.act("compare.judge", { ...id, verdict: data.review === verdict ? "undecided" : verdict });
+      await action.act("compare.judge", {
+        ...id,
+        verdict: data.review === verdict ? "undecided" : verdict
+      });
       askAgain();
     }
-    useKeys({ a: () => judge("accepted"), r: () => judge("rejected"), escape: () => runBuiltIn("close_sample") });
-    return /* @__PURE__ */ React.createElement(Panel, { name: "compare", waits: [answer, action], sx: { flexFlow: "row wrap" } }, data && !data.outcome && /* @__PURE__ */ React.createElement(Empty, { title: "This image is not restored yet", steps: { "Restore images": "restore" } }, "This panel compares the original with the result, and shows what the agent tried."), data?.outcome && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Box9, { sx: { flex: "100 1 380px", height: "100%", minHeight: 240, minWidth: 0, display: "grid" } }, data.restored ? /* @__PURE__ */ React.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])), /* @__PURE__ */ React.createElement(Stack8, { spacing: 2, sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" } }, data.restored && /* @__PURE__ */ React.createElement(Verdict, { review: data.review, judge }), data.restored && /* @__PURE__ */ React.createElement(Ratings, { ...data }), data.tree.length > 0 && /* @__PURE__ */ React.createElement(Section, { title: "What the agent tried" }, /* @__PURE__ */ React.createElement(Branch, { nodes: data.tree })), /* @__PURE__ */ React.createElement(Section, { title: "Its reasoning" }, data.story.map((line, index) => /* @__PURE__ */ React.createElement(Muted, { key: index }, line))))));
+    useKeys({
+      a: () => judge("accepted"),
+      r: () => judge("rejected"),
+      escape: () => runBuiltIn("close_sample")
+    });
+    return /* @__PURE__ */ React.createElement(Panel, { name: "compare", waits: [answer, action], sx: { flexFlow: "row wrap" } }, data && !data.outcome && /* @__PURE__ */ React.createElement(Empty, { title: "This image is not restored yet", steps: { "Restore images": "restore" } }, "This panel compares the original with the result, and shows what the agent tried."), data?.outcome && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+      Box9,
+      {
+        sx: {
+          flex: "100 1 380px",
+          height: "100%",
+          minHeight: 240,
+          minWidth: 0,
+          display: "grid"
+        }
+      },
+      data.restored ? /* @__PURE__ */ React.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
+    ), /* @__PURE__ */ React.createElement(
+      Stack8,
+      {
+        spacing: 2,
+        sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" }
+      },
+      data.restored && /* @__PURE__ */ React.createElement(Verdict, { review: data.review, judge }),
+      data.restored && /* @__PURE__ */ React.createElement(Ratings, { ...data }),
+      data.tree.length > 0 && /* @__PURE__ */ React.createElement(Section, { title: "What the agent tried" }, /* @__PURE__ */ React.createElement(Branch, { nodes: data.tree })),
+      /* @__PURE__ */ React.createElement(Section, { title: "Its reasoning" }, data.story.map((line, index) => /* @__PURE__ */ React.createElement(Muted, { key: index }, line)))
+    )));
   }
   function Verdict({ review, judge }) {
-    const button = (verdict, text, color) => /* @__PURE__ */ React.createElement(Button7, { color, variant: review === verdict ? "contained" : "outlined", "aria-pressed": review === verdict, onClick: () => judge(verdict), sx: { flex: 1 } }, text);
+    const button = (verdict, text, color) => /* @__PURE__ */ React.createElement(
+      Button7,
+      {
+        color,
+        variant: review === verdict ? "contained" : "outlined",
+        "aria-pressed": review === verdict,
+        onClick: () => judge(verdict),
+        sx: { flex: 1 }
+      },
+      text
+    );
     return /* @__PURE__ */ React.createElement(Stack8, { spacing: 0.75 }, /* @__PURE__ */ React.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
   }
   function Ratings({ score, severities }) {
-    const rows = Object.entries(severities).map(([kind, pair]) => ({ cells: [words(kind), ...pair] }));
-    return /* @__PURE__ */ React.createElement(Table, { head: ["", "Before", "After"], rows: [{ cells: ["score", ...score.map((each) => each?.toFixed(0))] }, ...rows] });
+    const rows = Object.entries(severities).map(([kind, pair]) => ({
+      cells: [words(kind), ...pair]
+    }));
+    const scoreRow = { cells: ["score", ...score.map((value) => value?.toFixed(0))] };
+    return /* @__PURE__ */ React.createElement(Table, { head: ["", "Before", "After"], rows: [scoreRow, ...rows] });
   }
   function Branch({ nodes, depth = 0 }) {
     const indent = depth ? { ml: 0.5, pl: 1.25, borderLeft: 1, borderColor: "text.disabled" } : { m: 0, p: 0 };
@@ -842,33 +1570,107 @@
   // panels/ClassNames.jsx
   var { Box: Box10, Button: Button8, IconButton: IconButton2, Link: Link3, Stack: Stack9, TextField: TextField3 } = mui;
   var PAGE = 30;
+  var EMPTY_DRAFT = { edits: [], first: [] };
   function ClassNames({ tabs, field, onField }) {
     const answer = useViewAnswer("labels.class_names", { field });
+    const { classes = [], fields, field: shownField } = answer.data ?? {};
     const context = useViewContext();
-    const [proposing, applying] = [useAction(context), useJob(context)];
-    const { classes = [], fields, field: shown } = answer.data ?? {};
-    const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shown}`, { edits: [], first: [] });
-    const [count, setCount] = React.useState(PAGE);
-    const editOf = (name) => draft.edits.find((edit) => edit.old === name);
-    const changes = draft.edits.filter((edit) => edit.new?.trim() !== "" && edit.new !== edit.old && classes.some(({ name }) => name === edit.old));
+    const proposing = useAction(context);
+    const applying = useJob(context);
+    const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shownField}`, EMPTY_DRAFT);
+    const [shownCount, setShownCount] = React.useState(PAGE);
+    const changes = changesIn(draft, classes);
     const flawed = classes.filter(({ flaw }) => flaw);
-    const withEdits = (edits2) => [...draft.edits.filter(({ old }) => !edits2.some((edit) => edit.old === old)), ...edits2];
+    const isBusy = proposing.loading || applying.loading;
+    const addEdits = (edits2) => setDraft(withEdits(draft, edits2));
     async function propose() {
-      const edits2 = await proposing.act("labels.propose", { field: shown });
-      if (edits2) setDraft({ edits: withEdits(edits2), first: edits2.flatMap((edit) => [edit.old, edit.new]), proposed: edits2.length });
+      const edits2 = await proposing.act("labels.propose", { field: shownField });
+      if (!edits2) return;
+      const first = edits2.flatMap((edit) => [edit.old, edit.new]);
+      setDraft({ ...withEdits(draft, edits2), first, proposed: edits2.length });
     }
     async function apply() {
       const mapping = changes.map((edit) => [edit.old, edit.new?.trim() ?? null]);
-      if (await applying.act("labels.apply", { field: shown, mapping })) setDraft({ edits: [], first: [] });
+      const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
+      if (isApplied) setDraft(EMPTY_DRAFT);
     }
-    const rank = ({ name }) => draft.first.includes(name) ? draft.first.indexOf(name) : draft.first.length;
-    const busy = proposing.loading || applying.loading;
-    return /* @__PURE__ */ React.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React.createElement(Menu, { label: "Labels", value: shown, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React.createElement(Button8, { size: "small", variant: "outlined", disabled: busy, onClick: propose }, "Propose a mapping"), classes.length > 0 && /* @__PURE__ */ React.createElement(Button8, { size: "small", variant: "contained", disabled: busy || !changes.length, onClick: apply }, "Apply ", changes.length ? counted(changes.length, "change") : "")), answer.data && !classes.length && /* @__PURE__ */ React.createElement(Empty, { title: "No labels in this view", steps: { "Label objects": "auto_label", "Add data": "ingest" } }, "This tab shows each class with examples, and proposes which names are one class."), draft.proposed === 0 && /* @__PURE__ */ React.createElement(Muted, null, "No two names seem to be one class."), flawed.length > 0 && /* @__PURE__ */ React.createElement(Muted, null, counted(flawed.length, "name"), " cannot be a class.", " ", /* @__PURE__ */ React.createElement(Link3, { component: "button", sx: { font: "inherit", verticalAlign: "baseline" }, onClick: () => setDraft({ ...draft, edits: withEdits(flawed.map(({ name }) => ({ old: name, new: null }))) }) }, "Mark them for removal")), classes.toSorted((a, b) => rank(a) - rank(b)).slice(0, count).map((each) => /* @__PURE__ */ React.createElement(ClassRow, { key: each.name, ...each, edit: editOf(each.name), onEdit: (to) => setDraft({ ...draft, edits: withEdits([{ old: each.name, new: to }]) }) })), classes.length > count && /* @__PURE__ */ React.createElement(Button8, { onClick: () => setCount(count + PAGE) }, "Show more of the ", classes.length, " classes"));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Button8, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React.createElement(
+      Button8,
+      {
+        size: "small",
+        variant: "contained",
+        disabled: isBusy || !changes.length,
+        onClick: apply
+      },
+      "Apply ",
+      changes.length ? counted(changes.length, "change") : ""
+    ))), answer.data && !classes.length && /* @__PURE__ */ React.createElement(
+      Empty,
+      {
+        title: "No labels in this view",
+        steps: { "Label objects": "auto_label", "Add data": "ingest" }
+      },
+      "This tab shows each class with examples, and proposes which names are one class."
+    ), draft.proposed === 0 && /* @__PURE__ */ React.createElement(Muted, null, "No two names seem to be one class."), flawed.length > 0 && /* @__PURE__ */ React.createElement(FlawedNames, { flawed, onEdits: addEdits }), withFirst(draft.first, classes).slice(0, shownCount).map((row) => /* @__PURE__ */ React.createElement(
+      ClassRow,
+      {
+        key: row.name,
+        ...row,
+        edit: draft.edits.find((edit) => edit.old === row.name),
+        onEdit: (name) => addEdits([{ old: row.name, new: name }])
+      }
+    )), classes.length > shownCount && /* @__PURE__ */ React.createElement(Button8, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
+  }
+  function withEdits(draft, edits2) {
+    const edited = new Set(edits2.map((edit) => edit.old));
+    const untouched = draft.edits.filter((edit) => !edited.has(edit.old));
+    return { ...draft, edits: [...untouched, ...edits2] };
+  }
+  function changesIn(draft, classes) {
+    const names = new Set(classes.map(({ name }) => name));
+    const isBlank = (edit) => edit.new?.trim() === "";
+    return draft.edits.filter(
+      (edit) => names.has(edit.old) && edit.new !== edit.old && !isBlank(edit)
+    );
+  }
+  function withFirst(first, classes) {
+    const rank = ({ name }) => first.includes(name) ? first.indexOf(name) : first.length;
+    return classes.toSorted((a, b) => rank(a) - rank(b));
+  }
+  function FlawedNames({ flawed, onEdits }) {
+    const removals = flawed.map(({ name }) => ({ old: name, new: null }));
+    return /* @__PURE__ */ React.createElement(Muted, null, counted(flawed.length, "name"), " cannot be a class.", " ", /* @__PURE__ */ React.createElement(
+      Link3,
+      {
+        component: "button",
+        sx: { font: "inherit", verticalAlign: "baseline" },
+        onClick: () => onEdits(removals)
+      },
+      "Mark them for removal"
+    ));
   }
   function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
     const { toggle } = usePicks();
     const isRemoved = edit?.new === null;
-    return /* @__PURE__ */ React.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React.createElement(Link3, { component: "button", color: "inherit", underline: "hover", title: name, noWrap: true, onClick: () => toggle(pick), sx: { font: "inherit", fontWeight: 600, maxWidth: "100%", textDecoration: isRemoved ? "line-through" : void 0 } }, name), /* @__PURE__ */ React.createElement(Muted, { color: edit?.reason ? "primary.main" : flaw ? "warning.main" : void 0, lineHeight: 1.2 }, [counted(count, "label"), edit?.reason ?? flaw].filter(Boolean).join("; "))), /* @__PURE__ */ React.createElement(
+    const flawColour = flaw ? "warning.main" : void 0;
+    return /* @__PURE__ */ React.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
+      Link3,
+      {
+        component: "button",
+        color: "inherit",
+        underline: "hover",
+        title: name,
+        noWrap: true,
+        onClick: () => toggle(pick),
+        sx: {
+          font: "inherit",
+          fontWeight: 600,
+          maxWidth: "100%",
+          textDecoration: isRemoved ? "line-through" : void 0
+        }
+      },
+      name
+    ), /* @__PURE__ */ React.createElement(Muted, { color: edit?.reason ? "primary.main" : flawColour, lineHeight: 1.2 }, [counted(count, "label"), edit?.reason ?? flaw].filter(Boolean).join("; "))), /* @__PURE__ */ React.createElement(
       TextField3,
       {
         size: "small",
@@ -879,7 +1681,16 @@
         inputProps: { "aria-label": `New name for ${name}`, sx: { py: 0.6, px: 1 } },
         sx: { flex: "0 1 26%", minWidth: 90 }
       }
-    ), /* @__PURE__ */ React.createElement(IconButton2, { size: "small", title: isRemoved ? "Keep this class" : "Remove this class", onClick: () => onEdit(isRemoved ? "" : null), sx: { color: isRemoved ? "error.main" : "text.secondary" } }, /* @__PURE__ */ React.createElement(Icon, { name: "cross" })));
+    ), /* @__PURE__ */ React.createElement(
+      IconButton2,
+      {
+        size: "small",
+        title: isRemoved ? "Keep this class" : "Remove this class",
+        onClick: () => onEdit(isRemoved ? "" : null),
+        sx: { color: isRemoved ? "error.main" : "text.secondary" }
+      },
+      /* @__PURE__ */ React.createElement(Icon, { name: "cross" })
+    ));
   }
 
   // panels/ReviewQueue.jsx
@@ -887,30 +1698,110 @@
   var STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
   function ReviewQueue({ tabs, source: chosen, onSource }) {
     const answer = useViewAnswer("review.queue", { source: chosen });
-    const [context, askAgain] = [useViewContext(), useAskAgain()];
-    const [judging, accepting] = [useAction(context), useJob(context)];
+    const context = useViewContext();
+    const askAgain = useAskAgain();
+    const judging = useAction(context);
+    const accepting = useJob(context);
     const { sources = [], source, target, items = [], waiting = 0, accepted = 0 } = answer.data ?? {};
     const [judged, setJudged] = React.useState([]);
     const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
     const isCovered = recoil.useRecoilValue(state.isModalActive);
     async function judge(item, verdict) {
       if (!item) return;
-      const others = (old) => old.filter(({ id }) => id !== item.id);
-      setJudged((old) => verdict ? [...old, { ...item, source }] : others(old));
-      const label = { source: item.source ?? source, sample_id: item.sample, label_id: item.id };
-      if (await judging.act("review.judge", { ...label, verdict }) === void 0) setJudged(others);
+      const withoutItem = (old) => old.filter(({ id }) => id !== item.id);
+      setJudged((old) => verdict ? [...old, { ...item, source }] : withoutItem(old));
+      const label = { source: item.source ?? source, sample_id: item.sample_id, label_id: item.id };
+      const saved = await judging.act("review.judge", { ...label, verdict });
+      if (saved === void 0) setJudged(withoutItem);
       askAgain();
     }
     const undo = () => judge(judged.at(-1), null);
-    useKeys(isCovered ? {} : { a: () => judge(open[0], "accepted"), r: () => judge(open[0], "rejected"), u: undo });
+    useKeys(
+      isCovered ? {} : { a: () => judge(open[0], "accepted"), r: () => judge(open[0], "rejected"), u: undo }
+    );
     async function apply() {
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
-    return /* @__PURE__ */ React.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React.createElement(Button9, { size: "small", variant: "contained", disabled: !accepted || accepting.loading, title: `Changes ${target}, as a new version`, onClick: apply }, "Apply ", number(accepted), " accepted"), /* @__PURE__ */ React.createElement(Button9, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React.createElement(Doubt, { key: item.id, item, isFirst: !index, judge: (verdict) => judge(item, verdict) }))));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React.createElement(
+      Button9,
+      {
+        size: "small",
+        variant: "contained",
+        disabled: !accepted || accepting.loading,
+        title: `Changes ${target}, as a new version`,
+        onClick: apply
+      },
+      "Apply ",
+      number(accepted),
+      " accepted"
+    ), /* @__PURE__ */ React.createElement(Button9, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React.createElement(
+      Doubt,
+      {
+        key: item.id,
+        item,
+        isFirst: !index,
+        judge: (verdict) => judge(item, verdict)
+      }
+    ))));
   }
-  function Doubt({ item: { sample, picture, box, was, label, confidence, reason, fix }, isFirst, judge }) {
-    const change = { relabel: `${was.label} \u2192 ${label}`, remove: `Remove this ${label}`, move: `Move this ${label}` }[fix] ?? `Add ${label}`;
-    return /* @__PURE__ */ React.createElement(Stack10, { "data-cy": "agv-doubt", spacing: 0.5, useFlexGap: true, sx: { ...CARD, p: 1, ...isFirst && { borderColor: "primary.main" } } }, /* @__PURE__ */ React.createElement(Crop, { id: sample, picture, box, earlier: fix === "move" ? was.box : null, ratio: 3 / 2, least: 72 }), /* @__PURE__ */ React.createElement(Stack10, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React.createElement(Typography8, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React.createElement(Muted, null, Math.round(100 * confidence), "%")), reason && /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.25 }, reason, "."), /* @__PURE__ */ React.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React.createElement(Button9, { size: "small", color: "success", variant: "outlined", sx: { flex: 1 }, onClick: () => judge("accepted") }, "Accept"), /* @__PURE__ */ React.createElement(Button9, { size: "small", color: "error", variant: "outlined", sx: { flex: 1 }, onClick: () => judge("rejected") }, "Reject")));
+  function changeInWords({ fix, label, old_label: oldLabel }) {
+    switch (fix) {
+      case "relabel":
+        return `${oldLabel} \u2192 ${label}`;
+      case "remove":
+        return `Remove this ${label}`;
+      case "move":
+        return `Move this ${label}`;
+      default:
+        return `Add ${label}`;
+    }
+  }
+  function Doubt({ item, isFirst, judge }) {
+    const { picture, box, confidence, reason, fix } = item;
+    const change = changeInWords(item);
+    return /* @__PURE__ */ React.createElement(
+      Stack10,
+      {
+        "data-cy": "agv-doubt",
+        spacing: 0.5,
+        useFlexGap: true,
+        sx: { ...CARD, p: 1, ...isFirst && { borderColor: "primary.main" } }
+      },
+      /* @__PURE__ */ React.createElement(
+        Crop,
+        {
+          id: item.sample_id,
+          picture,
+          box,
+          earlier: fix === "move" ? item.old_box : null,
+          ratio: 3 / 2,
+          least: 72
+        }
+      ),
+      /* @__PURE__ */ React.createElement(Stack10, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React.createElement(Typography8, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React.createElement(Muted, null, Math.round(100 * confidence), "%")),
+      reason && /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
+      /* @__PURE__ */ React.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React.createElement(
+        Button9,
+        {
+          size: "small",
+          color: "success",
+          variant: "outlined",
+          sx: { flex: 1 },
+          onClick: () => judge("accepted")
+        },
+        "Accept"
+      ), /* @__PURE__ */ React.createElement(
+        Button9,
+        {
+          size: "small",
+          color: "error",
+          variant: "outlined",
+          sx: { flex: 1 },
+          onClick: () => judge("rejected")
+        },
+        "Reject"
+      ))
+    );
   }
 
   // panels/LabelsPanel.jsx
@@ -926,13 +1817,23 @@
       if (requested) setChoices(requested);
       requested = null;
     });
-    const tabs = /* @__PURE__ */ React.createElement(mui.Tabs, { value: choices.tab, onChange: (_, tab) => choose("tab")(tab), sx: { flex: "none", mt: -1.5, minHeight: 40 } }, /* @__PURE__ */ React.createElement(mui.Tab, { value: "names", label: "Class names", sx: { minHeight: 40 } }), /* @__PURE__ */ React.createElement(mui.Tab, { value: "review", label: "Doubtful labels", sx: { minHeight: 40 } }));
+    const tabs = /* @__PURE__ */ React.createElement(
+      mui.Tabs,
+      {
+        value: choices.tab,
+        onChange: (_, tab) => choose("tab")(tab),
+        sx: { flex: "none", mt: -1.5, minHeight: 40 }
+      },
+      /* @__PURE__ */ React.createElement(mui.Tab, { value: "names", label: "Class names", sx: { minHeight: 40 } }),
+      /* @__PURE__ */ React.createElement(mui.Tab, { value: "review", label: "Doubtful labels", sx: { minHeight: 40 } })
+    );
     return choices.tab === "names" ? /* @__PURE__ */ React.createElement(ClassNames, { tabs, field: choices.field, onField: choose("field") }) : /* @__PURE__ */ React.createElement(ReviewQueue, { tabs, source: choices.source, onSource: choose("source") });
   }
 
   // panels/OverviewPanel.jsx
   var { Box: Box11, Button: Button10, Link: Link4, Stack: Stack11, Typography: Typography9 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
+  var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
     const [field, setField] = useChoice("field", null);
     const answer = useViewAnswer("overview.figures", { field });
@@ -943,52 +1844,196 @@
     const prompt = usePrompt();
     const chooser = fields.length > 1 && /* @__PURE__ */ React.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React.createElement(Stack11, { divider: /* @__PURE__ */ React.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React.createElement(Concern, { key: concern.text, ...concern })))), hasClasses ? /* @__PURE__ */ React.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React.createElement(Section, { title: "Classes", controls: chooser, note: "Class counts and a heat map of the boxes appear once there are labels." }, /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))), /* @__PURE__ */ React.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React.createElement(Stack11, { divider: /* @__PURE__ */ React.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React.createElement(Concern, { key: concern.text, ...concern })))), hasClasses ? /* @__PURE__ */ React.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "Classes",
+        controls: chooser,
+        note: "Class counts and a heat map of the boxes appear once there are labels."
+      },
+      /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+    ), /* @__PURE__ */ React.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
-    const [prompt, { toggle }] = [usePrompt(), usePicks()];
-    const tab = { names: "names", doubtful: "review" }[kind];
+    const prompt = usePrompt();
+    const { toggle } = usePicks();
     const label = text.replace(/^\S+ /, "");
-    return /* @__PURE__ */ React.createElement(Stack11, { "data-cy": "agv-concern", direction: "row", spacing: 1, alignItems: "center", sx: { pl: 1.25, pr: 0.5, py: 0.25 } }, /* @__PURE__ */ React.createElement(Box11, { sx: { width: 8, height: 8, flex: "none", borderRadius: "50%", bgcolor: COLOURS3[kind] ?? "warning.main" } }), /* @__PURE__ */ React.createElement(Typography9, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React.createElement(Link4, { component: "button", color: "inherit", underline: "hover", sx: { font: "inherit", textAlign: "left" }, onClick: () => toggle({ label, match: { $expr: condition } }) }, text) : text), /* @__PURE__ */ React.createElement(Button10, { size: "small", sx: { flex: "none" }, onClick: () => tab ? openLabels({ tab, ...params }) : prompt(action, params) }, remedy));
+    function mend() {
+      if (kind in LABELS_TABS) openLabels({ tab: LABELS_TABS[kind], ...params });
+      else prompt(action, params);
+    }
+    return /* @__PURE__ */ React.createElement(
+      Stack11,
+      {
+        "data-cy": "agv-concern",
+        direction: "row",
+        spacing: 1,
+        alignItems: "center",
+        sx: { pl: 1.25, pr: 0.5, py: 0.25 }
+      },
+      /* @__PURE__ */ React.createElement(
+        Box11,
+        {
+          sx: {
+            width: 8,
+            height: 8,
+            flex: "none",
+            borderRadius: "50%",
+            bgcolor: COLOURS3[kind] ?? "warning.main"
+          }
+        }
+      ),
+      /* @__PURE__ */ React.createElement(Typography9, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React.createElement(
+        Link4,
+        {
+          component: "button",
+          color: "inherit",
+          underline: "hover",
+          sx: { font: "inherit", textAlign: "left" },
+          onClick: () => toggle({ label, match: { $expr: condition } })
+        },
+        text
+      ) : text),
+      /* @__PURE__ */ React.createElement(Button10, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+    );
   }
 
   // panels/ProjectsPanel.jsx
-  var { Alert: Alert3, Autocomplete, Box: Box12, Button: Button11, ButtonBase: ButtonBase3, Checkbox, Chip: Chip3, FormControlLabel, Stack: Stack12, TextField: TextField4, Typography: Typography10 } = mui;
+  var {
+    Alert: Alert3,
+    Autocomplete,
+    Box: Box12,
+    Button: Button11,
+    ButtonBase: ButtonBase3,
+    Checkbox,
+    Chip: Chip3,
+    FormControlLabel,
+    Stack: Stack12,
+    TextField: TextField4,
+    Typography: Typography10
+  } = mui;
   var openDataset = (dataset) => runBuiltIn("open_dataset", { dataset });
   function ProjectsPanel() {
     const answer = useAnswer("projects.cards", {}, {});
     const [dialog, setDialog] = React.useState(null);
     const show = (Dialog3, project) => setDialog({ Dialog: Dialog3, project });
-    const creator = /* @__PURE__ */ React.createElement(Button11, { size: "small", variant: "contained", onClick: () => show(Edit, { name: "", description: "", tags: [] }) }, "New Project");
-    return /* @__PURE__ */ React.createElement(Panel, { name: "projects", waits: [answer] }, /* @__PURE__ */ React.createElement(Section, { title: "Projects", note: "Each has its own datasets, models, ontology, workflows and experience.", controls: creator }, /* @__PURE__ */ React.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React.createElement(Card, { key: project.name, project, show })))), dialog && /* @__PURE__ */ React.createElement(dialog.Dialog, { project: dialog.project, ...answer.data, onClose: () => setDialog(null) }));
+    const creator = /* @__PURE__ */ React.createElement(
+      Button11,
+      {
+        size: "small",
+        variant: "contained",
+        onClick: () => show(Edit, { name: "", description: "", tags: [] })
+      },
+      "New Project"
+    );
+    return /* @__PURE__ */ React.createElement(Panel, { name: "projects", waits: [answer] }, /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "Projects",
+        note: "Each has its own datasets, models, ontology, workflows and experience.",
+        controls: creator
+      },
+      /* @__PURE__ */ React.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React.createElement(Card, { key: project.name, project, show })))
+    ), dialog && /* @__PURE__ */ React.createElement(dialog.Dialog, { project: dialog.project, ...answer.data, onClose: () => setDialog(null) }));
   }
   function Card({ project, show }) {
-    const { name, description, tags, datasets, images, models, edited_at: edited, thumbnail } = project;
+    const {
+      name,
+      description,
+      tags,
+      datasets,
+      images,
+      models,
+      edited_at: edited,
+      thumbnail
+    } = project;
     const open = () => datasets.length ? openDataset(datasets[0]) : show(Join, project);
     const cover = { ...FRAME, aspectRatio: "16 / 9", borderRadius: "4px 4px 0 0" };
-    return /* @__PURE__ */ React.createElement(Stack12, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React.createElement(Box12, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React.createElement(Box12, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React.createElement(Stack12, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React.createElement(Typography10, { fontWeight: 600 }, name), description && /* @__PURE__ */ React.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React.createElement(Row, { spacing: 0.5 }, datasets.map((each) => /* @__PURE__ */ React.createElement(Chip3, { key: each, size: "small", label: each, onClick: () => openDataset(each) }))), /* @__PURE__ */ React.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React.createElement(Button11, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React.createElement(Button11, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React.createElement(Button11, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
+    return /* @__PURE__ */ React.createElement(Stack12, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React.createElement(Box12, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React.createElement(Box12, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React.createElement(Stack12, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React.createElement(Typography10, { fontWeight: 600 }, name), description && /* @__PURE__ */ React.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React.createElement(Button11, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React.createElement(Button11, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React.createElement(Button11, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
   }
   function Form({ call: call2, args, children, ...props }) {
-    const [{ act, problem }, askAgain] = [useAction({}), useAskAgain()];
-    const confirm = async () => await act(`projects.${call2}`, args).finally(askAgain) !== void 0;
+    const { act, problem } = useAction({});
+    const askAgain = useAskAgain();
+    async function confirm() {
+      const answer = await act(`projects.${call2}`, args);
+      askAgain();
+      return answer !== void 0;
+    }
     return /* @__PURE__ */ React.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React.createElement(Stack12, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React.createElement(Alert3, { severity: "error" }, problem), children));
   }
   function Edit({ project, onClose }) {
     const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
     const tags = values.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
-    const args = { was: project.name, name: values.name, description: values.description, tags };
-    return /* @__PURE__ */ React.createElement(Form, { title: project.name ? "Edit the project" : "New Project", action: "Save", call: "save", args, onClose }, field("name", "Name", { autoFocus: true }), field("description", "Description", { multiline: true, minRows: 2 }), field("tags", "Tags", { helperText: "Parted by commas" }));
+    const args = { old_name: project.name, name: values.name, description: values.description, tags };
+    return /* @__PURE__ */ React.createElement(
+      Form,
+      {
+        title: project.name ? "Edit the project" : "New Project",
+        action: "Save",
+        call: "save",
+        args,
+        onClose
+      },
+      field("name", "Name", { autoFocus: true }),
+      field("description", "Description", { multiline: true, minRows: 2 }),
+      field("tags", "Tags", { helperText: "Parted by commas" })
+    );
   }
   function Join({ project, projects, onClose }) {
     const [dataset, setDataset] = React.useState("");
     const others = projects.filter(({ name }) => name !== project.name).flatMap(({ datasets }) => datasets);
-    const input = (props) => /* @__PURE__ */ React.createElement(TextField4, { ...props, autoFocus: true, size: "small", label: "Dataset", helperText: "One that exists moves here, with its versions. A new name makes an empty one." });
-    return /* @__PURE__ */ React.createElement(Form, { title: `Add a dataset to ${project.name}`, action: "Add", call: "join", args: { project: project.name, dataset }, onClose }, /* @__PURE__ */ React.createElement(Autocomplete, { freeSolo: true, options: others, inputValue: dataset, onInputChange: (_, text) => setDataset(text), renderInput: input }));
+    const input = (props) => /* @__PURE__ */ React.createElement(
+      TextField4,
+      {
+        ...props,
+        autoFocus: true,
+        size: "small",
+        label: "Dataset",
+        helperText: "One that exists moves here, with its versions. A new name makes an empty one."
+      }
+    );
+    return /* @__PURE__ */ React.createElement(
+      Form,
+      {
+        title: `Add a dataset to ${project.name}`,
+        action: "Add",
+        call: "join",
+        args: { project: project.name, dataset },
+        onClose
+      },
+      /* @__PURE__ */ React.createElement(
+        Autocomplete,
+        {
+          freeSolo: true,
+          options: others,
+          inputValue: dataset,
+          onInputChange: (_, text) => setDataset(text),
+          renderInput: input
+        }
+      )
+    );
   }
-  function Delete({ project: { name, datasets }, isAdministrator, onClose }) {
+  function Delete({ project: { name, datasets }, is_administrator: isAdministrator, onClose }) {
     const [withDatasets, setWithDatasets] = React.useState(false);
     const box = /* @__PURE__ */ React.createElement(Checkbox, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
-    return /* @__PURE__ */ React.createElement(Form, { title: `Delete ${name}?`, action: "Delete", call: "delete", args: { name, with_datasets: withDatasets }, onClose }, /* @__PURE__ */ React.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."), isAdministrator && datasets.length > 0 && /* @__PURE__ */ React.createElement(FormControlLabel, { control: box, label: `Delete its ${counted(datasets.length, "dataset")} too, for good` }));
+    return /* @__PURE__ */ React.createElement(
+      Form,
+      {
+        title: `Delete ${name}?`,
+        action: "Delete",
+        call: "delete",
+        args: { name, with_datasets: withDatasets },
+        onClose
+      },
+      /* @__PURE__ */ React.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."),
+      isAdministrator && datasets.length > 0 && /* @__PURE__ */ React.createElement(
+        FormControlLabel,
+        {
+          control: box,
+          label: `Delete its ${counted(datasets.length, "dataset")} too, for good`
+        }
+      )
+    );
   }
 
   // panels/QualityPanel.jsx
@@ -996,14 +2041,41 @@
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
-    const choose = (name) => (value) => value && setChoices({ ...choices, [name]: value });
+    const choose = (name) => (value) => {
+      if (value) setChoices({ ...choices, [name]: value });
+    };
     const degradations = useViewAnswer("quality.degradations");
     const scores = useViewAnswer("quality.metric", choices);
     const breakdown = useViewAnswer("quality.breakdown", { by: choices.by });
-    const [rated, scored] = [degradations.data, scores.data];
-    const grouper = rated && /* @__PURE__ */ React.createElement(Menu, { label: "By", value: scored?.by ?? choices.by ?? rated.groupings[0], options: rated.groupings, onChange: choose("by"), width: 100 });
+    const rated = degradations.data;
+    const scored = scores.data;
+    const grouper = rated && /* @__PURE__ */ React.createElement(
+      Menu,
+      {
+        label: "By",
+        value: scored?.by ?? choices.by ?? rated.groupings[0],
+        options: rated.groupings,
+        onChange: choose("by"),
+        width: 100
+      }
+    );
     const isEmpty = rated && !rated.chart && !scores.loading && !scored?.scale;
-    return /* @__PURE__ */ React.createElement(Panel, { name: "quality", waits: [degradations, scores, breakdown] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), isEmpty && /* @__PURE__ */ React.createElement(Empty, { title: "No image in this view is rated yet", steps: { "Tag degradations": "tag_degradations", "Score quality": "score_quality" } }, "This panel shows how many images are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them."), rated && !isEmpty && /* @__PURE__ */ React.createElement(React.Fragment, null, rated.chart ? /* @__PURE__ */ React.createElement(Chart, { chart: { ...rated.chart, note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.` } }) : /* @__PURE__ */ React.createElement(Missing, { title: "Degradations", step: "tag_degradations" }, "Tag degradations"), scored && /* @__PURE__ */ React.createElement(Scores, { ...scored, plot: choices.plot, choose, grouper }), scored === null && /* @__PURE__ */ React.createElement(Missing, { title: "Scores", step: "score_quality" }, "Score quality"), rated.chart && breakdown.data && /* @__PURE__ */ React.createElement(Chart, { chart: breakdown.data, controls: grouper })));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "quality", waits: [degradations, scores, breakdown] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), isEmpty && /* @__PURE__ */ React.createElement(
+      Empty,
+      {
+        title: "No image in this view is rated yet",
+        steps: { "Tag degradations": "tag_degradations", "Score quality": "score_quality" }
+      },
+      "This panel shows how many images are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them."
+    ), rated && !isEmpty && /* @__PURE__ */ React.createElement(React.Fragment, null, rated.chart ? /* @__PURE__ */ React.createElement(
+      Chart,
+      {
+        chart: {
+          ...rated.chart,
+          note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.`
+        }
+      }
+    ) : /* @__PURE__ */ React.createElement(Missing, { title: "Degradations", step: "tag_degradations" }, "Tag degradations"), scored && /* @__PURE__ */ React.createElement(Scores, { ...scored, plot: choices.plot, choose, grouper }), scored === null && /* @__PURE__ */ React.createElement(Missing, { title: "Scores", step: "score_quality" }, "Score quality"), rated.chart && breakdown.data && /* @__PURE__ */ React.createElement(Chart, { chart: breakdown.data, controls: grouper })));
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
@@ -1013,45 +2085,86 @@
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
     const scoreButton = /* @__PURE__ */ React.createElement(Button12, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React.createElement(ToggleButtonGroup, { exclusive: true, size: "small", value: plot, onChange: (_, value) => choose("plot")(value) }, PLOTS.map((name) => /* @__PURE__ */ React.createElement(ToggleButton2, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))), plot === "scatter" && /* @__PURE__ */ React.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React.createElement(Muted, null, chart ? chart.note : "No image in this view has this metric."), chart && /* @__PURE__ */ React.createElement(Plot, { chart })), scale && /* @__PURE__ */ React.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React.createElement(Thumbnail, { key: id, "data-cy": "agv-worst", id, picture, name: fileName(filepath), value: figure(value) })))));
+    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React.createElement(
+      ToggleButtonGroup,
+      {
+        exclusive: true,
+        size: "small",
+        value: plot,
+        onChange: (_, value) => choose("plot")(value)
+      },
+      PLOTS.map((name) => /* @__PURE__ */ React.createElement(ToggleButton2, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))
+    ), plot === "scatter" && /* @__PURE__ */ React.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React.createElement(Muted, null, chart ? chart.note : "No image in this view has this metric."), chart && /* @__PURE__ */ React.createElement(Plot, { chart })), scale && /* @__PURE__ */ React.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React.createElement(
+      Thumbnail,
+      {
+        key: id,
+        "data-cy": "agv-worst",
+        id,
+        picture,
+        name: fileName(filepath),
+        value: figure(value)
+      }
+    )))));
   }
   function Threshold({ metric, scale: { low, high } }) {
-    const { act, problem, loading } = useAction(useViewContext());
+    const context = useViewContext();
+    const counting = useAction(context);
+    const tagging = useJob(context);
     const { pick, isPicked } = usePicks();
-    const notify = state.useNotification();
     const [threshold, setThreshold] = React.useState(metric.lower_is_better ? high : low);
     const [preview, setPreview] = React.useState(null);
     const count = isPicked(preview?.pick) ? preview.count : null;
     const step = 10 ** Math.floor(Math.log10((high - low || 1) / 50));
     const rounded = (value) => Number(value.toPrecision(12));
     async function show(_, value) {
-      const found = await act("quality.past_threshold", { field: metric.field, threshold: rounded(value) });
+      const found = await counting.act("quality.past_threshold", {
+        field: metric.field,
+        threshold: rounded(value)
+      });
       setPreview(found);
       if (found) pick(found.pick);
     }
     async function tag(name) {
-      const done = await act("quality.past_threshold", { field: metric.field, threshold: rounded(threshold), tag: name });
-      if (!done) return;
-      notify({ msg: `Tagged ${counted(done.count, "image")} as ${name}.`, variant: "success" });
-      runBuiltIn("reload_dataset");
+      await tagging.act("quality.tag_past_threshold", {
+        field: metric.field,
+        threshold: rounded(threshold),
+        tag: name
+      });
     }
     const note = count === null ? "Drag to see the images beyond it in the grid, then tag them." : `${counted(count, "image")} with ${preview.pick.label}.`;
-    return /* @__PURE__ */ React.createElement(Section, { title: "Threshold", note: problem ?? note, "data-cy": "agv-threshold" }, /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Box13, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React.createElement(
-      Slider,
+    return /* @__PURE__ */ React.createElement(
+      Section,
       {
-        "aria-label": "Threshold",
-        size: "small",
-        min: rounded(Math.floor(low / step) * step),
-        max: rounded(Math.ceil(high / step) * step),
-        step,
-        value: threshold,
-        track: metric.lower_is_better ? "inverted" : "normal",
-        valueLabelDisplay: "auto",
-        valueLabelFormat: figure,
-        onChange: (_, value) => setThreshold(value),
-        onChangeCommitted: show
-      }
-    )), /* @__PURE__ */ React.createElement(Box13, { sx: { width: 220 } }, /* @__PURE__ */ React.createElement(Entry, { placeholder: "Tag", initial: "low_quality", action: count ? `Tag ${count}` : "Tag", disabled: !count || loading, onSubmit: tag }))));
+        title: "Threshold",
+        note: counting.problem ?? tagging.problem ?? note,
+        "data-cy": "agv-threshold"
+      },
+      /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Box13, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React.createElement(
+        Slider,
+        {
+          "aria-label": "Threshold",
+          size: "small",
+          min: rounded(Math.floor(low / step) * step),
+          max: rounded(Math.ceil(high / step) * step),
+          step,
+          value: threshold,
+          track: metric.lower_is_better ? "inverted" : "normal",
+          valueLabelDisplay: "auto",
+          valueLabelFormat: figure,
+          onChange: (_, value) => setThreshold(value),
+          onChangeCommitted: show
+        }
+      )), /* @__PURE__ */ React.createElement(Box13, { sx: { width: 220 } }, /* @__PURE__ */ React.createElement(
+        Entry,
+        {
+          placeholder: "Tag",
+          initial: "low_quality",
+          action: count ? `Tag ${count}` : "Tag",
+          disabled: !count || counting.loading || tagging.loading,
+          onSubmit: tag
+        }
+      )))
+    );
   }
 
   // panels/RestorationPanel.jsx
@@ -1061,14 +2174,46 @@
     const spreads = useViewAnswer("restoration.distributions", { field });
     const { outcomes, changes, severities, metrics, batches } = answer.data ?? {};
     const options = metrics?.map(({ field: field2, name }) => [field2, name]);
-    return /* @__PURE__ */ React.createElement(Panel, { name: "restoration", waits: [answer, spreads] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), outcomes?.length === 0 && /* @__PURE__ */ React.createElement(Empty, { title: "No image in this view is restored yet", steps: { "Restore images": "restore" } }, "This panel shows each degradation and metric before and after restoring, and the steps that each batch got."), outcomes?.length > 0 && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, outcomes.map(({ count, pick }) => /* @__PURE__ */ React.createElement(Stat, { key: pick.label, value: number(count), label: pick.label, pick }))), /* @__PURE__ */ React.createElement(Charts2, { charts: changes, least: 320 }), /* @__PURE__ */ React.createElement(Charts2, { charts: severities, least: 220 }), metrics.length > 0 && /* @__PURE__ */ React.createElement(Section, { title: "Restored images", controls: /* @__PURE__ */ React.createElement(Menu, { label: "Metric", value: field, options, onChange: setField }) }, /* @__PURE__ */ React.createElement(Charts2, { charts: spreads.data ?? [], least: 220 })), batches.length > 0 && /* @__PURE__ */ React.createElement(Batches, { batches })));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "restoration", waits: [answer, spreads] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), outcomes?.length === 0 && /* @__PURE__ */ React.createElement(
+      Empty,
+      {
+        title: "No image in this view is restored yet",
+        steps: { "Restore images": "restore" }
+      },
+      "This panel shows each degradation and metric before and after restoring, and the steps that each batch got."
+    ), outcomes?.length > 0 && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, outcomes.map(({ count, pick }) => /* @__PURE__ */ React.createElement(Stat, { key: pick.label, value: number(count), label: pick.label, pick }))), /* @__PURE__ */ React.createElement(Charts2, { charts: changes, least: 320 }), /* @__PURE__ */ React.createElement(Charts2, { charts: severities, least: 220 }), metrics.length > 0 && /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "Restored images",
+        controls: /* @__PURE__ */ React.createElement(Menu, { label: "Metric", value: field, options, onChange: setField })
+      },
+      /* @__PURE__ */ React.createElement(Charts2, { charts: spreads.data ?? [], least: 220 })
+    ), batches.length > 0 && /* @__PURE__ */ React.createElement(Batches, { batches })));
   }
   function Charts2({ charts, least }) {
     return /* @__PURE__ */ React.createElement(Columns, { least }, charts.map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.name, chart })));
   }
   function Batches({ batches }) {
-    const rows = batches.map(({ pick, images, steps }) => ({ pick, cells: [pick.label, number(images), steps.join(" \u2192 ") || "left alone"] }));
-    return /* @__PURE__ */ React.createElement(Section, { title: "Batches", note: "Images with the same degradations, and the steps that most of them got." }, /* @__PURE__ */ React.createElement(Table, { "data-cy": "agv-batches", head: ["Degradations", "Images", "Steps"], numbers: [1], rows }));
+    const rows = batches.map(({ pick, images, steps }) => ({
+      pick,
+      cells: [pick.label, number(images), steps.join(" \u2192 ") || "left alone"]
+    }));
+    return /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "Batches",
+        note: "Images with the same degradations, and the steps that most of them got."
+      },
+      /* @__PURE__ */ React.createElement(
+        Table,
+        {
+          "data-cy": "agv-batches",
+          head: ["Degradations", "Images", "Steps"],
+          numbers: [1],
+          rows
+        }
+      )
+    );
   }
 
   // panels/useSearch.js
@@ -1082,9 +2227,11 @@
     async function search(query, k) {
       const answer = await action.act("search.find_hits", { ...query, k });
       if (!answer) return;
-      const [{ searched, added, hits }, id] = [answer, `${STAGE_ID}-${Date.now()}-`];
+      const { searched, added, hits } = answer;
+      const id = `${STAGE_ID}-${Date.now()}-`;
       save({ hits, id, text: query.text });
-      setView([...searched, ...added.map((stage, n) => ({ ...stage, _uuid: id + n }))]);
+      const marked = added.map((stage, index) => ({ ...stage, _uuid: id + index }));
+      setView([...searched, ...marked]);
     }
     function clear() {
       setView(ownStages);
@@ -1103,15 +2250,17 @@
   function SearchPanel() {
     const { hits, text: lastText, action, search, clear } = useSearch();
     const index = useAnswer("search.has_index", {}, useDatasetContext());
-    const keeping = useAction(useViewContext());
+    const context = useViewContext();
+    const saving = useAction(context);
+    const tagging = useJob(context);
     const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
     const [text, setText] = React.useState(lastText ?? "");
     const [count, setCount] = React.useState(25);
     const [problem, setProblem] = React.useState();
-    const off = action.loading || !index.data;
+    const isDisabled = action.loading || !index.data;
     function submit(event) {
       event.preventDefault();
-      if (text.trim() && !off) search({ text }, count);
+      if (text.trim() && !isDisabled) search({ text }, count);
     }
     function searchLikeSelected() {
       const moments = hits?.filter((hit) => isMoment(hit) && selected.includes(hit.id));
@@ -1120,32 +2269,97 @@
     async function searchLikeFile({ target }) {
       const [file] = target.files;
       target.value = "";
-      setProblem(file.size > LARGEST_PICTURE && `${file.name} is over ${LARGEST_PICTURE / 1e6} MB; choose a smaller picture.`);
-      if (file.size <= LARGEST_PICTURE) search({ picture: await inBase64(file) }, count);
+      if (file.size > LARGEST_PICTURE) {
+        setProblem(`${file.name} is over ${LARGEST_PICTURE / 1e6} MB; choose a smaller picture.`);
+        return;
+      }
+      setProblem(void 0);
+      search({ picture: await inBase64(file) }, count);
     }
-    return /* @__PURE__ */ React.createElement(Panel, { name: "search", waits: [index, action, keeping, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React.createElement(Stack13, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(TextField5, { fullWidth: true, size: "small", placeholder: "Describe an image, such as \u201Ca truck at night\u201D", value: text, onChange: (event) => setText(event.target.value) }), /* @__PURE__ */ React.createElement(Button13, { type: "submit", variant: "contained", disabled: off || !text.trim(), sx: { flex: "none" } }, "Search")), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", disabled: off || !selected.length, onClick: searchLikeSelected }, selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", component: "label", disabled: off }, "Like a picture\u2026", /* @__PURE__ */ React.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React.createElement(Menu, { label: "Results", value: count, options: RESULT_COUNTS, onChange: setCount, width: 84 })), index.data === false && /* @__PURE__ */ React.createElement(Empty, { title: "This dataset has no search index yet", steps: { "Build index": "build_index" } }, "With one, this panel finds images and moments of videos by a description or by likeness."), index.data && !hits && /* @__PURE__ */ React.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React.createElement(Keep, { act: keeping.act, onClear: clear }), hits && /* @__PURE__ */ React.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React.createElement(Hit, { key: hit.id, hit }))));
+    return /* @__PURE__ */ React.createElement(Panel, { name: "search", waits: [index, action, saving, tagging, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React.createElement(Stack13, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(
+      TextField5,
+      {
+        fullWidth: true,
+        size: "small",
+        placeholder: "Describe an image, such as \u201Ca truck at night\u201D",
+        value: text,
+        onChange: (event) => setText(event.target.value)
+      }
+    ), /* @__PURE__ */ React.createElement(
+      Button13,
+      {
+        type: "submit",
+        variant: "contained",
+        disabled: isDisabled || !text.trim(),
+        sx: { flex: "none" }
+      },
+      "Search"
+    )), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(
+      Button13,
+      {
+        size: "small",
+        variant: "outlined",
+        disabled: isDisabled || !selected.length,
+        onClick: searchLikeSelected
+      },
+      selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
+    ), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React.createElement(
+      Menu,
+      {
+        label: "Results",
+        value: count,
+        options: RESULT_COUNTS,
+        onChange: setCount,
+        width: 84
+      }
+    )), index.data === false && /* @__PURE__ */ React.createElement(
+      Empty,
+      {
+        title: "This dataset has no search index yet",
+        steps: { "Build index": "build_index" }
+      },
+      "With one, this panel finds images and moments of videos by a description or by likeness."
+    ), index.data && !hits && /* @__PURE__ */ React.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React.createElement(Keep, { saving, tagging, onClear: clear }), hits && /* @__PURE__ */ React.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React.createElement(Hit, { key: hit.id, hit }))));
   }
-  function Keep({ act, onClear }) {
+  function Keep({ saving, tagging, onClear }) {
     const notify = state.useNotification();
-    const keep = (call2, message) => async (name) => {
-      const answer = await act(call2, { name });
-      if (answer === void 0) return;
-      notify({ msg: message(name, answer), variant: "success" });
-      runBuiltIn("reload_dataset");
+    async function saveView(name) {
+      const answer = await saving.act("search.save_view", { name });
+      if (answer !== void 0) {
+        notify({ msg: `Saved the view ${name}.`, variant: "success" });
+        runBuiltIn("reload_dataset");
+      }
       return answer;
-    };
-    return /* @__PURE__ */ React.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: keep("search.save_view", (name) => `Saved the view ${name}.`) }), /* @__PURE__ */ React.createElement(Entry, { placeholder: "Tag name", action: "Tag", onSubmit: keep("search.tag", (name, count) => `Tagged ${counted(count, "sample")} as ${name}.`) }), /* @__PURE__ */ React.createElement(Button13, { size: "small", onClick: onClear }, "Clear results"));
+    }
+    async function tag(name) {
+      const isTagged = await tagging.act("search.tag", { name });
+      return isTagged ? name : void 0;
+    }
+    return /* @__PURE__ */ React.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React.createElement(Button13, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
-    return /* @__PURE__ */ React.createElement(Thumbnail, { "data-cy": "agv-hit", id: hit.id, picture: hit.picture, time, name: fileName(hit.filepath), value: hit.score.toFixed(3) }, isMoment(hit) && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock(hit.start), " to ", clock(hit.end)));
+    return /* @__PURE__ */ React.createElement(
+      Thumbnail,
+      {
+        "data-cy": "agv-hit",
+        id: hit.id,
+        picture: hit.picture,
+        time,
+        name: fileName(hit.filepath),
+        value: hit.score.toFixed(3)
+      },
+      isMoment(hit) && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock(hit.start), " to ", clock(hit.end))
+    );
   }
 
   // panels/upload.js
-  var REQUEST_BYTES = 4 << 20;
+  var REQUEST_BYTES = 4 * 1024 * 1024;
   async function droppedFiles(transfer) {
     const dropped = [...transfer.items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-    const found = dropped.map(([entry, file]) => entry ? filesIn(entry) : [{ name: file.name, file }]);
+    const found = dropped.map(
+      ([entry, file]) => entry ? filesIn(entry) : [{ name: file.name, file }]
+    );
     return (await Promise.all(found)).flat();
   }
   function pickedFiles(list) {
@@ -1159,26 +2373,33 @@
     const reader = entry.createReader();
     const files = [];
     for (; ; ) {
-      const some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-      if (!some.length) return files;
-      for (const each of await Promise.all(some.map(filesIn))) files.push(...each);
+      const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+      if (!entries.length) return files;
+      const nested = await Promise.all(entries.map(filesIn));
+      for (const found of nested) files.push(...found);
     }
   }
   async function upload(files, onProgress, context) {
     const stamp = (/* @__PURE__ */ new Date()).toISOString().slice(0, 10);
     const name = `upload-${stamp}-${Math.random().toString(36).slice(2, 10)}`;
     const total = files.reduce((sum, { file }) => sum + file.size, 0);
-    let [pieces, held, sent, source] = [[], 0, 0, null];
+    let pieces = [];
+    let heldBytes = 0;
+    let sentBytes = 0;
+    let source = null;
     async function send() {
-      ({ source } = await call("upload.receive", { upload: name, pieces }, context));
-      onProgress((sent += held) / Math.max(total, 1));
-      [pieces, held] = [[], 0];
+      source = await call("upload.receive", { upload: name, pieces }, context);
+      sentBytes += heldBytes;
+      onProgress(sentBytes / Math.max(total, 1));
+      pieces = [];
+      heldBytes = 0;
     }
     for (const { name: path, file } of files) {
       for (let offset = 0; offset === 0 || offset < file.size; offset += REQUEST_BYTES) {
         const piece = file.slice(offset, offset + REQUEST_BYTES);
         pieces.push({ name: path, size: file.size, offset, data: await inBase64(piece) });
-        if ((held += piece.size) >= REQUEST_BYTES) await send();
+        heldBytes += piece.size;
+        if (heldBytes >= REQUEST_BYTES) await send();
       }
     }
     if (pieces.length) await send();
@@ -1188,7 +2409,8 @@
   // panels/UploadPanel.jsx
   var { Alert: Alert4, Button: Button14, LinearProgress: LinearProgress3, Stack: Stack14, Typography: Typography11 } = mui;
   function UploadPanel() {
-    const [prompt, context] = [usePrompt(), useDatasetContext()];
+    const prompt = usePrompt();
+    const context = useDatasetContext();
     const [progress, setProgress] = React.useState(null);
     const [error, setError] = React.useState(null);
     const [hovering, setHovering] = React.useState(false);

@@ -4,19 +4,49 @@ import { JobsButton, watchJob } from "./jobs.jsx";
 import { Icon } from "./parts/Icon.jsx";
 import { call } from "./server.js";
 
+const THREE_COLUMNS = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
+// The App lets tabs run out of a narrow pane, and takes its "+" with them.
+const SHRINKING_TABS = `
+  [data-cy^=panel-tab-agv_] { min-width: 0 }
+  [data-cy^=panel-tab-agv_] p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+`;
+
 function StepsButton() {
   const prompt = usePrompt();
+  const datasetName = recoil.useRecoilValue(state.datasetName);
   const [menu, setMenu] = React.useState(null);
-  const open = ({ currentTarget: anchor }) => call("header.steps").then((steps) => setMenu({ anchor, steps }));
-  const columns = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
+
+  async function open({ currentTarget: anchor }) {
+    setMenu({ anchor, steps: await call("header.steps") });
+  }
+
+  function choose(step) {
+    setMenu(null);
+    prompt(step);
+  }
+
   return (
     <>
-      <mui.Button data-cy="agv-steps" size="small" disabled={!recoil.useRecoilValue(state.datasetName)} startIcon={<Icon name="restoration" />} onClick={open} sx={{ color: "text.secondary", textTransform: "none" }}>
+      <mui.Button
+        data-cy="agv-steps"
+        size="small"
+        disabled={!datasetName}
+        startIcon={<Icon name="restoration" />}
+        onClick={open}
+        sx={{ color: "text.secondary", textTransform: "none" }}
+      >
         Steps
       </mui.Button>
-      <mui.Menu open={Boolean(menu)} anchorEl={menu?.anchor} onClose={() => setMenu(null)} sx={columns}>
-        {menu?.steps.map(([name, label, summary]) => (
-          <mui.MenuItem key={name} dense title={summary} onClick={() => (setMenu(null), prompt(name))}>{label}</mui.MenuItem>
+      <mui.Menu
+        open={Boolean(menu)}
+        anchorEl={menu?.anchor}
+        onClose={() => setMenu(null)}
+        sx={THREE_COLUMNS}
+      >
+        {menu?.steps.map(({ name, label, summary }) => (
+          <mui.MenuItem key={name} dense title={summary} onClick={() => choose(name)}>
+            {label}
+          </mui.MenuItem>
         ))}
       </mui.Menu>
     </>
@@ -24,7 +54,7 @@ function StepsButton() {
 }
 
 // Only an operator can have a place in the header.
-function place(name, component, execute = () => {}) {
+function addControl(name, component, execute = () => {}) {
   const { ComponentView, Placement, Places } = operators.types;
   class Placed extends operators.Operator {
     get config() {
@@ -34,15 +64,23 @@ function place(name, component, execute = () => {}) {
     execute = execute;
   }
   const type = plugins.PluginComponentType.Component;
-  plugins.registerComponent({ name: `agv_${name}`, label: name, component, type, activator: () => true });
+  plugins.registerComponent({
+    name: `agv_${name}`,
+    label: name,
+    component,
+    type,
+    activator: () => true,
+  });
   operators.registerOperator(Placed, PLUGIN);
 }
 
 export function addToHeader() {
-  // The App lets tabs run out of a narrow pane, and takes its "+" with them.
-  const tabs = "[data-cy^=panel-tab-agv_]";
-  const textContent = `${tabs} { min-width: 0 } ${tabs} p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }`;
-  document.head.append(Object.assign(document.createElement("style"), { textContent }));
-  place("list_steps", StepsButton);
-  place("watch_job", JobsButton, ({ params }) => void watchJob(params.id, true));
+  const style = document.createElement("style");
+  style.textContent = SHRINKING_TABS;
+  document.head.append(style);
+
+  addControl("list_steps", StepsButton);
+  addControl("watch_job", JobsButton, ({ params }) => {
+    watchJob(params.id, { isReported: true });
+  });
 }

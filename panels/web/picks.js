@@ -10,14 +10,16 @@ function stagesFor(picks) {
   if (!picks.length) return null;
   const stages = { [MATCH]: { filter: { $and: picks.map((pick) => pick.match) } } };
   const [field, filter] = picks.findLast((pick) => pick.labels)?.labels ?? [];
-  return field ? { ...stages, [FILTER_LABELS]: { field, filter, only_matches: false } } : stages;
+  if (field) stages[FILTER_LABELS] = { field, filter, only_matches: false };
+  return stages;
 }
 
 // The App drops our stages when it sees fit, and the picks go with them.
 const current = recoil.selector({
   key: "agvCurrentPicks",
   get({ get }) {
-    const [ours, shown] = [stagesFor(Object.values(get(stored))), get(state.extendedSelectionOverrideStage)];
+    const ours = stagesFor(Object.values(get(stored)));
+    const shown = get(state.extendedSelectionOverrideStage);
     return JSON.stringify(ours) === JSON.stringify(shown) ? get(stored) : {};
   },
 });
@@ -25,22 +27,30 @@ const current = recoil.selector({
 export function usePicks() {
   const panel = spaces.usePanelId();
   const picks = recoil.useRecoilValue(current);
-  const setPick = recoil.useRecoilCallback(({ snapshot, set }) => (owner, pick) => {
-    const { [owner]: old, ...others } = snapshot.getLoadable(current).getValue();
-    if (!old && !pick) return;
-    const next = pick ? { ...others, [owner]: pick } : others;
-    set(stored, next);
-    set(state.extendedSelectionOverrideStage, stagesFor(Object.values(next)));
-  }, []);
+  const setPick = recoil.useRecoilCallback(
+    ({ snapshot, set }) =>
+      (owner, pick) => {
+        const { [owner]: old, ...others } = snapshot.getLoadable(current).getValue();
+        if (!old && !pick) return;
+        const next = pick ? { ...others, [owner]: pick } : others;
+        set(stored, next);
+        set(state.extendedSelectionOverrideStage, stagesFor(Object.values(next)));
+      },
+    [],
+  );
+
   const isPicked = (pick) => Boolean(pick) && pick.label === picks[panel]?.label;
   const pick = (chosen) => setPick(panel, chosen);
-  return { picks, setPick, isPicked, pick, toggle: (chosen) => pick(isPicked(chosen) ? null : chosen) };
+  const toggle = (chosen) => pick(isPicked(chosen) ? null : chosen);
+  return { picks, setPick, isPicked, pick, toggle };
 }
 
 export function useDropPickOnClose() {
   const { pick } = usePicks();
   const onClose = spaces.useSetPanelCloseEffect();
-  React.useEffect(() => void onClose(() => pick(null)), []);
+  React.useEffect(() => {
+    onClose(() => pick(null));
+  }, []);
 }
 
 // The App's extended stages, as this panel should see them.
@@ -48,6 +58,9 @@ export function useExtendedStages() {
   const { [spaces.usePanelId()]: own, ...others } = recoil.useRecoilValue(current);
   const extended = recoil.useRecoilValue(state.extendedStagesNoSort);
   if (!own) return extended;
-  const { [MATCH]: _, [FILTER_LABELS]: __, ...rest } = extended;
-  return { ...stagesFor(Object.values(others)), ...rest };
+
+  const withoutPicks = { ...extended };
+  delete withoutPicks[MATCH];
+  delete withoutPicks[FILTER_LABELS];
+  return { ...stagesFor(Object.values(others)), ...withoutPicks };
 }

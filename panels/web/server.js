@@ -9,13 +9,28 @@ export async function call(name, args = {}, context = {}) {
   const request = { operator_uri: `${PLUGIN}/panel_call`, params: { call: name, arguments: args } };
   let reply;
   try {
-    reply = await utilities.getFetchFunction()("POST", "/operators/execute", { ...request, ...context });
+    reply = await utilities.getFetchFunction()("POST", "/operators/execute", {
+      ...request,
+      ...context,
+    });
   } catch {
-    throw new Error("The server does not answer. Is it still running, and are you still signed in?");
+    throw new Error(
+      "The server does not answer. Is it still running, and are you still signed in?",
+    );
   }
-  const problem = reply.error ? "The server could not do this; see its log." : reply.result.problem;
-  if (problem) throw new Error(problem);
+
+  if (reply.error) throw new Error("The server could not do this; see its log.");
+  if (reply.result.problem) throw new Error(reply.result.problem);
   return JSON.parse(reply.result.answer);
+}
+
+// Like `call`, but it resolves to either `{ data }` or `{ problem }`.
+export async function tryCall(name, args, context) {
+  try {
+    return { data: await call(name, args, context) };
+  } catch (error) {
+    return { problem: error.message };
+  }
 }
 
 export function useDatasetContext() {
@@ -37,15 +52,22 @@ export function useAnswer(name, args, context) {
   const revision = [recoil.useRecoilValue(state.refresher), recoil.useRecoilValue(edits)];
   const question = JSON.stringify([name, args, context]);
   const key = question + revision;
+
   const remembered = lastAnswers.get(name);
-  const [result, setResult] = React.useState(remembered?.question === question ? { data: remembered.data } : {});
+  const [result, setResult] = React.useState(
+    remembered?.question === question ? { data: remembered.data } : {},
+  );
+
   React.useEffect(() => {
     let isCurrent = true;
-    call(name, args, context).then(
-      (data) => isCurrent && (lastAnswers.set(name, { question, data }), setResult({ key, data })),
-      (error) => isCurrent && setResult({ key, problem: error.message }),
-    );
-    return () => (isCurrent = false);
+    tryCall(name, args, context).then(({ data, problem }) => {
+      if (!isCurrent) return;
+      if (!problem) lastAnswers.set(name, { question, data });
+      setResult({ key, data, problem });
+    });
+    return () => {
+      isCurrent = false;
+    };
   }, [key]);
   return { ...result, loading: result.key !== key };
 }
@@ -63,13 +85,9 @@ export function useAction(context) {
   const [status, setStatus] = React.useState({});
   async function act(name, args) {
     setStatus({ loading: true });
-    try {
-      const data = await call(name, args, context);
-      setStatus({});
-      return data;
-    } catch (error) {
-      setStatus({ problem: error.message });
-    }
+    const { data, problem } = await tryCall(name, args, context);
+    setStatus({ problem });
+    return data;
   }
   return { ...status, act };
 }

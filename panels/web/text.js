@@ -2,10 +2,12 @@ export const number = (value) => value.toLocaleString("en");
 export const figure = (value) => String(Number(value.toPrecision(3)));
 export const words = (name) => name.replaceAll("_", " ");
 export const fileName = (path) => path.split(/[\\/]/).pop();
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const when = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export function counted(count, noun) {
-  const ending = count === 1 ? "" : /(s|x|ch)$/.test(noun) ? "es" : "s";
+  if (count === 1) return `1 ${noun}`;
+  const ending = /(s|x|ch)$/.test(noun) ? "es" : "s";
   return `${number(count)} ${noun}${ending}`;
 }
 

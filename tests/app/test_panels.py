@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import agenticvision as agv
 from agenticvision.curation.labels.tasks import DetectTask
-from agenticvision.engine.jobs import recent_jobs
+from agenticvision.storage.jobs import recent_jobs
 from agenticvision.storage.schema import declare_fields
 from agenticvision.storage.views import serialised
 from support.toy_sets import box, toy_set
@@ -94,7 +94,7 @@ def test_quality(dataset, show):
     threshold = panel.get_by_test_id("agv-threshold")
     threshold.get_by_role("slider").press("ArrowRight")
     threshold.get_by_role("button", name="Tag 1").click()
-    expect(app.page.get_by_text("Tagged 1 image as low_quality")).to_be_visible()
+    expect(app.page.get_by_text("Tagged 1 sample as low_quality")).to_be_visible()
     assert dataset.match_tags("low_quality").values("id") == [darkest.id]
 
 

@@ -8,6 +8,7 @@ import { Turns } from "./Turns.jsx";
 import { useConversation } from "./useConversation.js";
 
 const { Box, Button, Chip, InputBase, Link, Stack, ToggleButton, Typography } = mui;
+const UNFINISHED = ["planned", "running", "waiting"];
 const EXAMPLES = [
   "Clean up this dataset",
   "Denoise the images but also check if they can be improved further",
@@ -17,47 +18,92 @@ const EXAMPLES = [
 ];
 
 export function AssistantPanel() {
-  const talk = useConversation();
+  const conversation = useConversation();
   const [chosen, setChosen] = React.useState(null);
-  const turns = talk.turns ?? [];
-  const tasks = turns.at(-1)?.tasks ?? [];
-  const current = tasks.findIndex(({ status }) => ["planned", "running", "waiting"].includes(status));
-  const latest = [turns.length - 1, current < 0 ? tasks.findLastIndex(({ result }) => result !== "Not run.") : current];
-  React.useEffect(() => setChosen(null), [String(latest), talk.id]);
+  const turns = conversation.turns ?? [];
+  const latest = [turns.length - 1, latestStepIn(turns.at(-1)?.tasks ?? [])];
+  React.useEffect(() => setChosen(null), [String(latest), conversation.id]);
   const [turn, index] = chosen ?? latest;
   const task = turns[turn]?.tasks[index];
   return (
-    <Panel name="assistant" waits={talk.waits} sx={{ gap: 1.5, p: 1.5 }}>
+    <Panel name="assistant" waits={conversation.waits} sx={{ gap: 1.5, p: 1.5 }}>
       <PlotlyLoader />
-      {talk.planner && !talk.id && <Welcome talk={talk} />}
-      {talk.id && (
+      {conversation.planner && !conversation.id && <Welcome conversation={conversation} />}
+      {conversation.id && (
         <>
-          <Box sx={{ flex: 1, minHeight: 0, display: "grid", gridTemplateColumns: task ? "minmax(190px, 2fr) 3fr" : "1fr", gap: 1.5 }}>
-            <Turns talk={talk} chosen={[turn, index]} onChoose={setChosen} />
-            {task && <StepDetails talk={talk} task={task} turn={turn} index={index} />}
+          <Box
+            sx={{
+              flex: 1,
+              minHeight: 0,
+              display: "grid",
+              gridTemplateColumns: task ? "minmax(190px, 2fr) 3fr" : "1fr",
+              gap: 1.5,
+            }}
+          >
+            <Turns conversation={conversation} chosen={[turn, index]} onChoose={setChosen} />
+            {task && (
+              <StepDetails conversation={conversation} task={task} turn={turn} index={index} />
+            )}
           </Box>
-          <Composer talk={talk} placeholder="Follow up, or ask for something else" />
+          <Composer
+            conversation={conversation}
+            placeholder="Follow up, or ask for something else"
+          />
         </>
       )}
     </Panel>
   );
 }
 
-function Welcome({ talk }) {
+// The index of the step whose turn it is, or else of the last that ran.
+function latestStepIn(tasks) {
+  const current = tasks.findIndex(({ status }) => UNFINISHED.includes(status));
+  return current >= 0 ? current : tasks.findLastIndex(({ result }) => result !== "Not run.");
+}
+
+function Welcome({ conversation }) {
   const [draft, setDraft] = React.useState({ text: "" });
   return (
     <Stack spacing={2} useFlexGap sx={{ m: "auto", width: "100%", maxWidth: 620, py: 2 }}>
-      <Typography variant="h5" align="center">What should be done with this data?</Typography>
-      <Muted align="center">It works on the current view, and asks before it changes anything.</Muted>
-      <Composer talk={talk} draft={draft} placeholder="Say what you want, in your own words" rows={2} />
+      <Typography variant="h5" align="center">
+        What should be done with this data?
+      </Typography>
+      <Muted align="center">
+        It works on the current view, and asks before it changes anything.
+      </Muted>
+      <Composer
+        conversation={conversation}
+        draft={draft}
+        placeholder="Say what you want, in your own words"
+        rows={2}
+      />
       <Row justifyContent="center">
-        {EXAMPLES.map((text) => <Chip key={text} label={text} variant="outlined" size="small" onClick={() => setDraft({ text })} />)}
+        {EXAMPLES.map((text) => (
+          <Chip
+            key={text}
+            label={text}
+            variant="outlined"
+            size="small"
+            onClick={() => setDraft({ text })}
+          />
+        ))}
       </Row>
-      {talk.conversations.length > 0 && (
+      {conversation.conversations.length > 0 && (
         <Stack alignItems="start" spacing={0.25}>
           <Muted>Earlier</Muted>
-          {talk.conversations.slice(0, 5).map(([id, title]) => (
-            <Link key={id} component="button" variant="body2" color="inherit" underline="hover" noWrap onClick={() => talk.open(id)} sx={{ maxWidth: "100%" }}>{title}</Link>
+          {conversation.conversations.slice(0, 5).map(([id, title]) => (
+            <Link
+              key={id}
+              component="button"
+              variant="body2"
+              color="inherit"
+              underline="hover"
+              noWrap
+              onClick={() => conversation.open(id)}
+              sx={{ maxWidth: "100%" }}
+            >
+              {title}
+            </Link>
           ))}
         </Stack>
       )}
@@ -65,7 +111,7 @@ function Welcome({ talk }) {
   );
 }
 
-function Composer({ talk, draft, placeholder, rows = 1 }) {
+function Composer({ conversation, draft, placeholder, rows = 1 }) {
   const [text, setText] = React.useState("");
   const [options, setOptions] = useChoice("options", { deep: false, outside: false });
   const [showsTools, setShowsTools] = React.useState(false);
@@ -73,13 +119,36 @@ function Composer({ talk, draft, placeholder, rows = 1 }) {
 
   async function submit(event) {
     event.preventDefault();
-    if (text.trim() && !talk.loading && (await talk.say(text, options))) setText("");
+    if (!text.trim() || conversation.loading) return;
+    const isSent = await conversation.say(text, options);
+    if (isSent) setText("");
   }
 
-  const quiet = { color: "text.secondary", border: 0, minWidth: 0, px: 0.75, py: 0.25, gap: 0.5, fontSize: 12 };
+  function submitOnEnter(event) {
+    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+  }
+
+  const quiet = {
+    color: "text.secondary",
+    border: 0,
+    minWidth: 0,
+    px: 0.75,
+    py: 0.25,
+    gap: 0.5,
+    fontSize: 12,
+  };
   const toggle = (name, icon, label, title) => (
-    <ToggleButton size="small" color="primary" value={name} title={title} selected={options[name]} onChange={() => setOptions({ ...options, [name]: !options[name] })} sx={quiet}>
-      <Icon name={icon} />{label}
+    <ToggleButton
+      size="small"
+      color="primary"
+      value={name}
+      title={title}
+      selected={options[name]}
+      onChange={() => setOptions({ ...options, [name]: !options[name] })}
+      sx={quiet}
+    >
+      <Icon name={icon} />
+      {label}
     </ToggleButton>
   );
   return (
@@ -93,20 +162,50 @@ function Composer({ talk, draft, placeholder, rows = 1 }) {
           placeholder={placeholder}
           value={text}
           onChange={(event) => setText(event.target.value)}
-          onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && submit(event)}
+          onKeyDown={submitOnEnter}
           sx={{ px: 0.75 }}
         />
         <Row spacing={0.25}>
-          <Button sx={quiet} onClick={() => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })}><Icon name="upload" />Upload</Button>
-          <Button sx={quiet} onClick={() => setShowsTools(true)}><Icon name="tools" />Tools</Button>
+          <Button
+            sx={quiet}
+            onClick={() => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })}
+          >
+            <Icon name="upload" />
+            Upload
+          </Button>
+          <Button sx={quiet} onClick={() => setShowsTools(true)}>
+            <Icon name="tools" />
+            Tools
+          </Button>
           {toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more")}
           {toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle")}
-          <Button type="submit" size="small" variant="contained" disabled={talk.loading || !text.trim()} sx={{ ml: "auto" }}>Send</Button>
+          <Button
+            type="submit"
+            size="small"
+            variant="contained"
+            disabled={conversation.loading || !text.trim()}
+            sx={{ ml: "auto" }}
+          >
+            Send
+          </Button>
         </Row>
       </Box>
       <Row justifyContent="space-between" sx={{ mt: 0.5 }}>
-        <Muted variant="caption" data-cy="agv-planner">{talk.planner === "built-in" ? "Planned by the built-in planner" : `Planned by ${talk.planner}`}</Muted>
-        {talk.id && <Link component="button" variant="caption" underline="hover" onClick={() => talk.open("")}>New conversation</Link>}
+        <Muted variant="caption" data-cy="agv-planner">
+          {conversation.planner === "built-in"
+            ? "Planned by the built-in planner"
+            : `Planned by ${conversation.planner}`}
+        </Muted>
+        {conversation.id && (
+          <Link
+            component="button"
+            variant="caption"
+            underline="hover"
+            onClick={() => conversation.open("")}
+          >
+            New conversation
+          </Link>
+        )}
       </Row>
       {showsTools && <ToolsDialog onClose={() => setShowsTools(false)} />}
     </Box>

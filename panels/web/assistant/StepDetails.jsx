@@ -8,53 +8,134 @@ import { useAnswer, useDatasetContext } from "../server.js";
 import { words } from "../text.js";
 
 const { Box, Button, Dialog, IconButton, Stack, Typography } = mui;
-const asText = (value) => (typeof value === "string" ? value : Array.isArray(value) ? value.map(asText).join(", ") : JSON.stringify(value));
+
+function asText(value) {
+  if (Array.isArray(value)) return value.map(asText).join(", ");
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
 
 export function StepDetails(props) {
   const [isLarge, setLarge] = React.useState(false);
   const details = <Details {...props} isLarge={isLarge} onResize={() => setLarge(!isLarge)} />;
   return (
     <Box sx={{ ...CARD, minWidth: 0, minHeight: 0 }}>
-      {isLarge ? <Dialog open fullWidth maxWidth="xl" onClose={() => setLarge(false)} sx={PLAIN_BUTTONS} PaperProps={{ sx: { height: "100%" } }}>{details}</Dialog> : details}
+      {isLarge ? (
+        <Dialog
+          open
+          fullWidth
+          maxWidth="xl"
+          onClose={() => setLarge(false)}
+          sx={PLAIN_BUTTONS}
+          PaperProps={{ sx: { height: "100%" } }}
+        >
+          {details}
+        </Dialog>
+      ) : (
+        details
+      )}
     </Box>
   );
 }
 
-function Details({ talk, task, turn, index, isLarge, onResize }) {
+function Details({ conversation, task, turn, index, isLarge, onResize }) {
   const { label, step, status, preview, result, reason } = task;
   const setView = state.useSetView();
-  const show = async () => setView((await talk.act("assistant.found", { turn })) ?? []);
-  const isWaiting = status === "waiting" && !talk.loading;
+  const isWaiting = status === "waiting" && !conversation.loading;
   const hasPairs = preview?.pictures.some(({ after }) => after);
+  const isLast = index === conversation.turns[turn].tasks.length - 1;
+  const canShow =
+    status === "done" && preview && !preview.text && conversation.turns[turn].has_found;
+
+  async function show() {
+    const stages = await conversation.act("assistant.found", { turn });
+    setView(stages ?? []);
+  }
+
   return (
     <Stack data-cy="agv-details" sx={{ height: "100%" }}>
-      <Stack spacing={1} useFlexGap sx={{ p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" }}>
+      <Stack
+        spacing={1}
+        useFlexGap
+        sx={{ p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" }}
+      >
         <Row justifyContent="space-between" flexWrap="nowrap">
           <Typography fontWeight={600}>{label}</Typography>
-          <IconButton size="small" title={isLarge ? "Back to the panel" : "Maximise"} onClick={onResize}><Icon name={isLarge ? "cross" : "maximise"} /></IconButton>
+          <IconButton
+            size="small"
+            title={isLarge ? "Back to the panel" : "Maximise"}
+            onClick={onResize}
+          >
+            <Icon name={isLarge ? "cross" : "maximise"} />
+          </IconButton>
         </Row>
         {step.why && <Muted>{step.why}</Muted>}
-        {Object.entries(step.params).map(([name, value]) => <Muted key={name} data-cy="agv-param">{words(name)}: {asText(value)}</Muted>)}
-        {result && <Typography variant="body2" color={status === "failed" ? "error.main" : undefined} sx={{ whiteSpace: "pre-line" }}>{result}</Typography>}
-        {preview?.text && !result && <Typography variant="body2" sx={{ whiteSpace: "pre-line" }}>{preview.text}</Typography>}
-        {status === "done" && preview && !preview.text && talk.turns[turn].hasFound && <Row><Button size="small" variant="outlined" onClick={show}>Show in the grid</Button></Row>}
-        {status === "done" && <Charts id={talk.id} turn={turn} task={index} />}
-        {preview?.rows.length > 0 && <Table head={preview.rows[0]} rows={preview.rows.slice(1).map((cells) => ({ cells }))} />}
+        {Object.entries(step.params).map(([name, value]) => (
+          <Muted key={name} data-cy="agv-param">
+            {words(name)}: {asText(value)}
+          </Muted>
+        ))}
+        {result && (
+          <Typography
+            variant="body2"
+            color={status === "failed" ? "error.main" : undefined}
+            sx={{ whiteSpace: "pre-line" }}
+          >
+            {result}
+          </Typography>
+        )}
+        {preview?.text && !result && (
+          <Typography variant="body2" sx={{ whiteSpace: "pre-line" }}>
+            {preview.text}
+          </Typography>
+        )}
+        {canShow && (
+          <Row>
+            <Button size="small" variant="outlined" onClick={show}>
+              Show in the grid
+            </Button>
+          </Row>
+        )}
+        {status === "done" && <Charts id={conversation.id} turn={turn} task={index} />}
+        {preview?.rows.length > 0 && (
+          <Table head={preview.rows[0]} rows={preview.rows.slice(1).map((cells) => ({ cells }))} />
+        )}
         <Columns least={(isLarge ? 240 : 110) * (hasPairs ? 2 : 1)} gap={1} fill>
-          {preview?.pictures.map((picture, number) => <Picture key={number} {...picture} inPairs={hasPairs} />)}
+          {preview?.pictures.map((picture, number) => (
+            <Picture key={number} {...picture} inPairs={hasPairs} />
+          ))}
         </Columns>
       </Stack>
-      {isWaiting && (
-        <Stack data-cy="agv-approval" spacing={1} sx={{ p: 1.25, borderTop: 1, borderColor: "divider" }}>
-          <Muted>{reason}.</Muted>
-          <Row spacing={0.75}>
-            <Button size="small" variant="contained" onClick={() => talk.reply("approve")}>Approve</Button>
-            <Button size="small" variant="outlined" onClick={() => talk.reply("deny")}>Deny</Button>
-            {index < talk.turns[turn].tasks.length - 1 && <Button size="small" onClick={() => talk.reply("approve_all")}>Approve all</Button>}
-          </Row>
-          <Entry placeholder="Or type a change" action="Change" onSubmit={(text) => talk.reply("change", text)} />
-        </Stack>
-      )}
+      {isWaiting && <Approval conversation={conversation} reason={reason} isLast={isLast} />}
+    </Stack>
+  );
+}
+
+function Approval({ conversation, reason, isLast }) {
+  return (
+    <Stack
+      data-cy="agv-approval"
+      spacing={1}
+      sx={{ p: 1.25, borderTop: 1, borderColor: "divider" }}
+    >
+      <Muted>{reason}.</Muted>
+      <Row spacing={0.75}>
+        <Button size="small" variant="contained" onClick={() => conversation.reply("approve")}>
+          Approve
+        </Button>
+        <Button size="small" variant="outlined" onClick={() => conversation.reply("deny")}>
+          Deny
+        </Button>
+        {!isLast && (
+          <Button size="small" onClick={() => conversation.reply("approve_all")}>
+            Approve all
+          </Button>
+        )}
+      </Row>
+      <Entry
+        placeholder="Or type a change"
+        action="Change"
+        onSubmit={(text) => conversation.reply("change", text)}
+      />
     </Stack>
   );
 }
@@ -66,7 +147,9 @@ function Picture({ path, after, boxes, caption, inPairs }) {
         <Boxed picture={path} boxes={after ? [] : boxes} alt={inPairs ? "Before" : caption} />
         {after && <Boxed picture={after} boxes={boxes} alt="After" />}
       </Box>
-      <Muted variant="caption" component="div" noWrap title={caption}>{caption}</Muted>
+      <Muted variant="caption" component="div" noWrap title={caption}>
+        {caption}
+      </Muted>
     </Box>
   );
 }

@@ -1,28 +1,35 @@
 import { React, runBuiltIn, useChoice } from "../app.js";
 import { watchJob } from "../jobs.jsx";
-import { call, useAction, useDatasetContext, useViewContext } from "../server.js";
+import { tryCall, useAction, useDatasetContext, useViewContext } from "../server.js";
 
-const POLL = 600;
+const POLL_MS = 600;
 
 // The conversation lives on the server. This only follows it, and passes on what the user says.
 export function useConversation() {
-  const [dataset, action] = [useDatasetContext(), useAction(useViewContext())];
+  const dataset = useDatasetContext();
+  const action = useAction(useViewContext());
   const [id, setId] = useChoice(`conversation ${dataset.dataset_name}`, null);
   const [answer, setAnswer] = React.useState({});
   const [job, setJob] = React.useState(null);
   const isBusy = Boolean(job) || action.loading || answer.data?.state === "running";
 
   React.useEffect(() => {
-    let [timer, isCurrent] = [null, true];
+    let timer = null;
+    let isCurrent = true;
+
     async function poll() {
-      const next = await call("assistant.state", { id }, dataset).then((data) => ({ data }), ({ message }) => ({ problem: message }));
+      const next = await tryCall("assistant.state", { id }, dataset);
       if (!isCurrent) return;
       setAnswer((old) => ({ data: old.data, ...next, wasBusy: isBusy }));
       if (id === null && next.data?.id) setId(next.data.id);
-      if (isBusy) timer = setTimeout(poll, POLL);
+      if (isBusy) timer = setTimeout(poll, POLL_MS);
     }
+
     poll();
-    return () => ((isCurrent = false), clearTimeout(timer));
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
   }, [id, isBusy, dataset.dataset_name]);
 
   async function start(name, args) {
@@ -30,10 +37,10 @@ export function useConversation() {
     if (!started) return undefined;
     setId(started.id);
     setJob({ id: started.job });
-    watchJob(started.job, true, setJob).then(({ detail }) => {
+    watchJob(started.job, { isReported: true, onProgress: setJob }).then((ended) => {
       setJob(null);
-      if (detail.state === "done") runBuiltIn("reload_dataset");
-      else setAnswer((old) => ({ ...old, failure: detail.text }));
+      if (ended.state === "done") runBuiltIn("reload_dataset");
+      else setAnswer((old) => ({ ...old, failure: ended.text }));
     });
     return true;
   }

@@ -9,81 +9,156 @@ import { counted } from "../text.js";
 
 const { Box, Button, IconButton, Link, Stack, TextField } = mui;
 const PAGE = 30;
+// Each edit has the `old` name, the `new` one or null to remove it, and maybe a `reason`.
+// `first` are the names to list first, so that a proposal's classes stand together.
+const EMPTY_DRAFT = { edits: [], first: [] };
 
 export function ClassNames({ tabs, field, onField }) {
   const answer = useViewAnswer("labels.class_names", { field });
+  const { classes = [], fields, field: shownField } = answer.data ?? {};
   const context = useViewContext();
-  const [proposing, applying] = [useAction(context), useJob(context)];
-  const { classes = [], fields, field: shown } = answer.data ?? {};
-  // Each edit has the `old` name, the `new` one or null to remove it, and maybe a `reason`.
-  const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shown}`, { edits: [], first: [] });
-  const [count, setCount] = React.useState(PAGE);
-  const editOf = (name) => draft.edits.find((edit) => edit.old === name);
-  const changes = draft.edits.filter((edit) => edit.new?.trim() !== "" && edit.new !== edit.old && classes.some(({ name }) => name === edit.old));
+  const proposing = useAction(context);
+  const applying = useJob(context);
+  const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shownField}`, EMPTY_DRAFT);
+  const [shownCount, setShownCount] = React.useState(PAGE);
+
+  const changes = changesIn(draft, classes);
   const flawed = classes.filter(({ flaw }) => flaw);
-  const withEdits = (edits) => [...draft.edits.filter(({ old }) => !edits.some((edit) => edit.old === old)), ...edits];
+  const isBusy = proposing.loading || applying.loading;
+  const addEdits = (edits) => setDraft(withEdits(draft, edits));
 
   async function propose() {
-    const edits = await proposing.act("labels.propose", { field: shown });
-    if (edits) setDraft({ edits: withEdits(edits), first: edits.flatMap((edit) => [edit.old, edit.new]), proposed: edits.length });
+    const edits = await proposing.act("labels.propose", { field: shownField });
+    if (!edits) return;
+    const first = edits.flatMap((edit) => [edit.old, edit.new]);
+    setDraft({ ...withEdits(draft, edits), first, proposed: edits.length });
   }
 
   async function apply() {
     const mapping = changes.map((edit) => [edit.old, edit.new?.trim() ?? null]);
-    if (await applying.act("labels.apply", { field: shown, mapping })) setDraft({ edits: [], first: [] });
+    const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
+    if (isApplied) setDraft(EMPTY_DRAFT);
   }
 
-  const rank = ({ name }) => (draft.first.includes(name) ? draft.first.indexOf(name) : draft.first.length);
-  const busy = proposing.loading || applying.loading;
   return (
     <Panel name="labels" waits={[answer, proposing, applying]} sx={{ gap: 1.5 }}>
       {tabs}
       {answer.data && (
         <Row>
-          {fields.length > 1 && <Menu label="Labels" value={shown} options={fields} onChange={onField} />}
-          {classes.length > 0 && <Button size="small" variant="outlined" disabled={busy} onClick={propose}>Propose a mapping</Button>}
+          {fields.length > 1 && (
+            <Menu label="Labels" value={shownField} options={fields} onChange={onField} />
+          )}
           {classes.length > 0 && (
-            <Button size="small" variant="contained" disabled={busy || !changes.length} onClick={apply}>
-              Apply {changes.length ? counted(changes.length, "change") : ""}
-            </Button>
+            <>
+              <Button size="small" variant="outlined" disabled={isBusy} onClick={propose}>
+                Propose a mapping
+              </Button>
+              <Button
+                size="small"
+                variant="contained"
+                disabled={isBusy || !changes.length}
+                onClick={apply}
+              >
+                Apply {changes.length ? counted(changes.length, "change") : ""}
+              </Button>
+            </>
           )}
         </Row>
       )}
       {answer.data && !classes.length && (
-        <Empty title="No labels in this view" steps={{ "Label objects": "auto_label", "Add data": "ingest" }}>
+        <Empty
+          title="No labels in this view"
+          steps={{ "Label objects": "auto_label", "Add data": "ingest" }}
+        >
           This tab shows each class with examples, and proposes which names are one class.
         </Empty>
       )}
       {draft.proposed === 0 && <Muted>No two names seem to be one class.</Muted>}
-      {flawed.length > 0 && (
-        <Muted>
-          {counted(flawed.length, "name")} cannot be a class.{" "}
-          <Link component="button" sx={{ font: "inherit", verticalAlign: "baseline" }} onClick={() => setDraft({ ...draft, edits: withEdits(flawed.map(({ name }) => ({ old: name, new: null }))) })}>
-            Mark them for removal
-          </Link>
-        </Muted>
+      {flawed.length > 0 && <FlawedNames flawed={flawed} onEdits={addEdits} />}
+      {withFirst(draft.first, classes)
+        .slice(0, shownCount)
+        .map((row) => (
+          <ClassRow
+            key={row.name}
+            {...row}
+            edit={draft.edits.find((edit) => edit.old === row.name)}
+            onEdit={(name) => addEdits([{ old: row.name, new: name }])}
+          />
+        ))}
+      {classes.length > shownCount && (
+        <Button onClick={() => setShownCount(shownCount + PAGE)}>
+          Show more of the {classes.length} classes
+        </Button>
       )}
-      {classes.toSorted((a, b) => rank(a) - rank(b)).slice(0, count).map((each) => (
-        <ClassRow key={each.name} {...each} edit={editOf(each.name)} onEdit={(to) => setDraft({ ...draft, edits: withEdits([{ old: each.name, new: to }]) })} />
-      ))}
-      {classes.length > count && <Button onClick={() => setCount(count + PAGE)}>Show more of the {classes.length} classes</Button>}
     </Panel>
+  );
+}
+
+function withEdits(draft, edits) {
+  const edited = new Set(edits.map((edit) => edit.old));
+  const untouched = draft.edits.filter((edit) => !edited.has(edit.old));
+  return { ...draft, edits: [...untouched, ...edits] };
+}
+
+// The edits that would change a class of this view.
+function changesIn(draft, classes) {
+  const names = new Set(classes.map(({ name }) => name));
+  const isBlank = (edit) => edit.new?.trim() === "";
+  return draft.edits.filter(
+    (edit) => names.has(edit.old) && edit.new !== edit.old && !isBlank(edit),
+  );
+}
+
+function withFirst(first, classes) {
+  const rank = ({ name }) => (first.includes(name) ? first.indexOf(name) : first.length);
+  return classes.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function FlawedNames({ flawed, onEdits }) {
+  const removals = flawed.map(({ name }) => ({ old: name, new: null }));
+  return (
+    <Muted>
+      {counted(flawed.length, "name")} cannot be a class.{" "}
+      <Link
+        component="button"
+        sx={{ font: "inherit", verticalAlign: "baseline" }}
+        onClick={() => onEdits(removals)}
+      >
+        Mark them for removal
+      </Link>
+    </Muted>
   );
 }
 
 function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
   const { toggle } = usePicks();
   const isRemoved = edit?.new === null;
+  const flawColour = flaw ? "warning.main" : undefined;
   return (
     <Stack data-cy="agv-class" direction="row" spacing={1.25} alignItems="center">
       <Stack direction="row" spacing={0.5} sx={{ flex: "none", width: 176 }}>
-        {examples.map((example, index) => <Crop key={index} {...example} width={56} />)}
+        {examples.map((example, index) => (
+          <Crop key={index} {...example} width={56} />
+        ))}
       </Stack>
       <Box sx={{ flex: "1 1 0", minWidth: 0 }}>
-        <Link component="button" color="inherit" underline="hover" title={name} noWrap onClick={() => toggle(pick)} sx={{ font: "inherit", fontWeight: 600, maxWidth: "100%", textDecoration: isRemoved ? "line-through" : undefined }}>
+        <Link
+          component="button"
+          color="inherit"
+          underline="hover"
+          title={name}
+          noWrap
+          onClick={() => toggle(pick)}
+          sx={{
+            font: "inherit",
+            fontWeight: 600,
+            maxWidth: "100%",
+            textDecoration: isRemoved ? "line-through" : undefined,
+          }}
+        >
           {name}
         </Link>
-        <Muted color={edit?.reason ? "primary.main" : flaw ? "warning.main" : undefined} lineHeight={1.2}>
+        <Muted color={edit?.reason ? "primary.main" : flawColour} lineHeight={1.2}>
           {[counted(count, "label"), edit?.reason ?? flaw].filter(Boolean).join("; ")}
         </Muted>
       </Box>
@@ -96,7 +171,12 @@ function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
         inputProps={{ "aria-label": `New name for ${name}`, sx: { py: 0.6, px: 1 } }}
         sx={{ flex: "0 1 26%", minWidth: 90 }}
       />
-      <IconButton size="small" title={isRemoved ? "Keep this class" : "Remove this class"} onClick={() => onEdit(isRemoved ? "" : null)} sx={{ color: isRemoved ? "error.main" : "text.secondary" }}>
+      <IconButton
+        size="small"
+        title={isRemoved ? "Keep this class" : "Remove this class"}
+        onClick={() => onEdit(isRemoved ? "" : null)}
+        sx={{ color: isRemoved ? "error.main" : "text.secondary" }}
+      >
         <Icon name="cross" />
       </IconButton>
     </Stack>

@@ -18,12 +18,18 @@ export function LabelsPanel() {
     requested = null;
   });
   const tabs = (
-    <mui.Tabs value={choices.tab} onChange={(_, tab) => choose("tab")(tab)} sx={{ flex: "none", mt: -1.5, minHeight: 40 }}>
+    <mui.Tabs
+      value={choices.tab}
+      onChange={(_, tab) => choose("tab")(tab)}
+      sx={{ flex: "none", mt: -1.5, minHeight: 40 }}
+    >
       <mui.Tab value="names" label="Class names" sx={{ minHeight: 40 }} />
       <mui.Tab value="review" label="Doubtful labels" sx={{ minHeight: 40 }} />
     </mui.Tabs>
   );
-  return choices.tab === "names"
-    ? <ClassNames tabs={tabs} field={choices.field} onField={choose("field")} />
-    : <ReviewQueue tabs={tabs} source={choices.source} onSource={choose("source")} />;
+  return choices.tab === "names" ? (
+    <ClassNames tabs={tabs} field={choices.field} onField={choose("field")} />
+  ) : (
+    <ReviewQueue tabs={tabs} source={choices.source} onSource={choose("source")} />
+  );
 }

@@ -8,6 +8,8 @@ import { openLabels } from "./LabelsPanel.jsx";
 
 const { Box, Button, Link, Stack, Typography } = mui;
 const COLOURS = { leaking: "error.main", unchecked: "text.disabled" };
+// These concerns are mended in the labels panel, and the others by a step.
+const LABELS_TABS = { names: "names", doubtful: "review" };
 
 export function OverviewPanel() {
   const [field, setField] = useChoice("field", null);
@@ -28,7 +30,9 @@ export function OverviewPanel() {
 
 function Figures({ samples, labels, classes, fields, field, attention, charts, onField }) {
   const prompt = usePrompt();
-  const chooser = fields.length > 1 && <Menu label="Labels" value={field} options={fields} onChange={onField} />;
+  const chooser = fields.length > 1 && (
+    <Menu label="Labels" value={field} options={fields} onChange={onField} />
+  );
   const hasClasses = charts[0]?.name === "classes";
   return (
     <>
@@ -40,36 +44,84 @@ function Figures({ samples, labels, classes, fields, field, attention, charts, o
       <Section title="Needs attention" note={attention.length ? "" : "Nothing, in this view."}>
         {attention.length > 0 && (
           <Stack divider={<mui.Divider />} sx={CARD}>
-            {attention.map((concern) => <Concern key={concern.text} {...concern} />)}
+            {attention.map((concern) => (
+              <Concern key={concern.text} {...concern} />
+            ))}
           </Stack>
         )}
       </Section>
-      {hasClasses ? <Chart chart={charts[0]} controls={chooser} /> : (
-        <Section title="Classes" controls={chooser} note="Class counts and a heat map of the boxes appear once there are labels.">
-          <Row><Button size="small" variant="outlined" onClick={() => prompt("auto_label")}>Label objects</Button></Row>
+      {hasClasses ? (
+        <Chart chart={charts[0]} controls={chooser} />
+      ) : (
+        <Section
+          title="Classes"
+          controls={chooser}
+          note="Class counts and a heat map of the boxes appear once there are labels."
+        >
+          <Row>
+            <Button size="small" variant="outlined" onClick={() => prompt("auto_label")}>
+              Label objects
+            </Button>
+          </Row>
         </Section>
       )}
-      <Columns>{charts.slice(hasClasses ? 1 : 0).map((chart) => <Chart key={chart.name} chart={chart} />)}</Columns>
-      <Row><Button size="small" variant="outlined" onClick={() => prompt("report")}>Write an HTML report</Button></Row>
+      <Columns>
+        {charts.slice(hasClasses ? 1 : 0).map((chart) => (
+          <Chart key={chart.name} chart={chart} />
+        ))}
+      </Columns>
+      <Row>
+        <Button size="small" variant="outlined" onClick={() => prompt("report")}>
+          Write an HTML report
+        </Button>
+      </Row>
     </>
   );
 }
 
 function Concern({ kind, text, remedy, action, params, condition }) {
-  const [prompt, { toggle }] = [usePrompt(), usePicks()];
-  const tab = { names: "names", doubtful: "review" }[kind];
-  const label = text.replace(/^\S+ /, "");
+  const prompt = usePrompt();
+  const { toggle } = usePicks();
+  const label = text.replace(/^\S+ /, ""); // Without the count that it starts with.
+
+  function mend() {
+    if (kind in LABELS_TABS) openLabels({ tab: LABELS_TABS[kind], ...params });
+    else prompt(action, params);
+  }
+
   return (
-    <Stack data-cy="agv-concern" direction="row" spacing={1} alignItems="center" sx={{ pl: 1.25, pr: 0.5, py: 0.25 }}>
-      <Box sx={{ width: 8, height: 8, flex: "none", borderRadius: "50%", bgcolor: COLOURS[kind] ?? "warning.main" }} />
+    <Stack
+      data-cy="agv-concern"
+      direction="row"
+      spacing={1}
+      alignItems="center"
+      sx={{ pl: 1.25, pr: 0.5, py: 0.25 }}
+    >
+      <Box
+        sx={{
+          width: 8,
+          height: 8,
+          flex: "none",
+          borderRadius: "50%",
+          bgcolor: COLOURS[kind] ?? "warning.main",
+        }}
+      />
       <Typography variant="body2" sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
         {condition ? (
-          <Link component="button" color="inherit" underline="hover" sx={{ font: "inherit", textAlign: "left" }} onClick={() => toggle({ label, match: { $expr: condition } })}>
+          <Link
+            component="button"
+            color="inherit"
+            underline="hover"
+            sx={{ font: "inherit", textAlign: "left" }}
+            onClick={() => toggle({ label, match: { $expr: condition } })}
+          >
             {text}
           </Link>
-        ) : text}
+        ) : (
+          text
+        )}
       </Typography>
-      <Button size="small" sx={{ flex: "none" }} onClick={() => (tab ? openLabels({ tab, ...params }) : prompt(action, params))}>
+      <Button size="small" sx={{ flex: "none" }} onClick={mend}>
         {remedy}
       </Button>
     </Stack>

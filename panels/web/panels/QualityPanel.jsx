@@ -1,4 +1,5 @@
-import { React, mui, runBuiltIn, state, useChoice, usePrompt } from "../app.js";
+import { React, mui, useChoice, usePrompt } from "../app.js";
+import { useJob } from "../jobs.jsx";
 import { Chart, Plot, PlotlyLoader } from "../parts/Chart.jsx";
 import { Columns, Empty, Entry, Menu, Muted, Panel, Row, Section } from "../parts/layout.jsx";
 import { Thumbnail } from "../parts/pictures.jsx";
@@ -11,30 +12,57 @@ const PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
 
 export function QualityPanel() {
   const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
-  const choose = (name) => (value) => value && setChoices({ ...choices, [name]: value });
+  const choose = (name) => (value) => {
+    if (value) setChoices({ ...choices, [name]: value });
+  };
   const degradations = useViewAnswer("quality.degradations");
   const scores = useViewAnswer("quality.metric", choices);
   const breakdown = useViewAnswer("quality.breakdown", { by: choices.by });
-  const [rated, scored] = [degradations.data, scores.data];
+
+  const rated = degradations.data;
+  const scored = scores.data;
   const grouper = rated && (
-    <Menu label="By" value={scored?.by ?? choices.by ?? rated.groupings[0]} options={rated.groupings} onChange={choose("by")} width={100} />
+    <Menu
+      label="By"
+      value={scored?.by ?? choices.by ?? rated.groupings[0]}
+      options={rated.groupings}
+      onChange={choose("by")}
+      width={100}
+    />
   );
   const isEmpty = rated && !rated.chart && !scores.loading && !scored?.scale;
   return (
     <Panel name="quality" waits={[degradations, scores, breakdown]}>
       <PlotlyLoader />
       {isEmpty && (
-        <Empty title="No image in this view is rated yet" steps={{ "Tag degradations": "tag_degradations", "Score quality": "score_quality" }}>
-          This panel shows how many images are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them.
+        <Empty
+          title="No image in this view is rated yet"
+          steps={{ "Tag degradations": "tag_degradations", "Score quality": "score_quality" }}
+        >
+          This panel shows how many images are noisy, blurred, hazy or dark, how their scores are
+          spread, and the worst of them.
         </Empty>
       )}
       {rated && !isEmpty && (
         <>
-          {rated.chart
-            ? <Chart chart={{ ...rated.chart, note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.` }} />
-            : <Missing title="Degradations" step="tag_degradations">Tag degradations</Missing>}
+          {rated.chart ? (
+            <Chart
+              chart={{
+                ...rated.chart,
+                note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.`,
+              }}
+            />
+          ) : (
+            <Missing title="Degradations" step="tag_degradations">
+              Tag degradations
+            </Missing>
+          )}
           {scored && <Scores {...scored} plot={choices.plot} choose={choose} grouper={grouper} />}
-          {scored === null && <Missing title="Scores" step="score_quality">Score quality</Missing>}
+          {scored === null && (
+            <Missing title="Scores" step="score_quality">
+              Score quality
+            </Missing>
+          )}
           {rated.chart && breakdown.data && <Chart chart={breakdown.data} controls={grouper} />}
         </>
       )}
@@ -46,7 +74,11 @@ function Missing({ title, step, children }) {
   const prompt = usePrompt();
   return (
     <Section title={title} note="Not computed for the images in this view.">
-      <Row><Button size="small" variant="contained" onClick={() => prompt(step)}>{children}</Button></Row>
+      <Row>
+        <Button size="small" variant="contained" onClick={() => prompt(step)}>
+          {children}
+        </Button>
+      </Row>
     </Section>
   );
 }
@@ -54,16 +86,31 @@ function Missing({ title, step, children }) {
 function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
   const prompt = usePrompt();
   const options = metrics.map(({ field, name }) => [field, name]);
-  const scoreButton = <Button size="small" onClick={() => prompt("score_quality")}>{scale ? "More metrics" : "Score quality"}</Button>;
+  const scoreButton = (
+    <Button size="small" onClick={() => prompt("score_quality")}>
+      {scale ? "More metrics" : "Score quality"}
+    </Button>
+  );
   return (
     <>
       <Section title="Scores" controls={scoreButton}>
         <Row sx={{ mt: 0.5 }}>
           <Menu label="Metric" value={metric.field} options={options} onChange={choose("field")} />
-          <ToggleButtonGroup exclusive size="small" value={plot} onChange={(_, value) => choose("plot")(value)}>
-            {PLOTS.map((name) => <ToggleButton key={name} value={name.toLowerCase()} sx={{ py: 0.4 }}>{name}</ToggleButton>)}
+          <ToggleButtonGroup
+            exclusive
+            size="small"
+            value={plot}
+            onChange={(_, value) => choose("plot")(value)}
+          >
+            {PLOTS.map((name) => (
+              <ToggleButton key={name} value={name.toLowerCase()} sx={{ py: 0.4 }}>
+                {name}
+              </ToggleButton>
+            ))}
           </ToggleButtonGroup>
-          {plot === "scatter" && <Menu label="Against" value={against} options={options} onChange={choose("against")} />}
+          {plot === "scatter" && (
+            <Menu label="Against" value={against} options={options} onChange={choose("against")} />
+          )}
           {(plot === "box" || plot === "violin") && grouper}
         </Row>
         <Muted>{chart ? chart.note : "No image in this view has this metric."}</Muted>
@@ -74,7 +121,14 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
         <Section title={`${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}`}>
           <Columns least={100} gap={1} fill>
             {worst.map(({ id, picture, filepath, value }) => (
-              <Thumbnail key={id} data-cy="agv-worst" id={id} picture={picture} name={fileName(filepath)} value={figure(value)} />
+              <Thumbnail
+                key={id}
+                data-cy="agv-worst"
+                id={id}
+                picture={picture}
+                name={fileName(filepath)}
+                value={figure(value)}
+              />
             ))}
           </Columns>
         </Section>
@@ -84,9 +138,10 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
 }
 
 function Threshold({ metric, scale: { low, high } }) {
-  const { act, problem, loading } = useAction(useViewContext());
+  const context = useViewContext();
+  const counting = useAction(context);
+  const tagging = useJob(context);
   const { pick, isPicked } = usePicks();
-  const notify = state.useNotification();
   const [threshold, setThreshold] = React.useState(metric.lower_is_better ? high : low);
   const [preview, setPreview] = React.useState(null);
   const count = isPicked(preview?.pick) ? preview.count : null;
@@ -95,21 +150,32 @@ function Threshold({ metric, scale: { low, high } }) {
   const rounded = (value) => Number(value.toPrecision(12));
 
   async function show(_, value) {
-    const found = await act("quality.past_threshold", { field: metric.field, threshold: rounded(value) });
+    const found = await counting.act("quality.past_threshold", {
+      field: metric.field,
+      threshold: rounded(value),
+    });
     setPreview(found);
     if (found) pick(found.pick);
   }
 
   async function tag(name) {
-    const done = await act("quality.past_threshold", { field: metric.field, threshold: rounded(threshold), tag: name });
-    if (!done) return;
-    notify({ msg: `Tagged ${counted(done.count, "image")} as ${name}.`, variant: "success" });
-    runBuiltIn("reload_dataset");
+    await tagging.act("quality.tag_past_threshold", {
+      field: metric.field,
+      threshold: rounded(threshold),
+      tag: name,
+    });
   }
 
-  const note = count === null ? "Drag to see the images beyond it in the grid, then tag them." : `${counted(count, "image")} with ${preview.pick.label}.`;
+  const note =
+    count === null
+      ? "Drag to see the images beyond it in the grid, then tag them."
+      : `${counted(count, "image")} with ${preview.pick.label}.`;
   return (
-    <Section title="Threshold" note={problem ?? note} data-cy="agv-threshold">
+    <Section
+      title="Threshold"
+      note={counting.problem ?? tagging.problem ?? note}
+      data-cy="agv-threshold"
+    >
       <Row>
         <Box sx={{ flex: "1 1 180px", px: 1.5, display: "flex" }}>
           <Slider
@@ -127,7 +193,13 @@ function Threshold({ metric, scale: { low, high } }) {
           />
         </Box>
         <Box sx={{ width: 220 }}>
-          <Entry placeholder="Tag" initial="low_quality" action={count ? `Tag ${count}` : "Tag"} disabled={!count || loading} onSubmit={tag} />
+          <Entry
+            placeholder="Tag"
+            initial="low_quality"
+            action={count ? `Tag ${count}` : "Tag"}
+            disabled={!count || counting.loading || tagging.loading}
+            onSubmit={tag}
+          />
         </Box>
       </Row>
     </Section>

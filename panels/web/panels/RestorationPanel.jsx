@@ -14,17 +14,28 @@ export function RestorationPanel() {
     <Panel name="restoration" waits={[answer, spreads]}>
       <PlotlyLoader />
       {outcomes?.length === 0 && (
-        <Empty title="No image in this view is restored yet" steps={{ "Restore images": "restore" }}>
-          This panel shows each degradation and metric before and after restoring, and the steps that each batch got.
+        <Empty
+          title="No image in this view is restored yet"
+          steps={{ "Restore images": "restore" }}
+        >
+          This panel shows each degradation and metric before and after restoring, and the steps
+          that each batch got.
         </Empty>
       )}
       {outcomes?.length > 0 && (
         <>
-          <Row>{outcomes.map(({ count, pick }) => <Stat key={pick.label} value={number(count)} label={pick.label} pick={pick} />)}</Row>
+          <Row>
+            {outcomes.map(({ count, pick }) => (
+              <Stat key={pick.label} value={number(count)} label={pick.label} pick={pick} />
+            ))}
+          </Row>
           <Charts charts={changes} least={320} />
           <Charts charts={severities} least={220} />
           {metrics.length > 0 && (
-            <Section title="Restored images" controls={<Menu label="Metric" value={field} options={options} onChange={setField} />}>
+            <Section
+              title="Restored images"
+              controls={<Menu label="Metric" value={field} options={options} onChange={setField} />}
+            >
               <Charts charts={spreads.data ?? []} least={220} />
             </Section>
           )}
@@ -36,14 +47,31 @@ export function RestorationPanel() {
 }
 
 function Charts({ charts, least }) {
-  return <Columns least={least}>{charts.map((chart) => <Chart key={chart.name} chart={chart} />)}</Columns>;
+  return (
+    <Columns least={least}>
+      {charts.map((chart) => (
+        <Chart key={chart.name} chart={chart} />
+      ))}
+    </Columns>
+  );
 }
 
 function Batches({ batches }) {
-  const rows = batches.map(({ pick, images, steps }) => ({ pick, cells: [pick.label, number(images), steps.join(" → ") || "left alone"] }));
+  const rows = batches.map(({ pick, images, steps }) => ({
+    pick,
+    cells: [pick.label, number(images), steps.join(" → ") || "left alone"],
+  }));
   return (
-    <Section title="Batches" note="Images with the same degradations, and the steps that most of them got.">
-      <Table data-cy="agv-batches" head={["Degradations", "Images", "Steps"]} numbers={[1]} rows={rows} />
+    <Section
+      title="Batches"
+      note="Images with the same degradations, and the steps that most of them got."
+    >
+      <Table
+        data-cy="agv-batches"
+        head={["Degradations", "Images", "Steps"]}
+        numbers={[1]}
+        rows={rows}
+      />
     </Section>
   );
 }

@@ -11,9 +11,12 @@ const STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto
 
 export function ReviewQueue({ tabs, source: chosen, onSource }) {
   const answer = useViewAnswer("review.queue", { source: chosen });
-  const [context, askAgain] = [useViewContext(), useAskAgain()];
-  const [judging, accepting] = [useAction(context), useJob(context)];
+  const context = useViewContext();
+  const askAgain = useAskAgain();
+  const judging = useAction(context);
+  const accepting = useJob(context);
   const { sources = [], source, target, items = [], waiting = 0, accepted = 0 } = answer.data ?? {};
+
   // Cards leave at once, without waiting for the server.
   const [judged, setJudged] = React.useState([]);
   const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
@@ -21,14 +24,21 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
 
   async function judge(item, verdict) {
     if (!item) return;
-    const others = (old) => old.filter(({ id }) => id !== item.id);
-    setJudged((old) => (verdict ? [...old, { ...item, source }] : others(old)));
-    const label = { source: item.source ?? source, sample_id: item.sample, label_id: item.id };
-    if ((await judging.act("review.judge", { ...label, verdict })) === undefined) setJudged(others);
+    const withoutItem = (old) => old.filter(({ id }) => id !== item.id);
+    setJudged((old) => (verdict ? [...old, { ...item, source }] : withoutItem(old)));
+
+    const label = { source: item.source ?? source, sample_id: item.sample_id, label_id: item.id };
+    const saved = await judging.act("review.judge", { ...label, verdict });
+    if (saved === undefined) setJudged(withoutItem);
     askAgain();
   }
+
   const undo = () => judge(judged.at(-1), null);
-  useKeys(isCovered ? {} : { a: () => judge(open[0], "accepted"), r: () => judge(open[0], "rejected"), u: undo });
+  useKeys(
+    isCovered
+      ? {}
+      : { a: () => judge(open[0], "accepted"), r: () => judge(open[0], "rejected"), u: undo },
+  );
 
   async function apply() {
     if (await accepting.act("review.accept", { source })) setJudged([]);
@@ -40,10 +50,18 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
       {sources.length > 0 && (
         <Row>
           <Menu label="From" value={source} options={sources} onChange={onSource} />
-          <Button size="small" variant="contained" disabled={!accepted || accepting.loading} title={`Changes ${target}, as a new version`} onClick={apply}>
+          <Button
+            size="small"
+            variant="contained"
+            disabled={!accepted || accepting.loading}
+            title={`Changes ${target}, as a new version`}
+            onClick={apply}
+          >
             Apply {number(accepted)} accepted
           </Button>
-          <Button size="small" disabled={!judged.length} onClick={undo}>Undo (U)</Button>
+          <Button size="small" disabled={!judged.length} onClick={undo}>
+            Undo (U)
+          </Button>
         </Row>
       )}
       {answer.data && !items.length && (
@@ -51,27 +69,82 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
           Suggested fixes and uncertain predictions wait here for you to accept or reject.
         </Empty>
       )}
-      {items.length > 0 && <Muted data-cy="agv-waiting">{number(waiting)} waiting, the likeliest first. A and R decide on the first.</Muted>}
+      {items.length > 0 && (
+        <Muted data-cy="agv-waiting">
+          {number(waiting)} waiting, the likeliest first. A and R decide on the first.
+        </Muted>
+      )}
       <Columns least={200} gap={1.5} fill>
-        {open.map((item, index) => <Doubt key={item.id} item={item} isFirst={!index} judge={(verdict) => judge(item, verdict)} />)}
+        {open.map((item, index) => (
+          <Doubt
+            key={item.id}
+            item={item}
+            isFirst={!index}
+            judge={(verdict) => judge(item, verdict)}
+          />
+        ))}
       </Columns>
     </Panel>
   );
 }
 
-function Doubt({ item: { sample, picture, box, was, label, confidence, reason, fix }, isFirst, judge }) {
-  const change = { relabel: `${was.label} → ${label}`, remove: `Remove this ${label}`, move: `Move this ${label}` }[fix] ?? `Add ${label}`;
+function changeInWords({ fix, label, old_label: oldLabel }) {
+  switch (fix) {
+    case "relabel":
+      return `${oldLabel} → ${label}`;
+    case "remove":
+      return `Remove this ${label}`;
+    case "move":
+      return `Move this ${label}`;
+    default:
+      return `Add ${label}`;
+  }
+}
+
+function Doubt({ item, isFirst, judge }) {
+  const { picture, box, confidence, reason, fix } = item;
+  const change = changeInWords(item);
   return (
-    <Stack data-cy="agv-doubt" spacing={0.5} useFlexGap sx={{ ...CARD, p: 1, ...(isFirst && { borderColor: "primary.main" }) }}>
-      <Crop id={sample} picture={picture} box={box} earlier={fix === "move" ? was.box : null} ratio={3 / 2} least={72} />
+    <Stack
+      data-cy="agv-doubt"
+      spacing={0.5}
+      useFlexGap
+      sx={{ ...CARD, p: 1, ...(isFirst && { borderColor: "primary.main" }) }}
+    >
+      <Crop
+        id={item.sample_id}
+        picture={picture}
+        box={box}
+        earlier={fix === "move" ? item.old_box : null}
+        ratio={3 / 2}
+        least={72}
+      />
       <Stack direction="row" spacing={1} justifyContent="space-between" alignItems="baseline">
-        <Typography fontWeight={600} noWrap title={change}>{change}</Typography>
+        <Typography fontWeight={600} noWrap title={change}>
+          {change}
+        </Typography>
         {confidence !== null && <Muted>{Math.round(100 * confidence)}%</Muted>}
       </Stack>
       {reason && <Muted lineHeight={1.25}>{reason}.</Muted>}
       <Row sx={{ mt: "auto" }}>
-        <Button size="small" color="success" variant="outlined" sx={{ flex: 1 }} onClick={() => judge("accepted")}>Accept</Button>
-        <Button size="small" color="error" variant="outlined" sx={{ flex: 1 }} onClick={() => judge("rejected")}>Reject</Button>
+        <Button
+          size="small"
+          color="success"
+          variant="outlined"
+          sx={{ flex: 1 }}
+          onClick={() => judge("accepted")}
+        >
+          Accept
+        </Button>
+        <Button
+          size="small"
+          color="error"
+          variant="outlined"
+          sx={{ flex: 1 }}
+          onClick={() => judge("rejected")}
+        >
+          Reject
+        </Button>
       </Row>
     </Stack>
   );

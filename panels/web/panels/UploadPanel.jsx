@@ -5,7 +5,8 @@ import { droppedFiles, pickedFiles, upload } from "./upload.js";
 const { Alert, Button, LinearProgress, Stack, Typography } = mui;
 
 export function UploadPanel() {
-  const [prompt, context] = [usePrompt(), useDatasetContext()];
+  const prompt = usePrompt();
+  const context = useDatasetContext();
   const [progress, setProgress] = React.useState(null);
   const [error, setError] = React.useState(null);
   const [hovering, setHovering] = React.useState(false);
@@ -77,7 +78,9 @@ export function UploadPanel() {
           Folder on the server
         </Button>
       </Stack>
-      {busy && <LinearProgress variant="determinate" value={100 * progress} sx={{ width: "80%" }} />}
+      {busy && (
+        <LinearProgress variant="determinate" value={100 * progress} sx={{ width: "80%" }} />
+      )}
       {error && <Alert severity="error">{error}</Alert>}
     </Stack>
   );

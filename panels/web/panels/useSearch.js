@@ -14,9 +14,12 @@ export function useSearch() {
   async function search(query, k) {
     const answer = await action.act("search.find_hits", { ...query, k });
     if (!answer) return;
-    const [{ searched, added, hits }, id] = [answer, `${STAGE_ID}-${Date.now()}-`];
+
+    const { searched, added, hits } = answer;
+    const id = `${STAGE_ID}-${Date.now()}-`;
     save({ hits, id, text: query.text });
-    setView([...searched, ...added.map((stage, n) => ({ ...stage, _uuid: id + n }))]);
+    const marked = added.map((stage, index) => ({ ...stage, _uuid: id + index }));
+    setView([...searched, ...marked]);
   }
 
   function clear() {

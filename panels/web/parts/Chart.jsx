@@ -12,15 +12,20 @@ const THEMES = {
 // The App loads Plotly when it first draws a plot itself, so it is given an empty one to draw.
 export function PlotlyLoader() {
   const views = plugins.useActivePlugins(plugins.PluginComponentType.Component, {});
-  const View = views.find((each) => each.name === "SchemaIOComponent").component;
+  const View = views.find((view) => view.name === "SchemaIOComponent").component;
   const schema = { type: "object", view: { component: "PlotlyView", name: "PlotlyView" } };
-  return usePlotly() ? null : <div hidden><View schema={schema} data={[]} /></div>;
+  return usePlotly() ? null : (
+    <div hidden>
+      <View schema={schema} data={[]} />
+    </div>
+  );
 }
 
 function usePlotly() {
   const [Plotly, setPlotly] = React.useState(window.Plotly);
   React.useEffect(() => {
-    const timer = !Plotly && setInterval(() => setPlotly(window.Plotly), 20);
+    if (Plotly) return;
+    const timer = setInterval(() => setPlotly(window.Plotly), 20);
     return () => clearInterval(timer);
   }, [Plotly]);
   return Plotly;
@@ -35,16 +40,20 @@ export function Chart({ chart, controls }) {
 }
 
 export function Plot({ chart }) {
-  const [Plotly, element] = [usePlotly(), React.useRef()];
+  const Plotly = usePlotly();
+  const element = React.useRef();
   const colours = THEMES[recoil.useRecoilValue(state.theme)] ?? THEMES.dark;
   const { toggle, isPicked } = usePicks();
   // A view of patches or clips does not have the fields that a pick goes by.
   const canPick = recoil.useRecoilValue(state.isRootView);
-  const marked = chart.picks.map((picks) => (Array.isArray(picks) ? picks.findIndex(isPicked) : -1));
+  const marked = chart.picks.map((picks) =>
+    Array.isArray(picks) ? picks.findIndex(isPicked) : -1,
+  );
+
+  // Plotly keeps the listener that it was given, so the latest one is held in a ref.
   const onClick = React.useRef();
   onClick.current = ({ points: [point] }) => {
-    const place = [point.curveNumber, ...[point.pointNumber].flat()];
-    const pick = place.reduce((picks, index) => (Array.isArray(picks) ? picks[index] : picks), chart.picks);
+    const pick = pickAt(chart, point);
     if (pick && canPick) toggle(pick);
   };
 
@@ -52,11 +61,9 @@ export function Plot({ chart }) {
     if (!Plotly) return;
     // Copies, since Plotly writes into what it is given.
     const { traces, layout } = structuredClone({ traces: chart.traces, layout: chart.layout });
-    if (marked.some((index) => index >= 0)) {
-      const unselected = { marker: { opacity: 0.4 } };
-      traces.forEach((trace, curve) => Object.assign(trace, { unselected, selectedpoints: marked[curve] < 0 ? [] : [marked[curve]] }));
-    }
+    dimUnmarked(traces, marked);
     for (const trace of traces) trace.textfont = { color: colours.strong };
+
     Plotly.react(element.current, traces, themed(layout, colours), CONFIG);
     element.current.removeAllListeners("plotly_click");
     element.current.on("plotly_click", (event) => onClick.current(event));
@@ -71,7 +78,10 @@ export function Plot({ chart }) {
       width = plot.clientWidth;
     });
     watcher.observe(plot);
-    return () => (watcher.disconnect(), Plotly.purge(plot));
+    return () => {
+      watcher.disconnect();
+      Plotly.purge(plot);
+    };
   }, [Plotly]);
 
   const pointer = canPick ? { "& .nsewdrag": { cursor: "pointer !important" } } : {};
@@ -83,12 +93,32 @@ export function Plot({ chart }) {
   );
 }
 
+// A trace has one pick, or a list of them that is nested as its points are.
+function pickAt(chart, point) {
+  let pick = chart.picks[point.curveNumber];
+  for (const index of [point.pointNumber].flat()) {
+    if (Array.isArray(pick)) pick = pick[index];
+  }
+  return pick;
+}
+
+// `marked` has the index of each trace's picked point, or -1.
+function dimUnmarked(traces, marked) {
+  if (marked.every((index) => index < 0)) return;
+  traces.forEach((trace, curve) => {
+    trace.unselected = { marker: { opacity: 0.4 } };
+    trace.selectedpoints = marked[curve] < 0 ? [] : [marked[curve]];
+  });
+}
+
 // Plotly's own would take half of a narrow chart.
 function Legend({ traces }) {
   return (
     <Row spacing={1.25} justifyContent="flex-end">
       {traces.map(({ name, marker }) => (
-        <Muted key={name} variant="caption"><span style={{ color: marker.color }}>■</span> {name}</Muted>
+        <Muted key={name} variant="caption">
+          <span style={{ color: marker.color }}>■</span> {name}
+        </Muted>
       ))}
     </Row>
   );

@@ -23,7 +23,14 @@ const STROKES = {
 export function Icon({ name, sx }) {
   return (
     <mui.SvgIcon sx={{ fontSize: "1rem", ...sx }}>
-      <path d={STROKES[name]} fill="none" stroke="currentColor" strokeWidth="2.2" strokeLinecap="round" strokeLinejoin="round" />
+      <path
+        d={STROKES[name]}
+        fill="none"
+        stroke="currentColor"
+        strokeWidth="2.2"
+        strokeLinecap="round"
+        strokeLinejoin="round"
+      />
     </mui.SvgIcon>
   );
 }

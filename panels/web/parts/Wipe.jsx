@@ -5,7 +5,16 @@ const { Box } = mui;
 const WHOLE = { zoom: 1, x: 0, y: 0 };
 const MOST_ZOOM = 32;
 const FILL = { position: "absolute", inset: 0, width: "100%", height: "100%" };
-const BADGE = { position: "absolute", top: 8, px: 1, borderRadius: 1, fontSize: 13, color: "#fff", bgcolor: "rgba(0,0,0,0.6)", pointerEvents: "none" };
+const BADGE = {
+  position: "absolute",
+  top: 8,
+  px: 1,
+  borderRadius: 1,
+  fontSize: 13,
+  color: "#fff",
+  bgcolor: "rgba(0,0,0,0.6)",
+  pointerEvents: "none",
+};
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export function Wipe({ before, after }) {
@@ -14,7 +23,7 @@ export function Wipe({ before, after }) {
   const [place, setPlace] = React.useState(WHOLE);
   React.useEffect(() => setPlace(WHOLE), [before]);
 
-  function kept({ zoom, x, y }) {
+  function withinFrame({ zoom, x, y }) {
     const { width, height } = frame.current.getBoundingClientRect();
     return { zoom, x: clamp(x, width * (1 - zoom), 0), y: clamp(y, height * (1 - zoom), 0) };
   }
@@ -23,10 +32,12 @@ export function Wipe({ before, after }) {
     function zoomAt(event) {
       event.preventDefault();
       const { left, top } = frame.current.getBoundingClientRect();
-      const [x, y] = [event.clientX - left, event.clientY - top];
+      const x = event.clientX - left;
+      const y = event.clientY - top;
       setPlace((old) => {
         const zoom = clamp(old.zoom * Math.exp(-event.deltaY / 400), 1, MOST_ZOOM);
-        return kept({ zoom, x: x - ((x - old.x) * zoom) / old.zoom, y: y - ((y - old.y) * zoom) / old.zoom });
+        const factor = zoom / old.zoom; // The point under the pointer stays where it is.
+        return withinFrame({ zoom, x: x - (x - old.x) * factor, y: y - (y - old.y) * factor });
       });
     }
     // React's own wheel listeners are passive, and could not keep the page from scrolling.
@@ -38,7 +49,8 @@ export function Wipe({ before, after }) {
     setSplit(clamp((100 * (event.clientX - left)) / width, 0, 100));
   }
 
-  const pan = ({ movementX, movementY }) => setPlace((old) => kept({ ...old, x: old.x + movementX, y: old.y + movementY }));
+  const pan = ({ movementX, movementY }) =>
+    setPlace((old) => withinFrame({ ...old, x: old.x + movementX, y: old.y + movementY }));
 
   function nudge(event) {
     const step = { ArrowLeft: -5, ArrowRight: 5 }[event.key];
@@ -60,7 +72,14 @@ export function Wipe({ before, after }) {
       data-cy="agv-wipe"
       {...dragging(place.zoom > 1 ? pan : wipe)}
       onDoubleClick={() => setPlace(WHOLE)}
-      sx={{ position: "relative", height: "100%", overflow: "hidden", userSelect: "none", touchAction: "none", cursor: place.zoom > 1 ? "grab" : "ew-resize" }}
+      sx={{
+        position: "relative",
+        height: "100%",
+        overflow: "hidden",
+        userSelect: "none",
+        touchAction: "none",
+        cursor: place.zoom > 1 ? "grab" : "ew-resize",
+      }}
     >
       <div style={{ ...FILL, clipPath: `inset(0 0 0 ${split}%)` }}>
         <img alt="Restored" draggable={false} src={state.getSampleSrc(after)} style={style} />
@@ -76,9 +95,32 @@ export function Wipe({ before, after }) {
         {...dragging(wipe)}
         onKeyDown={nudge}
         style={{ left: `${split}%` }}
-        sx={{ position: "absolute", top: 0, bottom: 0, width: 28, ml: "-14px", cursor: "ew-resize", outline: 0, display: "grid", placeItems: "center", background: "linear-gradient(#ff6d04 0 0) center / 2px 100% no-repeat" }}
+        sx={{
+          position: "absolute",
+          top: 0,
+          bottom: 0,
+          width: 28,
+          ml: "-14px",
+          cursor: "ew-resize",
+          outline: 0,
+          display: "grid",
+          placeItems: "center",
+          background: "linear-gradient(#ff6d04 0 0) center / 2px 100% no-repeat",
+        }}
       >
-        <Box sx={{ width: 28, height: 28, borderRadius: "50%", bgcolor: "#ff6d04", color: "#fff", textAlign: "center", lineHeight: "26px" }}>↔</Box>
+        <Box
+          sx={{
+            width: 28,
+            height: 28,
+            borderRadius: "50%",
+            bgcolor: "#ff6d04",
+            color: "#fff",
+            textAlign: "center",
+            lineHeight: "26px",
+          }}
+        >
+          ↔
+        </Box>
       </Box>
       <Box sx={{ ...BADGE, left: 8 }}>Original</Box>
       <Box sx={{ ...BADGE, right: 8 }}>Restored</Box>
@@ -96,6 +138,8 @@ function dragging(onMove) {
       event.preventDefault();
       event.currentTarget.setPointerCapture(event.pointerId);
     },
-    onPointerMove: (event) => event.currentTarget.hasPointerCapture(event.pointerId) && onMove(event),
+    onPointerMove(event) {
+      if (event.currentTarget.hasPointerCapture(event.pointerId)) onMove(event);
+    },
   };
 }

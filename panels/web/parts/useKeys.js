@@ -8,7 +8,9 @@ export function useKeys(actions) {
     function press(event) {
       const action = latest.current[event.key.toLowerCase()];
       const isTyping = event.target.closest?.("input, textarea, [contenteditable], [role=listbox]");
-      if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+      const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+      if (!action || isTyping || hasModifier || event.repeat) return;
+
       event.stopPropagation();
       action();
     }
