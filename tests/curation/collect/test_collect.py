@@ -17,7 +17,7 @@ from agenticvision.curation.collect.query import ParsedQuery
 from agenticvision.engine.progress import on_progress
 from agenticvision.storage.database import collection
 from agenticvision.storage.fields import Role, role_of
-from agenticvision.storage.history import VERSIONS
+from agenticvision.storage.version_store import VERSIONS
 from agenticvision.vision.images import encode
 from support.chat_server import completion, scripted
 from support.hubs import serving_hub
