@@ -81,6 +81,11 @@ class Edit:
         return self._log.saved_version
 
     @property
+    def is_resumed(self) -> bool:
+        """Whether the last run of this very call stopped before its end."""
+        return self._log.resumed is not None
+
+    @property
     def resumed_version(self) -> int | None:
         """The version from before the first try, if the running call had stopped halfway."""
         resumed = self._log.resumed

@@ -119,6 +119,10 @@ class Task(ABC):
         """Returns those results of earlier tasks that this one's depends on, beyond its recipe."""
         return None
 
+    def recipe_fingerprint(self, item: Item) -> str:
+        """Stands for the recipe in the item's record. Few tasks have one that differs by item."""
+        return self._recipe_fingerprint
+
     def is_current(self, item: Item) -> bool:
         return item.state.done.get(self.key) == self._fingerprint(item)
 
@@ -128,7 +132,7 @@ class Task(ABC):
     def _fingerprint(self, item: Item) -> str:
         # Which fields hold a value is part of it, so that clearing one has it computed again.
         filled = [name for name in self.fields if item[name] is not None]
-        return fingerprint(item.file.hash, self._recipe_fingerprint, self.inputs(item), filled)
+        return fingerprint(item.file.hash, self.recipe_fingerprint(item), self.inputs(item), filled)
 
     @cached_property
     def _recipe_fingerprint(self) -> str:
