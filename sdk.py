@@ -38,8 +38,10 @@ from agenticvision.core.errors import (
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import transform
 from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
-from agenticvision.curation.cleaning.remove import Removal, remove_broken, remove_duplicates
-from agenticvision.curation.collect.collect import collect, find_datasets
+from agenticvision.curation.cleaning.removal import Removal
+from agenticvision.curation.cleaning.remove_broken import remove_broken
+from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
+from agenticvision.curation.collect.collect import Candidates, Collection, collect, find_datasets
 from agenticvision.curation.collect.report import Candidates, Collection
 from agenticvision.curation.collect.source import Candidate
 from agenticvision.curation.detectors.evaluate import evaluate

@@ -13,7 +13,8 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant.actions import actions
 from agenticvision.assistant.conversation.turns import Preview, PreviewPicture
 from agenticvision.assistant.plans import PlanStep, Scope
-from agenticvision.curation.cleaning.remove import broken_among, surplus_copies
+from agenticvision.curation.cleaning.remove_broken import broken_among
+from agenticvision.curation.cleaning.remove_duplicates import surplus_copies
 from agenticvision.curation.collect.collect import find_datasets
 from agenticvision.curation.ingest.ingest import preview_ingest
 from agenticvision.curation.labels.standardize_labels import standardize_labels
@@ -134,7 +135,7 @@ def _doomed(step: PlanStep, samples: SampleCollection) -> Preview | None:
     if step.action == "remove_broken":
         doomed = broken_among(samples, **step.params)
     else:
-        doomed = surplus_copies(samples, **step.params)[0]
+        doomed = surplus_copies(samples, **step.params).samples
     text = f"{counted(count := len(doomed), 'sample')} would leave the dataset. The files stay."
     return Preview(count=count, text=text, pictures=pictures_of(_some(doomed))) if count else None
 

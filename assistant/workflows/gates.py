@@ -7,7 +7,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
-from agenticvision.curation.cleaning.remove import broken_among
+from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.labels.find_label_issues import find_label_issues
 from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.tag_degradations import tag_degradations

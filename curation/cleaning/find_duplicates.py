@@ -1,6 +1,7 @@
 """Finds copies of a picture, and those that leak from one split into another."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from math import log2
@@ -11,39 +12,47 @@ import numpy as np
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import AgenticVisionError, SampleError
+from agenticvision.core.errors import SampleError, StepFailedError
 from agenticvision.curation.quality.measurements import SIGNATURE_FIELD, stored_signature
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scoring_tasks
+from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
-from agenticvision.storage.fields import SCORE_FIELD
-from agenticvision.storage.history import History
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import DUPLICATE_FIELD, LEAK_FIELD, SCORE_FIELD, Role
 from agenticvision.storage.sample_state import FileRecord
-from agenticvision.storage.samples import write_samples
+from agenticvision.storage.samples import SampleUpdate
 from agenticvision.storage.schema import SPLITS
-from agenticvision.storage.views import image_view
+from agenticvision.storage.views import image_view, read_view, sample_ids
 from agenticvision.vision.duplicates import find_copies
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Floats, Pixels
 from agenticvision.vision.signatures import foreground_signatures, same_picture
 
 _FIELDS = {
-    "duplicate_of": fo.StringField(description="The id of the best copy of this picture"),
-    "is_leak": fo.BooleanField(description="A copy of this picture is in another split"),
+    DUPLICATE_FIELD: fo.StringField(description="The id of the best copy of this picture"),
+    LEAK_FIELD: fo.BooleanField(description="A copy of this picture is in another split"),
 }
+
+# Copies score much alike. So more pixels count most, and lighter compression a little.
+_MERIT_OF_TWICE_THE_PIXELS = 20
+_MERIT_OF_TWICE_THE_BYTES = 4
+
+_LARGE_IMAGE_PIXELS = 30_000_000
+_CACHED_IMAGES = 8
+_CACHED_LARGE_IMAGES = 2
 
 
 @dataclass
 class DuplicatesReport(Report):
-    """
+    """What `find_duplicates` found. `processed` counts the samples whose marks changed.
+
     Attributes:
-        groups: The sample ids of each set of copies, with the one to keep first.
+        groups: The sample ids of each set of copies, with the best one first.
         leaks: The groups that lie in more than one split.
     """
 
@@ -51,9 +60,10 @@ class DuplicatesReport(Report):
     leaks: list[list[str]] = field(default_factory=list)
 
     def summary(self) -> list[str]:
-        copies = sum(len(group) - 1 for group in self.groups)
-        found = f"{counted(copies, 'duplicate')} in {counted(len(self.groups), 'group')}"
-        return [*super().summary(), f"{found}; {counted(len(self.leaks), 'leak')} between splits."]
+        duplicates = counted(sum(len(group) - 1 for group in self.groups), "duplicate")
+        groups = counted(len(self.groups), "group")
+        leaks = counted(len(self.leaks), "leak")
+        return [*super().summary(), f"{duplicates} in {groups}; {leaks} between splits."]
 
 
 class _Picture(NamedTuple):
@@ -61,98 +71,159 @@ class _Picture(NamedTuple):
     path: str
     file: FileRecord
     signature: Floats
-    splits: frozenset[str]
+    splits: tuple[str, ...]
     merit: float
-    marks: tuple[str | None, bool | None]
+
+
+class _Marks(NamedTuple):
+    duplicate_of: str | None = None
+    is_leak: bool | None = None
+
+    def as_document(self) -> Document:
+        return {DUPLICATE_FIELD: self.duplicate_of, LEAK_FIELD: self.is_leak}
 
 
 @step("Find duplicates", effects=Effect.ADDS_RESULTS)
 def find_duplicates(samples: SampleCollection) -> DuplicatesReport:
     """Finds exact, resized and recompressed copies, and near-identical video frames.
 
-    Writes `duplicate_of` on all but the best of each group, and `is_leak` on groups that span
-    the splits. Nothing is deleted.
+    It writes `duplicate_of` on all but the best of each group, and `is_leak` on the groups that
+    span the splits. Nothing is deleted. Two images are copies only if no small region of them
+    differs, so a frame with a distant swimmer is not a copy of the empty sea.
+
+    Args:
+        samples: The images to compare with each other. Marks that are due to other samples stay.
+
+    Returns:
+        The groups of copies, and which of them leak.
+
+    Raises:
+        StepFailedError: If a file becomes unreadable while it is being compared.
+
+    Example:
+        report = agv.find_duplicates(dataset)
+        print(len(report.groups), len(report.leaks))
     """
-    dataset, samples = database.dataset_of(samples), image_view(samples)
-    schema.check_fields(dataset, _FIELDS)
-    ids = samples.values("_id")  # Before the fields that the view may filter on have changed.
-    scored = run_tasks(samples, scoring_tasks(Rating.of(dataset)), "Reading images")
-    report = DuplicatesReport(dataset, skipped=scored.skipped, saved_version=scored.saved_version)
-    with record_run("find_duplicates", {}, report):
-        groups = _group(_read_pictures(scored, ids))
-        _mark(groups, report, elsewhere=set(map(str, dataset.values("_id"))) - set(map(str, ids)))
+    edit = edit_of(samples)
+    images = image_view(samples)
+    edit.declare(_FIELDS, Role.FINDING)
+
+    # Both are fixed now. The work may change what the view holds, and people may change marks.
+    ids = sample_ids(images)
+    old_marks = _read_marks(edit.dataset)
+
+    scored = run_tasks(images, scoring_tasks(Rating.of(edit.dataset)), "Reading images", ids)
+    groups = _group_copies(_read_pictures(scored, ids))
+
+    report = DuplicatesReport(edit.dataset, skipped=scored.skipped)
+    report.groups = [_ids_of(group) for group in groups if len(group) > 1]
+    report.leaks = [_ids_of(group) for group in groups if _leaks(group)]
+    report.count(edit.write(_mark_updates(groups, old_marks)))
     return report
 
 
+def splits_of(sample: Document) -> tuple[str, ...]:
+    """Returns every split that a stored sample is tagged for."""
+    return tuple(split for split in SPLITS if split in (sample.get("tags") or ()))
+
+
+def spans_splits(splits_of_copies: Iterable[tuple[str, ...]]) -> bool:
+    """Whether the copies of a picture lie in more than one split. A lone image never leaks."""
+    copies = list(splits_of_copies)
+    return len(copies) > 1 and len({split for splits in copies for split in splits}) > 1
+
+
+def _read_marks(dataset: fo.Dataset) -> dict[str, _Marks]:
+    """Returns the marks of every sample in the dataset, by its id."""
+    return {
+        str(sample["_id"]): _Marks(sample.get(DUPLICATE_FIELD), sample.get(LEAK_FIELD))
+        for sample in read_view(dataset, _FIELDS)
+    }
+
+
 def _read_pictures(scored: Report, ids: list[ObjectId]) -> list[_Picture]:
-    """Best first."""
-    names = ["tags", SCORE_FIELD, SIGNATURE_FIELD, *_FIELDS]
+    """Returns the readable images, the best first."""
     pictures = [
         _Picture(
             id=stored["_id"],
             path=stored["filepath"],
             file=file,
             signature=stored_signature(stored),
-            splits=frozenset(SPLITS).intersection(stored.get("tags") or ()),
+            splits=splits_of(stored),
             merit=_merit(stored[SCORE_FIELD], file),
-            marks=(stored.get("duplicate_of"), stored.get("is_leak")),
         )
-        for stored, file in finished_samples(scored, ids, names)
+        for stored, file in finished_samples(scored, ids, ["tags", SCORE_FIELD, SIGNATURE_FIELD])
     ]
     return sorted(pictures, key=lambda picture: (-picture.merit, picture.id))
 
 
 def _merit(score: float, file: FileRecord) -> float:
-    """Copies score much alike, so more pixels count most, and lighter compression a little."""
-    return score + 20 * log2(file.pixels) + 4 * log2(file.size_bytes / file.pixels)
+    for_pixels = _MERIT_OF_TWICE_THE_PIXELS * log2(file.pixels)
+    for_bytes = _MERIT_OF_TWICE_THE_BYTES * log2(file.size_bytes / file.pixels)
+    return score + for_pixels + for_bytes
 
 
-def _group(pictures: list[_Picture]) -> list[list[_Picture]]:
-    by_content = defaultdict(list)
-    for picture in pictures:
-        by_content[picture.file.hash].append(picture)
-    files = list(by_content.values())
-    if not files:
+def _group_copies(pictures: list[_Picture]) -> list[list[_Picture]]:
+    """Puts every picture into a group, which keeps their order. Most groups have one member."""
+    if not pictures:
         return []
 
-    @lru_cache(maxsize=8 if max(each.file.pixels for each in pictures) < 30_000_000 else 2)
+    by_hash = defaultdict(list)
+    for picture in pictures:
+        by_hash[picture.file.hash].append(picture)
+    equal_files = list(by_hash.values())
+    has_large_images = any(picture.file.pixels >= _LARGE_IMAGE_PIXELS for picture in pictures)
+
+    @lru_cache(maxsize=_CACHED_LARGE_IMAGES if has_large_images else _CACHED_IMAGES)
     def pixels_of(row: int) -> Pixels:
+        path = equal_files[row][0].path
         try:
-            return load_image(files[row][0].path).pixels
+            return load_image(path).pixels
         except SampleError as error:
-            raise AgenticVisionError(f"{files[row][0].path} changed meanwhile: {error}.") from error
+            raise StepFailedError(f"{path} could not be read a second time: {error}.") from error
 
     copies = find_copies(
-        signatures=np.stack([same[0].signature for same in files]),
+        signatures=np.stack([files[0].signature for files in equal_files]),
         tell_apart=partial(foreground_signatures, pixels_of),
-        is_copy=lambda keeper, row: same_picture(pixels_of(keeper), pixels_of(row)),
+        is_copy=lambda best_row, row: same_picture(pixels_of(best_row), pixels_of(row)),
     )
     groups: dict[int, list[_Picture]] = defaultdict(list)
-    with progress_bar("Comparing look-alikes", len(files)) as advance:
-        for row, keeper in copies:
-            groups[keeper] += files[row]
+    with progress_bar("Comparing look-alikes", len(equal_files)) as advance:
+        for row, best_row in copies:
+            groups[best_row] += equal_files[row]
             advance()
     return list(groups.values())
 
 
-def _mark(groups: list[list[_Picture]], report: DuplicatesReport, elsewhere: set[str]) -> None:
-    """Keeps the marks that may be due to samples `elsewhere`, outside the view."""
-    updates, overwrites = {}, False
+def _mark_updates(
+    groups: list[list[_Picture]], old_marks: dict[str, _Marks]
+) -> Iterator[SampleUpdate]:
+    """A mark stays if it is due to a sample outside the view, or to one that was not readable."""
+    unseen_ids = old_marks.keys() - {str(picture.id) for group in groups for picture in group}
+    unseen_leaks = {
+        old_marks[sample_id].duplicate_of or sample_id
+        for sample_id in unseen_ids
+        if old_marks[sample_id].is_leak
+    }
+
     for group in groups:
-        ids = [str(picture.id) for picture in group]
-        leaks = len(group) > 1 and len(frozenset().union(*(each.splits for each in group))) > 1
-        report.groups += [ids] if len(group) > 1 else []
-        report.leaks += [ids] if leaks else []
+        best = group[0]
+        is_leak = _leaks(group)
         for picture in group:
-            copied, leaked = picture.marks
-            kept = copied if copied in elsewhere else None
-            marks = (kept if picture is group[0] else ids[0], leaks or bool(leaked and elsewhere))
-            if marks != picture.marks:
-                updates[picture.id] = dict(zip(_FIELDS, marks, strict=True))
-                overwrites |= picture.marks != (None, None)
-    if overwrites and not report.saved_version:
-        report.saved_version = History(report.dataset).ensure_saved("find_duplicates").number
-    schema.declare_fields(report.dataset, _FIELDS)
-    write_samples(report.dataset, updates)
-    report.processed = len(updates)
-    report.unchanged = sum(map(len, groups)) - len(updates)
+            old = old_marks.get(str(picture.id), _Marks())
+            if picture is best:
+                duplicate_of = old.duplicate_of if old.duplicate_of in unseen_ids else None
+            else:
+                duplicate_of = str(best.id)
+            old_group = old.duplicate_of or str(picture.id)
+
+            new = _Marks(duplicate_of, is_leak or old_group in unseen_leaks)
+            yield SampleUpdate.of({"_id": picture.id, **old.as_document()}, new.as_document())
+
+
+def _leaks(group: list[_Picture]) -> bool:
+    return spans_splits(picture.splits for picture in group)
+
+
+def _ids_of(group: list[_Picture]) -> list[str]:
+    return [str(picture.id) for picture in group]

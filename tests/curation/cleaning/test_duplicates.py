@@ -2,16 +2,20 @@ import shutil
 from pathlib import Path
 
 import cv2
+import fiftyone as fo
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import agenticvision as agv
+from agenticvision.core.errors import Cause
+from agenticvision.curation.quality.measurements import MeasureTask
 from agenticvision.vision.duplicates import find_copies
 from agenticvision.vision.pixels import rescale, resize
 from agenticvision.vision.signatures import same_picture
 from agenticvision.vision.synthesis.camera import recompress
+from support.meanwhile import once_after
 from support.photos import photo, save
 
 
@@ -52,7 +56,7 @@ def test_copies_point_at_the_best_of_their_group(name, folder):
     assert duplicates(report.dataset) == dict.fromkeys(["a_small", "b_square", "exact"], "clean")
     assert (len(report.groups), report.leaks) == (1, [])
     again = agv.find_duplicates(report.dataset)
-    assert (again.processed, again.groups, agv.versions(again.dataset)) == (0, report.groups, [])
+    assert (again.processed, again.groups, again.saved_version) == (0, report.groups, None)
 
 
 def test_still_frames_are_grouped_and_the_one_with_a_swimmer_is_kept(name, tmp_path):
@@ -91,7 +95,32 @@ def test_leaks_between_splits_and_what_becomes_of_them(name, tmp_path):
     dataset.delete_samples(best)
     (tmp_path / "train" / "other.png").unlink()
     report = agv.find_duplicates(dataset)
-    assert (duplicates(dataset), len(report.skipped), report.saved_version) == ({}, 1, 1)
+    assert (duplicates(dataset), len(report.skipped)) == ({}, 1)
+    assert not dataset.last().is_leak
+    assert agv.diff(dataset, report.saved_version).changed == [leaked]
+
+
+def test_a_leak_stays_marked_while_its_other_half_cannot_be_read(dataset, folder):
+    dataset.tag_samples("train")
+    dataset.add_sample(fo.Sample(shutil.copy(folder / "clean.png", folder / "z.png"), tags=["val"]))
+    agv.find_duplicates(dataset)
+    (folder / "clean.png").unlink()
+
+    agv.find_duplicates(dataset)
+    assert (dataset.last().duplicate_of, dataset.last().is_leak) == (dataset.first().id, True)
+
+
+def test_a_mark_that_is_set_by_hand_during_the_search_stays(dataset, folder, monkeypatch):
+    agv.find_duplicates(dataset)
+    dataset.add_sample(fo.Sample(shutil.copy(folder / "clean.png", folder / "z.png")))
+
+    def mark_by_hand():
+        dataset.skip(3).set_values("duplicate_of", ["by hand"])
+
+    once_after(monkeypatch, MeasureTask, "process", mark_by_hand)
+    report = agv.find_duplicates(dataset)
+    assert dataset.last().duplicate_of == "by hand"
+    assert [skipped.cause for skipped in report.skipped] == [Cause.EDITED]
 
 
 @pytest.mark.parametrize("alike", [True, False])
