@@ -1,7 +1,6 @@
 """Makes a new dataset by applying exactly the named operations."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import count
 from typing import Annotated
@@ -10,28 +9,35 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import ConflictError, unknown_name
 from agenticvision.core.formats import FORMAT
-from agenticvision.curation.augmentation.generator import CopyRequest, SampleGenerator
-from agenticvision.curation.augmentation.originals import Original, read_originals
+from agenticvision.curation.augmentation.copying import CopyRequest, SampleCopier
+from agenticvision.curation.augmentation.generator import SampleGenerator
+from agenticvision.curation.augmentation.originals import Original, count_classes, read_originals
 from agenticvision.curation.ontology import class_lists
+from agenticvision.engine.edit import Edit, editing
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
+from agenticvision.engine.locks import name_lock
 from agenticvision.engine.parameters import Seed
 from agenticvision.engine.reports import Report
+from agenticvision.engine.run_log import require_whole_state
 from agenticvision.engine.step import step
-from agenticvision.storage import database
+from agenticvision.storage.database import Document, change_mark, dataset_of
+from agenticvision.storage.fields import role_of
 from agenticvision.storage.projects import create_dataset
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.views import image_view, require_samples
+from agenticvision.storage.views import has_samples, image_view, require_samples
 from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
 
+DEFAULT_FIELD = "ground_truth"
 OPERATIONS_HELP = (
     "albumentations' transforms, CutMix, MixUp, Mosaic, CopyPaste, Haze, Rain or Night, "
     "written like GaussianBlur(sigma=2.1)"
 )
 
 _INFO_KEY = "agenticvision_transform"
+_PARENT_FIELD = "transformed_from"
+_SHARED_SETTINGS = ("default_classes", "skeletons", "default_skeleton", "mask_targets")
 
 
 @step(
@@ -49,45 +55,96 @@ def transform(
 ) -> Report:
     """Applies the operations to every image, in order, and puts the results in a new dataset.
 
-    Boxes, masks, polygons and keypoints follow the pixels. The report's `dataset` is the new one.
+    Boxes, masks, polygons and keypoints follow the pixels, and each new sample names its source in
+    `transformed_from`. A run that was stopped goes on in the dataset that it had begun.
+
+    Args:
+        samples: The images to transform. They are not changed.
+
+    Returns:
+        A report whose `dataset` is the new one.
+
+    Raises:
+        ConflictError: If another dataset has the name.
+        InvalidInputError: If an operation's parameters are wrong.
+        NotFoundError: If an operation or a class does not exist.
+        StepFailedError: If no image could be made.
+
+    Example:
+        report = agv.transform(dataset, ["Resize(width=640, height=384)"])
+        print(report.dataset.name)
     """
-    source, images = database.dataset_of(samples), image_view(samples)
+    source = dataset_of(samples)
+    images = image_view(samples)
     require_samples(images)
-    originals = read_originals(images, "ground_truth")
+    require_whole_state(source)
+
+    originals = read_originals(images, DEFAULT_FIELD)
     recipe = checked_recipe(operations, originals)
-    record = {"source": source.name, "operations": recipe.operations, "seed": seed}
-    state = fingerprint(record, str(database.change_mark(source)), [str(o.id) for o in originals])
-    report = Report(_derived(source, name, {"format": FORMAT, "state": state, **record}))
-    workshop = SampleGenerator(source, originals, "ground_truth", "transformed_from", seed, report)
-    with record_run("transform", record, report):
-        deque(workshop.fill([CopyRequest(each, recipe) for each in originals], "Transforming"), 0)
-    if not len(report.dataset):
-        report.dataset.delete()
-    workshop.require_success()
+    copier = SampleCopier(source, originals, DEFAULT_FIELD, _PARENT_FIELD, seed)
+    requests = [CopyRequest(original, recipe) for original in originals]
+
+    choices = {"source": source.name, "operations": recipe.operations, "seed": seed}
+    ids = [str(original.id) for original in originals]
+    state = fingerprint(choices, str(change_mark(source)), ids)
+    target = _target_dataset(source, name, {"format": FORMAT, "state": state, **choices})
+
+    report = Report(target)
+    with editing(target) as edit:
+        edit.record(**choices)
+        _declare_with_roles(edit, copier.inherited_fields)
+        generator = SampleGenerator(edit, copier, report)
+        generator.generate(requests, "Transforming")
+        edit.complete(report)
+
+    if not has_samples(target):
+        target.delete()
+    generator.require_success()
     return report
 
 
 def checked_recipe(operations: Sequence[OperationSpec], originals: Sequence[Original]) -> Recipe:
-    recipe, known = Recipe(operations), {name for each in originals for name in each.classes}
-    for name in recipe.classes - known:
-        raise unknown_name("class", name, known)
+    """Returns the operations as a recipe, if the images have the classes that they name."""
+    recipe = Recipe(operations)
+    known_classes = count_classes(originals).keys()
+    unknown_classes = sorted(recipe.classes - known_classes)
+    if unknown_classes:
+        raise unknown_name("class", unknown_classes[0], known_classes)
     return recipe
 
 
-def _derived(source: fo.Dataset, name: str | None, record: database.Document) -> fo.Dataset:
-    """A new dataset, or the one in which the same work on the same samples was begun."""
-    numbered = (f"{source.name}-transformed{f'-{n}' if n > 1 else ''}" for n in count(1))
-    for free in [name] if name else numbered:
-        if not fo.dataset_exists(free):
-            dataset = create_dataset(free)
-            dataset.info = {_INFO_KEY: record}
-            for shared in ("default_classes", "skeletons", "default_skeleton", "mask_targets"):
-                setattr(dataset, shared, deepcopy(getattr(source, shared)))
-            dataset.save()
-            class_lists.copy(source, dataset)
-            return dataset
-        if fo.load_dataset(free).info.get(_INFO_KEY, {}).get("state") == record["state"]:
-            return fo.load_dataset(free)
-    raise AgenticVisionError(
-        f"The dataset {name} exists, and nothing is overwritten; name another."
-    )
+def _target_dataset(source: fo.Dataset, name: str | None, record: Document) -> fo.Dataset:
+    """Returns a new dataset, or the one in which the same work on the same samples was begun."""
+    for candidate in [name] if name else _default_names(source):
+        if not fo.dataset_exists(candidate):
+            with name_lock(candidate, transform.label) as created_meanwhile:
+                if created_meanwhile is None:
+                    return _create_like(source, candidate, record)
+
+        existing = fo.load_dataset(candidate)
+        if existing.info.get(_INFO_KEY, {}).get("state") == record["state"]:
+            return existing
+    raise ConflictError(f"The dataset {name} exists, and nothing is overwritten; name another.")
+
+
+def _default_names(source: fo.Dataset) -> Iterator[str]:
+    yield f"{source.name}-transformed"
+    yield from (f"{source.name}-transformed-{number}" for number in count(2))
+
+
+def _create_like(source: fo.Dataset, name: str, record: Document) -> fo.Dataset:
+    dataset = create_dataset(name)
+    dataset.info = {_INFO_KEY: record}
+    for setting in _SHARED_SETTINGS:
+        setattr(dataset, setting, deepcopy(getattr(source, setting)))
+    dataset.save()
+
+    class_lists.copy(source, dataset)
+    return dataset
+
+
+def _declare_with_roles(edit: Edit, fields: Mapping[str, fo.Field]) -> None:
+    """A model's labels must still be known as such in the new dataset."""
+    for name, field in fields.items():
+        if role := role_of(field):
+            edit.declare({name: field.copy()}, role)

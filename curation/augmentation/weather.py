@@ -1,13 +1,14 @@
-"""Finds the weather and light that a set lacks, and orders images that have them."""
+"""Finds the weather and light that a set lacks, and plans copies that have them."""
 
 import math
 from collections.abc import Sequence
 
 import fiftyone as fo
 import numpy as np
+from bson import ObjectId
 
-from agenticvision.curation.augmentation.balancing import EVERYDAY
-from agenticvision.curation.augmentation.generator import CopyRequest
+from agenticvision.curation.augmentation.balancing import RANDOM_FLIP
+from agenticvision.curation.augmentation.copying import CopyRequest
 from agenticvision.curation.augmentation.originals import Original
 from agenticvision.curation.quality.tag_degradations import rating_tasks
 from agenticvision.engine.runner import run_tasks
@@ -20,28 +21,47 @@ from agenticvision.vision.augmentation.weather import WEATHER
 _WANTED_SHARE = 0.1
 
 
-def weather_orders(
+def weather_requests(
     dataset: fo.Dataset, originals: Sequence[Original], seed: int
 ) -> dict[str, list[CopyRequest]]:
-    """Brings each of haze, rain and night up to a tenth of the number of `originals`."""
-    ids = [each.id for each in originals]
-    run_tasks(dataset, rating_tasks(dataset), "Looking at the weather", ids)
-    stored = read_samples(dataset, ids, [DEGRADATIONS_FIELD])
-    rated = {
-        each["_id"]: names_in(each[DEGRADATIONS_FIELD])
-        for each in stored
-        if each.get(DEGRADATIONS_FIELD)
-    }
-    kinds = {weather.kind for weather in WEATHER}
-    fair = [each for each in originals if each.id in rated and not kinds & {*rated[each.id]}]
-    shuffled = [fair[index] for index in np.random.default_rng(seed).permutation(len(fair))]
-    shuffled.sort(key=lambda each: not each.classes)
-    wanted, orders = math.ceil(_WANTED_SHARE * len(rated)), {}
+    """Plans the copies that bring each of haze, rain and night up to a tenth of the originals."""
+    degradations = _rate(dataset, originals)
+    wanted = math.ceil(_WANTED_SHARE * len(degradations))
+    candidates = _in_fair_weather(originals, degradations, seed)
+
+    requests = {}
     for weather in WEATHER:
-        lacking = max(wanted - sum(weather.kind in tags for tags in rated.values()), 0)
-        recipe = Recipe([EVERYDAY[0], weather.__name__])
-        orders[weather.__name__.lower()] = [
-            CopyRequest(each, recipe) for each in shuffled[:lacking]
-        ]
-        shuffled = shuffled[lacking:] + shuffled[:lacking]
-    return orders
+        present = sum(weather.kind in kinds for kinds in degradations.values())
+        lacking = max(wanted - present, 0)
+        recipe = Recipe([RANDOM_FLIP, weather.__name__])
+        chosen = candidates[:lacking]
+        requests[weather.__name__.lower()] = [CopyRequest(original, recipe) for original in chosen]
+
+        # The next weather takes other images first.
+        candidates = candidates[lacking:] + chosen
+    return requests
+
+
+def _rate(dataset: fo.Dataset, originals: Sequence[Original]) -> dict[ObjectId, list[str]]:
+    """Returns the degradations of each image that could be rated."""
+    ids = [original.id for original in originals]
+    run_tasks(dataset, rating_tasks(dataset), "Looking at the weather", ids)
+    return {
+        sample["_id"]: names_in(sample[DEGRADATIONS_FIELD])
+        for sample in read_samples(dataset, ids, [DEGRADATIONS_FIELD])
+        if sample.get(DEGRADATIONS_FIELD)
+    }
+
+
+def _in_fair_weather(
+    originals: Sequence[Original], degradations: dict[ObjectId, list[str]], seed: int
+) -> list[Original]:
+    """Returns them in a random order, but with those that show objects first."""
+    weather_kinds = {weather.kind for weather in WEATHER}
+    fair = [
+        original
+        for original in originals
+        if original.id in degradations and weather_kinds.isdisjoint(degradations[original.id])
+    ]
+    shuffled = [fair[index] for index in np.random.default_rng(seed).permutation(len(fair))]
+    return sorted(shuffled, key=lambda original: not original.classes)

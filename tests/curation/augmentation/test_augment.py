@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import agenticvision as agv
+from agenticvision.curation.augmentation.copying import SampleCopier
+from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.roles import store_roles
 from agenticvision.vision.images import load_image
+from support.meanwhile import once_after
 from support.toy_sets import box, boxes_fit, toy_set
 
 MIXED = [("train", "red", "green")] * 3 + [("val", "blue")] * 2 + [("test", "blue"), (None, "blue")]
@@ -21,7 +25,7 @@ def toys(name, tmp_path):
 def test_transform_makes_a_new_dataset_and_leaves_the_old(toys):
     agv.score_quality(toys)
     toys.set_values("quality_flag", [True] * len(toys))
-    agv.commit(toys, "before")
+    before = agv.commit(toys, "before")
     report = agv.transform(toys, [{"name": "resize", "params": {"width": 128, "height": 64}}])
     made = report.dataset
     assert made.persistent and len(made) == report.processed == len(toys)
@@ -36,7 +40,7 @@ def test_transform_makes_a_new_dataset_and_leaves_the_old(toys):
     path = "ground_truth.detections.bounding_box"
     assert np.allclose(made.values(path, unwind=True), toys.values(path, unwind=True), atol=1e-3)
     assert made.first().augmentation["operations"][0]["name"] == "Resize"
-    assert not agv.diff(toys, 1).changed
+    assert not agv.diff(toys, before.number).changed
 
 
 def test_transform_goes_on_where_it_stopped(toys):
@@ -145,3 +149,47 @@ def test_errors_come_before_anything_is_written(toys):
         with pytest.raises(agv.AgenticVisionError, match=message):
             call()
     assert fo.list_datasets() == before and not agv.versions(toys)
+
+
+def test_a_copy_has_the_users_own_fields_and_no_marks_of_an_evaluation(toys):
+    toys.add_sample_field("is_night", fo.BooleanField, description="Taken after dusk")
+    toys.set_values("is_night", [True] * len(toys))
+    toys.set_values("eval_weight", [0.5] * len(toys))
+    toys.set_field("ground_truth.detections.eval_note", "mine", _allow_missing=True).save()
+    toys.clone_sample_field("ground_truth", "found")
+    toys.evaluate_detections("found", eval_key="trial")
+
+    agv.augment(toys.limit(1), ["HorizontalFlip"])
+    copy = toys.last()
+    assert (copy.is_night, copy.eval_weight, copy.trial_tp) == (True, 0.5, None)
+    stored_box = copy.ground_truth.detections[0].to_dict()
+    assert stored_box["eval_note"] == "mine" and not {"trial", "trial_id"} & stored_box.keys()
+
+
+def test_a_models_labels_keep_their_role_in_a_transformed_dataset(toys):
+    toys.clone_sample_field("ground_truth", "found")
+    store_roles(toys, {"found": Role.PREDICTIONS})
+    made = agv.transform(toys.limit(1), "HorizontalFlip").dataset
+    assert role_of(made.get_field("found")) is Role.PREDICTIONS
+    assert made.count("found.detections") == 2
+    assert [(run.step, run.status, run.processed) for run in agv.runs(made)] == [
+        ("transform", "done", 1)
+    ]
+
+
+@pytest.mark.parametrize("step", [agv.augment, agv.transform])
+def test_a_box_that_is_drawn_meanwhile_stays(toys, monkeypatch, step):
+    def draw():
+        sample = toys.first()
+        sample.ground_truth.detections.append(box("by hand"))
+        sample.save()
+
+    once_after(monkeypatch, SampleCopier, "make", draw)
+    step(toys.limit(1), ["HorizontalFlip"])
+    assert toys.values("ground_truth.detections.label")[0] == ["red", "green", "by hand"]
+
+
+def test_adding_nothing_saves_no_version(toys):
+    agv.augment(toys, ["HorizontalFlip"])
+    assert agv.augment(toys, ["HorizontalFlip"]).saved_version is None
+    assert (len(agv.versions(toys)), len(agv.runs(toys))) == (1, 1)
