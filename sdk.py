@@ -41,7 +41,7 @@ from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, fi
 from agenticvision.curation.cleaning.removal import Removal
 from agenticvision.curation.cleaning.remove_broken import remove_broken
 from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
-from agenticvision.curation.collect.collect import Candidates, Collection, collect, find_datasets
+from agenticvision.curation.collect.collect import collect, find_datasets
 from agenticvision.curation.collect.report import Candidates, Collection
 from agenticvision.curation.collect.source import Candidate
 from agenticvision.curation.detectors.evaluate import evaluate

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bson import ObjectId
 
 from agenticvision.core.errors import NotFoundError
-from agenticvision.curation.restoration.review_restoration import Review, review_restoration
+from agenticvision.curation.restoration.review_restoration import Review, record_verdict
 from agenticvision.panels.request import Request
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD, RESTORED_FIELD, SCORE_FIELD, TRACE_FIELD
@@ -63,7 +63,7 @@ def comparison(request: Request, sample_id: str) -> Comparison:
 
 
 def judge(request: Request, sample_id: str, verdict: Review) -> None:
-    review_restoration(request.dataset.select(sample_id), verdict)
+    record_verdict(request.dataset, sample_id, verdict)
 
 
 def attempts_after(

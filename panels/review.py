@@ -108,7 +108,7 @@ def _likeliest_doubts(
     dataset: fo.Dataset, samples: SampleCollection, labels: Labels
 ) -> list[Doubt]:
     stages: list[Document] = [
-        {"$project": {"picture": PICTURE, "label": _waiting_in(labels)}},
+        {"$project": {"picture": PICTURE, "label": _waiting_in(samples, labels)}},
         {"$unwind": "$label"},
         {"$sort": {"label.confidence": -1, "label._id": 1}},
         {"$limit": _PAGE_SIZE},
@@ -146,15 +146,15 @@ def _count_waiting_and_accepted(samples: SampleCollection, labels: Labels) -> tu
     is_taken = {"$in": [taken_into(_target_of(labels.field)), tags]}
     is_ready = {"$and": [is_accepted, {"$not": is_taken}]}
     sums = {
-        "waiting": {"$sum": {"$size": _waiting_in(labels)}},
+        "waiting": {"$sum": {"$size": _waiting_in(samples, labels)}},
         "accepted": {"$sum": {"$size": {"$filter": {"input": labels.as_list, "cond": is_ready}}}},
     }
     rows = group_counts(samples, {}, sums)
     return (rows[0]["waiting"], rows[0]["accepted"]) if rows else (0, 0)
 
 
-def _waiting_in(labels: Labels) -> Document:
-    return {"$filter": {"input": labels.as_list, "cond": undecided(labels.field)}}
+def _waiting_in(samples: SampleCollection, labels: Labels) -> Document:
+    return {"$filter": {"input": labels.as_list, "cond": undecided(samples, labels.field)}}
 
 
 def _target_of(source: str) -> str:

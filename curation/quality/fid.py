@@ -8,14 +8,14 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
 from agenticvision.engine.vector_task import VectorTask
-from agenticvision.storage import database
-from agenticvision.storage.views import image_view
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.views import image_view, sample_ids
 from agenticvision.vision import iqa
 from agenticvision.vision.fid import Gaussian, inception_features
 from agenticvision.vision.pixels import Floats, Pixels
@@ -23,7 +23,13 @@ from agenticvision.vision.pixels import Floats, Pixels
 
 @dataclass(frozen=True)
 class Distance:
-    """`fid` is 0 for equal sets. It is biased upwards for small ones, so note the `counts`."""
+    """How far apart two sets of images are, as `fid` returns it.
+
+    Attributes:
+        fid: The Fréchet Inception Distance, which is 0 for equal sets.
+        counts: How many images of each set were read.
+        skipped: The files that could not be read.
+    """
 
     fid: float
     counts: list[int]
@@ -42,34 +48,66 @@ def fid(
         Field(description="What to compare with: a saved view, a sample tag or another dataset"),
     ],
 ) -> Distance:
-    """Measures the Fréchet Inception Distance between two sets of images; lower is more alike."""
+    """Measures the Fréchet Inception Distance between two sets of images; lower is more alike.
+
+    The distance is biased upwards for sets of under a few thousand images, so compare only
+    figures with similar counts. It needs the pyiqa extra.
+
+    Args:
+        samples: The first set of images.
+
+    Returns:
+        The distance, and the number of images on each side.
+
+    Raises:
+        InvalidInputError: If a side has fewer than two readable images.
+        NotFoundError: If `reference` names no saved view, tag or dataset.
+        WeightsUnavailableError: If the Inception network cannot be had.
+
+    Example:
+        distance = agv.fid(dataset.match_tags("train"), "val")
+        print(distance.fid, distance.counts)
+    """
     if isinstance(reference, str):
-        reference = _named(reference, database.dataset_of(samples))
-    task, fits, counts, skipped = Inception(), [], [], []
-    for side in map(image_view, (samples, reference)):
-        report = run_tasks(side, [task], "Reading Inception features")
-        hashes = [file.hash for _, file in finished_samples(report, side.values("_id"))]
+        reference = _find_reference(reference, dataset_of(samples))
+
+    task = InceptionTask()
+    gaussians = []
+    counts = []
+    skipped = []
+    for side in (samples, reference):
+        images = image_view(side)
+        ids = sample_ids(images)
+        report = run_tasks(images, [task], "Reading Inception features", ids)
+        hashes = [file.hash for _, file in finished_samples(report, ids)]
         if len(hashes) < 2:
-            raise AgenticVisionError("FID needs at least two readable images on each side.")
-        fits.append(Gaussian.fit(task.store.in_pieces(hashes)))
+            raise InvalidInputError("FID needs at least two readable images on each side.")
+
+        gaussians.append(Gaussian.fit(task.store.in_pieces(hashes)))
         counts.append(len(hashes))
         skipped += report.skipped
-    return Distance(fits[0].frechet_distance(fits[1]), counts, skipped)
+
+    first, second = gaussians
+    return Distance(first.frechet_distance(second), counts, skipped)
 
 
-def _named(name: str, dataset: fo.Dataset) -> SampleCollection:
+def _find_reference(name: str, dataset: fo.Dataset) -> SampleCollection:
     if dataset.has_saved_view(name):
         return dataset.load_saved_view(name)
-    if name in (tags := dataset.distinct("tags")):
+
+    tags = dataset.distinct("tags")
+    if name in tags:
         return dataset.match_tags(name)
     if fo.dataset_exists(name):
         return fo.load_dataset(name)
-    raise unknown_name(
-        "view, tag or dataset", name, [*dataset.list_saved_views(), *tags, *fo.list_datasets()]
-    )
+
+    known_names = [*dataset.list_saved_views(), *tags, *fo.list_datasets()]
+    raise unknown_name("view, tag or dataset", name, known_names)
 
 
-class Inception(VectorTask):
+class InceptionTask(VectorTask):
+    """Stores the features on which FID is measured."""
+
     def __init__(self) -> None:
         super().__init__("pyiqa/fid-inception")
 

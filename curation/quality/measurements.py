@@ -1,4 +1,4 @@
-"""The one look at an image from which scores, tags and duplicate candidates all follow."""
+"""Measures each image once. Scores, tags and duplicate candidates follow from the results."""
 
 import base64
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
+from agenticvision.storage.fields import BLANK_FIELD
 from agenticvision.storage.schema import embedded
 from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import LEARNED_KINDS, Levels
@@ -19,6 +20,9 @@ from agenticvision.vision.signatures import signature
 
 LEVELS_FIELD = "degradation_levels"
 SIGNATURE_FIELD = "visual_signature"
+HIGHLIGHTS_FIELD = "quality_highlights"
+
+_SIGNATURE_TYPE = "<f4"  # The same bytes on every machine.
 
 
 class MeasureTask(Task):
@@ -36,42 +40,45 @@ class MeasureTask(Task):
                 **{kind: fo.FloatField() for kind in LEARNED_KINDS},
             ),
             **measure_fields(),
-            "is_blank": fo.BooleanField(description="The frame is one flat colour"),
+            BLANK_FIELD: fo.BooleanField(description="The frame is one flat colour"),
             "is_overexposed": fo.BooleanField(description="Much of the frame is burnt to white"),
             SIGNATURE_FIELD: fo.StringField(description="Similar for copies of a picture"),
         }
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        return [_survey(item.pixels) for item in items]
-
-
-def _survey(pixels: Pixels) -> Document:
-    reduced = halve_towards(pixels, THUMBNAIL, THUMBNAIL)
-    seen = extract_inputs(pixels, reduced)
-    return {
-        LEVELS_FIELD: {"_cls": "DynamicEmbeddedDocument", **perceive(pixels, seen)},
-        **measure_values(reduced),
-        "is_blank": is_blank(seen.thumbnail),
-        "is_overexposed": is_overexposed(seen.thumbnail),
-        SIGNATURE_FIELD: base64.b64encode(
-            signature(seen.thumbnail).astype("<f4").tobytes()
-        ).decode(),
-    }
+        return [_measure_image(item.pixels) for item in items]
 
 
 def measure_fields() -> dict[str, fo.Field]:
+    """Returns a field for each built-in measure, such as brightness."""
     return {
-        f"quality_{name}": fo.FloatField(description=m.description) for name, m in MEASURES.items()
+        f"quality_{name}": fo.FloatField(description=definition.description)
+        for name, definition in MEASURES.items()
     }
 
 
 def measure_values(pixels: Pixels) -> Document:
+    """Returns an image's values for `measure_fields`."""
     return {f"quality_{name}": value for name, value in measure(pixels).items()}
 
 
 def perceived_levels(item: Item) -> Levels:
+    """Returns the perceiver's own levels, before any threshold is applied."""
     return {kind: item[LEVELS_FIELD][kind] for kind in LEARNED_KINDS}
 
 
 def stored_signature(sample: Document) -> Floats:
-    return np.frombuffer(base64.b64decode(sample[SIGNATURE_FIELD]), "<f4")
+    return np.frombuffer(base64.b64decode(sample[SIGNATURE_FIELD]), _SIGNATURE_TYPE)
+
+
+def _measure_image(pixels: Pixels) -> Document:
+    reduced = halve_towards(pixels, THUMBNAIL, THUMBNAIL)
+    inputs = extract_inputs(pixels, reduced)
+    signature_bytes = signature(inputs.thumbnail).astype(_SIGNATURE_TYPE).tobytes()
+    return {
+        LEVELS_FIELD: {"_cls": "DynamicEmbeddedDocument", **perceive(pixels, inputs)},
+        **measure_values(reduced),
+        BLANK_FIELD: is_blank(inputs.thumbnail),
+        "is_overexposed": is_overexposed(inputs.thumbnail),
+        SIGNATURE_FIELD: base64.b64encode(signature_bytes).decode(),
+    }

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import fiftyone as fo
@@ -11,6 +11,7 @@ from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.llm import VisionModel
 from agenticvision.core.settings import PerceiverName, settings
 from agenticvision.curation.quality.measurements import LEVELS_FIELD, MeasureTask, perceived_levels
+from agenticvision.engine.edit import Edit
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
 from agenticvision.storage.schema import embedded
@@ -29,68 +30,81 @@ _UNCERTAIN_WITHIN = 0.35  # Levels on either side of the threshold.
 
 @dataclass(frozen=True)
 class Rating:
-    """The choices that were made in `tag_degradations` for the whole dataset.
+    """The choices that were made in `tag_degradations`. None stands for the default.
 
-    They are kept in the dataset's `info`, so that later steps rate as the user chose to, and do
-    not put the defaults back.
+    Those for a whole dataset are kept in its `info`, so that later steps rate as the user chose.
     """
 
-    choices: Document
+    thresholds: dict[Kind, float] | None = None
+    min_long_side: int | None = None
+    perceiver: PerceiverName | None = None
 
     @classmethod
     def of(cls, dataset: fo.Dataset) -> "Rating":
         stored = dict(dataset.info.get(_INFO_KEY, {}))
         require_readable(stored.pop("format", FORMAT), f"The rating of {dataset.name}")
-        return cls(stored)
+        return cls(**stored)
 
-    def with_choices(self, thresholds: dict[Kind, float] | None, **others: object) -> "Rating":
-        given = {name: value for name, value in others.items() if value is not None}
-        if thresholds:
-            given["thresholds"] = self.calibration.thresholds | thresholds
-        return replace(self, choices=self.choices | given)
+    def updated(self, newer: "Rating") -> "Rating":
+        """Returns these choices with the newer ones laid over them."""
+        thresholds = (self.thresholds or {}) | (newer.thresholds or {})
+        return Rating(
+            thresholds=thresholds or None,
+            min_long_side=newer.min_long_side or self.min_long_side,
+            perceiver=newer.perceiver or self.perceiver,
+        )
 
-    def remember(self, dataset: fo.Dataset) -> None:
-        if self.choices != Rating.of(dataset).choices:
-            dataset.info[_INFO_KEY] = {"format": FORMAT, **self.choices}
-            dataset.save()
+    def remember(self, edit: Edit) -> None:
+        if self != Rating.of(edit.dataset):
+            choices = {name: value for name, value in asdict(self).items() if value is not None}
+            edit.set_info(_INFO_KEY, {"format": FORMAT, **choices})
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration(**{k: v for k, v in self.choices.items() if k != "perceiver"})
+        return Calibration(
+            thresholds=dict(self.thresholds or {}),
+            min_long_side=self.min_long_side or settings().min_long_side,
+        )
 
     @cached_property
-    def perceiver(self) -> PerceiverName:
-        return self.choices.get("perceiver") or settings().perceiver
+    def perceiver_in_use(self) -> PerceiverName:
+        return self.perceiver or settings().perceiver
 
     @property
     def network_recipe(self) -> Document:
+        """What `network_levels` depends on."""
         return {"model": perceiver_identity(), **asdict(self.calibration)}
 
     @property
     def recipe(self) -> Document:
-        if self.perceiver == "network":
+        """What `levels` depends on."""
+        if self.perceiver_in_use == "network":
             return self.network_recipe
-        return {**self.network_recipe, self.perceiver: settings().vision_model}
+        return {**self.network_recipe, self.perceiver_in_use: settings().vision_model}
 
     def tasks(self, kinds: Sequence[Kind] = KINDS) -> list[Task]:
-        """What must have run on an item before `levels` can be asked for."""
-        return (
-            [MeasureTask()]
-            if self.perceiver == "network"
-            else [MeasureTask(), AskModel(self, kinds)]
-        )
+        """Returns what must have run on an item before `levels` can be asked for."""
+        if self.perceiver_in_use == "network":
+            return [MeasureTask()]
+        return [MeasureTask(), OpinionTask(self, kinds)]
 
     def network_levels(self, item: Item) -> Levels:
-        return self.calibration.apply(
-            perceived_levels(item), max(item.file.width, item.file.height)
-        )
+        """Returns the bundled network's levels, with the thresholds applied."""
+        long_side = max(item.file.width, item.file.height)
+        return self.calibration.apply(perceived_levels(item), long_side)
 
     def levels(self, item: Item) -> Levels:
-        opinions = [] if self.perceiver == "network" else item[OPINIONS_FIELD]["opinions"]
-        return self.network_levels(item) | {each["kind"]: each["severity"] for each in opinions}
+        """Returns the levels that count. A vision-language model overrules the network."""
+        levels = self.network_levels(item)
+        if self.perceiver_in_use == "network":
+            return levels
+        opinions = item[OPINIONS_FIELD]["opinions"]
+        return levels | {opinion["kind"]: opinion["severity"] for opinion in opinions}
 
 
-class AskModel(Task):
+class OpinionTask(Task):
+    """Asks a vision-language model to rate the degradations."""
+
     key = "vlm"
     light = True  # It only waits for the server, so several images can wait at once.
 
@@ -115,8 +129,8 @@ class AskModel(Task):
         logger.info("Images will be sent to %s.", self.model.name)
 
     def inputs(self, item: Item) -> list[Kind]:
-        """The kinds to ask about."""
-        if self.rating.perceiver == "vlm" or item[LEVELS_FIELD] is None:
+        """Returns the kinds to ask about: all, or those on which the network is in doubt."""
+        if self.rating.perceiver_in_use == "vlm" or item[LEVELS_FIELD] is None:
             return self.kinds
         levels = self.rating.network_levels(item)
         return [kind for kind in self.kinds if abs(levels[kind] - MEDIUM_FROM) <= _UNCERTAIN_WITHIN]
@@ -127,6 +141,7 @@ class AskModel(Task):
     def _ask(self, item: Item) -> fo.DynamicEmbeddedDocument:
         kinds = self.inputs(item)
         opinions = ask_for_opinions(self.model, item.pixels, kinds) if kinds else {}
+
         return fo.DynamicEmbeddedDocument(
             format=FORMAT,
             model=self.model.name,

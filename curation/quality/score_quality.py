@@ -8,8 +8,8 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.curation.quality.measurements import MeasureTask
+from agenticvision.core.errors import InvalidInputError, unknown_name
+from agenticvision.curation.quality.measurements import HIGHLIGHTS_FIELD, MeasureTask
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
@@ -17,7 +17,8 @@ from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.fields import SCORE_FIELD
+from agenticvision.storage.fields import BLANK_FIELD, SCORE_FIELD, Role
+from agenticvision.storage.roles import fields_with_role
 from agenticvision.vision import iqa
 from agenticvision.vision.quality import MEASURES, overall_score
 
@@ -27,6 +28,9 @@ WELL_KNOWN_METRICS = [
     "DBCNN", "PaQ-2-PiQ", "HyperIQA", "NIMA", "WaDIQaM", "CNNIQA", "NRQM", "PI", "BRISQUE",
     "ILNIQE", "NIQE", "PIQE",
 ]  # fmt: skip
+
+# pyiqa also has these with a reference image, so it gives the others a longer name.
+_NO_REFERENCE_NAMES = {"topiq": "topiq_nr", "wadiqam": "wadiqam_nr"}
 
 
 @step("Score quality", effects=Effect.ADDS_RESULTS)
@@ -42,36 +46,60 @@ def score_quality(
 ) -> Report:
     """Scores each image from 0 to 100, and measures its brightness, contrast and sharpness.
 
-    Writes `quality_score`, and `quality_<metric>` for each measure and metric.
+    It writes `quality_score`, and `quality_<name>` for each measure and metric. Each degradation
+    takes a share of the score, as do burnt-out highlights. A blank image scores 0.
+
+    Args:
+        samples: The images to score. Those that are up to date are not read again.
+
+    Returns:
+        How many images were scored, and those that could not be.
+
+    Raises:
+        NotFoundError: If pyiqa has no such metric.
+        WeightsUnavailableError: If a metric's weights cannot be had.
+
+    Example:
+        agv.score_quality(dataset)
+        worst = dataset.sort_by("quality_score").limit(10)
     """
-    tasks = scoring_tasks(Rating.of(dataset_of(samples)), metrics or [])
-    return run_tasks(samples, tasks, "Scoring quality")
+    rating = Rating.of(dataset_of(samples))
+    return run_tasks(samples, scoring_tasks(rating, metrics or []), "Scoring quality")
 
 
 def scoring_tasks(rating: Rating, metrics: Sequence[str] = ()) -> list[Task]:
-    extra = [name for name in metrics if name.lower() not in (*MEASURES, "score")]
-    return [MeasureTask(), ScoreTask(rating), *(MetricTask(pyiqa_name(name)) for name in extra)]
+    """Returns the tasks of `score_quality`. The built-in measures need not be named."""
+    built_in = (*MEASURES, "score")
+    pyiqa_names = [pyiqa_name(name) for name in metrics if name.lower() not in built_in]
+    return [MeasureTask(), ScoreTask(rating), *map(MetricTask, pyiqa_names)]
 
 
 def scored_metrics(dataset: fo.Dataset) -> list[str]:
-    """The pyiqa metrics that the dataset has fields for."""
-    infos = (field.info or {} for field in dataset.get_field_schema().values())
-    return sorted({info["pyiqa"] for info in infos if "pyiqa" in info})
+    """Returns the pyiqa metrics that the dataset has fields for."""
+    findings = fields_with_role(dataset, Role.FINDING).values()
+    return sorted({field.info["pyiqa"] for field in findings if "pyiqa" in field.info})
 
 
 def pyiqa_name(name: str) -> str:
-    """Takes a metric as papers write it, too: "Q-Align" for qalign."""
+    """Returns pyiqa's name for a metric, which may be written as in its paper: "Q-Align"."""
     if name.lower() == "fid":
-        raise AgenticVisionError("FID compares two sets of images; use the step `fid` for it.")
-    offered = iqa.metric_names()
-    name = {"topiq": "topiq_nr", "wadiqam": "wadiqam_nr"}.get(name.lower(), name)
-    for known in offered:
-        if re.sub(r"[-_ ]", "", known.lower()) == re.sub(r"[-_ ]", "", name.lower()):
-            return known
-    raise unknown_name("metric", name, [*MEASURES, *offered])
+        raise InvalidInputError("FID compares two sets of images; use the step `fid` for it.")
+
+    known_names = iqa.metric_names()
+    wanted = _without_separators(_NO_REFERENCE_NAMES.get(name.lower(), name))
+    for known_name in known_names:
+        if _without_separators(known_name) == wanted:
+            return known_name
+    raise unknown_name("metric", name, [*MEASURES, *known_names])
+
+
+def _without_separators(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
 
 
 class ScoreTask(Task):
+    """Works the overall score out from what `MeasureTask` has stored."""
+
     key = "score"
     light = True
     needs_pixels = False
@@ -86,16 +114,20 @@ class ScoreTask(Task):
 
     def _score(self, item: Item) -> float:
         levels = self.rating.network_levels(item)
-        return overall_score(levels, item["quality_highlights"], item["is_blank"])
+        return overall_score(levels, item[HIGHLIGHTS_FIELD], item[BLANK_FIELD])
 
 
 class MetricTask(Task):
+    """Scores with one of pyiqa's metrics."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.key = "quality_" + re.sub(r"\W", "_", name.replace("+", "_plus"))
         self.recipe = {"pyiqa": name}
+
         better = "lower" if iqa.lower_is_better(name) else "higher"
-        description, info = f"pyiqa's {name}; {better} is better", {"pyiqa": name, "better": better}
+        description = f"pyiqa's {name}; {better} is better"
+        info = {"pyiqa": name, "better": better}
         self.fields = {self.key: fo.FloatField(description=description, info=info)}
 
     def load(self) -> None:

@@ -7,18 +7,22 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.settings import PerceiverName
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import ScoreTask
+from agenticvision.curation.quality.statistics import rated_kinds
+from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
 from agenticvision.engine.task import Item, Task
-from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.fields import DEGRADATIONS_FIELD, SCORE_FIELD
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import DEGRADATIONS_FIELD, SCORE_FIELD, Role, severity_field
+from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.schema import embedded
+from agenticvision.storage.views import count_samples, image_view
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
 
 
@@ -43,39 +47,63 @@ def tag_degradations(
 ) -> Report:
     """Rates noise, blur, JPEG artefacts, rain, haze, darkness and low resolution from 0 to 4.
 
-    Writes `severity_<kind>`, and lists those at 2 (medium) or more in `degradations`. Given the
-    whole dataset, it remembers `thresholds`, `min_long_side` and `perceiver` for later steps.
+    It writes `severity_<kind>`, and lists the kinds at 2 (medium) or more in `degradations`. Given
+    the whole dataset, it remembers `thresholds`, `min_long_side` and `perceiver` for later steps.
+    New thresholds need no second pass over the pixels.
+
+    Args:
+        samples: The images to rate.
+
+    Returns:
+        How many images were rated, and those that could not be.
+
+    Raises:
+        InvalidInputError: If `thresholds` names low_resolution, which goes by `min_long_side`.
+
+    Example:
+        agv.tag_degradations(dataset, thresholds={"haze": 2})
+        print(dataset.count_values("degradations.classifications.label"))
     """
     if "low_resolution" in (thresholds or {}):
-        raise AgenticVisionError("The threshold for low_resolution is min_long_side, in pixels.")
-    dataset = dataset_of(samples)
-    rating = Rating.of(dataset).with_choices(
-        thresholds, min_long_side=min_long_side, perceiver=perceiver
-    )
-    is_whole = len(samples) == len(dataset)
+        raise InvalidInputError("The threshold for low_resolution is min_long_side, in pixels.")
+
+    edit = edit_of(samples)
+    dataset = edit.dataset
+    rating = Rating.of(dataset).updated(Rating(thresholds, min_long_side, perceiver))
+    # Counted first, since tagging may change what the view holds.
+    is_whole_dataset = count_samples(image_view(samples)) == count_samples(dataset)
+
     tasks = tagging_tasks(dataset, rating, kinds or KINDS)
-    if dataset.has_field(SCORE_FIELD):
-        tasks.append(ScoreTask(rating))  # It follows the thresholds.
+    if SCORE_FIELD in fields_with_role(dataset, Role.FINDING):
+        tasks.append(ScoreTask(rating))  # The score follows the thresholds.
     report = run_tasks(samples, tasks, "Tagging degradations")
-    if is_whole:
-        rating.remember(dataset)
+
+    if is_whole_dataset:
+        rating.remember(edit)
     return report
+
+
+def rating_tasks(dataset: fo.Dataset) -> list[Task]:
+    """Returns the tasks that tag all kinds and score, as the user has chosen for the dataset."""
+    rating = Rating.of(dataset)
+    return [*tagging_tasks(dataset, rating), ScoreTask(rating)]
 
 
 def tagging_tasks(dataset: fo.Dataset, rating: Rating, kinds: Sequence[Kind] = KINDS) -> list[Task]:
     # Kinds that were rated before stay rated, or `degradations` would lose them.
-    rated = [kind for kind in KINDS if kind in kinds or dataset.has_field(f"severity_{kind}")]
-    return [*rating.tasks(rated), TagTask(rating, rated)]
+    wanted = {*kinds, *rated_kinds(dataset)}
+    all_kinds = [kind for kind in KINDS if kind in wanted]
+    return [*rating.tasks(all_kinds), TagTask(rating, all_kinds)]
 
 
-def severity_fields(kinds: Sequence[Kind], prefix: str = "") -> dict[str, fo.Field]:
-    return {
-        f"{prefix}severity_{kind}": fo.IntField(description="From 0, very low, to 4, very high")
-        for kind in kinds
-    }
+def severity_fields(kinds: Sequence[Kind]) -> dict[str, fo.Field]:
+    description = "From 0, very low, to 4, very high"
+    return {severity_field(kind): fo.IntField(description=description) for kind in kinds}
 
 
 class TagTask(Task):
+    """Rounds the levels to severities, and lists the degradations that are present."""
+
     key = "tags"
     light = True
     needs_pixels = False
@@ -84,6 +112,7 @@ class TagTask(Task):
         self.rating = rating
         self.kinds = kinds
         self.recipe = {**rating.recipe, "kinds": list(kinds)}
+
         tags = embedded(fo.Classifications, "The degradations of medium severity or more")
         self.fields = {DEGRADATIONS_FIELD: tags, **severity_fields(kinds)}
 
@@ -92,15 +121,8 @@ class TagTask(Task):
 
     def _tag(self, levels: Levels) -> Document:
         severities = {kind: int(Severity.of(levels[kind])) for kind in self.kinds}
-        present = [
-            fo.Classification(label=k) for k, found in severities.items() if found >= PRESENT
-        ]
+        tags = [fo.Classification(label=kind) for kind in self.kinds if severities[kind] >= PRESENT]
         return {
-            DEGRADATIONS_FIELD: fo.Classifications(classifications=present),
-            **{f"severity_{kind}": severity for kind, severity in severities.items()},
+            DEGRADATIONS_FIELD: fo.Classifications(classifications=tags),
+            **{severity_field(kind): severity for kind, severity in severities.items()},
         }
-
-
-def rating_tasks(dataset: fo.Dataset) -> list[Task]:
-    rating = Rating.of(dataset)
-    return [*tagging_tasks(dataset, rating), ScoreTask(rating)]

@@ -1,8 +1,8 @@
 """What needs attention in a view, each thing with the step that sees to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import fiftyone as fo
@@ -13,18 +13,37 @@ from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW
 from agenticvision.curation.ontology.names import letters, why_not_a_class
 from agenticvision.curation.reporting.label_statistics import Labels
 from agenticvision.engine.reports import counted, some_of
-from agenticvision.storage.aggregations import NO_SPLIT, group_counts, one_if, value_of
+from agenticvision.storage.aggregations import NO_SPLIT, equals, group_counts, one_if, value_of
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import DEGRADATIONS_FIELD, TRACE_FIELD
+from agenticvision.storage.fields import (
+    BLANK_FIELD,
+    DEGRADATIONS_FIELD,
+    DUPLICATE_FIELD,
+    LEAK_FIELD,
+    TRACE_FIELD,
+    Role,
+    restored_field,
+    severity_field,
+)
+from agenticvision.storage.roles import fields_with_role
+from agenticvision.storage.runs import Run
+from agenticvision.vision.kinds import KINDS, PRESENT, Kind
 
 
 @dataclass(frozen=True)
 class Concern:
-    """
+    """Something about a dataset that needs attention, as `describe` lists it.
+
     Attributes:
-        count: Of images; for "imbalanced" and "names", of classes.
-        action: The step that fixes it, given `params`; `remedy` says so in words.
-        condition: A MongoDB expression that holds for the samples concerned.
+        kind: "unfinished", "degraded", "blank", "duplicated", "leaking", "doubtful", "names",
+            "imbalanced" or "unchecked".
+        count: How many images it concerns. For "names" and "imbalanced" it counts classes, and for
+            "unfinished" runs.
+        text: What is wrong, in words.
+        remedy: What to do, in a word or two.
+        action: The step that does it.
+        params: That step's arguments.
+        condition: A MongoDB expression that holds for the samples concerned, if there are any.
     """
 
     kind: str
@@ -36,79 +55,172 @@ class Concern:
     condition: Document | None = field(default=None, repr=False)
 
 
-def concerns_with_images(samples: SampleCollection) -> list[Concern]:
-    candidates = list(_candidates(samples))
-    sums = {f"n{i}": one_if(each.condition or {}) for i, each in enumerate(candidates)}
-    (counts,) = group_counts(samples, {}, sums) or [dict.fromkeys(sums, 0)]
-    return [
-        replace(each, count=count, text=f"{counted(count, 'image')} {each.text}")
-        for each, name in zip(candidates, sums, strict=True)
-        if (count := counts[name])
-    ]
+@dataclass(frozen=True)
+class _Check:
+    """A concern with images before they are counted. `text` follows their number."""
+
+    kind: str
+    text: str
+    condition: Document
+    remedy: str
+    action: str
+    params: dict[str, Any] = field(default_factory=dict)
+
+    def as_concern(self, count: int) -> Concern:
+        text = f"{counted(count, 'image')} {self.text}"
+        return Concern(
+            self.kind, count, text, self.remedy, self.action, self.params, self.condition
+        )
 
 
-def concerns_with_classes(field: str, classes: Mapping[str, Mapping[str, int]]) -> list[Concern]:
-    concerns, spellings = [], Counter(map(letters, classes))
-    if odd := [name for name in classes if why_not_a_class(name) or spellings[letters(name)] > 1]:
-        text = f"{counted(len(odd), 'name')} spelt twice, or not a class: {some_of(odd, 2)}"
-        params = {"field": field}
-        concerns.append(Concern("names", len(odd), text, "Review", "standardize_labels", params))
-    trained_on = Counter(
-        {
-            name: splits.get("train", 0) + splits.get(NO_SPLIT, 0)
-            for name, splits in classes.items()
-            if name not in odd
-        }
-    )
-    if rare := [name for name, count in trained_on.items() if count < goal_for(+trained_on)]:
-        text = f"{counted(len(rare), 'class')} under half the median: {some_of(rare[::-1], 3)}"
-        balance = {"balance": True, "field": field}
-        concerns.append(Concern("imbalanced", len(rare), text, "Balance", "augment", balance))
+def concerns_with_runs(unfinished: Sequence[Run]) -> list[Concern]:
+    concerns = []
+    for step_name, count in Counter(run.step for run in unfinished).items():
+        text = f"{counted(count, 'run')} of {step_name} did not finish"
+        concerns.append(Concern("unfinished", count, text, "Run again", step_name))
     return concerns
 
 
-def undecided(source: str) -> Document:
-    """Holds for `$$this` if it is a fix, or an uncertain prediction, that awaits a verdict."""
-    tags = {"$ifNull": ["$$this.tags", []]}
-    verdicts = [{"$not": {"$in": [verdict, tags]}} for verdict in (ACCEPTED, REJECTED)]
-    return {
-        "$and": verdicts if source.endswith("_issues") else [{"$in": [REVIEW, tags]}, *verdicts]
-    }
+def concerns_with_images(samples: SampleCollection) -> list[Concern]:
+    """Counts the images that each check finds, in one pass."""
+    if samples.media_type != "image":
+        return []
+
+    checks = {f"check{number}": check for number, check in enumerate(_image_checks(samples))}
+    sums = {name: one_if(check.condition) for name, check in checks.items()}
+    rows = group_counts(samples, {}, sums)
+    counts = rows[0] if rows else {}
+    return [check.as_concern(counts[name]) for name, check in checks.items() if counts.get(name)]
+
+
+def concerns_with_classes(field: str, classes: Mapping[str, Mapping[str, int]]) -> list[Concern]:
+    """Takes each class's number of labels in each split."""
+    spellings = Counter(map(letters, classes))
+    odd_names = [name for name in classes if why_not_a_class(name) or spellings[letters(name)] > 1]
+
+    training_counts = Counter(
+        {
+            name: by_split.get("train", 0) + by_split.get(NO_SPLIT, 0)
+            for name, by_split in classes.items()
+            if name not in odd_names
+        }
+    )
+    goal = goal_for(+training_counts)  # The plus leaves out the classes with no label.
+    rare_names = [name for name in reversed(training_counts) if training_counts[name] < goal]
+
+    concerns = []
+    if odd_names:
+        count = len(odd_names)
+        text = f"{counted(count, 'name')} spelt twice, or not a class: {some_of(odd_names, 2)}"
+        params: dict[str, Any] = {"field": field}
+        concerns.append(Concern("names", count, text, "Review", "standardize_labels", params))
+    if rare_names:
+        count = len(rare_names)
+        text = f"{counted(count, 'class')} under half the median: {some_of(rare_names, 3)}"
+        params = {"balance": True, "field": field}
+        concerns.append(Concern("imbalanced", count, text, "Balance", "augment", params))
+    return concerns
 
 
 def sources_of_doubts(samples: SampleCollection) -> list[str]:
-    """The fields of fixes, and those that `auto_label` wrote."""
-    fields = samples.get_field_schema(embedded_doc_type=(fo.Detections, fo.Classification))
-    predicted = (k for k, v in fields.items() if "model-labelled" in (v.description or "").lower())
+    """Returns the fields that people review: those of fixes, then those of predictions."""
+    reviewable = samples.get_field_schema(embedded_doc_type=(fo.Detections, fo.Classification))
+    fields = [*fields_with_role(samples, Role.FIXES), *fields_with_role(samples, Role.PREDICTIONS)]
+    return [name for name in fields if name in reviewable]
+
+
+def undecided(samples: SampleCollection, source: str) -> Document:
+    """Returns the condition that `$$this` is a fix, or a doubtful prediction, with no verdict."""
+    tags = {"$ifNull": ["$$this.tags", []]}
+    has_no_verdict = [{"$not": {"$in": [verdict, tags]}} for verdict in (ACCEPTED, REJECTED)]
+    if source in fields_with_role(samples, Role.FIXES):
+        return {"$and": has_no_verdict}
+    return {"$and": [{"$in": [REVIEW, tags]}, *has_no_verdict]}
+
+
+def _image_checks(samples: SampleCollection) -> list[_Check]:
     return [
-        *(name for name in fields if name.endswith("_issues")),
-        *(name for name in predicted if not name.endswith("_predictions")),
+        _Check(
+            kind="degraded",
+            text="degraded, and not restored",
+            condition=_has_untreated_fault(),
+            remedy="Restore",
+            action="restore",
+        ),
+        _Check(
+            kind="blank",
+            text="of one flat colour",
+            condition=_is_true(BLANK_FIELD),
+            remedy="Remove",
+            action="remove_broken",
+        ),
+        _Check(
+            kind="duplicated",
+            text="repeating another",
+            condition={"$not": _is_missing(DUPLICATE_FIELD)},
+            remedy="Remove",
+            action="remove_duplicates",
+        ),
+        _Check(
+            kind="leaking",
+            text="with a copy in another split",
+            condition=_is_true(LEAK_FIELD),
+            remedy="Remove",
+            action="remove_duplicates",
+            params={"leaks_only": True},
+        ),
+        *(_check_for_doubts(samples, source) for source in sources_of_doubts(samples)),
+        _Check(
+            kind="unchecked",
+            text="not checked for degradations",
+            condition=_is_missing(f"{DEGRADATIONS_FIELD}._cls"),
+            remedy="Check",
+            action="tag_degradations",
+        ),
+        _Check(
+            kind="unchecked",
+            text="not checked for duplicates",
+            condition=_is_missing(LEAK_FIELD),
+            remedy="Check",
+            action="find_duplicates",
+        ),
     ]
 
 
-def _candidates(samples: SampleCollection) -> Iterator[Concern]:
-    """With no count yet, and the end of their text."""
+def _check_for_doubts(samples: SampleCollection, source: str) -> _Check:
+    labels = Labels.of(samples, source)
+    return _Check(
+        kind="doubtful",
+        text=f"with doubtful labels in {source}",
+        condition=labels.count_where(undecided(samples, source)),
+        remedy="Review",
+        action="accept_labels",
+        params={"source": source},
+    )
 
-    def concern(kind: str, text: str, remedy: str, action: str, where: Any, **params: Any) -> Any:
-        return Concern(kind, 0, text, remedy, action, params, where)
 
-    def lacks(path: str) -> Document:
-        return {"$eq": [value_of(path), None]}
+def _has_untreated_fault() -> Document:
+    """Holds if an image shows a degradation that the agent has not tried, and that is not gone."""
+    tagged = {"$ifNull": [f"${DEGRADATIONS_FIELD}.classifications.label", []]}
+    left_in_result = {"$ifNull": [f"${TRACE_FIELD}.untreated", []]}
+    tried = {"$split": [{"$ifNull": [f"${TRACE_FIELD}.batch", ""]}, "+"]}
+    gone = [{"$cond": [_is_gone(kind), kind, None]} for kind in KINDS]
 
-    if samples.media_type != "image":
-        return
-    tags = {"$ifNull": [f"${DEGRADATIONS_FIELD}.classifications", []]}
-    untreated = {"$and": [{"$size": tags}, lacks(f"{TRACE_FIELD}.outcome")]}
-    yield concern("degraded", "degraded, and not restored", "Restore", "restore", untreated)
-    copy, leak = {"$not": lacks("duplicate_of")}, {"$eq": ["$is_leak", True]}
-    yield concern("duplicated", "repeating another", "Remove", "remove_duplicates", copy)
-    leaking = "with a copy in another split"
-    yield concern("leaking", leaking, "Remove", "remove_duplicates", leak, leaks_only=True)
-    for name in sources_of_doubts(samples):
-        some = {"$filter": {"input": Labels.of(samples, name).as_list, "cond": undecided(name)}}
-        text = f"with doubtful labels in {name}"
-        yield concern("doubtful", text, "Review", "accept_labels", {"$size": some}, source=name)
-    unrated = lacks(f"{DEGRADATIONS_FIELD}._cls")
-    yield concern("unchecked", "not checked for degradations", "Check", "tag_degradations", unrated)
-    unpaired = lacks("is_leak")
-    yield concern("unchecked", "not checked for duplicates", "Check", "find_duplicates", unpaired)
+    shown = {"$concatArrays": [tagged, left_in_result]}
+    untreated = {"$setDifference": [shown, {"$concatArrays": [tried, gone]}]}
+    # The cheap tests come first, since they settle most images.
+    return {"$and": [{"$size": shown}, {"$not": _is_true(BLANK_FIELD)}, {"$size": untreated}]}
+
+
+def _is_gone(kind: Kind) -> Document:
+    """A tool for one kind often removes others too."""
+    severity = {"$ifNull": [f"${restored_field(severity_field(kind))}", int(PRESENT)]}
+    return {"$lt": [severity, int(PRESENT)]}
+
+
+def _is_missing(path: str) -> Document:
+    return equals(value_of(path), None)
+
+
+def _is_true(path: str) -> Document:
+    return equals(f"${path}", True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
@@ -12,12 +12,12 @@ from agenticvision.curation.reporting.concerns import (
     Concern,
     concerns_with_classes,
     concerns_with_images,
+    concerns_with_runs,
 )
 from agenticvision.curation.reporting.label_statistics import Labels, label_fields
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.engine.step import step
-from agenticvision.storage import database
 from agenticvision.storage.aggregations import (
     NO_SPLIT,
     SPLIT,
@@ -25,17 +25,18 @@ from agenticvision.storage.aggregations import (
     run_concurrently,
     value_of,
 )
-from agenticvision.storage.database import Document
+from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.runs import Run, unfinished_runs
 from agenticvision.storage.schema import SPLITS
 from agenticvision.storage.views import whole_samples
 
-WIDTH, HEIGHT = (
-    {"$ifNull": [f"$metadata.{side}", f"$metadata.frame_{side}", None]}
-    for side in ("width", "height")
-)
+WIDTH: Document = {"$ifNull": ["$metadata.width", "$metadata.frame_width", None]}
+HEIGHT: Document = {"$ifNull": ["$metadata.height", "$metadata.frame_height", None]}
 
 
 class Size(NamedTuple):
+    """A size in pixels, and how many images have it."""
+
     width: int
     height: int
     images: int
@@ -43,15 +44,22 @@ class Size(NamedTuple):
 
 @dataclass
 class Description(Report):
-    """
+    """What a dataset or view holds, as `describe` returns it.
+
     Attributes:
-        label_field: The one that was counted, if there is any.
-        splits: How many samples each has; those in no split are under "none".
-        classes: Each class's labels in each split, the commonest first.
-        sizes: The commonest first. Samples without metadata are left out.
+        samples: How many samples there are.
+        label_field: The field that was counted, if there is any.
+        labels: How many labels it holds.
+        splits: How many samples each split has. Those in no split are under "none".
+        classes: Each class's labels in each split, the commonest class first.
+        sizes: The images' sizes, the commonest first. Samples without metadata are left out.
         heat_map: How many boxes have their centre in each of 12 by 12 cells, from the top left.
             Of a view of over 20,000 images, it counts about that many.
         objects_per_image: How many images have each number of labels.
+        batches: How many samples came in each delivery, the largest first.
+        unfinished_runs: The runs on the dataset that failed or were stopped, and that have been
+            neither run again nor settled by a commit or a checkout.
+        attention: What needs attention, each entry with the step that sees to it.
     """
 
     samples: int = 0
@@ -63,21 +71,25 @@ class Description(Report):
     heat_map: list[list[int]] = field(default_factory=list)
     objects_per_image: dict[int, int] = field(default_factory=dict)
     batches: dict[str, int] = field(default_factory=dict)
+    unfinished_runs: list[Run] = field(default_factory=list)
     attention: list[Concern] = field(default_factory=list)
 
     def summary(self) -> list[str]:
-        labels = f"{counted(self.labels, 'label')} of {counted(len(self.classes), 'class')}"
-        held = f", and {labels} in {self.label_field}" if self.label_field else ""
+        contents = counted(self.samples, "sample")
+        if self.label_field:
+            classes = counted(len(self.classes), "class")
+            contents += f", and {counted(self.labels, 'label')} of {classes} in {self.label_field}"
+
         lists = {
-            "Classes": [f"{name} {sum(n.values())}" for name, n in self.classes.items()],
+            "Classes": [f"{name} {sum(splits.values())}" for name, splits in self.classes.items()],
             "Splits": [f"{name} {count}" for name, count in self.splits.items()],
             "Sizes": [f"{width}x{height} ({count})" for width, height, count in self.sizes],
             "Batches": [f"{name} ({count})" for name, count in self.batches.items()],
         }
         return [
-            f"{self.dataset.name}: {counted(self.samples, 'sample')}{held}.",
+            f"{self.dataset.name}: {contents}.",
             *(f"{title}: {some_of(entries)}." for title, entries in lists.items() if entries),
-            *(f"{each.text}; see {each.action}." for each in self.attention),
+            *(f"{concern.text}; see {concern.action}." for concern in self.attention),
         ]
 
 
@@ -88,35 +100,75 @@ def describe(
         str | None, Field(description="The labels to count; ground_truth if there is one")
     ] = None,
 ) -> Description:
-    """Counts classes, splits, sizes, batches and objects, and lists what needs attention."""
+    """Counts classes, splits, sizes, batches and objects, and lists what needs attention.
+
+    It reads no file and changes nothing. What needs attention includes the runs that did not
+    finish, degradations that are untreated, duplicates, leaks, doubtful labels and rare classes.
+
+    Args:
+        samples: The dataset or view to describe. Labels that a view hides are not counted.
+
+    Returns:
+        The figures of the App's overview panel.
+
+    Raises:
+        NotFoundError: If `field` is no field of labels.
+
+    Example:
+        description = agv.describe(dataset)
+        for concern in description.attention:
+            print(concern.text, concern.action)
+    """
     samples = whole_samples(samples)
     field = field or next(iter(label_fields(samples)), None)
     labels = Labels.of(samples, field) if field else None
-    report = Description(database.dataset_of(samples), label_field=field)
-    keys = {"split": SPLIT, "batch": value_of("batch"), "width": WIDTH, "height": HEIGHT}
-    keys |= {"objects": {"$size": labels.as_list}} if labels else {}
-    report.heat_map, report.classes, rows, report.attention = run_concurrently(
-        partial(labels.heat_map, samples) if labels else list,
-        partial(labels.by_class_and_split, samples) if labels else dict,
-        partial(group_counts, samples, keys),
+
+    report = Description(dataset_of(samples), label_field=field)
+    rows, report.sizes, image_concerns, report.classes, report.heat_map = run_concurrently(
+        partial(_count_groups, samples, labels),
+        partial(_count_sizes, samples),
         partial(concerns_with_images, samples),
+        partial(labels.by_class_and_split, samples) if labels else dict,
+        partial(labels.heat_map, samples) if labels else list,
     )
-    splits = _totals(rows, "split")
-    report.samples = report.processed = splits.total()
-    report.splits = {name: splits[name] for name in (*SPLITS, NO_SPLIT) if splits[name]}
-    report.batches = {str(name): n for name, n in _totals(rows, "batch").most_common()}
-    report.objects_per_image = dict(sorted(_totals(rows, "objects").items()))
-    sized = [row | {"size": (row["width"], row["height"])} for row in rows if row["width"]]
-    report.sizes = [Size(size[0], size[1], n) for size, n in _totals(sized, "size").most_common()]
-    report.labels = sum(sum(by_split.values()) for by_split in report.classes.values())
-    report.attention += concerns_with_classes(field, report.classes) if field else []
-    report.attention.sort(key=lambda each: each.kind == "unchecked")
+    _add_totals(report, rows)
+    report.unfinished_runs = [record.run for record in unfinished_runs(report.dataset)]
+
+    concerns = concerns_with_runs(report.unfinished_runs) + image_concerns
+    if field:
+        concerns += concerns_with_classes(field, report.classes)
+    report.attention = sorted(concerns, key=lambda concern: concern.kind == "unchecked")
     return report
 
 
-def _totals(rows: list[Document], key: str) -> Counter[Any]:
-    totals = Counter[Any]()
+def _count_groups(samples: SampleCollection, labels: Labels | None) -> list[Document]:
+    """Returns a row for each combination of split, batch and number of objects."""
+    keys = {"split": SPLIT, "batch": value_of("batch")}
+    if labels:
+        keys["objects"] = {"$size": labels.as_list}
+    return group_counts(samples, keys)
+
+
+def _count_sizes(samples: SampleCollection) -> list[Size]:
+    """Sizes are counted alone, since nearly every image of a collected set has its own."""
+    rows = group_counts(samples, {"width": WIDTH, "height": HEIGHT})
+    return [Size(row["width"], row["height"], row["count"]) for row in rows if row["width"]]
+
+
+def _add_totals(report: Description, rows: list[Document]) -> None:
+    splits = Counter[str]()
+    batches = Counter[str]()
+    objects = Counter[int]()
     for row in rows:
-        if isinstance(row.get(key), str | int | tuple):
-            totals[row[key]] += row["count"]
-    return totals
+        splits[row["split"]] += row["count"]
+        if isinstance(row["batch"], str | int):
+            batches[str(row["batch"])] += row["count"]
+        if "objects" in row:
+            objects[row["objects"]] += row["count"]
+
+    report.samples = splits.total()
+    report.processed = report.samples
+    report.labels = sum(sum(by_split.values()) for by_split in report.classes.values())
+    report.splits = {name: splits[name] for name in (*SPLITS, NO_SPLIT) if splits[name]}
+    report.batches = dict(batches.most_common())
+    report.objects_per_image = dict(sorted(objects.items()))

@@ -1,6 +1,6 @@
 """Writes the panels' charts as one HTML file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import Field
 
 from agenticvision import __version__
 from agenticvision.core.access import allowed_path
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import ConflictError, StorageError
 from agenticvision.core.files import write_atomically
 from agenticvision.curation.quality import statistics
 from agenticvision.curation.reporting.charts.chart import Chart
@@ -29,19 +29,26 @@ from agenticvision.curation.reporting.charts.restoration import (
     severity_pair,
 )
 from agenticvision.curation.reporting.describe import describe
-from agenticvision.curation.restoration.report import report_on
+from agenticvision.curation.restoration.report import RestorationReport, report_on
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
-from agenticvision.storage import database
 from agenticvision.storage.aggregations import groupings
-from agenticvision.storage.views import is_whole, require_samples, whole_samples
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.views import count_samples, is_whole, require_samples, whole_samples
 
-_MARK = '<meta name="generator" content="AgenticVision'
+_GENERATOR_TAG = b'<meta name="generator" content="AgenticVision'
+_HEAD_BYTES = 500
 
 
 @dataclass
 class WrittenReport(Report):
+    """Where `report` wrote. `processed` is the number of samples that the file describes.
+
+    Attributes:
+        path: The HTML file.
+    """
+
     path: str = ""
 
     def summary(self) -> list[str]:
@@ -58,39 +65,63 @@ def report(
     """Writes the overview, quality and before-and-after charts as one HTML file that works offline.
 
     It holds no images, and no paths. It replaces an earlier report, but no other file.
+
+    Args:
+        samples: The dataset or view to report on.
+
+    Returns:
+        The path of the file.
+
+    Raises:
+        ConflictError: If `dest` is a file that is not one of our reports.
+        StorageError: If the file cannot be written.
+
+    Example:
+        written = agv.report(dataset, "report.html")
+        print(written.path)
     """
-    samples, dest = whole_samples(samples), allowed_path(dest, writing=True)
+    dataset = dataset_of(samples)
+    samples = whole_samples(samples)
     require_samples(samples)
-    if dest.is_dir() or dest.suffix.lower() not in (".html", ".htm"):
-        dest /= f"{database.dataset_of(samples).slug}.html"
+
+    path = allowed_path(dest, writing=True)
+    if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
+        path /= f"{dataset.slug}.html"
+
     try:
-        if dest.exists() and _MARK.encode() not in dest.read_bytes()[:500]:
-            raise AgenticVisionError(f"{dest} exists, and is not a report; name another file.")
-        write_atomically(dest, as_html(samples).encode())
+        if path.exists() and not _is_report(path):
+            raise ConflictError(f"{path} exists, and is not a report; name another file.")
+        write_atomically(path, _as_html(samples).encode())
     except OSError as error:
-        raise AgenticVisionError(f"Cannot write {dest}: {error.strerror}.") from error
-    return WrittenReport(database.dataset_of(samples), processed=len(samples), path=str(dest))
+        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+    return WrittenReport(dataset, processed=count_samples(samples), path=str(path))
 
 
-def as_html(samples: SampleCollection) -> str:
-    described = describe(samples)
-    restored = report_on(Report(described.dataset), samples)
-    judged = statistics.judgements_of(samples)
-    compared = [*change_charts(restored), *severity_pair(restored)]
-    compared += [chart for each in judged for chart in distribution_pair(samples, each)]
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _GENERATOR_TAG in file.read(_HEAD_BYTES)
+
+
+def _as_html(samples: SampleCollection) -> str:
+    description = describe(samples)
+    restoration = report_on(Report(description.dataset), samples)
     sections = {
-        "Overview": overview_charts(described),
+        "Overview": overview_charts(description),
         "Quality": _quality_charts(samples),
-        "Before and after restoring": compared,
+        "Before and after restoring": _restoration_charts(samples, restoration),
     }
-    template = (
-        files("agenticvision.curation.reporting.charts").joinpath("report.html").read_text("utf-8")
-    )
-    return jinja2.Template(template, autoescape=True).render(
-        described=described,
-        restored=restored,
+
+    # Nothing can be picked without the App, and a pick may name a file.
+    drawn_sections = {
+        title: [vars(replace(chart, picks=())) for chart in charts]
+        for title, charts in sections.items()
+    }
+    template = files("agenticvision.curation.reporting.charts") / "report.html"
+    return jinja2.Template(template.read_text("utf-8"), autoescape=True).render(
+        described=description,
+        restored=restoration,
         is_whole=is_whole(samples),
-        sections={k: [vars(c) | {"picks": None} for c in charts] for k, charts in sections.items()},
+        sections=drawn_sections,
         today=date.today(),
         version=__version__,
         plotly=get_plotlyjs(),
@@ -99,6 +130,15 @@ def as_html(samples: SampleCollection) -> str:
 
 def _quality_charts(samples: SampleCollection) -> list[Chart]:
     charts = []
-    if counts := statistics.current_severities(samples):
-        charts += [severity_chart(counts), breakdown_chart(samples, next(iter(groupings(samples))))]
+    counts = statistics.current_severities(samples)
+    if counts:
+        first_grouping = next(iter(groupings(samples)))
+        charts += [severity_chart(counts), breakdown_chart(samples, first_grouping)]
     return charts + judgement_histograms(samples)
+
+
+def _restoration_charts(samples: SampleCollection, restoration: RestorationReport) -> list[Chart]:
+    charts = [*change_charts(restoration), *severity_pair(restoration)]
+    for metric in statistics.judgements_of(samples):
+        charts += distribution_pair(samples, metric)
+    return charts

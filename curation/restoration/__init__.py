@@ -1,1 +1,1 @@
-"""What restoring a dataset needs: the project's tools and experience, tasks and a report."""
+"""Restores degraded images with the agent, and keeps the project's tools and experience."""

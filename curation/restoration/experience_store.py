@@ -3,13 +3,13 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 
 from agenticvision.agent.experience import Experience, Move, MoveRecord
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import StorageError
 from agenticvision.core.files import write_atomically
 from agenticvision.core.records import transaction_in
 from agenticvision.storage.projects import Project
+from agenticvision.storage.samples import in_chunks
 
 _LATEST_MOVES = 20_000  # Older ones are forgotten, so that experience follows the footage.
 _IMAGES_PER_WRITE = 1000
@@ -19,32 +19,45 @@ _TABLES = (
 )
 
 
+Lessons = list[tuple[Move, bool]]
+"""The moves of one image's search, each with whether it led to the result."""
+
+
 class Memory:
+    """Reads and writes a project's experience."""
+
     def __init__(self, project: Project) -> None:
-        self._explored, self._used = project.explored, project.used
+        self._exploration_path = project.explored
+        self._moves_path = project.used
 
     def recall(self) -> Experience:
+        """Returns the shipped experience, overlaid with the project's own."""
         shipped = Experience.load()
-        own = Experience.load(self._explored) if self._explored.exists() else shipped
+        explored = self._read_exploration() or shipped
         with self._database() as database:
             rows = database.execute(
                 "SELECT situation, kind, tool, count(*), sum(won) FROM moves GROUP BY 1, 2, 3"
             )
-            moves = {Move(*row[:3]): MoveRecord(*row[3:]) for row in rows}
+            moves = {
+                Move(situation, kind, tool): MoveRecord(tries, wins)
+                for situation, kind, tool, tries, wins in rows
+            }
         return Experience(
-            tools=shipped.tools | own.tools, orders=shipped.orders | own.orders, moves=moves
+            tools=shipped.tools | explored.tools,
+            orders=shipped.orders | explored.orders,
+            moves=moves,
         )
 
     def keep_exploration(self, experience: Experience) -> None:
-        write_atomically(self._explored, experience.as_json())
+        write_atomically(self._exploration_path, experience.as_json())
 
-    def learn(self, lessons: Iterable[tuple[str, list[tuple[Move, bool]]]]) -> None:
-        """Takes images' hashes with their moves. An image counts once, however often it is seen."""
-        images = iter(lessons)
-        while some := dict(islice(images, _IMAGES_PER_WRITE)):
-            rows = [(image, *move, won) for image, moves in some.items() for move, won in moves]
+    def learn(self, lessons_by_image: Iterable[tuple[str, Lessons]]) -> None:
+        """Takes images' hashes with their lessons, which replace earlier ones of the same image."""
+        for chunk in in_chunks(lessons_by_image, _IMAGES_PER_WRITE):
+            latest = dict(chunk)
+            rows = [(image, *move, won) for image, moves in latest.items() for move, won in moves]
             with self._database() as database:
-                database.executemany("DELETE FROM moves WHERE image = ?", zip(some))
+                database.executemany("DELETE FROM moves WHERE image = ?", zip(latest))
                 database.executemany("INSERT INTO moves VALUES (?, ?, ?, ?, ?)", rows)
                 database.execute(
                     "DELETE FROM moves WHERE rowid IN "
@@ -55,17 +68,23 @@ class Memory:
     def forget_tool(self, name: str) -> None:
         with self._database() as database:
             database.execute("DELETE FROM moves WHERE tool = ?", [name])
-        if self._explored.exists():
-            explored = Experience.load(self._explored)
+
+        explored = self._read_exploration()
+        if explored:
             explored.tools.pop(name, None)
             self.keep_exploration(explored)
+
+    def _read_exploration(self) -> Experience | None:
+        path = self._exploration_path
+        return Experience.load(path) if path.exists() else None
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
         try:
-            with transaction_in(self._used, _TABLES) as database:
+            with transaction_in(self._moves_path, _TABLES) as database:
                 yield database
         except sqlite3.DatabaseError as error:
-            raise AgenticVisionError(
-                f"{self._used} is unusable ({error}); delete it to have the agent learn afresh."
+            raise StorageError(
+                f"{self._moves_path} is unusable ({error}); "
+                "delete it to have the agent learn afresh."
             ) from error

@@ -6,11 +6,16 @@ from functools import partial
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.quality.statistics import by_severity, metrics_of, rated_kinds
+from agenticvision.curation.quality.statistics import (
+    SeverityCounts,
+    current_severities,
+    metrics_of,
+    original_severity,
+)
 from agenticvision.engine.reports import Report
 from agenticvision.storage.aggregations import group_counts, run_concurrently, value_of
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import RESTORED_FIELD, TRACE_FIELD
+from agenticvision.storage.fields import RESTORED_FIELD, TRACE_FIELD, restored_field, severity_field
 from agenticvision.vision.kinds import PRESENT, Kind
 
 OUTCOME = {
@@ -20,12 +25,20 @@ OUTCOME = {
         f"${TRACE_FIELD}.outcome",
     ]
 }
+"""The expression for what became of an image. A person's rejection overrules the agent."""
+
 _BATCHES_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Change:
-    """`drop` is in per cent of `before`, and negative for a rise. None if `before` is 0."""
+    """A figure before and after restoring.
+
+    Attributes:
+        before: Its value for the originals.
+        after: Its value for the results.
+        drop: In per cent of `before`, and negative for a rise. None if `before` is 0.
+    """
 
     before: float
     after: float
@@ -33,16 +46,28 @@ class Change:
 
     @classmethod
     def of(cls, before: float, after: float) -> "Change":
-        return cls(before, after, 100 * (before - after) / abs(before) if before else None)
+        drop = 100 * (before - after) / abs(before) if before else None
+        return cls(before, after, drop)
+
+    @property
+    def rise(self) -> float:
+        """In per cent of `before`, and 0 if that is 0."""
+        return -self.drop if self.drop else 0.0
 
     def __str__(self) -> str:
-        change = "" if self.drop is None else f" ({0 - self.drop:+.0f}%)"
+        change = "" if self.drop is None else f" ({self.rise:+.0f}%)"
         return f"{round(self.before, 3):.10g} → {round(self.after, 3):.10g}{change}"
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Images with the same degradations. `steps` are those that most of them got."""
+    """The images that had the same degradations to treat.
+
+    Attributes:
+        degradations: The kinds that were on their agenda.
+        images: How many there are.
+        steps: The tools that most of them got, in order.
+    """
 
     degradations: list[str]
     images: int
@@ -55,31 +80,34 @@ class Batch:
 
 @dataclass
 class RestorationReport(Report):
-    """Its figures cover all the samples that were given, also those restored by an earlier run.
+    """What `restore` achieved, over all the given samples, also those of an earlier run.
 
     Attributes:
         outcomes: How many images are clean, restored, partly restored, left alone or rejected.
         degradations: How many images have each kind at medium severity or more.
         metrics: Each score's mean over the images that were restored.
-        severities_before: For each kind, how many images have each severity; likewise after.
-        batches: The largest first.
-        tool_calls_per_image: Over the images that had something to treat.
+        severities_before: For each kind, how many originals have each severity.
+        severities_after: The same, with each result in the place of its original.
+        batches: The images by their degradations, the largest batch first.
+        tool_calls_per_image: The mean over the images that had something to treat.
     """
 
     outcomes: dict[str, int] = field(default_factory=dict)
     degradations: dict[Kind, Change] = field(default_factory=dict)
     metrics: dict[str, Change] = field(default_factory=dict)
-    severities_before: dict[Kind, list[int]] = field(default_factory=dict)
-    severities_after: dict[Kind, list[int]] = field(default_factory=dict)
+    severities_before: SeverityCounts = field(default_factory=dict)
+    severities_after: SeverityCounts = field(default_factory=dict)
     batches: list[Batch] = field(default_factory=list)
     tool_calls_per_image: float = 0.0
 
     def summary(self) -> list[str]:
         lines = super().summary()
         if self.outcomes:
-            lines.append(", ".join(f"{n} {name}" for name, n in self.outcomes.items()) + ".")
+            outcomes = ", ".join(f"{count} {name}" for name, count in self.outcomes.items())
+            lines.append(f"{outcomes}.")
         if not self.batches:
             return lines
+
         return [
             *lines,
             *(f"Batch of {batch}." for batch in self.batches[:_BATCHES_SHOWN]),
@@ -91,63 +119,91 @@ class RestorationReport(Report):
 
 
 def severity_after(kind: Kind) -> Document:
-    """Of the pixels that `media="restored"` gives: the original's, where it was left alone."""
-    return {"$ifNull": [f"$restored_severity_{kind}", f"$severity_{kind}"]}
-
-
-def traced(samples: SampleCollection) -> SampleCollection:
-    return samples.match({f"{TRACE_FIELD}.outcome": {"$exists": True}})
+    """Returns the expression for a severity in the result, or in the original if there is none."""
+    return {"$ifNull": [f"${restored_field(severity_field(kind))}", original_severity(kind)]}
 
 
 def paired_metrics(samples: SampleCollection) -> list[str]:
-    return [name for name in metrics_of(samples) if samples.has_field(f"restored_{name}")]
+    """Returns the fields of the metrics that are scored for restored files too."""
+    return [name for name in metrics_of(samples) if samples.has_field(restored_field(name))]
 
 
 def report_on(run: Report, samples: SampleCollection) -> RestorationReport:
-    samples, kinds = traced(samples), rated_kinds(samples)
-    keys: Document = {name: value_of(f"{TRACE_FIELD}.{name}") for name in ("batch", "steps")}
-    keys |= {kind: f"$severity_{kind}" for kind in kinds}
-    keys |= {f"restored_{kind}": f"$restored_severity_{kind}" for kind in kinds}
-    calls = {"calls": {"$sum": f"${TRACE_FIELD}.tool_calls"}}
-    rows, metrics = run_concurrently(
-        partial(group_counts, samples, keys | {"outcome": OUTCOME}, calls),
-        partial(_metric_changes, samples),
+    """Adds the figures of those samples that the agent has seen to the counts of a run."""
+    traced = samples.match({f"{TRACE_FIELD}.outcome": {"$exists": True}})
+    metric_fields = paired_metrics(samples)
+    rows, before, after, metrics = run_concurrently(
+        partial(_count_traces, traced),
+        partial(current_severities, traced),
+        partial(current_severities, traced, severity_after),
+        partial(_metric_changes, traced, metric_fields),
     )
-    results = [
-        row | {k: row[f"restored_{k}"] for k in kinds if row.get(f"restored_{k}") is not None}
-        for row in rows
-    ]
-    before, after = by_severity(rows, kinds), by_severity(results, kinds)
-    outcomes, steps = Counter[str](), defaultdict[str, Counter[tuple[str, ...]]](Counter)
+
+    outcomes = Counter[str]()
     for row in rows:
         outcomes[row["outcome"]] += row["count"]
-        if row["batch"]:
-            steps[row["batch"]][tuple(row["steps"] or ())] += row["count"]
-    batches = [Batch(k.split("+"), n.total(), [*n.most_common(1)[0][0]]) for k, n in steps.items()]
-    present = {k: (sum(before[k][PRESENT:]), sum(after.get(k, [])[PRESENT:])) for k in before}
+    batches = _batches(rows)
+    treated_images = sum(batch.images for batch in batches)
+    tool_calls = sum(row["tool_calls"] for row in rows)
+
     return RestorationReport(
         **vars(run),
         outcomes=dict(outcomes.most_common()),
-        degradations={kind: Change.of(*pair) for kind, pair in present.items() if any(pair)},
+        degradations=_degradation_changes(before, after),
         metrics=metrics,
         severities_before=before,
         severities_after=after,
-        batches=sorted(batches, key=lambda batch: (-batch.images, batch.degradations)),
-        tool_calls_per_image=sum(r["calls"] for r in rows) / max(sum(b.images for b in batches), 1),
+        batches=batches,
+        tool_calls_per_image=tool_calls / max(treated_images, 1),
     )
 
 
-def _metric_changes(samples: SampleCollection) -> dict[str, Change]:
-    """Each over the images whose result has it."""
-    names, means = paired_metrics(samples), dict[str, Document]()
-    for name in names:
-        before, after = f"${name}", f"$restored_{name}"
-        means[name] = {"$avg": {"$cond": [{"$isNumber": after}, before, None]}}
-        means[after[1:]] = {"$avg": after}
+def _count_traces(samples: SampleCollection) -> list[Document]:
+    """Returns a row for each combination of outcome, batch and steps."""
+    keys = {
+        "outcome": OUTCOME,
+        "batch": value_of(f"{TRACE_FIELD}.batch"),
+        "steps": value_of(f"{TRACE_FIELD}.steps"),
+    }
+    return group_counts(samples, keys, {"tool_calls": {"$sum": f"${TRACE_FIELD}.tool_calls"}})
+
+
+def _batches(rows: list[Document]) -> list[Batch]:
+    steps_by_batch = defaultdict[str, Counter[tuple[str, ...]]](Counter)
+    for row in rows:
+        if row["batch"]:
+            steps_by_batch[row["batch"]][tuple(row["steps"] or ())] += row["count"]
+
+    batches = []
+    for name, step_counts in steps_by_batch.items():
+        commonest_steps, _ = step_counts.most_common(1)[0]
+        batches.append(Batch(name.split("+"), step_counts.total(), list(commonest_steps)))
+    return sorted(batches, key=lambda batch: (-batch.images, batch.degradations))
+
+
+def _degradation_changes(before: SeverityCounts, after: SeverityCounts) -> dict[Kind, Change]:
+    changes = {}
+    for kind in before:
+        images_before = sum(before[kind][PRESENT:])
+        images_after = sum(after.get(kind, [])[PRESENT:])
+        if images_before or images_after:
+            changes[kind] = Change.of(images_before, images_after)
+    return changes
+
+
+def _metric_changes(samples: SampleCollection, fields: list[str]) -> dict[str, Change]:
+    """Each metric's two means are over the same images: those whose result has a value."""
+    means: dict[str, Document] = {}
+    for name in fields:
+        after = f"${restored_field(name)}"
+        means[name] = {"$avg": {"$cond": [{"$isNumber": after}, f"${name}", None]}}
+        means[restored_field(name)] = {"$avg": after}
+
     rows = group_counts(samples, {}, means, [{"$match": {RESTORED_FIELD: {"$ne": None}}}])
+    if not rows:
+        return {}
     return {
-        name: Change.of(row[name], row[f"restored_{name}"])
-        for row in rows
-        for name in names
-        if row[name] is not None
+        name: Change.of(rows[0][name], rows[0][restored_field(name)])
+        for name in fields
+        if rows[0][name] is not None
     }

@@ -1,6 +1,6 @@
 """Runs the restoration agent over a dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Annotated, Literal
 
@@ -16,9 +16,9 @@ from agenticvision.core.settings import settings
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scored_metrics
 from agenticvision.curation.quality.tag_degradations import rating_tasks
-from agenticvision.curation.restoration.experience_store import Memory
+from agenticvision.curation.restoration.experience_store import Lessons, Memory
 from agenticvision.curation.restoration.report import RestorationReport, report_on
-from agenticvision.curation.restoration.tasks import Restore, RestoredMetric
+from agenticvision.curation.restoration.tasks import RestoredMetricTask, RestoreTask
 from agenticvision.curation.restoration.tool_registry import Toolbox
 from agenticvision.curation.restoration.traces import lessons_in
 from agenticvision.engine.effects import Effect
@@ -31,7 +31,7 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import TRACE_FIELD
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import image_view
+from agenticvision.storage.views import has_samples, image_view, sample_ids
 from agenticvision.vision.kinds import KINDS, Kind, Severity
 from agenticvision.vision.perceiver.rating import rate
 
@@ -57,26 +57,46 @@ def restore(
 ) -> RestorationReport:
     """Has the agent restore degraded images, into new files. Clean images are left alone.
 
-    Writes `restored_filepath`, the trace `restoration`, and the result's
-    `restored_severity_<kind>` and `restored_quality_*`. It scores and tags first where needed.
+    It scores and tags first where needed. It writes `restored_filepath`, the trace `restoration`,
+    and the result's `restored_severity_<kind>` and `restored_quality_*`.
+
+    Runs with different `kinds` add up. An image that shows none of them keeps its result and
+    verdict, and one that does is restored for the earlier kinds and these together. Faults that
+    nobody has asked to treat are listed in `restoration.untreated`.
+
+    Args:
+        samples: The images to restore. Their own files are never changed.
+
+    Returns:
+        Each degradation and each metric, before and after, over all of these samples.
+
+    Raises:
+        WeightsUnavailableError: If a tool's weights cannot be had.
+
+    Example:
+        report = agv.restore(dataset, kinds=["noise", "haze"])
+        print(report.outcomes)
     """
-    dataset, images = dataset_of(samples), image_view(samples)
-    ids = images.values("_id")  # Fixed now: tagging may change what the view holds.
+    dataset = dataset_of(samples)
+    images = image_view(samples)
+    ids = sample_ids(images)  # They are fixed now, since tagging may change what the view holds.
+
     rating = rating_tasks(dataset)
     restoring = restoring_tasks(dataset, kinds or KINDS, max_bytes, Severity(accept), scheduler)
+
     # All are tagged before any is restored, so that they can be taken in batches by their tags.
-    rated = run_tasks(images, rating, "Tagging degradations", ids)
+    run_tasks(images, rating, "Tagging degradations", ids)
     run = run_tasks(images, [*rating, *restoring], "Restoring", ids)
-    run.saved_version = rated.saved_version or run.saved_version
+
     finish_restoring(run, ids)
     return report_on(run, select_ids(dataset, ids))
 
 
 def ensure_restored(images: SampleCollection) -> None:
     """Restores those that never were, and leaves the others as the user had them restored."""
-    missing = images.exists(TRACE_FIELD, False) if images.has_field(TRACE_FIELD) else images
-    if len(missing):
-        restore(missing)
+    never_restored = images.exists(TRACE_FIELD, False) if images.has_field(TRACE_FIELD) else images
+    if has_samples(never_restored):
+        restore(never_restored)
 
 
 def restoring_tasks(
@@ -86,26 +106,35 @@ def restoring_tasks(
     accept: Severity = Severity.LOW,
     scheduler: SchedulerName | None = None,
 ) -> list[Task]:
-    rating, project = Rating.of(dataset), current_project()
+    """Returns the tasks of `restore`, which must follow `rating_tasks`."""
+    rating = Rating.of(dataset)
+    project = current_project()
     experience = Memory(project).recall()
-    by_model = scheduler == "llm" or (scheduler is None and settings().llm_model)
+
+    asks_model = scheduler == "llm" or (scheduler is None and settings().llm_model)
     agent = Agent(
-        partial(rate, calibration=rating.calibration),
-        Toolbox(project).all(),
-        experience,
-        Policy(accept=accept),
-        LanguageModelScheduler(LanguageModel(), experience) if by_model else None,
+        rate=partial(rate, calibration=rating.calibration),
+        tools=Toolbox(project).all(),
+        experience=experience,
+        policy=Policy(accept=accept),
+        scheduler=LanguageModelScheduler(LanguageModel(), experience) if asks_model else None,
     )
-    metrics = map(RestoredMetric, scored_metrics(dataset))
-    return [Restore(agent, rating, project, kinds, max_bytes), *metrics]
+    metric_tasks = [RestoredMetricTask(name) for name in scored_metrics(dataset)]
+    return [RestoreTask(agent, rating, project, kinds, max_bytes), *metric_tasks]
 
 
 def finish_restoring(run: Report, ids: Sequence[ObjectId]) -> None:
-    """The agent learns only now, so that a killed run resumes with the same experience."""
+    """Lets the App show the results, and has the agent learn from them.
+
+    It learns only now, so that a killed run resumes with the same experience.
+    """
     offer_media(run.dataset)
     if run.processed:
-        Memory(current_project()).learn(
-            (file.hash, lessons)
-            for sample, file in finished_samples(run, ids, [TRACE_FIELD])
-            if sample.get(TRACE_FIELD) and (lessons := lessons_in(sample[TRACE_FIELD]))
-        )
+        Memory(current_project()).learn(_lessons_by_image(run, ids))
+
+
+def _lessons_by_image(run: Report, ids: Sequence[ObjectId]) -> Iterator[tuple[str, Lessons]]:
+    for sample, file in finished_samples(run, ids, [TRACE_FIELD]):
+        trace = sample.get(TRACE_FIELD)
+        if trace and trace["attempts"]:
+            yield file.hash, lessons_in(trace)

@@ -1,7 +1,7 @@
 """The agent's work on one sample, and the scoring of what it wrote."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
 import fiftyone as fo
@@ -10,15 +10,27 @@ from agenticvision.agent.agent import Agent
 from agenticvision.agent.trace import Trace
 from agenticvision.core.errors import SampleError
 from agenticvision.core.files import store_by_content
-from agenticvision.curation.quality.measurements import measure_fields, measure_values
+from agenticvision.curation.quality.measurements import (
+    HIGHLIGHTS_FIELD,
+    measure_fields,
+    measure_values,
+)
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import MetricTask, ScoreTask
 from agenticvision.curation.quality.tag_degradations import severity_fields
-from agenticvision.curation.restoration.traces import trace_document, trace_field
+from agenticvision.curation.restoration.traces import StoredTrace, trace_document, trace_field
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import RESTORED_FIELD, SCORE_FIELD, TRACE_FIELD
+from agenticvision.storage.fields import (
+    BLANK_FIELD,
+    RESTORED_FIELD,
+    SCORE_FIELD,
+    TRACE_FIELD,
+    restored_field,
+    severity_field,
+)
 from agenticvision.storage.projects import Project
+from agenticvision.storage.sample_state import fingerprint
 from agenticvision.vision import iqa
 from agenticvision.vision.images import decode, load_image
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
@@ -31,7 +43,13 @@ from agenticvision.vision.restorers.toolbox import built_in_tools
 _THOROUGH_ONE_IN = 10  # So that a move which was given up can prove itself again.
 
 
-class Restore(Task):
+class RestoreTask(Task):
+    """Treats `kinds`, and adds to what earlier runs have treated.
+
+    An image that shows none of `kinds` keeps its result. One that does is restored from its
+    original, for the earlier kinds and these together, so that the agent chooses their order.
+    """
+
     key = "restoration"
 
     def __init__(
@@ -42,9 +60,12 @@ class Restore(Task):
         kinds: Sequence[Kind] = KINDS,
         max_bytes: int | None = None,
     ) -> None:
-        self.agent, self.rating, self.max_bytes = agent, rating, max_bytes
-        self.kinds = [kind for kind in KINDS if kind in kinds]
+        self.agent = agent
+        self.rating = rating
         self.folder = project.restored
+        self.kinds = _in_order(kinds)
+        self.max_bytes = max_bytes
+
         # Experience is left out: it changes with every run, and would have all redone each time.
         self.recipe = {
             "kinds": self.kinds,
@@ -57,8 +78,7 @@ class Restore(Task):
         self.fields = {
             RESTORED_FIELD: fo.StringField(description="The restored image; none if left alone"),
             TRACE_FIELD: trace_field(),
-            **severity_fields(KINDS, prefix="restored_"),
-            **_for_restored(ScoreTask(rating).fields | measure_fields()),
+            **_for_restored(severity_fields(KINDS) | ScoreTask(rating).fields | measure_fields()),
         }
 
     def load(self) -> None:
@@ -67,74 +87,128 @@ class Restore(Task):
                 tool.load()
 
     def group(self, item: Item) -> list[Kind]:
-        """The image's agenda."""
-        if item["is_blank"]:
-            return []
-        return [kind for kind in self.kinds if (item[f"severity_{kind}"] or 0) >= PRESENT]
-
-    def inputs(self, item: Item) -> object:
-        """So that a new threshold or tool redoes only the images that it concerns."""
-        agenda = self.group(item)
-        return agenda, [(t.name, t.version) for t in self.agent.tools if t.kind in agenda]
+        """Returns the image's agenda."""
+        return _in_order(_shown_kinds(item).intersection(self._kinds_to_treat(item)))
 
     def wants_pixels(self, item: Item) -> bool:
         return bool(self.group(item))
 
-    def is_current(self, item: Item) -> bool:
-        restored, trace = item[RESTORED_FIELD], item[TRACE_FIELD] or {}
-        if trace.get("review") == "rejected" and trace["reviewed_file"] == item.file.hash:
-            return True
-        return super().is_current(item) and (restored is None or os.path.exists(restored))
-
     def disk_needed(self, item: Item) -> int:
-        known_clean = item["is_blank"] is not None and not self.group(item)
-        if known_clean or not os.path.exists(item.path):
+        is_rated = item[BLANK_FIELD] is not None
+        if (is_rated and not self.group(item)) or not os.path.exists(item.path):
             return 0
-        usual = USUAL_GROWTH * os.path.getsize(item.path)
-        return min(usual, self.max_bytes or usual)
+        usual_bytes = USUAL_GROWTH * os.path.getsize(item.path)
+        return min(usual_bytes, self.max_bytes or usual_bytes)
+
+    def recipe_fingerprint(self, item: Item) -> str:
+        return fingerprint(self.recipe | {"kinds": self._recorded_kinds(item)})
+
+    def inputs(self, item: Item) -> object:
+        """With these, a new threshold or tool redoes only the images that it concerns."""
+        agenda = _in_order(_shown_kinds(item).intersection(self._recorded_kinds(item)))
+        tools = [(tool.name, tool.version) for tool in self.agent.tools if tool.kind in agenda]
+        return agenda, tools
+
+    def is_current(self, item: Item) -> bool:
+        if not item[TRACE_FIELD]:
+            return False
+        trace = _trace_of(item)
+        verdict = trace.verdict_on(item.file.hash)
+        restored_path = item[RESTORED_FIELD]
+        shown = _shown_kinds(item)
+
+        if verdict == "rejected":
+            return True
+        if restored_path and not os.path.exists(restored_path):
+            return False
+
+        still_to_treat = (shown | trace.untreated_kinds) - trace.covered_kinds
+        if still_to_treat.intersection(self.kinds):
+            return False
+        if not trace.tried_kinds:
+            # It takes no pixels to write such a trace again, so it always names every fault.
+            return trace.untreated_kinds == shown and super().is_current(item)
+
+        is_concerned = bool((shown | trace.tried_kinds).intersection(self.kinds))
+        if not is_concerned and trace.is_of(item.file.hash):
+            return True
+        if verdict == "accepted" and restored_path:
+            return self.max_bytes is None or os.path.getsize(restored_path) <= self.max_bytes
+        return super().is_current(item)
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         return [dict.fromkeys(self.fields) | self._restore(item) for item in items]
 
-    def _restore(self, item: Item) -> Document:
-        if not self.group(item):
-            return {TRACE_FIELD: trace_document(Trace({}, story=["Found nothing to treat."]))}
-        thorough = int(item.file.hash, 16) % _THOROUGH_ONE_IN == 0
-        levels = self.rating.levels(item)
-        result = self.agent.restore(item.pixels, self.kinds, levels, thorough)
-        saved = self._save(item, result.pixels, levels, result.trace) if result.trace.steps else {}
-        return saved | {TRACE_FIELD: trace_document(result.trace)}
+    def _kinds_to_treat(self, item: Item) -> list[Kind]:
+        trace = _trace_of(item)
+        earlier_kinds = trace.covered_kinds if trace.tried_kinds else set()
+        return _in_order(earlier_kinds.union(self.kinds))
 
-    def _save(self, item: Item, pixels: Pixels, before: Levels, trace: Trace) -> Document:
-        """What is rated is the file, since compression may have cost some of the gain."""
+    def _recorded_kinds(self, item: Item) -> list[Kind]:
+        """Returns the kinds under which the stored result was made."""
+        return _trace_of(item).allowed_kinds or self.kinds
+
+    def _restore(self, item: Item) -> Document:
+        kinds = self._kinds_to_treat(item)
+        if self.group(item):
+            trace, values = self._run_agent(item, kinds)
+        else:
+            sentence = "The frame is blank." if item[BLANK_FIELD] else "Found nothing to treat."
+            trace, values = Trace({}, story=[sentence]), {}
+
+        still_shown = _kinds_in_result(values) if values else _shown_kinds(item)
+        untreated = _in_order(still_shown.difference(kinds))
+        document = trace_document(trace, item.file.hash, kinds, untreated)
+        if item[BLANK_FIELD]:
+            document["outcome"] = "left alone"
+
+        is_same_result = bool(values) and values[RESTORED_FIELD] == item[RESTORED_FIELD]
+        document |= _trace_of(item).reviews_to_keep(is_same_result)
+        return values | {TRACE_FIELD: document}
+
+    def _run_agent(self, item: Item, kinds: Sequence[Kind]) -> tuple[Trace, Document]:
+        """Returns the trace, and the values of the restored file if one was kept."""
+        is_thorough = int(item.file.hash, 16) % _THOROUGH_ONE_IN == 0
+        levels = self.rating.levels(item)
+        restoration = self.agent.restore(item.pixels, kinds, levels, is_thorough)
+
+        trace = restoration.trace
+        if not trace.steps:
+            return trace, {}
+        return trace, self._save(item, restoration.pixels, levels, trace)
+
+    def _save(self, item: Item, pixels: Pixels, levels_before: Levels, trace: Trace) -> Document:
+        """Stores the result and returns its values. If it is no good, the trace says so instead."""
         assert item.image is not None
-        if (encoded := encode_restored(pixels, item.image, self.max_bytes)) is None:
+        encoded = encode_restored(pixels, item.image, self.max_bytes)
+        if encoded is None:
             trace.discard_result(f"it does not fit in {self.max_bytes} bytes")
             return {}
+
+        # What is rated is the file, since compression may have cost some of the gain.
         data, suffix = encoded
         written = pixels if suffix == ".png" else decode(data).pixels
         if written.shape != pixels.shape:
             trace.story.append(f"Shrunk to a long side of {long_side(written)} px to fit.")
-        enlarged = max(round(long_side(written) / long_side(item.pixels)), 1)
-        levels = self.agent.rate(written, enlarged)
-        if self.max_bytes and sum(levels.values()) >= sum(before.values()):
+        enlargement = max(round(long_side(written) / long_side(item.pixels)), 1)
+        levels = self.agent.rate(written, enlargement)
+        if self.max_bytes and sum(levels.values()) >= sum(levels_before.values()):
             trace.discard_result(f"in {self.max_bytes} bytes it is no better than the original")
             return {}
-        figures = measure_values(written)
-        figures[SCORE_FIELD] = overall_score(levels, figures["quality_highlights"], blank=False)
-        figures |= {f"severity_{kind}": int(Severity.of(level)) for kind, level in levels.items()}
+
         path = store_by_content(self.folder, data, suffix)
-        return {f"restored_{name}": v for name, v in figures.items()} | {RESTORED_FIELD: str(path)}
+        return {RESTORED_FIELD: str(path), **_ratings_of_result(written, levels)}
 
 
-class RestoredMetric(MetricTask):
-    """A task of its own, so that adding a metric restores nothing again."""
+class RestoredMetricTask(MetricTask):
+    """Scores the restored file. It is a task of its own, so that a new metric restores nothing."""
 
     needs_pixels = False
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.key, self.fields = f"restored_{self.key}", _for_restored(self.fields)
+        self.key = restored_field(self.key)
+        self.fields = _for_restored(self.fields)
 
     def inputs(self, item: Item) -> object:
         return item[RESTORED_FIELD]
@@ -143,11 +217,44 @@ class RestoredMetric(MetricTask):
         return [{self.key: self._score(item[RESTORED_FIELD])} for item in items]
 
     def _score(self, path: str | None) -> float | None:
+        if path is None:
+            return None
         try:
-            return iqa.score(self.name, load_image(path).pixels) if path else None
+            return iqa.score(self.name, load_image(path).pixels)
         except SampleError:  # The image was restored all the same.
             return None
 
 
+def _trace_of(item: Item) -> StoredTrace:
+    return StoredTrace(item[TRACE_FIELD] or {})
+
+
+def _in_order(kinds: Collection[Kind]) -> list[Kind]:
+    return [kind for kind in KINDS if kind in kinds]
+
+
+def _shown_kinds(item: Item) -> set[Kind]:
+    """Returns the degradations of the original file. A blank frame has nothing to restore."""
+    if item[BLANK_FIELD]:
+        return set()
+    return {kind for kind in KINDS if (item[severity_field(kind)] or 0) >= PRESENT}
+
+
+def _kinds_in_result(values: Document) -> set[Kind]:
+    return {kind for kind in KINDS if values[restored_field(severity_field(kind))] >= PRESENT}
+
+
+def _ratings_of_result(pixels: Pixels, levels: Levels) -> Document:
+    ratings = measure_values(pixels)
+    ratings[SCORE_FIELD] = overall_score(levels, ratings[HIGHLIGHTS_FIELD], blank=False)
+    for kind, level in levels.items():
+        ratings[severity_field(kind)] = int(Severity.of(level))
+    return {restored_field(name): value for name, value in ratings.items()}
+
+
 def _for_restored(fields: dict[str, fo.Field]) -> dict[str, fo.Field]:
-    return {f"restored_{n}": fo.FloatField(description=f.description) for n, f in fields.items()}
+    """Returns a field of the same type and description for the restored file, for each of these."""
+    return {
+        restored_field(name): type(field)(description=field.description)
+        for name, field in fields.items()
+    }

@@ -7,7 +7,13 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
+from agenticvision.core.errors import (
+    AgenticVisionError,
+    ConflictError,
+    InvalidInputError,
+    first_line,
+    unknown_name,
+)
 from agenticvision.core.records import Record
 from agenticvision.core.settings import settings
 from agenticvision.storage.projects import Project
@@ -18,10 +24,12 @@ from agenticvision.vision.restorers.tool import ImageFunction, RestorationTool
 from agenticvision.vision.restorers.toolbox import built_in_tools
 
 _PROBE_SIDE = 64
-_in_this_process: dict[tuple[Path, str], RestorationTool] = {}
+
+# Functions that were passed as objects cannot be stored. They are kept by project and name.
+_temporary_tools: dict[tuple[Path, str], RestorationTool] = {}
 
 
-class _Entry(BaseModel):
+class _StoredTool(BaseModel):
     kind: Kind
     loader: Literal["checkpoint", "function"]
     source: str
@@ -33,72 +41,90 @@ class _Entry(BaseModel):
         try:
             return function_tool(name, self.kind, find_function(self.source), self.scale)
         except AgenticVisionError as error:
-            raise AgenticVisionError(f"{error} Mend it, or remove the tool {name}.") from error
+            raise InvalidInputError(f"{error} Mend it, or remove the tool {name}.") from error
 
 
-class _Stored(Record):
-    tools: dict[str, _Entry] = {}
+class _StoredTools(Record):
+    tools: dict[str, _StoredTool] = {}
 
 
 class Toolbox:
+    """A project's restoration tools."""
+
     def __init__(self, project: Project) -> None:
         self._path = project.tools
 
     def all(self) -> list[RestorationTool]:
-        published = [each.as_tool() for each in PUBLISHED if settings().published_tools]
-        entries = _Stored.read(self._path).tools
-        stored = {name: entry.as_tool(name) for name, entry in entries.items()}
-        return [*built_in_tools(), *published, *(stored | self._temporary()).values()]
+        """Returns the built-in tools, then the published ones if they are on, then the user's."""
+        tools = list(built_in_tools())
+        if settings().published_tools:
+            tools += [published.as_tool() for published in PUBLISHED]
+
+        stored = _StoredTools.read(self._path).tools
+        added = {name: entry.as_tool(name) for name, entry in stored.items()} | self._temporary()
+        return [*tools, *added.values()]
 
     def add(self, name: str, kind: Kind, source: str | Path | ImageFunction) -> RestorationTool:
         """Tries the tool once, so that one which breaks the contract is refused now."""
-        if name in [tool.name for tool in built_in_tools()] + [each.name for each in PUBLISHED]:
-            raise AgenticVisionError(f"{name} is one of our tools; choose another name.")
+        our_names = [tool.name for tool in built_in_tools()] + [tool.name for tool in PUBLISHED]
+        if name in our_names:
+            raise ConflictError(f"{name} is one of our tools; choose another name.")
+
         if callable(source):
-            tool = function_tool(name, kind, source, _scale_of(name, source))
-            _in_this_process[self._path, name] = tool
+            tool = function_tool(name, kind, source, _measure_scale(name, source))
+            _temporary_tools[self._path, name] = tool
             return tool
-        entry = _entry_for(name, kind, str(source))
-        with _Stored.editing(self._path) as stored:
+
+        entry = _stored_tool(name, kind, str(source))
+        with _StoredTools.editing(self._path) as stored:
             stored.tools[name] = entry
-        _in_this_process.pop((self._path, name), None)
+        _temporary_tools.pop((self._path, name), None)
         return entry.as_tool(name)
 
     def remove(self, name: str) -> None:
-        with _Stored.editing(self._path) as stored:
-            if name not in (added := [*stored.tools, *self._temporary()]):
-                raise unknown_name("added tool", name, added)
-            _in_this_process.pop((self._path, name), None)
+        with _StoredTools.editing(self._path) as stored:
+            added_names = [*stored.tools, *self._temporary()]
+            if name not in added_names:
+                raise unknown_name("added tool", name, added_names)
+
+            _temporary_tools.pop((self._path, name), None)
             stored.tools.pop(name, None)
 
     def _temporary(self) -> dict[str, RestorationTool]:
-        return {name: tool for (path, name), tool in _in_this_process.items() if path == self._path}
+        return {name: tool for (path, name), tool in _temporary_tools.items() if path == self._path}
 
 
-def _entry_for(name: str, kind: Kind, source: str) -> _Entry:
-    place, colon, function = source.rpartition(":")
-    if not (colon and function.isidentifier()):
+def _stored_tool(name: str, kind: Kind, source: str) -> _StoredTool:
+    """Takes the path of a checkpoint, `file.py:function` or `module:function`."""
+    module, colon, function_name = source.rpartition(":")
+    if not (colon and function_name.isidentifier()):
         path = _absolute(source)
         scale = checkpoint_tool(name, kind, Path(path)).scale
-        return _Entry(kind=kind, loader="checkpoint", source=path, scale=scale)
-    reference = f"{_absolute(place)}:{function}" if place.endswith(".py") else source
-    scale = _scale_of(name, find_function(reference))
-    return _Entry(kind=kind, loader="function", source=reference, scale=scale)
+        return _StoredTool(kind=kind, loader="checkpoint", source=path, scale=scale)
+
+    if module.endswith(".py"):
+        source = f"{_absolute(module)}:{function_name}"
+    scale = _measure_scale(name, find_function(source))
+    return _StoredTool(kind=kind, loader="function", source=source, scale=scale)
 
 
 def _absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def _scale_of(name: str, function: ImageFunction) -> int:
-    probe = np.random.default_rng(0).integers(256, size=(_PROBE_SIDE,) * 2 + (3,), dtype=np.uint8)
+def _measure_scale(name: str, function: ImageFunction) -> int:
+    """Runs a function on a test image, and returns how many times it enlarges it."""
+    shape = (_PROBE_SIDE, _PROBE_SIDE, 3)
+    probe = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
     try:
         result = np.asarray(function(probe))
     except Exception as error:
-        raise AgenticVisionError(f"{name} failed on a test image ({first_line(error)}).") from error
+        raise InvalidInputError(f"{name} failed on a test image ({first_line(error)}).") from error
+
     scale = len(result) // _PROBE_SIDE if result.ndim else 0
-    if not scale or result.dtype != np.uint8 or result.shape != (_PROBE_SIDE * scale,) * 2 + (3,):
-        raise AgenticVisionError(
+    expected_shape = (_PROBE_SIDE * scale, _PROBE_SIDE * scale, 3)
+    if not scale or result.dtype != np.uint8 or result.shape != expected_shape:
+        raise InvalidInputError(
             f"{name} turned uint8 {probe.shape} into {result.dtype} {result.shape}; a tool returns "
             "uint8 RGB of the same size, or of a whole multiple of it."
         )

@@ -21,8 +21,12 @@ ToolName = Annotated[str, Field(pattern=r"^[\w-]+$", description="The tool's nam
 
 @dataclass(frozen=True)
 class ToolRecord:
-    """
+    """A restoration tool, with what is known of how well it works.
+
     Attributes:
+        name: Its name in traces.
+        kind: The degradation that it treats.
+        scale: How many times it enlarges an image.
         gain: Its mean gain in exploration, in dB; None if it has not been explored.
         calls: How often this project's latest runs called it.
         wins: How many of those calls led to the result.
@@ -38,10 +42,14 @@ class ToolRecord:
     @classmethod
     def of(cls, tool: RestorationTool, experience: Experience) -> "ToolRecord":
         tally = experience.tools.get(tool.name)
-        used = [record for move, record in experience.moves.items() if move.tool == tool.name]
-        calls, wins = sum(each.tries for each in used), sum(each.wins for each in used)
+        records = [record for move, record in experience.moves.items() if move.tool == tool.name]
         return cls(
-            tool.name, tool.kind, tool.scale, tally.mean_gain if tally else None, calls, wins
+            name=tool.name,
+            kind=tool.kind,
+            scale=tool.scale,
+            gain=tally.mean_gain if tally else None,
+            calls=sum(record.tries for record in records),
+            wins=sum(record.wins for record in records),
         )
 
     def __str__(self) -> str:
@@ -51,11 +59,24 @@ class ToolRecord:
 
 @step("List restoration tools", effects=Effect.NONE)
 def tools() -> list[ToolRecord]:
-    """Lists the agent's tools, with what exploration and use have shown of each."""
+    """Lists the agent's tools, with what exploration and use have shown of each.
+
+    Returns:
+        The current project's tools, kind by kind, with the most promising of each kind first.
+
+    Example:
+        for tool in agv.tools():
+            print(tool.kind, tool.name, tool.gain)
+    """
     project = current_project()
-    experience, toolbox = Memory(project).recall(), Toolbox(project).all()
-    ranked = (experience.rank([tool for tool in toolbox if tool.kind == kind]) for kind in KINDS)
-    return [ToolRecord.of(tool, experience) for rivals in ranked for tool in rivals]
+    experience = Memory(project).recall()
+    all_tools = Toolbox(project).all()
+
+    records = []
+    for kind in KINDS:
+        ranked = experience.rank([tool for tool in all_tools if tool.kind == kind])
+        records += [ToolRecord.of(tool, experience) for tool in ranked]
+    return records
 
 
 # Not in the App: a tool is code that runs on the server.
@@ -71,6 +92,19 @@ def add_tool(
     """Gives the agent a checkpoint or a Python function as a tool, or replaces one of that name.
 
     A function takes and returns uint8 RGB. One that is passed as an object lasts for this process.
+    The project remembers where any other lies, and does not copy it.
+
+    Returns:
+        The new tool.
+
+    Raises:
+        ConflictError: If one of our own tools has the name.
+        InvalidInputError: If the tool fails on a test image, or returns something else.
+
+    Example:
+        import cv2
+
+        agv.add_tool("median", "noise", lambda pixels: cv2.medianBlur(pixels, 3))
     """
     project = current_project()
     tool = Toolbox(project).add(name, kind, source)
@@ -81,7 +115,18 @@ def add_tool(
 
 @step("Remove a restoration tool", effects=Effect.CHANGES_PROJECT, in_app=False)
 def remove_tool(name: ToolName) -> str:
-    """Takes an added tool away, with what was learned of it. Its file stays."""
+    """Takes an added tool away, with what was learned of it. Its file stays.
+
+    Returns:
+        A sentence that says so.
+
+    Raises:
+        NotFoundError: If no tool of that name was added.
+
+    Example:
+        agv.add_tool("unchanged", "noise", lambda pixels: pixels)
+        agv.remove_tool("unchanged")
+    """
     project = current_project()
     Toolbox(project).remove(name)
     Memory(project).forget_tool(name)

@@ -6,51 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
+from agenticvision.engine.reports import counted
 from agenticvision.storage.database import Document
 
-ORANGE, BLUE, TEAL, GREY, RED = "#ff6d04", "#499cef", "#2fb5a0", "#8a94a0", "#d64550"
+ORANGE = "#ff6d04"
+BLUE = "#499cef"
+TEAL = "#2fb5a0"
+GREY = "#8a94a0"
+RED = "#d64550"
 SEVERITY_COLOURS = (GREY, TEAL, "#f2c14e", "#f78154", RED)
 HEAT = [[0, "rgba(255,109,4,0.05)"], [1, "rgba(255,109,4,0.9)"]]
 
 _LONGEST_NAME = 22
 _ROW_HEIGHT = 22
-
-
-@dataclass(frozen=True)
-class Pick:
-    """What a click leaves in the grid.
-
-    Attributes:
-        match: A MongoDB query for the samples.
-        labels: A field, and a condition on `$$this` for the labels of it to show.
-    """
-
-    label: str
-    match: Document
-    labels: tuple[str, Document] | None = None
-
-    @classmethod
-    def where(cls, label: str, *conditions: Document) -> "Pick":
-        return cls(label, {"$expr": {"$and": list(conditions)}})
-
-
-@dataclass
-class Chart:
-    """`picks` has an entry for each trace: one pick, or a list that is nested as its points are."""
-
-    name: str
-    title: str
-    traces: list[Document]
-    picks: Sequence[Any]
-    layout: Document = field(default_factory=dict)
-    note: str = ""
-    height: int = 220
-
-    def __post_init__(self) -> None:
-        self.layout = _LAYOUT | self.layout
-        for name in ("xaxis", "yaxis"):
-            self.layout[name] = _AXIS | self.layout.get(name, {})
-
+_AXIS_HEIGHT = 50
+_FEWEST_ROWS = 3
 
 _AXIS = {
     "automargin": True,
@@ -71,43 +41,98 @@ _LAYOUT: Document = {
 }
 
 
+@dataclass(frozen=True)
+class Pick:
+    """What a click leaves in the grid.
+
+    Attributes:
+        label: Names the choice for people.
+        match: A MongoDB query for the samples.
+        labels: A field, and a condition on `$$this` for the labels of it to show.
+    """
+
+    label: str
+    match: Document
+    labels: tuple[str, Document] | None = None
+
+    @classmethod
+    def where(cls, label: str, *conditions: Document) -> "Pick":
+        """Picks the samples for which all of these expressions hold."""
+        return cls(label, {"$expr": {"$and": list(conditions)}})
+
+
+@dataclass
+class Chart:
+    """A figure, as Plotly's JavaScript takes it.
+
+    Attributes:
+        picks: An entry for each trace: one pick, or a list that is nested as its points are.
+        note: A sentence to show under the title.
+        height: In pixels.
+    """
+
+    name: str
+    title: str
+    traces: list[Document]
+    picks: Sequence[Any]
+    layout: Document = field(default_factory=dict)
+    note: str = ""
+    height: int = 220
+
+    def __post_init__(self) -> None:
+        self.layout = _LAYOUT | self.layout
+        for name in ("xaxis", "yaxis"):
+            self.layout[name] = _AXIS | self.layout.get(name, {})
+
+
 def words(name: str) -> str:
+    """Turns a name such as motion_blur into words."""
     return name.replace("_", " ")
 
 
 def group_name(by: str, value: object) -> str:
+    """Names the batch, camera, video or split that has this value."""
     if value is None:
         return f"no {by}"
     return PurePath(str(value)).name if by == "video" else str(value)
 
 
 def as_text(name: str) -> str:
-    """Plotly reads some HTML in any text."""
+    """Escapes a name, since Plotly reads some HTML in any text."""
     return html.escape(name, quote=False)
 
 
 def titled(title: str, **axis: Any) -> Document:
+    """Returns an axis with a title."""
     return {"title": {"text": as_text(title), "standoff": 8, "font": {"size": 12}}, **axis}
 
 
 def named_axis(names: Sequence[str], **axis: Any) -> Document:
-    """For marks at 0, 1, 2 and so on, since Plotly would take some names for numbers or dates."""
-    short = [n if len(n) <= _LONGEST_NAME else f"{n[: _LONGEST_NAME - 1]}…" for n in names]
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(as_text, short))}
-    return {"showgrid": False, **ticks, **axis}
+    """Returns an axis that names the places 0, 1, 2 and so on.
+
+    The names themselves cannot be the places: Plotly would take some for numbers or dates.
+    """
+    return {
+        "showgrid": False,
+        "tickvals": list(range(len(names))),
+        "ticktext": [as_text(_shortened(name)) for name in names],
+        **axis,
+    }
 
 
 def rows_of(names: Sequence[str]) -> Document:
+    """Returns a vertical axis with the first name at the top."""
     return named_axis(names, range=[len(names) - 0.5, -0.5])
 
 
-def height_for(rows: int) -> int:
-    return 50 + _ROW_HEIGHT * max(rows, 3)
+def height_for(rows: int, row_height: int = _ROW_HEIGHT) -> int:
+    return _AXIS_HEIGHT + row_height * max(rows, _FEWEST_ROWS)
 
 
 def row_bars(
     values: Sequence[float], colour: str | list[str], hints: Sequence[str], name: str = ""
 ) -> Document:
+    """Returns a trace with a horizontal bar for each value."""
     return {
         "type": "bar",
         "orientation": "h",
@@ -120,4 +145,14 @@ def row_bars(
 
 
 def hovering(hints: Sequence[str]) -> Document:
+    """Returns the part of a trace that shows a hint for each point."""
     return {"hovertext": list(map(as_text, hints)), "hoverinfo": "text"}
+
+
+def count_hints(names: Sequence[str], counts: Sequence[int], noun: str) -> list[str]:
+    """Returns hints such as "car in train: 12 labels"."""
+    return [f"{name}: {counted(count, noun)}" for name, count in zip(names, counts, strict=True)]
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"

@@ -1,7 +1,6 @@
 """The charts of `describe`."""
 
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from math import sqrt
 
 from agenticvision.curation.reporting.charts.chart import (
@@ -12,127 +11,170 @@ from agenticvision.curation.reporting.charts.chart import (
     TEAL,
     Chart,
     Pick,
+    count_hints,
     height_for,
     hovering,
     row_bars,
     rows_of,
     titled,
 )
-from agenticvision.curation.reporting.describe import HEIGHT, WIDTH, Description
+from agenticvision.curation.reporting.describe import HEIGHT, WIDTH, Description, Size
 from agenticvision.curation.reporting.label_statistics import (
     CELLS,
     MAPPED_IMAGES,
     Labels,
-    cell_along,
+    column_of,
+    row_of,
 )
 from agenticvision.engine.reports import counted
 from agenticvision.storage.aggregations import NO_SPLIT, SPLIT, equals
 from agenticvision.storage.database import Document
 
 _SPLIT_COLOURS = {"train": ORANGE, "val": BLUE, "test": TEAL, NO_SPLIT: GREY}
-_MOST_ROWS, _RAREST_ROWS, _MOST_SIZES = 24, 6, 400
+
+_MOST_ROWS = 24
+_RAREST_ROWS = 6
+_MOST_SIZES_AS_BARS = 8
+_MOST_SIZES = 400
+_MOST_NUMBERED_TICKS = 12
 
 
-def overview_charts(described: Description) -> list[Chart]:
+def overview_charts(description: Description) -> list[Chart]:
+    """Returns the charts for which the description has figures."""
     charts = []
-    if described.label_field and described.classes:
-        labels = Labels.of(described.dataset, described.label_field)
-        charts += [_classes(described, labels), _objects(described, labels)]
-        charts += [_heat_map(described, labels)] if described.heat_map else []
-    charts += [_sizes(described)] if described.sizes else []
-    if described.batches:
-        picks = [Pick(f"batch {name}", {"batch": name}) for name in described.batches]
-        charts.append(_ranking("batches", "Batches", described.batches, picks))
+    if description.label_field and description.classes:
+        labels = Labels.of(description.dataset, description.label_field)
+        charts += [_classes_chart(description, labels), _objects_chart(description, labels)]
+        if description.heat_map:
+            charts.append(_heat_map_chart(description, labels))
+    if description.sizes:
+        charts.append(_sizes_chart(description.sizes))
+    if description.batches:
+        picks = [Pick(f"batch {name}", {"batch": name}) for name in description.batches]
+        charts.append(_ranking_chart("batches", "Batches", description.batches, picks))
     return charts
 
 
 def label_pick(text: str, labels: Labels, condition: Document, *others: Document) -> Pick:
-    some = {"$size": {"$filter": {"input": labels.as_list, "cond": condition}}}
-    shown = (labels.field, condition) if labels.is_list else None
-    return Pick(text, {"$expr": {"$and": [some, *others]}}, shown)
+    """Picks the labels that meet `condition`, in the samples that meet the `others`."""
+    match = {"$expr": {"$and": [labels.count_where(condition), *others]}}
+    return Pick(text, match, (labels.field, condition) if labels.is_list else None)
 
 
-def _classes(described: Description, labels: Labels) -> Chart:
-    names, note = list(described.classes), ""
+def _classes_chart(description: Description, labels: Labels) -> Chart:
+    names = list(description.classes)
+    note = ""
     if len(names) > _MOST_ROWS:
-        note = (
-            f"The {_MOST_ROWS - _RAREST_ROWS} commonest and {_RAREST_ROWS} rarest of {len(names)}."
-        )
-        names = names[: _MOST_ROWS - _RAREST_ROWS] + names[-_RAREST_ROWS:]
-    traces, picks = [], []
-    for split in described.splits:
-        counts = [described.classes[name].get(split, 0) for name in names]
-        place = "no split" if split == NO_SPLIT else split
-        texts = [f"{name} in {place}" for name in names]
-        hints = [f"{text}: {counted(n, 'label')}" for text, n in zip(texts, counts, strict=True)]
-        traces.append(row_bars(counts, _SPLIT_COLOURS[split], hints, place))
+        commonest_rows = _MOST_ROWS - _RAREST_ROWS
+        note = f"The {commonest_rows} commonest and {_RAREST_ROWS} rarest of {len(names)}."
+        names = names[:commonest_rows] + names[-_RAREST_ROWS:]
+
+    traces = []
+    picks = []
+    for split in description.splits:
+        split_name = "no split" if split == NO_SPLIT else split
+        texts = [f"{name} in {split_name}" for name in names]
+        counts = [description.classes[name].get(split, 0) for name in names]
+        hints = count_hints(texts, counts, "label")
+        traces.append(row_bars(counts, _SPLIT_COLOURS[split], hints, split_name))
         picks.append(
             [
                 label_pick(text, labels, equals("$$this.label", name), equals(SPLIT, split))
                 for text, name in zip(texts, names, strict=True)
             ]
         )
+
     layout = {"showlegend": True, "yaxis": rows_of(names), "xaxis": titled("Labels")}
-    height = height_for(len(names))
-    return Chart("classes", "Classes by split", traces, picks, layout, note, height)
+    return Chart("classes", "Classes by split", traces, picks, layout, note, height_for(len(names)))
 
 
-def _objects(described: Description, labels: Labels) -> Chart:
-    numbers, images = zip(*described.objects_per_image.items(), strict=True)
-    texts = [counted(number, "object") for number in numbers]
-    hints = [f"{text}: {counted(n, 'image')}" for text, n in zip(texts, images, strict=True)]
-    bars = {"type": "bar", "x": numbers, "y": images, "width": 0.9, "marker": {"color": ORANGE}}
+def _objects_chart(description: Description, labels: Labels) -> Chart:
+    object_counts = list(description.objects_per_image)
+    image_counts = list(description.objects_per_image.values())
+    texts = [counted(count, "object") for count in object_counts]
+
+    trace = {
+        "type": "bar",
+        "x": object_counts,
+        "y": image_counts,
+        "width": 0.9,
+        "marker": {"color": ORANGE},
+        **hovering(count_hints(texts, image_counts, "image")),
+    }
     picks = [
-        Pick.where(text, equals({"$size": labels.as_list}, number))
-        for text, number in zip(texts, numbers, strict=True)
+        Pick.where(text, equals({"$size": labels.as_list}, count))
+        for text, count in zip(texts, object_counts, strict=True)
     ]
-    whole = {"dtick": 1} if numbers[-1] - numbers[0] < 12 else {}
-    layout = {"xaxis": titled("Objects", showgrid=False, **whole), "yaxis": titled("Images")}
-    return Chart("objects", "Objects per image", [bars | hovering(hints)], [picks], layout)
+
+    x_axis = titled("Objects", showgrid=False)
+    if object_counts[-1] - object_counts[0] < _MOST_NUMBERED_TICKS:
+        x_axis["dtick"] = 1  # Plotly would put ticks at halves.
+    layout = {"xaxis": x_axis, "yaxis": titled("Images")}
+    return Chart("objects", "Objects per image", [trace], [picks], layout)
 
 
-def _heat_map(described: Description, labels: Labels) -> Chart:
-    counts, some = described.heat_map, f", in about {MAPPED_IMAGES:,} random images"
-    note = f"By their centres{some * (described.samples > MAPPED_IMAGES)}."
+def _heat_map_chart(description: Description, labels: Labels) -> Chart:
+    trace = {
+        "type": "heatmap",
+        "z": description.heat_map,
+        "zmin": 0,
+        "colorscale": HEAT,
+        "colorbar": {"thickness": 8, "outlinewidth": 0},
+        "xgap": 1,
+        "ygap": 1,
+        "hoverinfo": "text",
+        "hovertext": [[counted(count, "box") for count in row] for row in description.heat_map],
+    }
+    picks = [[_cell_pick(labels, row, column) for column in range(CELLS)] for row in range(CELLS)]
 
-    def pick(row: int, column: int) -> Pick:
-        places = ((1, row), (0, column))
-        inside = [equals(cell_along(axis, "$$this.bounding_box"), at) for axis, at in places]
-        return label_pick(f"boxes in row {row + 1}, column {column + 1}", labels, {"$and": inside})
-
-    trace = {"type": "heatmap", "z": counts, "zmin": 0, "colorscale": HEAT, "xgap": 1, "ygap": 1}
-    trace |= {"colorbar": {"thickness": 8, "outlinewidth": 0}, "hoverinfo": "text"}
-    trace["hovertext"] = [[counted(count, "box") for count in row] for row in counts]
-    picks = [[pick(row, column) for column in range(CELLS)] for row in range(CELLS)]
+    note = "By their centres."
+    if description.samples > MAPPED_IMAGES:
+        note = f"By their centres, in about {MAPPED_IMAGES:,} random images."
     layout = {"xaxis": {"visible": False}, "yaxis": {"visible": False, "autorange": "reversed"}}
     return Chart("heat_map", "Where boxes lie", [trace], [picks], layout, note)
 
 
-def _sizes(described: Description) -> Chart:
-    sizes = described.sizes[:_MOST_SIZES]
-    counts = {f"{width} \N{MULTIPLICATION SIGN} {height}": n for width, height, n in sizes}
+def _cell_pick(labels: Labels, row: int, column: int) -> Pick:
+    box = "$$this.bounding_box"
+    in_cell = {"$and": [equals(row_of(box), row), equals(column_of(box), column)]}
+    return label_pick(f"boxes in row {row + 1}, column {column + 1}", labels, in_cell)
+
+
+def _sizes_chart(all_sizes: Sequence[Size]) -> Chart:
+    """A few sizes are drawn as bars, and many as bubbles."""
+    sizes = all_sizes[:_MOST_SIZES]
+    names = [f"{size.width} \N{MULTIPLICATION SIGN} {size.height}" for size in sizes]
+    counts = [size.images for size in sizes]
     picks = [
         Pick.where(name, equals(WIDTH, size.width), equals(HEIGHT, size.height))
-        for name, size in zip(counts, sizes, strict=True)
+        for name, size in zip(names, sizes, strict=True)
     ]
-    if len(sizes) <= 8:
-        return _ranking("sizes", "Image sizes", counts, picks)
-    widths, heights, images = zip(*sizes, strict=True)
-    marker = {"color": ORANGE, "size": [7 + 22 * sqrt(n / images[0]) for n in images]}
-    trace = {"type": "scatter", "mode": "markers", "x": widths, "y": heights, "marker": marker}
-    trace |= hovering([f"{name}: {counted(n, 'image')}" for name, n in counts.items()])
+    if len(sizes) <= _MOST_SIZES_AS_BARS:
+        return _ranking_chart("sizes", "Image sizes", dict(zip(names, counts, strict=True)), picks)
+
+    diameters = [7 + 22 * sqrt(count / counts[0]) for count in counts]
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [size.width for size in sizes],
+        "y": [size.height for size in sizes],
+        "marker": {"color": ORANGE, "size": diameters},
+        **hovering(count_hints(names, counts, "image")),
+    }
     layout = {"xaxis": titled("Width"), "yaxis": titled("Height")}
-    note = _cut(len(sizes), len(described.sizes))
+    note = _note_on_cut(len(sizes), len(all_sizes))
     return Chart("sizes", "Image sizes", [trace], [picks], layout, note)
 
 
-def _ranking(name: str, title: str, counts: Mapping[str, int], picks: list[Pick]) -> Chart:
-    shown = dict(islice(counts.items(), _MOST_ROWS))
-    hints = [f"{key}: {counted(count, 'sample')}" for key, count in shown.items()]
-    bars, note = row_bars(list(shown.values()), ORANGE, hints), _cut(len(shown), len(counts))
-    layout = {"yaxis": rows_of(list(shown)), "xaxis": titled("Samples")}
-    return Chart(name, title, [bars], [picks[: len(shown)]], layout, note, height_for(len(shown)))
+def _ranking_chart(name: str, title: str, counts: Mapping[str, int], picks: list[Pick]) -> Chart:
+    names = list(counts)[:_MOST_ROWS]
+    values = [counts[row_name] for row_name in names]
+    trace = row_bars(values, ORANGE, count_hints(names, values, "sample"))
+
+    layout = {"yaxis": rows_of(names), "xaxis": titled("Samples")}
+    note = _note_on_cut(len(names), len(counts))
+    return Chart(name, title, [trace], [picks[: len(names)]], layout, note, height_for(len(names)))
 
 
-def _cut(shown: int, total: int) -> str:
+def _note_on_cut(shown: int, total: int) -> str:
     return f"The {shown} commonest of {total:,}." if shown < total else ""

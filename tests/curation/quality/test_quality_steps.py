@@ -91,3 +91,18 @@ def test_blank_and_tiny_images_never_give_nan(name, tmp_path):
     assert dataset.values("is_blank") == [True] * 3
     assert dataset.exists("restored_filepath").count() == 0
     assert "NaN" not in json.dumps([sample.to_dict() for sample in dataset])
+
+
+def test_tagging_leaves_a_score_of_the_users_own_alone(dataset):
+    dataset.set_values("quality_score", [1.0, 2.0, 3.0])
+    agv.tag_degradations(dataset)
+    assert dataset.values("quality_score") == [1.0, 2.0, 3.0]
+
+
+def test_going_back_undoes_a_remembered_threshold(dataset):
+    report = agv.tag_degradations(dataset, thresholds={"haze": 3.9})
+    assert agv.tag_degradations(dataset, thresholds={"haze": 3.9}).saved_version is None
+
+    agv.checkout(dataset, report.saved_version)
+    agv.tag_degradations(dataset)
+    assert dataset.values("degradations.classifications.label")[1] == ["haze"]

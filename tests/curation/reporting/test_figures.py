@@ -10,7 +10,13 @@ import agenticvision as agv
 from agenticvision.curation.quality import statistics
 from agenticvision.curation.reporting.charts import quality as charts
 from agenticvision.curation.reporting.charts.overview import overview_charts
+from agenticvision.curation.reporting.label_statistics import label_fields
+from agenticvision.engine.edit import edit_of
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.rendering import as_json
+from agenticvision.engine.step import step
+from agenticvision.storage.fields import Role, with_role
+from agenticvision.storage.schema import declare_fields
 from support.toy_sets import box, toy_set
 
 ODD = "$<b>&"
@@ -85,7 +91,7 @@ def test_every_mark_of_the_overview_picks_what_it_counts(toys):
     )
 )
 def test_a_histograms_bars_hold_every_number_once_and_pick_what_they_count(toys, values):
-    toys.add_sample_field("quality_score", fo.FloatField)
+    declare_fields(toys, {"quality_score": with_role(fo.FloatField(), Role.FINDING)})
     toys.set_values("quality_score", values)
     finite = [value for value in values if value is not None and np.isfinite(value)]
     if not (scale := statistics.Scale.of(toys, "quality_score")):
@@ -95,7 +101,7 @@ def test_a_histograms_bars_hold_every_number_once_and_pick_what_they_count(toys,
     counts = chart.traces[0]["y"]
     assert sum(counts) == len(finite)
     assert [len(toys.match(pick.match)) for pick in chart.picks[0]] == counts
-    (spread,) = statistics.distributions(toys, "quality_score", scale).values()
+    spread = statistics.distribution(toys, "quality_score", scale)
     assert spread.quantiles(0.5)[0] == pytest.approx(
         np.median(finite), abs=np.ptp(finite) / 999 + 1e-9
     )
@@ -115,3 +121,51 @@ def test_a_report_is_one_file_that_replaces_only_itself(toys, tmp_path):
     with pytest.raises(agv.AgenticVisionError, match="is not a report"):
         agv.report(toys, mine)
     assert mine.read_text() == "mine"
+
+
+def test_describe_lists_a_run_until_it_has_finished(toys):
+    interruptions = [KeyboardInterrupt()]
+
+    @step("Try", effects=Effect.ADDS_RESULTS)
+    def trial(samples: fo.Dataset) -> None:
+        edit_of(samples).begin()
+        if interruptions:
+            raise interruptions.pop()
+
+    with pytest.raises(KeyboardInterrupt):
+        trial(toys)
+    described = agv.describe(toys)
+    assert [(run.step, run.status) for run in described.unfinished_runs] == [
+        ("trial", "interrupted")
+    ]
+    assert described.attention[0].text == "1 run of trial did not finish"
+    assert json.dumps(as_json(described))
+
+    trial(toys)
+    assert agv.describe(toys).unfinished_runs == []
+
+
+def test_the_users_own_fields_are_not_taken_for_ours(toys):
+    toys.set_values("severity_rain", ["drizzle"] * 7)
+    toys.set_values("quality_grade", [1.0] * 7)
+    toys.clone_sample_field("ground_truth", "known_issues")
+
+    assert (statistics.rated_kinds(toys), statistics.metrics_of(toys)) == ([], {})
+    assert "doubtful" not in [concern.kind for concern in agv.describe(toys).attention]
+    assert "known_issues" in label_fields(toys)
+
+
+def test_a_box_chart_is_of_the_largest_groups(name):
+    dataset = fo.Dataset(name)
+    declare_fields(dataset, {"quality_score": with_role(fo.FloatField(), Role.FINDING)})
+    dataset.add_samples(
+        fo.Sample(f"{size}-{number}.jpg", batch=f"${size}", quality_score=float(size))
+        for size in range(1, 16)
+        for number in range(size)
+    )
+    metric = statistics.metrics_of(dataset)["quality_score"]
+    chart = charts.box_chart(dataset, metric, statistics.Scale.of(dataset, metric.field), "batch")
+
+    largest = list(range(15, 15 - statistics.MOST_GROUPS, -1))
+    assert [trace["median"] for trace in chart.traces] == [[size] for size in largest]
+    assert [dataset.match(pick.match).count() for pick in chart.picks] == largest

@@ -5,11 +5,13 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.curation.restoration.experience_store import Memory
-from agenticvision.curation.restoration.tasks import Restore
+from agenticvision.curation.restoration.review_restoration import record_verdict
+from agenticvision.curation.restoration.tasks import RestoreTask
 from agenticvision.engine import worker
 from agenticvision.engine.rendering import as_json
 from agenticvision.storage.projects import current_project
 from agenticvision.vision.images import load_image
+from support.meanwhile import once_after
 from support.photos import photo, psnr, save, spoilt
 
 pytestmark = pytest.mark.slow
@@ -32,13 +34,74 @@ def test_restore(dataset):
     assert dataset.app_config.media_fallback
 
 
+def degraded_count(dataset):
+    attention = agv.describe(dataset).attention
+    return sum(concern.count for concern in attention if concern.kind == "degraded")
+
+
 def test_restoring_differently_keeps_the_earlier_files_for_checkout(dataset):
-    agv.restore(dataset)
-    earlier = dataset.values("restored_filepath")
-    report = agv.restore(dataset, kinds=["noise"])
-    assert dataset.values("restored_filepath") == [None, None, earlier[2]]
+    agv.restore(noisy := dataset.skip(2))
+    earlier = noisy.first().restored_filepath
+    report = agv.restore(noisy, max_bytes=60_000)
+    assert noisy.first().restored_filepath != earlier
+
     agv.checkout(dataset, report.saved_version)
-    assert Path(dataset.values("restored_filepath")[1]).exists()
+    assert dataset.last().restored_filepath == earlier and Path(earlier).exists()
+
+
+def test_runs_for_different_kinds_add_up(dataset):
+    agv.restore(dataset, kinds=["noise"], max_bytes=200_000)
+    assert dataset.values("restoration.outcome") == ["clean", "left alone", "restored"]
+    assert dataset.values("restoration.untreated") == [[], ["haze"], []]
+    assert degraded_count(dataset) == 1
+
+    agv.review_restoration(dataset, "accepted")
+    noisy = dataset.last().to_dict()
+    agv.restore(dataset, kinds=["haze"])
+    assert dataset.last().to_dict() == noisy
+    assert dataset.values("restoration.outcome") == ["clean", "restored", "restored"]
+    assert degraded_count(dataset) == 0
+
+    for kinds in (["noise"], ["haze"], None):
+        again = agv.restore(dataset, kinds=kinds)
+        assert (again.processed, again.saved_version) == (0, None)
+
+
+def test_an_image_with_two_faults_is_treated_for_both_and_its_verdict_is_on_record(name, tmp_path):
+    save(tmp_path / "both.png", spoilt("coffee", haze=3, noise=3))
+    dataset = agv.ingest(tmp_path, name).dataset
+    agv.restore(dataset, kinds=["noise"])
+    first = dataset.first().restoration
+    assert (first.outcome, first.untreated) == ("partly restored", ["haze"])
+    assert degraded_count(dataset) == 1
+
+    agv.review_restoration(dataset, "accepted")
+    agv.restore(dataset, kinds=["haze"])
+    sample = dataset.first()
+    assert max(sample.restored_severity_noise, sample.restored_severity_haze) < 2
+    assert (sample.restoration.batch, sample.restoration.review) == ("haze+noise", None)
+    (earlier,) = sample.restoration.earlier_reviews
+    assert (earlier["review"], earlier["steps"]) == ("accepted", first.steps)
+    assert degraded_count(dataset) == 0
+    assert agv.restore(dataset, kinds=["noise"]).processed == 0
+
+
+def test_a_verdict_from_the_panel_needs_no_lock_and_outlasts_the_running_step(dataset, monkeypatch):
+    agv.restore(noisy := dataset.skip(2))
+    sample_id, path = noisy.first().id, noisy.first().restored_filepath
+
+    def accept():
+        record_verdict(dataset, sample_id, "accepted")
+
+    once_after(monkeypatch, RestoreTask, "process", accept)
+    report = agv.restore(noisy, max_bytes=60_000)
+    assert (noisy.first().restoration.review, noisy.first().restored_filepath) == ("accepted", path)
+    assert [skipped.sample_id for skipped in report.skipped] == [sample_id]
+
+    versions = agv.versions(dataset)
+    record_verdict(dataset, sample_id, "rejected")
+    assert noisy.first().restored_filepath is None and agv.versions(dataset) == versions
+    assert agv.review_restoration(noisy, "rejected").saved_version is None
 
 
 def test_a_new_threshold_redoes_only_the_images_that_it_concerns(dataset):
@@ -75,9 +138,9 @@ def test_images_with_the_same_faults_are_taken_together(name, tmp_path, monkeypa
     for number in range(4):
         fault = {("haze", "noise")[number % 2]: 3 + number / 10}
         save(tmp_path / f"{number}.png", spoilt("coffee", **fault))
-    taken, process = [], Restore.process
+    taken, process = [], RestoreTask.process
     monkeypatch.setattr(
-        Restore, "process", lambda s, items: taken.extend(items) or process(s, items)
+        RestoreTask, "process", lambda s, items: taken.extend(items) or process(s, items)
     )
     report = agv.restore(agv.ingest(tmp_path, name).dataset)
     assert [Path(item.path).stem for item in taken] == ["0", "2", "1", "3"]
@@ -125,7 +188,7 @@ def test_small_jpegs_do_not_swell(name, tmp_path):
 def test_a_new_metric_is_scored_without_restoring_again(dataset, monkeypatch):
     agv.restore(dataset)
     agv.score_quality(dataset, metrics=["piqe"])
-    monkeypatch.setattr(Restore, "process", None)
+    monkeypatch.setattr(RestoreTask, "process", None)
     report = agv.restore(dataset)
     assert (report.skipped, "quality_piqe" in report.metrics) == ([], True)
 
