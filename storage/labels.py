@@ -29,6 +29,11 @@ class LabelFields:
         return f"{self.boxes}_classes"
 
     @property
+    def issues(self) -> str:
+        """The fixes that `find_label_issues` suggests. They are not among `all`."""
+        return f"{self.boxes}_issues"
+
+    @property
     def all(self) -> tuple[str, ...]:
         return self.boxes, self.polygons, self.keypoints, self.classes
 
@@ -37,7 +42,8 @@ def labels_in(value: Document | None) -> list[Document]:
     """Returns the single labels in a stored field, be it a list of them or one."""
     if not value:
         return []
-    if key := _list_key(value):
+    key = _list_key(value)
+    if key:
         return value[key] or []
     return [value] if "_id" in value else []
 
@@ -51,6 +57,11 @@ def boxes_in(value: Document | None) -> list[Document]:
     """Returns the detections in a stored field that have a whole box."""
     detections = (value or {}).get("detections") or ()
     return [box for box in detections if len(box.get("bounding_box") or ()) == 4]
+
+
+def tags_of(label: Document) -> list[str]:
+    """Returns a copy of the tags of a stored label or sample, which need not have any."""
+    return list(label.get("tags") or ())
 
 
 def joined_labels(first: object, second: object) -> Document | None:

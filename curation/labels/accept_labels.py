@@ -1,7 +1,7 @@
 """Takes reviewed predictions, or suggested fixes, into the user's own labels."""
 
-from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import fiftyone as fo
@@ -9,31 +9,40 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError
-from agenticvision.curation.labels.merging import LabelMerger
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.labels.merging import LabelMerger, MergeTally, Outcome
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, taken_into
 from agenticvision.curation.ontology import class_lists
+from agenticvision.engine.edit import Edit, edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
-from agenticvision.storage.fields import AUTO_LABELS_FIELD
-from agenticvision.storage.history import History
-from agenticvision.storage.labels import LabelFields, labels_in
-from agenticvision.storage.samples import in_chunks, read_samples, write_samples
+from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.evaluations import evaluation_marks
+from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
+from agenticvision.storage.labels import LabelFields, labels_in, tags_of
+from agenticvision.storage.samples import in_chunks
+from agenticvision.storage.schema import embedded, require_field
 from agenticvision.storage.views import by_image, label_path, read_view
 
 
 @dataclass
 class AcceptanceReport(Report):
-    """Counts of labels.
+    """What `accept_labels` did, in counts of labels.
 
     Attributes:
-        known: Left out, since the field has that object already.
-        outdated: Fixes that were dropped, since their box had been edited meanwhile.
+        added: Labels that were added to the field.
+        changed: Labels whose class or box was changed.
+        removed: Labels that a fix removed.
+        known: Predictions that were left out, since the field has that object already.
+        outdated: Fixes that were dropped, since their box had been edited since.
         waiting: Uncertain ones, which nobody has tagged as accepted.
-        version: The one that holds the result.
+        version: The version that holds the result. None if nothing changed.
+
+    Example:
+        agv.auto_label(dataset)
+        report = agv.accept_labels(dataset)
+        print(report.added, "added;", report.waiting, "still wait for review")
     """
 
     added: int = 0
@@ -46,14 +55,18 @@ class AcceptanceReport(Report):
 
     def summary(self) -> list[str]:
         added = counted(self.added, "label")
-        done = f"{added} added, {self.changed} changed, {self.removed} removed"
-        notes = {
-            f"{self.known} were labelled already.": self.known,
-            f"{self.outdated} fixes no longer fitted their boxes.": self.outdated,
-            f"{self.waiting} uncertain ones wait to be tagged as {ACCEPTED}.": self.waiting,
-            f"This is version {self.version}, after {self.saved_version}.": self.version,
-        }
-        return [f"{self.dataset.name}: {done}.", *(line for line, due in notes.items() if due)]
+        lines = [
+            f"{self.dataset.name}: {added} added, {self.changed} changed, {self.removed} removed."
+        ]
+        if self.known:
+            lines.append(f"{self.known} were labelled already.")
+        if self.outdated:
+            lines.append(f"{self.outdated} fixes no longer fitted their boxes.")
+        if self.waiting:
+            lines.append(f"{self.waiting} uncertain ones wait to be tagged as {ACCEPTED}.")
+        if self.version:
+            lines.append(f"This is version {self.version}, after {self.saved_version}.")
+        return lines
 
 
 @step("Accept labels or fixes", effects=Effect.CHANGES_DATA)
@@ -69,60 +82,102 @@ def accept_labels(
 ) -> AcceptanceReport:
     """Takes the predictions or fixes that the view shows into your own labels, as a new version.
 
-    It leaves those tagged as rejected, and uncertain ones that are not tagged as accepted.
+    It leaves those tagged as rejected, and uncertain ones that are not tagged as accepted. An
+    object that you have labelled already is not added again, nor is one that was taken before.
+    What a model made is tagged `model-labelled`.
+
+    Returns:
+        How many labels were added, changed, removed and left.
+
+    Raises:
+        NotFoundError: If `source` is no field of boxes or classes.
+        InvalidInputError: If `source` holds another field's fixes, or another kind of label.
+
+    Example:
+        agv.auto_label(dataset)
+        print(agv.accept_labels(dataset))
     """
-    dataset = database.dataset_of(samples)
-    kind = schema.require_field(dataset, source, fo.Detections, fo.Classification)
-    if source == field or (source.endswith("_issues") and source != f"{field}_issues"):
-        raise AgenticVisionError(f"{source} holds nothing that is meant for the field {field}.")
-    own, theirs = LabelFields(field), LabelFields(source)
-    fields = {field: schema.embedded(kind, "Accepted labels")}
-    if dataset.has_field(theirs.polygons):
-        fields[own.polygons] = schema.embedded(fo.Polylines, "Accepted outlines")
-    schema.check_fields(dataset, fields)
-    report, outcomes, names = AcceptanceReport(dataset), Counter[str](), set[str]()
-    chosen = _chosen(samples, source, field, uncertain, outcomes)
-    spellings = class_lists.respellings(
-        dataset, field, dataset.distinct(label_path(dataset, source))
-    )
-    stored = read_samples(dataset, list(chosen), [*own.all, source, theirs.polygons])
-    with record_run("accept_labels", {"source": source, "field": field}, report):
-        for some in in_chunks(stored):
-            updates: dict[ObjectId, database.Document] = {}
-            for sample in some:
-                (ledger := LabelMerger(sample, source, field, spellings)).take(
-                    chosen[sample["_id"]]
-                )
-                outcomes.update(ledger.outcomes)
-                names |= ledger.classes
-                updates |= {sample["_id"]: update} if (update := ledger.update) else {}
-            if updates and not report.saved_version:
-                saved = History(dataset).ensure_saved("accept_labels", permanent=True)
-                report.saved_version = saved.number
-                schema.declare_fields(dataset, fields)
-            write_samples(dataset, updates)
-            report.processed += len(updates)
+    dataset = dataset_of(samples)
+    edit = edit_of(samples)
+    merger = _merger_for(dataset, source, field)
+    _declare_own_fields(edit, merger)
+    edit.record(source=source, field=field)
+
+    report = AcceptanceReport(dataset)
+    tally = MergeTally()
+    fields = [field, merger.own.polygons, merger.own.keypoints, source]
+    for chunk in in_chunks(read_view(by_image(samples), [source])):
+        chosen = {}
+        for sample in chunk:
+            offered = _offered(sample, merger)
+            ready_ids = {label["_id"] for label in offered if _is_ready(label, uncertain)}
+            report.waiting += len(offered) - len(ready_ids)
+            if ready_ids:
+                chosen[sample["_id"]] = ready_ids
+
+        take = partial(_take_chosen, merger, chosen, uncertain)
+        reads = [merger.source.polygons]
+        report.count(edit.update(chosen, fields, take, reads=reads, on_done=tally.add))
+
     if report.processed:
         if dataset.classes.get(field):
-            class_lists.merge(dataset, field, dict.fromkeys(sorted(names)))
-        report.version = History(dataset).commit(f"Accepted {source} into {field}").number
-    report.unchanged = len(chosen) - report.processed
-    vars(report).update(outcomes)
+            class_lists.merge(dataset, field, dict.fromkeys(sorted(tally.classes)))
+        report.version = edit.commit(f"Accepted {source} into {field}")
+
+    report.added = tally.outcomes[Outcome.ADDED]
+    report.changed = tally.outcomes[Outcome.CHANGED]
+    report.removed = tally.outcomes[Outcome.REMOVED]
+    report.known = tally.outcomes[Outcome.KNOWN]
+    report.outdated = tally.outcomes[Outcome.OUTDATED]
     return report
 
 
-def _chosen(
-    samples: SampleCollection, source: str, field: str, uncertain: bool, outcomes: Counter[str]
-) -> dict[ObjectId, set[ObjectId]]:
-    """The labels to take, by sample."""
-    chosen: dict[ObjectId, set[ObjectId]] = {}
-    for sample in read_view(by_image(samples), [source]):
-        for label in labels_in(sample.get(source)):
-            tags = label.get("tags") or ()
-            if REJECTED in tags or taken_into(field) in tags or label.get("label") is None:
-                continue
-            if REVIEW in tags and not (uncertain or ACCEPTED in tags):
-                outcomes["waiting"] += 1
-            else:
-                chosen.setdefault(sample["_id"], set()).add(label["_id"])
-    return chosen
+def _merger_for(dataset: fo.Dataset, source: str, field: str) -> LabelMerger:
+    require_field(dataset, source, fo.Detections, fo.Classification)
+    own = LabelFields(field)
+    holds_fixes = role_of(dataset.get_field(source)) is Role.FIXES
+    if source == field or (holds_fixes and source != own.issues):
+        raise InvalidInputError(f"{source} holds nothing that is meant for the field {field}.")
+
+    names = dataset.distinct(label_path(dataset, source))
+    return LabelMerger(
+        source=LabelFields(source),
+        own=own,
+        spellings=class_lists.respellings(dataset, field, names),
+        evaluation_attributes=evaluation_marks(dataset).attributes_in(source),
+    )
+
+
+def _declare_own_fields(edit: Edit, merger: LabelMerger) -> None:
+    kind = edit.dataset.get_field(merger.source.boxes).document_type
+    fields = {merger.own.boxes: embedded(kind, "Accepted labels")}
+    if edit.dataset.has_field(merger.source.polygons):
+        fields[merger.own.polygons] = embedded(fo.Polylines, "Accepted outlines")
+    edit.declare(fields, Role.LABELS)
+
+
+def _offered(sample: Document, merger: LabelMerger) -> list[Document]:
+    """Returns the source's labels that were neither rejected nor taken before."""
+    closing_tags = {REJECTED, taken_into(merger.own.boxes)}
+    return [
+        label
+        for label in labels_in(sample.get(merger.source.boxes))
+        if label.get("label") is not None and closing_tags.isdisjoint(tags_of(label))
+    ]
+
+
+def _is_ready(label: Document, uncertain: bool) -> bool:
+    tags = tags_of(label)
+    return uncertain or ACCEPTED in tags or REVIEW not in tags
+
+
+def _take_chosen(
+    merger: LabelMerger, chosen: dict[ObjectId, set[ObjectId]], uncertain: bool, sample: Document
+) -> MergeTally:
+    """Judges the labels again, since somebody may have rejected one after it was chosen."""
+    labels = [
+        label
+        for label in _offered(sample, merger)
+        if label["_id"] in chosen[sample["_id"]] and _is_ready(label, uncertain)
+    ]
+    return merger.take(sample, labels)

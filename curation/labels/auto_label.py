@@ -8,7 +8,7 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.labels.concepts import Classes, concepts_for, with_examples
 from agenticvision.curation.labels.review import (
     ACCEPTED,
@@ -16,20 +16,20 @@ from agenticvision.curation.labels.review import (
     awaiting_review,
     save_review_view,
 )
-from agenticvision.curation.labels.tasks import ClassifyTask, DetectTask
+from agenticvision.curation.labels.tasks import ClassifyTask, DetectTask, task_key
 from agenticvision.curation.restoration.restore import ensure_restored
+from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
-from agenticvision.storage import database
+from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
-from agenticvision.storage.history import History
 from agenticvision.storage.models import Model, detector_name
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.schema import NAMED_LABELS, Media
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import image_view, label_path
+from agenticvision.storage.views import has_samples, image_view, label_path, sample_ids
 from agenticvision.vision.detection.loading import load_detector
 
 DetectorName = str | Path | int | Model
@@ -37,19 +37,30 @@ DetectorName = str | Path | int | Model
 
 @dataclass
 class LabellingReport(Report):
-    """`uncertain` of the `labels` in these samples wait in the saved view `review_view`."""
+    """What `auto_label` did.
+
+    Attributes:
+        labels: How many labels these samples now have in the field.
+        uncertain: How many of those await review.
+        review_view: The name of the saved view that shows all that await review.
+
+    Example:
+        report = agv.auto_label(dataset, ["boat"])
+        print(report.uncertain, "of", report.labels, "wait in", report.review_view)
+    """
 
     labels: int = 0
     uncertain: int = 0
     review_view: str = ""
 
     def summary(self) -> list[str]:
-        review = f"; {self.uncertain} wait in the saved view {self.review_view!r}"
-        labels = counted(self.labels, "label")
-        return [*super().summary(), f"{labels}{review if self.uncertain else ''}."]
+        line = counted(self.labels, "label")
+        if self.uncertain:
+            line += f"; {self.uncertain} wait in the saved view {self.review_view!r}"
+        return [*super().summary(), f"{line}."]
 
 
-@step("Label objects", effects=Effect.ADDS_RESULTS | Effect.TAKES_TIME)
+@step("Label objects", effects=Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME)
 def auto_label(
     samples: SampleCollection,
     classes: Annotated[
@@ -82,47 +93,78 @@ def auto_label(
 ) -> LabellingReport:
     """Finds objects of any classes that are named, and writes them to a field of their own.
 
-    Uncertain ones go to a review view. Only `accept_labels` changes your own labels.
+    Uncertain ones are tagged `review`, and shown in a saved view. If you label again, your tags
+    pass to the new boxes of the same objects, and the boxes that you drew stay. Only
+    `accept_labels` changes your own labels.
+
+    Returns:
+        How many labels there are, and how many of them await review.
+
+    Raises:
+        InvalidInputError: If `field` holds people's labels, or the arguments do not go together.
+        NotFoundError: If the model does not know a class, and cannot be told of new ones.
+        WeightsUnavailableError: If the model cannot be had.
+
+    Example:
+        report = agv.auto_label(dataset, ["boat", "swimmer: a person in the water"])
+        print(report)
     """
-    dataset, images = database.dataset_of(samples), image_view(samples)
+    dataset = dataset_of(samples)
+    images = image_view(samples)
     if field == "ground_truth" or _holds_own_labels(dataset, field):
-        raise AgenticVisionError(f"auto_label never writes to {field}; choose another field.")
-    name = None if model is None else detector_name(model)
+        raise InvalidInputError(f"auto_label never writes to {field}; choose another field.")
+
+    detector = None if model is None else detector_name(model)
     concepts = concepts_for(classes or [])
-    if examples is not None and (name or whole_images or not concepts):
-        raise AgenticVisionError("Example boxes need classes, and no model or whole_images.")
-    if whole_images and (name or tile or len(concepts) < 2):
-        raise AgenticVisionError("whole_images needs two classes or more, and no model or tile.")
+    if examples is not None and (detector or whole_images or not concepts):
+        raise InvalidInputError("Example boxes need classes, and no model or whole_images.")
+    if whole_images and (detector or tile or len(concepts) < 2):
+        raise InvalidInputError("whole_images needs two classes or more, and no model or tile.")
+
+    ids = sample_ids(images)
     if examples is not None:
         concepts = with_examples(concepts, examples, dataset)
+
     task: ClassifyTask | DetectTask
     if whole_images:
         task = ClassifyTask(concepts, confidence, field, media)
     else:
-        task = DetectTask(name, concepts, confidence, field, media, tile)
-        if name and load_detector(name).gives_outlines:
-            task.with_outlines()
-    ids = images.values("_id")
+        task = DetectTask(detector, concepts, confidence, field, media, tile)
+        if detector and load_detector(detector).gives_outlines:
+            task.write_outlines()
+
+    if _holds_verdicts(dataset, field):
+        edit_of(samples).keep_version()
     if media == "restored":
-        task.load()  # Before anything is written.
+        task.load()  # A model that cannot be had must fail before anything is restored.
         ensure_restored(images)
-    is_filled = field in dataset.get_field_schema(embedded_doc_type=NAMED_LABELS)
-    reviewed = is_filled and {ACCEPTED, REJECTED} & {*dataset.count_label_tags(field)}
     report = LabellingReport(**vars(run_tasks(images, [task], "Labelling", ids)))
-    if reviewed and report.saved_version:
-        History(dataset).keep(report.saved_version)
+
     if dataset.has_field(field):
-        path = label_path(dataset, field)
-        report.labels = select_ids(dataset, ids).count(path)
-        report.uncertain = select_ids(awaiting_review(dataset, field), ids).count(path)
+        labelled = select_ids(dataset, ids)
+        names = label_path(dataset, field)
+        report.labels = labelled.count(names)
+        report.uncertain = awaiting_review(labelled, field).count(names)
         report.review_view = save_review_view(dataset, field)
     return report
 
 
+def _holds_labels(dataset: fo.Dataset, field: str) -> bool:
+    return field in dataset.get_field_schema(embedded_doc_type=NAMED_LABELS)
+
+
 def _holds_own_labels(dataset: fo.Dataset, field: str) -> bool:
     """Labels that we did not write, and that have no confidence, are people's."""
-    if field not in dataset.get_field_schema(embedded_doc_type=NAMED_LABELS):
+    if not _holds_labels(dataset, field):
         return False
-    theirs = dataset.match({f"{STATE_FIELD}.done.labels:{field}": {"$exists": False}})
-    named, scored = (label_path(dataset, field, key) for key in ("label", "confidence"))
-    return bool(theirs.count(named) > theirs.count(scored))
+    not_ours = dataset.match({f"{STATE_FIELD}.done.{task_key(field)}": {"$exists": False}})
+    named = not_ours.count(label_path(dataset, field, "label"))
+    scored = not_ours.count(label_path(dataset, field, "confidence"))
+    return bool(named > scored)
+
+
+def _holds_verdicts(dataset: fo.Dataset, field: str) -> bool:
+    if not _holds_labels(dataset, field):
+        return False
+    tags = label_path(dataset, field, "tags")
+    return has_samples(dataset.match({tags: {"$in": [ACCEPTED, REJECTED]}}))

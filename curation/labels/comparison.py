@@ -1,23 +1,38 @@
 """Where two sets of labels for the same images disagree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from agenticvision.curation.labels.issues import as_labelled
+from agenticvision.storage.database import Document
+from agenticvision.storage.labels import labels_in
 from agenticvision.vision.boxes import overlaps
-from agenticvision.vision.detection.audit import Finding, LabelledBox
+from agenticvision.vision.detection.audit import Finding, Fix, LabelledBox
 
-_AGREED, _SAME_OBJECT = 0.5, 0.2
+_AGREED_OVERLAP = 0.5
+_SAME_OBJECT_OVERLAP = 0.2  # For two boxes of one class.
+_SAME_CLASS_BONUS = 0.5
+
+_SCORE_OF_OTHER_CLASS = 1
+_SCORE_OF_ONLY_THERE = 0.8
+_SCORE_OF_ONLY_HERE = 0.6
+_OTHER_CLASSES_SHOWN = 3
 
 
 @dataclass
 class Agreement:
-    """Counts of one class's boxes.
+    """How far two fields agree on one class, in counts of boxes.
 
     Attributes:
-        shifted: Both have it in this class, and their boxes overlap by under a half.
+        agreed: Both have the object in this class, in about the same place.
+        shifted: Both have it in this class, but their boxes overlap by under a half.
+        only_here: The other field lacks it.
+        only_there: Only the other field has it.
         taken_for: What the other field calls those that it has in another class.
     """
 
@@ -31,52 +46,121 @@ class Agreement:
     def disputed(self) -> int:
         return self.shifted + self.only_here + self.only_there + self.taken_for.total()
 
+    def add(self, other: "Agreement") -> None:
+        self.agreed += other.agreed
+        self.shifted += other.shifted
+        self.only_here += other.only_here
+        self.only_there += other.only_there
+        self.taken_for.update(other.taken_for)
+
     def __str__(self) -> str:
-        counts = {
+        disputes = {
             "only here": self.only_here,
             "only there": self.only_there,
             "shifted": self.shifted,
         }
-        counts |= {f"called {name}": count for name, count in self.taken_for.most_common(3)}
-        return ", ".join([f"{self.agreed} agreed", *(f"{n} {k}" for k, n in counts.items() if n)])
+        for name, count in self.taken_for.most_common(_OTHER_CLASSES_SHOWN):
+            disputes[f"called {name}"] = count
+
+        parts = [f"{count} {dispute}" for dispute, count in disputes.items() if count]
+        return ", ".join([f"{self.agreed} agreed", *parts])
+
+
+@dataclass
+class Inspection:
+    """What a check found in one sample. `agreement` is by class, if two fields were compared."""
+
+    findings: list[Finding] = field(default_factory=list)
+    agreement: dict[str, Agreement] = field(default_factory=lambda: defaultdict(Agreement))
 
 
 class Comparison:
-    """`names` has our spelling for each of the other field's classes."""
+    """Holds one field against another. Each fix is to do as the other field does."""
 
-    def __init__(self, other: str, names: Mapping[str, str]) -> None:
-        self.other, self.names = other, names
-        self.by_class: dict[str, Agreement] = defaultdict(Agreement)
+    def __init__(self, field: str, other: str, spellings: Mapping[str, str]) -> None:
+        """`spellings` has our name for each of the other field's classes."""
+        self.reads = [other]
+        self._field = field
+        self._other = other
+        self._spellings = spellings
+        self._their_classes = set(spellings.values())
 
-    def findings(
-        self, ours: Sequence[LabelledBox], others: Sequence[LabelledBox]
-    ) -> Iterator[Finding]:
-        """Each fix is to do as the other field does."""
-        theirs = [each._replace(name=self.names.get(each.name, each.name)) for each in others]
-        shared = overlaps([each.box for each in ours], [each.box for each in theirs])
-        merit = shared.copy()
-        for i, j in zip(*shared.nonzero(), strict=True):
-            least = _SAME_OBJECT if ours[i].name == theirs[j].name else _AGREED
-            merit[i, j] = (shared[i, j] >= least) * (shared[i, j] + (least == _SAME_OBJECT) / 2)
-        matched = zip(*linear_sum_assignment(merit, maximize=True), strict=True)
-        pairs = {int(i): int(j) for i, j in matched if merit[i, j]}
-        for index, (name, box, _) in enumerate(ours):
-            tally = self.by_class[name]
-            if index not in pairs:
-                tally.only_here += 1
-                if name in self.names.values():  # Or the other vendor was not asked for it.
-                    reason = f"{self.other} lacks it"
-                    yield Finding("disagreement", 0.6, reason, "remove", name, box, index)
-            elif (twin := theirs[pairs[index]]).name != name:
-                tally.taken_for[twin.name] += 1
-                reason = f"{self.other} calls it {twin.name}"
-                yield Finding("disagreement", 1, reason, "relabel", twin.name, box, index)
-            elif (overlap := float(shared[index, pairs[index]])) < _AGREED:
-                tally.shifted += 1
-                reason = f"The box in {self.other} overlaps it by only {overlap:.0%}"
-                yield Finding("disagreement", 1 - overlap, reason, "move", name, twin.box, index)
+    def inspect(self, sample: Document) -> Inspection:
+        inspection = Inspection()
+        if sample.get(self._other) is None:  # It has been cleared since the step began.
+            return inspection
+
+        ours = [as_labelled(label) for label in labels_in(sample[self._field])]
+        theirs = [self._respelled(as_labelled(label)) for label in labels_in(sample[self._other])]
+        overlap = overlaps([box.box for box in ours], [box.box for box in theirs])
+        pairs = _pair_up(ours, theirs, overlap)
+
+        for index, box in enumerate(ours):
+            if index in pairs:
+                twin = theirs[pairs[index]]
+                self._note_pair(inspection, index, box, twin, float(overlap[index, pairs[index]]))
             else:
-                tally.agreed += 1
-        for name, box, _ in (each for j, each in enumerate(theirs) if j not in pairs.values()):
-            self.by_class[name].only_there += 1
-            yield Finding("disagreement", 0.8, f"Only {self.other} has it", "add", name, box)
+                self._note_only_here(inspection, index, box)
+
+        paired = set(pairs.values())
+        for index, box in enumerate(theirs):
+            if index not in paired:
+                inspection.agreement[box.name].only_there += 1
+                reason = f"Only {self._other} has it"
+                inspection.findings.append(_finding(_SCORE_OF_ONLY_THERE, reason, "add", box))
+        return inspection
+
+    def _respelled(self, box: LabelledBox) -> LabelledBox:
+        return box._replace(name=self._spellings.get(box.name, box.name))
+
+    def _note_pair(
+        self,
+        inspection: Inspection,
+        index: int,
+        box: LabelledBox,
+        twin: LabelledBox,
+        overlap: float,
+    ) -> None:
+        agreement = inspection.agreement[box.name]
+        if twin.name != box.name:
+            agreement.taken_for[twin.name] += 1
+            reason = f"{self._other} calls it {twin.name}"
+            fixed = box._replace(name=twin.name)
+            finding = _finding(_SCORE_OF_OTHER_CLASS, reason, "relabel", fixed, index)
+            inspection.findings.append(finding)
+        elif overlap < _AGREED_OVERLAP:
+            agreement.shifted += 1
+            reason = f"The box in {self._other} overlaps it by only {overlap:.0%}"
+            inspection.findings.append(_finding(1 - overlap, reason, "move", twin, index))
+        else:
+            agreement.agreed += 1
+
+    def _note_only_here(self, inspection: Inspection, index: int, box: LabelledBox) -> None:
+        inspection.agreement[box.name].only_here += 1
+
+        # The other vendor may not have been asked for this class at all.
+        if box.name in self._their_classes:
+            reason = f"{self._other} lacks it"
+            inspection.findings.append(_finding(_SCORE_OF_ONLY_HERE, reason, "remove", box, index))
+
+
+def _pair_up(
+    ours: Sequence[LabelledBox], theirs: Sequence[LabelledBox], overlap: NDArray[np.float64]
+) -> dict[int, int]:
+    """Returns, by the index of each of our boxes that has a twin, the index of that twin."""
+    gains = np.zeros_like(overlap)
+    for row, column in zip(*overlap.nonzero(), strict=True):
+        if ours[row].name == theirs[column].name:
+            if overlap[row, column] >= _SAME_OBJECT_OVERLAP:
+                gains[row, column] = overlap[row, column] + _SAME_CLASS_BONUS
+        elif overlap[row, column] >= _AGREED_OVERLAP:
+            gains[row, column] = overlap[row, column]
+
+    matches = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+    return {int(row): int(column) for row, column in matches if gains[row, column]}
+
+
+def _finding(
+    score: float, reason: str, fix: Fix, fixed: LabelledBox, index: int | None = None
+) -> Finding:
+    return Finding("disagreement", score, reason, fix, fixed.name, fixed.box, index)

@@ -1,72 +1,64 @@
 """How labelled objects look, as vectors from the store that search uses too."""
 
-import math
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+import fiftyone as fo
 import numpy as np
 from bson import ObjectId
-from fiftyone.core.collections import SampleCollection
 
+from agenticvision.curation.labels.survey import LabelRef
 from agenticvision.curation.search.embedding import EmbedObjectsTask
-from agenticvision.engine.reports import Report
+from agenticvision.engine.reports import Skipped
 from agenticvision.engine.runner import finished_samples, run_tasks
-from agenticvision.storage import database
-from agenticvision.storage.labels import boxes_in, labels_in
+from agenticvision.storage.labels import boxes_in
 from agenticvision.storage.search_entries import object_key
-from agenticvision.storage.views import by_image, read_view
 from agenticvision.vision.encoders import SIGLIP
 from agenticvision.vision.pixels import Floats
 
 
-class LabelAt(NamedTuple):
-    sample_id: ObjectId
-    id: ObjectId
-    filepath: str
-    area: float
+class BoxVectors(NamedTuple):
+    """A vector for each box by its id, and the images that could not be read."""
+
+    vectors: dict[ObjectId, Floats]
+    skipped: list[Skipped]
 
 
-def labels_by_class(samples: SampleCollection, field: str) -> dict[str, list[LabelAt]]:
-    """The labels that the view shows."""
-    found = defaultdict(list)
-    for sample in read_view(by_image(samples), ["filepath", field]):
-        for box in labels_in(sample.get(field)):
-            if box.get("label") is not None:
-                area = math.prod((box.get("bounding_box") or ())[2:])
-                found[box["label"]].append(
-                    LabelAt(sample["_id"], box["_id"], sample["filepath"], area)
-                )
-    return dict(found)
+def embed_boxes(dataset: fo.Dataset, field: str, boxes: Collection[LabelRef]) -> BoxVectors:
+    """Embeds the crops of these boxes, unless the store has them already."""
+    if not boxes:
+        return BoxVectors({}, [])
+    box_ids = {box.id for box in boxes}
+    sample_ids = sorted({box.sample_id for box in boxes})
 
+    task = EmbedObjectsTask(SIGLIP.name, field, only=box_ids)
+    run = run_tasks(dataset, [task], "Looking at boxes", sample_ids)
 
-def typical(boxes: Sequence[LabelAt], count: int) -> list[LabelAt]:
-    """Spread over the set, and from its larger half, where there is something to see."""
-    least = sorted(box.area for box in boxes)[-max(len(boxes) // 2, min(count, len(boxes)))]
-    clear = [box for box in boxes if box.area >= least]
-    return [clear[i] for i in np.unique(np.linspace(0, len(clear) - 1, count).astype(int))]
-
-
-def look_at(
-    samples: SampleCollection, field: str, boxes: Collection[LabelAt], step: str
-) -> tuple[dict[ObjectId, Floats], Report]:
-    """A vector for each box, but for those whose image cannot be read."""
-    wanted, ids = {box.id for box in boxes}, sorted({box.sample_id for box in boxes})
-    dataset, task = database.dataset_of(samples), EmbedObjectsTask(SIGLIP.name, field, only=wanted)
-    report = run_tasks(dataset, [task], "Looking at boxes", ids)
     keys = {
         box["_id"]: object_key(file.hash, box["bounding_box"])
-        for sample, file in finished_samples(report, ids, [field])
+        for sample, file in finished_samples(run, sample_ids, [field])
         for box in boxes_in(sample.get(field))
-        if box["_id"] in wanted
+        if box["_id"] in box_ids
     }
-    vectors = (vector for some in task.store.in_pieces(list(keys.values())) for vector in some)
-    return dict(zip(keys, vectors, strict=True)), report
+    # A box that somebody has moved since it was embedded has a key that the store lacks.
+    stored = task.store.known(list(keys.values()))
+    keys = {box_id: key for box_id, key in keys.items() if key in stored}
+
+    pieces = task.store.in_pieces(list(keys.values()))
+    vectors = (vector for piece in pieces for vector in piece)
+    return BoxVectors(dict(zip(keys, vectors, strict=True)), run.skipped)
 
 
-def looks_by_class(
-    samples: SampleCollection, field: str, boxes: Mapping[str, Sequence[LabelAt]], step: str
+def vectors_by_class(
+    dataset: fo.Dataset, field: str, boxes: Mapping[str, Sequence[LabelRef]]
 ) -> dict[str, Floats]:
-    vectors, _ = look_at(samples, field, [box for some in boxes.values() for box in some], step)
-    seen = {name: [vectors[b.id] for b in some if b.id in vectors] for name, some in boxes.items()}
-    return {name: np.stack(rows) for name, rows in seen.items() if rows}
+    """Returns a row for each box, by class. A class with no readable box is left out."""
+    all_boxes = [box for class_boxes in boxes.values() for box in class_boxes]
+    vectors = embed_boxes(dataset, field, all_boxes).vectors
+
+    matrices = {}
+    for name, class_boxes in boxes.items():
+        rows = [vectors[box.id] for box in class_boxes if box.id in vectors]
+        if rows:
+            matrices[name] = np.stack(rows)
+    return matrices

@@ -1,7 +1,7 @@
 """Ranks the labels that are likely wrong, or those on which two vendors disagree."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -10,37 +10,46 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.labels.auto_label import DetectorName
 from agenticvision.curation.labels.comparison import Agreement, Comparison
 from agenticvision.curation.labels.concepts import concepts_named, own_classes
-from agenticvision.curation.labels.crops import LabelAt, look_at
-from agenticvision.curation.labels.issues import Issue, IssueWriter, as_labelled
-from agenticvision.curation.labels.tasks import DetectTask
-from agenticvision.curation.ontology.names import why_not_a_class
+from agenticvision.curation.labels.issues import (
+    SHOWN_ATTRIBUTES,
+    Issue,
+    save_issues_view,
+    store_findings,
+)
+from agenticvision.curation.labels.model_check import ModelCheck
+from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report
-from agenticvision.engine.runner import finished_samples, run_tasks
+from agenticvision.engine.runner import finished_samples
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
-from agenticvision.storage.database import Document
-from agenticvision.storage.labels import labels_in
+from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.fields import Role
+from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.models import detector_name
-from agenticvision.storage.samples import read_samples
-from agenticvision.storage.views import image_view
-from agenticvision.vision.detection.audit import Audit, Finding
-from agenticvision.vision.detection.found import FoundObject
-from agenticvision.vision.detection.loading import load_detector
-from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
+from agenticvision.storage.schema import embedded, require_field
+from agenticvision.storage.views import image_view, label_path, sample_ids
 
-_LOWEST_CONFIDENCE = 0.05
-_SHOWN = 5
+_ISSUES_SHOWN = 5
+_CLASSES_SHOWN = 20
 
 
 @dataclass
 class IssuesReport(Report):
-    """`issues` come likeliest first. `agreement` is by class, where two fields were compared."""
+    """What `find_label_issues` found.
+
+    Attributes:
+        issues: Those that nobody has rejected, the likeliest first.
+        agreement: Counts for each class, if two fields were compared.
+        saved_view: The name of the saved view that ranks the suggested fixes.
+
+    Example:
+        report = agv.find_label_issues(dataset)
+        print(len(report.issues), "issues are in", report.saved_view)
+    """
 
     issues: list[Issue] = field(default_factory=list)
     agreement: dict[str, Agreement] = field(default_factory=dict)
@@ -49,13 +58,16 @@ class IssuesReport(Report):
     def summary(self) -> list[str]:
         if not self.issues:
             return [f"{self.dataset.name}: no issues were found."]
-        kinds = Counter(each.kind for each in self.issues).most_common()
+
+        kinds = Counter(issue.kind for issue in self.issues).most_common()
         counts = ", ".join(f"{count} {kind.replace('_', ' ')}" for kind, count in kinds)
         lines = [f"{self.dataset.name}: {counts}. They are in the saved view {self.saved_view!r}."]
-        for name, tally in sorted(self.agreement.items(), key=lambda pair: -pair[1].disputed)[:20]:
-            lines.append(f"{name}: {tally}.")
-        if not self.agreement:
-            lines += [f"{each.reason}: {each.filepath}" for each in self.issues[:_SHOWN]]
+
+        if self.agreement:
+            names = sorted(self.agreement, key=lambda name: -self.agreement[name].disputed)
+            lines += [f"{name}: {self.agreement[name]}." for name in names[:_CLASSES_SHOWN]]
+        else:
+            lines += [f"{issue.reason}: {issue.filepath}" for issue in self.issues[:_ISSUES_SHOWN]]
         return lines
 
 
@@ -76,82 +88,92 @@ def find_label_issues(
 ) -> IssuesReport:
     """Ranks wrong classes and missing, doubled, loose and degenerate boxes, each with a fix.
 
-    It tags the boxes, and writes the fixes to `<field>_issues` for `accept_labels` to take.
+    It tags the boxes, and writes the fixes to `<field>_issues` for `accept_labels` to take. A fix
+    that you have rejected is not reported again. Samples whose `field` is None count as unlabelled.
+
+    Returns:
+        The issues, the likeliest first, and the name of a saved view that shows them.
+
+    Raises:
+        NotFoundError: If `field` or `compare` is no field of boxes.
+        InvalidInputError: If no sample is labelled, or the model knows none of the classes.
+        WeightsUnavailableError: If a model cannot be had.
+
+    Example:
+        print(agv.find_label_issues(dataset))
+        agv.accept_labels(dataset, "ground_truth_issues")
     """
-    dataset, images = database.dataset_of(samples), image_view(samples)
-    for name in filter(None, (field, compare)):
-        schema.require_field(dataset, name, fo.Detections)
-        images = images.exists(name)
-    if not (ids := images.values("_id")) or compare == field:
-        raise AgenticVisionError(
-            f"No sample here is labelled in {field}{' and another field' if compare else ''}."
-        )
-    report, names = IssuesReport(dataset), dataset.distinct(f"{field}.detections.label")
-    writer = IssueWriter(field, report)
+    dataset = dataset_of(samples)
+    ids = _labelled_ids(image_view(samples), field, compare)
+
+    edit = edit_of(samples)
+    issues_field = LabelFields(field).issues
+    edit.declare({issues_field: embedded(fo.Detections, "Suggested fixes")}, Role.FIXES)
+    edit.record(field=field, compare=compare, threshold=threshold)
+
+    report = IssuesReport(dataset)
+    check: Comparison | ModelCheck
     if compare:
-        theirs = dataset.distinct(f"{compare}.detections.label")
-        spellings = own_classes(concepts_named(names), theirs)
-        comparison = Comparison(compare, {name: spellings.get(name, name) for name in theirs})
-        report.agreement, findings = comparison.by_class, _compared(ids, writer, comparison)
+        check = _comparison_of(dataset, field, compare)
     else:
-        concepts = concepts_named([name for name in names if not why_not_a_class(name)])
-        findings = _audited(ids, writer, concepts, None if model is None else detector_name(model))
-    choices = {"field": field, "compare": compare, "threshold": threshold}
-    with record_run("find_label_issues", choices, report):
-        for sample, found in findings:
-            writer.add(sample, (each for each in found if each.score >= threshold))
-        writer.flush()
-    report.issues = sorted(writer.issues, key=lambda each: -each.score)
-    report.agreement, report.saved_view = dict(report.agreement), writer.save_view()
+        check = ModelCheck(dataset, field, None if model is None else detector_name(model))
+        run = check.run_models(ids)
+        report.skipped += run.skipped
+        ids = [sample["_id"] for sample, _ in finished_samples(run, ids)]
+
+    _store_issues(ids, field, check, threshold, report)
+    report.issues.sort(key=lambda issue: -issue.score)
+
+    if dataset.has_field(issues_field):
+        edit.declare_attributes(issues_field, dict.fromkeys(SHOWN_ATTRIBUTES, fo.StringField))
+        report.saved_view = save_issues_view(dataset, field)
     return report
 
 
-def _compared(
-    ids: Sequence[ObjectId], writer: IssueWriter, comparison: Comparison
-) -> Iterator[tuple[Document, Iterable[Finding]]]:
-    field, wanted = writer.field, [*writer.reads, comparison.other]
-    for sample in read_samples(writer.report.dataset, ids, wanted):
-        both = ([*map(as_labelled, labels_in(sample[name]))] for name in (field, comparison.other))
-        yield sample, comparison.findings(*both)
+def _labelled_ids(images: SampleCollection, field: str, compare: str | None) -> list[ObjectId]:
+    if compare == field:
+        raise InvalidInputError(f"Compare {field} with another field, not with itself.")
+
+    names = [field, compare] if compare else [field]
+    for name in names:
+        require_field(dataset_of(images), name, fo.Detections)
+        images = images.exists(name)
+
+    ids = sample_ids(images)
+    if not ids:
+        raise InvalidInputError(f"No sample here is labelled in {' and '.join(names)}.")
+    return ids
 
 
-def _audited(
-    ids: Sequence[ObjectId], writer: IssueWriter, concepts: list[Concept], model: str | None
-) -> Iterator[tuple[Document, Iterable[Finding]]]:
-    dataset, field = writer.report.dataset, writer.field
-    if model and not (detector := load_detector(model)).takes_prompts:
-        known = own_classes(concepts, detector.classes).values()
-        concepts = [each for each in concepts if each.name in known]
-    if not concepts:
-        raise AgenticVisionError(f"{field} has no class that {model or 'a model'} could look for.")
-    task = DetectTask(model, concepts, _LOWEST_CONFIDENCE, f"{field}_predictions")
-    run = run_tasks(dataset, [task], "Detecting", ids)
-    writer.report.skipped, names = run.skipped, [each.name for each in concepts]
+def _comparison_of(dataset: fo.Dataset, field: str, other: str) -> Comparison:
+    our_names = dataset.distinct(label_path(dataset, field))
+    their_names = dataset.distinct(label_path(dataset, other))
+    matched = own_classes(concepts_named(our_names), their_names)
+    return Comparison(field, other, {name: matched.get(name, name) for name in their_names})
 
-    def audits() -> Iterator[tuple[Document, list[Document], Audit]]:
-        for sample, file in finished_samples(run, ids, [*writer.reads, task.field]):
-            boxes = labels_in(sample[field])
-            seen = labels_in(sample[task.field])
-            found = [
-                FoundObject(
-                    f["label"], task.on_detrs_scale(f["confidence"]), tuple(f["bounding_box"])
-                )
-                for f in seen
-            ]
-            yield sample, boxes, Audit([*map(as_labelled, boxes)], found, (file.width, file.height))
 
-    doubtful = [
-        LabelAt(sample["_id"], boxes[index]["_id"], sample["filepath"], 0)
-        for sample, boxes, audit in audits()
-        for index in audit.unconfirmed()
-        if len(names) > 1 and audit.boxes[index].name in names
-    ]
-    vectors = look_at(dataset, field, doubtful, "find_label_issues")[0] if doubtful else {}
-    classifier = ZeroShotClassifier(concepts) if vectors else None
-    for sample, boxes, audit in audits():
-        looks = {
-            index: dict(zip(names, classifier.logits(vectors[box["_id"]][None])[0], strict=True))
-            for index, box in enumerate(boxes)
-            if classifier and box["_id"] in vectors
-        }
-        yield sample, audit.findings(looks)
+def _store_issues(
+    ids: Sequence[ObjectId],
+    field: str,
+    check: Comparison | ModelCheck,
+    threshold: float,
+    report: IssuesReport,
+) -> None:
+    """Judges each sample as it is when it is written, so that an edit made meanwhile counts."""
+
+    def inspect(sample: Document) -> tuple[list[Issue], dict[str, Agreement]]:
+        if sample.get(field) is None:
+            return [], {}
+        inspection = check.inspect(sample)
+        likely = [finding for finding in inspection.findings if finding.score >= threshold]
+        return store_findings(sample, field, likely), inspection.agreement
+
+    def add_to_report(outcome: tuple[list[Issue], dict[str, Agreement]]) -> None:
+        issues, agreement = outcome
+        report.issues += issues
+        for name, counts in agreement.items():
+            report.agreement.setdefault(name, Agreement()).add(counts)
+
+    edit = edit_of(report.dataset)
+    fields = [field, LabelFields(field).issues]
+    report.count(edit.update(ids, fields, inspect, reads=check.reads, on_done=add_to_report))

@@ -7,27 +7,41 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, save_view
-from agenticvision.engine.reports import Report
-from agenticvision.storage import schema
 from agenticvision.storage.database import Document
-from agenticvision.storage.history import History
-from agenticvision.storage.labels import labels_in
+from agenticvision.storage.labels import LabelFields, labels_in, tags_of
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.samples import write_samples
 from agenticvision.vision.boxes import Box, overlaps
 from agenticvision.vision.detection.audit import Finding, Fix, IssueKind, LabelledBox
 
-_SURE = 0.8
+SHOWN_ATTRIBUTES = ("issue", "reason", "fix")
+"""The attributes of a suggested fix that the App shows, and filters by."""
+FIX_ATTRIBUTES = (*SHOWN_ATTRIBUTES, "label_id", "was")
+"""All that a suggested fix has beyond an ordinary box."""
+
+_SURE_SCORE = 0.8
+_SAME_BOX_OVERLAP = 0.8
+_NO_BOX = (0.0, 0.0, 0.0, 0.0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Issue:
-    """
+    """A label that is likely wrong or missing, and its fix.
+
     Attributes:
+        kind: "wrong_class", "missing", "doubled", "loose", "degenerate" or "disagreement".
         score: From 0 to 1: how likely it is a real fault.
-        label_id: Of the box that is at fault; None for a missing one.
-        label: The class after the fix, and `box` the place.
-        id: Of the suggestion in the issues' field.
+        reason: Why it seems to be one, in words.
+        fix: "relabel", "add", "remove" or "move".
+        label: The class after the fix.
+        box: The place after the fix: left, top, width and height, as shares of the image.
+        sample_id: The sample that it is in.
+        filepath: That sample's image.
+        label_id: The box that is at fault; None for a missing one.
+        id: The suggested fix, in the field `<field>_issues`.
+
+    Example:
+        for issue in agv.find_label_issues(dataset).issues[:5]:
+            print(issue.kind, issue.reason, issue.filepath)
     """
 
     kind: IssueKind
@@ -42,75 +56,71 @@ class Issue:
     id: str
 
 
-def as_labelled(box: Document) -> LabelledBox:
-    place = box.get("bounding_box") or ()
-    whole = tuple(place) if len(place) == 4 and None not in place else (0.0, 0.0, 0.0, 0.0)
-    return LabelledBox(box.get("label") or "", whole, bool(box.get("iscrowd")))
+def as_labelled(label: Document) -> LabelledBox:
+    """Reads a stored detection. One without a whole box gets an empty one."""
+    place = label.get("bounding_box") or ()
+    box = tuple(place) if len(place) == 4 and None not in place else _NO_BOX
+    return LabelledBox(label.get("label") or "", box, bool(label.get("iscrowd")))
 
 
-class IssueWriter:
-    """Replaces earlier issues, but for the verdicts that a reviewer has given on them."""
-
-    def __init__(self, field: str, report: Report) -> None:
-        self.field, self.name, self.report = field, f"{field}_issues", report
-        self.issues: list[Issue] = []
-        self._updates: dict[ObjectId, Document] = {}
-        self.reads = ["filepath", field, self.name]
-        self._schema = {self.name: schema.embedded(fo.Detections, "Suggested fixes")}
-        schema.check_fields(report.dataset, self._schema)
-
-    def add(self, sample: Document, findings: Iterable[Finding]) -> None:
-        boxes, earlier = labels_in(sample[self.field]), labels_in(sample.get(self.name))
-        before = [list(box.get("tags", ())) for box in boxes]
-        ours = {(each.get("label_id"), each.get("issue")) for each in earlier}
-        for box in boxes:
-            box["tags"] = [t for t in box.get("tags", ()) if (str(box["_id"]), t) not in ours]
-        suggestions = []
-        for finding in findings:
-            faulty = None if finding.index is None else boxes[finding.index]
-            suggestions.append(stored := _stored(finding, faulty, earlier))
-            if REJECTED not in stored["tags"]:
-                self.issues.append(_issue(finding, stored, sample))
-                if faulty:
-                    faulty["tags"].append(finding.kind)
-        found = {each["_id"] for each in suggestions}
-        suggestions += [e for e in earlier if REJECTED in e["tags"] and e["_id"] not in found]
-        update: Document = {}
-        if suggestions != earlier or not sample.get(self.name):
-            update[self.name] = {"_cls": "Detections", "detections": suggestions}
-        if before != [box["tags"] for box in boxes]:
-            update[self.field] = sample[self.field]
-        self.report.unchanged += not update
-        self._updates |= {sample["_id"]: update} if update else {}
-        if len(self._updates) >= 500:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._updates and not self.report.processed:
-            saved = History(self.report.dataset).ensure_saved("find_label_issues")
-            self.report.saved_version = saved.number
-        schema.declare_fields(self.report.dataset, self._schema)
-        for name in ("issue", "reason", "fix"):  # So that the App shows them, and filters by them.
-            self.report.dataset.add_sample_field(f"{self.name}.detections.{name}", fo.StringField)
-        write_samples(self.report.dataset, self._updates)
-        self.report.processed += len(self._updates)
-        self._updates = {}
-
-    def save_view(self) -> str:
-        standing = ~fo.ViewField("tags").contains(REJECTED)
-        worst = fo.ViewField(f"{self.name}.detections").map(fo.ViewField("confidence")).max()
-        view = self.report.dataset.filter_labels(self.name, standing).sort_by(worst, reverse=True)
-        advice = f"The likeliest first. Tag each as {ACCEPTED} or {REJECTED}, then accept them."
-        return save_view(f"Issues in {self.field}", view, advice)
+def state_of(box: Mapping[str, object]) -> str:
+    """Returns what changes when somebody edits the box, after which a fix no longer holds."""
+    return fingerprint(box.get("label"), box.get("bounding_box"))
 
 
-def _stored(finding: Finding, box: Document | None, earlier: Sequence[Document]) -> Document:
-    is_sure = finding.score >= _SURE and finding.kind != "disagreement"
-    tags = [finding.kind] if is_sure else [finding.kind, REVIEW]
-    new = {
+def store_findings(sample: Document, field: str, findings: Iterable[Finding]) -> list[Issue]:
+    """Replaces a sample's suggested fixes in place, and tags the boxes that are at fault.
+
+    A reviewer's tags pass to the same suggestions. What they rejected or drew stays.
+
+    Returns:
+        The issues that nobody has rejected.
+    """
+    issues_field = LabelFields(field).issues
+    boxes = labels_in(sample.get(field))
+    earlier = labels_in(sample.get(issues_field))
+
+    suggestions: list[Document] = []
+    standing = []
+    unmatched = list(earlier)
+    for finding in findings:
+        faulty_box = None if finding.index is None else boxes[finding.index]
+        suggestion = _as_suggestion(finding, faulty_box)
+        predecessor = _same_among(suggestion, unmatched)
+        if predecessor:
+            unmatched.remove(predecessor)
+            suggestion = _succeeding(predecessor, suggestion)
+
+        suggestions.append(suggestion)
+        if REJECTED not in suggestion["tags"]:
+            standing.append(_as_issue(finding, suggestion, sample))
+
+    suggestions += [old for old in unmatched if REJECTED in tags_of(old) or not old.get("fix")]
+    stored = sample.get(issues_field) or {"_cls": "Detections"}
+    sample[issues_field] = stored | {"detections": suggestions}
+
+    for box in boxes:
+        _retag(box, earlier, standing)
+    return standing
+
+
+def save_issues_view(dataset: fo.Dataset, field: str) -> str:
+    """Saves the view of the fixes that nobody has rejected, and returns its name."""
+    issues_field = LabelFields(field).issues
+    is_standing = ~fo.ViewField("tags").contains(REJECTED)
+    top_score = fo.ViewField(f"{issues_field}.detections").map(fo.ViewField("confidence")).max()
+    view = dataset.filter_labels(issues_field, is_standing).sort_by(top_score, reverse=True)
+
+    advice = f"The likeliest first. Tag each as {ACCEPTED} or {REJECTED}, then accept them."
+    return save_view(f"Issues in {field}", view, advice)
+
+
+def _as_suggestion(finding: Finding, faulty_box: Document | None) -> Document:
+    is_sure = finding.score >= _SURE_SCORE and finding.kind != "disagreement"
+    suggestion = {
         "_id": ObjectId(),
         "_cls": "Detection",
-        "tags": tags,
+        "tags": [finding.kind] if is_sure else [finding.kind, REVIEW],
         "label": finding.name,
         "bounding_box": [float(value) for value in finding.box],
         "confidence": finding.score,
@@ -118,23 +128,51 @@ def _stored(finding: Finding, box: Document | None, earlier: Sequence[Document])
         "reason": finding.reason,
         "fix": finding.fix,
     }
-    if box:
-        new |= {"label_id": str(box["_id"]), "was": state_of(box)}
+    if faulty_box:
+        suggestion |= {"label_id": str(faulty_box["_id"]), "was": state_of(faulty_box)}
+    return suggestion
+
+
+def _same_among(suggestion: Document, earlier: Sequence[Document]) -> Document | None:
     for old in earlier:
-        same = all(old.get(key) == new.get(key) for key in ("issue", "label", "label_id"))
-        if same and (box or overlaps([finding.box], [old["bounding_box"]]).item() > 0.8):
-            verdicts = [tag for tag in old.get("tags", ()) if tag in (ACCEPTED, REJECTED)]
-            return new | {"_id": old["_id"], "tags": [*tags, *verdicts]}
-    return new
+        if any(old.get(key) != suggestion.get(key) for key in ("issue", "label", "label_id")):
+            continue
+        if suggestion.get("label_id"):
+            return old
+        overlap = overlaps([as_labelled(suggestion).box], [as_labelled(old).box]).item()
+        if overlap > _SAME_BOX_OVERLAP:
+            return old
+    return None
 
 
-def state_of(box: Mapping[str, object]) -> str:
-    """Changes when somebody edits the box, after which a fix for it no longer holds."""
-    return fingerprint(box.get("label"), box.get("bounding_box"))
+def _succeeding(old: Document, new: Document) -> Document:
+    """Returns the new suggestion under the old one's id, with what people had added to that."""
+    peoples_tags = [tag for tag in tags_of(old) if tag not in (old["issue"], REVIEW)]
+    return old | new | {"_id": old["_id"], "tags": [*new["tags"], *peoples_tags]}
 
 
-def _issue(finding: Finding, stored: Document, sample: Document) -> Issue:
-    place = str(sample["_id"]), sample["filepath"], stored.get("label_id"), str(stored["_id"])
+def _retag(box: Document, earlier: Sequence[Document], issues: Sequence[Issue]) -> None:
+    """Replaces the tags that an earlier run gave the box with the kinds of its issues."""
+    box_id = str(box["_id"])
+    old_kinds = {old.get("issue") for old in earlier if old.get("label_id") == box_id}
+    new_kinds = [issue.kind for issue in issues if issue.label_id == box_id]
+
+    tags = [tag for tag in tags_of(box) if tag in new_kinds or tag not in old_kinds]
+    tags += [kind for kind in dict.fromkeys(new_kinds) if kind not in tags]
+    if tags != tags_of(box):
+        box["tags"] = tags
+
+
+def _as_issue(finding: Finding, suggestion: Document, sample: Document) -> Issue:
     return Issue(
-        finding.kind, finding.score, finding.reason, finding.fix, finding.name, finding.box, *place
+        kind=finding.kind,
+        score=finding.score,
+        reason=finding.reason,
+        fix=finding.fix,
+        label=finding.name,
+        box=finding.box,
+        sample_id=str(sample["_id"]),
+        filepath=sample["filepath"],
+        label_id=suggestion.get("label_id"),
+        id=str(suggestion["_id"]),
     )

@@ -3,87 +3,136 @@
 from collections.abc import Callable, Collection, Mapping
 from difflib import SequenceMatcher
 from itertools import combinations
-
-import numpy as np
+from typing import NamedTuple
 
 from agenticvision.curation.ontology.names import as_words, forms, kinship, letters
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.vision.pixels import Floats
 from agenticvision.vision.zero_shot import caption_vectors, relatedness
 
-_MISSPELT = 0.8
-_RELATED = 0.65
-_APART = 2  # In logits. Cars and trucks are 3 apart, and cars under two names about 0.
-_UNLIKE = 0.55  # The likeness of boxes that have nothing in common.
+_MISSPELT_RATIO = 0.8
+_SHORTEST_MISSPELT = 4
+_RELATED_MEANING = 0.65
+_LOGIT_SCALE = 100
+_LOGITS_APART = 2  # Cars and trucks are 3 apart, and cars under two names about 0.
+_UNRELATED_LIKENESS = 0.55  # That of boxes which have nothing in common.
 
-Looks = Callable[[Collection[str]], Mapping[str, Floats]]
+BoxEmbedder = Callable[[Collection[str]], Mapping[str, Floats]]
 """Gives vectors for some boxes of each of these classes."""
 
 
-def propose(counts: Mapping[str, int], looks: Looks) -> dict[str, tuple[str, str]]:
-    """For each name that should change: its new one, and why."""
+class ProposedName(NamedTuple):
+    name: str
+    reason: str
+
+
+def propose(counts: Mapping[str, int], embed: BoxEmbedder) -> dict[str, ProposedName]:
+    """Returns the new name for each that should change. `counts` has the labels of each name."""
     ontology = Ontology.load()
-    proposal = {old: (new, "the ontology") for old, new in ontology.renamings(counts).items()}
-    settled = {known.name for name in counts if (known := ontology.find(name))}
-    free = [name for name in counts if name not in settled and name not in proposal]
-    totals = {name: counts.get(name, 0) for name in (*sorted(settled), *free)}
-    # In a tie the lower case wins, as in most class lists.
-    ranked = sorted(
-        totals, key=lambda n: (n not in settled, _is_plural(n, totals), -totals[n], n.swapcase())
-    )
-    heads: list[str] = []
-    for name in ranked:
-        kin = [(head, why) for head in heads if (why := kinship(name, head))]
-        if kin and name not in settled:
-            proposal[name] = kin[0]
+    renamings = ontology.renamings(counts)
+    proposal = {old: ProposedName(new, "the ontology") for old, new in renamings.items()}
+    defined = {renamings.get(name, name) for name in counts if ontology.find(name)}
+    undefined = [name for name in counts if name not in defined and name not in proposal]
+
+    kept: list[str] = []
+    for name in _by_preference([*sorted(defined), *undefined], defined, counts):
+        same_class = None if name in defined else _same_by_name(name, kept)
+        if same_class:
+            proposal[name] = same_class
         else:
-            heads.append(name)
-    for name, (head, why) in _by_looks(heads, settled, looks).items():
-        followers = {old: (head, why) for old, (new, _) in proposal.items() if new == name}
-        proposal |= followers | {name: (head, why)}
+            kept.append(name)
+
+    for name, same_class in _same_by_looks(kept, defined, embed).items():
+        followers = [old for old, proposed in proposal.items() if proposed.name == name]
+        proposal |= dict.fromkeys([*followers, name], same_class)
     return proposal
 
 
-def _is_plural(name: str, names: Collection[str]) -> bool:
-    return any(letters(name) in forms(other) - {letters(other)} for other in names)
+def _by_preference(names: list[str], defined: set[str], counts: Mapping[str, int]) -> list[str]:
+    """Puts first the ontology's names, then singulars, then the most used, then lower case."""
+    plurals = {form for name in names for form in forms(name) - {letters(name)}}
+
+    def rank(name: str) -> tuple[bool, bool, int, str]:
+        return name not in defined, letters(name) in plurals, -counts.get(name, 0), name.swapcase()
+
+    return sorted(names, key=rank)
 
 
-def _by_looks(heads: list[str], settled: set[str], looks: Looks) -> dict[str, tuple[str, str]]:
-    """Two classes of the ontology are never merged, and nothing is merged through a third."""
-    if len(heads) < 2:
+def _same_by_name(name: str, kept: list[str]) -> ProposedName | None:
+    for other in kept:
+        reason = kinship(name, other)
+        if reason:
+            return ProposedName(other, reason)
+    return None
+
+
+def _same_by_looks(
+    kept: list[str], defined: set[str], embed: BoxEmbedder
+) -> dict[str, ProposedName]:
+    suspects = _suspected_pairs(kept, defined)
+    if not suspects:
         return {}
-    meanings = relatedness(*[list(map(as_words, heads))] * 2)
-    suspects = {}
-    for (i, head), (j, name) in combinations(enumerate(heads), 2):
-        # Whoever wrote "small boat" beside "boat" meant the difference.
-        is_variety = {*as_words(name).split()} & {*as_words(head).split()}
-        if name not in settled and _is_misspelt(name, head):
-            suspects[name, head] = "a misspelling"
-        elif name not in settled and meanings[i, j] >= _RELATED and not is_variety:
-            suspects[name, head] = "a synonym"
-    seen = looks({name for pair in suspects for name in pair}) if suspects else {}
-    merged: dict[str, tuple[str, str]] = {}
-    for (name, head), why in suspects.items():
-        is_open = seen.keys() >= {name, head} and not merged.keys() & {name, head}
-        if is_open and _look_alike(name, head, seen):
-            merged[name] = head, f"{why}, and the boxes look alike"
+    vectors = embed({name for pair in suspects for name in pair})
+
+    merged: dict[str, ProposedName] = {}
+    for (name, preferred), reason in suspects.items():
+        # Nothing is merged through a third class.
+        if name in merged or preferred in merged:
+            continue
+        if name in vectors and preferred in vectors and _look_alike(name, preferred, vectors):
+            merged[name] = ProposedName(preferred, f"{reason}, and the boxes look alike")
     return merged
 
 
-def _look_alike(name: str, other: str, seen: Mapping[str, Floats]) -> bool:
-    """Boxes resemble their surroundings more than their kind. So what counts most is whether they
-    differ in the way in which the two names do."""
-    ours, theirs = seen[name].mean(axis=0), seen[other].mean(axis=0)
-    difference = np.subtract(*caption_vectors([as_words(name), as_words(other)]))
-    return bool(ours @ theirs > _UNLIKE and 100 * (ours - theirs) @ difference < _APART)
+def _suspected_pairs(kept: list[str], defined: set[str]) -> dict[tuple[str, str], str]:
+    """Returns why a name may be the same class as a preferred one, by the pair of them."""
+    if len(kept) < 2:
+        return {}
+    words = [as_words(name) for name in kept]
+    related = relatedness(words, words)
+
+    suspects = {}
+    for (row, preferred), (column, name) in combinations(enumerate(kept), 2):
+        if name in defined:  # Two classes of the ontology are never merged.
+            continue
+        # Whoever wrote "small boat" beside "boat" meant the difference.
+        shares_a_word = set(words[row].split()) & set(words[column].split())
+        if _is_misspelt(name, preferred):
+            suspects[name, preferred] = "a misspelling"
+        elif related[row, column] >= _RELATED_MEANING and not shares_a_word:
+            suspects[name, preferred] = "a synonym"
+    return suspects
+
+
+def _look_alike(name: str, other: str, vectors: Mapping[str, Floats]) -> bool:
+    """Whether the boxes of two names show one kind of object.
+
+    Boxes resemble their surroundings more than their kind. So what counts most is whether they
+    differ in the way in which the two names do.
+    """
+    look = vectors[name].mean(axis=0)
+    other_look = vectors[other].mean(axis=0)
+    caption, other_caption = caption_vectors([as_words(name), as_words(other)])
+
+    logits_apart = _LOGIT_SCALE * (look - other_look) @ (caption - other_caption)
+    return bool(look @ other_look > _UNRELATED_LIKENESS and logits_apart < _LOGITS_APART)
 
 
 def _is_misspelt(name: str, other: str) -> bool:
-    """Not "type 1" for "type 2", or "non-motorised" for "motorised"."""
-    a, b = letters(name), letters(other)
-    if [*filter(str.isdigit, a)] != [*filter(str.isdigit, b)] or abs(len(a) - len(b)) > 1:
+    """It is not so of "type 1" and "type 2", or of "non-motorised" and "motorised"."""
+    first = letters(name)
+    second = letters(other)
+    if min(len(first), len(second)) < _SHORTEST_MISSPELT or abs(len(first) - len(second)) > 1:
         return False
-    same_ending = len(as_words(name).split()[-1]) > 2 or a[-2:] == b[-2:]
-    return (
-        min(len(a), len(b)) > 3 and same_ending and SequenceMatcher(a=a, b=b).ratio() >= _MISSPELT
-    )
+    if _digits_in(first) != _digits_in(second):
+        return False
+
+    # A last word of one or two letters tells kinds apart, as in "lane a" and "lane b".
+    ends_in_code = len(as_words(name).split()[-1]) <= 2
+    if ends_in_code and first[-2:] != second[-2:]:
+        return False
+    return SequenceMatcher(a=first, b=second).ratio() >= _MISSPELT_RATIO
+
+
+def _digits_in(text: str) -> list[str]:
+    return [character for character in text if character.isdigit()]

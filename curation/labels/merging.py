@@ -1,100 +1,152 @@
-"""Takes one sample's predictions or fixes into its own labels, on the stored documents."""
+"""Takes one sample's predictions or fixes into its own labels, on the stored document."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from copy import deepcopy
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from bson import ObjectId
 
-from agenticvision.curation.labels.issues import state_of
+from agenticvision.curation.labels.issues import FIX_ATTRIBUTES, as_labelled, state_of
 from agenticvision.curation.labels.review import ACCEPTED, MODEL_LABELLED, REVIEW, taken_into
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import BOX_ID, LabelFields, boxes_in, labels_in
+from agenticvision.storage.labels import BOX_ID, LabelFields, boxes_in, labels_in, tags_of
 from agenticvision.vision.boxes import overlaps
 
-_SAME_OBJECT, _SAME_BOX = 0.5, 0.8
-_NOT_TAKEN = ("confidence", "issue", "reason", "fix", "label_id", "was")
+_SAME_OBJECT_OVERLAP = 0.5
+_SAME_BOX_OVERLAP = 0.8  # Above it, two boxes are one object even if their classes differ.
 
 
+class Outcome(Enum):
+    """What became of one prediction or fix."""
+
+    ADDED = auto()
+    CHANGED = auto()
+    REMOVED = auto()
+    KNOWN = auto()
+    OUTDATED = auto()
+
+
+@dataclass
+class MergeTally:
+    """How many labels had each outcome, and the classes of those that were added or changed."""
+
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    classes: set[str] = field(default_factory=set)
+
+    def add(self, other: "MergeTally") -> None:
+        self.outcomes.update(other.outcomes)
+        self.classes |= other.classes
+
+
+@dataclass(frozen=True)
 class LabelMerger:
-    """A sample, on which `outcomes` counts what was done with each label."""
+    """Takes labels from one field into another.
 
-    def __init__(self, sample: Document, source: str, field: str, names: Mapping[str, str]) -> None:
-        """`names` respells the source's classes."""
-        self.names, self._new = names, set[ObjectId]()
-        self.before, self.sample = sample, deepcopy(sample)
-        self.source, self.own = LabelFields(source), LabelFields(field)
-        self.outcomes = Counter[str]()
-        self.classes: set[str] = set()
+    Attributes:
+        source: The fields with the predictions or fixes.
+        own: The fields with the user's own labels.
+        spellings: The user's names for those of the source's classes that are spelt otherwise.
+        evaluation_attributes: What evaluations have noted on the source's labels.
+    """
 
-    @property
-    def update(self) -> Document:
-        return {k: value for k, value in self.sample.items() if value != self.before.get(k)}
+    source: LabelFields
+    own: LabelFields
+    spellings: Mapping[str, str]
+    evaluation_attributes: Collection[str]
 
-    def take(self, ids: Collection[ObjectId]) -> None:
-        offered = self.sample[self.source.boxes]
-        for stored in [each for each in labels_in(offered) if each["_id"] in ids]:
-            label = stored | {"label": self.names.get(stored["label"], stored["label"])}
+    def take(self, sample: Document, offered: list[Document]) -> MergeTally:
+        """Alters `sample` in place. `offered` are some of the labels in its source field."""
+        tally = MergeTally()
+        added_ids: set[ObjectId] = set()
+        for stored in offered:
+            label = stored | {"label": self.spellings.get(stored["label"], stored["label"])}
             if label["_cls"] == "Classification":
-                outcome = self._classify(label)
-            elif label.get("fix"):
-                outcome = self._fix(label)
-                offered["detections"].remove(stored)
+                outcome = self._classify(sample, label)
+            elif label.get("fix") in (None, "add"):
+                outcome = self._add(sample, label, added_ids)
             else:
-                outcome = self._add(label)
-            kept = [tag for tag in stored.get("tags", ()) if tag != REVIEW]
-            stored["tags"] = [*kept, taken_into(self.own.boxes)]
-            self.outcomes[outcome] += 1
-            if outcome in ("added", "changed"):
-                self.classes.add(label["label"])
+                outcome = self._fix(sample, label)
+            self._retire(sample, stored)
 
-    def _classify(self, label: Document) -> str:
-        """Only one that somebody has looked at overrules the user's own."""
-        own = self.sample.get(self.own.boxes)
-        if own and (own.get("label") == label["label"] or ACCEPTED not in label.get("tags", ())):
-            return "known"
-        self.sample[self.own.boxes] = _as_own(label)
-        return "changed" if own else "added"
+            tally.outcomes[outcome] += 1
+            if outcome in (Outcome.ADDED, Outcome.CHANGED):
+                tally.classes.add(label["label"])
+        return tally
 
-    def _add(self, box: Document) -> str:
-        own = [b for b in boxes_in(self.sample.get(self.own.boxes)) if b["_id"] not in self._new]
-        shared = overlaps([box["bounding_box"]], [each["bounding_box"] for each in own])[0]
-        for each, overlap in zip(own, shared, strict=True):
-            if overlap > (_SAME_OBJECT if each.get("label") == box["label"] else _SAME_BOX):
-                return "known"
-        self._list(self.own.boxes, "Detections").append(new := _as_own(box))
-        self._new.add(new["_id"])
-        for line in labels_in(self.sample.get(self.source.polygons)):
-            if line.get(BOX_ID) == str(box["_id"]):
-                taken = _as_own(line) | {BOX_ID: str(new["_id"]), "label": box["label"]}
-                self._list(self.own.polygons, "Polylines").append(taken)
-        return "added"
+    def _retire(self, sample: Document, stored: Document) -> None:
+        """Keeps a label of the source from being offered again."""
+        if stored.get("fix"):
+            labels_in(sample[self.source.boxes]).remove(stored)
+        else:
+            tags = [tag for tag in tags_of(stored) if tag != REVIEW]
+            stored["tags"] = [*tags, taken_into(self.own.boxes)]
 
-    def _fix(self, issue: Document) -> str:
-        if issue["fix"] == "add":
-            return self._add(issue)
-        boxes = labels_in(self.sample.get(self.own.boxes))
-        box = next((each for each in boxes if str(each["_id"]) == issue["label_id"]), None)
-        if box is None or state_of(box) != issue["was"]:
-            return "outdated"
-        attached = [labels_in(self.sample.get(n)) for n in (self.own.polygons, self.own.keypoints)]
-        for some in (boxes, *attached):
-            for each in [e for e in some if e is box or e.get(BOX_ID) == issue["label_id"]]:
-                if issue["fix"] == "remove":
-                    some.remove(each)
-                else:
-                    each["label"] = issue["label"]
-        if box.get("bounding_box") != issue["bounding_box"] and not box.get("mask"):
-            box["bounding_box"] = issue["bounding_box"]
-        box["tags"] = [tag for tag in box.get("tags", ()) if tag != issue["issue"]]
-        return "removed" if issue["fix"] == "remove" else "changed"
+    def _classify(self, sample: Document, label: Document) -> Outcome:
+        """Only a class that somebody has accepted overrules the user's own."""
+        own = sample.get(self.own.boxes)
+        if own and (own.get("label") == label["label"] or ACCEPTED not in tags_of(label)):
+            return Outcome.KNOWN
+        sample[self.own.boxes] = self._as_own(label)
+        return Outcome.CHANGED if own else Outcome.ADDED
 
-    def _list(self, field: str, kind: str) -> list[Document]:
-        self.sample[field] = self.sample.get(field) or {"_cls": kind}
-        return self.sample[field].setdefault(kind.lower(), [])
+    def _add(self, sample: Document, box: Document, added_ids: set[ObjectId]) -> Outcome:
+        # The model has told its own neighbouring boxes apart already.
+        own_boxes = boxes_in(sample.get(self.own.boxes))
+        if _is_among(box, [own for own in own_boxes if own["_id"] not in added_ids]):
+            return Outcome.KNOWN
+
+        added = self._as_own(box)
+        _append(sample, self.own.boxes, "Detections", added)
+        added_ids.add(added["_id"])
+
+        for outline in labels_in(sample.get(self.source.polygons)):
+            if outline.get(BOX_ID) == str(box["_id"]):
+                copy = self._as_own(outline) | {BOX_ID: str(added["_id"]), "label": box["label"]}
+                _append(sample, self.own.polygons, "Polylines", copy)
+        return Outcome.ADDED
+
+    def _fix(self, sample: Document, fix: Document) -> Outcome:
+        boxes = labels_in(sample.get(self.own.boxes))
+        box = next((own for own in boxes if str(own["_id"]) == fix["label_id"]), None)
+        if box is None or state_of(box) != fix["was"]:
+            return Outcome.OUTDATED
+
+        outlines = labels_in(sample.get(self.own.polygons))
+        keypoints = labels_in(sample.get(self.own.keypoints))
+        if fix["fix"] == "remove":
+            boxes.remove(box)
+            for labels in (outlines, keypoints):
+                labels[:] = [label for label in labels if label.get(BOX_ID) != fix["label_id"]]
+            return Outcome.REMOVED
+
+        box["label"] = fix["label"]
+        box["tags"] = [tag for tag in tags_of(box) if tag != fix["issue"]]
+        if not box.get("mask"):  # A mask is stretched over its box, and would move with it.
+            box["bounding_box"] = fix["bounding_box"]
+        for label in (*outlines, *keypoints):
+            if label.get(BOX_ID) == fix["label_id"]:
+                label["label"] = fix["label"]
+        return Outcome.CHANGED
+
+    def _as_own(self, label: Document) -> Document:
+        left_out = {"confidence", *FIX_ATTRIBUTES, *self.evaluation_attributes}
+        copy = {name: value for name, value in label.items() if name not in left_out}
+
+        # A disagreement has a score, but its box is another vendor's.
+        is_by_model = label.get("confidence") is not None and label.get("issue") != "disagreement"
+        return copy | {"_id": ObjectId(), "tags": [MODEL_LABELLED] if is_by_model else []}
 
 
-def _as_own(label: Document) -> Document:
-    kept = {k: v for k, v in label.items() if k not in _NOT_TAKEN and not k.startswith("eval_")}
-    is_a_models = label.get("confidence") is not None and label.get("issue") != "disagreement"
-    return kept | {"_id": ObjectId(), "tags": [MODEL_LABELLED] * is_a_models}
+def _is_among(box: Document, others: list[Document]) -> bool:
+    places = [as_labelled(other).box for other in others]
+    for other, overlap in zip(others, overlaps([as_labelled(box).box], places)[0], strict=True):
+        is_same_class = other.get("label") == box["label"]
+        if overlap > (_SAME_OBJECT_OVERLAP if is_same_class else _SAME_BOX_OVERLAP):
+            return True
+    return False
+
+
+def _append(sample: Document, field: str, kind: str, label: Document) -> None:
+    stored = sample.get(field) or {"_cls": kind}
+    sample[field] = stored | {kind.lower(): [*labels_in(stored), label]}

@@ -2,53 +2,61 @@
 
 import fiftyone as fo
 import numpy as np
+from fiftyone.core.collections import SampleCollection
 
-from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.labels import boxes_in
+from agenticvision.storage.database import Document, dataset_of, reload_if_stale
+from agenticvision.storage.labels import boxes_in, tags_of
 from agenticvision.vision.boxes import overlaps
 
-REVIEW, ACCEPTED, REJECTED = "review", "accepted", "rejected"
+REVIEW = "review"
+"""Marks a prediction or a fix that is too uncertain to be taken unseen."""
+ACCEPTED = "accepted"
+REJECTED = "rejected"
 MODEL_LABELLED = "model-labelled"
 """Marks, among the user's own labels, those that a model made."""
 
-_SAME_OBJECT = 0.7
+_SAME_OBJECT_OVERLAP = 0.7
 
 
 def taken_into(field: str) -> str:
-    """The tag of a prediction that is not to be offered again, even if its copy is deleted."""
+    """Returns the tag of a prediction that is not offered again, even if its copy is deleted."""
     return f"taken into {field}"
 
 
 def keep_review(boxes: list[fo.Detection], earlier: Document | None) -> list[fo.Detection]:
-    """Hands people's tags on to the new boxes of the same objects, and keeps those they drew."""
-    reviewed = [each for each in boxes_in(earlier) if {*each.get("tags", ())} - {REVIEW}]
-    shared = overlaps([b.bounding_box for b in boxes], [r["bounding_box"] for r in reviewed])
-    for new, old in np.argwhere(shared > _SAME_OBJECT).tolist():
-        if boxes[new].label == reviewed[old].get("label"):
-            boxes[new].tags = list(reviewed[old]["tags"])
-    drawn = [each for each in boxes_in(earlier) if each.get("confidence") is None]
-    return boxes + [fo.Detection.from_dict(each) for each in drawn]
-
-
-def awaiting_review(dataset: fo.Dataset, field: str) -> fo.DatasetView:
-    tags = fo.ViewField("tags")
-    return dataset.filter_labels(
-        field, tags.contains(REVIEW) & ~tags.contains([ACCEPTED, REJECTED])
+    """Hands people's tags on to the new boxes of the same objects, and adds the boxes they drew."""
+    earlier_boxes = boxes_in(earlier)
+    reviewed = [box for box in earlier_boxes if set(tags_of(box)) - {REVIEW}]
+    overlap = overlaps(
+        [box.bounding_box for box in boxes], [box["bounding_box"] for box in reviewed]
     )
+    for new, old in np.argwhere(overlap > _SAME_OBJECT_OVERLAP).tolist():
+        if boxes[new].label == reviewed[old].get("label"):
+            boxes[new].tags = tags_of(reviewed[old])
+
+    drawn = [box for box in earlier_boxes if box.get("confidence") is None]
+    return boxes + [fo.Detection.from_dict(box) for box in drawn]
 
 
-def save_view(name: str, view: fo.DatasetView, description: str) -> str:
-    """One of that name that the user has saved stays."""
-    dataset = dataset_of(view)
-    if (
-        dataset.has_saved_view(name)
-        and dataset.get_saved_view_info(name)["description"] != description
-    ):
-        return name
-    dataset.save_view(name, view, description=description, overwrite=True)
-    return name
+def awaiting_review(samples: SampleCollection, field: str) -> fo.DatasetView:
+    """Returns the uncertain labels on which nobody has given a verdict."""
+    tags = fo.ViewField("tags")
+    is_waiting = tags.contains(REVIEW) & ~tags.contains([ACCEPTED, REJECTED])
+    return samples.filter_labels(field, is_waiting)
 
 
 def save_review_view(dataset: fo.Dataset, field: str) -> str:
+    """Saves the view of the field's labels that await review, and returns its name."""
     advice = f"Uncertain predictions. Tag each as {ACCEPTED} or {REJECTED}, then accept the labels."
     return save_view(f"Review {field}", awaiting_review(dataset, field), advice)
+
+
+def save_view(name: str, view: fo.DatasetView, description: str) -> str:
+    """Saves a view unless the user has one of that name, and returns the name."""
+    dataset = dataset_of(view)
+    reload_if_stale(dataset)  # Or a view that somebody has saved meanwhile would be unlisted.
+
+    is_taken = dataset.has_saved_view(name)
+    if not is_taken or dataset.get_saved_view_info(name)["description"] == description:
+        dataset.save_view(name, view, description=description, overwrite=True)
+    return name

@@ -1,57 +1,72 @@
 """Brings a field's class names into one ontology."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import fiftyone as fo
-from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
-from scipy.special import softmax
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.curation.labels.concepts import Classes, concepts_named, definitions_in
-from agenticvision.curation.labels.crops import (
-    LabelAt,
-    labels_by_class,
-    look_at,
-    looks_by_class,
-    typical,
-)
+from agenticvision.core.errors import InvalidInputError, unknown_name
+from agenticvision.curation.labels.concepts import Classes, definitions_in
+from agenticvision.curation.labels.crops import vectors_by_class
 from agenticvision.curation.labels.mapping_proposal import propose
-from agenticvision.curation.labels.renaming import rename
+from agenticvision.curation.labels.renaming import Successors, rename_labels
 from agenticvision.curation.labels.review import save_review_view, save_view
+from agenticvision.curation.labels.survey import (
+    ClassSurvey,
+    LabelRef,
+    survey_classes,
+    typical_labels,
+)
 from agenticvision.curation.ontology import class_lists
 from agenticvision.curation.ontology.names import NUMBER, why_not_a_class
-from agenticvision.curation.ontology.ontology import Ontology
+from agenticvision.curation.ontology.ontology import ClassRename, Ontology
+from agenticvision.curation.ontology.renames import remember_renames
+from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.reports import Report, some_of
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
+from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
+from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.views import label_path
-from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
+from agenticvision.vision.pixels import Floats
 
-_LOOKED_AT, _EXAMPLES = 16, 3
-_SURE = 0.75
+_BOXES_COMPARED = 16
+_EXAMPLES = 3
+_MOST_EXAMPLES_IN_VIEW = 3_000
+_NAMES_SHOWN = 3
+
+_APPLYING = Effect.CHANGES_DATA | Effect.CHANGES_PROJECT
+
+NewClasses = str | Classes | None
+"""What a mapping gives for an old name: a new one, several to split it into, or None."""
 
 
 @dataclass
 class Standardization(Report):
-    """
+    """What `standardize_labels` proposes, or did.
+
     Attributes:
+        applied: False for a proposal.
         mapping: The proposal, or what was applied.
         reasons: Why each name in a proposal should change.
-        counts: Each name's labels, before any change; likewise `after`, once applied.
+        counts: How many labels each name had, before any change.
+        after: How many each has now, if the mapping was applied.
         examples: The images of a few labels, for each name that is mapped or flagged.
         not_classes: Names that are no class at all, and what each seems to be.
         unused: Classes that are declared, and that no label has.
-        saved_view: Shows the examples of a proposal.
         in_doubt: How many boxes of a class that was split are tagged for review.
+        saved_view: The name of the saved view that shows the examples of a proposal.
+
+    Example:
+        proposal = agv.standardize_labels(dataset)
+        for old, new in proposal.mapping.items():
+            print(old, "→", new, proposal.reasons[old])
     """
 
     applied: bool = False
@@ -66,32 +81,51 @@ class Standardization(Report):
     saved_view: str | None = None
 
     def summary(self) -> list[str]:
-        if self.applied:
-            counts = some_of(f"{name} {count}" for name, count in self.after.items())
-            doubt = [f"{self.in_doubt} boxes are tagged for review."] * bool(self.in_doubt)
-            return [*super().summary(), f"The classes are now: {counts or 'none'}.", *doubt]
-        lines = [
-            f"{old} ({self.counts[old]}) → {new} ({self.counts.get(new, 0)}): {self.reasons[old]}. "
-            f"See {self.examples[old][0]}"
-            for old, new in self.mapping.items()
-        ] or ["No two names seem to be one class."]
-        for what in dict.fromkeys(self.not_classes.values()):
-            names = [name for name, seems in self.not_classes.items() if seems == what]
+        if not self.applied:
+            return self._proposal_summary()
+
+        counts = some_of(f"{name} {count}" for name, count in self.after.items())
+        lines = [*super().summary(), f"The classes are now: {counts or 'none'}."]
+        if self.in_doubt:
+            lines.append(f"{self.in_doubt} boxes are tagged for review.")
+        return lines
+
+    def _proposal_summary(self) -> list[str]:
+        lines = []
+        for old, new in self.mapping.items():
+            change = f"{old} ({self.counts[old]}) → {new} ({self.counts.get(new, 0)})"
+            lines.append(f"{change}: {self.reasons[old]}. See {self.examples[old][0]}")
+        if not self.mapping:
+            lines.append("No two names seem to be one class.")
+
+        for kind in dict.fromkeys(self.not_classes.values()):
+            names = [name for name in self.not_classes if self.not_classes[name] == kind]
             total = sum(self.counts[name] for name in names)
-            lines.append(f"Not a class but {what}, on {total} labels: {some_of(names, 3)}.")
+            listed = some_of(names, _NAMES_SHOWN)
+            lines.append(f"Not a class but {kind}, on {total} labels: {listed}.")
         if self.unused:
-            lines.append(f"Declared and never used: {some_of(self.unused, 3)}.")
+            lines.append(f"Declared and never used: {some_of(self.unused, _NAMES_SHOWN)}.")
+
         if self.mapping or self.not_classes:
             lines.append(f"Examples are in the saved view {self.saved_view!r}.")
             lines.append("Nothing was changed; see apply, mapping and remove_non_classes.")
         return lines
 
 
-@step("Standardise class names", effects=Effect.CHANGES_DATA | Effect.CHANGES_PROJECT)
+def _effects_for(arguments: Mapping[str, Any]) -> Effect:
+    """A proposal only reads."""
+    if arguments.get("mapping") is not None:
+        return _APPLYING
+    if arguments.get("apply") or arguments.get("remove_non_classes"):
+        return _APPLYING
+    return Effect.NONE
+
+
+@step("Standardise class names", effects=_APPLYING, effects_for=_effects_for)
 def standardize_labels(
     samples: SampleCollection,
     mapping: Annotated[
-        dict[str, str | Classes | None] | None,
+        dict[str, NewClasses] | None,
         Field(description="Such as boats=boat. old= removes a class, and old=new|other splits it"),
     ] = None,
     field: Annotated[str, Field(description="The field with the labels")] = "ground_truth",
@@ -108,118 +142,200 @@ def standardize_labels(
 ) -> Standardization:
     """Proposes one name for each class, with counts and examples. Given a mapping, it applies that.
 
-    It goes by case, spelling, plurals and synonyms, and by how the boxes look.
+    It goes by case, spelling, plurals and synonyms, and by how the boxes look. The boxes' outlines
+    and keypoints, the class list and the category ids follow. A name that is wholly replaced
+    becomes an alias in the ontology, until a checkout undoes the change.
+
+    If it is stopped halfway, the same call finishes the work, and renames no label twice.
+
+    Returns:
+        The proposal with its reasons, or what was applied, with the counts before and after.
+
+    Raises:
+        NotFoundError: If `field` holds no labels, or the mapping names a class that it lacks.
+        InvalidInputError: If the mapping splits labels that are not boxes.
+        ConflictError: If another call has stopped halfway through the dataset.
+
+    Example:
+        proposal = agv.standardize_labels(dataset)
+        print(agv.standardize_labels(dataset, proposal.mapping))
     """
-    dataset = database.dataset_of(samples)
-    has_boxes = schema.require_field(dataset, field, *schema.NAMED_LABELS) is fo.Detections
-    labels, declared = labels_by_class(samples, field), dataset.classes.get(field, [])
-    report = Standardization(dataset, counts={name: len(labels[name]) for name in sorted(labels)})
-    report.not_classes = {name: why for name in report.counts if (why := why_not_a_class(name))}
-    used = {*dataset.distinct(label_path(dataset, field))}
-    report.unused = [name for name in declared if name not in used]
-    for name in (mapping or {}).keys() - {*used, *declared}:
-        raise unknown_name("class", name, {*used, *declared})
+    dataset = dataset_of(samples)
+    require_field(dataset, field, *NAMED_LABELS)
+    if mapping is None and not (apply or remove_non_classes):
+        return _make_proposal(samples, field)
 
-    def looks(names: Collection[str]) -> Any:
-        boxes = {name: typical(labels[name], _LOOKED_AT) for name in names if name in labels}
-        return looks_by_class(samples, field, boxes, "standardize_labels") if has_boxes else {}
+    with _before_first_try(samples) as shown:
+        surveys = survey_classes(shown, field)
+        report = _describe(dataset, surveys, dataset_of(shown), field)
+        known_names = _known_names(dataset_of(shown), field)
+        _require_known(mapping or {}, known_names)
 
-    if apply or (mapping is None and not remove_non_classes):
-        real = {name: n for name, n in report.counts.items() if name not in report.not_classes}
-        for old, (new, why) in propose(real, looks).items():
-            report.mapping[old], report.reasons[old] = new, why
-    if remove_non_classes:
-        flagged = (name for name in (*labels, *report.unused) if why_not_a_class(name))
-        report.mapping |= {name: None for name in flagged if why_not_a_class(name) != NUMBER}
-    if given := mapping or {}:
-        report.mapping = {old: given.get(new, new) for old, new in report.mapping.items()} | given
-    example_ids = []
-    for name in sorted(
-        labels.keys() & {*report.mapping, *report.not_classes, *map(str, report.mapping.values())}
-    ):
-        shown = typical(labels[name], _EXAMPLES)
-        report.examples[name] = [each.filepath for each in shown]
-        example_ids += [str(each.id) for each in shown]
-    if apply or remove_non_classes or mapping is not None:
-        literal = {*used, *declared, *(each.name for each in Ontology.load().classes)}
-        targets = {old: _targets(new, literal) for old, new in report.mapping.items()}
-        if not has_boxes and any(len(each) > 1 for each in targets.values()):
-            raise AgenticVisionError("Only boxes can be split by definition; see auto_label.")
-        _apply(samples, field, labels, targets, remember, report)
-    elif example_ids:
-        examples = dataset.select_labels(ids=example_ids, fields=field)
-        report.saved_view = save_view(
-            f"Proposal for {field}", examples, "A few labels of each name"
-        )
+        if apply:
+            _add_proposal(report, surveys, field)
+        if remove_non_classes:
+            _add_removals(report)
+        _overrule(report, mapping or {})
+        _add_examples(report, surveys)
+
+        successors = _successors_in(report.mapping, known_names)
+        _apply(shown, field, successors, remember, report)
     return report
 
 
-def _targets(new: str | Classes | None, literal: Collection[str]) -> list[Concept]:
-    """None of them removes a class, and several split it."""
-    if isinstance(new, str):
-        new = {new: None} if new in literal else [part for part in new.split("|") if part.strip()]
-    return concepts_named(definitions_in(new or []))
+def _make_proposal(samples: SampleCollection, field: str) -> Standardization:
+    dataset = dataset_of(samples)
+    surveys = survey_classes(samples, field)
+    report = _describe(dataset, surveys, dataset, field)
+    _add_proposal(report, surveys, field)
+
+    examples = _add_examples(report, surveys)[:_MOST_EXAMPLES_IN_VIEW]
+    if examples:
+        view = dataset.select_labels(ids=[str(label.id) for label in examples], fields=field)
+        report.saved_view = save_view(f"Proposal for {field}", view, "A few labels of each name")
+    return report
+
+
+def _before_first_try(samples: SampleCollection) -> AbstractContextManager[SampleCollection]:
+    """Opens the view as it was before this call first ran, if that run stopped halfway.
+
+    On the half-renamed dataset, the same view and proposal would mean other labels.
+    """
+    version = edit_of(samples).resumed_version
+    if version is None:
+        return nullcontext(samples)
+    return History(dataset_of(samples)).opened(version, samples)
+
+
+def _used_names(dataset: fo.Dataset, field: str) -> set[str]:
+    return set(dataset.distinct(label_path(dataset, field)))
+
+
+def _known_names(dataset: fo.Dataset, field: str) -> set[str]:
+    return _used_names(dataset, field).union(dataset.classes.get(field, ()))
+
+
+def _require_known(names: Collection[str], known_names: set[str]) -> None:
+    unknown_names = sorted(set(names) - known_names)
+    if unknown_names:
+        raise unknown_name("class", unknown_names[0], known_names)
+
+
+def _describe(
+    dataset: fo.Dataset, surveys: Mapping[str, ClassSurvey], surveyed: fo.Dataset, field: str
+) -> Standardization:
+    """Starts a report on `dataset`. `surveyed` is that dataset, or a copy of an earlier version."""
+    report = Standardization(dataset)
+    for name, survey in surveys.items():
+        report.counts[name] = survey.count
+        if kind := why_not_a_class(name):
+            report.not_classes[name] = kind
+
+    used_names = _used_names(surveyed, field)
+    report.unused = [name for name in surveyed.classes.get(field, ()) if name not in used_names]
+    return report
+
+
+def _has_boxes(dataset: fo.Dataset, field: str) -> bool:
+    return require_field(dataset, field, *NAMED_LABELS) is fo.Detections
+
+
+def _add_proposal(report: Standardization, surveys: Mapping[str, ClassSurvey], field: str) -> None:
+    def embed(names: Collection[str]) -> dict[str, Floats]:
+        if not _has_boxes(report.dataset, field):
+            return {}
+        boxes = {
+            name: typical_labels(surveys[name].candidates, _BOXES_COMPARED)
+            for name in names
+            if name in surveys
+        }
+        return vectors_by_class(report.dataset, field, boxes)
+
+    counts = {name: report.counts[name] for name in surveys if name not in report.not_classes}
+    for old, proposed in propose(counts, embed).items():
+        report.mapping[old] = proposed.name
+        report.reasons[old] = proposed.reason
+
+
+def _add_removals(report: Standardization) -> None:
+    """A bare number stays, since its labels are sound but for their name."""
+    for name in (*report.counts, *report.unused):
+        if why_not_a_class(name) not in (None, NUMBER):
+            report.mapping[name] = None
+
+
+def _overrule(report: Standardization, given: Mapping[str, NewClasses]) -> None:
+    """A name that the proposal merges into another follows that one to its given name."""
+    for old, proposed in report.mapping.items():
+        report.mapping[old] = given.get(proposed, proposed)
+    report.mapping |= given
+
+
+def _add_examples(report: Standardization, surveys: Mapping[str, ClassSurvey]) -> list[LabelRef]:
+    """Returns the labels whose images it has listed."""
+    new_names = [new for new in report.mapping.values() if isinstance(new, str)]
+    mentioned = {*report.mapping, *report.not_classes, *new_names}
+
+    examples = []
+    for name, survey in surveys.items():
+        if name in mentioned:
+            labels = typical_labels(survey.candidates, _EXAMPLES)
+            report.examples[name] = [label.filepath for label in labels]
+            examples += labels
+    return examples
+
+
+def _successors_in(mapping: Mapping[str, NewClasses], known_names: set[str]) -> Successors:
+    # A known name is taken whole, even if it holds a bar or a colon.
+    whole_names = known_names.union(known.name for known in Ontology.load().classes)
+
+    successors = {}
+    for old, new in mapping.items():
+        if not isinstance(new, str):
+            successors[old] = definitions_in(new or [])
+        elif new in whole_names:
+            successors[old] = definitions_in({new: None})
+        else:
+            successors[old] = definitions_in([part for part in new.split("|") if part.strip()])
+    return successors
 
 
 def _apply(
-    samples: SampleCollection,
+    shown: SampleCollection,
     field: str,
-    labels: Mapping[str, list[LabelAt]],
-    targets: Mapping[str, list[Concept]],
+    successors: Successors,
     remember: bool,
     report: Standardization,
 ) -> None:
-    dataset, after = report.dataset, Counter(report.counts)
-    history = History(dataset)
-    renamings: dict[ObjectId, dict[str, tuple[str | None, bool]]] = defaultdict(dict)
-    for old in targets.keys() & labels.keys():
-        for label, new, in_doubt in _verdicts(samples, field, labels[old], targets[old], report):
-            if new != old or in_doubt:
-                renamings[label.sample_id][str(label.id)] = new, in_doubt
-                after.update(Counter({old: -1}))
-                after.update([] if new is None else [new])
-                report.in_doubt += in_doubt
-    successors = {old: [each.name for each in new] for old, new in targets.items()}
-    if renamings or successors.keys() & {*report.unused}:
-        report.saved_version = history.ensure_saved("standardize_labels", permanent=True).number
-    with record_run(
-        "standardize_labels", {"field": field, "mapping": [*successors.items()]}, report
-    ):
-        rename(dataset, field, renamings)
-        report.processed, report.applied, report.after = len(renamings), True, dict(+after)
-    # A name that is still in use was changed in a part of the data only, or swapped.
-    used = {*dataset.distinct(label_path(dataset, field))}
-    kept = {old: [old] * (old in used) + new for old, new in successors.items()}
-    class_lists.rename(dataset, field, kept)
+    dataset = report.dataset
+    if any(len(new) > 1 for new in successors.values()) and not _has_boxes(dataset, field):
+        raise InvalidInputError("Only boxes can be split by definition; see auto_label.")
+
+    edit = edit_of(dataset)
+    edit.record(field=field, mapping=[(old, list(new)) for old, new in successors.items()])
+    tally = rename_labels(shown, field, successors, report)
+
+    after = Counter(report.counts)
+    after.update(tally.gains)
+    report.applied = True
+    report.after = {name: count for name, count in after.items() if count > 0}
+    report.in_doubt = tally.doubtful
     if report.in_doubt:
         save_review_view(dataset, field)
+
+    # A name that is still in use was changed in a part of the data only, or swapped.
+    used_names = _used_names(dataset, field)
+    names = {old: [old, *new] if old in used_names else [*new] for old, new in successors.items()}
+    class_lists.rename(dataset, field, names)
     if remember:
-        with Ontology.edit() as ontology:
-            for old, concepts in targets.items():
-                _remember(ontology, old, concepts, old in used)
+        remember_renames(edit, _as_class_renames(successors, used_names))
 
 
-def _verdicts(
-    samples: SampleCollection, field: str, labels: list[LabelAt], new: list[Concept], report: Report
-) -> list[tuple[LabelAt, str | None, bool]]:
-    if len(new) < 2:
-        return [(label, new[0].name if new else None, False) for label in labels]
-    vectors, run = look_at(samples, field, labels, "standardize_labels")
-    report.skipped += run.skipped
-    classifier, seen = ZeroShotClassifier(new), [label for label in labels if label.id in vectors]
-    chances = (softmax(classifier.logits(vectors[label.id][None])[0]) for label in seen)
-    return [
-        (label, new[chance.argmax()].name, bool(chance.max() < _SURE))
-        for label, chance in zip(seen, chances, strict=True)
-    ]
-
-
-def _remember(ontology: Ontology, old: str, new: list[Concept], is_used: bool) -> None:
-    for concept in new:
-        defined = ontology.define(concept.name, concept.definition)
-        if len(new) > 1 and not defined.parent:
-            with suppress(AgenticVisionError):  # It may be the old class itself, or above it.
-                ontology.set_parent(defined, old)
+def _as_class_renames(successors: Successors, used_names: set[str]) -> list[ClassRename]:
+    renames = []
+    for old, new in successors.items():
         # A bare number means something else in every delivery.
-        elif len(new) == 1 and not is_used and not why_not_a_class(old):
-            ontology.add_alias(defined, old)
+        is_alias = len(new) == 1 and old not in used_names and not why_not_a_class(old)
+        if new:
+            renames.append(ClassRename(old=old, new=new, is_alias=is_alias))
+    return renames

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import fiftyone as fo
 from scipy.special import expit, logit, softmax
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
 from agenticvision.core.files import content_hash
 from agenticvision.core.weights import identify
 from agenticvision.curation.labels.concepts import own_classes
 from agenticvision.curation.labels.review import REVIEW, keep_review
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import AUTO_LABELS_FIELD, RESTORED_FIELD
+from agenticvision.storage.fields import AUTO_LABELS_FIELD, RESTORED_FIELD, Role
 from agenticvision.storage.labels import BOX_ID, LabelFields
 from agenticvision.storage.schema import Media, embedded
 from agenticvision.storage.vectors import vector_store
@@ -30,37 +31,51 @@ from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
 
 _SURE_OF_AN_IMAGE = 0.8
+_FEWEST_CORNERS = 3
 
-Finder = Callable[[Pixels, float], list[FoundObject]]
+
+class _Finder(NamedTuple):
+    """What looks at an image for objects above a confidence, and the confidence that suits it."""
+
+    detect: Callable[[Pixels, float], list[FoundObject]]
+    usual_confidence: float
 
 
-class _Labelling(Task):
+class _LabellingTask(Task):
+    """Writes a model's labels of the original or the restored pixels to one field."""
+
     reads = (RESTORED_FIELD,)
+    role = Role.PREDICTIONS
 
     def __init__(
         self, concepts: Sequence[Concept], confidence: float | None, field: str, media: Media
     ) -> None:
-        self.concepts, self.confidence, self.field, self.media = concepts, confidence, field, media
-        self.key = f"labels:{field}"
-        described = [
-            vars(each)
-            | {"examples": each.examples is not None and content_hash(each.examples.tobytes())}
-            for each in sorted(concepts, key=lambda each: each.name)
-        ]
-        self.recipe = {"classes": described, "confidence": confidence}
+        self.concepts = concepts
+        self.confidence = confidence
+        self.field = field
+        self.media = media
+        self.key = task_key(field)
+
+        by_name = sorted(concepts, key=lambda concept: concept.name)
+        self.recipe = {"classes": list(map(_as_recipe, by_name)), "confidence": confidence}
 
     def inputs(self, item: Item) -> object:
-        return item[RESTORED_FIELD] if self.media == "restored" else None
+        return self.restored_path(item)
 
     def wants_pixels(self, item: Item) -> bool:
-        return not self.inputs(item)
+        return not self.restored_path(item)
+
+    def restored_path(self, item: Item) -> str | None:
+        """Returns the file to look at in place of the original, if there is one."""
+        return item[RESTORED_FIELD] if self.media == "restored" else None
 
     def pixels_of(self, item: Item) -> Pixels:
-        return load_image(str(restored)).pixels if (restored := self.inputs(item)) else item.pixels
+        path = self.restored_path(item)
+        return load_image(path).pixels if path else item.pixels
 
 
-class DetectTask(_Labelling):
-    """Without a `model`, it is DETR where that knows every class, and otherwise an open one."""
+class DetectTask(_LabellingTask):
+    """Finds objects. Without a `model` it asks DETR, or open models for classes beyond DETR's."""
 
     def __init__(
         self,
@@ -70,71 +85,86 @@ class DetectTask(_Labelling):
         field: str = AUTO_LABELS_FIELD,
         media: Media = "original",
         tile: int | None = None,
+        role: Role = Role.PREDICTIONS,
     ) -> None:
         super().__init__(concepts, confidence, field, media)
-        self.model, self.tile = model, tile
+        self.model = model
+        self.tile = tile
+        self.role = role
         self.recipe |= {"model": identify(model or DETR.name), "tile": tile}
         self.fields = {field: embedded(fo.Detections, "Model-labelled objects")}
 
+    def write_outlines(self) -> None:
+        """Has the task also store the outlines that its model gives."""
+        outlines = embedded(fo.Polylines, "Model-labelled outlines")
+        self.fields[LabelFields(self.field).polygons] = outlines
+
     def load(self) -> None:
-        self.finder  # noqa: B018
-
-    @cached_property
-    def finder(self) -> tuple[Finder, float]:
-        """What looks at an image, and the confidence that suits it."""
-        detector = load_detector(self.model or DETR.name)
-        if not self.concepts:
-            if not detector.classes:
-                raise AgenticVisionError(f"{self.model} has no classes of its own; name some.")
-            return detector.detect, detector.usual_confidence
-        names = own_classes(self.concepts, detector.classes)
-        unknown = [each for each in self.concepts if each.name not in names.values()]
-        is_described = any(each.definition or each.examples is not None for each in self.concepts)
-        prompts: list[str] = []
-        if self.model is None and (unknown or is_described):
-            return OpenVocabulary(self.concepts, names).detect, OpenVocabulary.usual_confidence
-        if detector.takes_prompts and (unknown or is_described):
-            names = {phrase: each.name for each in self.concepts for phrase in each.phrases}
-            prompts = list(names)
-        elif unknown:
-            error = unknown_name("class", unknown[0].name, detector.classes)
-            raise AgenticVisionError(f"{error} Without a model, any class can be looked for.")
-
-        def find(pixels: Pixels, confidence: float) -> list[FoundObject]:
-            found = detector.detect(pixels, confidence, prompts)
-            return [replace(each, label=names[each.label]) for each in found if each.label in names]
-
-        return find, detector.usual_confidence
+        _ = self._finder
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         return [self.labels_for(item) for item in items]
 
     def labels_for(self, item: Item) -> Document:
-        (finder, usual), pixels = self.finder, self.pixels_of(item)
-        find = partial(_one_each, finder, usual if self.confidence is None else self.confidence)
-        found = detect_in_tiles(find, pixels, self.tile) if self.tile else find(pixels)
-        boxes = [as_detection(each) for each in found]
+        pixels = self.pixels_of(item)
+        found = detect_in_tiles(self._find, pixels, self.tile) if self.tile else self._find(pixels)
+
+        boxes = [as_detection(found_object) for found_object in found]
+        sure_confidence = (1 + self._finder.usual_confidence) / 2
         for box in boxes:
-            box.tags = [REVIEW] if box.confidence < (1 + usual) / 2 else []
+            box.tags = [REVIEW] if box.confidence < sure_confidence else []
         values = {self.field: fo.Detections(detections=keep_review(boxes, item[self.field]))}
-        if (outlines := LabelFields(self.field).polygons) in self.fields:
-            pairs = zip(found, boxes, strict=True)
-            lines = [_as_polyline(each, box.id) for each, box in pairs if len(each.outline) > 2]
-            values[outlines] = fo.Polylines(polylines=lines)
+
+        outlines_field = LabelFields(self.field).polygons
+        if outlines_field in self.fields:
+            outlines = [
+                _as_polyline(found_object, box.id)
+                for found_object, box in zip(found, boxes, strict=True)
+                if len(found_object.outline) >= _FEWEST_CORNERS
+            ]
+            values[outlines_field] = fo.Polylines(polylines=outlines)
         return values
 
-    def on_detrs_scale(self, confidence: float) -> float:
-        """Shifts the odds, so that what is usual for this model is what is usual for DETR."""
-        shift = logit(HubDetector.usual_confidence) - logit(self.finder[1])
+    def on_detr_scale(self, confidence: float) -> float:
+        """Shifts the odds, so that what is usual for this model becomes what is usual for DETR."""
+        shift = logit(HubDetector.usual_confidence) - logit(self._finder.usual_confidence)
         return float(expit(logit(confidence) + shift))
 
-    def with_outlines(self) -> None:
-        described = embedded(fo.Polylines, "Model-labelled outlines")
-        self.fields[LabelFields(self.field).polygons] = described
+    def _find(self, pixels: Pixels) -> list[FoundObject]:
+        confidence = self._finder.usual_confidence if self.confidence is None else self.confidence
+        return one_per_object(self._finder.detect(pixels, confidence))
+
+    @cached_property
+    def _finder(self) -> _Finder:
+        detector = load_detector(self.model or DETR.name)
+        if not self.concepts:
+            if not detector.classes:
+                raise InvalidInputError(f"{self.model} has no classes of its own; name some.")
+            return _Finder(detector.detect, detector.usual_confidence)
+
+        names = own_classes(self.concepts, detector.classes)
+        unknown = [concept for concept in self.concepts if concept.name not in names.values()]
+        needs_prompts = bool(unknown) or any(map(_is_described, self.concepts))
+        if needs_prompts and self.model is None:
+            open_detector = OpenVocabulary(self.concepts, names)
+            return _Finder(open_detector.detect, OpenVocabulary.usual_confidence)
+
+        prompts: list[str] = []
+        if needs_prompts and detector.takes_prompts:
+            names = {text: concept.name for concept in self.concepts for text in concept.phrases}
+            prompts = list(names)
+        elif unknown:
+            error = unknown_name("class", unknown[0].name, detector.classes)
+            raise NotFoundError(f"{error} Without a model, any class can be looked for.")
+
+        def detect(pixels: Pixels, confidence: float) -> list[FoundObject]:
+            return renamed_objects(detector.detect(pixels, confidence, prompts), names)
+
+        return _Finder(detect, detector.usual_confidence)
 
 
-class ClassifyTask(_Labelling):
-    """Its vectors go to the store, so other classes need no second look at the pixels."""
+class ClassifyTask(_LabellingTask):
+    """Gives each image one class. Its vectors are stored, so other classes need no second look."""
 
     batch_size = 8
 
@@ -142,7 +172,8 @@ class ClassifyTask(_Labelling):
         self, concepts: Sequence[Concept], confidence: float | None, field: str, media: Media
     ) -> None:
         super().__init__(concepts, confidence, field, media)
-        self.recipe["model"], self.store = SIGLIP.name, vector_store(SIGLIP.name)
+        self.store = vector_store(SIGLIP.name)
+        self.recipe["model"] = SIGLIP.name
         self.fields = {field: embedded(fo.Classification, "The model-labelled class of the image")}
 
     def load(self) -> None:
@@ -152,20 +183,41 @@ class ClassifyTask(_Labelling):
         return super().wants_pixels(item) and not self.store.known([item.file.hash])
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        # A restored file is named by its hash.
-        keys = [Path(str(self.inputs(item) or item.file.hash)).stem for item in items]
+        keys = [self._key_of(item) for item in items]
         known = self.store.known(keys)
-        if new := {key: item for key, item in zip(keys, items, strict=True) if key not in known}:
-            pictures = [self.pixels_of(item) for item in new.values()]
-            self.store.add(list(new), load_encoder(SIGLIP.name).embed_images(pictures))
-        chances = softmax(self.classifier.logits(next(self.store.in_pieces(keys))), axis=1)
-        return [{self.field: self._verdict(int(row.argmax()), float(row.max()))} for row in chances]
+        unseen = {key: item for key, item in zip(keys, items, strict=True) if key not in known}
+        if unseen:
+            pictures = [self.pixels_of(item) for item in unseen.values()]
+            self.store.add(list(unseen), load_encoder(SIGLIP.name).embed_images(pictures))
 
-    def _verdict(self, index: int, chance: float) -> fo.Classification | None:
+        vectors = next(self.store.in_pieces(keys))
+        chances = softmax(self.classifier.logits(vectors), axis=1)
+        return [{self.field: self._label(int(row.argmax()), float(row.max()))} for row in chances]
+
+    def _key_of(self, item: Item) -> str:
+        path = self.restored_path(item)
+        return Path(path).stem if path else item.file.hash  # A restored file is named by its hash.
+
+    def _label(self, class_index: int, chance: float) -> fo.Classification | None:
         if chance < (self.confidence or 0):
             return None
+        name = self.concepts[class_index].name
         tags = [REVIEW] if chance < _SURE_OF_AN_IMAGE else []
-        return fo.Classification(label=self.concepts[index].name, confidence=chance, tags=tags)
+        return fo.Classification(label=name, confidence=chance, tags=tags)
+
+
+def task_key(field: str) -> str:
+    """Returns the key under which a sample records that a model has filled this field."""
+    return f"labels:{field}"
+
+
+def renamed_objects(found: Sequence[FoundObject], names: dict[str, str]) -> list[FoundObject]:
+    """Keeps the objects whose class is in `names`, under the name that it has there."""
+    return [
+        replace(found_object, label=names[found_object.label])
+        for found_object in found
+        if found_object.label in names
+    ]
 
 
 def as_detection(found: FoundObject) -> fo.Detection:
@@ -175,9 +227,21 @@ def as_detection(found: FoundObject) -> fo.Detection:
 
 
 def _as_polyline(found: FoundObject, box_id: str) -> fo.Polyline:
-    shape = {"points": [list(found.outline)], "closed": True, "filled": True, BOX_ID: box_id}
-    return fo.Polyline(label=found.label, confidence=found.confidence, **shape)
+    return fo.Polyline(
+        label=found.label,
+        confidence=found.confidence,
+        points=[list(found.outline)],
+        closed=True,
+        filled=True,
+        **{BOX_ID: box_id},
+    )
 
 
-def _one_each(finder: Finder, confidence: float, pixels: Pixels) -> list[FoundObject]:
-    return one_per_object(finder(pixels, confidence))
+def _as_recipe(concept: Concept) -> Document:
+    """Stored fingerprints depend on this form, in which no examples are written as False."""
+    examples = False if concept.examples is None else content_hash(concept.examples.tobytes())
+    return vars(concept) | {"examples": examples}
+
+
+def _is_described(concept: Concept) -> bool:
+    return bool(concept.definition) or concept.examples is not None

@@ -8,15 +8,31 @@ from typing import Any
 
 # Only names that nobody would keep apart. "Boat" and "ship" are left to how their boxes look.
 _SYNONYMS = (
-    "airplane, aeroplane, plane", "bicycle, pushbike", "car, automobile, passenger car",
-    "cargo ship, freighter, cargo vessel", "cell phone, mobile phone", "couch, sofa",
-    "cyclist, bicyclist", "jet ski, personal watercraft", "life jacket, life vest",
-    "licence plate, license plate, number plate", "motorboat, speedboat, powerboat",
-    "motorcycle, motorbike", "motorcyclist, biker", "person, human", "sailboat, sailing boat",
-    "ship, vessel", "swimmer, person in water, person in the water", "truck, lorry",
-    "traffic light, traffic signal", "tv, television, tv monitor",
-)  # fmt: skip
+    ("airplane", "aeroplane", "plane"),
+    ("bicycle", "pushbike"),
+    ("car", "automobile", "passenger car"),
+    ("cargo ship", "freighter", "cargo vessel"),
+    ("cell phone", "mobile phone"),
+    ("couch", "sofa"),
+    ("cyclist", "bicyclist"),
+    ("jet ski", "personal watercraft"),
+    ("life jacket", "life vest"),
+    ("licence plate", "license plate", "number plate"),
+    ("motorboat", "speedboat", "powerboat"),
+    ("motorcycle", "motorbike"),
+    ("motorcyclist", "biker"),
+    ("person", "human"),
+    ("sailboat", "sailing boat"),
+    ("ship", "vessel"),
+    ("swimmer", "person in water", "person in the water"),
+    ("truck", "lorry"),
+    ("traffic light", "traffic signal"),
+    ("tv", "television", "tv monitor"),
+)
+
 NUMBER = "a number, whose name may have been lost"
+"""What `why_not_a_class` says of a bare number. Such labels are sound but for their name."""
+
 _NOT_CLASSES = {
     "a position": r"[-+]?\d+[.,]\d{3,}°?\s*[NS]?[\s,;_]+[-+]?\d+[.,]\d{3,}°?\s*[EW]?",
     "a date or time": r"\d{4}[-/.:]\d\d[-/.:]\d\d.*|\d\d?:\d\d(:\d\d)?",
@@ -28,36 +44,45 @@ _NOT_CLASSES = {
     "figures or signs": r"[\W\d_]*",
 }
 
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])[_-]+(?=[^\W\d])")
+_SPACE_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
+
 
 def as_words(name: str) -> str:
-    """ "CargoShip" and "cargo_ship" as "cargo ship"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])[_-]+(?=[^\W\d])", " ", name)
-    return " ".join(unicodedata.normalize("NFKC", spaced).casefold().split())
+    """Writes a name in lower-case words: "CargoShip" and "cargo_ship" become "cargo ship"."""
+    spaced = _WORD_BREAK.sub(" ", name)
+    folded = unicodedata.normalize("NFKC", spaced).casefold()
+    return " ".join(folded.split())
 
 
 def letters(name: str) -> str:
-    """The same for "Cargo ship" and "cargoship", but not for "-7.2" and "7.2"."""
-    return re.sub(r"(?<=[^\W\d]) (?=[^\W\d])", "", as_words(name))
+    """Returns a key that "Cargo ship" and "cargoship" share, but "-7.2" and "7.2" do not."""
+    return _SPACE_BETWEEN_LETTERS.sub("", as_words(name))
 
 
 @lru_cache(maxsize=4096)
 def forms(name: str) -> frozenset[str]:
-    """Its letters, as they are and in the plural. A singular and its plural share one."""
+    """Returns a name's letters, as they are and in the plural. A noun and its plural share one."""
     words = as_words(name)
     if not re.fullmatch(r"[a-z ]+", words):
         return frozenset({letters(name)})
-    plurals = (_english().plural_noun(words), f"{words}s") if words[-1] != "s" else (f"{words}es",)
-    return frozenset(map(letters, (words, *plurals)))
+
+    if words.endswith("s"):
+        plurals = [f"{words}es"]
+    else:
+        plurals = [_english().plural_noun(words), f"{words}s"]
+    return frozenset(letters(form) for form in (words, *plurals))
 
 
 def singular(name: str) -> str:
-    """Of a name that a user may have put in the plural. "Bus" and "glass" stay as they are."""
-    is_singular = re.search(r"(ss|us|is)$", name) and not name.endswith(("taxis", "skis"))
-    return name if is_singular else _english().singular_noun(name) or name
+    """Returns the singular of a name that may be a plural. "Bus" and "glass" stay as they are."""
+    if name.endswith(("ss", "us", "is")) and not name.endswith(("taxis", "skis")):
+        return name
+    return _english().singular_noun(name) or name
 
 
 def kinship(name: str, other: str) -> str | None:
-    """Why the two are one class, if their names are enough to tell."""
+    """Returns why two names are one class, or None if the names alone do not show that."""
     if letters(name) == letters(other):
         return "the same letters"
     if forms(name) & forms(other):
@@ -68,23 +93,30 @@ def kinship(name: str, other: str) -> str | None:
 
 
 def same_among(name: str, known: Iterable[str]) -> str | None:
-    """The closest of those that are the same class as `name`."""
-    kin = [other for other in known if kinship(name, other)]
-    return min(kin, key=lambda k: (k != name, letters(k) != letters(name)), default=None)
+    """Returns the known name that is the same class as `name`, in the closest spelling."""
+
+    def distance(other: str) -> tuple[bool, bool]:
+        return other != name, letters(other) != letters(name)
+
+    matches = [other for other in known if kinship(name, other)]
+    return min(matches, key=distance, default=None)
 
 
 def why_not_a_class(name: str) -> str | None:
-    matching = (k for k, shape in _NOT_CLASSES.items() if re.fullmatch(shape, name.strip(), re.I))
-    return next(matching, None)
+    """Returns what a name seems to be instead, such as "a position", or None for a class."""
+    for reason, pattern in _NOT_CLASSES.items():
+        if re.fullmatch(pattern, name.strip(), re.IGNORECASE):
+            return reason
+    return None
 
 
 @cache
 def _english() -> Any:
-    import inflect  # It takes a second.
+    import inflect  # The import takes a second.
 
     return inflect.engine()
 
 
 @cache
 def _synonym_groups() -> list[frozenset[str]]:
-    return [frozenset().union(*map(forms, group.split(", "))) for group in _SYNONYMS]
+    return [frozenset(form for name in group for form in forms(name)) for group in _SYNONYMS]

@@ -5,13 +5,26 @@ from contextlib import AbstractContextManager
 
 from pydantic import BaseModel
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.core.records import Record
 from agenticvision.curation.ontology.names import forms, letters
 from agenticvision.storage.projects import current_project
 
 
 class ObjectClass(BaseModel):
+    """A class in a project's ontology.
+
+    Attributes:
+        name: The name that its labels get.
+        definition: What it looks like, in words that a model is given.
+        aliases: Other names, which imports replace with `name`.
+        parent: The class that it is a kind of.
+
+    Example:
+        swimmer = agv.define_class("swimmer", aliases=["bather"], parent="person")
+        print(swimmer.aliases, swimmer.parent)
+    """
+
     name: str
     definition: str | None = None
     aliases: list[str] = []
@@ -19,13 +32,52 @@ class ObjectClass(BaseModel):
 
     def __str__(self) -> str:
         parts = [self.name]
-        parts += [f"a kind of {self.parent}"] if self.parent else []
-        parts += [f"also called {', '.join(self.aliases)}"] if self.aliases else []
-        return "; ".join(parts) + (f": {self.definition}" if self.definition else "")
+        if self.parent:
+            parts.append(f"a kind of {self.parent}")
+        if self.aliases:
+            parts.append(f"also called {', '.join(self.aliases)}")
+
+        text = "; ".join(parts)
+        return f"{text}: {self.definition}" if self.definition else text
+
+
+class ClassRename(BaseModel):
+    """What one entry of a dataset's mapping teaches the ontology.
+
+    Attributes:
+        old: The name that was replaced.
+        new: The definition of each class that replaced it, by name. Several split it.
+        is_alias: Whether the old name is gone, and is to stand for the new one in later imports.
+    """
+
+    old: str
+    new: dict[str, str | None]
+    is_alias: bool
+
+
+class LoggedRename(BaseModel):
+    """A rename, with what it takes to undo it.
+
+    Attributes:
+        id: What a dataset's `info` lists for as long as the dataset holds the rename.
+        datasets: The ids of the datasets that have listed it.
+        before: The classes that it altered or removed, as they were, by their place in the list.
+        after: The classes that it altered or added, as it left them.
+    """
+
+    id: str
+    rename: ClassRename
+    datasets: list[str]
+    is_applied: bool = False
+    before: dict[int, ObjectClass] = {}
+    after: list[ObjectClass] = []
 
 
 class Ontology(Record):
+    """The classes of the current project, and the renames that taught it some, oldest first."""
+
     classes: list[ObjectClass] = []
+    renames: list[LoggedRename] = []
 
     @classmethod
     def load(cls) -> "Ontology":
@@ -36,71 +88,103 @@ class Ontology(Record):
         return cls.editing(current_project().ontology)
 
     def find(self, name: str) -> ObjectClass | None:
-        """By its name or an alias, in any case or number. The closest spelling wins."""
-        for key in (lambda text: {text}, lambda text: {letters(text)}, forms):
-            for each in self.classes:
-                if any(key(name) & key(known) for known in (each.name, *each.aliases)):
-                    return each
+        """Finds a class by its name or an alias, in any case or number. The closest one wins."""
+        for spellings_of in (_exact_spelling, _letters_only, forms):
+            wanted = spellings_of(name)
+            for known in self.classes:
+                if any(wanted & spellings_of(other) for other in (known.name, *known.aliases)):
+                    return known
         return None
 
+    def named(self, name: str) -> ObjectClass | None:
+        """Finds the class whose own name has these letters."""
+        return next((known for known in self.classes if letters(known.name) == letters(name)), None)
+
     def require(self, name: str) -> ObjectClass:
-        if found := self.find(name):
-            return found
-        raise unknown_name("class", name, (each.name for each in self.classes))
+        found = self.find(name)
+        if found is None:
+            raise unknown_name("class", name, (known.name for known in self.classes))
+        return found
 
     def renamings(self, names: Iterable[str]) -> dict[str, str]:
+        """Returns the ontology's own name for each of these that it calls otherwise."""
         found = {name: self.find(name) for name in names}
-        return {name: each.name for name, each in found.items() if each and each.name != name}
+        return {name: known.name for name, known in found.items() if known and known.name != name}
+
+    def ancestors(self, child: ObjectClass) -> list[str]:
+        """Returns the names of the classes above this one, the nearest first."""
+        parents = {known.name: known.parent for known in self.classes}
+        ancestors: list[str] = []
+        name = child.parent
+        while name and name not in ancestors:  # A file that was edited by hand may hold a circle.
+            ancestors.append(name)
+            name = parents.get(name)
+        return ancestors
 
     def define(self, name: str, definition: str | None = None) -> ObjectClass:
-        """The class of exactly this name, which stops being an alias if it was one."""
-        self._release(name)
-        same = next((each for each in self.classes if letters(each.name) == letters(name)), None)
-        if same is None:
-            self.classes.append(same := ObjectClass(name=name))
-        self._reparent(same.name, name)
-        same.name, same.definition = name, definition or same.definition
-        return same
+        """Returns the class of exactly this name, which stops being an alias if it was one."""
+        self._drop_alias(name)
+        defined = self.named(name)
+        if defined is None:
+            defined = ObjectClass(name=name)
+            self.classes.append(defined)
+
+        self.respell(defined, name)
+        defined.definition = definition or defined.definition
+        return defined
+
+    def respell(self, known: ObjectClass, name: str) -> None:
+        self._move_children(known.name, name)
+        known.name = name
 
     def add_alias(self, owner: ObjectClass, alias: str) -> None:
-        """A class that becomes an alias hands over its aliases, its definition and its children."""
+        """Adds an alias. If it names a class, that class is merged into `owner`."""
         if letters(alias) in map(letters, (owner.name, *owner.aliases)):
             return
-        self._release(alias)
-        owner.aliases += [] if forms(alias) & forms(owner.name) else [alias]
-        for merged in [each for each in self.classes if letters(each.name) == letters(alias)]:
-            owner.aliases += merged.aliases
-            owner.definition = owner.definition or merged.definition
-            if merged.name in self.ancestors(owner):
-                self.remove(merged)
-            else:
-                self.classes.remove(merged)
-                self._reparent(merged.name, owner.name)
+
+        self._drop_alias(alias)
+        if not forms(alias) & forms(owner.name):  # A plural is found without being listed.
+            owner.aliases.append(alias)
+
+        merged = self.named(alias)
+        if merged:
+            self._merge(merged, owner)
 
     def set_parent(self, child: ObjectClass, name: str) -> None:
         parent = self.find(name) or self.define(name)
         if child.name in (parent.name, *self.ancestors(parent)):
-            raise AgenticVisionError(
+            raise InvalidInputError(
                 f"{child.name} cannot be a kind of {parent.name}: it is above it."
             )
         child.parent = parent.name
 
-    def remove(self, gone: ObjectClass) -> None:
-        self.classes.remove(gone)
-        self._reparent(gone.name, gone.parent)
+    def remove(self, removed: ObjectClass) -> None:
+        """Removes a class, and gives its children to its parent."""
+        self.classes.remove(removed)
+        self._move_children(removed.name, removed.parent)
 
-    def ancestors(self, child: ObjectClass) -> list[str]:
-        parents, found = {each.name: each.parent for each in self.classes}, list[str]()
-        name = child.parent
-        while name and name not in found:
-            found.append(name)
-            name = parents.get(name)
-        return found
+    def _merge(self, merged: ObjectClass, owner: ObjectClass) -> None:
+        owner.aliases += merged.aliases
+        owner.definition = owner.definition or merged.definition
+        if merged.name in self.ancestors(owner):
+            self.remove(merged)
+        else:
+            self.classes.remove(merged)
+            self._move_children(merged.name, owner.name)
 
-    def _release(self, alias: str) -> None:
-        for each in self.classes:
-            each.aliases = [kept for kept in each.aliases if letters(kept) != letters(alias)]
+    def _drop_alias(self, alias: str) -> None:
+        for known in self.classes:
+            known.aliases = [kept for kept in known.aliases if letters(kept) != letters(alias)]
 
-    def _reparent(self, old: str, new: str | None) -> None:
-        for each in self.classes:
-            each.parent = new if each.parent == old else each.parent
+    def _move_children(self, old_parent: str, new_parent: str | None) -> None:
+        for known in self.classes:
+            if known.parent == old_parent:
+                known.parent = new_parent
+
+
+def _exact_spelling(name: str) -> frozenset[str]:
+    return frozenset({name})
+
+
+def _letters_only(name: str) -> frozenset[str]:
+    return frozenset({letters(name)})

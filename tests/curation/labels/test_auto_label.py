@@ -3,7 +3,10 @@ import pytest
 import torch
 
 import agenticvision as agv
+from agenticvision.storage import selections
+from agenticvision.storage.fields import Role, role_of
 from agenticvision.vision.boxes import box_around, clip
+from support.meanwhile import before_writing, draw
 from support.models import build_yolo
 from support.toy_sets import box
 
@@ -147,3 +150,23 @@ def test_a_review_outlasts_new_settings_and_peoples_labels_are_refused(dataset, 
     view.set_values("mine", [fo.Detections(detections=[box("boat")])])
     with pytest.raises(agv.AgenticVisionError, match="never writes to mine"):
         agv.auto_label(view, model=yolo, field="mine")
+
+
+def test_a_box_drawn_meanwhile_stays(dataset, yolo):
+    view = dataset.limit(1)
+    with before_writing("auto_labels", lambda: draw(dataset, "auto_labels", box("buoy"))):
+        agv.auto_label(view, model=yolo)
+    assert view.distinct("auto_labels.detections.label") == ["boat", "buoy"]
+    assert role_of(dataset.get_field("auto_labels")) is Role.PREDICTIONS
+
+    with before_writing("auto_labels", lambda: draw(dataset, "auto_labels", box("swimmer"))):
+        (skipped,) = agv.auto_label(view, model=yolo, confidence=0.99).skipped
+    assert skipped.cause == "edited"
+    assert view.distinct("auto_labels.detections.label") == ["boat", "buoy", "swimmer"]
+
+
+def test_the_report_counts_a_view_too_long_for_a_query(dataset, yolo, monkeypatch):
+    monkeypatch.setattr(selections, "MOST_IDS_IN_A_QUERY", 0)
+    agv.auto_label(dataset.skip(2), model=yolo)
+    report = agv.auto_label(dataset.limit(1), model=yolo)
+    assert report.labels == dataset.limit(1).count("auto_labels.detections") > 0

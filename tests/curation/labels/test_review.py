@@ -2,8 +2,11 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.storage.fields import Role, role_of
 from agenticvision.vision.detection.audit import Audit, LabelledBox
 from agenticvision.vision.detection.found import FoundObject
+from support.meanwhile import before_writing, draw
 from support.toy_sets import box
 
 LEFT, RIGHT, LOW = (0.1, 0.1, 0.2, 0.2), (0.6, 0.1, 0.2, 0.2), (0.4, 0.6, 0.2, 0.2)
@@ -123,3 +126,46 @@ def test_a_swap_and_a_deletion_are_found_and_mended(dataset):
     agv.accept_labels(dataset, "ground_truth_issues", uncertain=True)
     assert dataset.values("ground_truth.detections.label") == [["motorbike"], None, ["person"]]
     assert not agv.find_label_issues(dataset).issues
+
+
+def test_a_box_drawn_while_issues_are_sought_stays_and_is_judged(dataset):
+    theirs = [box("boat", *LEFT), box("boat", *LOW)]
+    put(dataset.first(), ground_truth=[box("buoy", *LEFT)], second=theirs)
+
+    with before_writing("ground_truth", lambda: draw(dataset, "ground_truth", box("boat", *LOW))):
+        report = agv.find_label_issues(dataset, compare="second")
+    assert truth(dataset) == [("buoy", LEFT), ("boat", LOW)]
+    assert [issue.fix for issue in report.issues] == ["relabel"]
+    assert report.agreement["buoy"].taken_for == {"boat": 1}
+    assert role_of(dataset.get_field("ground_truth_issues")) is Role.FIXES
+    assert dataset.has_field("ground_truth_issues.detections.reason")
+
+    assert agv.find_label_issues(dataset, compare="second").saved_version is None
+
+
+def test_edits_made_while_labels_are_accepted_count(dataset):
+    guesses = [box("boat", *LEFT), box("buoy", *RIGHT), box("swimmer", *LOW)]
+    put(dataset.first(), ground_truth=[], auto_labels=guesses)
+
+    def edit_by_hand():
+        draw(dataset, "ground_truth", box("ship", *LEFT))
+        dataset.select_labels(ids=[guesses[1].id]).tag_labels("rejected")
+
+    with before_writing("ground_truth", edit_by_hand):
+        report = agv.accept_labels(dataset)
+    assert truth(dataset) == [("ship", LEFT), ("swimmer", LOW)]
+    assert (report.added, report.known) == (1, 1)
+
+
+def test_a_field_or_attribute_is_not_judged_by_its_name(dataset):
+    put(dataset.first(), known_issues=[box("boat", *LEFT, eval_note="calm sea")])
+    agv.accept_labels(dataset, "known_issues")
+    assert dataset.values("ground_truth.detections.eval_note")[0] == ["calm sea"]
+    assert role_of(dataset.get_field("ground_truth")) is Role.LABELS
+
+
+def test_fixes_are_refused_for_another_field(dataset):
+    put(dataset.first(), ground_truth=[], second=[box("boat", *LEFT)])
+    agv.find_label_issues(dataset, compare="second")
+    with pytest.raises(InvalidInputError, match="nothing that is meant for the field second"):
+        agv.accept_labels(dataset, "ground_truth_issues", "second")

@@ -1,11 +1,15 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import fiftyone as fo
 import pytest
 
 import agenticvision as agv
+from agenticvision.curation.labels.survey import ClassSurvey, LabelRef, typical_labels
 from agenticvision.curation.ontology.names import kinship, why_not_a_class
+from agenticvision.engine.locks import dataset_lock
 from agenticvision.storage.projects import current_project
+from support.meanwhile import before_writing, draw
 from support.photos import photo, save
 from support.toy_sets import box
 
@@ -154,3 +158,38 @@ def test_a_class_is_split_by_definition(dataset):
     agv.standardize_labels(dataset, {"thing": parts})
     assert dataset.values("ground_truth.detections.label") == [["A"], ["B"], ["C"]]
     assert {(c.definition, c.parent) for c in agv.ontology()} >= {("an astronaut", "thing")}
+
+
+def test_labels_drawn_or_changed_during_a_renaming_stay(dataset):
+    labelled(dataset, "tub", "tub")
+
+    def edit_by_hand():
+        sample = dataset.first()
+        sample.ground_truth.detections[0].label = "buoy"
+        sample.save()
+        draw(dataset, "ground_truth", box("swimmer"))
+
+    with before_writing("ground_truth", edit_by_hand):
+        agv.standardize_labels(dataset, {"tub": "boat"})
+    assert dataset.values("ground_truth.detections.label")[0] == ["buoy", "boat", "swimmer"]
+
+
+def test_a_proposal_needs_neither_approval_nor_the_lock(dataset):
+    assert agv.standardize_labels.effects_of({"field": "labels"}).reason_to_ask is None
+    for arguments in ({"mapping": {}}, {"apply": True}, {"remove_non_classes": True}):
+        assert agv.standardize_labels.effects_of(arguments).reason_to_ask
+
+    labelled(dataset, "boat", "Boat")
+    with ThreadPoolExecutor(1) as thread, dataset_lock(dataset, "Another step"):
+        proposal = thread.submit(agv.standardize_labels, dataset).result(timeout=60)
+    assert proposal.mapping == {"Boat": "boat"}
+
+
+def test_the_examples_of_a_large_class_come_from_all_of_it():
+    survey = ClassSurvey()
+    for number in range(10_000):
+        survey.add(LabelRef(number, number, "boat", "", 1))
+    first, middle, last = (label.id for label in typical_labels(survey.candidates, 3))
+
+    assert survey.count == 10_000 and len(survey.candidates) < 1000
+    assert first < 100 and 4900 < middle < 5100 and last > 9900

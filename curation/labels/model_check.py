@@ -1,0 +1,103 @@
+"""Holds labelled boxes against what a detector and a zero-shot classifier see."""
+
+from collections.abc import Sequence
+
+import fiftyone as fo
+from bson import ObjectId
+
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.labels.comparison import Inspection
+from agenticvision.curation.labels.concepts import concepts_named, own_classes
+from agenticvision.curation.labels.crops import embed_boxes
+from agenticvision.curation.labels.issues import as_labelled
+from agenticvision.curation.labels.survey import LabelRef
+from agenticvision.curation.labels.tasks import DetectTask
+from agenticvision.curation.ontology.names import why_not_a_class
+from agenticvision.engine.reports import Report
+from agenticvision.engine.runner import finished_samples, run_tasks
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import Role
+from agenticvision.storage.labels import labels_in
+from agenticvision.storage.sample_state import SampleState
+from agenticvision.storage.views import label_path
+from agenticvision.vision.detection.audit import Audit
+from agenticvision.vision.detection.found import FoundObject
+from agenticvision.vision.detection.loading import load_detector
+from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
+
+_LOWEST_CONFIDENCE = 0.05
+
+
+class ModelCheck:
+    """Call `run_models` first. `inspect` then needs no image, so it can be asked again."""
+
+    def __init__(self, dataset: fo.Dataset, field: str, model: str | None) -> None:
+        self._dataset = dataset
+        self._field = field
+        self._concepts = _concepts_to_check(dataset, field, model)
+        self._task = DetectTask(
+            model, self._concepts, _LOWEST_CONFIDENCE, f"{field}_predictions", role=Role.FINDING
+        )
+        self._logits: dict[ObjectId, dict[str, float]] = {}
+        self.reads = [self._task.field]
+
+    def run_models(self, ids: Sequence[ObjectId]) -> Report:
+        """Detects objects, and classifies the boxes that no detection bears out."""
+        run = run_tasks(self._dataset, [self._task], "Detecting", ids)
+
+        names = [concept.name for concept in self._concepts]
+        if len(names) > 1:
+            samples = finished_samples(run, ids, [self._field, *self.reads])
+            doubtful = [box for sample, _ in samples for box in self._unconfirmed(sample)]
+            self._classify([box for box in doubtful if box.name in names])
+        return run
+
+    def inspect(self, sample: Document) -> Inspection:
+        boxes = labels_in(sample[self._field])
+        logits = {
+            index: self._logits[box["_id"]]
+            for index, box in enumerate(boxes)
+            if box["_id"] in self._logits
+        }
+        return Inspection(self._audit(sample).findings(logits))
+
+    def _audit(self, sample: Document) -> Audit:
+        file = SampleState.of(sample).file
+        assert file is not None, "only samples that the detector has seen are inspected"
+
+        boxes = [as_labelled(label) for label in labels_in(sample.get(self._field))]
+        detections = labels_in(sample.get(self._task.field))
+        found = [self._as_found(label) for label in detections if label.get("confidence")]
+        return Audit(boxes, found, (file.width, file.height))
+
+    def _as_found(self, detection: Document) -> FoundObject:
+        confidence = self._task.on_detr_scale(detection["confidence"])
+        return FoundObject(detection["label"], confidence, as_labelled(detection).box)
+
+    def _unconfirmed(self, sample: Document) -> list[LabelRef]:
+        labels = labels_in(sample.get(self._field))
+        return [LabelRef.of(sample, labels[index]) for index in self._audit(sample).unconfirmed()]
+
+    def _classify(self, boxes: list[LabelRef]) -> None:
+        vectors = embed_boxes(self._dataset, self._field, boxes).vectors
+        if not vectors:
+            return
+
+        classifier = ZeroShotClassifier(self._concepts)
+        names = [concept.name for concept in self._concepts]
+        for box_id, vector in vectors.items():
+            (logits,) = classifier.logits(vector[None])
+            self._logits[box_id] = dict(zip(names, logits, strict=True))
+
+
+def _concepts_to_check(dataset: fo.Dataset, field: str, model: str | None) -> list[Concept]:
+    """Returns those of the field's classes that the model can look for."""
+    names = dataset.distinct(label_path(dataset, field))
+    concepts = concepts_named([name for name in names if not why_not_a_class(name)])
+
+    if model and not load_detector(model).takes_prompts:
+        known = own_classes(concepts, load_detector(model).classes).values()
+        concepts = [concept for concept in concepts if concept.name in known]
+    if not concepts:
+        raise InvalidInputError(f"{field} has no class that {model or 'a model'} could look for.")
+    return concepts
