@@ -5,6 +5,7 @@ from typing import Annotated
 import fiftyone as fo
 from pydantic import Field
 
+from agenticvision.curation.ontology.renames import following_renames
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.parameters import VERSION_NUMBER
@@ -113,7 +114,8 @@ def checkout(
 
     The dataset keeps its name, and samples keep their ids. What somebody edits by hand while it
     runs is kept, as if they had made the edit just afterwards. If it is stopped, run it again.
-    Samples that had been removed come back at the end of the dataset.
+    Samples that had been removed come back at the end of the dataset. The project's ontology
+    follows: what `standardize_labels` has taught it since that version is undone.
 
     Args:
         dataset: A whole dataset, or its name.
@@ -135,5 +137,6 @@ def checkout(
 
     edit = edit_of(dataset)
     edit.record(number=number, version=version.number)
-    edit.check_out(version.number)
+    with following_renames(dataset):
+        edit.check_out(version.number)
     return history.version(version.number)
