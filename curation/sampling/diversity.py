@@ -5,18 +5,28 @@ import numpy as np
 from agenticvision.vision.pixels import Floats
 
 _ROWS_AT_ONCE = 256
+_LEAST_DISTANCE = 1e-6  # So that among exact copies the weights still decide.
 
 
-def pick_varied(vectors: Floats, covered: Floats, worth: Floats, count: int) -> list[int]:
-    """Takes in turn the row with the greatest worth times distance from all that is covered."""
-    distance = np.full(len(vectors), 1, np.float32)
+def pick_varied(vectors: Floats, covered: Floats, weights: Floats, count: int) -> list[int]:
+    """Takes in turn the row with the greatest weight times distance from all that is covered.
+
+    Args:
+        vectors: The candidates, as rows of unit length.
+        covered: The rows that are labelled already. Each pick joins them.
+        weights: How valuable each candidate is in itself.
+        count: How many to pick.
+    """
+    distances = np.ones(len(vectors), np.float32)
     for start in range(0, len(covered), _ROWS_AT_ONCE):
-        some = covered[start : start + _ROWS_AT_ONCE]
-        distance = np.minimum(distance, 1 - (vectors @ some.T).max(axis=1))
-    chosen: list[int] = []
+        likeness = vectors @ covered[start : start + _ROWS_AT_ONCE].T
+        distances = np.minimum(distances, 1 - likeness.max(axis=1))
+
+    picked: list[int] = []
     for _ in range(min(count, len(vectors))):
-        merit = distance.clip(1e-6) * worth
-        merit[chosen] = -1
-        chosen.append(int(merit.argmax()))
-        distance = np.minimum(distance, 1 - vectors @ vectors[chosen[-1]])
-    return chosen
+        scores = distances.clip(_LEAST_DISTANCE) * weights
+        scores[picked] = -1
+        best = int(scores.argmax())
+        picked.append(best)
+        distances = np.minimum(distances, 1 - vectors @ vectors[best])
+    return picked

@@ -1,47 +1,55 @@
 """Divides a dataset into train, val and test, without leaks."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-import numpy as np
+import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import AgenticVisionError, unknown_name
-from agenticvision.curation.augmentation.originals import roots_of
+from agenticvision.core.errors import Cause, InvalidInputError, unknown_name
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
-from agenticvision.curation.sampling.groups import FIELDS, GROUPINGS, groups_of
-from agenticvision.curation.sampling.stratify import assign_splits
+from agenticvision.curation.sampling.assignment import (
+    MEMBER_FIELDS,
+    Assignment,
+    Member,
+    assign_copies,
+    assign_groups,
+    splits_in,
+)
+from agenticvision.curation.sampling.groups import GROUPINGS, Grouper
+from agenticvision.engine.edit import EDITED_REASON, edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.parameters import Seed
-from agenticvision.engine.reports import Report, counted, some_of
+from agenticvision.engine.reports import Report, Skipped, counted, some_of
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
-from agenticvision.storage.database import Document
+from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
-from agenticvision.storage.history import History
-from agenticvision.storage.labels import names_in
-from agenticvision.storage.sample_state import STATE_FIELD, SampleState
-from agenticvision.storage.samples import read_samples, write_samples
-from agenticvision.storage.schema import HELD_OUT, SPLITS, split_of
-from agenticvision.storage.views import image_view, require_samples
+from agenticvision.storage.labels import tags_of
+from agenticvision.storage.schema import NAMED_LABELS, SPLITS, require_field
+from agenticvision.storage.views import image_view, read_view, require_samples
 
-_SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
-Homes = dict[ObjectId, str | None]
+_DEFAULT_SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
+_NO_GROUPING = "nothing"
 
 
 @dataclass
 class SplitReport(Report):
-    """
+    """What `split` did.
+
     Attributes:
-        splits: How many samples each has.
-        classes: Each class's count in each split.
+        splits: How many samples each split has.
+        classes: Each class's count of labels in each split.
         groups: How many groups the samples fell into.
         withheld: How many augmented copies got no split, being made of val or test images.
+
+    Example:
+        report = agv.split(dataset)
+        print(report.splits, "from", report.groups, "groups")
     """
 
     splits: dict[str, int] = field(default_factory=dict)
@@ -51,27 +59,27 @@ class SplitReport(Report):
 
     def summary(self) -> list[str]:
         sizes = ", ".join(f"{count} in {name}" for name, count in self.splits.items())
-        lines = [
-            f"{self.dataset.name}: {sizes}, from {counted(self.groups, 'group')}.",
-            *super().summary()[1:],
-        ]
+        lines = super().summary()
+        lines[0] = f"{self.dataset.name}: {sizes}, from {counted(self.groups, 'group')}."
+
+        rare_classes = [name for name, counts in self.classes.items() if not all(counts.values())]
         if not all(self.splits.values()):
             lines.append("There are too few groups to fill every split; see `by`.")
-        elif rare := [name for name, found in self.classes.items() if not all(found.values())]:
-            lines.append(f"Not in every split: {some_of(rare)}.")
+        elif rare_classes:
+            lines.append(f"Not in every split: {some_of(rare_classes)}.")
         if self.withheld:
             lines.append(f"{self.withheld} augmented copies of val or test images have no split.")
         return lines
 
 
-@step("Split into train, val and test", effects=Effect.CHANGES_DATA)
+@step("Split into train, val and test", effects=Effect.CHANGES_DATA | Effect.ADDS_RESULTS)
 def split(
     samples: SampleCollection,
     by: Annotated[
         list[str] | None,
         Field(
             description="What stays on one side: the first three by default, or a field's values",
-            examples=[*GROUPINGS, "nothing"],
+            examples=[*GROUPINGS, _NO_GROUPING],
         ),
     ] = None,
     shares: Annotated[
@@ -83,97 +91,124 @@ def split(
 ) -> SplitReport:
     """Tags samples as train, val or test, with each class in proportion.
 
-    Each video, each camera's day and each group of duplicates stays on one side.
+    Each video, each camera's day and each group of duplicates stays on one side. A group that has
+    a split outside the view keeps it. An augmented copy goes to train if all of its sources do,
+    and otherwise has no split. Earlier splits are replaced, under a version.
+
+    Returns:
+        How many samples, and how many labels of each class, each split has.
+
+    Raises:
+        NotFoundError: If a grouping, a field or a split is unknown.
+        InvalidInputError: If there are no samples but augmented copies, or no share is above 0.
+
+    Example:
+        print(agv.split(dataset, shares={"train": 0.8, "val": 0.2}))
     """
-    dataset, images = database.dataset_of(samples), image_view(samples)
-    wanted, by = _checked_shares(shares or _SHARES), list(GROUPINGS) if by is None else by
-    known = [*GROUPINGS, "nothing", *dataset.get_field_schema()]
-    for name in {*by} - {*known}:
-        raise unknown_name("grouping or field", name, known)
-    if field != "ground_truth":
-        schema.require_field(dataset, field, *schema.NAMED_LABELS)
+    dataset = dataset_of(samples)
+    images = image_view(samples)
+    shares = _normalised(shares or _DEFAULT_SHARES)
+    by = list(GROUPINGS) if by is None else by
+    _check_names(dataset, by, field)
     require_samples(images)
-    ids, report = set(images.values("_id")), SplitReport(dataset)
-    # The whole dataset, since a group may reach past the view.
-    copies = find_duplicates(dataset).groups if "duplicates" in by else []
-    if dataset.has_field(PARENT_FIELD):  # Copies know their originals by their hashes.
-        run_tasks(dataset, [], "Reading images")
-    names = ["tags", PARENT_FIELD, STATE_FIELD, field, *FIELDS, *by]
-    rows: list[Document] = [
-        row | {field: names_in(row.get(field)), "chosen": row["_id"] in ids}
-        for row in read_samples(dataset, dataset.values("_id"), names)
-    ]
-    groups = groups_of([row for row in rows if not row.get(PARENT_FIELD)], by, copies)
-    if not (groups := [group for group in groups if any(row["chosen"] for row in group)]):
-        raise AgenticVisionError("These are all augmented copies; split their originals too.")
-    homes = _homes(groups, field, wanted, seed)
-    homes |= _homes_of_copies(rows, homes)
-    rows = [row for row in rows if row["_id"] in homes]
-    with record_run("split", {"by": by, "shares": wanted, "seed": seed, "field": field}, report):
-        _retag(rows, homes, report)
-    sizes = Counter(homes.values())
-    found = Counter((name, homes[row["_id"]]) for row in rows for name in row[field])
-    report.splits = {name: sizes[name] for name in wanted}
-    report.classes = {
-        name: {s: found[name, s] for s in wanted} for name, _ in sorted(found, key=str)
-    }
-    report.groups, report.withheld = len(groups), sizes[None]
+
+    chosen = {sample["_id"]: splits_in(sample) for sample in read_view(images, ["tags"])}
+    members, groups = _read_groups(dataset, chosen, by, field)
+    if not groups:
+        raise InvalidInputError("These are all augmented copies; split their originals too.")
+    assignment = assign_groups(groups, shares, seed)
+    assignment |= assign_copies(members, assignment)
+
+    report = SplitReport(dataset, groups=len(groups))
+    edit_of(samples).record(by=by, shares=shares, seed=seed, field=field)
+    _write_tags(assignment, report)
+    _count_splits(assignment, list(shares), report)
     return report
 
 
-def _checked_shares(shares: dict[str, float]) -> dict[str, float]:
-    for name in shares.keys() - {*SPLITS}:
-        raise unknown_name("split", name, SPLITS)
-    if not (total := sum(shares.values())):
-        raise AgenticVisionError("At least one split needs a share above 0.")
+def _normalised(shares: Mapping[str, float]) -> dict[str, float]:
+    for name in shares:
+        if name not in SPLITS:
+            raise unknown_name("split", name, SPLITS)
+
+    total = sum(shares.values())
+    if not total:
+        raise InvalidInputError("At least one split needs a share above 0.")
     return {name: shares[name] / total for name in SPLITS if shares.get(name)}
 
 
-def _homes(groups: list[list[Document]], field: str, shares: dict[str, float], seed: int) -> Homes:
-    """A group that has a split outside the view keeps it."""
-    pinned = dict(enumerate(map(_split_outside, groups)))
-    free = [index for index, home in pinned.items() if home is None]
-    tallies = [Counter(name for row in groups[index] for name in row[field]) for index in free]
-    classes = sorted({name for tally in tallies for name in tally})
-    counts = np.array([[0.0, *(tally[name] for name in classes)] for tally in tallies], ndmin=2)
-    if free:
-        counts[:, 0] = [len(groups[index]) for index in free]
-        dealt = assign_splits(counts, np.array(list(shares.values())), np.random.default_rng(seed))
-        pinned |= {index: list(shares)[home] for index, home in zip(free, dealt, strict=True)}
-    return {
-        row["_id"]: pinned[i] for i, group in enumerate(groups) for row in group if row["chosen"]
+def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
+    known_names = [*GROUPINGS, _NO_GROUPING, *dataset.get_field_schema()]
+    for name in by:
+        if name not in known_names:
+            raise unknown_name("grouping or field", name, known_names)
+
+    if field != "ground_truth":  # A dataset without labels can be split too.
+        require_field(dataset, field, *NAMED_LABELS)
+
+
+def _read_groups(
+    dataset: fo.Dataset, chosen: Mapping[ObjectId, frozenset[str]], by: list[str], field: str
+) -> tuple[list[Member], list[list[Member]]]:
+    """Returns every sample of the dataset, and the groups of originals that reach into the view.
+
+    `chosen` has the splits that the view's samples had at first. One that somebody has given
+    another since counts as outside the view, so that its group follows it.
+    """
+    grouper = Grouper(by, find_duplicates(dataset).groups if "duplicates" in by else [])
+    if dataset.has_field(PARENT_FIELD):  # Copies know their originals by their hashes.
+        run_tasks(dataset, [], "Reading images")
+
+    members = []
+    for sample in read_view(dataset, [field, *MEMBER_FIELDS, *grouper.reads]):
+        member = Member.of(sample, field, chosen.get(sample["_id"]) == splits_in(sample))
+        members.append(member)
+        if not member.is_augmented:
+            grouper.add(sample)
+
+    groups = defaultdict(list)
+    originals = (member for member in members if not member.is_augmented)
+    for member, number in zip(originals, grouper.group_numbers(), strict=True):
+        groups[number].append(member)
+    in_view = [group for group in groups.values() if any(member.is_chosen for member in group)]
+    return members, in_view
+
+
+def _write_tags(assignment: Assignment, report: SplitReport) -> None:
+    moving = {
+        member.id: member
+        for member, name in assignment.items()
+        if member.splits != ({name} if name else set())
     }
+    report.unchanged = len(assignment) - len(moving)
+
+    def retag(sample: Document) -> Skipped | None:
+        member = moving[sample["_id"]]
+        if splits_in(sample) != member.splits:
+            return Skipped(sample["filepath"], EDITED_REASON, Cause.EDITED, member.id)
+
+        name = assignment[member]
+        other_tags = [tag for tag in tags_of(sample) if tag not in SPLITS]
+        sample["tags"] = [name, *other_tags] if name else other_tags
+        return None
+
+    def note_refusal(skipped: Skipped | None) -> None:
+        if skipped:
+            report.skipped.append(skipped)
+
+    written = edit_of(report.dataset).update(moving, ["tags"], retag, on_done=note_refusal)
+    report.processed = len(written.changed)
+    report.skipped += written.skipped
 
 
-def _split_outside(group: list[Document]) -> str | None:
-    tags = {tag for row in group if not row["chosen"] for tag in row["tags"]}
-    return next((name for name in SPLITS if name in tags), None)
+def _count_splits(assignment: Assignment, names: list[str], report: SplitReport) -> None:
+    sizes = Counter(assignment.values())
+    report.splits = {name: sizes[name] for name in names}
+    report.withheld = sizes[None]
 
-
-def _homes_of_copies(rows: list[Document], homes: Homes) -> Homes:
-    """For the augmented copies of the images in `homes`, in the view or not."""
-    held_out, moved = set[str](), set[str]()
-    for row in (row for row in rows if not row.get(PARENT_FIELD)):
-        file = SampleState.of(row).file
-        roots = roots_of(row) or ([file.hash] if file else [])
-        moved.update(roots if row["_id"] in homes else ())
-        held_out.update(roots if homes.get(row["_id"], split_of(row["tags"])) in HELD_OUT else ())
-    return {
-        row["_id"]: "train" if held_out.isdisjoint(roots_of(row)) else None
-        for row in rows
-        if row.get(PARENT_FIELD) and (row["chosen"] or not moved.isdisjoint(roots_of(row)))
-    }
-
-
-def _retag(rows: list[Document], homes: Homes, report: SplitReport) -> None:
-    updates, overwrites = {}, False
-    for row in rows:
-        home = homes[row["_id"]]
-        tags = [home] * bool(home) + [tag for tag in row["tags"] if tag not in SPLITS]
-        if {*tags} != {*row["tags"]}:
-            updates[row["_id"]] = {"tags": tags}
-            overwrites |= bool({*SPLITS} & {*row["tags"]})
-    if overwrites:
-        report.saved_version = History(report.dataset).ensure_saved("split", permanent=True).number
-    write_samples(report.dataset, updates)
-    report.processed, report.unchanged = len(updates), len(rows) - len(updates)
+    labels: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for member, name in assignment.items():
+        for class_name in member.classes:
+            labels[class_name][name] += 1
+    for class_name in sorted(labels):
+        report.classes[class_name] = {name: labels[class_name][name] for name in names}

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import agenticvision as agv
 from agenticvision.curation.sampling.diversity import pick_varied
 from agenticvision.curation.sampling.stratify import assign_splits
+from support.meanwhile import before_writing
 from support.photos import photo, save
 from support.toy_sets import box, toy_set
 
@@ -104,3 +105,40 @@ def test_select_prefers_the_varied_and_the_doubtful(name, tmp_path):
     assert set(picked.ids) == {ids[1], ids[3]} == set(dataset.match_tags("to_label").values("id"))
     dataset.delete_sample_field("auto_labels")
     assert agv.select(dataset, 1).ids == dataset.match_tags("to_label").values("id")
+
+
+def test_tags_and_splits_given_during_a_split_stay(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [(None, "red")] * 4)
+
+    def edit_by_hand():
+        dataset.limit(1).tag_samples("test")
+        dataset.skip(1).limit(1).tag_samples("pier")
+
+    with before_writing("tags", edit_by_hand):
+        report = agv.split(dataset, by=[], shares={"train": 1})
+    assert dataset.values("tags") == [["test"], ["train", "pier"], ["train"], ["train"]]
+    assert [skipped.sample_id for skipped in report.skipped] == [dataset.first().id]
+
+
+@pytest.mark.slow
+def test_a_group_follows_a_split_given_while_duplicates_are_sought(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [(None, "red")] * 4)
+    dataset.limit(2).set_values("video_filepath", ["a.mp4"] * 2)
+
+    with before_writing("quality_score", lambda: dataset.limit(1).tag_samples("test")):
+        agv.split(dataset, shares={"train": 1})
+    assert dataset.values("tags") == [["test"], ["test"], ["train"], ["train"]]
+
+
+@pytest.mark.slow
+def test_tags_given_during_a_selection_stay(dataset):
+    dataset.set_values("auto_labels", [fo.Detections() for _ in dataset])
+    dataset.set_values("ground_truth", [fo.Detections(), fo.Detections(), None])
+    dataset.limit(1).tag_samples("to_label")
+
+    with (
+        before_writing("quality_score", lambda: dataset.skip(1).limit(1).tag_samples("to_label")),
+        before_writing("tags", lambda: dataset.tag_samples("pier")),
+    ):
+        agv.select(dataset, 1)
+    assert dataset.values("tags") == [["pier"], ["to_label", "pier"], ["pier", "to_label"]]
