@@ -3,33 +3,47 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import mean
-from typing import Any
 
 from fiftyone import ViewField
 from fiftyone.core.collections import SampleCollection
+from fiftyone.utils.eval.coco import COCODetectionResults
 
 from agenticvision.engine.reports import Report, some_of
 from agenticvision.storage.fields import DEGRADATIONS_FIELD
+from agenticvision.storage.views import count_samples, has_samples
+
+CAMERA_FIELD = "camera"
 
 _FEW_IMAGES = 30
 _NO_CHANGE = 0.005
 
 
 @dataclass(frozen=True)
-class Score:
-    """COCO's mAP, over overlaps from 0.5 to 0.95. None where there is no object to find."""
+class SliceScore:
+    """A detector's score on some of the images.
+
+    Attributes:
+        mAP: COCO's, over overlaps from 0.5 to 0.95. None where there is no object to find.
+        images: How many images it was measured on.
+    """
 
     mAP: float | None
     images: int
 
 
 @dataclass(frozen=True)
-class Result:
+class DetectorResult:
     """One model on original or on restored pixels.
 
     Attributes:
+        model: The model's name.
+        media: "original" or "restored".
         key: Names the FiftyOne evaluation. The detections are in the field `<key>_labels`.
+        mAP: COCO's, over overlaps from 0.5 to 0.95. None where there is no object to find.
+        images: How many images it was measured on.
+        by_class: The average precision of each class that has a labelled box.
         by_degradation: By what the original shows, or "clean". An image can be in several.
+        by_camera: By the value of the field `camera`, if there is one.
     """
 
     model: str
@@ -38,93 +52,154 @@ class Result:
     mAP: float | None
     images: int
     by_class: dict[str, float]
-    by_degradation: dict[str, Score]
-    by_camera: dict[str, Score]
+    by_degradation: dict[str, SliceScore]
+    by_camera: dict[str, SliceScore]
 
 
 @dataclass
 class Evaluation(Report):
-    """`unknown_classes` are labelled classes that a model lacks. They do not count against it."""
+    """What `evaluate` measured.
 
-    results: list[Result] = field(default_factory=list)
+    Attributes:
+        results: One for each model and each kind of pixels, with its `mAP` overall, `by_class`,
+            `by_degradation` and `by_camera`.
+        unknown_classes: By model, the labelled classes that it lacks. They do not count against it.
+        notes: Which images were measured, if not all of them.
+
+    Example:
+        for result in agv.evaluate(dataset).results:
+            print(result.model, result.media, result.mAP)
+    """
+
+    results: list[DetectorResult] = field(default_factory=list)
     unknown_classes: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> list[str]:
         lines = super().summary() + self.notes
         for model, unknown in self.unknown_classes.items():
-            lines += _compare([result for result in self.results if result.model == model])
+            lines += _describe_model([result for result in self.results if result.model == model])
             if unknown:
                 lines.append(f"Left out, since it has no such class: {some_of(unknown)}.")
-        first, *others = (r for r in self.results if r.media == self.results[0].media)
-        for other in others:
-            # Only over the classes that both have, or the one with fewer would gain by it.
-            if shared := first.by_class.keys() & other.by_class.keys():
-                gain = mean(other.by_class[name] - first.by_class[name] for name in shared)
-                lines.append(f"{other.model} against {first.model}: {gain:+.3f} mAP.")
-        return lines
+        return lines + _compare_models(self.results)
 
 
-def _compare(results: Sequence[Result]) -> list[str]:
+@dataclass(frozen=True)
+class Trial:
+    """One model's detections in one kind of pixels, to be held against the true boxes.
+
+    Attributes:
+        key: Names the evaluation, and the field `<key>_labels` with the detections.
+        truth: The field with the true boxes.
+        classes: Those of their classes that the model knows.
+    """
+
+    model: str
+    media: str
+    key: str
+    truth: str
+    classes: Sequence[str]
+
+    @property
+    def predictions(self) -> str:
+        return f"{self.key}_labels"
+
+    def view_of(self, samples: SampleCollection) -> SampleCollection:
+        """Hides the true boxes of the classes that the model lacks."""
+        is_known = ViewField("label").is_in(list(self.classes))
+        return samples.filter_labels(self.truth, is_known, only_matches=False)
+
+
+def match_boxes(
+    samples: SampleCollection, trial: Trial, key: str | None = None
+) -> COCODetectionResults:
+    """Runs COCO's evaluation. Given a `key`, FiftyOne saves every sample with its matches."""
+    return samples.evaluate_detections(
+        trial.predictions,
+        gt_field=trial.truth,
+        eval_key=key,
+        classes=list(trial.classes),
+        method="coco",
+        compute_mAP=True,
+        progress=False,
+    )
+
+
+def measure(view: SampleCollection, trial: Trial, matches: COCODetectionResults) -> DetectorResult:
+    """Sums up the `matches` of the whole view, and measures its slices."""
+
+    def score(part: SampleCollection) -> SliceScore:
+        precision = _mean_precision(match_boxes(part, trial), trial.classes)
+        return SliceScore(precision, count_samples(part))
+
+    by_class = {name: _mean_precision(matches, [name]) for name in trial.classes}
+    cameras = view.distinct(CAMERA_FIELD) if view.has_field(CAMERA_FIELD) else []
+    return DetectorResult(
+        model=trial.model,
+        media=trial.media,
+        key=trial.key,
+        mAP=_mean_precision(matches, trial.classes),
+        images=count_samples(view),
+        by_class={name: value for name, value in by_class.items() if value is not None},
+        by_degradation={kind: score(part) for kind, part in _by_degradation(view).items()},
+        by_camera={str(name): score(view.match({CAMERA_FIELD: name})) for name in cameras},
+    )
+
+
+def _by_degradation(view: SampleCollection) -> dict[str, SampleCollection]:
+    path = f"{DEGRADATIONS_FIELD}.classifications"
+    slices = {kind: view.match({f"{path}.label": kind}) for kind in view.distinct(f"{path}.label")}
+
+    clean = view.match(ViewField(path).length() == 0)
+    if has_samples(clean):
+        slices["clean"] = clean
+    return slices
+
+
+def _mean_precision(matches: COCODetectionResults, classes: Sequence[str]) -> float | None:
+    value = float(matches.mAP(list(classes)))
+    return value if value >= 0 else None  # FiftyOne says -1 where there is no object.
+
+
+def _describe_model(results: Sequence[DetectorResult]) -> list[str]:
+    """Writes one model's scores, on each kind of pixels side by side."""
     first = results[0]
+    media = " → ".join(result.media for result in results)
+    lines = [f"mAP of {first.model} on {media} pixels:"]
 
-    def row(name: str, scores: list[Score]) -> str:
-        values = " → ".join("none" if s.mAP is None else f"{s.mAP:.3f}" for s in scores)
-        few = ", too few to be sure" if scores[0].images < _FEW_IMAGES else ""
-        return f"{name}: {values} ({scores[0].images} images{few})"
+    lines.append(_row("All", [SliceScore(result.mAP, result.images) for result in results]))
+    for kind in first.by_degradation:
+        lines.append(_row(kind, [result.by_degradation[kind] for result in results]))
+    for camera in first.by_camera:
+        lines.append(_row(f"Camera {camera}", [result.by_camera[camera] for result in results]))
 
-    lines = [
-        f"mAP of {first.model} on {' → '.join(result.media for result in results)} pixels:",
-        row("All", [Score(result.mAP, result.images) for result in results]),
-        *(row(name, [r.by_degradation[name] for r in results]) for name in first.by_degradation),
-        *(row(f"Camera {name}", [r.by_camera[name] for r in results]) for name in first.by_camera),
-    ]
     if len(results) == 2:
         gain = (results[1].mAP or 0) - (first.mAP or 0)
-        effect = "helps" if gain > _NO_CHANGE else "hurts" if gain < -_NO_CHANGE else "hardly moves"
+        effect = _as_effect(gain)
         lines.append(f"On these images, restoring {effect} this detector: {gain:+.3f} mAP.")
     return lines
 
 
-def measure(
-    view: SampleCollection, truth: str, classes: Sequence[str], model: str, media: str, key: str
-) -> Result:
-    def evaluated(samples: SampleCollection, eval_key: str | None = None) -> object:
-        return samples.evaluate_detections(
-            f"{key}_labels",
-            gt_field=truth,
-            eval_key=eval_key,
-            classes=list(classes),
-            method="coco",
-            compute_mAP=True,
-            progress=False,
-        )
-
-    def score(samples: SampleCollection) -> Score:
-        return Score(_mean_precision(evaluated(samples), classes), len(samples))
-
-    if view.has_evaluation(key):
-        view.delete_evaluation(key)
-    whole = evaluated(view, key)
-    by_class = {name: _mean_precision(whole, [name]) for name in classes}
-    tags = ViewField(f"{DEGRADATIONS_FIELD}.classifications")
-    slices = {
-        kind: view.match(tags.filter(ViewField("label") == kind).length() > 0)
-        for kind in view.distinct(f"{DEGRADATIONS_FIELD}.classifications.label")
-    } | {"clean": view.match(tags.length() == 0)}
-    cameras = view.distinct("camera") if view.has_field("camera") else []
-    return Result(
-        model,
-        media,
-        key,
-        mAP=_mean_precision(whole, classes),
-        images=len(view),
-        by_class={name: value for name, value in by_class.items() if value is not None},
-        by_degradation={name: score(part) for name, part in slices.items() if len(part)},
-        by_camera={str(name): score(view.match({"camera": name})) for name in cameras},
-    )
+def _row(name: str, scores: list[SliceScore]) -> str:
+    values = " → ".join("none" if score.mAP is None else f"{score.mAP:.3f}" for score in scores)
+    caution = ", too few to be sure" if scores[0].images < _FEW_IMAGES else ""
+    return f"{name}: {values} ({scores[0].images} images{caution})"
 
 
-def _mean_precision(results: Any, classes: Sequence[str]) -> float | None:
-    value = float(results.mAP(list(classes)))
-    return value if value >= 0 else None  # FiftyOne says -1.
+def _as_effect(gain: float) -> str:
+    if abs(gain) <= _NO_CHANGE:
+        return "hardly moves"
+    return "helps" if gain > 0 else "hurts"
+
+
+def _compare_models(results: Sequence[DetectorResult]) -> list[str]:
+    """Holds each model against the first, on the same pixels."""
+    first, *others = (result for result in results if result.media == results[0].media)
+    lines = []
+    for other in others:
+        # Only the classes that both have count, or the one with fewer would gain by it.
+        shared = first.by_class.keys() & other.by_class.keys()
+        if shared:
+            gain = mean(other.by_class[name] - first.by_class[name] for name in shared)
+            lines.append(f"{other.model} against {first.model}: {gain:+.3f} mAP.")
+    return lines

@@ -1,6 +1,7 @@
 """Fits an ultralytics detector, and stores it as a numbered model."""
 
 import shutil
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,28 +9,24 @@ from typing import Annotated, Any
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
-from filelock import FileLock, Timeout
 from pydantic import Field
 
 from agenticvision import __version__
 from agenticvision.core.access import require_administrator
-from agenticvision.core.errors import AgenticVisionError, first_line, unknown_name
+from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import identify
-from agenticvision.curation.augmentation.originals import ancestry
-from agenticvision.curation.detectors.ultralytics_run import Job, contained
+from agenticvision.curation.detectors.training_data import pin_present_state, read_training_data
+from agenticvision.curation.detectors.ultralytics_run import TrainedNetwork, TrainingRun
 from agenticvision.curation.export.export import export_to
-from agenticvision.curation.sampling.split import split
+from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.old_run_log import record_run
 from agenticvision.engine.parameters import VERSION_NUMBER, Seed
-from agenticvision.engine.reports import Report
+from agenticvision.engine.reports import Report, Skipped
 from agenticvision.engine.step import step
-from agenticvision.storage import database, schema
-from agenticvision.storage.fields import PARENT_FIELD
+from agenticvision.storage.database import dataset_id, dataset_of
 from agenticvision.storage.history import History
 from agenticvision.storage.models import (
-    ONNX_8_BIT,
     Card,
     Model,
     all_models,
@@ -39,16 +36,30 @@ from agenticvision.storage.models import (
 )
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.schema import SPLITS, Media
+from agenticvision.storage.schema import Media
+from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import image_view, stages_of
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO, open_yolo
 
-_FORMATS = {"detect": "yolo", "segment": "yolo_segments", "obb": "yolo_obb"}
-_OURS = ("data", "device", "epochs", "exist_ok", "imgsz", "model", "name", "project", "resume")
+_EXPORT_FORMATS = {"detect": "yolo", "segment": "yolo_segments", "obb": "yolo_obb"}
+_RESERVED_OPTIONS = (
+    "data", "device", "epochs", "exist_ok", "imgsz", "model", "name", "project", "resume",
+)  # fmt: skip
+_LOADERS_FOR_A_GPU = 8
 
 
 @dataclass(kw_only=True)
 class TrainingReport(Report):
+    """What `train` made.
+
+    Attributes:
+        model: The stored model, with its number, scores and files.
+
+    Example:
+        report = agv.train(dataset, epochs=1)
+        print(report.model.number, report.model.scores)
+    """
+
     model: Model
 
     def summary(self) -> list[str]:
@@ -60,9 +71,9 @@ class TrainingReport(Report):
 
 @step(
     "Train a detector",
-    effects=Effect.CHANGES_DATA | Effect.WRITES_FILES | Effect.TAKES_TIME,
+    effects=Effect.CHANGES_DATA | Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME,
     opens_edit=True,
-)  # It works on a version.
+)
 def train(
     samples: SampleCollection,
     model: Annotated[
@@ -92,122 +103,137 @@ def train(
 ) -> TrainingReport:
     """Trains on the train split, and stores the best epoch as a numbered model, with ONNX.
 
-    A dataset without splits is split first. Called again after an interruption, it goes on.
+    A dataset without splits is split first. The data is a version that is kept for good, so other
+    steps may change the dataset while it trains. Called again after an interruption, it goes on.
+
+    Returns:
+        The model. If the same data and parameters were trained before, it is that model.
+
+    Raises:
+        InvalidInputError: If the train or val split has no boxes, or the model does not detect.
+        ConflictError: If the dataset is half changed, or the same training is going on elsewhere.
+        UnavailableError: If the `yolo` extra is not installed.
+        StepFailedError: If ultralytics fails. The message names its log.
+
+    Example:
+        model = agv.train(dataset, epochs=1).model
+        agv.auto_label(dataset, model=model.number)
     """
-    dataset, start = database.dataset_of(samples), detector_name(model)
-    if (task := open_yolo(start).task) not in _FORMATS:
-        raise AgenticVisionError(f"{model} is a model for {task}; give one that detects.")
-    chosen = {"epochs": epochs, "imgsz": image_size, "seed": seed} | _checked(options or {})
-    where = _place(device)
+    dataset = dataset_of(samples)
     images = image_view(samples)
-    version, ids, seen = _pin_data(images, field, version)
-    if parent := trained_model(model):
-        seen |= parent.images_trained_on()
-    parameters = chosen | {"start": identify(start), "field": field, "media": media}
-    parameters |= {"view": stages} if (stages := stages_of(images)) else {}
-    owner = str(database.dataset_id(dataset))
-    key = fingerprint(owner, version, ids, parameters, trials, eight_bit)
-    if same := next((each for each in all_models() if each.job == key), None):
-        return TrainingReport(dataset, unchanged=len(ids), model=same)
-    job = Job(current_project().training / key, start, where | chosen)
-    job.folder.mkdir(parents=True, exist_ok=True)
-    run, log = Report(dataset, processed=len(ids)), job.folder / "log.txt"
-    try:
-        with FileLock(job.folder / "lock", timeout=0), record_run("train", parameters, run):
-            if not job.data.exists():
-                view = images.select(ids)
-                written = export_to(job.data.parent, view, _FORMATS[task], media, field, version)
-                run.skipped = written.skipped
-            with contained(log):
-                folder, results = _carry_out(job, trials, eight_bit)
-            shutil.copyfile(log, folder / log.name)
-    except Timeout:
-        raise AgenticVisionError("The same training is going on in another process.") from None
-    except (RuntimeError, ValueError, TypeError, AssertionError) as error:
-        raise AgenticVisionError(f"Training failed ({first_line(error)}); see {log}.") from error
-    card = Card(
-        dataset=dataset.name,
-        data_version=version,
-        parameters=parameters | results.pop("tuned"),
-        created_at=datetime.now(UTC),
-        package_version=__version__,
-        job=key,
-        **results,
-    )
-    stored = register(folder, card, seen)
-    shutil.rmtree(job.folder)
-    return TrainingReport(**vars(run), model=stored)
+    start = detector_name(model)
+    seen_before = _seen_by(model)
+    export_format = _export_format_for(start)
+    settings = {"epochs": epochs, "imgsz": image_size, "seed": seed} | _checked(options or {})
+    all_settings = _settings_for_device(device) | settings
+
+    parameters = settings | {"start": identify(start), "field": field, "media": media}
+    if stages := stages_of(images):
+        parameters["view"] = stages
+
+    with editing(images, shared=True) as edit, ExitStack() as held:
+        if version is None:
+            version = pin_present_state(images, field)
+
+        with History(dataset).opened(version, images) as pinned:
+            data = read_training_data(pinned, field)
+            History(dataset).keep(version)
+
+            ids = list(map(str, data.ids))
+            key = fingerprint(str(dataset_id(dataset)), version, ids, parameters, trials, eight_bit)
+            if earlier := next((known for known in all_models() if known.job == key), None):
+                return TrainingReport(dataset, unchanged=len(ids), model=earlier)
+
+            run = TrainingRun(current_project().training / key, start, all_settings)
+            held.enter_context(run.locked())
+            edit.record(**parameters)
+            edit.start_run()
+            skipped = _export(select_ids(pinned, data.ids), run, export_format, media, field)
+
+        network = run.train(trials, eight_bit)
+        card = _card_of(network, dataset, version, parameters, key)
+        stored = register(network.folder, card, data.seen_hashes | seen_before)
+        held.close()
+        shutil.rmtree(run.folder)
+
+        report = TrainingReport(dataset, processed=len(ids), skipped=skipped, model=stored)
+        edit.complete(report)
+    return report
 
 
 @step("List models", effects=Effect.NONE)
 def models() -> list[Model]:
-    """Lists the project's trained models, with their data, parameters and scores."""
+    """Lists the project's trained models, with their data, parameters and scores.
+
+    Returns:
+        The models, by number.
+
+    Raises:
+        StorageError: If a model's description cannot be read.
+
+    Example:
+        for model in agv.models():
+            print(model)
+    """
     return all_models()
 
 
+def _export_format_for(start: str) -> str:
+    task = open_yolo(start).task
+    if task not in _EXPORT_FORMATS:
+        raise InvalidInputError(f"{start} is a model for {task}; give one that detects.")
+    return _EXPORT_FORMATS[task]
+
+
 def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    """Returns the settings with texts such as "8" read as values."""
     from ultralytics.cfg import DEFAULT_CFG_DICT, smart_value
 
-    for name in options.keys() - DEFAULT_CFG_DICT.keys():
-        raise unknown_name("setting of ultralytics,", name, DEFAULT_CFG_DICT)
-    for name in options.keys() & {*_OURS}:
-        raise AgenticVisionError(f"train sets {name} itself, from its own parameters.")
-    values = {k: smart_value(v) if isinstance(v, str) else v for k, v in options.items()}
-    if not all(isinstance(v, int | float) or k == "optimizer" for k, v in values.items()):
-        require_administrator("give ultralytics a setting that is not a number")
-    return values
+    settings = {}
+    for name, given in options.items():
+        if name not in DEFAULT_CFG_DICT:
+            raise unknown_name("setting of ultralytics,", name, DEFAULT_CFG_DICT)
+        if name in _RESERVED_OPTIONS:
+            raise InvalidInputError(f"train sets {name} itself, from its own parameters.")
+
+        settings[name] = smart_value(given) if isinstance(given, str) else given
+        if name != "optimizer" and not isinstance(settings[name], int | float):
+            require_administrator("give ultralytics a setting that is not a number")
+    return settings
 
 
-def _place(device: str | None) -> dict[str, Any]:
-    found = torch_device(device)
-    workers = 8 if found.type == "cuda" else 0
-    return {"device": found, "workers": workers, "plots": False, "deterministic": False}
+def _settings_for_device(name: str | None) -> dict[str, Any]:
+    device = torch_device(name)
+    workers = _LOADERS_FOR_A_GPU if device.type == "cuda" else 0
+    return {"device": device, "workers": workers, "plots": False, "deterministic": False}
 
 
-def _pin_data(
-    images: SampleCollection, field: str, version: int | None
-) -> tuple[int, list[str], set[str]]:
-    """The version, its labelled samples that have a split, and the training images' hashes."""
-    history = History(database.dataset_of(images))
-    if version is not None:
-        with history.opened(version, images) as earlier:
-            described = _describe(earlier, field)
-        history.keep(version)
-        return version, *described
-    schema.require_field(images, field, fo.Detections)
-    if not len(images.match_tags(SPLITS)):
-        split(images.exists(field), field=field)
-    described = _describe(images, field)
-    return history.ensure_saved("train", permanent=True).number, *described
+def _export(
+    samples: SampleCollection, run: TrainingRun, export_format: str, media: Media, field: str
+) -> list[Skipped]:
+    """Exports the data, unless an interrupted run has. Returns what was left out."""
+    if run.data.exists():
+        return []
+    return export_to(run.data.parent, samples, export_format, media, field, None).skipped
 
 
-def _describe(images: SampleCollection, field: str) -> tuple[list[str], set[str]]:
-    schema.require_field(images, field, fo.Detections)
-    labelled = images.exists(field).match_tags(SPLITS)
-    for name in ("train", "val"):
-        if not labelled.match_tags(name).count(f"{field}.detections"):
-            raise AgenticVisionError(
-                f"The {name} split has no boxes in {field}; run split, with by=nothing if all "
-                "images come from one video or day."
-            )
-    rows = [(row, hashes, schema.split_of(row["tags"])) for row, hashes in ancestry(labelled)]
-    held_out = {each for _, hashes, home in rows if home != "train" for each in hashes}
-    ids, seen = [], set[str]()
-    for row, hashes, home in rows:
-        # A copy of an image that has since been moved to val or test would give that image away.
-        if home != "train" or not (row.get(PARENT_FIELD) and hashes & held_out):
-            ids.append(str(row["_id"]))
-            seen |= hashes if home == "train" else set()
-    return ids, seen
+def _seen_by(start: object) -> set[str]:
+    """Returns the hashes of the images that the starting model knows, if it is one of ours."""
+    parent = trained_model(start)
+    return parent.images_trained_on() if parent else set()
 
 
-def _carry_out(job: Job, trials: int, eight_bit: bool) -> tuple[Path, dict[str, Any]]:
-    weights, tuned, tried = job.search(trials) if trials else (job.fit("run", {}), {}, [])
-    folder = job.package(weights, eight_bit)
-    scores = job.score(weights, "val")
-    if (job.data.parent / "labels" / "test").exists():
-        scores |= job.score(weights, "test")
-    if eight_bit:
-        scores |= job.score(folder / ONNX_8_BIT, "val", "_8_bit")
-    names = list(open_yolo(str(weights)).names.values())
-    return folder, {"classes": names, "scores": scores, "trials": tried, "tuned": tuned}
+def _card_of(
+    network: TrainedNetwork, dataset: fo.Dataset, version: int, parameters: dict[str, Any], key: str
+) -> Card:
+    return Card(
+        dataset=dataset.name,
+        data_version=version,
+        classes=network.classes,
+        parameters=parameters | network.tuned,
+        scores=network.scores,
+        trials=network.trials,
+        created_at=datetime.now(UTC),
+        package_version=__version__,
+        job=key,
+    )

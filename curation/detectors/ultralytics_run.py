@@ -4,27 +4,73 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from filelock import FileLock, Timeout
+
+from agenticvision.core.errors import ConflictError, StepFailedError, first_line
 from agenticvision.core.libraries import import_extra
 from agenticvision.engine.progress import progress_bar
 from agenticvision.storage.models import ONNX, ONNX_8_BIT, WEIGHTS
 from agenticvision.vision.detection.yolo import open_yolo
 
-_FIRST_TRIAL = {"lr0": 0.002, "weight_decay": 0.0005, "scale": 0.5, "mosaic": 1.0}
+
+class _Range(NamedTuple):
+    """The values that the search tries for one setting. The first trial takes `first`."""
+
+    first: float
+    low: float
+    high: float
+    is_logarithmic: bool = False
+
+
 _SEARCHED = {
-    "lr0": (2e-4, 1e-2, True),
-    "weight_decay": (1e-5, 2e-3, True),
-    "scale": (0.1, 0.7, False),
-    "mosaic": (0.0, 1.0, False),
-}  # The lowest, the highest, and whether it is drawn on a log scale.
+    "lr0": _Range(0.002, 2e-4, 1e-2, is_logarithmic=True),
+    "weight_decay": _Range(0.0005, 1e-5, 2e-3, is_logarithmic=True),
+    "scale": _Range(0.5, 0.1, 0.7),
+    "mosaic": _Range(1.0, 0.0, 1.0),
+}
+_RANDOM_TRIALS = 4
 
 
 @dataclass(frozen=True)
-class Job:
-    """`options` are ultralytics' own."""
+class _Fit:
+    """The best weights, the settings that a search chose for them, and all that it tried."""
+
+    weights: Path
+    tuned: dict[str, Any] = field(default_factory=dict)
+    trials: list[dict[str, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TrainedNetwork:
+    """What a finished run leaves.
+
+    Attributes:
+        folder: Holds the weights, their ONNX exports and the log.
+        scores: mAP and mAP50 on each held-out split.
+        tuned: The settings that the search chose, if there was one.
+        trials: What each trial tried, and its validation mAP.
+    """
+
+    folder: Path
+    classes: list[str]
+    scores: dict[str, float]
+    tuned: dict[str, Any]
+    trials: list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    """One training of one network on one export of the data.
+
+    Attributes:
+        folder: Where it keeps the data and its checkpoints.
+        start: The name or file of the network to start from.
+        options: Settings of ultralytics.
+    """
 
     folder: Path
     start: str
@@ -34,90 +80,141 @@ class Job:
     def data(self) -> Path:
         return self.folder / "data" / "data.yaml"
 
-    def fit(self, name: str, tuned: dict[str, Any]) -> Path:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Makes the folder, and keeps other processes out of it."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.folder / "lock").acquire(timeout=0)
+        except Timeout:
+            raise ConflictError("The same training is going on in another process.") from None
+        with held:
+            yield
+
+    def train(self, trials: int, eight_bit: bool) -> TrainedNetwork:
+        """Trains, exports and scores the network. The data must have been exported."""
+        log = self.folder / "log.txt"
+        try:
+            with _logging_to(log):
+                fit = self._search(trials) if trials else _Fit(self._fit("run", {}))
+                folder = self._package(fit.weights, eight_bit)
+                scores = self._score_held_out(fit.weights)
+                if eight_bit:
+                    scores |= self._score(folder / ONNX_8_BIT, "val", "_8_bit")
+                classes = list(open_yolo(str(fit.weights)).names.values())
+        except (RuntimeError, ValueError, TypeError, AssertionError) as error:
+            raise StepFailedError(f"Training failed ({first_line(error)}); see {log}.") from error
+
+        shutil.copyfile(log, folder / log.name)
+        return TrainedNetwork(folder, classes, scores, fit.tuned, fit.trials)
+
+    def _fit(self, name: str, tuned: dict[str, Any]) -> Path:
         """Returns the best epoch's weights."""
-        weights, finished = self.folder / name / "weights", self.folder / name / "finished"
+        weights = self.folder / name / "weights"
+        finished = self.folder / name / "finished"
         if finished.exists():
             return weights / "best.pt"
-        # Ours, since ultralytics writes its own in place, and a kill then leaves half of it.
+
+        # Ultralytics writes its own checkpoint in place, so a kill can leave half of that one.
         checkpoint = weights / "whole.pt"
         network = open_yolo(str(checkpoint) if checkpoint.exists() else self.start)
-        done = network.ckpt["epoch"] + 1 if checkpoint.exists() else 0
+        epochs_done = network.ckpt["epoch"] + 1 if checkpoint.exists() else 0
+        epochs_left = self.options["epochs"] - epochs_done
 
-        def keep(trainer: Any) -> None:
-            shutil.copyfile(trainer.last, partial := weights / "partial")
+        def keep_checkpoint(trainer: Any) -> None:
+            partial = weights / "partial"
+            shutil.copyfile(trainer.last, partial)
             partial.replace(checkpoint)
 
-        with progress_bar(f"Training ({name})", self.options["epochs"] - done, "epoch") as advance:
-            network.add_callback("on_model_save", keep)
+        with progress_bar(f"Training ({name})", epochs_left, "epoch") as advance:
+            network.add_callback("on_model_save", keep_checkpoint)
             network.add_callback("on_train_batch_end", lambda _: advance(0))
             network.add_callback("on_train_epoch_end", lambda _: advance())
-            if done < self.options["epochs"]:
-                own = {"resume": True} if done else {"data": self.data, **self._place(name)}
-                network.train(**self.options | tuned | own)
+            if epochs_left > 0:
+                place = {"resume": True} if epochs_done else self._place(name)
+                network.train(**self.options | tuned | place)
         finished.touch()
         return weights / "best.pt"
 
-    def search(self, trials: int) -> tuple[Path, dict[str, Any], list[dict[str, float]]]:
-        """The best trial's weights and parameters, and what each trial tried and scored."""
+    def _search(self, trials: int) -> _Fit:
         optuna = import_extra("optuna", "yolo")
         optuna.logging.set_verbosity(logging.WARNING)
-        # Seeded, so a resumed search asks for the same trials, and finds them done.
-        sampler = optuna.samplers.TPESampler(seed=self.options["seed"], n_startup_trials=4)
+
+        # It is seeded, so a resumed search asks for the same trials, and finds them done.
+        seed = self.options["seed"]
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
         study = optuna.create_study(direction="maximize", sampler=sampler)
-        study.enqueue_trial(_FIRST_TRIAL)
-        made = []
+        study.enqueue_trial({name: values.first for name, values in _SEARCHED.items()})
+
+        fits = []
         for number in range(1, trials + 1):
             trial = study.ask()
             tuned = {
-                k: trial.suggest_float(k, a, b, log=log) for k, (a, b, log) in _SEARCHED.items()
+                name: trial.suggest_float(name, values.low, values.high, log=values.is_logarithmic)
+                for name, values in _SEARCHED.items()
             }
             tuned["optimizer"] = "AdamW"  # Left to choose one, ultralytics ignores the rate.
-            made.append((self.fit(f"trial {number}", tuned), tuned))
-            study.tell(trial, self.score(made[-1][0], "val")["val_mAP"])
-        tried = [each.params | {"val_mAP": each.value} for each in study.trials]
-        weights, tuned = made[study.best_trial.number]
-        return weights, tuned, tried
+            weights = self._fit(f"trial {number}", tuned)
+            study.tell(trial, self._score(weights, "val")["val_mAP"])
+            fits.append(_Fit(weights, tuned))
 
-    def score(self, weights: Path, split: str, suffix: str = "") -> dict[str, float]:
-        shared = {key: self.options[key] for key in ("imgsz", "device", "workers", "plots")}
+        best = fits[study.best_trial.number]
+        tried = [trial.params | {"val_mAP": trial.value} for trial in study.trials]
+        return _Fit(best.weights, best.tuned, tried)
+
+    def _score_held_out(self, weights: Path) -> dict[str, float]:
+        scores = self._score(weights, "val")
+        if (self.data.parent / "labels" / "test").exists():
+            scores |= self._score(weights, "test")
+        return scores
+
+    def _score(self, weights: Path, split: str, suffix: str = "") -> dict[str, float]:
+        options = {name: self.options[name] for name in ("imgsz", "device", "workers", "plots")}
         if weights.suffix == ".onnx":
-            shared["device"] = "cpu"
-        network = open_yolo(str(weights))
-        boxes = network.val(data=self.data, split=split, **shared, **self._place("scoring")).box
+            options["device"] = "cpu"
+
+        boxes = open_yolo(str(weights)).val(split=split, **options, **self._place("scoring")).box
         return {
             f"{split}_mAP{suffix}": float(boxes.map),
             f"{split}_mAP50{suffix}": float(boxes.map50),
         }
 
-    def package(self, weights: Path, eight_bit: bool) -> Path:
-        """A folder with the weights and their ONNX exports."""
+    def _package(self, weights: Path, eight_bit: bool) -> Path:
+        """Returns a folder with the weights and their ONNX exports."""
         folder = self.folder / "model"
         folder.mkdir(exist_ok=True)
         shutil.copyfile(weights, folder / WEIGHTS)
-        common = {"format": "onnx", "imgsz": self.options["imgsz"], "device": "cpu"}
-        if eight_bit:  # First, since it deletes the full-precision file that it passes through.
-            calibration = {"quantize": 8, "data": self.data, "split": "train"}
-            made = open_yolo(str(folder / WEIGHTS)).export(**common, **calibration)
-            Path(made).replace(folder / ONNX_8_BIT)
-        Path(open_yolo(str(folder / WEIGHTS)).export(**common)).replace(folder / ONNX)
+
+        def export(name: str, **options: Any) -> None:
+            network = open_yolo(str(folder / WEIGHTS))
+            size = self.options["imgsz"]
+            exported = network.export(format="onnx", imgsz=size, device="cpu", **options)
+            Path(exported).replace(folder / name)
+
+        # This one is first, since it deletes the full-precision file that it passes through.
+        if eight_bit:
+            export(ONNX_8_BIT, quantize=8, data=self.data, split="train")
+        export(ONNX)
         return folder
 
     def _place(self, name: str) -> dict[str, Any]:
-        return {"project": self.folder, "name": name, "exist_ok": True}
+        """Returns the settings that tell ultralytics where to read and write."""
+        return {"data": self.data, "project": self.folder, "name": name, "exist_ok": True}
 
 
 @contextmanager
-def contained(log: Path) -> Iterator[None]:
+def _logging_to(log: Path) -> Iterator[None]:
     """Sends ultralytics' pages of output to a file, and undoes what it changes in torch."""
     import torch
     from ultralytics.utils import LOGGER
 
-    handlers, threads = LOGGER.handlers, torch.get_num_threads()
-    LOGGER.handlers = [logging.FileHandler(log, encoding="utf-8")]
+    handlers = LOGGER.handlers
+    threads = torch.get_num_threads()
+    file_handler = logging.FileHandler(log, encoding="utf-8")
+    LOGGER.handlers = [file_handler]
     try:
         yield
     finally:
-        LOGGER.handlers[0].close()
+        file_handler.close()
         LOGGER.handlers = handlers
         torch.set_num_threads(threads)

@@ -3,6 +3,7 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.engine.rendering import as_json
+from support.meanwhile import before_writing, draw
 from support.models import build_yolo
 
 pytestmark = pytest.mark.slow
@@ -65,3 +66,33 @@ def test_restored_pixels_are_made_if_need_be_and_compared(labelled, yolo):
 def test_what_cannot_be_measured_is_refused(labelled, yolo, options, problem):
     with pytest.raises(agv.AgenticVisionError, match=problem):
         agv.evaluate(labelled, [yolo], **options)
+
+
+def test_a_box_drawn_meanwhile_stays_beside_the_matches(labelled, yolo):
+    drawn = fo.Detection(label="Ship", bounding_box=[0, 0, 0.1, 0.1])
+    with before_writing("ground_truth", lambda: draw(labelled, "ground_truth", drawn)):
+        (result,) = agv.evaluate(labelled, [yolo], aliases={"boat": "Ship"}).results
+
+    assert labelled.values("ground_truth.detections.label")[0] == ["Ship", "buoy", "Ship"]
+    assert labelled.values(f"ground_truth.detections.{result.key}")[0] == ["tp", None, None]
+    assert labelled.values(f"{result.key}_tp") == [1, 1, None]
+    assert len(labelled.to_evaluation_patches(result.key).match({"type": "tp"})) == 2
+    assert not [name for name in fo.list_datasets() if name.startswith("agv-evaluation")]
+
+
+def test_only_the_matches_of_the_last_evaluation_stay(labelled, yolo):
+    def evaluated(samples, **options):
+        return agv.evaluate(samples, [yolo], aliases={"boat": "Ship"}, **options)
+
+    key = evaluated(labelled).results[0].key
+    assert evaluated(labelled).saved_version is None
+
+    evaluated(labelled.limit(1))
+    assert labelled.values(f"{key}_tp") == [1, None, None]
+    assert labelled.count(f"ground_truth.detections.{key}") == 1
+    assert len(labelled.load_evaluation_view(key)) == 1
+
+    labelled.set_values("second", [boxes(Ship=[0, 0, 0.1, 0.1]), None, None])
+    evaluated(labelled, field="second")
+    assert labelled.get_evaluation_info(key).config.gt_field == "second"
+    assert labelled.count(f"ground_truth.detections.{key}") == 0

@@ -1,10 +1,13 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import onnxruntime
 import pytest
 
 import agenticvision as agv
+from agenticvision.core.errors import ConflictError
 from agenticvision.engine import progress
+from support.meanwhile import before_writing
 from support.toy_sets import toy_set
 
 pytestmark = pytest.mark.slow
@@ -86,3 +89,29 @@ def test_clear_errors(toys):
         with pytest.raises(agv.AgenticVisionError, match=message):
             agv.train(toys, **QUICK | arguments)
     assert not agv.models() and not agv.versions(toys)
+
+
+def test_other_steps_run_during_training_and_do_not_reach_it(toys):
+    agv.split(toys, by=[])
+    renamed = []
+
+    def rename_in_another_thread(_, text):
+        if text.startswith("Training") and not renamed:
+            with ThreadPoolExecutor(1) as thread:
+                renaming = thread.submit(agv.standardize_labels, toys, {"blue": "red"})
+                renamed.append(renaming.result(timeout=60))
+
+    with progress.on_progress(rename_in_another_thread):
+        model = agv.train(toys, epochs=1, **QUICK).model
+    assert (model.data_version, model.classes) == (renamed[0].saved_version, ["blue", "red"])
+    assert {run.step: run.status for run in agv.runs(toys)}["train"] == "done"
+
+
+def test_a_half_renamed_dataset_is_refused(toys):
+    with (
+        pytest.raises(ZeroDivisionError),
+        before_writing("ground_truth", lambda: 1 / 0),
+    ):
+        agv.standardize_labels(toys, {"blue": "red", "red": "blue"})
+    with pytest.raises(ConflictError, match="stopped halfway"):
+        agv.train(toys, epochs=1, **QUICK)

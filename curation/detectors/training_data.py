@@ -1,0 +1,81 @@
+"""Fixes the data that a model is trained on."""
+
+from dataclasses import dataclass
+
+import fiftyone as fo
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.augmentation.originals import ancestry
+from agenticvision.curation.sampling.split import split
+from agenticvision.engine.edit import editing
+from agenticvision.engine.run_log import require_whole_state
+from agenticvision.storage.fields import PARENT_FIELD
+from agenticvision.storage.labels import tags_of
+from agenticvision.storage.schema import SPLITS, require_field, split_of
+from agenticvision.storage.views import has_samples
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """The samples to export.
+
+    Attributes:
+        ids: Those of all splits, in order.
+        seen_hashes: The training images' hashes, with those of the images that they were made of.
+    """
+
+    ids: list[ObjectId]
+    seen_hashes: set[str]
+
+
+def pin_present_state(images: SampleCollection, field: str) -> int:
+    """Splits the images if none has a split, and returns a version that holds the result.
+
+    Only this part of training holds the dataset's lock.
+    """
+    with editing(images) as edit:
+        require_whole_state(edit.dataset)
+        require_field(images, field, fo.Detections)
+        if not has_samples(images.match_tags(SPLITS)):
+            split(images.exists(field), field=field)
+
+        _require_boxes(images, field)
+        return edit.pin_version()
+
+
+def read_training_data(images: SampleCollection, field: str) -> TrainingData:
+    """Lists the labelled, readable images that have a split."""
+    require_field(images, field, fo.Detections)
+    _require_boxes(images, field)
+
+    ids = []
+    seen_hashes: set[str] = set()
+    held_out_hashes: set[str] = set()
+    copies = {}
+    for sample, hashes in ancestry(images.exists(field).match_tags(SPLITS)):
+        if split_of(tags_of(sample)) != "train":
+            ids.append(sample["_id"])
+            held_out_hashes |= hashes
+        elif sample.get(PARENT_FIELD):
+            copies[sample["_id"]] = hashes
+        else:
+            ids.append(sample["_id"])
+            seen_hashes |= hashes
+
+    # A copy of an image that has since been moved to val or test would give that image away.
+    for sample_id, hashes in copies.items():
+        if hashes.isdisjoint(held_out_hashes):
+            ids.append(sample_id)
+            seen_hashes |= hashes
+    return TrainingData(sorted(ids), seen_hashes)
+
+
+def _require_boxes(images: SampleCollection, field: str) -> None:
+    for name in ("train", "val"):
+        if not images.match_tags(name).count(f"{field}.detections"):
+            raise InvalidInputError(
+                f"The {name} split has no boxes in {field}; run split, with by=nothing if all "
+                "images come from one video or day."
+            )
