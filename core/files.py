@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
+from stat import S_ISDIR
 
 import psutil
 from cachetools.func import ttl_cache
@@ -85,12 +86,12 @@ def delete_path(path: Path) -> None:
 
 def last_written_at(path: Path) -> float:
     """Returns when a file, or anything in a folder, was last written."""
-    return max(part.lstat().st_mtime for part in _parts_of(path))
+    return max((status.st_mtime for status in _statuses_in(path)), default=time.time())
 
 
 def size_of(path: Path) -> int:
     """Returns the bytes in a file, or in all the files of a folder."""
-    return sum(part.lstat().st_size for part in _parts_of(path) if not part.is_dir())
+    return sum(status.st_size for status in _statuses_in(path) if not S_ISDIR(status.st_mode))
 
 
 def require_space(folder: Path, needed_bytes: int, remedy: str) -> None:
@@ -121,9 +122,13 @@ def leads_out(name: PureWindowsPath) -> bool:
     return bool(name.anchor) or ".." in name.parts or not name.parts
 
 
-def _parts_of(path: Path) -> list[Path]:
+def _statuses_in(path: Path) -> Iterator[os.stat_result]:
+    """Leaves out what a running step renames or deletes meanwhile."""
     is_folder = path.is_dir() and not path.is_symlink()
-    return [path, *path.rglob("*")] if is_folder else [path]
+    parts = [path, *path.rglob("*")] if is_folder else [path]
+    for part in parts:
+        with suppress(FileNotFoundError):
+            yield part.lstat()
 
 
 def _this_host() -> str:
@@ -140,10 +145,7 @@ def _is_abandoned(partial: Path) -> bool:
     writer = _PARTIAL_NAME.fullmatch(partial.name)
     if writer and writer["host"] == _this_host() and not psutil.pid_exists(int(writer["pid"])):
         return True
-    try:
-        return time.time() - last_written_at(partial) > SECONDS_OF_GRACE
-    except FileNotFoundError:
-        return False
+    return time.time() - last_written_at(partial) > SECONDS_OF_GRACE
 
 
 # Listing a folder for each of a million files would take longer than writing them.
