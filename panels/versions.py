@@ -74,7 +74,7 @@ def _sample_counts(diff: Diff, a: int, b: int | None) -> Document:
 
 
 def _box_counts(diff: Diff, a: int) -> Document:
-    counts = {}
+    counts: Document = {}
     for change, count in diff.boxes.counts.items():
         ids = sorted({box.sample_id for box in getattr(diff.boxes, change)})
         pick = _pick(ids, f"with boxes {change} since version {a}")

@@ -4,7 +4,7 @@ Only the documents that differ are written, each only if it is still as it was r
 hand ends up as if it had been made just after the checkout.
 """
 
-import struct
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from bson import ObjectId
 from bson.raw_bson import RawBSONDocument
 from pymongo import DeleteOne, InsertOne, ReplaceOne
 from pymongo.collection import Collection
-from pymongo.errors import BulkWriteError
+from pymongo.errors import BulkWriteError, DuplicateKeyError
 
 from agenticvision.core.errors import ConflictError
 from agenticvision.storage.database import (
@@ -26,16 +26,19 @@ from agenticvision.storage.database import (
     frame_collection,
     sample_collection,
 )
-from agenticvision.storage.pages import RawDocument, id_of
+from agenticvision.storage.merging import merged
+from agenticvision.storage.pages import BSON_LENGTH, RawDocument, id_of
 from agenticvision.storage.samples import in_chunks
-from agenticvision.storage.snapshots import Snapshot, live_schema, means_the_same
+from agenticvision.storage.snapshots import Snapshot, live_schema
 from agenticvision.storage.tables import LiveTable, StoredTable
 
 Advance = Callable[[int], object]
 
 _DOCUMENTS_PER_WRITE = 1000
+_FEWEST_ALIKE = 3
 _MOST_TRIES = 10
 _DUPLICATE_KEY = 11000
+_ID_INDEX = "_id_"  # Left to choose, MongoDB would try the index of dates too, for every write.
 
 
 class Checkout:
@@ -136,49 +139,11 @@ def fill_scratch(scratch: fo.Dataset, snapshot: Snapshot[StoredTable]) -> None:
     scratch.reload()
 
 
-def merged(base: Any, edited: Any, target: Any) -> Any:
-    """Returns `target` with the edits that lead from `base` to `edited`.
-
-    Documents are merged by key, and lists of labels by id. Where both changed a value, the edit
-    wins. None stands for a value that is not there.
-    """
-    if means_the_same(base, edited):
-        return target
-
-    if isinstance(edited, dict) and isinstance(target, dict):
-        base = base if isinstance(base, dict) else {}
-        values = {
-            key: merged(base.get(key), edited.get(key), target.get(key)) for key in target | edited
-        }
-        return {key: value for key, value in values.items() if value is not None or key in target}
-
-    base = [] if base is None else base
-    if all(map(_is_label_list, (base, edited, target))):
-        by_id = merged(
-            *({label["_id"]: label for label in labels} for labels in (base, edited, target))
-        )
-        return [label for label in by_id.values() if label is not None]
-    if all(map(_is_tag_list, (base, edited, target))):
-        kept = [tag for tag in target if tag in edited or tag not in base]
-        return kept + [tag for tag in edited if tag not in base and tag not in kept]
-    return edited
-
-
-def _is_label_list(value: Any) -> bool:
-    return isinstance(value, list) and all(
-        isinstance(item, dict) and "_id" in item for item in value
-    )
-
-
-def _is_tag_list(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
 class _Write(NamedTuple):
     """What one document should become, if it was not modified after `modified_at`."""
 
     id: ObjectId
-    exists: bool
+    current: RawDocument | None
     modified_at: datetime | None
     document: RawDocument | None
 
@@ -241,10 +206,12 @@ class _TableCheckout:
     def _put_back(self, ids: Sequence[ObjectId]) -> None:
         present = self.present.find(ids)
         target = self.target.find(ids)
+        writes = self._apply_alike(self._writes_for(ids, present, target))
         for _ in range(_MOST_TRIES):
-            ids = self._apply(self._writes_for(ids, present, target))
-            if not ids:
+            refused = self._apply(writes)
+            if not refused:
                 return
+            writes = self._writes_for(refused, present, target)
         raise ConflictError(
             "Another program keeps changing the samples that the checkout must write; stop it, "
             "and run the checkout again."
@@ -257,20 +224,48 @@ class _TableCheckout:
         target: dict[ObjectId, RawDocument],
     ) -> list[_Write]:
         # The times are read first, so that a write is refused after any edit that we did not see.
-        query = {"_id": {"$in": list(ids)}}
-        times = self.collection.find(query, ["last_modified_at"])
+        times = self.collection.find({"_id": {"$in": list(ids)}}, ["last_modified_at"])
         modified_at = {found["_id"]: found.get("last_modified_at") for found in times}
-        live = {id_of(document): document for document in LiveTable(self.collection).scan(query)}
+        live = {
+            id_of(document): document
+            for document in LiveTable(self.collection).read({"$in": list(ids)})
+        }
 
         writes = []
         for document_id in ids:
             current = live.get(document_id.binary)
             wanted = _merged_document(present.get(document_id), current, target.get(document_id))
             if wanted != current:
-                writes.append(
-                    _Write(document_id, bool(current), modified_at.get(document_id), wanted)
-                )
+                writes.append(_Write(document_id, current, modified_at.get(document_id), wanted))
         return writes
+
+    def _apply_alike(self, writes: Sequence[_Write]) -> list[_Write]:
+        """Makes the writes that have a change in common, and returns those that are left.
+
+        Undoing a step often means the same for every sample, and one update of many is much faster.
+        """
+        alike: dict[tuple[bytes, datetime | None], list[_Write]] = defaultdict(list)
+        left = []
+        for write in writes:
+            update = _as_update(write)
+            if update:
+                alike[bson.encode(update), write.modified_at].append(write)
+            else:
+                left.append(write)
+
+        for (update_bytes, _), group in alike.items():
+            if len(group) < _FEWEST_ALIKE or not self._update_all(group, bson.decode(update_bytes)):
+                left += group
+        return left
+
+    def _update_all(self, writes: Sequence[_Write], update: Document) -> bool:
+        query = writes[0].query | {"_id": {"$in": [write.id for write in writes]}}
+        update["$set"]["last_modified_at"] = datetime.now(UTC)
+        try:
+            result = self.collection.update_many(query, update, hint=_ID_INDEX)
+        except DuplicateKeyError:
+            return False
+        return result.matched_count == len(writes)
 
     def _apply(self, writes: Sequence[_Write]) -> list[ObjectId]:
         """Returns the ids of the documents that somebody edited just before their write."""
@@ -299,10 +294,10 @@ class _TableCheckout:
         """Documents that swap the values of a unique index must all go before any comes back."""
         writes = self._clashing
         self._clashing = []
-        for chunk in in_chunks(write for write in writes if write.exists):
-            self.collection.bulk_write([DeleteOne(write.query) for write in chunk])
+        for chunk in in_chunks(write for write in writes if write.current):
+            self.collection.bulk_write([DeleteOne(write.query, hint=_ID_INDEX) for write in chunk])
         for chunk in in_chunks(writes):
-            self._apply([write._replace(exists=False) for write in chunk])
+            self._apply([write._replace(current=None) for write in chunk])
 
         if self._clashing:
             raise ConflictError(
@@ -325,11 +320,48 @@ def _merged_document(
     return None if document is None else bson.encode(document)
 
 
+def _as_update(write: _Write) -> Document | None:
+    """Returns the write as an update of only what differs, or None if it cannot be one."""
+    if not (write.current and write.document):
+        return None
+    update: Document = {"$set": {}, "$unset": {}}
+    is_possible = _note_changes(bson.decode(write.current), bson.decode(write.document), "", update)
+    return update if is_possible else None
+
+
+def _note_changes(old: Document, new: Document, prefix: str, update: Document) -> bool:
+    """Adds to `update` what turns `old` into `new`, and returns whether an update can do that.
+
+    It cannot put keys in another order, which would keep versions from sharing the document's
+    page, and it cannot name every key that a document may have.
+    """
+    if [key for key in old if key in new] != list(new):
+        return False
+
+    for key, value in old.items():
+        if key in new and new[key] == value:
+            continue
+        if not key or "." in key or key.startswith("$"):
+            return False
+
+        path = prefix + key
+        if key not in new:
+            update["$unset"][path] = ""
+        elif isinstance(value, dict) and isinstance(new[key], dict):
+            if not _note_changes(value, new[key], f"{path}.", update):
+                return False
+        else:
+            update["$set"][path] = new[key]
+    return True
+
+
 def _operation(write: _Write, stamp: bytes) -> Any:
     if write.document is None:
-        return DeleteOne(write.query)
+        return DeleteOne(write.query, hint=_ID_INDEX)
     document = _stamped(write.document, stamp)
-    return ReplaceOne(write.query, document) if write.exists else InsertOne(document)
+    if write.current:
+        return ReplaceOne(write.query, document, hint=_ID_INDEX)
+    return InsertOne(document)
 
 
 def _stamp(owner: ObjectId) -> bytes:
@@ -339,5 +371,5 @@ def _stamp(owner: ObjectId) -> bytes:
 
 def _stamped(document: RawDocument, stamp: bytes) -> RawBSONDocument:
     """Joins two BSON documents. Each is its length, its fields and a closing zero."""
-    fields = document[4:-1] + stamp[4:]
-    return RawBSONDocument(struct.pack("<i", 4 + len(fields)) + fields)
+    fields = document[BSON_LENGTH.size : -1] + stamp[BSON_LENGTH.size :]
+    return RawBSONDocument(BSON_LENGTH.pack(BSON_LENGTH.size + len(fields)) + fields)

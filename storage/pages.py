@@ -25,13 +25,15 @@ from agenticvision.storage.samples import in_chunks
 RawDocument = bytes
 """A document as BSON. Most are never decoded."""
 
+BSON_LENGTH = struct.Struct("<i")
+"""What a BSON document starts with. It counts its own bytes too."""
+
 _DOCUMENTS_PER_PAGE = 256  # On average.
 _MOST_BYTES_PER_PAGE = 2 * 1024 * 1024
 _BYTES_PER_WRITE = 4 * 1024 * 1024
 _LONGEST_CHAIN = 16  # Reading a page means reading all those that it builds on.
 _KEY_BYTES = 16
 
-_LENGTH = struct.Struct("<i")
 _PACKED_PAGE = struct.Struct(f"12s12s{_KEY_BYTES}s")
 
 # In BSON, a short string follows the two high bytes of its length, and ends with a zero.
@@ -69,7 +71,7 @@ def split_documents(content: bytes) -> list[RawDocument]:
     documents = []
     start = 0
     while start < len(content):
-        end = start + _LENGTH.unpack_from(content, start)[0]
+        end = start + BSON_LENGTH.unpack_from(content, start)[0]
         documents.append(content[start:end])
         start = end
     return documents

@@ -3,15 +3,18 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from bson import ObjectId
+from bson import CodecOptions, ObjectId
+from bson.raw_bson import RawBSONDocument
 from pymongo.collection import Collection
 
 from agenticvision.storage.database import Document
 from agenticvision.storage.pages import (
+    BSON_LENGTH,
     Page,
     PageStore,
     RawDocument,
@@ -22,6 +25,11 @@ from agenticvision.storage.pages import (
 
 UNVERSIONED_FIELDS = ("last_modified_at", "_dataset_id")
 """Versions leave these out, and a checkout fills them in."""
+
+_DOCUMENTS_PER_FETCH = 2000
+_FIRST_ID = ObjectId(bytes(12))
+_FIRST_BATCH = b"\x04firstBatch\0"
+_UNDECODED = CodecOptions(RawBSONDocument)
 
 
 class DocumentPair(NamedTuple):
@@ -63,16 +71,39 @@ class LiveTable(Table):
 
     def documents(self, pages: Iterable[Page]) -> Iterator[RawDocument]:
         for page in pages:
-            ids = {"$gte": ObjectId(page.first_id), "$lte": ObjectId(page.last_id)}
-            yield from self.scan({"_id": ids})
+            yield from self.read({"$gte": ObjectId(page.first_id), "$lte": ObjectId(page.last_id)})
 
-    def scan(self, query: Document | None = None) -> Iterator[RawDocument]:
+    def scan(self) -> Iterator[RawDocument]:
+        """Yields all documents in order of id. The database fetches the next ones meanwhile."""
+        with ThreadPoolExecutor(1) as thread:
+            batch = self._fetch({"$gte": _FIRST_ID})
+            while batch:
+                upcoming = thread.submit(self._fetch, {"$gt": ObjectId(id_of(batch[-1]))})
+                yield from batch
+                batch = upcoming.result()
+
+    def read(self, ids: Document) -> Iterator[RawDocument]:
+        """Yields the documents whose ids meet a condition, in order of id."""
+        batch = self._fetch(ids)
+        while batch:
+            yield from batch
+            batch = self._fetch(ids | {"$gt": ObjectId(id_of(batch[-1]))})
+
+    def _fetch(self, ids: Document) -> list[RawDocument]:
+        """Returns the first such documents. It holds no cursor, so a slow reader loses nothing."""
         if self._collection is None:
-            return
-        projection = dict.fromkeys(UNVERSIONED_FIELDS, False)
-        with self._collection.find_raw_batches(query, projection, sort=[("_id", 1)]) as batches:
-            for batch in batches:
-                yield from split_documents(batch)  # type: ignore[arg-type]
+            return []
+
+        command = {
+            "find": self._collection.name,
+            "filter": {"_id": ids},
+            "projection": dict.fromkeys(UNVERSIONED_FIELDS, False),
+            "sort": {"_id": 1},
+            "batchSize": _DOCUMENTS_PER_FETCH,
+            "singleBatch": True,
+        }
+        reply = self._collection.database.command(command, codec_options=_UNDECODED)
+        return _first_batch(bytes(reply.raw))
 
 
 class StoredTable(Table):
@@ -116,6 +147,20 @@ class StoredTable(Table):
         """Returns the first page that does not end before this id."""
         index = bisect_left(self._pages, document_id, key=lambda page: page.last_id)
         return self._pages[index] if index < len(self._pages) else None
+
+
+def _first_batch(reply: bytes) -> list[RawDocument]:
+    """Cuts the documents out of a reply, where pymongo would make an object of each.
+
+    A BSON array is its length, then a type, an index and a value for each item, and then a zero.
+    """
+    position = reply.index(_FIRST_BATCH) + len(_FIRST_BATCH) + BSON_LENGTH.size
+    documents = []
+    while reply[position]:
+        start = reply.index(0, position) + 1
+        position = start + BSON_LENGTH.unpack_from(reply, start)[0]
+        documents.append(reply[start:position])
+    return documents
 
 
 def _differing(olds: Iterator[RawDocument], news: Iterator[RawDocument]) -> Iterator[DocumentPair]:

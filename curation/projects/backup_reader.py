@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
 from zipfile import ZipFile
 
 import bson
@@ -43,7 +42,7 @@ class _ArchivedDataset:
         if group == "pages" and self.format == 1:  # Its versions are among the own collections.
             return
         with self.archive.open(f"{self.folder}/{group}.bson") as file:
-            yield from bson.decode_file_iter(cast(IO[bytes], file))
+            yield from bson.decode_file_iter(file)
 
 
 def read_backup(archive: ZipFile, name: str | None, suffix: str) -> Project:

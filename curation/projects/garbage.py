@@ -97,11 +97,11 @@ def unused_files(without: Collection[DatasetVersion]) -> list[Path]:
 
 def reason_to_refuse(files: Collection[Path], versions: Collection[DatasetVersion]) -> str | None:
     """Says why these files may be in use by another database, if they may."""
-    for mark in marks_of_other_databases():
+    for other in marks_of_other_databases():
         return (
             "Another database uses this AGV_HOME, and its samples may need these files. "
-            f"{mark.read_text().strip()} has left the mark {mark}. Give each database a home of "
-            "its own; if that database is gone for good, delete its mark."
+            f"{other.read_text().strip()} has left the mark {other}. Give each database a home "
+            "of its own; if that database is gone for good, delete its mark."
         )
 
     mark = unknown_users_mark()

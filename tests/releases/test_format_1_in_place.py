@@ -68,7 +68,7 @@ def test_a_version_whose_copy_is_missing_is_an_error_and_the_others_open(release
 
 @pytest.mark.slow
 def test_a_killed_migration_goes_on(name):
-    for write in count(1):
+    for write in count(2, 3):  # Each version takes four writes, so this meets each kind.
         dataset = write_released_database()
         try:
             killed = killed_before_write(write, "diff", "pinned", 1)

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agenticvision.storage import pages
-from agenticvision.storage.checkout import merged
 from agenticvision.storage.database import collection
+from agenticvision.storage.merging import merged
 from agenticvision.storage.pages import DamagedPageError, PageStore, paths_in
 from agenticvision.storage.tables import StoredTable
 

@@ -178,20 +178,35 @@ def test_checkout_keeps_what_people_edit_meanwhile(labelled):
     assert labelled.values("own") == [None, None, 1]
 
 
-def test_checkout_keeps_an_edit_made_just_before_its_write(labelled, monkeypatch):
+@pytest.mark.parametrize(
+    ("path", "value"), [("truth.detections.label", ["ferry"]), ("tags", ["the same for all"])]
+)
+def test_checkout_keeps_an_edit_made_just_before_its_write(labelled, monkeypatch, path, value):
     agv.commit(labelled, "original")
-    labelled.set_values("truth.detections.label", [["ferry"]] * 3)
-    stamp = checkout._stamp
+    labelled.set_values(path, [value] * 3)
+    writes_for = checkout._TableCheckout._writes_for
 
-    def edit_first(owner):
-        monkeypatch.setattr(checkout, "_stamp", stamp)
+    def edit_after_reading(*arguments):
+        monkeypatch.setattr(checkout._TableCheckout, "_writes_for", writes_for)
+        writes = writes_for(*arguments)
         labelled.limit(1).tag_samples("mine")
-        return stamp(owner)
+        return writes
 
-    monkeypatch.setattr(checkout, "_stamp", edit_first)
+    monkeypatch.setattr(checkout._TableCheckout, "_writes_for", edit_after_reading)
     agv.checkout(labelled, 1)
     assert labelled.values("tags") == [["mine"], [], []]
     assert labelled.distinct("truth.detections.label") == ["boat"]
+
+
+def test_checkout_brings_back_the_very_bytes_so_that_pages_are_shared(labelled):
+    labelled.set_values("extra", [{"a.b": 1, "c": 2}] * 3)
+    agv.commit(labelled, "original")
+    for path, value in [("note", "new"), ("truth.seen", True), ("extra", {"c": 2, "a.b": 0})]:
+        labelled.set_values(path, [value] * 3)
+        agv.checkout(labelled, 1)
+        page_count = pages_of(labelled).count_documents({})
+        agv.commit(labelled, "original again")
+        assert pages_of(labelled).count_documents({}) == page_count
 
 
 def test_checkout_swaps_the_values_of_a_unique_index(dataset):

@@ -3,7 +3,7 @@
 import os
 import shutil
 import signal
-from itertools import count
+from itertools import chain, count
 
 import fiftyone as fo
 import pytest
@@ -44,7 +44,7 @@ def database_contents():
 def test_a_killed_restore_is_finished_by_the_next_and_leaves_nothing_else(name):
     forget_deleted_datasets()
     before = database_contents()
-    for write in count(1):
+    for write in chain(range(1, 32, 5), count(32)):  # Each of the last ones publishes something.
         killed = killed_before_write(write, "restore_backup", BACKUP)
         if killed:
             agv.restore_backup(BACKUP)
