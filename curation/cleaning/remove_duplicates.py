@@ -145,7 +145,7 @@ class _SurplusSearch:
 
     def choose(self) -> dict[ObjectId, str]:
         """Returns the files of the samples to remove, by id, as their labels and tags are now."""
-        surplus = {}
+        surplus: dict[ObjectId, str] = {}
         for copies in self._read_copies():
             if not spans_splits(copy.splits for copy in copies):
                 if self._leaks_only:

@@ -151,6 +151,7 @@ def test_errors_come_before_anything_is_written(toys):
     assert fo.list_datasets() == before and not agv.versions(toys)
 
 
+@pytest.mark.slow
 def test_a_copy_has_the_users_own_fields_and_no_marks_of_an_evaluation(toys):
     toys.add_sample_field("is_night", fo.BooleanField, description="Taken after dusk")
     toys.set_values("is_night", [True] * len(toys))

@@ -111,6 +111,7 @@ def test_a_file_that_arrives_or_a_path_that_is_mended_meanwhile_stays(dataset, f
 
 
 @pytest.mark.parametrize("fate", ["deleted", "damaged", "replaced"])
+@pytest.mark.slow
 def test_a_copy_stays_if_the_best_file_no_longer_holds_the_picture(dataset, folder, fate):
     add_copy(dataset, "clean.png", "copy.png")
     agv.find_duplicates(dataset)
@@ -144,6 +145,7 @@ def test_two_samples_that_name_each_other_do_not_both_go(dataset):
 @pytest.mark.parametrize(
     ("owner", "function"), [(remove_duplicates._SurplusSearch, "choose"), (Edit, "begin")]
 )
+@pytest.mark.slow
 def test_a_box_that_is_drawn_on_a_copy_meanwhile_stays(dataset, monkeypatch, owner, function):
     add_copy(dataset, "clean.png", "copy.png", ground_truth=fo.Detections())
     agv.find_duplicates(dataset)
