@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import fiftyone as fo
 
@@ -133,7 +134,7 @@ class RestoreTask(Task):
         if not is_concerned and trace.is_of(item.file.hash):
             return True
         if verdict == "accepted" and restored_path:
-            return self.max_bytes is None or os.path.getsize(restored_path) <= self.max_bytes
+            return self._fits(restored_path)
         return super().is_current(item)
 
     def process(self, items: Sequence[Item]) -> list[Document]:
@@ -156,15 +157,34 @@ class RestoreTask(Task):
             sentence = "The frame is blank." if item[BLANK_FIELD] else "Found nothing to treat."
             trace, values = Trace({}, story=[sentence]), {}
 
+        if not values and self._only_adds_kinds(item, kinds):
+            earlier_values = {name: item[name] for name in self.fields}
+            return earlier_values | {TRACE_FIELD: _trace_of(item).after_failed_try(trace, kinds)}
+
         still_shown = _kinds_in_result(values) if values else _shown_kinds(item)
         untreated = _in_order(still_shown.difference(kinds))
         document = trace_document(trace, item.file.hash, kinds, untreated)
+        if values:
+            # So another result always changes the trace, and cannot slip in under a new verdict.
+            document["result_hash"] = Path(values[RESTORED_FIELD]).stem
         if item[BLANK_FIELD]:
             document["outcome"] = "left alone"
 
         is_same_result = bool(values) and values[RESTORED_FIELD] == item[RESTORED_FIELD]
         document |= _trace_of(item).reviews_to_keep(is_same_result)
         return values | {TRACE_FIELD: document}
+
+    def _only_adds_kinds(self, item: Item, kinds: Sequence[Kind]) -> bool:
+        """Whether the image has a result that is still good, and was due only for further kinds."""
+        trace = _trace_of(item)
+        path = item[RESTORED_FIELD]
+        is_sound = bool(path) and os.path.exists(path) and self._fits(path)
+        is_still_needed = trace.agenda <= _shown_kinds(item)
+        adds_kinds = not trace.covered_kinds.issuperset(kinds)
+        return is_sound and is_still_needed and adds_kinds and trace.is_of(item.file.hash)
+
+    def _fits(self, path: str) -> bool:
+        return self.max_bytes is None or os.path.getsize(path) <= self.max_bytes
 
     def _run_agent(self, item: Item, kinds: Sequence[Kind]) -> tuple[Trace, Document]:
         """Returns the trace, and the values of the restored file if one was kept."""

@@ -61,6 +61,7 @@ def trace_document(
         "tool_calls": len(trace.attempts),
         "rollbacks": trace.rollbacks,
         "story": story,
+        "review": None,
         "attempts": [asdict(attempt) | {"after": [*attempt.after]} for attempt in trace.attempts],
         "source_hash": source_hash,
     }
@@ -84,11 +85,14 @@ class StoredTrace:
         return self.document.get("kinds")
 
     @property
+    def agenda(self) -> set[Kind]:
+        batch = self.document.get("batch")
+        return set(batch.split("+")) if batch else set()
+
+    @property
     def tried_kinds(self) -> set[Kind]:
         """The kinds that were on the agenda, or that came to light on the way."""
-        batch = self.document.get("batch")
-        agenda = batch.split("+") if batch else []
-        return {*agenda, *(attempt["kind"] for attempt in self.document.get("attempts", ()))}
+        return self.agenda | {attempt["kind"] for attempt in self.document.get("attempts", ())}
 
     @property
     def covered_kinds(self) -> set[Kind]:
@@ -107,6 +111,19 @@ class StoredTrace:
         """Returns a person's verdict, unless the original file has been replaced since."""
         is_same_file = self.document.get("reviewed_file") == file_hash
         return self.document.get("review") if is_same_file else None
+
+    def after_failed_try(self, failed: Trace, kinds: Sequence[Kind]) -> Document:
+        """Returns this trace, for a result that stays because a try with more kinds gave none."""
+        new_kinds = sorted(failed.agenda.keys() - self.tried_kinds)
+        sentence = "A later try with more kinds gave no result, so this one stays."
+        return self.document | {
+            "outcome": "partly restored",
+            "batch": situation(failed.agenda),
+            "kinds": list(kinds),
+            "unresolved": [*self.document["unresolved"], *new_kinds],
+            "untreated": sorted(self.untreated_kinds.difference(kinds)),
+            "story": f"{self.document['story']}\n{sentence}",
+        }
 
     def reviews_to_keep(self, is_same_result: bool) -> Document:
         """Returns what the next trace takes over. Nobody has judged a result that differs."""

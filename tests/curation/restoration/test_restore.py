@@ -4,6 +4,7 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
+from agenticvision.curation.restoration import tasks
 from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.curation.restoration.review_restoration import record_verdict
 from agenticvision.curation.restoration.tasks import RestoreTask
@@ -67,10 +68,27 @@ def test_runs_for_different_kinds_add_up(dataset):
         assert (again.processed, again.saved_version) == (0, None)
 
 
-def test_an_image_with_two_faults_is_treated_for_both_and_its_verdict_is_on_record(name, tmp_path):
-    save(tmp_path / "both.png", spoilt("coffee", haze=3, noise=3))
-    dataset = agv.ingest(tmp_path, name).dataset
-    agv.restore(dataset, kinds=["noise"])
+@pytest.fixture
+def denoised(name, tmp_path):
+    """A hazy and noisy photo, of which only the noise has been treated."""
+    save(tmp_path / "both.png", spoilt("astronaut", haze=3, noise=3))
+    return agv.restore(agv.ingest(tmp_path, name).dataset, kinds=["noise"]).dataset
+
+
+def test_a_result_stays_if_a_try_with_a_further_kind_gives_none(denoised, monkeypatch):
+    agv.review_restoration(denoised, "accepted")
+    path = denoised.first().restored_filepath
+    monkeypatch.setattr(tasks, "encode_restored", lambda *_: None)
+
+    agv.restore(denoised, kinds=["haze"])
+    trace = denoised.first().restoration
+    assert (denoised.first().restored_filepath, trace.review) == (path, "accepted")
+    assert (trace.outcome, trace.unresolved, trace.untreated) == ("partly restored", ["haze"], [])
+    assert agv.restore(denoised, kinds=["haze"]).processed == 0
+
+
+def test_an_image_with_two_faults_is_treated_for_both_and_its_verdict_is_on_record(denoised):
+    dataset = denoised
     first = dataset.first().restoration
     assert (first.outcome, first.untreated) == ("partly restored", ["haze"])
     assert degraded_count(dataset) == 1
