@@ -59,6 +59,10 @@ class Format:
     spell: Callable[[str], str] | None = str
     lists_classes: bool = False
 
+    @property
+    def holds_boxes(self) -> bool:
+        return self.label_type is fo.Detections
+
 
 FORMATS = {
     "voc": Format("VOCDetectionDataset", spell=_for_xml),
@@ -100,7 +104,7 @@ class FiftyOneWriter(Writer):
         self._unsaved[image.split].append(sample)
         if len(self._unsaved[image.split]) == _SAMPLES_PER_WRITE:
             self._save(image.split)
-        return len(image.objects) if self._format.label_type is fo.Detections else 0
+        return len(image.objects) if self._format.holds_boxes else 0
 
     def finish(self) -> None:
         for split in list(self._unsaved):
@@ -149,7 +153,7 @@ class FiftyOneWriter(Writer):
     def _labels(self, image: ExportedImage) -> fo.Label | None:
         if not image.labels:
             return None
-        if self._format.label_type is fo.Detections:
+        if self._format.holds_boxes:
             detections = [self._detection(labelled, image) for labelled in image.objects]
             return fo.Detections(detections=detections)
 

@@ -129,22 +129,24 @@ def test_a_bad_row_costs_only_itself(hub, dataset):
 
 
 def test_it_is_one_edit_that_spares_a_box_drawn_meanwhile(hub, dataset):
-    hub.sets = {"a/coffee": {"a.png": png("coffee"), "labels/a.txt": b"0 0.5 0.5 0.2 0.2"}}
+    hub.sets = {"a/hazy": {"a.png": png("coffee", haze=3), "a.txt": b"0 0.5 0.5 0.2 0.2"}}
     dataset.set_values("ground_truth", [fo.Detections()] * 3)
     versions_before = collection(VERSIONS).count_documents({})
 
     def draw(share, text):
         if text.startswith("Adding samples: 0"):
-            dataset.limit(1).set_values("ground_truth.detections", [[box("drawn")]])
+            sample = dataset.first()
+            sample.ground_truth.detections.append(box("drawn"))
+            sample.save()
 
     with on_progress(draw):
-        report = agv.collect("", dataset, 1, ["hf:a/coffee"])
+        report = agv.collect("hazy", dataset, 1, ["hf"])
     assert dataset.first().ground_truth.detections[0].label == "drawn"
     assert (report.found, report.saved_version) == (1, 1)
     assert role_of(dataset.get_field("licence")) is Role.SOURCE
     assert collection(VERSIONS).count_documents({}) <= versions_before + 1
 
-    assert agv.collect("", dataset, 1, ["hf:a/coffee"]).saved_version is None
+    assert agv.collect("hazy", dataset, 1, ["hf"]).saved_version is None
     assert [run.step for run in agv.runs(dataset)] == ["collect"]
 
 
