@@ -97,6 +97,10 @@ class Step(Generic[P, R]):
         """Returns the effects that a call with these arguments has."""
         return self.effects_for(arguments) if self.effects_for else self.effects
 
+    def key_of(self, samples: SampleCollection, arguments: Mapping[str, Any]) -> str:
+        """Returns the key under which the runs of a call with these arguments are recorded."""
+        return self._key(samples, dict(self.check(arguments)))
+
     def check(self, arguments: Mapping[str, Any], partly: bool = False) -> BaseModel:
         """Returns the arguments, converted and with their defaults.
 

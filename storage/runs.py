@@ -96,6 +96,11 @@ def run_to_resume(dataset: fo.Dataset, key: str) -> RunRecord | None:
     return None
 
 
+def count_finished_runs(dataset: fo.Dataset, key: str) -> int:
+    """Counts the runs of this very call that reached their end."""
+    return sum(record.run.status == "done" for record in _read(dataset, {"key": key}))
+
+
 def unfinished_runs(dataset: fo.Dataset) -> list[RunRecord]:
     """Returns the runs that stopped before their end, and were neither run again nor settled."""
     stopped = _read(dataset, {"run.finished_at": None, "is_settled": False})
