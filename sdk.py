@@ -6,12 +6,12 @@ name, import it here and run that script.
 
 from agenticvision.assistant.conversation.conversation import Conversation, run
 from agenticvision.assistant.mcp.client import (
-    McpServer,
     add_mcp_server,
     call_tool,
     mcp_servers,
     remove_mcp_server,
 )
+from agenticvision.assistant.mcp.connection import McpServer
 from agenticvision.assistant.planning.memory import Preferences, prefer
 from agenticvision.assistant.planning.planner import plan
 from agenticvision.assistant.plans import Plan, PlanStep, Scope

@@ -1,72 +1,101 @@
 """`agv mcp`: the steps and the saved workflows, as tools for other agents."""
 
 import re
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import fiftyone as fo
 from mcp import types
+from pydantic import BaseModel, Field, create_model
 
 from agenticvision.assistant.actions import actions
-from agenticvision.assistant.mcp.server import Offer, serve_tools
-from agenticvision.assistant.workflows.files import workflows
+from agenticvision.assistant.mcp.server import Offer, serve_on_stdio, server_of
+from agenticvision.assistant.workflows.files import Workflow, workflows
 from agenticvision.assistant.workflows.run import run_workflow
-from agenticvision.core.errors import AgenticVisionError
-from agenticvision.engine.parameters import Parameter
-from agenticvision.engine.step import Step
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.registry import AnyStep
 from agenticvision.storage.views import load_saved_view
 
-_TYPES: dict[type, str] = {int: "integer", float: "number", bool: "boolean"}
+
+class _NoSubject(BaseModel):
+    pass
+
+
+class _DatasetSubject(BaseModel):
+    dataset: str = Field(description="The dataset's name")
+
+
+class _SamplesSubject(_DatasetSubject):
+    view: str | None = Field(default=None, description="Work only on this saved view")
+
+
+_SUBJECTS: dict[str | None, type[BaseModel]] = {
+    None: _NoSubject,
+    "dataset": _DatasetSubject,
+    "samples": _SamplesSubject,
+}
 
 
 def serve() -> None:
-    """Serves on standard input and output."""
-    serve_tools(_offers)
+    """Serves the tools on standard input and output."""
+    serve_on_stdio(server_of(list_offers))
 
 
-def _offers() -> dict[str, Offer]:
-    steps = [step for step in actions().values() if step.in_app]
-    offers: list[Offer] = [
-        (_tool(step.name, step.summary, step, step.parameters), partial(_run, step))
-        for step in steps
-    ]
-    for each in workflows():
-        name = "workflow_" + re.sub(r"[^A-Za-z0-9_-]", "_", each.name)
-        tool = _tool(name, f"A saved workflow. {each}", run_workflow, [])
-        offers.append((tool, partial(_run, run_workflow, workflow=each.name)))
+def list_offers() -> list[Offer]:
+    """Returns a tool that lists the datasets, one for each step, and one for each workflow."""
     listing = types.Tool(
-        name="datasets", description="Lists the datasets.", input_schema={"type": "object"}
+        name="datasets",
+        description="Lists the datasets.",
+        input_schema=_NoSubject.model_json_schema(),
+        annotations=_hints_for(Effect.NONE),
     )
-    offers.insert(0, (listing, lambda _: fo.list_datasets()))
-    return {tool.name: (tool, run) for tool, run in offers}
-
-
-def _tool(
-    name: str, description: str, step: Step[..., Any], parameters: list[Parameter]
-) -> types.Tool:
-    properties = {each.name: _schema(each) for each in parameters}
-    if step.subject:
-        properties["dataset"] = {"type": "string", "description": "The dataset's name"}
-    if step.subject == "samples":
-        properties["view"] = {"type": "string", "description": "Work only on this saved view"}
-    required = ["dataset"] * bool(step.subject) + [
-        each.name for each in parameters if each.required
+    return [
+        Offer(listing, lambda _: fo.list_datasets()),
+        *(_offer_step(action) for action in actions().values() if action.in_app),
+        *(_offer_workflow(workflow) for workflow in workflows()),
     ]
-    schema = {"type": "object", "properties": properties, "required": required}
-    return types.Tool(name=name, title=step.label, description=description, input_schema=schema)
 
 
-def _schema(parameter: Parameter) -> dict[str, Any]:
-    one: dict[str, Any] = {"type": _TYPES.get(parameter.type, "string")}
-    one |= {"enum": list(parameter.choices)} if parameter.choices else {}
-    several = {"type": "object"} if parameter.pairs else {"type": "array", "items": one}
-    return (several if parameter.many else one) | {"description": parameter.description}
+@cache
+def _offer_step(action: AnyStep) -> Offer:
+    arguments = create_model(action.name, __base__=(action.model, _SUBJECTS[action.subject]))
+    tool = types.Tool(
+        name=action.name,
+        title=action.label,
+        description=action.summary,
+        input_schema=arguments.model_json_schema(),
+        annotations=_hints_for(action.effects),
+    )
+    return Offer(tool, partial(_run, action))
 
 
-def _run(step: Step[..., Any], arguments: dict[str, Any], **fixed: Any) -> object:
-    if step.subject:
-        name, view = arguments.pop("dataset", None), arguments.pop("view", None)
-        if not name:
-            raise AgenticVisionError(f"{step.name} needs a dataset's name.")
-        arguments[step.subject] = load_saved_view(name, view) if view else name
-    return step(**arguments | fixed)
+def _offer_workflow(workflow: Workflow) -> Offer:
+    tool = types.Tool(
+        name="workflow_" + re.sub(r"[^A-Za-z0-9_-]", "_", workflow.name),
+        title=run_workflow.label,
+        description=f"A saved workflow. {workflow}",
+        input_schema=_SamplesSubject.model_json_schema(),
+        annotations=_hints_for(run_workflow.effects_of({"workflow": workflow.name})),
+    )
+    return Offer(tool, partial(_run, run_workflow, workflow=workflow.name))
+
+
+def _hints_for(effects: Effect) -> types.ToolAnnotations:
+    """Over MCP it is the client that asks for approval, and it goes by these."""
+    return types.ToolAnnotations(
+        read_only_hint=effects is Effect.NONE,
+        destructive_hint=bool(effects & (Effect.CHANGES_DATA | Effect.CHANGES_PROJECT)),
+        open_world_hint=Effect.USES_NETWORK in effects,
+    )
+
+
+def _run(action: AnyStep, arguments: dict[str, Any], **fixed: Any) -> object:
+    if action.subject:
+        dataset_name = arguments.pop("dataset", None)
+        view_name = arguments.pop("view", None)
+        if not dataset_name:
+            raise InvalidInputError(f"{action.name} needs a dataset's name.")
+        subject = load_saved_view(dataset_name, view_name) if view_name else dataset_name
+        arguments[action.subject] = subject
+    return action(**arguments | fixed)

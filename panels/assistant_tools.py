@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agenticvision.assistant.mcp import client
+from agenticvision.assistant.mcp.connection import McpServer
 from agenticvision.assistant.workflows import files
 from agenticvision.core.access import is_administrator
 from agenticvision.panels.request import Request
@@ -16,7 +17,7 @@ class WorkflowEntry:
 
 @dataclass(frozen=True)
 class Tools:
-    servers: list[client.McpServer]
+    servers: list[McpServer]
     workflows: list[WorkflowEntry]
     can_edit: bool
 

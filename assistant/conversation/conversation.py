@@ -3,171 +3,221 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from fiftyone.core.collections import SampleCollection
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
+from agenticvision.assistant.conversation.approval import Decision, Reply
 from agenticvision.assistant.conversation.turns import StoredView, Turn, TurnStep
-from agenticvision.assistant.planning.memory import store
+from agenticvision.assistant.planning.memory import open_store
 from agenticvision.assistant.plans import Plan
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.core.errors import ConflictError, NotFoundError, StepFailedError
 from agenticvision.core.identity import author, working_via
-from agenticvision.storage import database
+from agenticvision.storage.database import dataset_id, dataset_of, load_dataset
 from agenticvision.storage.projects import use_project_of
 
 ConversationState = Literal["done", "failed", "waiting", "running", "interrupted"]
 
+_ID_LENGTH = 12
+_LONGEST_TITLE = 100
+_MOST_NODES_IN_A_RUN = 1000
+
+# How long to wait for a conversation's lock, which a reader holds for a moment too.
+_SECONDS_TO_WAIT_FOR_READING = 0.2
+_SECONDS_TO_WAIT_FOR_RUNNING = 2.0
+
 
 class Conversation:
-    """Its methods return when the assistant is done, or needs an approval.
+    """A conversation with the assistant about a dataset or view.
 
-    Give the `id` of an earlier one to go on with it.
+    Its methods return when the assistant has finished or needs an approval. Each returns the
+    conversation, so that calls can be chained. It is saved after every step, and another process
+    can go on with it.
+
+    Args:
+        samples: The dataset or view that requests are about, or a dataset's name.
+        id: The id of one of your earlier conversations on this dataset, to go on with it.
+
+    Raises:
+        NotFoundError: If you have no conversation with this id on the dataset.
+
+    Example:
+        talk = agv.Conversation(dataset).say("Remove the duplicates")
+        if talk.pending:
+            print(talk.pending.preview)
+            talk.approve()
+        print(talk.answer)
     """
 
     def __init__(self, samples: SampleCollection | str, id: str | None = None) -> None:
-        self.samples = database.load_dataset(samples) if isinstance(samples, str) else samples
-        self.id = id or uuid.uuid4().hex[:12]
+        self.samples = load_dataset(samples) if isinstance(samples, str) else samples
+        self.id = id or uuid.uuid4().hex[:_ID_LENGTH]
         if id and id not in dict(conversations_on(self.samples)):
-            raise AgenticVisionError(f"You have no conversation {id} on this dataset.")
+            raise NotFoundError(f"You have no conversation {id} on this dataset.")
 
     @property
     def turns(self) -> list[Turn]:
-        with self._graph() as (graph, config):
-            state = graph.get_state(config).values
-        return (
-            [Turn.model_validate(each) for each in [*state["earlier"], state["turn"]]]
-            if state
-            else []
-        )
+        """Each request and what became of it, the oldest first."""
+        with self._open_graph() as graph:
+            state = graph.get_state(self._config()).values
+        if not state:
+            return []
+        return [Turn.model_validate(stored) for stored in [*state["earlier"], state["turn"]]]
 
     @property
     def state(self) -> ConversationState:
+        """How the last request stands.
+
+        It is "running", "waiting" for an approval, "done", "failed", or "interrupted" if its
+        process ended in the middle.
+        """
         try:
-            with self._lock():
+            with self._lock(_SECONDS_TO_WAIT_FOR_READING):
                 turns = self.turns
         except Timeout:
             return "running"
-        if turns and turns[-1].task and turns[-1].task.status == "waiting":
-            return "waiting"
-        if turns and turns[-1].answer is None:
-            return "interrupted"
-        failed = turns and (
-            turns[-1].plan is None or any(t.status == "failed" for t in turns[-1].tasks)
-        )
-        return "failed" if failed else "done"
+        return _state_of(turns[-1]) if turns else "done"
 
     @property
     def pending(self) -> TurnStep | None:
-        """The step that awaits approval, with its `preview`."""
+        """The step that awaits approval, with its `reason` and `preview`."""
         return self.turns[-1].task if self.state == "waiting" else None
 
     @property
     def answer(self) -> str | None:
-        return turns[-1].answer if (turns := self.turns) else None
+        """What the assistant said at the end of the last request, if that is over."""
+        turns = self.turns
+        return turns[-1].answer if turns else None
 
     def say(
         self, request: str | Plan, deep: bool = False, outside: bool = False, approve: bool = False
-    ) -> "Conversation":
-        """A plan is approved by passing it. An unfinished turn is given up."""
+    ) -> Self:
+        """Plans a request, and runs it up to the first step that needs approval.
+
+        An earlier request that is unfinished is given up. A step that fails raises no error: it
+        makes the `state` "failed", and its error the `answer`.
+
+        Args:
+            request: What is wanted, or a plan. Passing a plan approves it.
+            deep: Whether to spend more on planning.
+            outside: Whether to look for data outside, and not in the dataset. It approves the
+                search, but not a download.
+            approve: Whether to approve all of the plan's steps in advance.
+
+        Raises:
+            ConflictError: If the assistant is still at work in this conversation.
+        """
         if self.state == "waiting":
             self._reply("stop")
-        earlier, plan = self.turns, request if isinstance(request, Plan) else None
+
+        earlier_turns = self.turns
+        plan = request if isinstance(request, Plan) else None
         turn = Turn(
             request=plan.request if plan else str(request).strip(),
             samples=StoredView.of(self.samples),
-            found=earlier[-1].found if earlier else None,
+            found=earlier_turns[-1].found if earlier_turns else None,
             plan=plan,
             approved=approve or plan is not None,
             deep=deep,
             outside=outside,
         )
+
         self.begin(turn.request)
-        dumped = [each.model_dump(mode="json") for each in (*earlier, turn)]
-        return self._run({"earlier": dumped[:-1], "turn": dumped[-1], "reply": None})
+        earlier = [earlier_turn.model_dump(mode="json") for earlier_turn in earlier_turns]
+        return self._run({"earlier": earlier, "turn": turn.model_dump(mode="json"), "reply": None})
 
     def begin(self, title: str) -> None:
-        """Lists it among the user's, if it is not yet."""
-        owner = str(database.dataset_id(database.dataset_of(self.samples)))
-        with use_project_of(self.samples), store() as stored:
-            row = self.id, owner, author(), title[:100]
-            stored.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?, ?, ?)", row)
+        """Lists the conversation among the user's, unless it is listed already."""
+        row = self.id, _dataset_key(self.samples), author(), title[:_LONGEST_TITLE]
+        with use_project_of(self.samples), open_store() as store:
+            store.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?, ?, ?)", row)
 
-    def approve(self, everything: bool = False) -> "Conversation":
-        """With `everything`, also the steps that are planned after it."""
+    def approve(self, everything: bool = False) -> Self:
+        """Runs the step that waits, and goes on.
+
+        Args:
+            everything: Whether to approve the steps that are planned after it too.
+
+        Raises:
+            ConflictError: If no step is waiting.
+        """
         return self._reply("approve_all" if everything else "approve")
 
-    def deny(self) -> "Conversation":
-        """Leaves this step out, and goes on with the rest."""
+    def deny(self) -> Self:
+        """Leaves out the step that waits, and goes on with the rest.
+
+        Raises:
+            ConflictError: If no step is waiting.
+        """
         return self._reply("deny")
 
-    def change(self, text: str) -> "Conversation":
-        """Changes or replaces the step, in plain words. It then asks again."""
+    def change(self, text: str) -> Self:
+        """Changes or replaces the step that waits. The assistant then asks again.
+
+        Args:
+            text: The change in plain words, such as "only the night ones".
+
+        Raises:
+            ConflictError: If no step is waiting.
+        """
         return self._reply("change", text)
 
-    def resume(self) -> "Conversation":
-        """Goes on after its process has ended in the middle of a step."""
+    def resume(self) -> Self:
+        """Goes on with a request whose process ended in the middle. Otherwise it does nothing."""
         return self._run(None) if self.state == "interrupted" else self
 
     def __str__(self) -> str:
-        if not (turns := self.turns):
+        turns = self.turns
+        if not turns:
             return "Nothing has been said yet."
-        turn = turns[-1]
-        lines = [
-            *turn.thoughts,
-            *(f"{t.step} [{t.status}]\n{t.result}".strip() for t in turn.tasks),
-        ]
-        waiting = (
-            f"It waits for approve(), deny() or change(text).\n{turn.task.preview}"
-            if self.pending and turn.task
-            else None
-        )
-        return "\n".join(filter(None, [*lines, turn.answer, waiting]))
 
-    def _reply(self, verdict: str, text: str = "") -> "Conversation":
+        turn = turns[-1]
+        lines = list(turn.thoughts)
+        lines += [f"{task.step} [{task.status}]\n{task.result}".strip() for task in turn.tasks]
+        if turn.answer:
+            lines.append(turn.answer)
+        if pending := self.pending:
+            lines.append(f"It waits for approve(), deny() or change(text).\n{pending.preview}")
+        return "\n".join(lines)
+
+    def _reply(self, verdict: Decision, text: str = "") -> Self:
         from langgraph.types import Command
 
         if self.state != "waiting":
-            raise AgenticVisionError("No step is waiting for approval.")
-        return self._run(Command(resume={"verdict": verdict, "text": text}))
+            raise ConflictError("No step is waiting for approval.")
+        return self._run(Command(resume=Reply(verdict=verdict, text=text)))
 
-    def _run(self, start: Any) -> "Conversation":
+    def _run(self, graph_input: object) -> Self:
         try:
             with (
-                self._lock(timeout=2),
-                self._graph() as (graph, config),
+                self._lock(_SECONDS_TO_WAIT_FOR_RUNNING),
+                self._open_graph() as graph,
                 working_via("the assistant"),
             ):
-                graph.invoke(start, config, durability="sync")
+                graph.invoke(graph_input, self._config(), durability="sync")
         except Timeout:
-            raise AgenticVisionError(
-                "The assistant is still at work in this conversation."
-            ) from None
+            raise ConflictError("The assistant is still at work in this conversation.") from None
         return self
 
-    def _lock(self, timeout: float = 0.2) -> Any:
+    def _lock(self, timeout: float) -> BaseFileLock:
         """The system frees it when its process dies, which tells running from interrupted."""
         with use_project_of(self.samples) as project:
-            (folder := project.conversations.with_name("locks")).mkdir(parents=True, exist_ok=True)
+            folder = project.conversations.with_name("locks")
+        folder.mkdir(parents=True, exist_ok=True)
         return FileLock(folder / self.id, timeout=timeout)
 
+    def _config(self) -> dict[str, Any]:
+        return {"configurable": {"thread_id": self.id}, "recursion_limit": _MOST_NODES_IN_A_RUN}
+
     @contextmanager
-    def _graph(self) -> Iterator[tuple[Any, Any]]:
+    def _open_graph(self) -> Iterator[Any]:
         from langgraph.checkpoint.sqlite import SqliteSaver
 
-        from agenticvision.assistant.conversation.graph import build
+        from agenticvision.assistant.conversation.graph import build_graph
 
-        with use_project_of(self.samples), store() as stored:
-            config = {"configurable": {"thread_id": self.id}, "recursion_limit": 1000}
-            yield build().compile(checkpointer=SqliteSaver(stored)), config
-
-
-def conversations_on(samples: SampleCollection) -> list[tuple[str, str]]:
-    """The id and first request of each of this user's, the newest first."""
-    owner = str(database.dataset_id(database.dataset_of(samples)))
-    with use_project_of(samples), store() as stored:
-        query = "SELECT id, title FROM conversations WHERE dataset = ? AND author = ?"
-        return stored.execute(f"{query} ORDER BY rowid DESC", [owner, author()]).fetchall()
+        with use_project_of(self.samples), open_store() as store:
+            yield build_graph().compile(checkpointer=SqliteSaver(store))
 
 
 def run(
@@ -175,9 +225,47 @@ def run(
 ) -> Conversation:
     """Carries out a plan, or plans a request and runs it up to the first step that needs approval.
 
-    Passing a plan approves it, and so does `approve`. A step that fails raises its error.
+    Before its first change it saves a version, to which "undo that" returns.
+
+    Args:
+        request_or_plan: What is wanted, in plain words, or a plan. Passing a plan approves it.
+        samples: The dataset or view to work on, or a dataset's name.
+        approve: Whether to approve all of the plan's steps in advance.
+
+    Returns:
+        The conversation. Its `pending` is the step that waits, if one does.
+
+    Raises:
+        StepFailedError: If planning or a step fails. The message is that failure's.
+
+    Example:
+        talk = agv.run("Which images are hazy?", dataset)
+        print(talk)
     """
     conversation = Conversation(samples).say(request_or_plan, approve=approve)
     if conversation.state == "failed":
-        raise AgenticVisionError(conversation.answer)
+        raise StepFailedError(conversation.answer)
     return conversation
+
+
+def conversations_on(samples: SampleCollection) -> list[tuple[str, str]]:
+    """Returns the id and first request of each of this user's conversations, the newest first."""
+    query = (
+        "SELECT id, title FROM conversations WHERE dataset = ? AND author = ? ORDER BY rowid DESC"
+    )
+    with use_project_of(samples), open_store() as store:
+        return store.execute(query, [_dataset_key(samples), author()]).fetchall()
+
+
+def _dataset_key(samples: SampleCollection) -> str:
+    return str(dataset_id(dataset_of(samples)))
+
+
+def _state_of(turn: Turn) -> ConversationState:
+    if turn.task and turn.task.status == "waiting":
+        return "waiting"
+    if turn.answer is None:
+        return "interrupted"
+    if turn.plan is None or any(task.status == "failed" for task in turn.tasks):
+        return "failed"
+    return "done"

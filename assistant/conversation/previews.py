@@ -1,218 +1,248 @@
-"""Shows what a step would do, by doing it to a scratch copy of five random samples."""
+"""Shows what a step would do, where it can by doing it to a scratch copy of a few samples."""
 
 import json
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.assistant.actions import actions
+from agenticvision.assistant.actions import action_of, arguments_of
+from agenticvision.assistant.conversation.pictures import (
+    PICTURES_SHOWN,
+    boxes_of,
+    picture_of,
+    pictures_of,
+    random_few,
+    read_images,
+)
 from agenticvision.assistant.conversation.turns import Preview, PreviewPicture
-from agenticvision.assistant.plans import PlanStep, Scope
-from agenticvision.curation.cleaning.remove_broken import broken_among
-from agenticvision.curation.cleaning.remove_duplicates import surplus_copies
-from agenticvision.curation.collect.collect import find_datasets
-from agenticvision.curation.ingest.ingest import preview_ingest
+from agenticvision.assistant.plans import LABELS_FIELD, PlanStep, Scope
+from agenticvision.curation.augmentation.augment import augment
+from agenticvision.curation.augmentation.transform import transform
+from agenticvision.curation.cleaning.remove_broken import broken_among, remove_broken
+from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates, surplus_copies
+from agenticvision.curation.collect.collect import collect, find_datasets
+from agenticvision.curation.ingest.ingest import ingest, preview_ingest
+from agenticvision.curation.labels.auto_label import auto_label
 from agenticvision.curation.labels.standardize_labels import standardize_labels
 from agenticvision.curation.ontology.names import NUMBER
 from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.restoration.restore import restore
+from agenticvision.curation.versioning import checkout
+from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.reports import counted
-from agenticvision.storage import database
-from agenticvision.storage.database import Document
-from agenticvision.storage.fields import PREVIEW_FIELD, RESTORED_FIELD, TRACE_FIELD
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD, TRACE_FIELD
 from agenticvision.storage.history import History
-from agenticvision.storage.labels import labels_in
 from agenticvision.storage.schema import HELD_OUT
-from agenticvision.storage.views import label_path, read_view, whole_samples
+from agenticvision.storage.views import count_samples, label_path
 from agenticvision.vision.kinds import KINDS
 
-SHOWN = 5
+_TRANSFORMED_FROM_FIELD = "transformed_from"
 
 
 def preview_of(step: PlanStep, samples: SampleCollection) -> Preview | None:
-    """None if the step would do nothing."""
-    return _PREVIEWS.get(step.action, _untouched)(step, samples)
+    """Returns what the step would do to the samples, or None if it would do nothing.
+
+    A step that has no preview of its own is not run: its samples or its arguments are shown.
+    """
+    make_preview = _PREVIEWS.get(action_of(step), _preview_inputs)
+    return make_preview(step, samples)
 
 
-def pictures_of(samples: SampleCollection, field: str = "ground_truth") -> list[PreviewPicture]:
-    return [_picture(sample, field) for sample in _documents(samples, field)]
+def _preview_inputs(step: PlanStep, samples: SampleCollection) -> Preview:
+    if action_of(step).subject != "samples":
+        return Preview(text=json.dumps(step.params, indent=1, ensure_ascii=False))
 
-
-def _some(samples: SampleCollection) -> SampleCollection:
-    ids = (samples := whole_samples(samples)).values("id")
-    return samples.select(random.sample(ids, min(SHOWN, len(ids))))
-
-
-def _documents(samples: SampleCollection, *fields: str) -> list[Document]:
-    wanted = ["filepath", PREVIEW_FIELD, *fields]
-    return list(read_view(samples, wanted)) if samples.media_type == "image" else []
-
-
-def _picture(sample: Document, field: str | None = None) -> PreviewPicture:
-    labels = labels_in(sample.get(field or ""))
-    boxes: list[Any] = [
-        (b.get("label") or "", *b["bounding_box"])
-        for b in labels
-        if len(b.get("bounding_box") or ()) == 4
-    ]
-    path = sample.get(PREVIEW_FIELD) or sample["filepath"]
-    return PreviewPicture(path=path, boxes=boxes, caption=Path(sample["filepath"]).name)
+    count = count_samples(samples)
+    text = f"It works on {counted(count, 'sample')}, such as these."
+    return Preview(count=count, text=text, pictures=pictures_of(random_few(samples)))
 
 
 @contextmanager
-def _tried(step: PlanStep, samples: SampleCollection, **other: object) -> Iterator[fo.Dataset]:
-    """Yields the dataset that holds the result."""
-    scratch = result = _some(samples).clone()
+def _trial(step: PlanStep, samples: SampleCollection, **overrides: Any) -> Iterator[fo.Dataset]:
+    """Runs the step on a scratch copy of a few samples, and yields the dataset with the result."""
+    scratch = random_few(samples).clone()
+    result = scratch
     try:
-        result = actions()[step.action](scratch, **step.params | other).dataset
+        result = action_of(step)(scratch, **step.params | overrides).dataset
         yield result
     finally:
-        for each in {scratch.name: scratch, result.name: result}.values():
-            each.delete()
+        if result is not scratch:
+            result.delete()
+        scratch.delete()
 
 
-def _untouched(step: PlanStep, samples: SampleCollection) -> Preview:
-    if actions()[step.action].subject != "samples":
-        return Preview(text=json.dumps(step.params, indent=1, ensure_ascii=False))
-    text = f"It works on {counted(len(samples), 'sample')}, such as these."
-    return Preview(count=len(samples), text=text, pictures=pictures_of(_some(samples)))
-
-
-def _restored(step: PlanStep, samples: SampleCollection) -> Preview | None:
-    kinds = step.params.get("kinds") or list(KINDS)
+def _preview_restore(step: PlanStep, samples: SampleCollection) -> Preview | None:
     tag_degradations(samples)
-    if not len(degraded := Scope(kinds=kinds).of(samples)):
+    degraded = Scope(kinds=step.params.get("kinds") or list(KINDS)).of(samples)
+    count = count_samples(degraded)
+    if not count:
         return None
-    with _tried(step, degraded) as tried:
-        pictures = [
-            _picture(each).model_copy(update={
-                "after": each.get(RESTORED_FIELD),
-                "caption": " → ".join(each[TRACE_FIELD]["steps"]) or "No tool made it better",
-            })
-            for each in _documents(tried, RESTORED_FIELD, TRACE_FIELD)
-            if each.get(TRACE_FIELD)
-        ]  # fmt: skip
-    text = f"{counted(len(degraded), 'image')} would be restored into new files."
-    return Preview(count=len(degraded), text=text, pictures=pictures)
+
+    with _trial(step, degraded) as result:
+        tried_samples = read_images(result.exists(TRACE_FIELD), RESTORED_FIELD, TRACE_FIELD)
+
+    pictures = []
+    for sample in tried_samples:
+        picture = picture_of(sample)
+        picture.after = sample.get(RESTORED_FIELD)
+        picture.caption = " → ".join(sample[TRACE_FIELD]["steps"]) or "No tool made it better"
+        pictures.append(picture)
+
+    text = f"{counted(count, 'image')} would be restored into new files."
+    return Preview(count=count, text=text, pictures=pictures)
 
 
-def _labelled(step: PlanStep, samples: SampleCollection) -> Preview:
-    field = step.params.get("field", "auto_labels")
-    with _tried(step, samples) as tried:
-        text = f"{counted(len(samples), 'image')} would get labels in {field}."
-        return Preview(count=len(samples), text=text, pictures=pictures_of(tried, field))
+def _preview_auto_label(step: PlanStep, samples: SampleCollection) -> Preview:
+    field = arguments_of(step)["field"]
+    with _trial(step, samples) as result:
+        pictures = pictures_of(result, field)
+
+    count = count_samples(samples)
+    text = f"{counted(count, 'image')} would get labels in {field}."
+    return Preview(count=count, text=text, pictures=pictures)
 
 
-def _changed(step: PlanStep, samples: SampleCollection) -> Preview:
-    is_new_set = step.action == "transform"
-    parent = "transformed_from" if is_new_set else "augmented_from"
-    samples = samples if is_new_set else samples.match_tags(HELD_OUT, bool=False)
-    other = {"name": None} if is_new_set else {"copies": 1, "balance": False}
-    with _tried(step, samples, **other) as tried:
-        made = _documents(tried.exists(parent), "ground_truth", parent)
-    sources = {
-        str(each["_id"]): each for each in _documents(samples.select([m[parent] for m in made]))
-    }
-    pictures = [
-        _picture(sources[each[parent]]).model_copy(
-            update={"after": each["filepath"], "boxes": _picture(each, "ground_truth").boxes}
-        )
-        for each in made
-    ]
-    what = "go into a new dataset, changed" if is_new_set else "be the source of changed copies"
-    return Preview(
-        count=len(samples),
-        text=f"{counted(len(samples), 'image')} would {what}.",
-        pictures=pictures,
-    )
+def _preview_transform(step: PlanStep, samples: SampleCollection) -> Preview:
+    with _trial(step, samples, name=None) as result:
+        pictures = _before_and_after(samples, result, _TRANSFORMED_FROM_FIELD)
+
+    count = count_samples(samples)
+    text = f"{counted(count, 'image')} would go into a new dataset, changed."
+    return Preview(count=count, text=text, pictures=pictures)
 
 
-def _doomed(step: PlanStep, samples: SampleCollection) -> Preview | None:
-    if step.action == "remove_broken":
-        doomed = broken_among(samples, **step.params)
-    else:
-        doomed = surplus_copies(samples, **step.params).samples
-    text = f"{counted(count := len(doomed), 'sample')} would leave the dataset. The files stay."
-    return Preview(count=count, text=text, pictures=pictures_of(_some(doomed))) if count else None
+def _preview_augment(step: PlanStep, samples: SampleCollection) -> Preview:
+    originals = samples.match_tags(HELD_OUT, bool=False)
+    with _trial(step, originals, copies=1, balance=False) as result:
+        pictures = _before_and_after(originals, result, PARENT_FIELD)
+
+    count = count_samples(originals)
+    text = f"{counted(count, 'image')} would be the source of changed copies."
+    return Preview(count=count, text=text, pictures=pictures)
 
 
-def _renamed(step: PlanStep, samples: SampleCollection) -> Preview | None:
-    field, given = (
-        step.params.get("field", "ground_truth"),
-        dict(actions()[step.action].check(step.params))["mapping"],
-    )
-    proposal = (
-        standardize_labels(samples, field=field) if step.params.get("apply") or not given else None
-    )
-    mapping = dict(proposal.mapping) if proposal and step.params.get("apply") else {}
-    if proposal and step.params.get("remove_non_classes"):
-        mapping |= {name: None for name, why in proposal.not_classes.items() if why != NUMBER}
-    if not (mapping := mapping | (given or {})):
+def _before_and_after(
+    originals: SampleCollection, result: fo.Dataset, parent_field: str
+) -> list[PreviewPicture]:
+    copies = read_images(result.exists(parent_field), LABELS_FIELD, parent_field)
+    parents = read_images(originals.select([copy[parent_field] for copy in copies]))
+    parents_by_id = {str(parent["_id"]): parent for parent in parents}
+
+    pictures = []
+    for copy in copies:
+        parent = parents_by_id.get(copy[parent_field])
+        if parent is None:  # It is an earlier copy, of a sample that is not in the view.
+            continue
+        picture = picture_of(parent)
+        picture.after = copy["filepath"]
+        picture.boxes = boxes_of(copy, LABELS_FIELD)
+        pictures.append(picture)
+    return pictures
+
+
+def _preview_remove_broken(step: PlanStep, samples: SampleCollection) -> Preview | None:
+    return _preview_removal(broken_among(samples, **arguments_of(step)))
+
+
+def _preview_remove_duplicates(step: PlanStep, samples: SampleCollection) -> Preview | None:
+    return _preview_removal(surplus_copies(samples, **arguments_of(step)).samples)
+
+
+def _preview_removal(leaving: SampleCollection) -> Preview | None:
+    count = count_samples(leaving)
+    if not count:
         return None
+    text = f"{counted(count, 'sample')} would leave the dataset. The files stay."
+    return Preview(count=count, text=text, pictures=pictures_of(random_few(leaving)))
+
+
+def _preview_standardize_labels(step: PlanStep, samples: SampleCollection) -> Preview | None:
+    arguments = arguments_of(step)
+    field = arguments["field"]
+    mapping = _mapping_to_apply(arguments, samples)
+    if not mapping:
+        return None
+
     affected = samples.filter_labels(field, fo.ViewField("label").is_in(list(mapping)))
     counts = affected.count_values(label_path(samples, field))
-    rows = [
-        [
-            old,
-            str(counts.get(old, 0)),
-            " or ".join(new) if isinstance(new, list | dict) else new or "removed",
-        ]
-        for old, new in mapping.items()
-    ]
-    text = f"{counted(sum(counts.values()), 'label')} would change."
+    rows = [[old, str(counts.get(old, 0)), _in_words(new)] for old, new in mapping.items()]
     return Preview(
-        count=len(affected),
-        text=text,
+        count=count_samples(affected),
+        text=f"{counted(sum(counts.values()), 'label')} would change.",
         rows=[["Class", "Labels", "Becomes"], *rows],
-        pictures=pictures_of(_some(affected), field),
+        pictures=pictures_of(random_few(affected), field),
     )
 
 
-def _offered(step: PlanStep, _: SampleCollection) -> Preview:
-    found = find_datasets(step.params["query"], step.params.get("sources"))
-    rows = [
-        [c.address, f"{c.size_bytes / 1e6:,.1f} MB" if c.size_bytes else "unknown", c.licence]
-        for c in found.candidates
-    ]
-    text = (
-        "These would be downloaded, in turn, until there are enough."
-        if rows
-        else "No dataset was found."
+def _mapping_to_apply(arguments: dict[str, Any], samples: SampleCollection) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    if arguments["apply"] or arguments["remove_non_classes"]:
+        proposal = standardize_labels(samples, field=arguments["field"])
+        if arguments["apply"]:
+            mapping |= proposal.mapping
+        if arguments["remove_non_classes"]:
+            mapping |= {name: None for name, why in proposal.not_classes.items() if why != NUMBER}
+    return mapping | (arguments["mapping"] or {})
+
+
+def _in_words(new_name: str | list[str] | dict[str, Any] | None) -> str:
+    if not new_name:
+        return "removed"
+    return new_name if isinstance(new_name, str) else " or ".join(new_name)
+
+
+def _preview_collect(step: PlanStep, _: SampleCollection) -> Preview:
+    listing = find_datasets(step.params["query"], step.params.get("sources"))
+    problems = [problem.reason for problem in listing.problems]
+    if not listing.candidates:
+        return Preview(text=" ".join(["No dataset was found.", *problems]))
+
+    rows = [["Dataset", "Size", "Licence"]]
+    for candidate in listing.candidates:
+        size = f"{candidate.size_bytes / 1e6:,.1f} MB" if candidate.size_bytes else "unknown"
+        rows.append([candidate.address, size, candidate.licence])
+
+    text = "These would be downloaded, in turn, until there are enough."
+    return Preview(text=" ".join([text, *problems]), rows=rows)
+
+
+def _preview_checkout(step: PlanStep, samples: SampleCollection) -> Preview:
+    dataset = dataset_of(samples)
+    history = History(dataset)
+    number = history.numbered(arguments_of(step)["number"])
+    changes = history.diff(number, None)
+
+    affected_ids = [*changes.added, *changes.changed]
+    shown = dataset.select(random.sample(affected_ids, min(PICTURES_SHOWN, len(affected_ids))))
+    text = f"{history.version(number)}. Since then: {changes}"
+    return Preview(text=text, pictures=pictures_of(shown))
+
+
+def _preview_ingest(step: PlanStep, _: SampleCollection) -> Preview:
+    accepted = preview_ingest.model.model_fields
+    arriving = preview_ingest(
+        **{name: step.params[name] for name in step.params if name in accepted}
     )
-    return Preview(
-        text=" ".join([text, *(why for _, why in found.problems)]),
-        rows=[["Dataset", "Size", "Licence"], *rows] if rows else [],
-    )
+
+    paths = [path for video in arriving.videos for path in video.pictures]
+    pictures = [PreviewPicture(path=path) for path in paths[:PICTURES_SHOWN]]
+    return Preview(count=arriving.total, text=str(arriving), pictures=pictures)
 
 
-def _reverted(step: PlanStep, samples: SampleCollection) -> Preview:
-    history = History(dataset := database.dataset_of(samples))
-    diff = history.diff(number := history.numbered(step.params["number"]), None)
-    shown = pictures_of(_some(dataset.select([*diff.added, *diff.changed])))
-    return Preview(text=f"{history.version(number)}. Since then: {diff}", pictures=shown)
-
-
-def _arriving(step: PlanStep, _: SampleCollection) -> Preview:
-    counts = preview_ingest(
-        **{k: v for k, v in step.params.items() if k in ("source", "fps", "rates")}
-    )
-    pictures = [PreviewPicture(path=path) for video in counts.videos for path in video.pictures]
-    return Preview(count=counts.total, text=str(counts), pictures=pictures[:SHOWN])
-
-
-_PREVIEWS: dict[str, Callable[[PlanStep, SampleCollection], Preview | None]] = {
-    "restore": _restored,
-    "auto_label": _labelled,
-    "transform": _changed,
-    "augment": _changed,
-    "remove_broken": _doomed,
-    "remove_duplicates": _doomed,
-    "standardize_labels": _renamed,
-    "collect": _offered,
-    "checkout": _reverted,
-    "ingest": _arriving,
+_PREVIEWS: dict[AnyStep, Callable[[PlanStep, SampleCollection], Preview | None]] = {
+    restore: _preview_restore,
+    auto_label: _preview_auto_label,
+    transform: _preview_transform,
+    augment: _preview_augment,
+    remove_broken: _preview_remove_broken,
+    remove_duplicates: _preview_remove_duplicates,
+    standardize_labels: _preview_standardize_labels,
+    collect: _preview_collect,
+    checkout: _preview_checkout,
+    ingest: _preview_ingest,
 }

@@ -1,41 +1,66 @@
 """A conversation as it is stored: each request, and what became of it."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel
 
-from agenticvision.assistant.plans import Plan, PlanStep, Scope
-from agenticvision.storage import database
+from agenticvision.assistant.execution.context import PlanContext
+from agenticvision.assistant.plans import Plan, PlanStep
+from agenticvision.storage.database import dataset_id, dataset_of
 from agenticvision.storage.views import load_view, serialised
 
 Status = Literal["planned", "running", "waiting", "done", "skipped", "denied", "failed"]
+Box = tuple[str, float, float, float, float]
+"""A class name, and x, y, width and height as shares of the image."""
+
+_OPEN_STATUSES = ("planned", "running", "waiting")
+_NOT_RUN = "Not run."
 
 
 class StoredView(BaseModel):
+    """A dataset or view, in a form from which another process can build it again."""
+
     dataset_id: str
     stages: list[dict[str, Any]]
 
     @classmethod
-    def of(cls, samples: SampleCollection) -> "StoredView":
-        owner = str(database.dataset_id(database.dataset_of(samples)))
-        return cls(dataset_id=owner, stages=serialised(samples))
+    def of(cls, samples: SampleCollection) -> Self:
+        return cls(dataset_id=str(dataset_id(dataset_of(samples))), stages=serialised(samples))
 
     def load(self) -> SampleCollection:
         return load_view(self.dataset_id, self.stages)
 
 
 class PreviewPicture(BaseModel):
-    """An image, and with `after` or `boxes` as it would be. A box is [name, x, y, w, h]."""
+    """One image of a preview.
+
+    Attributes:
+        path: The image as it is.
+        after: The image as the step would make it, if the step changes pixels.
+        boxes: The boxes to draw on it.
+        caption: The text to show under it.
+    """
 
     path: str
     after: str | None = None
-    boxes: list[tuple[str, float, float, float, float]] = []
+    boxes: list[Box] = []
     caption: str = ""
+
+    def __str__(self) -> str:
+        paths = f"{self.path} → {self.after}" if self.after else self.path
+        return f"{paths} {self.caption}"
 
 
 class Preview(BaseModel):
-    """What a step would do, to `count` samples. `rows` are a table, with its head first."""
+    """What a step would do.
+
+    Attributes:
+        count: How many samples it would work on.
+        text: What it would do to them, in words.
+        pictures: A few of them.
+        rows: A table, with its head first.
+    """
 
     count: int = 0
     text: str = ""
@@ -43,16 +68,25 @@ class Preview(BaseModel):
     rows: list[list[str]] = []
 
     def __str__(self) -> str:
-        pictures = [
-            " → ".join(filter(None, [p.path, p.after])) + f" {p.caption}" for p in self.pictures
-        ]
-        return "\n".join(filter(None, [self.text, *map(" | ".join, self.rows[1:]), *pictures]))
+        lines = [self.text] if self.text else []
+        lines += [" | ".join(row) for row in self.rows[1:]]
+        lines += [str(picture) for picture in self.pictures]
+        return "\n".join(lines)
 
 
 class TurnStep(BaseModel):
-    """A step of a plan that is being run. `origin` is its place in the plan, if it has one.
+    """A step of a plan that is being run, with what has become of it.
 
-    It has not `passed` if it ran, and a gate failed.
+    Attributes:
+        step: The step, with any changes that the user typed.
+        origin: Its place in the plan. None if it was added later.
+        status: How far it has come.
+        approved: Whether the user has approved it.
+        reason: Why it needs approval, if it does.
+        preview: What it would do; or, once it has run, the samples that it found.
+        result: What it said, or why it did not run.
+        passed: False if it ran, and a gate failed or its work failed on every sample.
+        runs_before: If it changes data, how often the same call had finished when it started.
     """
 
     step: PlanStep
@@ -63,15 +97,37 @@ class TurnStep(BaseModel):
     preview: Preview | None = None
     result: str = ""
     passed: bool = True
+    runs_before: int | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in _OPEN_STATUSES
+
+    @property
+    def was_left_out(self) -> bool:
+        """Whether it was denied, or its turn ended before it."""
+        return self.status == "denied" or self.result == _NOT_RUN
+
+    def close(self, status: Status, result: str) -> None:
+        self.status = status
+        self.result = result
 
 
 class Turn(BaseModel):
-    """
+    """One request, and what became of it.
+
     Attributes:
-        samples: What its steps work on; `found` is what the last search or detection gave.
-        thoughts: The agent's reasoning, as it went.
+        request: The request, as it was typed.
+        samples: What its steps work on.
+        found: What the last search or detection gave.
+        deep: Whether to spend more on planning.
+        outside: Whether the user wants data from outside.
+        approved: Whether the user approved its plan in advance.
+        plan: The plan, once it has been made.
+        tasks: The steps as they are run, which may be more than the plan has.
+        thoughts: The assistant's reasoning, as it went.
         changes: What the user typed instead of approving.
-        answer: Set when it is over.
+        answer: What the assistant said in the end. None until the turn is over.
         undo: The version from before its first change.
     """
 
@@ -90,32 +146,54 @@ class Turn(BaseModel):
 
     @property
     def task(self) -> TurnStep | None:
-        """The one whose turn it is."""
-        return next(
-            (each for each in self.tasks if each.status in ("planned", "running", "waiting")), None
-        )
+        """The first step that is still open."""
+        return next((task for task in self.tasks if task.is_open), None)
+
+    def load_context(self) -> PlanContext:
+        return PlanContext(self.samples.load(), self.found.load() if self.found else None)
+
+    def store_context(self, context: PlanContext) -> None:
+        self.samples = StoredView.of(context.samples)
+        self.found = None if context.found is None else StoredView.of(context.found)
 
     def place_of(self, task: TurnStep) -> int:
-        """By identity, since two tasks may be equal."""
-        return next(place for place, each in enumerate(self.tasks) if each is task)
+        """Finds a task by its identity, since two tasks may be equal."""
+        return next(place for place, other in enumerate(self.tasks) if other is task)
+
+    def replace_task(self, task: TurnStep, replacements: list[TurnStep]) -> None:
+        place = self.place_of(task)
+        self.tasks[place : place + 1] = replacements
+
+    def skip_open_tasks(self) -> None:
+        for task in self.tasks:
+            if task.is_open:
+                task.close("skipped", _NOT_RUN)
 
     def as_run(self) -> Plan:
-        """The plan with the user's changes, and without what they denied."""
+        """Returns the plan with the user's changes, and without what they denied."""
         assert self.plan is not None
-        return self.plan.model_copy(
-            update={"steps": self.steps(denied=False), "notes": self.changes}
-        )
+        steps = self.steps(with_denied=False)
+        return self.plan.model_copy(update={"steps": steps, "notes": self.changes})
 
-    def steps(self, denied: bool) -> list[PlanStep]:
-        """A step that was split into groups is one again: other data will have other groups."""
+    def steps(self, with_denied: bool) -> list[PlanStep]:
+        """Returns its steps as a plan would hold them.
+
+        A step that was split into groups is one again, since other data will have other groups.
+        """
         by_origin: dict[int, TurnStep] = {}
         for place, task in enumerate(self.tasks):
             origin = -1 - place if task.origin is None else task.origin
             if origin not in by_origin or by_origin[origin].status == "denied":
                 by_origin[origin] = task
-        return [_ungrouped(t.step) for t in by_origin.values() if denied or t.status != "denied"]
+
+        tasks = [task for task in by_origin.values() if with_denied or task.status != "denied"]
+        return [_ungrouped(task.step) for task in tasks]
 
 
 def _ungrouped(step: PlanStep) -> PlanStep:
-    where = step.where and step.where.model_copy(update={"groups": []})
-    return step.model_copy(update={"where": None if where == Scope() else where}, deep=True)
+    ungrouped = step.model_copy(deep=True)
+    if ungrouped.where:
+        ungrouped.where.groups = []
+        if ungrouped.where.is_everything:
+            ungrouped.where = None
+    return ungrouped

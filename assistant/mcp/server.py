@@ -1,7 +1,8 @@
-"""`agv mcp`: the steps and the saved workflows, as tools for other agents."""
+"""Serves functions as MCP tools, with their progress and their errors."""
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,59 +14,79 @@ from mcp.server.stdio import stdio_server
 from agenticvision import __version__
 from agenticvision.core.errors import as_sentence, unknown_name
 from agenticvision.core.identity import working_via
-from agenticvision.engine import progress
+from agenticvision.engine.progress import on_progress
 from agenticvision.engine.rendering import as_json, as_text
 from agenticvision.storage.mongodb import ensure_mongodb
 
 _LARGEST_RESULT = 50_000  # Characters. A list of every id would fill the caller's context.
 
-Offer = tuple[types.Tool, Callable[[dict[str, Any]], object]]
+
+@dataclass(frozen=True)
+class Offer:
+    """A tool as clients see it, and the function that takes its arguments."""
+
+    tool: types.Tool
+    run: Callable[[dict[str, Any]], object]
 
 
-def serve_tools(list_offers: Callable[[], dict[str, Offer]]) -> None:
-    """On standard input and output."""
+ListOffers = Callable[[], list[Offer]]
+"""It is called for each request, so that a workflow which was saved meanwhile is offered too."""
 
-    async def run() -> None:
-        server = Server(
-            "agenticvision",
-            version=__version__,
-            on_list_tools=partial(_list, list_offers),
-            on_call_tool=partial(_call, list_offers),
-        )
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+
+def server_of(list_offers: ListOffers) -> Server[Any]:
+    return Server(
+        "agenticvision",
+        version=__version__,
+        on_list_tools=partial(_list_tools, list_offers),
+        on_call_tool=partial(_call_tool, list_offers),
+    )
+
+
+def serve_on_stdio(server: Server[Any]) -> None:
+    """Serves until the client closes standard input."""
+
+    async def serve() -> None:
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
 
     ensure_mongodb()
-    anyio.run(run)
+    anyio.run(serve)
 
 
-async def _list(
-    list_offers: Callable[[], dict[str, Offer]], _context: Any, _params: Any
+async def _list_tools(
+    list_offers: ListOffers, _context: Any, _params: Any
 ) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[tool for tool, _ in list_offers().values()])
+    return types.ListToolsResult(tools=[offer.tool for offer in list_offers()])
 
 
-async def _call(
-    list_offers: Callable[[], dict[str, Offer]], context: Any, params: types.CallToolRequestParams
+async def _call_tool(
+    list_offers: ListOffers, context: Any, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    def tell(share: float, text: str) -> None:
+    def report_progress(share: float, text: str) -> None:
         anyio.from_thread.check_cancelled()
         anyio.from_thread.run(context.session.report_progress, share, 1, text)
 
-    def work() -> types.CallToolResult:
-        if params.name not in (offers := list_offers()):
+    def run_tool() -> types.CallToolResult:
+        offers = {offer.tool.name: offer for offer in list_offers()}
+        if params.name not in offers:
             raise unknown_name("tool", params.name, offers)
-        with working_via("MCP"), progress.on_progress(tell):
-            outcome = offers[params.name][1](dict(params.arguments or {}))
-        plain = json.dumps(as_json(outcome), default=str)
-        figures = json.loads(plain) if len(plain) < _LARGEST_RESULT else None
-        return types.CallToolResult(content=[_text(as_text(outcome))], structured_content=figures)
+        with working_via("MCP"), on_progress(report_progress):
+            outcome = offers[params.name].run(dict(params.arguments or {}))
+        return _as_result(outcome)
 
     try:
-        return await anyio.to_thread.run_sync(work)
+        return await anyio.to_thread.run_sync(run_tool)
     except Exception as error:
-        return types.CallToolResult(content=[_text(as_sentence(error))], is_error=True)
+        return types.CallToolResult(content=[_as_content(as_sentence(error))], is_error=True)
 
 
-def _text(text: str) -> types.TextContent:
+def _as_result(outcome: object) -> types.CallToolResult:
+    encoded = json.dumps(as_json(outcome), default=str)
+    structured = json.loads(encoded) if len(encoded) < _LARGEST_RESULT else None
+    return types.CallToolResult(
+        content=[_as_content(as_text(outcome))], structured_content=structured
+    )
+
+
+def _as_content(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=text[:_LARGEST_RESULT])

@@ -1,78 +1,43 @@
-"""The means that the agent chooses where a request leaves them open."""
+"""The means that the assistant chooses where a request leaves them open."""
 
+from collections.abc import Callable
 from typing import Any
 
-from agenticvision.assistant.plans import PlanStep, Situation
+from agenticvision.assistant.actions import has_parameter, step_before
+from agenticvision.assistant.plans import Params, PlanStep, Situation
 
-GOALS = ("clean_up", "preprocess")
 _TRIALS = 8
 
 
-def steps_for(
-    intent: str, params: dict[str, Any], is_open: bool, situation: Situation
-) -> list[PlanStep]:
-    """With `is_open`, the user has also asked for whatever else helps."""
+def steps_for(intent: str, params: Params, is_open: bool, situation: Situation) -> list[PlanStep]:
+    """Returns the steps for one thing that a request asks for.
+
+    Args:
+        intent: The step or goal.
+        params: The values that the request gives it.
+        is_open: Whether the user has also asked for whatever else helps.
+        situation: What the planner knows.
+    """
     if intent in GOALS:
-        steps = _clean_up(situation) if intent == "clean_up" else _preprocess(situation)
-        for step in (each for each in steps if each.action == "restore"):
-            step.params |= params
+        steps = GOALS[intent](situation)
+        for step in steps:
+            step.params |= {name: params[name] for name in params if has_parameter(step, name)}
         return steps
-    asked = [PlanStep(action=intent, params=params)]
-    if intent == "restore":
-        limit = {name: value for name, value in params.items() if name != "kinds"}
-        rest = _restoring(limit, situation) if is_open or "kinds" not in params else []
-        return asked * ("kinds" in params) + rest
-    if intent == "remove_duplicates":
-        return [_step("find_duplicates", "To see which are copies."), *asked]
-    if intent == "collect":
-        shown = {name: value for name, value in params.items() if name != "count"}
-        return [
-            _step("find_datasets", "To show what there is before downloading.", **shown),
-            *asked,
-        ]
-    if intent == "standardize_labels" and (is_open or not params):
-        return asked * bool(params) + [_standardising()]
-    if intent == "train" and is_open:
-        return [
-            _step("train", "A search chooses the other settings.", **{"trials": _TRIALS} | params)
-        ]
-    if intent == "auto_label" and is_open and "classes" in params:
-        rest_params = {k: v for k, v in params.items() if k != "classes"} | {
-            "field": "other_labels"
-        }
-        return [*asked, _step(intent, "For everything else that the model knows.", **rest_params)]
-    if intent in ("augment", "transform") and is_open:
-        return asked * bool(params) + [
-            _step("augment", "Adds the classes and weather that the set lacks.")
-        ]
-    if intent == "tag_degradations" and is_open:
-        return asked * bool(params) + [_step(intent, "For every other degradation.")]
-    return asked
+
+    asked = PlanStep(action=intent, params=params)
+    if intent in EXPANSIONS:
+        return EXPANSIONS[intent](asked, is_open, situation)
+    earlier = step_before(asked)
+    return [earlier, asked] if earlier else [asked]
 
 
 def without_repeats(steps: list[PlanStep]) -> list[PlanStep]:
-    """Drops a step that only says again what the one before it did."""
-    pairs = zip(steps, [None, *steps], strict=False)
-    return [step for step, last in pairs if not last or str(step) != str(last)]
-
-
-def _step(action: str, why: str, **params: Any) -> PlanStep:
-    return PlanStep(action=action, params=params, why=why)
-
-
-def _restoring(params: dict[str, Any], situation: Situation) -> list[PlanStep]:
-    steps = [
-        _step("tag_degradations", "To see what is wrong with which images."),
-        _step("restore", "Treats what was found, and leaves clean images alone.", **params),
-    ]
-    if situation.deep and situation.facts.get("has_boxes"):
-        steps.append(_step("evaluate", "To see whether restoring helps a detector."))
-    return steps
-
-
-def _standardising() -> PlanStep:
-    why = "Merges the names that are one class, and removes those that are none."
-    return _step("standardize_labels", why, apply=True, remove_non_classes=True)
+    """Drops each step that only says again what the one before it does."""
+    kept: list[PlanStep] = []
+    for step in steps:
+        if not kept or str(step) != str(kept[-1]):
+            kept.append(step)
+    return kept
 
 
 def _clean_up(situation: Situation) -> list[PlanStep]:
@@ -80,13 +45,102 @@ def _clean_up(situation: Situation) -> list[PlanStep]:
         _step("remove_broken", "Unreadable files and blank frames teach nothing."),
         _step("find_duplicates", "Copies waste labelling, and leak between splits."),
         _step("remove_duplicates", "Keeps the best of each group."),
-        *_restoring({}, situation),
+        *_restore_everything({}, situation),
     ]
-    if situation.facts.get("has_boxes", True):
-        steps += [_standardising(), _step("find_label_issues", "Ranks the boxes to look at again.")]
+    if situation.facts is None or situation.facts.has_boxes:
+        steps.append(_standardize_everything())
+        steps.append(_step("find_label_issues", "Ranks the boxes to look at again."))
     return steps
 
 
 def _preprocess(situation: Situation) -> list[PlanStep]:
-    steps = [_step("score_quality", "To compare before and after."), *_restoring({}, situation)]
-    return _clean_up(situation) if situation.deep else steps
+    if situation.deep:
+        return _clean_up(situation)
+    scoring = _step("score_quality", "To compare before and after.")
+    return [scoring, *_restore_everything({}, situation)]
+
+
+def _expand_restore(asked: PlanStep, is_open: bool, situation: Situation) -> list[PlanStep]:
+    if "kinds" not in asked.params:
+        return _restore_everything(asked.params, situation)
+    if not is_open:
+        return [asked]
+    return [asked, *_restore_everything(_without("kinds", asked.params), situation)]
+
+
+def _expand_tagging(asked: PlanStep, is_open: bool, _: Situation) -> list[PlanStep]:
+    if not is_open:
+        return [asked]
+    return _followed_by(asked, _step(asked.action, "For every other degradation."))
+
+
+def _expand_standardizing(asked: PlanStep, is_open: bool, _: Situation) -> list[PlanStep]:
+    if asked.params and not is_open:
+        return [asked]
+    return _followed_by(asked, _standardize_everything())
+
+
+def _expand_labelling(asked: PlanStep, is_open: bool, _: Situation) -> list[PlanStep]:
+    if not (is_open and "classes" in asked.params):
+        return [asked]
+    params = _without("classes", asked.params) | {"field": "other_labels"}
+    return [asked, _step(asked.action, "For everything else that the model knows.", **params)]
+
+
+def _expand_augmenting(asked: PlanStep, is_open: bool, _: Situation) -> list[PlanStep]:
+    if not is_open:
+        return [asked]
+    return _followed_by(asked, _step("augment", "Adds the classes and weather that the set lacks."))
+
+
+def _expand_training(asked: PlanStep, is_open: bool, _: Situation) -> list[PlanStep]:
+    if not is_open:
+        return [asked]
+    params = {"trials": _TRIALS} | asked.params
+    return [_step(asked.action, "A search chooses the other settings.", **params)]
+
+
+def _restore_everything(params: Params, situation: Situation) -> list[PlanStep]:
+    steps = [
+        _step("tag_degradations", "To see what is wrong with which images."),
+        _step("restore", "Treats what was found, and leaves clean images alone.", **params),
+    ]
+    if situation.deep and situation.facts and situation.facts.has_boxes:
+        steps.append(_step("evaluate", "To see whether restoring helps a detector."))
+    return steps
+
+
+def _standardize_everything() -> PlanStep:
+    why = "Merges the names that are one class, and removes those that are none."
+    return _step("standardize_labels", why, apply=True, remove_non_classes=True)
+
+
+def _followed_by(asked: PlanStep, chosen: PlanStep) -> list[PlanStep]:
+    """A step that was asked for with no values says nothing that the chosen one does not."""
+    return [asked, chosen] if asked.params else [chosen]
+
+
+def _step(action: str, why: str, **params: Any) -> PlanStep:
+    return PlanStep(action=action, params=params, why=why)
+
+
+def _without(name: str, params: Params) -> Params:
+    return {key: value for key, value in params.items() if key != name}
+
+
+GOALS: dict[str, Callable[[Situation], list[PlanStep]]] = {
+    "clean_up": _clean_up,
+    "preprocess": _preprocess,
+}
+"""The intents that are no single step, and the steps that reach each."""
+
+EXPANSIONS: dict[str, Callable[[PlanStep, bool, Situation], list[PlanStep]]] = {
+    "restore": _expand_restore,
+    "tag_degradations": _expand_tagging,
+    "standardize_labels": _expand_standardizing,
+    "auto_label": _expand_labelling,
+    "augment": _expand_augmenting,
+    "transform": _expand_augmenting,
+    "train": _expand_training,
+}
+"""The steps for which the assistant has means to add. Any other is planned as it was asked for."""

@@ -1,18 +1,24 @@
-"""Has a language model plan. It fills in a form of declared steps, and runs nothing."""
+"""Has a language model plan. It fills in a form of the declared steps, and runs nothing."""
 
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
 
 from agenticvision.assistant.actions import actions
 from agenticvision.assistant.plans import Mode, Plan, PlanStep, Scope, Situation, UnfitError
-from agenticvision.core.errors import AgenticVisionError, SampleError
+from agenticvision.core.errors import SampleError, UnavailableError
 from agenticvision.core.llm import LanguageModel
 from agenticvision.engine.parameters import Parameter
+from agenticvision.engine.registry import AnyStep
 from agenticvision.vision.kinds import Kind
+
+_TRIES = 2
+_DEEP_TRIES = 4
+_MOST_TURNS_TOLD = 5
 
 _INSTRUCTIONS = """You plan work on an image dataset. Answer with JSON in the given form.
 
@@ -33,14 +39,19 @@ _EXAMPLE = {
     "mode": "specified",
     "steps": [
         {"action": "restore", "params": [{"name": "kinds", "value": '["haze"]'}], "only": None},
-        {"action": "export", "params": [{"name": "format", "value": "yolo"},
-                                        {"name": "dest", "value": "out"}], "only": None},
+        {
+            "action": "export",
+            "params": [{"name": "format", "value": "yolo"}, {"name": "dest", "value": "out"}],
+            "only": None,
+        },
     ],
     "reasoning": "Both steps were named.",
     "question": None,
-}  # fmt: skip
+}
+_ADVICE_TO_REVIEW = "Check it against each part of the request, and give it again, corrected."
 
 
+# The names and docstrings of the form's parts are sent to the model.
 class Argument(BaseModel):
     name: str
     value: str
@@ -55,78 +66,107 @@ class Only(BaseModel):
 
 
 def draft(request: str, situation: Situation, completed: Callable[[Plan], Plan]) -> Plan:
-    """`completed` checks a plan. The model is told what does not fit, and may try again."""
-    model, form = LanguageModel(), _form()
-    steps = "\n".join(
-        f"- {n}({', '.join(map(_described, s.parameters))}): {s.summary}"
-        for n, s in actions().items()
-    )
-    instructions = _INSTRUCTIONS.format(steps=steps, example=json.dumps(_EXAMPLE))
+    """Returns the model's plan. The model is told what does not fit, and may try again.
+
+    Args:
+        request: What the user wants.
+        situation: What the planner knows. If it is `deep`, the model reviews its first good plan.
+        completed: Completes a plan, and raises `UnfitError` if it does not fit.
+    """
+    model = LanguageModel()
     message: dict[str, Any] = {"data": _data_in(situation), "request": request}
-    best, problem = None, ""
-    for _ in range(4 if situation.deep else 2):
+
+    unreviewed_plan = None
+    advice = ""
+    for _ in range(_DEEP_TRIES if situation.deep else _TRIES):
+        reply = _ask(model, message)
         try:
-            reply = model.ask(json.dumps(message), form, instructions)
-        except SampleError as error:
-            raise AgenticVisionError(f"Planning failed: {error}.") from error
-        try:
-            made = completed(_plan_in(reply))
+            plan = completed(_plan_in(reply))
         except UnfitError as error:
-            problem = advice = str(error)
+            advice = str(error)
         else:
-            if best or not situation.deep:
-                return made
-            best, advice = (
-                made,
-                "Check it against each part of the request, and give it again, corrected.",
-            )
+            if unreviewed_plan or not situation.deep:
+                return plan
+            unreviewed_plan = plan
+            advice = _ADVICE_TO_REVIEW
         message |= {"your_last_plan": reply.model_dump(), "advice": advice}
-    if best is None:
-        raise UnfitError(problem)
-    return best
+
+    if unreviewed_plan is None:
+        raise UnfitError(advice)
+    return unreviewed_plan
 
 
-def _form() -> type[BaseModel]:
-    fields: dict[str, Any] = {"action": Literal[tuple(actions())], "params": list[Argument]}
-    step = create_model("Step", **fields, only=Only | None)
-    steps: Any = list[step]  # type: ignore[valid-type]
+def _ask(model: LanguageModel, message: dict[str, Any]) -> BaseModel:
+    steps = "\n".join(_describe_step(action) for action in actions().values())
+    instructions = _INSTRUCTIONS.format(steps=steps, example=json.dumps(_EXAMPLE))
+    try:
+        return model.ask(json.dumps(message), _plan_form(), instructions)
+    except SampleError as error:
+        raise UnavailableError(f"Planning failed: {error}.") from error
+
+
+def _plan_form() -> type[BaseModel]:
+    """Returns the form of a reply, which admits only the steps that are offered."""
+    action_names: Any = Literal[tuple(actions())]
+    step_form = create_model("Step", action=action_names, params=list[Argument], only=Only | None)
+    steps: Any = list[step_form]  # type: ignore[valid-type]
     return create_model("Plan", mode=Mode, steps=steps, reasoning=str, question=str | None)
 
 
-def _described(parameter: Parameter) -> str:
-    kind = "|".join(parameter.choices) or parameter.type.__name__.lower()
-    kind = "mapping" if parameter.pairs else f"list of {kind}" if parameter.many else kind
-    return f"{parameter.name}{'' if parameter.required else '?'}: {kind} ({parameter.description})"
+def _describe_step(action: AnyStep) -> str:
+    parameters = ", ".join(_describe_parameter(parameter) for parameter in action.parameters)
+    return f"- {action.name}({parameters}): {action.summary}"
+
+
+def _describe_parameter(parameter: Parameter) -> str:
+    value_type = "|".join(parameter.choices) or parameter.type.__name__.lower()
+    if parameter.pairs:
+        value_type = "mapping"
+    elif parameter.many:
+        value_type = f"list of {value_type}"
+
+    name = parameter.name if parameter.required else f"{parameter.name}?"
+    return f"{name}: {value_type} ({parameter.description})"
 
 
 def _data_in(situation: Situation) -> dict[str, Any]:
     data = {
-        "dataset": situation.facts,
-        "conversation": situation.history[-5:],
-        "last_plan": list(map(str, situation.last_steps)),
-        "approved_before": [[p.request, list(map(str, p.steps))] for p in situation.precedents],
+        "dataset": asdict(situation.facts) if situation.facts else None,
+        "conversation": situation.history[-_MOST_TURNS_TOLD:],
+        "last_plan": [str(step) for step in situation.last_steps],
+        "approved_before": [
+            [plan.request, [str(step) for step in plan.steps]] for plan in situation.precedents
+        ],
         "workflows": situation.workflows,
-        "tools": [each.model_dump() for each in situation.tools],
+        "tools": [tool.model_dump() for tool in situation.tools],
         "user_wants_outside_data": situation.outside,
     }
     return {name: value for name, value in data.items() if value}
 
 
 def _plan_in(reply: Any) -> Plan:
-    steps = []
-    for step in reply.steps:
-        kinds = {each.name: each for each in actions()[step.action].parameters}
-        params = {each.name: _value(each.value, kinds.get(each.name)) for each in step.params}
-        where = Scope(**dict(step.only)) if step.only else Scope()
-        steps.append(
-            PlanStep(action=step.action, params=params, where=None if where == Scope() else where)
-        )
-    notes = [reply.reasoning] if reply.reasoning else []
-    return Plan(mode=reply.mode, steps=steps, question=reply.question or None, notes=notes)
+    return Plan(
+        mode=reply.mode,
+        steps=[_step_in(step_form) for step_form in reply.steps],
+        question=reply.question or None,
+        notes=[reply.reasoning] if reply.reasoning else [],
+    )
 
 
-def _value(text: str, parameter: Parameter | None) -> Any:
-    """A version's message may well be "2024", and a class "null"."""
+def _step_in(step_form: Any) -> PlanStep:
+    action = actions()[step_form.action]
+    parameters = {parameter.name: parameter for parameter in action.parameters}
+    params = {
+        argument.name: _value_in(argument.value, parameters.get(argument.name))
+        for argument in step_form.params
+    }
+
+    where = Scope(**dict(step_form.only or {}))
+    return PlanStep(action=action.name, params=params, where=None if where.is_everything else where)
+
+
+def _value_in(text: str, parameter: Parameter | None) -> Any:
+    """Text is not read as JSON, since a version's message may well be "2024", or a class "null"."""
     if parameter and (parameter.many or parameter.type in (int, float, bool)):
         with suppress(ValueError):
             return json.loads(text)

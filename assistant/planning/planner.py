@@ -1,11 +1,10 @@
-"""From a request to a plan that has been checked."""
+"""Turns a request into a plan that has been checked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
-from pathlib import Path
-from typing import Any
+from functools import partial
+from itertools import islice
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
@@ -13,176 +12,151 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant import actions
 from agenticvision.assistant.mcp.client import known_tools
 from agenticvision.assistant.planning import llm_planner
-from agenticvision.assistant.planning.builtin import planner as built_in
+from agenticvision.assistant.planning.builtin import planner as built_in_planner
 from agenticvision.assistant.planning.builtin.amending import amend
-from agenticvision.assistant.planning.memory import Preferences, precedents_for
-from agenticvision.assistant.plans import Plan, PlanStep, Situation, UnfitError
-from agenticvision.assistant.workflows.files import workflows
-from agenticvision.core.access import allowed_path
-from agenticvision.core.errors import AgenticVisionError
-from agenticvision.core.settings import settings
-from agenticvision.curation.ontology.names import same_among
-from agenticvision.curation.reporting.describe import describe
-from agenticvision.storage import database
-from agenticvision.storage.projects import current_project, use_project_of
-from agenticvision.storage.views import label_path
-
-LONGEST_REQUEST = 2000
-_ABILITIES = (
-    "check, clean, restore, label, augment, search, split, version, import and export images"
+from agenticvision.assistant.planning.completion import complete
+from agenticvision.assistant.planning.memory import precedents_for
+from agenticvision.assistant.planning.precedents import with_approved_changes
+from agenticvision.assistant.plans import (
+    BUILT_IN_PLANNER,
+    LABELS_FIELD,
+    Facts,
+    Plan,
+    PlanStep,
+    Situation,
+    UnfitError,
 )
-_NEEDED = {
-    "ingest": ("source", "Which folder or file should I add?"),
-    "transform": ("operations", "Which operation should I apply, with which values?"),
-}
+from agenticvision.assistant.workflows.files import workflow_names
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.core.settings import settings
+from agenticvision.curation.reporting.describe import describe
+from agenticvision.storage.database import load_dataset
+from agenticvision.storage.projects import use_project_of
 
-
-def planner_name() -> str:
-    return (settings().llm_url and settings().llm_model) or "built-in"
+_LONGEST_REQUEST = 2000
+_MOST_CLASSES_TOLD = 40
+_MOST_BATCHES_TOLD = 20
+_WHAT_TO_DO = (
+    "What would you like done with the data? I can check, clean, restore, label, augment, search, "
+    "split, version, import and export images."
+)
 
 
 def plan(request: str, samples: SampleCollection | str | None = None, deep: bool = False) -> Plan:
-    """Turns a request into steps, without running any.
+    """Turns a request in plain words into steps, without running any.
 
-    A request that is unclear, or that does not fit `samples`, gets no steps and a `question`.
-    `deep` spends more on planning.
+    The built-in planner is used, unless `AGV_LLM_URL` and `AGV_LLM_MODEL` name a language model.
+    Either way, the plan is checked against the steps' parameters and against the samples.
+
+    Args:
+        request: What is wanted, in 2,000 characters at most.
+        samples: The dataset or view that the plan is for, or a dataset's name.
+        deep: Whether to spend more on planning. A language model then reviews its own plan, and
+            the built-in planner adds checks.
+
+    Returns:
+        The plan. If the request is unclear or does not fit the samples, it has no steps and a
+        `question`.
+
+    Raises:
+        InvalidInputError: If the request is too long.
+        UnavailableError: If the language model gives no usable answer.
+
+    Example:
+        plan = agv.plan("Dehaze, then export as YOLO to out/harbour", dataset)
+        print(plan.mode, [step.action for step in plan.steps])
     """
-    samples = database.load_dataset(samples) if isinstance(samples, str) else samples
+    if isinstance(samples, str):
+        samples = load_dataset(samples)
     with use_project_of(samples):
         return plan_in(Situation(deep=deep), request, samples)
 
 
+def planner_name() -> str:
+    """Returns the name of the language model that plans, or "built-in"."""
+    configured = settings()
+    if configured.llm_url and configured.llm_model:
+        return configured.llm_model
+    return BUILT_IN_PLANNER
+
+
 def plan_in(situation: Situation, request: str, samples: SampleCollection | None) -> Plan:
-    if len(request := request.strip()) > LONGEST_REQUEST:
-        raise AgenticVisionError(f"A request may have {LONGEST_REQUEST} characters at most.")
-    situation = informed(situation, request, samples)
+    """Plans a request, given what the conversation so far has made known."""
+    request = request.strip()
+    if len(request) > _LONGEST_REQUEST:
+        raise InvalidInputError(f"A request may have {_LONGEST_REQUEST} characters at most.")
 
-    def completed(made: Plan) -> Plan:
-        for step in (each for each in made.steps if each.action == "checkout" and situation.undo):
-            if step.params.get("number", -1) == -1:
-                step.params["number"] = situation.undo
-        _complete(made, samples)
-        try:
-            actions.check(made.steps, samples)
-        except AgenticVisionError as error:
-            raise UnfitError(str(error)) from error
-        return made
-
+    situation = _with_project_knowledge(situation, request, samples)
+    completed = partial(complete, samples=samples, undo=situation.undo)
     try:
-        if planner_name() != "built-in" and request:
-            made = llm_planner.draft(request, situation, completed)
+        if request and planner_name() != BUILT_IN_PLANNER:
+            new_plan = llm_planner.draft(request, situation, completed)
         else:
-            drafted = built_in.draft(request, situation)
-            recalled = _recalled(drafted.model_copy(deep=True), situation.precedents)
-            made = completed(drafted)
-            with suppress(UnfitError):  # What was approved for another dataset may not fit this.
-                made = completed(recalled) if recalled.recalled else made
+            new_plan = _plan_built_in(request, situation, completed)
     except UnfitError as error:
-        made = Plan(question=str(error))
-    made.request, made.planner = request, planner_name()
-    if made.unclear and made.steps:
-        made.question = f"I left out what I did not understand: {'; '.join(made.unclear)}."
-    elif not (made.steps or made.question):
-        made.question = f"What would you like done with the data? I can {_ABILITIES}."
-    return made
+        new_plan = Plan(question=str(error))
+
+    new_plan.request = request
+    new_plan.planner = planner_name()
+    if new_plan.steps and new_plan.unclear:
+        new_plan.question = f"I left out what I did not understand: {'; '.join(new_plan.unclear)}."
+    elif not (new_plan.steps or new_plan.question):
+        new_plan.question = _WHAT_TO_DO
+    return new_plan
 
 
-def amended(
+def plan_change(
     step: PlanStep, change: str, situation: Situation, samples: SampleCollection
 ) -> list[PlanStep]:
-    """What takes the place of a step for which the user has typed a change."""
-    if planner_name() != "built-in":
+    """Returns what takes the place of a step for which the user has typed a change.
+
+    Raises:
+        UnfitError: If the change is not understood in full.
+    """
+    if planner_name() != BUILT_IN_PLANNER:
         change = f"Give the last plan again, with this change: {change}"
-    elif changed := amend(step, change):
-        actions.check([changed], samples)
-        return [changed]
-    if not (made := plan_in(situation, change, samples)).steps or made.unclear:
-        raise UnfitError(made.question)
-    return made.steps
+    elif amended_step := amend(step, change):
+        actions.check([amended_step], samples)
+        return [amended_step]
+
+    replacement = plan_in(replace(situation, last_steps=[step]), change, samples)
+    if replacement.unclear or not replacement.steps:
+        raise UnfitError(replacement.question)
+    return replacement.steps
 
 
-def informed(situation: Situation, request: str, samples: SampleCollection | None) -> Situation:
-    facts = facts_about(samples) if samples is not None else {}
-    known: Any = {"workflows": [each.name for each in workflows()], "tools": known_tools()}
-    return replace(situation, facts=facts, precedents=precedents_for(request), **known)
+def _plan_built_in(request: str, situation: Situation, completed: Callable[[Plan], Plan]) -> Plan:
+    draft = built_in_planner.draft(request, situation)
+    recalled = with_approved_changes(draft, situation.precedents)
+
+    plain = completed(draft)
+    if recalled:
+        with suppress(UnfitError):  # What was approved for another dataset may not fit this one.
+            return completed(recalled)
+    return plain
 
 
-def facts_about(samples: SampleCollection) -> dict[str, Any]:
-    described = describe(samples)
-    boxes = samples.get_field_schema(embedded_doc_type=fo.Detections)
-    return {
-        "samples": described.samples,
-        "has_boxes": "ground_truth" in boxes and described.labels > 0,
-        "classes": {name: sum(n.values()) for name, n in list(described.classes.items())[:40]},
-        "splits": described.splits,
-        "batches": list(described.batches)[:20],
-        "needs_attention": [each.text for each in described.attention],
-    }
+def _with_project_knowledge(
+    situation: Situation, request: str, samples: SampleCollection | None
+) -> Situation:
+    return replace(
+        situation,
+        facts=None if samples is None else _facts_about(samples),
+        precedents=precedents_for(request),
+        workflows=workflow_names(),
+        tools=known_tools(),
+    )
 
 
-def _recalled(made: Plan, precedents: Sequence[Plan]) -> Plan:
-    """Where the user leaves the means open, the changes that they approved before hold again."""
-    actions_now = [step.action for step in made.steps]
-    for earlier in precedents if made.mode != "specified" else ():
-        pairs = list(zip(made.steps, earlier.steps, strict=False))
-        if actions_now == [step.action for step in earlier.steps] and earlier.notes:
-            for step, approved in pairs:
-                # Only what was typed: the earlier request's own values were for that request.
-                bare = PlanStep(action=step.action)
-                for typed in filter(None, (amend(bare, note) for note in earlier.notes)):
-                    kept = {k: v for k, v in approved.params.items() if k in typed.params}
-                    step.params = kept | step.params
-                    step.where = step.where or (typed.where and approved.where)
-            made.notes.append(
-                f"As you approved for “{earlier.request}”: {'; '.join(earlier.notes)}."
-            )
-            made.recalled = earlier.notes
-            break
-    return made
-
-
-def _complete(made: Plan, samples: SampleCollection | None) -> None:
-    """Fills in the project's preferences, and what a step needs and the request leaves out."""
-    preferred = Preferences.read(current_project().preferences).steps
-    for step in made.steps:
-        name, question = _NEEDED.get(step.action, ("", ""))
-        if name and name not in step.params:
-            raise UnfitError(question)
-        if step.action == "standardize_labels" and samples is not None:
-            _respell(step, samples)
-        assumed = _defaults(step, samples) | preferred.get(step.action, {})
-        for name, value in assumed.items():
-            if name not in step.params:
-                step.params[name] = value
-                why = (
-                    "the project prefers" if name in preferred.get(step.action, {}) else "I assumed"
-                )
-                made.notes += [f"For {step.action}, {why} {name}={value}."] * (
-                    value not in ("", -1)
-                )
-
-
-def _defaults(step: PlanStep, samples: SampleCollection | None) -> dict[str, Any]:
-    slug = "dataset" if samples is None else database.dataset_of(samples).slug
-    if step.action == "export":
-        places = (Path("exports", f"{slug}{f'-{n}' * (n > 1)}") for n in count(1))
-        return {"dest": str(next(each for each in places if not allowed_path(each).exists()))}
-    defaults: dict[str, dict[str, Any]] = {
-        "report": {"dest": f"{slug}.html"},
-        "select": {"count": 100},
-        "commit": {"message": "Saved by the assistant"},
-        "checkout": {"number": -1},
-        "diff": {"a": -1},
-        "collect": {"query": ""},
-    }
-    return defaults.get(step.action, {})
-
-
-def _respell(step: PlanStep, samples: SampleCollection) -> None:
-    """People type "speed boats" for the class "Speed Boat"."""
-    field, mapping = step.params.get("field", "ground_truth"), step.params.get("mapping")
-    if isinstance(mapping, dict) and samples.has_field(field):
-        names = database.dataset_of(samples).distinct(label_path(samples, field))
-        step.params["mapping"] = {
-            same_among(old, names) or old: new for old, new in mapping.items()
-        }
+def _facts_about(samples: SampleCollection) -> Facts:
+    description = describe(samples)
+    box_fields = samples.get_field_schema(embedded_doc_type=fo.Detections)
+    first_classes = islice(description.classes.items(), _MOST_CLASSES_TOLD)
+    return Facts(
+        samples=description.samples,
+        has_boxes=LABELS_FIELD in box_fields and description.labels > 0,
+        classes={name: sum(by_split.values()) for name, by_split in first_classes},
+        splits=description.splits,
+        batches=list(description.batches)[:_MOST_BATCHES_TOLD],
+        needs_attention=[concern.text for concern in description.attention],
+    )

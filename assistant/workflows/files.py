@@ -1,4 +1,4 @@
-"""Plans as YAML files, which run again with no planner."""
+"""Reads, saves and lists the YAML files of workflows."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from agenticvision.assistant.plans import Plan, PlanStep
 from agenticvision.assistant.workflows.gates import Gate
 from agenticvision.core.access import allowed_path
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import (
+    AgenticVisionError,
+    ConflictError,
+    InvalidInputError,
+    unknown_name,
+)
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.records import problem_in
@@ -19,22 +24,26 @@ from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
 
 _SUFFIXES = (".yaml", ".yml")
-_LARGEST_FILE = 100_000
-
-
-class _Loader(yaml.SafeLoader):
-    """PyYAML keeps the last of a repeated key, which would drop steps or gates without a word."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in seen:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value}.")
-            seen.add(key.value)
-        return node
+_NAME = r"\w[\w -]{0,59}"
+_LARGEST_FILE_BYTES = 100_000
 
 
 class Workflow(BaseModel):
+    """A plan that is kept as a YAML file, and runs again with no planner and no questions.
+
+    Attributes:
+        format: The version of the file's format.
+        name: The name of its file, without the suffix.
+        description: What it is for. A saved plan has its request here.
+        steps: The steps, in the order in which they run.
+        gates: The limits that the samples must keep to afterwards.
+
+    Example:
+        plan = agv.Plan(steps=[agv.PlanStep(action="describe")])
+        path = agv.save_workflow(plan, "overview")
+        print(agv.Workflow.read(path).steps)
+    """
+
     model_config = ConfigDict(extra="forbid")
 
     format: int = FORMAT
@@ -44,50 +53,81 @@ class Workflow(BaseModel):
     gates: list[Gate] = []
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.description or ', '.join(each.action for each in self.steps)}"
+        summary = self.description or ", ".join(planned.action for planned in self.steps)
+        return f"{self.name}: {summary}"
 
     @classmethod
     def read(cls, path: Path) -> "Workflow":
+        """Reads a workflow's file.
+
+        Raises:
+            InvalidInputError: If the file cannot be read, or is not a workflow.
+        """
+        content = _read_yaml(path)
+        if isinstance(content, dict):
+            content = {key: value for key, value in content.items() if value is not None}
+            if isinstance(content.get("format"), int):
+                require_readable(content["format"], str(path))
+
         try:
-            if path.stat().st_size > _LARGEST_FILE:
-                raise AgenticVisionError(f"{path} is too large to be a workflow.")
-            content = yaml.load(path.read_bytes(), _Loader)
-            if isinstance(content, dict):
-                content = {key: value for key, value in content.items() if value is not None}
-                if isinstance(content.get("format"), int):
-                    require_readable(content["format"], str(path))
             workflow = cls.model_validate(content)
         except ValidationError as error:
-            raise AgenticVisionError(f"{path} is not a workflow ({problem_in(error)}).") from None
-        except (OSError, yaml.YAMLError, ValueError, RecursionError) as error:  # As for 2024-13-01.
-            raise AgenticVisionError(
-                f"Cannot read {path}: {' '.join(str(error).split())}"
-            ) from None
+            raise InvalidInputError(f"{path} is not a workflow ({problem_in(error)}).") from None
         return workflow.model_copy(update={"name": path.stem})
 
 
 def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | None = None) -> Path:
-    """Saves a plan in the project, or to a path that ends in .yaml. It replaces no other file."""
+    """Saves a plan as a workflow, which `run_workflow` runs with no planner and no questions.
+
+    Args:
+        plan: The plan whose steps to save.
+        name: A name in the project, or a path that ends in .yaml.
+        gates: Limits that the samples must keep to after the steps. Each has a `figure`, and
+            `at_least`, `at_most` or both.
+
+    Returns:
+        The path of the file.
+
+    Raises:
+        InvalidInputError: If the plan has no steps, or the name or a gate is not valid.
+        ConflictError: If a different workflow has this name.
+
+    Example:
+        plan = agv.Plan(steps=[agv.PlanStep(action="remove_duplicates")])
+        agv.save_workflow(plan, "delivery", gates=[{"figure": "leaks", "at_most": 0}])
+    """
     if not plan.steps:
-        raise AgenticVisionError("This plan has no steps to save.")
-    steps = [each.model_copy(update={"why": ""}) for each in plan.steps]
+        raise InvalidInputError("This plan has no steps to save.")
+    steps = [planned.model_copy(update={"why": ""}) for planned in plan.steps]
     try:
         workflow = Workflow.model_validate(
             {"description": plan.request, "steps": steps, "gates": gates or []}
         )
     except ValidationError as error:
-        raise AgenticVisionError(f"Cannot save the workflow ({problem_in(error)}).") from None
+        raise InvalidInputError(f"Cannot save the workflow ({problem_in(error)}).") from None
+
     content = {"format": FORMAT} | workflow.model_dump(mode="json", exclude_defaults=True)
     text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()
-    if (path := path_of(str(name))).exists() and path.read_bytes() != text:
-        raise AgenticVisionError(f"The workflow {name} exists; choose another name.")
+
+    path = path_of(str(name))
+    if path.exists() and path.read_bytes() != text:
+        raise ConflictError(f"The workflow {name} exists; choose another name.")
     write_atomically(path, text)
     return path
 
 
 @step("List workflows", effects=Effect.NONE)
 def workflows() -> list[Workflow]:
-    """Lists the workflows that are saved in the project."""
+    """Lists the workflows that are saved in the project.
+
+    Returns:
+        The workflows, in the order of their names. One whose file cannot be read has no steps, and
+        the error as its description.
+
+    Example:
+        for workflow in agv.workflows():
+            print(workflow)
+    """
     listed = []
     for path in sorted(current_project().workflows.glob("*.yaml")):
         try:
@@ -97,18 +137,61 @@ def workflows() -> list[Workflow]:
     return listed
 
 
+def workflow_names() -> list[str]:
+    return [workflow.name for workflow in workflows()]
+
+
 def delete_workflow(name: str) -> None:
-    """Deletes one that is saved in the project."""
-    if name not in (names := [each.name for each in workflows()]):
+    """Deletes a workflow that is saved in the project.
+
+    Args:
+        name: The workflow's name.
+
+    Raises:
+        NotFoundError: If the project has no such workflow.
+
+    Example:
+        agv.save_workflow(agv.Plan(steps=[agv.PlanStep(action="describe")]), "draft")
+        agv.delete_workflow("draft")
+    """
+    names = workflow_names()
+    if name not in names:
         raise unknown_name("workflow", name, names)
     path_of(name).unlink()
 
 
 def path_of(name: str) -> Path:
+    """Returns the file for a workflow's name in the project, or for a path that ends in .yaml."""
     if name.lower().endswith(_SUFFIXES):
         return allowed_path(Path(name))
-    if not re.fullmatch(r"\w[\w -]{0,59}", name):
-        raise AgenticVisionError(
+    if not re.fullmatch(_NAME, name):
+        raise InvalidInputError(
             f"{name!r} cannot name a workflow; use letters, digits, spaces and dashes."
         )
     return current_project().workflows / f"{name}.yaml"
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """PyYAML keeps the last of a repeated key, which would drop steps or gates without a word."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        keys = [key for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+
+        seen = set()
+        for key in keys:
+            if key.value in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value}.")
+            seen.add(key.value)
+        return node
+
+
+def _read_yaml(path: Path) -> object:
+    try:
+        if path.stat().st_size > _LARGEST_FILE_BYTES:
+            raise InvalidInputError(f"{path} is too large to be a workflow.")
+        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
+    # PyYAML raises a ValueError for a date such as 2024-13-01.
+    except (OSError, yaml.YAMLError, ValueError, RecursionError) as error:
+        reason = " ".join(str(error).split())
+        raise InvalidInputError(f"Cannot read {path}: {reason}") from None

@@ -1,7 +1,7 @@
 """Limits on a dataset's figures, for a workflow to pass or fail by."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, Self
 
 from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -15,15 +15,30 @@ from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import severity_after
 from agenticvision.storage.aggregations import group_counts
 from agenticvision.storage.fields import SCORE_FIELD
+from agenticvision.storage.views import count_samples, has_samples
 from agenticvision.vision.kinds import KINDS, PRESENT
 
 Figure = Literal[
-    "samples", "broken", "degraded_share", "mean_quality", "duplicates", "leaks", "label_issues",
+    "samples",
+    "broken",
+    "degraded_share",
+    "mean_quality",
+    "duplicates",
+    "leaks",
+    "label_issues",
     "rarest_class",
-]  # fmt: skip
+]
 
 
 class Gate(BaseModel):
+    """A limit on one figure of the samples.
+
+    Attributes:
+        figure: What to measure. Shares and means go by the restored pixels, where there are any.
+        at_least: The lowest value that passes.
+        at_most: The highest value that passes.
+    """
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     figure: Figure
@@ -31,51 +46,79 @@ class Gate(BaseModel):
     at_most: float | None = None
 
     @model_validator(mode="after")
-    def _has_a_limit(self) -> "Gate":
+    def _require_limit(self) -> Self:
         if self.at_least is None and self.at_most is None:
             raise ValueError("a gate needs at_least or at_most")
         return self
 
     def judge(self, samples: SampleCollection) -> "Verdict":
-        value = _FIGURES[self.figure](samples) if len(samples) else 0
+        """Measures the figure, which is 0 if there are no samples, and holds it to the limits."""
+        value = _MEASURES[self.figure](samples) if has_samples(samples) else 0
+
         is_low = self.at_least is not None and value < self.at_least
         is_high = self.at_most is not None and value > self.at_most
         return Verdict(**dict(self), value=value, passed=not (is_low or is_high))
 
 
 class Verdict(Gate):
+    """A gate, with the `value` that was measured and whether it `passed`."""
+
     value: float
     passed: bool
 
     def __str__(self) -> str:
-        limits = (("at least", self.at_least), ("at most", self.at_most))
-        wanted = " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
+        limits = []
+        if self.at_least is not None:
+            limits.append(f"at least {self.at_least:g}")
+        if self.at_most is not None:
+            limits.append(f"at most {self.at_most:g}")
+
         outcome = "Passed" if self.passed else "FAILED"
-        return f"{outcome}: {self.figure} is {self.value:.4g}; wanted {wanted}."
+        return f"{outcome}: {self.figure} is {self.value:.4g}; wanted {' and '.join(limits)}."
+
+
+def _count_broken(samples: SampleCollection) -> int:
+    return count_samples(broken_among(samples))
 
 
 def _degraded_share(samples: SampleCollection) -> float:
-    """Like the mean quality, it goes by the restored pixels where there are any."""
     tag_degradations(samples)
-    worst = {"$max": [severity_after(kind) for kind in KINDS]}
-    return len(samples.match({"$expr": {"$gte": [worst, int(PRESENT)]}})) / len(samples)
+    worst_severity = {"$max": [severity_after(kind) for kind in KINDS]}
+    degraded = samples.match({"$expr": {"$gte": [worst_severity, int(PRESENT)]}})
+    return count_samples(degraded) / count_samples(samples)
 
 
 def _mean_quality(samples: SampleCollection) -> float:
     score_quality(samples)
-    best = {"$ifNull": [f"$restored_{SCORE_FIELD}", f"${SCORE_FIELD}"]}
-    return float(group_counts(samples, {}, {"mean": {"$avg": best}})[0]["mean"] or 0)
+    score = {"$ifNull": [f"$restored_{SCORE_FIELD}", f"${SCORE_FIELD}"]}
+    (row,) = group_counts(samples, {}, {"mean": {"$avg": score}})
+    return float(row["mean"] or 0)
 
 
-_FIGURES: dict[Figure, Callable[[SampleCollection], float]] = {
-    "samples": len,
-    "broken": lambda samples: len(broken_among(samples)),
+def _count_duplicates(samples: SampleCollection) -> int:
+    return sum(len(group) - 1 for group in find_duplicates(samples).groups)
+
+
+def _count_leaks(samples: SampleCollection) -> int:
+    return len(find_duplicates(samples).leaks)
+
+
+def _count_label_issues(samples: SampleCollection) -> int:
+    return len(find_label_issues(samples).issues)
+
+
+def _count_rarest_class(samples: SampleCollection) -> int:
+    totals = [sum(by_split.values()) for by_split in describe(samples).classes.values()]
+    return min(totals, default=0)
+
+
+_MEASURES: dict[Figure, Callable[[SampleCollection], float]] = {
+    "samples": count_samples,
+    "broken": _count_broken,
     "degraded_share": _degraded_share,
     "mean_quality": _mean_quality,
-    "duplicates": lambda samples: sum(len(group) - 1 for group in find_duplicates(samples).groups),
-    "leaks": lambda samples: len(find_duplicates(samples).leaks),
-    "label_issues": lambda samples: len(find_label_issues(samples).issues),
-    "rarest_class": lambda s: min(
-        (sum(n.values()) for n in describe(s).classes.values()), default=0
-    ),
+    "duplicates": _count_duplicates,
+    "leaks": _count_leaks,
+    "label_issues": _count_label_issues,
+    "rarest_class": _count_rarest_class,
 }

@@ -1,73 +1,149 @@
 """Runs a workflow."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.assistant.execution.context import PlanContext, check_steps, offered_steps
-from agenticvision.assistant.workflows.files import Workflow, path_of, workflows
+from agenticvision.assistant.execution.checks import check_steps
+from agenticvision.assistant.execution.context import PlanContext, offered_steps
+from agenticvision.assistant.workflows.files import Workflow, path_of, workflow_names
 from agenticvision.assistant.workflows.gates import Verdict
-from agenticvision.core.errors import AgenticVisionError, unknown_name
+from agenticvision.core.errors import AgenticVisionError, InvalidInputError, unknown_name
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.views import count_samples
 
-_running: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
+# A workflow holds the dataset's lock throughout, and its gates may rate every image.
+_OWN_EFFECTS = Effect.READS_WHOLE_STATE | Effect.ADDS_RESULTS | Effect.TAKES_TIME
+_ANY_EFFECT = ~Effect.NONE
+
+_running_workflows: ContextVar[tuple[Path, ...]] = ContextVar("workflows", default=())
 
 
 @dataclass
 class WorkflowReport(Report):
-    """`results` has what each step said."""
+    """What a workflow did, and whether the samples passed its gates.
+
+    Attributes:
+        results: What each step said, in order.
+        gates: Each gate with the `value` that was measured, and whether it `passed`.
+        failed_steps: The names of the steps whose work failed on every sample.
+
+    Example:
+        plan = agv.Plan(steps=[agv.PlanStep(action="describe")])
+        agv.save_workflow(plan, "not empty", gates=[{"figure": "samples", "at_least": 1}])
+        report = agv.run_workflow(dataset, "not empty")
+        print(report.passed, report.gates[0].value)
+    """
 
     results: list[str] = field(default_factory=list)
     gates: list[Verdict] = field(default_factory=list)
+    failed_steps: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
-        return all(each.passed for each in self.gates)
+        """False if a gate or a step failed. The command then exits with 2."""
+        return not self.failed_steps and all(verdict.passed for verdict in self.gates)
 
     def summary(self) -> list[str]:
-        return [*self.results, *map(str, self.gates)] or ["The workflow is empty."]
+        failures = [
+            f"FAILED: the step {name} failed on every sample." for name in self.failed_steps
+        ]
+        return [*self.results, *failures, *map(str, self.gates)] or ["The workflow is empty."]
+
+    def add_outcome(self, action: str, outcome: object) -> None:
+        """Adds what one of the workflow's steps returned."""
+        self.results.append(f"{action}: {as_text(outcome)}")
+        if not isinstance(outcome, Report):
+            return
+
+        if outcome.dataset is self.dataset:
+            self.saved_version = self.saved_version or outcome.saved_version
+        if isinstance(outcome, WorkflowReport):
+            self.gates += outcome.gates
+            self.failed_steps += outcome.failed_steps
+        elif not outcome.passed:
+            self.failed_steps.append(action)
 
 
-@step(
-    "Run a workflow",
-    effects=Effect.READS_WHOLE_STATE
-    | Effect.CHANGES_DATA
-    | Effect.WRITES_FILES
-    | Effect.TAKES_TIME,
-    opens_edit=True,
-)
+def _effects_of_workflow(arguments: Mapping[str, Any]) -> Effect:
+    """A workflow has the effects of its steps. One that cannot be read may have any."""
+    actions = offered_steps(run_workflow)
+    effects = _OWN_EFFECTS
+    try:
+        with _opened(str(arguments.get("workflow", ""))) as workflow:
+            check_steps(workflow.steps, None, actions)
+            for planned in workflow.steps:
+                action = actions[planned.action]
+                effects |= action.effects_of(dict(action.check(planned.params)))
+    except AgenticVisionError:
+        return _ANY_EFFECT
+    return effects
+
+
+@step("Run a workflow", effects=_ANY_EFFECT, effects_for=_effects_of_workflow, opens_edit=True)
 def run_workflow(
     samples: SampleCollection,
     workflow: Annotated[str | Path, Field(description="A saved workflow's name, or a YAML file")],
 ) -> WorkflowReport:
-    """Runs a saved plan, with no planner and no questions, and then checks its gates."""
-    if not (path := path_of(str(workflow))).exists():
-        raise unknown_name("workflow", str(workflow), [each.name for each in workflows()])
-    if path in _running.get():
-        raise AgenticVisionError(f"The workflow {workflow} calls itself.")
-    loaded, bench, report = (
-        Workflow.read(path),
-        PlanContext(samples),
-        WorkflowReport(dataset_of(samples)),
-    )
+    """Runs a saved plan, with no planner and no questions, and then checks its gates.
+
+    All of its steps are checked before the first one runs. Other steps on the dataset wait until
+    it has finished.
+
+    Args:
+        samples: The dataset or view to work on.
+
+    Returns:
+        What each step said, and each gate's verdict. A gate that fails raises no error: it makes
+        the report's `passed` false.
+
+    Raises:
+        NotFoundError: If there is no such workflow, or it names something that does not exist.
+        InvalidInputError: If the file is not a workflow, or a step's arguments are not valid.
+
+    Example:
+        plan = agv.Plan(steps=[agv.PlanStep(action="find_duplicates")])
+        agv.save_workflow(plan, "weekly", gates=[{"figure": "leaks", "at_most": 0}])
+        print(agv.run_workflow(dataset, "weekly").passed)
+    """
     actions = offered_steps(run_workflow)
-    check_steps(loaded.steps, samples, actions)
-    token = _running.set((*_running.get(), path))
-    try:
-        for each in loaded.steps:
-            outcome = bench.carry_out(actions[each.action], each)
-            report.results.append(f"{each.action}: {as_text(outcome)}")
-            report.gates += outcome.gates if isinstance(outcome, WorkflowReport) else []
-    finally:
-        _running.reset(token)
-    report.gates += [gate.judge(bench.samples) for gate in loaded.gates]
-    report.dataset, report.processed = dataset_of(bench.samples), len(bench.samples)
+    context = PlanContext(samples)
+    report = WorkflowReport(dataset_of(samples))
+
+    with _opened(str(workflow)) as loaded:
+        check_steps(loaded.steps, samples, actions)
+        for planned in loaded.steps:
+            report.add_outcome(planned.action, context.carry_out(actions[planned.action], planned))
+
+    report.gates += [gate.judge(context.samples) for gate in loaded.gates]
+    report.processed = count_samples(context.samples)
+    if dataset_of(context.samples) is not report.dataset:
+        report.dataset = dataset_of(context.samples)
+        report.saved_version = None
     return report
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[Workflow]:
+    """Reads a workflow, and refuses to open it again from within."""
+    path = path_of(name)
+    if not path.exists():
+        raise unknown_name("workflow", name, workflow_names())
+    if path in _running_workflows.get():
+        raise InvalidInputError(f"The workflow {name} calls itself.")
+
+    token = _running_workflows.set((*_running_workflows.get(), path))
+    try:
+        yield Workflow.read(path)
+    finally:
+        _running_workflows.reset(token)

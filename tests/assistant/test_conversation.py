@@ -1,7 +1,5 @@
 import os
 import shutil
-import sys
-from subprocess import run as run_process
 
 import fiftyone as fo
 import pytest
@@ -60,9 +58,8 @@ def test_questions_and_follow_ups(dataset):
 
 
 def test_a_plan_that_is_passed_is_approved(dataset, folder, tmp_path):
-    dataset.add_samples(
-        fo.Sample(str(p)) for p in (shutil.copy(folder / "clean.png", tmp_path), "gone.jpg")
-    )
+    copy = shutil.copy(folder / "clean.png", tmp_path)
+    dataset.add_samples([fo.Sample(str(copy)), fo.Sample(str(folder / "gone.jpg"))])
     talk = agv.run(agv.plan("Clean up this dataset", dataset), dataset)
     assert (
         talk.state == "done" and len(dataset) == 3 and len(dataset.exists("restored_filepath")) == 2
@@ -72,22 +69,33 @@ def test_a_plan_that_is_passed_is_approved(dataset, folder, tmp_path):
         agv.run(failing, dataset)
 
 
-def test_a_run_survives_the_death_of_its_process(dataset):
-    script = (
-        "import os, agenticvision as agv; from agenticvision.engine.progress import on_progress\n"
-        "with on_progress(lambda share, text: text.startswith('Restoring') and os._exit(9)):\n"
-        f"    agv.run('dehaze, then save a version called clear', {dataset.name!r}, approve=True)"
-    )
-    assert run_process([sys.executable, "-P", "-c", script]).returncode == 9
-    from agenticvision.assistant.conversation.conversation import conversations_on
+def test_undo_takes_back_a_whole_request_but_not_an_edit_made_while_it_waited(name, tmp_path):
+    toys = toy_set(name, tmp_path, [(None, "red"), (None, "blue")])
+    rename = agv.PlanStep(action="standardize_labels", params={"mapping": {"red": "pink"}})
+    talk = agv.run(agv.Plan(steps=[agv.PlanStep(action="find_duplicates"), rename]), toys)
+    talk.say("undo that").approve()
+    assert toys.distinct("ground_truth.detections.label") == ["blue", "red"]
+    assert not toys.has_field("duplicate_of")
 
-    talk = agv.Conversation(dataset, conversations_on(dataset)[0][0])
-    assert talk.state == "interrupted"
-    assert statuses(talk.resume()) == [("restore", "done"), ("commit", "done")]
-    assert (
-        agv.versions(dataset)[-1].message == "clear"
-        and len(dataset.exists("restored_filepath")) == 1
-    )
+    talk.say("rename blue to navy")
+    toys.tag_samples("seen")
+    talk.approve().say("how many images are there?").say("undo that").approve()
+    assert toys.distinct("ground_truth.detections.label") == ["blue", "red"]
+    assert toys.distinct("tags") == ["seen"]
+
+
+def test_approval_follows_from_the_effects_of_the_call(name, tmp_path):
+    toys = toy_set(name, tmp_path, [(None, "red"), (None, "blue")])
+    waiting = agv.run("pick the 1 most useful image to label", toys).pending
+    assert (waiting.step.action, waiting.reason) == ("select", "It takes time, or writes files")
+    assert waiting.preview.count == 2
+
+    # The preview of a download would send its query out, so the search is asked for first.
+    talk = agv.run("collect maritime datasets", toys)
+    assert statuses(talk) == [("find_datasets", "waiting"), ("collect", "planned")]
+    talk.change("only ferries")
+    assert [task.step.params["query"] for task in talk.turns[-1].tasks] == ["ferries", "ferries"]
+    assert statuses(talk.deny()) == [("find_datasets", "denied"), ("collect", "denied")]
 
 
 def test_in_a_terminal(name, tmp_path, monkeypatch, capsys):

@@ -3,10 +3,13 @@ import subprocess
 import sys
 
 import anyio
+import jsonschema
 import pytest
 from mcp import Client, StdioServerParameters
 
 import agenticvision as agv
+from agenticvision.assistant.actions import actions
+from agenticvision.assistant.mcp_tools import list_offers
 from agenticvision.storage.projects import current_project
 from support.processes import AGV, CHECKOUT, free_port, wait_for_port
 
@@ -35,6 +38,19 @@ def test_the_steps_and_workflows_are_served(dataset):
     assert {"restore", "datasets"} <= names and not {"add_tool", "add_mcp_server"} & names
     assert tagged.structured_content["processed"] == 3 and "0 duplicates" in checked.content[0].text
     assert refused.is_error and "did you mean haze" in refused.content[0].text
+
+
+def test_each_schema_is_valid_and_has_every_parameter(name):
+    schemas = {offer.tool.name: offer.tool.input_schema for offer in list_offers()}
+    for action in actions().values():
+        if action.in_app:
+            jsonschema.Draft202012Validator.check_schema(schemas[action.name])
+            assert schemas[action.name]["properties"].keys() >= action.model.model_fields.keys()
+
+    restore = jsonschema.Draft202012Validator(schemas["restore"])
+    assert restore.is_valid({"dataset": "harbour", "view": "Night", "kinds": ["haze"]})
+    assert not restore.is_valid({"dataset": "harbour", "kinds": ["hase"]})
+    assert not restore.is_valid({"kinds": ["haze"]})
 
 
 def test_a_programs_tool_is_planned_approved_and_only_quoted(dataset, monkeypatch):

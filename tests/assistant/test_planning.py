@@ -92,6 +92,7 @@ def test_what_is_excepted_is_spared(name, tmp_path):
         ("export as xml to out/a", [], "Unknown format"),
         ("export as COCO and YOLO to out/a", ["export"], "YOLO"),
         ("split 80/20 by weather", ["split"], "by weather"),
+        ("import a/b.mp4 with a frame every 0 seconds", [], "above zero"),
         ("go back 2 versions", [], "which version"),
         ("denoise, then run the workflow nightly", ["restore", "run_workflow"], ""),
         ("don't run the nightly workflow", [], "What would you like"),

@@ -2,36 +2,52 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from agenticvision.assistant.planning.builtin.lexicon import LITERAL, NEGATION, any_of, listed
-from agenticvision.assistant.planning.builtin.spelling import respelt
+from agenticvision.assistant.planning.builtin.spelling import respell
+from agenticvision.assistant.planning.builtin.words import Words
 
 _VERB = any_of("verbs", "light_verbs") + "(?!-)"
-_STEMS = (verb.removesuffix("e") for verb in listed("verbs") + listed("light_verbs"))
+_STEMS = [verb.removesuffix("e") for verb in listed("verbs") + listed("light_verbs")]
 _GERUND = rf"(?:{'|'.join(_STEMS)})\w?ing\b"
-_ORDER = rf"(?P<order>before|prior to|after) (?:you {_VERB}|{_GERUND})"
+_ORDERING = rf"(?:before|prior to|after)(?= (?:you {_VERB}|{_GERUND}))"
+_FILLERS = rf"^\s*(?:you |{any_of('fillers')}[\s,]*)*"
+_DO_FIRST = r"but first\b|\b(?:beforehand|first)$"
+
+_COMMAND = rf"(?:(?:just|only|always|\w+ly) )?(?:{_VERB}|{any_of('asking')}|{NEGATION})"
+_VERBLESS_COMMAND = rf"^{_GERUND} (?:it|them|the|as|to|coco|yolo)|{any_of('deeds')}"
+_STATEMENT = r"(?:test|train|label|box|split) \w+ (?:is|are|look|seem)\b"
+
 _SPLIT = r"(?:\d+%? )?(?:train|val|test)\w*(?: \d+%?)?"
 _UNBROKEN = rf"{LITERAL}|\b{_SPLIT}(?:(?:,| and|, and) {_SPLIT})+|\([^)]*\)"
-_HARD_BREAKS = (
+_SENTENCE_BREAKS = (
     r"(?:^|\s)\d[.)]\s+",
     r"[.!?]+(?:\s+|$)",
     r"[;\n]\s*(?:[-*] )?",
     r",? (?:and )?(?:then|followed by) ",
     rf" ?(?:->|→) ?(?={_VERB}|{any_of('detectors', 'deeds', 'metrics')})",
 )
-_SOFT_BREAKS = (
+_PHRASE_BREAKS = (
     r",\s*(?:and |but |so |plus )?",
     r":\s| -+ ",
     r" (?:and|(?<!\ball )(?<!everything )but|plus|so|&|\+) ",
-    rf" (?={_ORDER.replace('?P<order>', '?:')}|without {_GERUND})",
+    rf" (?={_ORDERING}|without {_GERUND})",
 )
-_BREAK = rf"{_UNBROKEN}|(?P<hard>{'|'.join(_HARD_BREAKS)})|(?P<soft>{'|'.join(_SOFT_BREAKS)})"
+_BREAK = (
+    rf"{_UNBROKEN}"
+    rf"|(?P<sentence>{'|'.join(_SENTENCE_BREAKS)})"
+    rf"|(?P<phrase>{'|'.join(_PHRASE_BREAKS)})"
+)
 
 
 @dataclass
 class Clause:
-    """`context` is what was stated before it, such as "the frames are grainy"."""
+    """A part of a request that asks for one thing.
+
+    Attributes:
+        command: What it asks for.
+        context: What was stated before it, such as "the frames are grainy".
+    """
 
     command: str
     context: str = ""
@@ -41,71 +57,134 @@ class Clause:
         return f"{self.context}, {self.command}" if self.context else self.command
 
 
-class _Piece(NamedTuple):
-    """`joint` joins it to the last, and `is_new` says whether that ended a sentence."""
+def clauses_of(request: str) -> list[Clause]:
+    """Returns the clauses in the order in which they are to be carried out."""
+    builder = _ClauseBuilder()
+    for phrase in _phrases_of(respell(request)):
+        builder.add(phrase)
+    return builder.finish()
 
-    joint: str
-    is_new: bool
+
+@dataclass(frozen=True)
+class _Phrase:
+    """The text between two breaks.
+
+    Attributes:
+        separator: The break before it, such as ", and ".
+        starts_sentence: Whether that break ended a sentence.
+    """
+
+    separator: str
+    starts_sentence: bool
     text: str
 
     @property
-    def follows(self) -> bool:
-        return bool(re.search(r"then|followed|->|→|\d", self.joint))
+    def is_next_step(self) -> bool:
+        """Whether "then", an arrow or a list's number leads to it."""
+        return bool(re.search(r"then|followed|->|→|\d", self.separator))
+
+    @property
+    def ordering(self) -> str:
+        """The "before" or "after" that it begins with, as in "before exporting", if any."""
+        match = re.match(_ORDERING, self.text, re.I)
+        return match[0].lower() if match else ""
+
+    @property
+    def content(self) -> str:
+        """Its text without the ordering, and without words such as "please" at its start."""
+        return re.sub(_FILLERS, "", self.text[len(self.ordering) :], flags=re.I)
 
 
-def clauses_of(request: str) -> list[Clause]:
-    """In the order in which they are to be done."""
-    clauses: list[Clause] = []
-    context, postponed, postponed_at = "", list[Clause](), 0
-    for piece in _pieces(respelt(request)):
-        order = re.match(_ORDER, piece.text, re.I)
-        text = piece.text[order.end("order") :] if order else piece.text
-        if not (text := re.sub(rf"^\s*(?:you |{any_of('fillers')}[\s,]*)*", "", text, flags=re.I)):
-            continue
-        if postponed and piece.is_new and len(clauses) > postponed_at:  # Its sentence is over.
-            clauses, postponed = clauses + postponed, []
-        if context and (piece.follows or re.match(NEGATION, text, re.I)):
-            clauses.append(Clause(context))  # It was a command after all, with a verb we lack.
-            context = ""
-        is_attached = len(clauses) > postponed_at * bool(postponed) and not (
-            piece.is_new or context
-        )
-        if is_attached and re.fullmatch(any_of("light_verbs"), clauses[-1].command, re.I):
-            clauses[-1].command += piece.joint + text
-        elif order or piece.follows or _is_command(text, after_another=bool(is_attached)):
-            clause, context = Clause(text, context), ""
-            is_after = bool(order) and order["order"].lower() == "after"  # type: ignore[index]
-            if order and piece.is_new and not is_after:
-                postponed, postponed_at = [*postponed, clause], len(clauses)
-                continue
-            is_earlier = re.search(
-                r"but first\b|\b(?:beforehand|first)$", piece.joint + piece.text, re.I
-            )
-            clauses.insert(len(clauses) - bool(is_attached and (is_after or is_earlier)), clause)
+class _ClauseBuilder:
+    """Joins phrases into clauses, and puts those in order."""
+
+    def __init__(self) -> None:
+        self._clauses: list[Clause] = []
+        self._context = ""
+        # A sentence that begins "Before exporting, …" exports after its other clauses.
+        self._postponed: list[Clause] = []
+        self._postponed_at = 0
+
+    def add(self, phrase: _Phrase) -> None:
+        content = phrase.content
+        if not content:
+            return
+        self._close_earlier_parts(phrase)
+
+        is_attached = self._is_attached(phrase)
+        if is_attached and Words(self._clauses[-1].command).is_only(any_of("light_verbs")):
+            self._clauses[-1].command += phrase.separator + content
+        elif phrase.ordering or phrase.is_next_step or _is_command(content, is_attached):
+            self._start_clause(phrase, is_attached)
         elif is_attached:
-            clauses[-1].command += piece.joint + piece.text
+            self._clauses[-1].command += phrase.separator + phrase.text
+        elif self._context:
+            self._context += phrase.separator + content
         else:
-            context += piece.joint * bool(context) + text
-    if context and clauses:
-        clauses[-1].command += f", {context}"
-    return clauses + postponed or [Clause(context)] * bool(context)
+            self._context = content
+
+    def finish(self) -> list[Clause]:
+        if self._context and self._clauses:
+            self._clauses[-1].command += f", {self._context}"
+        clauses = self._clauses + self._postponed
+        if self._context and not clauses:
+            return [Clause(self._context)]
+        return clauses
+
+    def _close_earlier_parts(self, phrase: _Phrase) -> None:
+        if self._postponed and phrase.starts_sentence and len(self._clauses) > self._postponed_at:
+            self._clauses += self._postponed
+            self._postponed = []
+
+        if self._context and (phrase.is_next_step or Words(phrase.content).starts_with(NEGATION)):
+            # It was a command after all, with a verb that the lexicon lacks.
+            self._clauses.append(Clause(self._context))
+            self._context = ""
+
+    def _is_attached(self, phrase: _Phrase) -> bool:
+        """Whether the phrase directly follows a clause of its own sentence."""
+        if phrase.starts_sentence or self._context:
+            return False
+        if self._postponed:
+            return len(self._clauses) > self._postponed_at
+        return bool(self._clauses)
+
+    def _start_clause(self, phrase: _Phrase, is_attached: bool) -> None:
+        clause = Clause(phrase.content, self._context)
+        self._context = ""
+
+        is_after = phrase.ordering == "after"
+        comes_first = is_after or Words(phrase.separator + phrase.text).has(_DO_FIRST)
+        if phrase.ordering and phrase.starts_sentence and not is_after:
+            self._postponed.append(clause)
+            self._postponed_at = len(self._clauses)
+        elif is_attached and comes_first:
+            self._clauses.insert(-1, clause)
+        else:
+            self._clauses.append(clause)
 
 
-def _is_command(text: str, after_another: bool) -> bool:
-    start = rf"(?:(?:just|only|always|\w+ly) )?(?:{_VERB}|{any_of('asking')}|{NEGATION})"
-    if re.match(r"(?:test|train|label|box|split) \w+ (?:is|are|look|seem)\b", text, re.I):
+def _is_command(text: str, follows_command: bool) -> bool:
+    words = Words(text)
+    if words.starts_with(_STATEMENT):
         return False
-    if after_another and re.search(
-        rf"^{_GERUND} (?:it|them|the|as|to|coco|yolo)|{any_of('deeds')}", text, re.I
-    ):
-        return not re.match(r"(?:an?y|some|other)\b", text, re.I)
-    return bool(re.match(start, text, re.I))
+    if follows_command and words.has(_VERBLESS_COMMAND):
+        return not words.starts_with(r"(?:an?y|some|other)\b")
+    return words.starts_with(_COMMAND)
 
 
-def _pieces(request: str) -> list[_Piece]:
-    pieces, start, joint, is_new = [], 0, "", True
-    for found in re.finditer(_BREAK, request, re.I):
-        if found["hard"] or found["soft"]:
-            pieces.append(_Piece(joint, is_new, request[start : found.start()].strip()))
-            start, joint, is_new = found.end(), found[0], bool(found["hard"])
-    return [*pieces, _Piece(joint, is_new, request[start:].strip())]
+def _phrases_of(request: str) -> list[_Phrase]:
+    phrases = []
+    start = 0
+    separator = ""
+    starts_sentence = True
+    for match in re.finditer(_BREAK, request, re.I):
+        if not (match["sentence"] or match["phrase"]):
+            continue
+        text = request[start : match.start()].strip()
+        phrases.append(_Phrase(separator, starts_sentence, text))
+
+        start = match.end()
+        separator = match[0]
+        starts_sentence = bool(match["sentence"])
+    return [*phrases, _Phrase(separator, starts_sentence, request[start:].strip())]

@@ -106,3 +106,13 @@ things: >
   trailer, vehicle, tram, airplane, drone, boat, ship, ferry, kayak, barge, yacht, tanker, vessel, jet ski, buoy,
   crane, container, bridge, lighthouse, traffic light, road sign, cone, pothole, licence plate, helmet,
   life jacket, dog, bird, whale, fish, animal, tree, building, bag, bottle, chair, face, debris, ambulance, surfboard
+
+# What a request can rule out. The phrasebook's `barred_by` names these, and they match inside words.
+barring:
+  changing_pixels: pixel|(?:touch|chang|modif|alter|edit)\w* (?:\w+ )?$images
+  labels: label|annotat|box|class
+  removing: delet|remov|drop|throw
+  duplicates: dup(?:e|lic)|copies
+  restoring: restor(?!ed)|enhanc(?!ed)
+# What is left of a split's clause once its reader has taken the groupings that it knows.
+unknown_groupings: by (?!class|label|categor|default)[a-z]\w*

@@ -2,151 +2,200 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from agenticvision.assistant.planning.builtin.lexicon import NUMBER, SIZE
-from agenticvision.assistant.planning.builtin.values import Words, as_number
+from agenticvision.assistant.planning.builtin.words import Words, as_number
+from agenticvision.assistant.plans import Params
 from agenticvision.vision.augmentation.library import transforms
 
-Params = dict[str, Any]
-MAKE_COPIES = ("CutMix", "MixUp", "Mosaic", "CopyPaste", "Haze", "Rain", "Night")
+MAKE_COPIES = frozenset({"CutMix", "MixUp", "Mosaic", "CopyPaste", "Haze", "Rain", "Night"})
+"""The operations that people want as new samples, and not as a changed dataset."""
 
+_ValueReader = Callable[[Words], Params]
 
-def _size(words: Words) -> Params:
-    if both := words.take(SIZE):
-        return {"width": int(both[1]), "height": int(both[2])}
-    return dict.fromkeys(("width", "height"), side) if (side := words.number()) else {}
-
-
-def _one(name: str, *patterns: str) -> Callable[[Words], Params]:
-    return lambda words: {} if (value := words.number(*patterns)) is None else {name: value}
-
-
-def _angle(words: Words) -> Params:
-    is_range = words.has(r"up to|random|±|\+/?-")
-    if (angle := words.number()) is None:
-        return {"limit": 180} if words.has("upside") else {}
-    turned = -angle if words.has(r"(?<![a-z-])clockwise") else angle
-    return {"limit": [-abs(angle), abs(angle)] if is_range else turned}
-
-
-def _change_of(name: str, other: str) -> Callable[[Words], Params]:
-    def read(words: Words) -> Params:
-        sign = -1 if words.has(r"reduc|lower|decreas|less") else 1
-        amount = words.share()
-        return {other: 0} | ({} if amount is None else {name: sign * amount})
-
-    return read
-
-
-def _blur(words: Words) -> Params:
-    sigma = _one(
-        "sigma",
-        r"(?:sigma|\N{GREEK SMALL LETTER SIGMA}|std\w*|deviation|radius)\D{0,12}?§",
-        r"§ sigma",
-    )(words)
-    kernel = _one("blur_limit", r"(?:kernel|window|size)\D{0,12}?§(?:x\d+)?", r"§x\d+")(words)
-    return sigma | kernel or _one("sigma")(words)
-
-
-def _scale(words: Words) -> Params:
-    factor = (
-        0.5
-        if words.has("hal[fv]")
-        else words.number(r"§ ?x\b") or words.share("§ ?%") or words.number()
-    )
-    return {"scale": factor} if factor else {}
-
-
-def _shifted(words: Words) -> Params:
-    return {f"min_{key}": value for key, value in _size(words).items()}
-
-
-_KERNEL = _one("blur_limit", r"§(?:x\d+)?")
+_WRITTEN_AS_CALL = r"(?-i:\b[A-Z]\w+)\((?:[^()]|\([^()]*\))*\)"
 _RESIZING = r"resiz\w*|rescal\w*|(?:down|up)?-?scal\w*|shrink\w*|downsampl\w*"
-_SPOKEN: tuple[tuple[str, str, Callable[[Words], Params] | None], ...] = (
-    (r"cut-? ?mix", "CutMix", None),
-    (r"mix-? ?up", "MixUp", _one("weight", r"(?:weight|alpha)\D{0,6}§")),
-    (r"mosaics?", "Mosaic", None),
-    (r"copy[ -]?(?:and[ -])?paste", "CopyPaste", None),
-    (rf"(?:(?:{_RESIZING}).*)?long(?:est|er)? (?:side|edge)", "LongestMaxSize", _one("max_size")),
-    (rf"(?:(?:{_RESIZING}).*)?short(?:est|er)? (?:side|edge)", "SmallestMaxSize", _one("max_size")),
-    (rf"(?:{_RESIZING})(?=.*(?:half|%|factor|\b0?\.\d|\dx\b))|halve", "RandomScale", _scale),
-    (r"random\w* crop\w*", "RandomCrop", _size),
-    (r"(?:cent(?:re|er)[ -])?crop\w*", "CenterCrop", _size),
-    (r"pad(?:ding)?|letterbox\w*", "PadIfNeeded", _shifted),
-    (_RESIZING, "Resize", _size),
-    (r"motion[ -]blur\w*", "MotionBlur", _KERNEL),
-    (r"median(?: blur| filter)?", "MedianBlur", _KERNEL),
-    (r"(?:gauss\w* )?noise", "GaussNoise", _one("std_range")),
-    (r"gauss\w*(?: blur\w*| filter| smoothing)?|blur\w*|smooth\w*", "GaussianBlur", _blur),
-    (r"vertical\w* flip\w*|(?:flip|mirror)\w*(?=.*(?:vertical|upside))", "VerticalFlip", None),
-    (r"flip\w*|mirror\w*", "HorizontalFlip", None),
-    (r"rotat\w+|turn(?=.*(?:degrees|°|upside))", "Rotate", _angle),
-    (r"gr[ae]y-? ?(?:scale)?|black and white|monochrome", "ToGray", None),
-    (r"colou?r[ -]?jitter\w*", "ColorJitter", None),
-    (r"clahe", "CLAHE", _one("clip_limit")),
-    (r"equali[sz]\w+", "Equalize", None),
-    (r"invert\w*", "InvertImg", None),
-    (r"gamma", "RandomGamma", _one("gamma")),
-    (r"sharpen\w*", "Sharpen", _one("alpha")),
-    (r"(?:jpe?g )?compress\w*|jpe?g", "ImageCompression", _one("quality")),
-    (r"brightness", "RandomBrightnessContrast", _change_of("brightness", "contrast")),
-    (r"contrast", "RandomBrightnessContrast", _change_of("contrast", "brightness")),
-    (r"cut-?out|random eras\w+", "CoarseDropout", None),
-    (r"haz[ey]|fog\w*|mist\w*", "Haze", None),
-    (r"rain\w*", "Rain", None),
-    (r"night\w*|low[ -]light|dark\w*", "Night", None),
-    (r"snow\w*", "RandomSnow", None),
-)  # fmt: skip
+
+# The library's names for what an everyday wording below already stands for.
+_SYNONYMS = frozenset({"Blur", "Crop", "Pad", "Downscale", "RandomRain", "RandomFog"})
 
 
-def operations_in(words: Words) -> list[Any]:
-    """In the order of the clause. Each takes its values from its own item of a list."""
-    operations: list[Any] = [
-        each[0] for each in words.take_all(r"(?-i:\b[A-Z]\w+)\((?:[^()]|\([^()]*\))*\)")
-    ]
-    starts = "|".join(f"(?:{spoken})" for spoken, _, _ in _SPOKEN)
-    joint = (
-        rf"(?:,| and| plus| with)+ (?=(?:an? |some |random |horizontal |vertical )*(?:{starts})\b)"
-    )
-    items = [Words(item) for item in re.split(joint, words.text, flags=re.I)]
+class Operation(TypedDict):
+    """An operation as a plan stores it."""
+
+    name: str
+    params: Params
+
+
+class _Wording(NamedTuple):
+    """How people name an operation, and the function that reads its values."""
+
+    pattern: str
+    name: str
+    read_values: _ValueReader | None = None
+
+
+def operations_in(words: Words) -> list[Operation | str]:
+    """Returns the operations of a clause. Each takes its values from its own item of a list."""
+    operations: list[Operation | str] = [match[0] for match in words.take_all(_WRITTEN_AS_CALL)]
+
+    items = [Words(item) for item in re.split(_BETWEEN_ITEMS, words.text, flags=re.I)]
     for item in items:
-        given = {
-            key: as_number(value)
-            for key, value in (m.groups() for m in item.take_all(rf"\b(?!sigma)(\w+) ?= ?{NUMBER}"))
-        }
-        given |= _one("p", r"(?:probability|chance)\D{0,6}§")(item)
-        found = _by_library_name(item) + _spoken(item)
-        if not found and item.has(rf"{SIZE}|\d+ (?:px|pixels|square)"):
-            found = [{"name": "Resize", "params": _size(item)}]
-        for each in found[-1:]:
-            each["params"] |= given
-        operations += found
+        operations += _operations_in_item(item)
     words.text = ", ".join(item.text for item in items)
     return operations
 
 
-def _spoken(item: Words) -> list[Params]:
-    found = []
-    for spoken, name, read in _SPOKEN:
-        if item.take(rf"\b(?:{spoken})\b"):
-            found.append({"name": name, "params": read(item) if read else {}})
-    return found
+def _operations_in_item(item: Words) -> list[Operation]:
+    assignments = item.take_all(rf"\b(?!sigma)(\w+) ?= ?{NUMBER}")
+    stated: Params = {match[1]: as_number(match[2]) for match in assignments}
+    stated |= _number_for("p", r"(?:probability|chance)\D{0,6}§")(item)
+
+    operations = _by_library_name(item) + _by_wording(item)
+    if not operations and item.has(rf"{SIZE}|\d+ (?:px|pixels|square)"):
+        operations = [Operation(name="Resize", params=_size(item))]
+    if operations:
+        operations[-1]["params"] |= stated
+    return operations
 
 
-def _by_library_name(item: Words) -> list[Params]:
-    """Those for which there is no everyday wording above, such as "elastic transform"."""
-    known = {name for _, name, _ in _SPOKEN} | {
-        "Blur",
-        "Crop",
-        "Pad",
-        "Downscale",
-        "RandomRain",
-        "RandomFog",
-    }
-    spaced = {
-        name: re.sub(r"(?<=[a-z])(?=[A-Z])", " ?", name) for name in transforms().keys() - known
-    }
-    names = sorted(spaced, key=lambda name: (-len(name), name))
-    return [{"name": name, "params": {}} for name in names if item.take(rf"\b{spaced[name]}\b")]
+def _by_wording(item: Words) -> list[Operation]:
+    operations = []
+    for wording in _WORDINGS:
+        if item.take(rf"\b(?:{wording.pattern})\b"):
+            params = wording.read_values(item) if wording.read_values else {}
+            operations.append(Operation(name=wording.name, params=params))
+    return operations
+
+
+def _by_library_name(item: Words) -> list[Operation]:
+    """Finds those that have no everyday wording, such as "elastic transform"."""
+    names = transforms().keys() - {wording.name for wording in _WORDINGS} - _SYNONYMS
+
+    operations = []
+    for name in sorted(names, key=lambda name: (-len(name), name)):
+        with_spaces = re.sub(r"(?<=[a-z])(?=[A-Z])", " ?", name)
+        if item.take(rf"\b{with_spaces}\b"):
+            operations.append(Operation(name=name, params={}))
+    return operations
+
+
+def _number_for(parameter: str, *patterns: str) -> _ValueReader:
+    """Returns a reader of one number, for which § stands in the patterns."""
+
+    def read(words: Words) -> Params:
+        value = words.number(*patterns)
+        return {} if value is None else {parameter: value}
+
+    return read
+
+
+def _change_of(parameter: str, unchanged: str) -> _ValueReader:
+    """Returns a reader for one of two properties that the same operation changes."""
+
+    def read(words: Words) -> Params:
+        sign = -1 if words.has(r"reduc|lower|decreas|less") else 1
+        amount = words.share()
+
+        params: Params = {unchanged: 0}
+        if amount is not None:
+            params[parameter] = sign * amount
+        return params
+
+    return read
+
+
+def _size(words: Words) -> Params:
+    if size := words.take(SIZE):
+        return {"width": int(size[1]), "height": int(size[2])}
+    side = words.number()
+    return {"width": side, "height": side} if side else {}
+
+
+def _least_size(words: Words) -> Params:
+    return {f"min_{side}": pixels for side, pixels in _size(words).items()}
+
+
+def _angle(words: Words) -> Params:
+    is_range = words.has(r"up to|random|±|\+/?-")
+    angle = words.number()
+    if angle is None:
+        return {"limit": 180} if words.has("upside") else {}
+    if is_range:
+        return {"limit": [-abs(angle), abs(angle)]}
+    return {"limit": -angle if words.has(r"(?<![a-z-])clockwise") else angle}
+
+
+def _blur(words: Words) -> Params:
+    after_name = r"(?:sigma|\N{GREEK SMALL LETTER SIGMA}|std\w*|deviation|radius)\D{0,12}?§"
+    read_sigma = _number_for("sigma", after_name, r"§ sigma")
+    read_kernel = _number_for("blur_limit", r"(?:kernel|window|size)\D{0,12}?§(?:x\d+)?", r"§x\d+")
+
+    named_values = read_sigma(words) | read_kernel(words)
+    return named_values or _number_for("sigma")(words)
+
+
+def _kernel(words: Words) -> Params:
+    return _number_for("blur_limit", r"§(?:x\d+)?")(words)
+
+
+def _scale(words: Words) -> Params:
+    if words.has("hal[fv]"):
+        return {"scale": 0.5}
+    factor = words.number(r"§ ?x\b") or words.share("§ ?%") or words.number()
+    return {"scale": factor} if factor else {}
+
+
+# A wording takes its words out of the clause, so the more particular ones come first.
+_WORDINGS = (
+    _Wording(r"cut-? ?mix", "CutMix"),
+    _Wording(r"mix-? ?up", "MixUp", _number_for("weight", r"(?:weight|alpha)\D{0,6}§")),
+    _Wording(r"mosaics?", "Mosaic"),
+    _Wording(r"copy[ -]?(?:and[ -])?paste", "CopyPaste"),
+    _Wording(
+        rf"(?:(?:{_RESIZING}).*)?long(?:est|er)? (?:side|edge)",
+        "LongestMaxSize",
+        _number_for("max_size"),
+    ),
+    _Wording(
+        rf"(?:(?:{_RESIZING}).*)?short(?:est|er)? (?:side|edge)",
+        "SmallestMaxSize",
+        _number_for("max_size"),
+    ),
+    _Wording(
+        rf"(?:{_RESIZING})(?=.*(?:half|%|factor|\b0?\.\d|\dx\b))|halve", "RandomScale", _scale
+    ),
+    _Wording(r"random\w* crop\w*", "RandomCrop", _size),
+    _Wording(r"(?:cent(?:re|er)[ -])?crop\w*", "CenterCrop", _size),
+    _Wording(r"pad(?:ding)?|letterbox\w*", "PadIfNeeded", _least_size),
+    _Wording(_RESIZING, "Resize", _size),
+    _Wording(r"motion[ -]blur\w*", "MotionBlur", _kernel),
+    _Wording(r"median(?: blur| filter)?", "MedianBlur", _kernel),
+    _Wording(r"(?:gauss\w* )?noise", "GaussNoise", _number_for("std_range")),
+    _Wording(r"gauss\w*(?: blur\w*| filter| smoothing)?|blur\w*|smooth\w*", "GaussianBlur", _blur),
+    _Wording(r"vertical\w* flip\w*|(?:flip|mirror)\w*(?=.*(?:vertical|upside))", "VerticalFlip"),
+    _Wording(r"flip\w*|mirror\w*", "HorizontalFlip"),
+    _Wording(r"rotat\w+|turn(?=.*(?:degrees|°|upside))", "Rotate", _angle),
+    _Wording(r"gr[ae]y-? ?(?:scale)?|black and white|monochrome", "ToGray"),
+    _Wording(r"colou?r[ -]?jitter\w*", "ColorJitter"),
+    _Wording(r"clahe", "CLAHE", _number_for("clip_limit")),
+    _Wording(r"equali[sz]\w+", "Equalize"),
+    _Wording(r"invert\w*", "InvertImg"),
+    _Wording(r"gamma", "RandomGamma", _number_for("gamma")),
+    _Wording(r"sharpen\w*", "Sharpen", _number_for("alpha")),
+    _Wording(r"(?:jpe?g )?compress\w*|jpe?g", "ImageCompression", _number_for("quality")),
+    _Wording(r"brightness", "RandomBrightnessContrast", _change_of("brightness", "contrast")),
+    _Wording(r"contrast", "RandomBrightnessContrast", _change_of("contrast", "brightness")),
+    _Wording(r"cut-?out|random eras\w+", "CoarseDropout"),
+    _Wording(r"haz[ey]|fog\w*|mist\w*", "Haze"),
+    _Wording(r"rain\w*", "Rain"),
+    _Wording(r"night\w*|low[ -]light|dark\w*", "Night"),
+    _Wording(r"snow\w*", "RandomSnow"),
+)
+
+_ANY_WORDING = "|".join(f"(?:{wording.pattern})" for wording in _WORDINGS)
+_BETWEEN_ITEMS = (
+    r"(?:,| and| plus| with)+ "
+    rf"(?=(?:an? |some |random |horizontal |vertical )*(?:{_ANY_WORDING})\b)"
+)

@@ -1,9 +1,13 @@
-"""For each step, reads its parameters out of a clause."""
+"""Reads a step's parameters out of a clause.
+
+A step that has no reader of its own takes its parameters as `name=value`. A reader takes its words
+out of the clause, so the order in which it reads matters.
+"""
 
 import re
 from collections.abc import Callable
-from typing import Any
 
+from agenticvision.assistant.actions import actions
 from agenticvision.assistant.planning.builtin import phrases
 from agenticvision.assistant.planning.builtin.lexicon import (
     ADDRESS,
@@ -19,249 +23,402 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     any_of,
 )
 from agenticvision.assistant.planning.builtin.operations import operations_in
-from agenticvision.assistant.planning.builtin.values import Words, as_number
-from agenticvision.assistant.plans import UnfitError
+from agenticvision.assistant.planning.builtin.words import Words, as_number
+from agenticvision.assistant.plans import Params, UnfitError
+from agenticvision.storage.schema import HELD_OUT, SPLITS
 from agenticvision.vision.detection.hub import DETR, OWL
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO
 
-Params = dict[str, Any]
+_Reader = Callable[[Words], Params]
 
-_BYTES = {"k": 1000, "m": 10**6, "g": 10**9}
-_FORMATS = {"pascal": "voc", "ultralytics": "yolo", "tfrecord": "tf_detection"}
+_BYTES_PER_UNIT = {"k": 1000, "m": 10**6, "g": 10**9}
+_FORMAT_ALIASES = {"pascal": "voc", "ultralytics": "yolo", "tfrecord": "tf_detection"}
+_DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
+_SEED = r"seed\D{0,6}§"
+_LARGEST_SUM_OF_SHARES = 1.001  # Amounts that add up to more are percentages.
+
+READERS: dict[str, _Reader] = {}
+"""The readers by their step or goal."""
 
 
-def read(action: str, words: Words) -> Params:
-    """Only the parameters that the clause states."""
-    params = _READERS[action](words) if action in _READERS else {}
+def read_params(intent: str, words: Words) -> Params:
+    """Returns the parameters that the clause states, and no others."""
+    reader = READERS.get(intent)
+    params = reader(words) if reader else _read_assignments(intent, words)
     return {name: value for name, value in params.items() if value not in (None, [], {}, "")}
 
 
-def limit_in(words: Words) -> Params:
+def assigned_to(name: str, words: Words) -> str | None:
+    """Takes the text that is given as `name=value` or `name: value`."""
+    return words.first(rf"\b{re.escape(name)} ?[=:] ?(?:{QUOTED}|([^\s,]+))")
+
+
+def _reads(*intents: str) -> Callable[[_Reader], _Reader]:
+    def register(reader: _Reader) -> _Reader:
+        READERS.update(dict.fromkeys(intents, reader))
+        return reader
+
+    return register
+
+
+def _read_assignments(intent: str, words: Words) -> Params:
+    action = actions().get(intent)
+    params: Params = {}
+    for parameter in action.parameters if action else ():
+        text = assigned_to(parameter.name, words)
+        is_number = parameter.type in (int, float) and re.fullmatch(NUMBER, text or "")
+        params[parameter.name] = as_number(text) if text and is_number else text
+    return params
+
+
+# Quality and cleaning
+
+
+@_reads("clean_up", "preprocess")
+def read_size_limit(words: Words) -> Params:
     size = words.take(BYTES)
-    return {"max_bytes": size and round(float(size[1]) * _BYTES[size[2].lower()])}
+    if not size:
+        return {}
+    return {"max_bytes": round(float(size[1]) * _BYTES_PER_UNIT[size[2].lower()])}
 
 
-def _restore(words: Words) -> Params:
-    return limit_in(words) | {"kinds": words.kinds() or words.kinds_by_meaning()}
+@_reads("restore")
+def _read_restore(words: Words) -> Params:
+    size_limit = read_size_limit(words)
+    return size_limit | {"kinds": words.kinds() or words.kinds_by_meaning()}
 
 
-def _tag(words: Words) -> Params:
+@_reads("tag_degradations")
+def _read_tag_degradations(words: Words) -> Params:
     side = words.number(r"§ ?(?:px|pixels)")
-    kinds = words.kinds() or words.kinds_by_meaning() or ["low_resolution"] * bool(side)
+    kinds = words.kinds() or words.kinds_by_meaning()
+    if side and not kinds:
+        kinds = ["low_resolution"]
     return {"kinds": kinds, "min_long_side": side}
 
 
-def _detector(words: Words) -> str | None:
-    if trained := words.first(
-        r"\bmodel (?:number |§)?(\d+)\b",
-        r"\b(latest|newest|last|our|my)(?: trained)? (?:model|detector)",
-    ):
-        return trained if trained.isdecimal() else "latest"
-    name = words.first(r"[\w./~-]+\.(?:pt|onnx|yaml)\b", any_of("detectors"))
-    known = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
-    if not name or re.search(r"\.(pt|onnx|yaml)$", name):
-        return name
-    name = re.sub(r"^yolov(1[1-9]|2\d)", r"yolo\1", name.lower())
-    in_full = f"{name}{'n' * name[-1].isdigit()}.pt" if name.startswith(("yolo", "rt")) else name
-    return known.get(name.replace("-", ""), in_full)
+@_reads("score_quality")
+def _read_score_quality(words: Words) -> Params:
+    return {"metrics": [match[0].lower() for match in words.take_all(METRIC)]}
 
 
-def _media(words: Words) -> str | None:
-    return "restored" if words.take(r"\b(?:restored|enhanced) \w+") else None
+@_reads("remove_duplicates")
+def _read_remove_duplicates(words: Words) -> Params:
+    return {"leaks_only": True} if words.has(r"\bleak") else {}
 
 
-def _label(words: Words) -> Params:
-    sure = any_of("sureness")
+# Labels
+
+
+@_reads("auto_label")
+def _read_auto_label(words: Words) -> Params:
+    sureness = any_of("sureness")
     return {
-        "model": _detector(words),
+        "model": _detector_in(words),
         "tile": words.number(
-            r"til\w+\D{0,12}§(?: ?(?:px|pixels?))?", r"§[ -]?(?:px|pixels?)? tiles"
+            r"til\w+\D{0,12}§(?: ?(?:px|pixels?))?",
+            r"§[ -]?(?:px|pixels?)? tiles",
         ),
         "confidence": words.share(
-            rf"(?:{sure} )?{sure}\D{{0,20}}?§ ?%?",
-            rf"§ ?(?:%|percent)? ?{sure}",
+            rf"(?:{sureness} )?{sureness}\D{{0,20}}?§ ?%?",
+            rf"§ ?(?:%|percent)? ?{sureness}",
             r"§ ?(?:%|percent)",
             r"(?<![\w.])(0?\.\d+)",
         ),
-        "field": _field(words),
-        "media": _media(words),
+        "field": _field_in(words),
+        "media": _media_in(words),
         "classes": phrases.classes_in(words),
     }
 
 
-def _augment(words: Words) -> Params:
+@_reads("accept_labels")
+def _read_accept_labels(words: Words) -> Params:
+    source = _field_in(words)
+    if not source and words.has("fix"):
+        source = "ground_truth_issues"
+    return {"source": source, "field": _field_in(words)}
+
+
+@_reads("standardize_labels")
+def _read_standardize_labels(words: Words) -> Params:
+    return {"mapping": phrases.mapping_in(words)}
+
+
+@_reads("find_label_issues")
+def _read_find_label_issues(words: Words) -> Params:
+    return {
+        "field": _field_in(words),
+        "compare": _field_in(words),
+        "model": _detector_in(words),
+        "threshold": words.share(r"§(?!\d| ?p[xi])"),
+    }
+
+
+# Training sets and detectors
+
+
+@_reads("transform")
+def _read_transform(words: Words) -> Params:
+    return {"operations": operations_in(words)}
+
+
+@_reads("augment")
+def _read_augment(words: Words) -> Params:
     copies = words.number(
         r"§ ?(?:\w+ ){0,2}?(?:cop\w+|vari\w+|versions?|times|per|augmentations)\b",
         r"§ ?x\b(?! ?\d)",
         r"(?<![\d ]) x ?(\d)\b",
     )
     return {
-        "seed": words.number(r"seed\D{0,6}§"),
-        "copies": copies
-        or (1 if words.has(r"\bdouble") else 2 if words.has(r"\btriple") else None),
+        "seed": words.number(_SEED),
+        "copies": copies or _copies_to_multiply(words),
         "balance": words.has(any_of("imbalance")) or None,
         "operations": operations_in(words),
     }
 
 
-def _split(words: Words) -> Params:
-    seed, names = words.number(r"seed\D{0,6}§"), ["train", "val", "test"]
-    by = [
-        each[1].lower()
-        for each in words.take_all(r"\b(?:by|per|each|same|whole) (video|camera|batch)")
-    ]
-    named = [each.lower() for each in re.findall(r"\b(train|val|test)", words.text, re.I)]
-    amounts = [as_number(each[1]) for each in words.take_all(r"(?<![\d.])(\d*\.?\d+)")]
-    shares = [amount / 100 if sum(amounts) > 1.001 else amount for amount in amounts]
-    if len(shares) == 1:
-        other = next((name for name in reversed(named) if name != "train"), "test")
-        held = min(shares[0], 1 - shares[0]) if "train" in named else shares[0]
-        names, shares = ["train", other], [round(1 - held, 6), round(held, 6)]
-    elif len(set(named)) == len(shares):
-        names = list(dict.fromkeys(named))
-    return {"seed": seed, "by": by, "shares": dict(zip(names, shares, strict=False))}
+@_reads("split")
+def _read_split(words: Words) -> Params:
+    seed = words.number(_SEED)
+    groupings = words.take_all(r"\b(?:by|per|each|same|whole) (video|camera|batch)")
+    return {
+        "seed": seed,
+        "by": [match[1].lower() for match in groupings],
+        "shares": _shares_in(words),
+    }
 
 
-def _train(words: Words) -> Params:
+@_reads("select")
+def _read_select(words: Words) -> Params:
+    return {"count": words.number()}
+
+
+@_reads("train")
+def _read_train(words: Words) -> Params:
     device = words.first(r"\b(cpu|cuda(?::\d)?|mps|gpu)\b")
     return {
         "version": words.number(VERSION),
-        "model": _detector(words),
+        "model": _detector_in(words),
         "epochs": words.number(r"§[ -]epochs?", r"epochs?\D{0,4}§"),
         "trials": words.number(r"§ (?:\w+ )?(?:trials|runs)"),
-        "options": {"batch": batch}
-        if (batch := words.number(r"batch(?: size)?\D{0,4}§"))
-        else None,
-        "seed": words.number(r"seed\D{0,6}§"),
+        "options": _training_options_in(words),
+        "seed": words.number(_SEED),
         "image_size": words.number(
-            r"(?:size|imgsz|resolution)\D{0,6}§(?:x\d+)?", r"§ ?(?:px|pixels?|x ?\d+)", r"\bat §"
+            r"(?:size|imgsz|resolution)\D{0,6}§(?:x\d+)?",
+            r"§ ?(?:px|pixels?|x ?\d+)",
+            r"\bat §",
         ),
-        "device": device and device.lower().replace("gpu", "cuda"),
-        "eight_bit": bool(words.take(r"\b8[ -]bit|int8|quanti[sz]")) or None,
-        "media": _media(words),
+        "device": device.lower().replace("gpu", "cuda") if device else None,
+        "eight_bit": True if words.take(r"\b8[ -]bit|int8|quanti[sz]") else None,
+        "media": _media_in(words),
     }
 
 
-def _evaluate(words: Words) -> Params:
-    numbers = [each[1] for each in words.take_all(NUMBER)] if words.has(r"\bmodels? #?\d") else []
+@_reads("evaluate")
+def _read_evaluate(words: Words) -> Params:
+    models = []
+    if words.has(r"\bmodels? #?\d"):
+        models = [match[1] for match in words.take_all(NUMBER)]
     media = ["original", "restored"] if words.has("restor|enhanc") else None
-    return {"models": numbers + list(iter(lambda: _detector(words), None)), "media": media}
+
+    while detector := _detector_in(words):
+        models.append(detector)
+    return {"models": models, "media": media}
 
 
-def _search(words: Words) -> Params:
-    k = words.number(
+# Finding, adding and writing data
+
+
+@_reads("search")
+def _read_search(words: Words) -> Params:
+    count = words.number(
         r"\b(?:top|best|first|max\w*|at most|up to|limit\w*(?: to)?) §",
         rf"§(?= (?:\w+ ){{0,2}}(?:{IMAGES}|match|results|hits|clips|most))",
     )
-    like = words.first(PATH)
-    return {"k": k, "like": like, "text": None if like else phrases.subject_of(words)}
+    example = words.first(PATH)
+    if example:
+        return {"k": count, "like": example}
+    return {"k": count, "text": phrases.subject_of(words)}
 
 
-def _format(words: Words) -> str | None:
-    name = (words.first(any_of("formats")) or "").lower()
-    return _FORMATS.get(name.split(" ")[0].removesuffix("s"), _FORMATS.get(name)) or re.sub(
-        r"v?\d+$", "", name
-    )
-
-
-def _export(words: Words) -> Params:
-    dest = words.path()
-    params = {"version": words.number(VERSION), "format": _format(words), "media": _media(words)}
-    # One that we lack is kept, for the check to name those that we have.
-    params["format"] = params["format"] or words.first(
-        r"\bas (?!is\b|well|usual|before|needed)(\w+)(?= format| files| (?:in)?to\b|\W*$)"
-    )
-    return params | {
-        "dest": dest or words.first(r"\b(?:to|into|in|under) (?!disk|format)([\w.-]*\w)\W*$")
-    }
-
-
-def _ingest(words: Words) -> Params:
+@_reads("ingest")
+def _read_ingest(words: Words) -> Params:
     batch = words.first(rf"\bbatch (?:called |named )?{NAME}")
     tag = words.first(rf"\btag(?:ged)? (?:them |it )?(?:as |with )?{NAME}")
-    source = words.path()
-    fps = words.number(
-        r"§ ?(?:fps|(?:frames?|images?) ?(?:per|a|/|each|every) ?(?:second|sec|s)\b)",
-        r"fps\D{0,4}§",
-    )
-    if gap := words.take(
-        rf"(?:(?:1|a) frame )?(?:every|per|each) (?:{NUMBER} ?)?(s|sec\w*|min\w*)\b"
-    ):
-        fps = 1 / (float(gap[1] or 1) * (60 if gap[2].lower().startswith("m") else 1))
     return {
-        "source": source,
-        "fps": fps,
+        "source": words.path(),
+        "fps": _frame_rate_in(words),
         "batch": batch,
-        "tags": tag and [tag],
-        "format": _format(words),
+        "tags": [tag] if tag else None,
+        "format": _format_in(words),
     }
 
 
-def _collect(words: Words) -> Params:
-    sources = [each[0] for each in words.take_all(ADDRESS)]
-    places = [each[0].lower().replace(" ", "") for each in words.take_all(any_of("outside"))]
-    sources = sources or [name for name in ("huggingface", "kaggle") if name in places]
-    return {"sources": sources, "count": words.number(), "query": phrases.subject_of(words)}
+@_reads("collect")
+def _read_collect(words: Words) -> Params:
+    addresses = [match[0] for match in words.take_all(ADDRESS)]
+    places = [match[0].lower().replace(" ", "") for match in words.take_all(any_of("outside"))]
+    hubs = [hub for hub in ("huggingface", "kaggle") if hub in places]
+    return {
+        "sources": addresses or hubs,
+        "count": words.number(),
+        "query": phrases.subject_of(words),
+    }
 
 
-def _commit(words: Words) -> Params:
-    plain = r"it is|is\b|an? (?:new )?(?:version|snapshot|checkpoint)\W*$"
-    named = rf"{NAMING}:? (.+)", rf"\bas (?!{plain})(?:version )?(.+)", r"\b(?:note|name):? (.+)"
-    return {"message": words.first(QUOTED, *named, ": (.+)")}
+@_reads("find_datasets")
+def _read_find_datasets(words: Words) -> Params:
+    return _read_collect(words) | {"count": None}
 
 
-def _field(words: Words) -> str | None:
+@_reads("export")
+def _read_export(words: Words) -> Params:
+    dest = words.path()
+    version = words.number(VERSION)
+    known_format = _format_in(words)
+    media = _media_in(words)
+
+    # A format that we lack is kept, so that the plan's check can name those that we have.
+    any_format = r"\bas (?!is\b|well|usual|before|needed)(\w+)(?= format| files| (?:in)?to\b|\W*$)"
+    bare_folder = r"\b(?:to|into|in|under) (?!disk|format)([\w.-]*\w)\W*$"
+    return {
+        "version": version,
+        "format": known_format or words.first(any_format),
+        "media": media,
+        "dest": dest or words.first(bare_folder),
+    }
+
+
+@_reads("report")
+def _read_report(words: Words) -> Params:
+    return {"dest": words.path()}
+
+
+# Versions
+
+
+@_reads("commit")
+def _read_commit(words: Words) -> Params:
+    no_message = r"it is|is\b|an? (?:new )?(?:version|snapshot|checkpoint)\W*$"
+    message = words.first(
+        QUOTED,
+        rf"{NAMING}:? (.+)",
+        rf"\bas (?!{no_message})(?:version )?(.+)",
+        r"\b(?:note|name):? (.+)",
+        ": (.+)",
+    )
+    return {"message": message}
+
+
+@_reads("diff")
+def _read_diff(words: Words) -> Params:
+    numbers = [int(match[1]) for match in words.take_all(r"(?<![\d.])(\d+)")]
+    return dict(zip(("a", "b"), numbers, strict=False))
+
+
+@_reads("checkout")
+def _read_checkout(words: Words) -> Params:
+    steps_back = words.number(r"§ (?:version|step|change|snapshot|commit)s?\b")
+    if steps_back and steps_back > 1:
+        raise UnfitError("To which version should I go back? Give its number.")
+
+    is_first = words.has(r"\b(?:first|original|initial) (?:version|snapshot|state)")
+    return {"number": words.number(VERSION, "§") or (1 if is_first else None)}
+
+
+# Values that take more than a pattern
+
+
+def _field_in(words: Words) -> str | None:
     return words.first(rf"\bfield (?:called |named )?{NAME}", r"\b([a-z]+_\w+)(?: field)?")
 
 
-def _accept(words: Words) -> Params:
-    source = _field(words) or ("ground_truth_issues" if words.has("fix") else None)
-    return {"source": source, "field": _field(words)}
+def _media_in(words: Words) -> str | None:
+    return "restored" if words.take(r"\b(?:restored|enhanced) \w+") else None
 
 
-def _issues(words: Words) -> Params:
-    fields = {"field": _field(words), "compare": _field(words)}
-    return fields | {"model": _detector(words), "threshold": words.share(r"§(?!\d| ?p[xi])")}
+def _format_in(words: Words) -> str | None:
+    name = words.first(any_of("formats"))
+    if not name:
+        return None
+    name = name.lower()
+    first_word = name.split(" ")[0].removesuffix("s")
+    return _FORMAT_ALIASES.get(first_word) or re.sub(r"v?\d+$", "", name)
 
 
-def _diff(words: Words) -> Params:
-    numbers = [int(each[1]) for each in words.take_all(r"(?<![\d.])(\d+)")]
-    return dict(zip("ab", numbers, strict=False))
+def _detector_in(words: Words) -> str | None:
+    trained = words.first(
+        r"\bmodel (?:number )?(\d+)\b",
+        r"\b(latest|newest|last|our|my)(?: trained)? (?:model|detector)",
+    )
+    if trained:
+        return trained if trained.isdecimal() else "latest"
+
+    name = words.first(r"[\w./~-]+\.(?:pt|onnx|yaml)\b", any_of("detectors"))
+    if not name or name.endswith((".pt", ".onnx", ".yaml")):
+        return name
+    return _full_detector_name(name.lower())
 
 
-def _checkout(words: Words) -> Params:
-    if (words.number(r"§ (?:version|step|change|snapshot|commit)s?\b") or 1) > 1:
-        raise UnfitError("To which version should I go back? Give its number.")
-    first = 1 if words.has(r"\b(?:first|original|initial) (?:version|snapshot|state)") else None
-    return {"number": words.number(VERSION, "§") or first}
+def _full_detector_name(name: str) -> str:
+    name = re.sub(r"^yolov(1[1-9]|2\d)", r"yolo\1", name)  # From YOLO11 on, there is no "v".
+    if alias := _DETECTOR_ALIASES.get(name.replace("-", "")):
+        return alias
+    if not name.startswith(("yolo", "rt")):
+        return name
+    default_size = "n" if name[-1].isdigit() else ""
+    return f"{name}{default_size}.pt"
 
 
-_READERS: dict[str, Callable[[Words], Params]] = {
-    "clean_up": limit_in,
-    "preprocess": limit_in,
-    "restore": _restore,
-    "tag_degradations": _tag,
-    "score_quality": lambda words: {
-        "metrics": [each[0].lower() for each in words.take_all(METRIC)]
-    },
-    "auto_label": _label,
-    "standardize_labels": lambda words: {"mapping": phrases.mapping_in(words)},
-    "find_label_issues": _issues,
-    "remove_duplicates": lambda words: {"leaks_only": words.has(r"\bleak") or None},
-    "accept_labels": _accept,
-    "transform": lambda words: {"operations": operations_in(words)},
-    "augment": _augment,
-    "split": _split,
-    "select": lambda words: {"count": words.number()},
-    "train": _train,
-    "evaluate": _evaluate,
-    "search": _search,
-    "export": _export,
-    "report": lambda words: {"dest": words.path()},
-    "ingest": _ingest,
-    "collect": _collect,
-    "find_datasets": lambda words: _collect(words) | {"count": None},
-    "commit": _commit,
-    "diff": _diff,
-    "checkout": _checkout,
-}
+def _training_options_in(words: Words) -> Params:
+    batch_size = words.number(r"batch(?: size)?\D{0,4}§")
+    return {"batch": batch_size} if batch_size else {}
+
+
+def _copies_to_multiply(words: Words) -> int | None:
+    if words.has(r"\bdouble"):
+        return 1
+    if words.has(r"\btriple"):
+        return 2
+    return None
+
+
+def _shares_in(words: Words) -> dict[str, float]:
+    named_splits = [name.lower() for name in re.findall(r"\b(train|val|test)", words.text, re.I)]
+    shares = [as_number(match[1]) for match in words.take_all(r"(?<![\d.])(\d*\.?\d+)")]
+    if sum(shares) > _LARGEST_SUM_OF_SHARES:
+        shares = [percentage / 100 for percentage in shares]
+
+    if len(shares) == 1:
+        return _shares_around(shares[0], named_splits)
+    splits = list(dict.fromkeys(named_splits))
+    if len(splits) != len(shares):
+        splits = list(SPLITS)
+    return dict(zip(splits, shares, strict=False))
+
+
+def _shares_around(share: float, named_splits: list[str]) -> dict[str, float]:
+    """Completes "hold out 20% for testing" and "80% for training"."""
+    held_out_splits = [name for name in named_splits if name in HELD_OUT]
+    held_out_split = held_out_splits[-1] if held_out_splits else "test"
+    names_training = len(held_out_splits) < len(named_splits)
+    held_out = min(share, 1 - share) if names_training else share
+    return {"train": round(1 - held_out, 6), held_out_split: round(held_out, 6)}
+
+
+def _frame_rate_in(words: Words) -> float | None:
+    rate = words.number(
+        r"§ ?(?:fps|(?:frames?|images?) ?(?:per|a|/|each|every) ?(?:second|sec|s)\b)",
+        r"fps\D{0,4}§",
+    )
+    interval = words.take(
+        rf"(?:(?:1|a) frame )?(?:every|per|each) (?:{NUMBER} ?)?(s|sec\w*|min\w*)\b"
+    )
+    if not interval:
+        return rate
+
+    seconds_per_unit = 60 if interval[2].lower().startswith("m") else 1
+    seconds = float(interval[1] or 1) * seconds_per_unit
+    if seconds <= 0:
+        raise UnfitError("How long should it be between two frames? Give a time above zero.")
+    return 1 / seconds

@@ -4,7 +4,7 @@ import difflib
 import re
 from functools import cache
 
-from agenticvision.assistant.planning.builtin.intents import examples
+from agenticvision.assistant.planning.builtin.examples import examples
 from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     LITERAL,
@@ -12,10 +12,11 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     NAMING,
     any_of,
 )
-from agenticvision.assistant.planning.builtin.values import as_number
+from agenticvision.assistant.planning.builtin.words import as_number
 from agenticvision.assistant.planning.sentences import is_common_word
 
-_SIGNS = str.maketrans("\u2018\u2019\u201c\u201d\u00d7\u2013\u2014", "''\"\"x--")
+# Curly quotes, the multiplication sign and dashes become their plain kin.
+_PLAIN_SIGNS = str.maketrans("\u2018\u2019\u201c\u201d\u00d7\u2013\u2014", "''\"\"x--")
 _SHORTHAND = {
     "u": "you", "n": "and", "pls": "please", "plz": "please", "dont": "don't", "img": "image",
     "imgs": "images", "pic": "picture", "pics": "pictures", "vid": "video", "vids": "videos",
@@ -27,41 +28,59 @@ _NUMBERS = {
     "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90,
     "a dozen": 12, "a hundred": 100, "a thousand": 1000,
 }  # fmt: skip
-_TIMES = {"k": 1000, "hundred": 100, "thousand": 1000, "million": 10**6}
-_NEAR = 0.8
+_MULTIPLIERS = {"k": 1000, "hundred": 100, "thousand": 1000, "million": 10**6}
+
+_SHORTEST_CORRECTED = 5  # Letters.
+_LEAST_SIMILARITY = 0.8
+_KNOWN_WORD = f"{ANY_KIND}|{METRIC}|{any_of('verbs', 'detectors', 'formats')}"
+
+# "One" is more often a pronoun than a number.
+_ONE = r"one(?= (?:hundred|thousand|frame|fps|epoch|cop|extra|augment))|(?<=version )one"
+_SPELT_OUT = "|".join(word for word in _NUMBERS if word != "one")
+_MULTIPLIER = "|".join(_MULTIPLIERS)
+_DIGITS = rf"\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)?(?= ?(?:{_MULTIPLIER})\b)"
+_AMOUNT = (
+    rf"(?<![\w./-])(?P<amount>{_SPELT_OUT}|{_ONE}|{_DIGITS})"
+    rf"(?: ?(?P<multiplier>{_MULTIPLIER}))?\b(?![/-])"
+)
+_KEPT_AS_TYPED = rf"{LITERAL}|{NAMING}[^,;]*?(?= and | then |[,;]|$)|\w*[_\d=(]\w*"
+_WORD = r"(?<![\w'.-])(?P<word>[a-z]+)(?![\w'(=-])"
 
 
-def respelt(request: str) -> str:
-    """What is quoted, a path or the name of something new stays as it is."""
-    kept = rf"{LITERAL}|{NAMING}[^,;]*?(?= and | then |[,;]|$)|\w*[_\d=(]\w*"
-    spelt = "|".join(word for word in _NUMBERS if word != "one")
-    one = r"one(?= (?:hundred|thousand|frame|fps|epoch|cop|extra|augment))|(?<=version )one"
-    times = "|".join(_TIMES)
-    amount = rf"{spelt}|{one}|\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)?(?= ?(?:{times})\b)"
-    numbers = rf"(?<![\w./-])(?P<amount>{amount})(?: ?(?P<times>{times}))?\b(?![/-])"
-    words = r"(?<![\w'.-])(?P<word>[a-z]+)(?![\w'(=-])"
-    return re.sub(rf"{numbers}|{kept}|{words}", _respelt, request.translate(_SIGNS), flags=re.I)
+def respell(request: str) -> str:
+    """Returns the request respelt. Quoted text, paths and new names stay as they were typed."""
+    text = request.translate(_PLAIN_SIGNS)
+    return re.sub(rf"{_AMOUNT}|{_KEPT_AS_TYPED}|{_WORD}", _respell_match, text, flags=re.I)
 
 
-def _respelt(found: re.Match[str]) -> str:
-    if amount := (found["amount"] or "").lower():
-        value = _NUMBERS.get(amount) or float(amount.replace(",", ""))
-        return str(as_number(str(value * _TIMES.get((found["times"] or "").lower(), 1))))
-    if not (word := (found["word"] or "").lower()):
-        return found[0]
-    if word in _SHORTHAND:
-        return _SHORTHAND[word]
-    ours = f"{ANY_KIND}|{METRIC}|{any_of('verbs', 'detectors', 'formats')}"
-    if len(word) < 5 or word in _vocabulary() or re.fullmatch(ours, word) or is_common_word(word):
-        return found[0]
-    near = difflib.get_close_matches(word, _vocabulary(), 3, _NEAR)
-    # People drop, swap and double letters. A word with others in it is another word.
-    return next(
-        (each for each in near if {*word} <= {*each} and len(each) - len(word) < 2), found[0]
-    )
+def _respell_match(match: re.Match[str]) -> str:
+    if match["amount"]:
+        return _in_digits(match["amount"].lower(), (match["multiplier"] or "").lower())
+    if match["word"]:
+        word = match["word"].lower()
+        return _SHORTHAND.get(word) or _correction_of(word) or match[0]
+    return match[0]
+
+
+def _in_digits(amount: str, multiplier: str) -> str:
+    value = _NUMBERS.get(amount) or float(amount.replace(",", ""))
+    return str(as_number(value * _MULTIPLIERS.get(multiplier, 1)))
+
+
+def _correction_of(word: str) -> str | None:
+    if len(word) < _SHORTEST_CORRECTED or word in _vocabulary():
+        return None
+    if re.fullmatch(_KNOWN_WORD, word) or is_common_word(word):
+        return None
+
+    # People drop, swap and double letters. A word with other letters in it is another word.
+    for candidate in difflib.get_close_matches(word, _vocabulary(), cutoff=_LEAST_SIMILARITY):
+        if set(word) <= set(candidate) and len(candidate) <= len(word) + 1:
+            return candidate
+    return None
 
 
 @cache
 def _vocabulary() -> list[str]:
-    text = " ".join(each for some in examples().values() for each in some)
-    return sorted({*re.findall(r"[a-z]{4,}", text.lower())})
+    text = " ".join(phrase for phrases in examples().values() for phrase in phrases)
+    return sorted(set(re.findall(r"[a-z]{4,}", text.lower())))

@@ -1,0 +1,83 @@
+"""Says what a step's result means, where its own report only counts samples."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.assistant.actions import action_of
+from agenticvision.assistant.plans import PlanStep
+from agenticvision.curation.quality.score_quality import score_quality
+from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
+from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.engine.registry import AnyStep
+from agenticvision.engine.reports import counted, some_of
+from agenticvision.storage.aggregations import FINITE, group_counts
+from agenticvision.storage.fields import RESTORED_FIELD
+from agenticvision.storage.views import count_samples, image_view, read_view
+from agenticvision.vision.kinds import Kind
+
+_LARGE_FILES_NAMED = 3
+
+
+def findings_of(step: PlanStep, samples: SampleCollection) -> list[str]:
+    """Returns sentences on what the user wanted to know. Most steps' reports need none."""
+    describe_result = _FINDINGS.get(action_of(step))
+    return describe_result(step, samples) if describe_result else []
+
+
+def size_verdict(samples: SampleCollection, max_bytes: int) -> str:
+    """Says whether every image, or its restored copy, is within the limit."""
+    too_large = []
+    for sample in read_view(image_view(samples), ["filepath", RESTORED_FIELD]):
+        path = Path(sample.get(RESTORED_FIELD) or sample["filepath"])
+        if path.exists() and path.stat().st_size > max_bytes:
+            too_large.append(path.name)
+
+    if not too_large:
+        return f"Checked: every file is within {max_bytes:,} bytes."
+    files = f"{counted(len(too_large), 'file')} over {max_bytes:,} bytes"
+    return f"Checked: {files}, left as they were: {some_of(too_large, _LARGE_FILES_NAMED)}."
+
+
+def count_by_degradations(samples: SampleCollection) -> Counter[tuple[Kind, ...]]:
+    """Counts the images that have each combination of degradations."""
+    kinds = rated_kinds(samples)
+    counts = Counter[tuple[Kind, ...]]()
+    for row in group_counts(samples, {kind: has_kind(kind) for kind in kinds}):
+        combination = tuple(kind for kind in kinds if row[kind])
+        counts[combination] = row["count"]
+    return counts
+
+
+def _degradations_found(step: PlanStep, samples: SampleCollection) -> list[str]:
+    """A degradation that was asked about is named even if no image has it."""
+    asked_kinds = step.params.get("kinds")
+    by_combination = count_by_degradations(samples)
+
+    parts = []
+    for kind in rated_kinds(samples):
+        total = sum(count for kinds, count in by_combination.items() if kind in kinds)
+        is_named = kind in asked_kinds if asked_kinds else total > 0
+        if is_named:
+            parts.append(f"{total:,} with {kind.replace('_', ' ')}")
+
+    images = counted(count_samples(samples), "image")
+    return [f"Of {images}: {', '.join(parts) or 'none is degraded'}."]
+
+
+def _mean_scores(_: PlanStep, samples: SampleCollection) -> list[str]:
+    sentences = []
+    for metric in judgements_of(samples):
+        mean = {"mean": {"$avg": f"${metric.field}"}}
+        only_scored = [{"$match": {metric.field: FINITE}}]
+        for row in group_counts(samples, {}, mean, only_scored):
+            sentences.append(f"The mean {metric.name} is {row['mean']:.3g}.")
+    return sentences
+
+
+_FINDINGS: dict[AnyStep, Callable[[PlanStep, SampleCollection], list[str]]] = {
+    tag_degradations: _degradations_found,
+    score_quality: _mean_scores,
+}

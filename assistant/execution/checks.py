@@ -1,0 +1,95 @@
+"""Checks a whole plan before any of it runs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.assistant.mcp.client import call_tool, check_call
+from agenticvision.assistant.phrasebook import Trait, has_trait
+from agenticvision.assistant.plans import LABELS_FIELD, Params, PlanStep
+from agenticvision.core.access import allowed_path
+from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
+from agenticvision.engine.parameters import Parameter
+from agenticvision.engine.registry import AnyStep
+from agenticvision.storage import schema
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.history import History
+from agenticvision.storage.views import label_path
+from agenticvision.vision.augmentation.recipes import Recipe
+
+
+def check_steps(
+    steps: list[PlanStep], samples: SampleCollection | None, actions: Mapping[str, AnyStep]
+) -> None:
+    """Checks steps against their parameters, and against the dataset as the plan finds it."""
+    for step in steps:
+        if step.action not in actions:
+            raise unknown_name("step", step.action, actions)
+        _check_arguments(actions[step.action], step)
+    if samples is None:
+        return
+
+    for step in steps:
+        _check_fit(actions[step.action], step, dataset_of(samples))
+        if has_trait(step.action, Trait.SUPPLIES_DATA):
+            return  # What follows works on data that is not there yet.
+
+
+def _check_arguments(action: AnyStep, step: PlanStep) -> None:
+    if step.where and action.subject != "samples":
+        raise InvalidInputError(f"{step.action} cannot be limited to the {step.where}.")
+
+    arguments = dict(action.check(step.params))
+    if arguments.get("operations"):
+        Recipe(arguments["operations"])  # It refuses unknown operations and values.
+    for parameter in action.parameters:
+        if parameter.name == "format" and parameter.default:
+            _check_format(parameter, arguments["format"])
+    if action is call_tool:
+        check_call(**arguments)
+
+
+def _check_format(parameter: Parameter, name: str) -> None:
+    """The examples of a format to write are all that there are."""
+    if parameter.examples and name.lower() not in parameter.examples:
+        raise unknown_name("format", name, parameter.examples)
+
+
+def _check_fit(action: AnyStep, step: PlanStep, dataset: fo.Dataset) -> None:
+    if step.where:
+        step.where.check(dataset)
+
+    arguments = dict(action.check(step.params))
+    for parameter in action.parameters:
+        value = arguments[parameter.name]
+        if value is None:
+            continue
+        if parameter.is_version:
+            history = History(dataset)
+            history.version(history.numbered(value))
+        if parameter.name == "source" and parameter.type is Path:
+            _check_sources(value if isinstance(value, list) else [value])
+
+    if has_trait(step.action, Trait.NEEDS_LABELS):
+        _check_labels(step.params, dataset)
+
+
+def _check_sources(sources: list[Path]) -> None:
+    for source in sources:
+        if not allowed_path(source).exists():
+            raise NotFoundError(f"{source} does not exist.")
+
+
+def _check_labels(params: Params, dataset: fo.Dataset) -> None:
+    field = params.get("field", LABELS_FIELD)
+    schema.require_field(dataset, field, *schema.NAMED_LABELS)
+
+    mapping = params.get("mapping")
+    if not isinstance(mapping, dict):
+        return
+    classes = {*dataset.distinct(label_path(dataset, field)), *dataset.classes.get(field, ())}
+    for name in mapping:
+        if name not in classes:
+            raise unknown_name("class", name, classes)

@@ -1,0 +1,104 @@
+"""Fills in what a drafted plan leaves out, and checks the result."""
+
+from itertools import count
+from pathlib import Path
+
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.assistant import actions
+from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
+from agenticvision.assistant.planning.memory import Preferences
+from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, UnfitError
+from agenticvision.core.access import allowed_path
+from agenticvision.core.errors import AgenticVisionError
+from agenticvision.curation.ontology.names import same_among
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.projects import current_project
+from agenticvision.storage.views import label_path
+
+_LAST_VERSION = -1
+_TOO_PLAIN_TO_NOTE = ("", _LAST_VERSION)
+
+
+def complete(plan: Plan, samples: SampleCollection | None, undo: int | None) -> Plan:
+    """Adds the project's preferences and what can be assumed to a plan, and returns it.
+
+    Args:
+        plan: The draft, which is changed in place.
+        samples: What it is to work on, if that is known.
+        undo: The version from before the conversation's last change.
+
+    Raises:
+        UnfitError: If it lacks a value that cannot be assumed, or does not fit the samples.
+    """
+    preferences = Preferences.read(current_project().preferences)
+    for step in plan.steps:
+        _require_stated_values(step)
+        if undo and has_trait(step.action, Trait.GOES_BACK):
+            _go_back_to(undo, step)
+        if samples is not None and has_trait(step.action, Trait.NEEDS_LABELS):
+            _match_class_names(step, samples)
+        plan.notes += _fill_in(step, preferences.steps.get(step.action, {}), samples)
+
+    try:
+        actions.check(plan.steps, samples)
+    except AgenticVisionError as error:
+        raise UnfitError(str(error)) from error
+    return plan
+
+
+def _require_stated_values(step: PlanStep) -> None:
+    for name, question in entry_of(step.action).asks.items():
+        if name not in step.params:
+            raise UnfitError(question)
+
+
+def _go_back_to(version: int, step: PlanStep) -> None:
+    for parameter in actions.action_of(step).parameters:
+        if parameter.is_version and step.params.get(parameter.name, _LAST_VERSION) == _LAST_VERSION:
+            step.params[parameter.name] = version
+
+
+def _match_class_names(step: PlanStep, samples: SampleCollection) -> None:
+    """People type "speed boats" for the class "Speed Boat"."""
+    field = step.params.get("field", LABELS_FIELD)
+    mapping = step.params.get("mapping")
+    if not (isinstance(mapping, dict) and samples.has_field(field)):
+        return
+
+    classes = dataset_of(samples).distinct(label_path(samples, field))
+    step.params["mapping"] = {same_among(old, classes) or old: new for old, new in mapping.items()}
+
+
+def _fill_in(step: PlanStep, preferred: Params, samples: SampleCollection | None) -> list[str]:
+    """Gives the step the values that it lacks, and returns a note on each."""
+    notes = []
+    for name, value in (_assumed_values(step, samples) | preferred).items():
+        if name in step.params:
+            continue
+        step.params[name] = value
+        if value not in _TOO_PLAIN_TO_NOTE:
+            source = "the project prefers" if name in preferred else "I assumed"
+            notes.append(f"For {step.action}, {source} {name}={value}.")
+    return notes
+
+
+def _assumed_values(step: PlanStep, samples: SampleCollection | None) -> Params:
+    entry = entry_of(step.action)
+    slug = "dataset" if samples is None else dataset_of(samples).slug
+
+    values = {
+        name: value.replace("$dataset", slug) if isinstance(value, str) else value
+        for name, value in entry.assumes.items()
+    }
+    if entry.new_folder and entry.new_folder not in step.params:
+        values[entry.new_folder] = str(_unused_folder(slug))
+    return values
+
+
+def _unused_folder(name: str) -> Path:
+    folder = Path("exports", name)
+    numbers = count(2)
+    while allowed_path(folder).exists():
+        folder = folder.with_name(f"{name}-{next(numbers)}")
+    return folder
