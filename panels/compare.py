@@ -97,7 +97,7 @@ def _final_verdict(first_verdict: str, is_kept: bool) -> str:
 
 
 def _severities(sample: Document, result: Document) -> dict[str, list[str]]:
-    severities = {}
+    severities: dict[str, list[str]] = {}
     for kind in KINDS:
         pair = (sample.get(f"severity_{kind}"), result.get(f"restored_severity_{kind}"))
         rated = [Severity(level) for level in pair if level is not None]

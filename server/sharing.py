@@ -70,7 +70,7 @@ def open_to_team() -> None:
     """
     if not team_folders():
         for dataset in all_dataset_records():
-            grant_files(filter(_can_be_shared, dataset.media().paths))
+            grant_files(path for path in dataset.media().paths if _can_be_shared(path))
     set_team_folders(data_folders())
     distrust_samples()
 
