@@ -104,6 +104,13 @@ def is_media(path: str) -> bool:
     return mime_type.startswith(_MEDIA_TYPES) or real.lower().endswith(_OTHER_MEDIA_SUFFIXES)
 
 
+def can_be_shared(path: str) -> bool:
+    """Whether a path that a sample names is of a kind to grant: media, or a page's PDF."""
+    if not os.path.isabs(path) or "\0" in path:
+        return False
+    return is_media(path) or os.path.realpath(path).lower().endswith(".pdf")
+
+
 def allowed_path(path: Path, writing: bool = False) -> Path:
     """Makes a typed path absolute. In the App, a relative one starts from the first data folder.
 

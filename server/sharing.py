@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import fiftyone as fo
 
 from agenticvision.core.access import (
+    can_be_shared,
     data_folders,
     distrust_samples,
-    is_media,
     require_administrator,
 )
 from agenticvision.core.grants import grant_files, set_team_folders, team_folders
@@ -57,7 +57,7 @@ def share_files(dataset: fo.Dataset) -> SharedFiles:
         print(agv.share_files(dataset))
     """
     require_administrator("share files")
-    paths = {path for path in named_files(dataset) if _can_be_shared(path)}
+    paths = {path for path in named_files(dataset) if can_be_shared(path)}
     grant_files(paths)
     return SharedFiles(dict(Counter(map(os.path.dirname, sorted(paths)))))
 
@@ -70,12 +70,6 @@ def open_to_team() -> None:
     """
     if not team_folders():
         for dataset in all_dataset_records():
-            grant_files(path for path in dataset.media().paths if _can_be_shared(path))
+            grant_files(path for path in dataset.media().paths if can_be_shared(path))
     set_team_folders(data_folders())
     distrust_samples()
-
-
-def _can_be_shared(path: str) -> bool:
-    if not os.path.isabs(path) or "\0" in path:
-        return False
-    return is_media(path) or os.path.realpath(path).lower().endswith(".pdf")

@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 import fiftyone as fo
 from pydantic import Field
 
-from agenticvision.core.access import require_administrator
+from agenticvision.core.access import can_be_shared, require_administrator
 from agenticvision.core.errors import SampleError, unknown_name
+from agenticvision.core.grants import grant_files
 from agenticvision.curation.ingest.destination import require_media_type, require_same_source
 from agenticvision.curation.ingest.fiftyone_importers import imported, is_fiftyone_export
 from agenticvision.curation.ingest.holdings import Holdings
@@ -35,6 +36,7 @@ from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
+from agenticvision.storage.named_files import named_files
 from agenticvision.storage.projects import create_dataset
 from agenticvision.storage.schema import check_name
 from agenticvision.storage.workspace import workspace_of
@@ -131,6 +133,7 @@ def ingest(
                 edit, report, holdings, batch or name_of(sources[0]), tags or [], camera
             )
             _record(intake, sources, field, format, sampling)
+            _grant_found_files(imports, deliveries)
             for scratch in imports:
                 ScratchIntake(intake, scratch).run()
             for delivery in deliveries:
@@ -196,6 +199,15 @@ def _record(
         changes_only=sampling.changes_only,
         rates=list(sampling.rates.items()),  # A pattern may hold what a database key may not.
     )
+
+
+def _grant_found_files(imports: Sequence[fo.Dataset], deliveries: Sequence[Delivery]) -> None:
+    """Lets a team's members see what the sources hold, and nothing that only a sample names."""
+    for scratch in imports:
+        grant_files(path for path in named_files(scratch) if can_be_shared(path))
+    for delivery in deliveries:
+        images = [] if delivery.is_labels_only else delivery.images
+        grant_files([*images, *delivery.videos, *delivery.documents])
 
 
 def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | None) -> None:
