@@ -2472,15 +2472,21 @@
   // panels/VersionsPanel.jsx
   var { Box: Box14, Button: Button15, Chip: Chip4, Divider, Stack: Stack15, Typography: Typography12 } = mui;
   var NOW = "now";
+  var FIELDS_SHOWN = 8;
+  var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
+  var NO_MODELS = "The project's trained detectors appear here, with their scores and data.";
   function VersionsPanel() {
-    const [context, askAgain] = [useDatasetContext(), useAskAgain()];
+    const context = useDatasetContext();
+    const askAgain = useAskAgain();
     const answer = useAnswer("versions.history", {}, context);
-    const [saving, restoring] = [useAction(context), useJob(context)];
+    const saving = useAction(context);
+    const restoring = useJob(context);
     const [pair, setPair] = useChoice(`pair ${context.dataset_name}`, null);
-    const [wanted, setWanted] = React.useState(null);
+    const [toRestore, setToRestore] = React.useState(null);
     const { versions, head, models } = answer.data ?? {};
     const save = (message) => saving.act("versions.save", { message }).finally(askAgain);
     const isKnown = (end) => end === NOW || versions?.some((version) => version.number === end);
+<<<<<<< HEAD
     return /* @__PURE__ */ React.createElement(Panel, { name: "versions", waits: [answer, saving, restoring] }, versions && pair?.every(isKnown) && /* @__PURE__ */ React.createElement(Difference, { pair, versions, onPair: setPair, context }), versions && /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -2513,10 +2519,37 @@
         action: "Restore",
         onClose: () => setWanted(null),
         onConfirm: () => void restoring.act("versions.restore", { number: wanted })
+=======
+    return /* @__PURE__ */ React.createElement(Panel, { name: "versions", waits: [answer, saving, restoring] }, versions && pair?.every(isKnown) && /* @__PURE__ */ React.createElement(Difference, { pair, versions, onPair: setPair, context }), versions && /* @__PURE__ */ React.createElement(Section, { title: "History", note: !versions.length && NO_VERSIONS }, /* @__PURE__ */ React.createElement(
+      Entry,
+      {
+        placeholder: "What the dataset is now",
+        action: "Save a version",
+        disabled: saving.loading,
+        onSubmit: save
+      }
+    ), versions.length > 0 && /* @__PURE__ */ React.createElement(Stack15, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React.createElement(
+      Version,
+      {
+        key: version.number,
+        version,
+        isHead: version.number === head,
+        onCompare: () => setPair([version.number, NOW]),
+        onRestore: () => setToRestore(version.number)
+      }
+    )))), models && /* @__PURE__ */ React.createElement(Models, { models }), toRestore && /* @__PURE__ */ React.createElement(
+      Confirm,
+      {
+        title: `Go back to version ${toRestore}?`,
+        action: "Restore",
+        onClose: () => setToRestore(null),
+        onConfirm: () => void restoring.act("versions.restore", { number: toRestore })
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       },
       /* @__PURE__ */ React.createElement(Muted, null, "The whole dataset goes back. Any unsaved changes are saved as a version first.")
     ));
   }
+<<<<<<< HEAD
   function Version({
     number: own,
     message,
@@ -2530,6 +2563,16 @@
     onRestore
   }) {
     const maker = automatic ? `a step that ${author} ran` : author;
+=======
+  function Version({ version, isHead, onCompare, onRestore }) {
+    const maker = version.automatic ? `a step that ${version.author} ran` : version.author;
+    const facts = [
+      when(version.created_at),
+      counted(version.sample_count, "sample"),
+      `by ${maker}, through ${version.via}`
+    ];
+    if (version.partial) facts.push("half done");
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     return /* @__PURE__ */ React.createElement(
       Stack15,
       {
@@ -2543,17 +2586,26 @@
         Chip4,
         {
           size: "small",
+<<<<<<< HEAD
           label: own,
+=======
+          label: version.number,
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
           color: isHead ? "primary" : "default",
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
+<<<<<<< HEAD
       /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { fontWeight: automatic ? 400 : 600, lineHeight: 1.3 }, message), /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.3 }, when(time), " \xB7 ", counted(count, "sample"), " \xB7 by ", maker, ", through ", via)),
+=======
+      /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       /* @__PURE__ */ React.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
       /* @__PURE__ */ React.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
+<<<<<<< HEAD
     const { data, problem, loading } = useAnswer(
       "versions.difference",
       { a, b: b === NOW ? null : b },
@@ -2562,6 +2614,13 @@
     const options = versions.map((version) => [version.number, `Version ${version.number}`]);
     const top = React.useRef();
     React.useEffect(() => void top.current.scrollIntoView({ block: "nearest" }), [a, b]);
+=======
+    const ends = { a, b: b === NOW ? null : b };
+    const { data, problem, loading } = useAnswer("versions.difference", ends, context);
+    const closeButton = React.useRef();
+    React.useEffect(() => void closeButton.current.scrollIntoView({ block: "nearest" }), [a, b]);
+    const options = versions.map((version) => [version.number, `Version ${version.number}`]);
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     const controls = /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Menu, { label: "From", value: a, options, onChange: (end) => onPair([end, b]) }), /* @__PURE__ */ React.createElement(
       Menu,
       {
@@ -2570,7 +2629,11 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
+<<<<<<< HEAD
     ), /* @__PURE__ */ React.createElement(Button15, { ref: top, size: "small", onClick: () => onPair(null) }, "Close"));
+=======
+    ), /* @__PURE__ */ React.createElement(Button15, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     return /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -2582,6 +2645,7 @@
       data && !loading && /* @__PURE__ */ React.createElement(Changes, { ...data })
     );
   }
+<<<<<<< HEAD
   function Changes({ samples, fields, changed, field, classes }) {
     const lists = {
       "New fields": fields.added,
@@ -2604,10 +2668,35 @@
         rows
       }
     )));
+=======
+  function Changes({ samples, boxes, fields, changed, field, classes }) {
+    const changedFields = changed.map(([name, count]) => `${name} (${number(count)})`);
+    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, Object.entries(samples).map(([name, { count, pick }]) => /* @__PURE__ */ React.createElement(Stat, { key: name, value: number(count), label: name, pick }))), /* @__PURE__ */ React.createElement(FieldNames, { title: "New fields", names: fields.added }), /* @__PURE__ */ React.createElement(FieldNames, { title: "Removed fields", names: fields.removed }), /* @__PURE__ */ React.createElement(FieldNames, { title: "Changed fields", names: changedFields }), /* @__PURE__ */ React.createElement(BoxChanges, { boxes }), /* @__PURE__ */ React.createElement(ClassChanges, { field, classes }));
+  }
+  function FieldNames({ title, names }) {
+    if (!names.length) return null;
+    const shown = names.slice(0, FIELDS_SHOWN).join(", ");
+    const more = names.length > FIELDS_SHOWN ? ` and ${names.length - FIELDS_SHOWN} more` : "";
+    return /* @__PURE__ */ React.createElement(Muted, { title: names.join(", ") }, `${title}: ${shown}${more}.`);
+  }
+  function BoxChanges({ boxes }) {
+    const rows = Object.entries(boxes).filter(([, { count }]) => count > 0).map(([change, { count, pick }]) => ({ cells: [change, number(count)], pick }));
+    if (!rows.length) return null;
+    return /* @__PURE__ */ React.createElement(Table, { "data-cy": "agv-boxes", head: ["Boxes", "Count"], numbers: [1], rows });
+  }
+  function ClassChanges({ field, classes }) {
+    if (!classes.length) return null;
+    const rows = classes.map(([name, before, after]) => {
+      const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
+      return { cells: [name, number(before), number(after), change] };
+    });
+    return /* @__PURE__ */ React.createElement(Box14, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   }
   function Models({ models }) {
     const prompt = usePrompt();
     const score = (value) => value?.toFixed(3) ?? "\u2013";
+<<<<<<< HEAD
     const rows = models.map(
       ({ number: own, dataset, data_version: version, scores, created_at: time }) => ({
         cells: [
@@ -2636,6 +2725,27 @@
         }
       )
     );
+=======
+    const rows = models.map((model) => ({
+      cells: [
+        model.number,
+        `${model.dataset}, version ${model.data_version}`,
+        when(model.created_at),
+        score(model.scores.val_mAP),
+        score(model.scores.test_mAP)
+      ]
+    }));
+    const trainButton = /* @__PURE__ */ React.createElement(Button15, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    return /* @__PURE__ */ React.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React.createElement(
+      Table,
+      {
+        "data-cy": "agv-models",
+        head: ["No.", "Data", "Trained", "Val mAP", "Test mAP"],
+        numbers: [3, 4],
+        rows
+      }
+    ));
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   }
 
   // index.js

@@ -162,6 +162,7 @@ def test_labels_and_versions(toys, show):
     history.last.get_by_role("button", name="Compare").click()
     expect(stats_in(panel)).to_have_text(["0added", "0removed", "2changed"])
     expect(panel.get_by_role("row").filter(has_text="blue")).to_have_text("blue24+2")
+    expect(panel.get_by_test_id("agv-boxes")).to_contain_text("renamed2")
     stats_in(panel).last.click()
     app.expect_count("2 samples")
     history.last.get_by_role("button", name="Restore").click()

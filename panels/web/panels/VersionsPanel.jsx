@@ -17,22 +17,31 @@ import { counted, number, when } from "../text.js";
 
 const { Box, Button, Chip, Divider, Stack, Typography } = mui;
 const NOW = "now";
+const FIELDS_SHOWN = 8;
+const NO_VERSIONS =
+  "A version keeps the samples and labels as they are, to compare with or go back to.";
+const NO_MODELS = "The project's trained detectors appear here, with their scores and data.";
 
 export function VersionsPanel() {
-  const [context, askAgain] = [useDatasetContext(), useAskAgain()];
+  const context = useDatasetContext();
+  const askAgain = useAskAgain();
   const answer = useAnswer("versions.history", {}, context);
-  const [saving, restoring] = [useAction(context), useJob(context)];
+  const saving = useAction(context);
+  const restoring = useJob(context);
   const [pair, setPair] = useChoice(`pair ${context.dataset_name}`, null);
-  const [wanted, setWanted] = React.useState(null);
+  const [toRestore, setToRestore] = React.useState(null);
+
   const { versions, head, models } = answer.data ?? {};
   const save = (message) => saving.act("versions.save", { message }).finally(askAgain);
   const isKnown = (end) => end === NOW || versions?.some((version) => version.number === end);
+
   return (
     <Panel name="versions" waits={[answer, saving, restoring]}>
       {versions && pair?.every(isKnown) && (
         <Difference pair={pair} versions={versions} onPair={setPair} context={context} />
       )}
       {versions && (
+<<<<<<< HEAD
         <Section
           title="History"
           note={
@@ -40,6 +49,9 @@ export function VersionsPanel() {
             "A version keeps the samples and labels as they are, to compare with or go back to."
           }
         >
+=======
+        <Section title="History" note={!versions.length && NO_VERSIONS}>
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
           <Entry
             placeholder="What the dataset is now"
             action="Save a version"
@@ -51,10 +63,17 @@ export function VersionsPanel() {
               {versions.map((version) => (
                 <Version
                   key={version.number}
+<<<<<<< HEAD
                   {...version}
                   isHead={version.number === head}
                   onCompare={() => setPair([version.number, NOW])}
                   onRestore={() => setWanted(version.number)}
+=======
+                  version={version}
+                  isHead={version.number === head}
+                  onCompare={() => setPair([version.number, NOW])}
+                  onRestore={() => setToRestore(version.number)}
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
                 />
               ))}
             </Stack>
@@ -62,12 +81,21 @@ export function VersionsPanel() {
         </Section>
       )}
       {models && <Models models={models} />}
+<<<<<<< HEAD
       {wanted && (
         <Confirm
           title={`Go back to version ${wanted}?`}
           action="Restore"
           onClose={() => setWanted(null)}
           onConfirm={() => void restoring.act("versions.restore", { number: wanted })}
+=======
+      {toRestore && (
+        <Confirm
+          title={`Go back to version ${toRestore}?`}
+          action="Restore"
+          onClose={() => setToRestore(null)}
+          onConfirm={() => void restoring.act("versions.restore", { number: toRestore })}
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
         >
           <Muted>
             The whole dataset goes back. Any unsaved changes are saved as a version first.
@@ -78,6 +106,7 @@ export function VersionsPanel() {
   );
 }
 
+<<<<<<< HEAD
 function Version({
   number: own,
   message,
@@ -91,6 +120,17 @@ function Version({
   onRestore,
 }) {
   const maker = automatic ? `a step that ${author} ran` : author;
+=======
+function Version({ version, isHead, onCompare, onRestore }) {
+  const maker = version.automatic ? `a step that ${version.author} ran` : version.author;
+  const facts = [
+    when(version.created_at),
+    counted(version.sample_count, "sample"),
+    `by ${maker}, through ${version.via}`,
+  ];
+  if (version.partial) facts.push("half done");
+
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   return (
     <Stack
       data-cy="agv-version"
@@ -101,17 +141,28 @@ function Version({
     >
       <Chip
         size="small"
+<<<<<<< HEAD
         label={own}
+=======
+        label={version.number}
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
         color={isHead ? "primary" : "default"}
         title={isHead ? "The dataset comes from this version" : ""}
       />
       <Box sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
+<<<<<<< HEAD
         <Typography fontWeight={automatic ? 400 : 600} lineHeight={1.3}>
           {message}
         </Typography>
         <Muted lineHeight={1.3}>
           {when(time)} · {counted(count, "sample")} · by {maker}, through {via}
         </Muted>
+=======
+        <Typography fontWeight={version.automatic ? 400 : 600} lineHeight={1.3}>
+          {version.message}
+        </Typography>
+        <Muted lineHeight={1.3}>{facts.join(" · ")}</Muted>
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       </Box>
       <Button size="small" sx={{ flex: "none" }} onClick={onCompare}>
         Compare
@@ -124,14 +175,20 @@ function Version({
 }
 
 function Difference({ pair: [a, b], versions, onPair, context }) {
+<<<<<<< HEAD
   const { data, problem, loading } = useAnswer(
     "versions.difference",
     { a, b: b === NOW ? null : b },
     context,
   );
+=======
+  const ends = { a, b: b === NOW ? null : b };
+  const { data, problem, loading } = useAnswer("versions.difference", ends, context);
+  const closeButton = React.useRef();
+  React.useEffect(() => void closeButton.current.scrollIntoView({ block: "nearest" }), [a, b]);
+
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   const options = versions.map((version) => [version.number, `Version ${version.number}`]);
-  const top = React.useRef();
-  React.useEffect(() => void top.current.scrollIntoView({ block: "nearest" }), [a, b]);
   const controls = (
     <>
       <Menu label="From" value={a} options={options} onChange={(end) => onPair([end, b])} />
@@ -141,7 +198,11 @@ function Difference({ pair: [a, b], versions, onPair, context }) {
         options={[[NOW, "Now"], ...options]}
         onChange={(end) => onPair([a, end])}
       />
+<<<<<<< HEAD
       <Button ref={top} size="small" onClick={() => onPair(null)}>
+=======
+      <Button ref={closeButton} size="small" onClick={() => onPair(null)}>
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
         Close
       </Button>
     </>
@@ -158,6 +219,7 @@ function Difference({ pair: [a, b], versions, onPair, context }) {
   );
 }
 
+<<<<<<< HEAD
 function Changes({ samples, fields, changed, field, classes }) {
   const lists = {
     "New fields": fields.added,
@@ -172,6 +234,10 @@ function Changes({ samples, fields, changed, field, classes }) {
       `${after > before ? "+" : "−"}${number(Math.abs(after - before))}`,
     ],
   }));
+=======
+function Changes({ samples, boxes, fields, changed, field, classes }) {
+  const changedFields = changed.map(([name, count]) => `${name} (${number(count)})`);
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   return (
     <>
       <Row>
@@ -179,6 +245,7 @@ function Changes({ samples, fields, changed, field, classes }) {
           <Stat key={name} value={number(count)} label={name} pick={pick} />
         ))}
       </Row>
+<<<<<<< HEAD
       {Object.entries(lists)
         .filter(([, names]) => names.length)
         .map(([title, names]) => (
@@ -196,13 +263,53 @@ function Changes({ samples, fields, changed, field, classes }) {
           />
         </Box>
       )}
+=======
+      <FieldNames title="New fields" names={fields.added} />
+      <FieldNames title="Removed fields" names={fields.removed} />
+      <FieldNames title="Changed fields" names={changedFields} />
+      <BoxChanges boxes={boxes} />
+      <ClassChanges field={field} classes={classes} />
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     </>
+  );
+}
+
+function FieldNames({ title, names }) {
+  if (!names.length) return null;
+
+  const shown = names.slice(0, FIELDS_SHOWN).join(", ");
+  const more = names.length > FIELDS_SHOWN ? ` and ${names.length - FIELDS_SHOWN} more` : "";
+  return <Muted title={names.join(", ")}>{`${title}: ${shown}${more}.`}</Muted>;
+}
+
+// A click on a row shows the samples that have those boxes.
+function BoxChanges({ boxes }) {
+  const rows = Object.entries(boxes)
+    .filter(([, { count }]) => count > 0)
+    .map(([change, { count, pick }]) => ({ cells: [change, number(count)], pick }));
+  if (!rows.length) return null;
+
+  return <Table data-cy="agv-boxes" head={["Boxes", "Count"]} numbers={[1]} rows={rows} />;
+}
+
+function ClassChanges({ field, classes }) {
+  if (!classes.length) return null;
+
+  const rows = classes.map(([name, before, after]) => {
+    const change = `${after > before ? "+" : "−"}${number(Math.abs(after - before))}`;
+    return { cells: [name, number(before), number(after), change] };
+  });
+  return (
+    <Box sx={{ maxHeight: 220, overflow: "auto" }}>
+      <Table head={[`Class in ${field}`, "From", "To", "Change"]} numbers={[1, 2, 3]} rows={rows} />
+    </Box>
   );
 }
 
 function Models({ models }) {
   const prompt = usePrompt();
   const score = (value) => value?.toFixed(3) ?? "–";
+<<<<<<< HEAD
   const rows = models.map(
     ({ number: own, dataset, data_version: version, scores, created_at: time }) => ({
       cells: [
@@ -226,6 +333,25 @@ function Models({ models }) {
         </Button>
       }
     >
+=======
+  const rows = models.map((model) => ({
+    cells: [
+      model.number,
+      `${model.dataset}, version ${model.data_version}`,
+      when(model.created_at),
+      score(model.scores.val_mAP),
+      score(model.scores.test_mAP),
+    ],
+  }));
+
+  const trainButton = (
+    <Button size="small" onClick={() => prompt("train")}>
+      Train a detector
+    </Button>
+  );
+  return (
+    <Section title="Models" note={!models.length && NO_MODELS} controls={trainButton}>
+>>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       {models.length > 0 && (
         <Table
           data-cy="agv-models"
