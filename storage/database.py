@@ -5,6 +5,7 @@ raw documents. FiftyOne's public API can do neither.
 """
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import fiftyone as fo
@@ -67,12 +68,18 @@ def frame_collection(dataset: fo.Dataset) -> Collection[Document] | None:
 def change_mark(dataset: fo.Dataset) -> object:
     """Returns a value that differs after a sample is added, edited or deleted. It is quick."""
     samples = sample_collection(dataset)
-    newest = samples.find_one({}, ["last_modified_at"], sort=[("last_modified_at", -1)]) or {}
     stored = collection("datasets").find_one(dataset_id(dataset), ["last_deletion_at"]) or {}
 
     # The count shows deletions that FiftyOne did not note, but a crash can leave it at zero.
     deletions = stored.get("last_deletion_at"), samples.estimated_document_count()
-    return samples.name, newest.get("last_modified_at"), deletions
+    return samples.name, last_modification(dataset), deletions
+
+
+def last_modification(dataset: fo.Dataset) -> datetime | None:
+    """Returns when a sample was last added or edited. It reads only an index."""
+    newest_first = [("last_modified_at", -1)]
+    latest = sample_collection(dataset).find_one({}, ["last_modified_at"], sort=newest_first)
+    return latest.get("last_modified_at") if latest else None
 
 
 def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:

@@ -33,19 +33,16 @@ class Correction(NamedTuple):
 class Corrector:
     """Writes corrections to the `fields` of some samples, and notes first what those hold.
 
-    A value that is entered after that may be in no version, so it is kept.
+    Whatever somebody enters there after the call has begun is kept.
     """
 
     def __init__(self, intake: Intake, fields: Sequence[str], ids: Iterable[ObjectId]) -> None:
         self._intake = intake
         self._fields = fields
         self._hand_edits = HandEdits(intake.dataset, fields)
-
-        # An earlier delivery of this call may have saved the version already.
+        self._edited_ids: set[ObjectId] = set()
         for chunk in in_chunks(ids):
-            saved = intake.edit.as_saved([key for key in chunk if key not in intake.corrected_ids])
-            for stored in read_samples(intake.dataset, chunk, fields):
-                self._hand_edits.remember(saved.get(stored["_id"], stored))
+            self._remember(chunk)
 
     def write(self, corrections: Mapping[ObjectId, Correction]) -> set[ObjectId]:
         """Returns the samples that were corrected, and reports the others."""
@@ -63,7 +60,21 @@ class Corrector:
         self._intake.count_corrections(result)
         return set(result.changed)
 
+    def _remember(self, ids: Sequence[ObjectId]) -> None:
+        intake = self._intake
+        # An earlier delivery of this call may have saved the version already.
+        saved = intake.edit.as_saved([key for key in ids if key not in intake.corrected_ids])
+
+        names = [*self._fields, "created_at", "last_modified_at"]
+        for stored in read_samples(intake.dataset, ids, names):
+            self._hand_edits.remember(saved.get(stored["_id"], stored))
+            # What it held when the call began is not known, so any label may be the new one.
+            if intake.was_edited(stored) and any(map(stored.get, self._fields)):
+                self._edited_ids.add(stored["_id"])
+
     def _sparing_edits(self, update: SampleUpdate) -> SampleUpdate | None:
+        if update.id in self._edited_ids:
+            return None
         return self._hand_edits.merged_with(update) if self._hand_edits.affect(update) else update
 
 

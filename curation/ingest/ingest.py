@@ -35,6 +35,7 @@ from agenticvision.engine.locks import name_lock
 from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
+from agenticvision.storage.database import last_modification
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.named_files import named_files
 from agenticvision.storage.projects import create_dataset
@@ -106,10 +107,14 @@ def ingest(
     check_name(field)
     format = _format_of(sources[0], format)
     sampling = Sampling(fps, rates or {}, changes_only)
-    name = dataset.name if isinstance(dataset, fo.Dataset) else dataset or name_of(sources[0])
+    batch = batch or name_of(sources[0])
+    given_name = dataset.name if isinstance(dataset, fo.Dataset) else dataset
+    name = given_name or name_of(sources[0])
     skipped: list[Skipped] = []
 
     with name_lock(name, ingest.label) as existing, ExitStack() as scratch_datasets:
+        modified_at = None if existing is None else last_modification(existing)
+
         # Everything is read before the dataset is touched, so that a bad request leaves no trace.
         holds_videos = existing is not None and existing.media_type == "video"
         whole_videos = videos == "whole" or (videos is None and holds_videos)
@@ -124,14 +129,12 @@ def ingest(
 
         target = create_dataset(name) if existing is None else existing
         holdings = Holdings(target)
-        if not isinstance(dataset, fo.Dataset) and not dataset:
+        if not given_name:
             require_same_source(holdings, sources[0], deliveries, imports)
 
         report = IngestReport(target, skipped=skipped)
         with editing(target) as edit:
-            intake = Intake(
-                edit, report, holdings, batch or name_of(sources[0]), tags or [], camera
-            )
+            intake = Intake(edit, report, holdings, batch, tags or [], camera, modified_at)
             _record(intake, sources, field, format, sampling)
             _grant_found_files(imports, deliveries)
             for scratch in imports:

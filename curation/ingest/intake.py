@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,7 @@ class Intake:
         batch: str,
         tags: Sequence[str],
         camera: str | None = None,
+        last_modified_before: datetime | None = None,
     ) -> None:
         self.edit = edit
         self.dataset = edit.dataset
@@ -60,6 +62,7 @@ class Intake:
         self.moved_ids: set[ObjectId] = set()
         self.corrected_ids: set[ObjectId] = set()
         self._camera = camera
+        self._last_modified_before = last_modified_before
 
         edit.declare(_BATCH_SCHEMA, Role.SOURCE)
         edit.declare(STATE_SCHEMA, Role.RECORD)
@@ -112,6 +115,14 @@ class Intake:
             self.report.count(result)
             self.report.moved += len(result.changed)
             self.moved_ids.update(result.changed)
+
+    def was_edited(self, stored: Document) -> bool:
+        """Whether somebody else has modified a sample since the call began."""
+        began = self._last_modified_before
+        if began is None or stored["_id"] in self.moved_ids or stored["_id"] in self.corrected_ids:
+            return False
+        was_there = (stored.get("created_at") or began) <= began
+        return bool(was_there and (stored.get("last_modified_at") or began) > began)
 
     def count_corrections(self, result: WriteResult) -> None:
         """A sample that has also moved counts once."""

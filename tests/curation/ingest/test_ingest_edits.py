@@ -11,6 +11,7 @@ import pytest
 from pymongo.collection import Collection
 
 import agenticvision as agv
+from agenticvision.curation.ingest.readers.registry import READERS
 from agenticvision.engine.progress import on_progress
 from agenticvision.storage.fields import Role, role_of
 from agenticvision.storage.projects import Project, project_named
@@ -64,6 +65,18 @@ def test_a_box_that_is_drawn_during_a_correction_stays(name, root):
     (skipped,) = report.skipped
     assert (skipped.cause, skipped.sample_id) == (agv.Cause.EDITED, dataset.first().id)
     assert (report.processed, report.boxes) == (0, 0)
+
+
+def test_so_does_one_that_is_drawn_while_the_annotations_are_read(name, root, monkeypatch):
+    yolo(root)
+    dataset = agv.ingest(root, name).dataset
+    yolo(root, (0, 0, 50, 25))
+    with monkeypatch.context() as patch:
+        patch.setitem(READERS, "unlabelled", lambda delivery: drawing(dataset)())
+        assert [skipped.cause for skipped in agv.ingest(root, name).skipped] == [agv.Cause.EDITED]
+    assert labels_of(dataset) == [["boat", "drawn"]]
+
+    assert agv.ingest(root, name).processed == 1
 
 
 def test_first_labels_join_a_box_that_is_drawn_meanwhile(name, root):
