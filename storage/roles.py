@@ -139,6 +139,7 @@ def _is_metric(name: str, description: str) -> bool:
 
 
 def _is_for_measuring(name: str, schema: Mapping[str, fo.Field]) -> bool:
-    """Whether `evaluate` or `find_label_issues` made these detections, and not `auto_label`."""
+    """Whether a step made these detections for its own use, unlike `auto_label`."""
     is_audit = any(name == f"{checked}_predictions" for checked in schema)
-    return is_audit or bool(_EVALUATED_DETECTIONS.fullmatch(name))
+    is_shortlist = name == "selection_predictions"
+    return is_audit or is_shortlist or bool(_EVALUATED_DETECTIONS.fullmatch(name))
