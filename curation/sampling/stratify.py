@@ -59,26 +59,30 @@ class _Balance:
 
     def place(self, group: int, fill_empty: bool) -> bool:
         """Puts a group where it upsets the shares least, and returns whether it has moved."""
-        entries = slice(*self._portions.indptr[group : group + 2])
-        columns = self._portions.indices[entries]
-        portions = self._portions.data[entries]
-
+        portions = self._portions_of(group)
         previous = self.splits[group]
         if previous != _UNASSIGNED:
-            self._held[previous, columns] -= portions
+            self._held[previous] -= portions
             self._group_counts[previous] -= 1
 
         # What adding the group does to each split's chi-squared distance from its share.
-        surplus = self._held[:, columns] - self._shares[:, None]
-        costs = portions * (2 * surplus + portions) @ self._weights[columns] / self._shares
+        surplus = self._held - self._shares[:, None]
+        costs = portions * (2 * surplus + portions) @ self._weights / self._shares
         if fill_empty and self._may_fill_empty(previous, image_portion=portions[0]):
             costs -= _COST_OF_EMPTY_SPLIT * (self._group_counts == 0)
 
         best = int(costs.argmin())
         self.splits[group] = best
-        self._held[best, columns] += portions
+        self._held[best] += portions
         self._group_counts[best] += 1
         return bool(best != previous)
+
+    def _portions_of(self, group: int) -> NDArray[np.float64]:
+        """Reads one row, many times quicker than the sparse array's own indexing."""
+        start, end = self._portions.indptr[group : group + 2]
+        row = np.zeros(len(self._weights))
+        row[self._portions.indices[start:end]] = self._portions.data[start:end]
+        return row
 
     def _may_fill_empty(self, previous: int, image_portion: float) -> bool:
         """Neither most of the images nor the largest split's only group moves to fill one."""

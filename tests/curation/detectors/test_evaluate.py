@@ -3,6 +3,7 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.engine.rendering import as_json
+from agenticvision.storage import selections
 from support.meanwhile import before_writing, draw
 from support.models import build_yolo
 
@@ -80,7 +81,9 @@ def test_a_box_drawn_meanwhile_stays_beside_the_matches(labelled, yolo):
     assert not [name for name in fo.list_datasets() if name.startswith("agv-evaluation")]
 
 
-def test_only_the_matches_of_the_last_evaluation_stay(labelled, yolo):
+def test_only_the_matches_of_the_last_evaluation_stay(labelled, yolo, monkeypatch):
+    monkeypatch.setattr(selections, "MOST_IDS_IN_A_QUERY", 1)  # As with a very long view.
+
     def evaluated(samples, **options):
         return agv.evaluate(samples, [yolo], aliases={"boat": "Ship"}, **options)
 

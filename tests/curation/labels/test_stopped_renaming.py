@@ -95,3 +95,13 @@ def test_a_run_that_stopped_after_its_last_label_is_finished_too(name):
     agv.standardize_labels(dataset, {"tub": "boat"})
     assert agv.ontology() == [agv.ObjectClass(name="boat", aliases=["tub"])]
     assert agv.runs(dataset)[-1].status == "done"
+
+
+def test_a_swap_that_was_stopped_and_undone_starts_afresh(name):
+    dataset = filled(name, [["car"]] * 600 + [["bus"]])
+    interrupt(dataset, SWAP)
+    agv.checkout(dataset, -1)
+    assert dataset.count_values(NAMES) == {"car": 600, "bus": 1}
+
+    agv.standardize_labels(dataset, SWAP)
+    assert dataset.count_values(NAMES) == {"bus": 600, "car": 1}
