@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 from fiftyone.core.collections import SampleCollection
+from pymongo.errors import OperationFailure
 
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
@@ -32,6 +33,7 @@ SPLIT: Document = {
 }
 """A sample's split. One that is tagged for training and for testing counts as held out."""
 
+_FACET_TOO_LARGE = 4031700  # The server's code for that error.
 _GROUPING_FIELDS = {"batch": "batch", "camera": "camera", "video": "video_filepath"}
 
 
@@ -87,13 +89,22 @@ def group_counts(
     if most:
         stages.append({"$limit": most})
 
-    # Outside a facet, MongoDB 8 groups with an engine that is five times slower at this.
     rows = []
-    for facet in aggregate(samples, [{"$facet": {"row": stages}}, {"$unwind": "$row"}]):
-        totals = facet["row"]
+    for totals in _run_grouping(samples, stages):
         group_keys = totals.pop("_id") or {}
         rows.append(group_keys | totals)
     return rows
+
+
+def _run_grouping(samples: SampleCollection, stages: list[Document]) -> list[Document]:
+    """Outside a facet, MongoDB 8 groups five times more slowly. But a facet holds only 100 MB."""
+    try:
+        facet = aggregate(samples, [{"$facet": {"row": stages}}, {"$unwind": "$row"}])
+        return [entry["row"] for entry in facet]
+    except OperationFailure as error:
+        if error.code != _FACET_TOO_LARGE:
+            raise
+        return list(aggregate(samples, stages))
 
 
 def run_concurrently(*queries: Callable[[], Any]) -> list[Any]:
