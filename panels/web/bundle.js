@@ -2486,40 +2486,6 @@
     const { versions, head, models } = answer.data ?? {};
     const save = (message) => saving.act("versions.save", { message }).finally(askAgain);
     const isKnown = (end) => end === NOW || versions?.some((version) => version.number === end);
-<<<<<<< HEAD
-    return /* @__PURE__ */ React.createElement(Panel, { name: "versions", waits: [answer, saving, restoring] }, versions && pair?.every(isKnown) && /* @__PURE__ */ React.createElement(Difference, { pair, versions, onPair: setPair, context }), versions && /* @__PURE__ */ React.createElement(
-      Section,
-      {
-        title: "History",
-        note: !versions.length && "A version keeps the samples and labels as they are, to compare with or go back to."
-      },
-      /* @__PURE__ */ React.createElement(
-        Entry,
-        {
-          placeholder: "What the dataset is now",
-          action: "Save a version",
-          disabled: saving.loading,
-          onSubmit: save
-        }
-      ),
-      versions.length > 0 && /* @__PURE__ */ React.createElement(Stack15, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React.createElement(
-        Version,
-        {
-          key: version.number,
-          ...version,
-          isHead: version.number === head,
-          onCompare: () => setPair([version.number, NOW]),
-          onRestore: () => setWanted(version.number)
-        }
-      )))
-    ), models && /* @__PURE__ */ React.createElement(Models, { models }), wanted && /* @__PURE__ */ React.createElement(
-      Confirm,
-      {
-        title: `Go back to version ${wanted}?`,
-        action: "Restore",
-        onClose: () => setWanted(null),
-        onConfirm: () => void restoring.act("versions.restore", { number: wanted })
-=======
     return /* @__PURE__ */ React.createElement(Panel, { name: "versions", waits: [answer, saving, restoring] }, versions && pair?.every(isKnown) && /* @__PURE__ */ React.createElement(Difference, { pair, versions, onPair: setPair, context }), versions && /* @__PURE__ */ React.createElement(Section, { title: "History", note: !versions.length && NO_VERSIONS }, /* @__PURE__ */ React.createElement(
       Entry,
       {
@@ -2544,26 +2510,10 @@
         action: "Restore",
         onClose: () => setToRestore(null),
         onConfirm: () => void restoring.act("versions.restore", { number: toRestore })
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       },
       /* @__PURE__ */ React.createElement(Muted, null, "The whole dataset goes back. Any unsaved changes are saved as a version first.")
     ));
   }
-<<<<<<< HEAD
-  function Version({
-    number: own,
-    message,
-    created_at: time,
-    sample_count: count,
-    automatic,
-    author,
-    via,
-    isHead,
-    onCompare,
-    onRestore
-  }) {
-    const maker = automatic ? `a step that ${author} ran` : author;
-=======
   function Version({ version, isHead, onCompare, onRestore }) {
     const maker = version.automatic ? `a step that ${version.author} ran` : version.author;
     const facts = [
@@ -2572,7 +2522,6 @@
       `by ${maker}, through ${version.via}`
     ];
     if (version.partial) facts.push("half done");
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     return /* @__PURE__ */ React.createElement(
       Stack15,
       {
@@ -2586,41 +2535,22 @@
         Chip4,
         {
           size: "small",
-<<<<<<< HEAD
-          label: own,
-=======
           label: version.number,
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
           color: isHead ? "primary" : "default",
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-<<<<<<< HEAD
-      /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { fontWeight: automatic ? 400 : 600, lineHeight: 1.3 }, message), /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.3 }, when(time), " \xB7 ", counted(count, "sample"), " \xB7 by ", maker, ", through ", via)),
-=======
       /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       /* @__PURE__ */ React.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
       /* @__PURE__ */ React.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
-<<<<<<< HEAD
-    const { data, problem, loading } = useAnswer(
-      "versions.difference",
-      { a, b: b === NOW ? null : b },
-      context
-    );
-    const options = versions.map((version) => [version.number, `Version ${version.number}`]);
-    const top = React.useRef();
-    React.useEffect(() => void top.current.scrollIntoView({ block: "nearest" }), [a, b]);
-=======
     const ends = { a, b: b === NOW ? null : b };
     const { data, problem, loading } = useAnswer("versions.difference", ends, context);
     const closeButton = React.useRef();
     React.useEffect(() => void closeButton.current.scrollIntoView({ block: "nearest" }), [a, b]);
     const options = versions.map((version) => [version.number, `Version ${version.number}`]);
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     const controls = /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Menu, { label: "From", value: a, options, onChange: (end) => onPair([end, b]) }), /* @__PURE__ */ React.createElement(
       Menu,
       {
@@ -2629,11 +2559,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-<<<<<<< HEAD
-    ), /* @__PURE__ */ React.createElement(Button15, { ref: top, size: "small", onClick: () => onPair(null) }, "Close"));
-=======
     ), /* @__PURE__ */ React.createElement(Button15, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     return /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -2645,30 +2571,6 @@
       data && !loading && /* @__PURE__ */ React.createElement(Changes, { ...data })
     );
   }
-<<<<<<< HEAD
-  function Changes({ samples, fields, changed, field, classes }) {
-    const lists = {
-      "New fields": fields.added,
-      "Removed fields": fields.removed,
-      "Changed fields": changed.map(([name, count]) => `${name} (${number(count)})`)
-    };
-    const rows = classes.map(([name, before, after]) => ({
-      cells: [
-        name,
-        number(before),
-        number(after),
-        `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`
-      ]
-    }));
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, Object.entries(samples).map(([name, { count, pick }]) => /* @__PURE__ */ React.createElement(Stat, { key: name, value: number(count), label: name, pick }))), Object.entries(lists).filter(([, names]) => names.length).map(([title, names]) => /* @__PURE__ */ React.createElement(Muted, { key: title, title: names.join(", ") }, title, ": ", names.slice(0, 8).join(", "), names.length > 8 && ` and ${names.length - 8} more`, ".")), rows.length > 0 && /* @__PURE__ */ React.createElement(Box14, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React.createElement(
-      Table,
-      {
-        head: [`Class in ${field}`, "From", "To", "Change"],
-        numbers: [1, 2, 3],
-        rows
-      }
-    )));
-=======
   function Changes({ samples, boxes, fields, changed, field, classes }) {
     const changedFields = changed.map(([name, count]) => `${name} (${number(count)})`);
     return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, Object.entries(samples).map(([name, { count, pick }]) => /* @__PURE__ */ React.createElement(Stat, { key: name, value: number(count), label: name, pick }))), /* @__PURE__ */ React.createElement(FieldNames, { title: "New fields", names: fields.added }), /* @__PURE__ */ React.createElement(FieldNames, { title: "Removed fields", names: fields.removed }), /* @__PURE__ */ React.createElement(FieldNames, { title: "Changed fields", names: changedFields }), /* @__PURE__ */ React.createElement(BoxChanges, { boxes }), /* @__PURE__ */ React.createElement(ClassChanges, { field, classes }));
@@ -2691,41 +2593,10 @@
       return { cells: [name, number(before), number(after), change] };
     });
     return /* @__PURE__ */ React.createElement(Box14, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   }
   function Models({ models }) {
     const prompt = usePrompt();
     const score = (value) => value?.toFixed(3) ?? "\u2013";
-<<<<<<< HEAD
-    const rows = models.map(
-      ({ number: own, dataset, data_version: version, scores, created_at: time }) => ({
-        cells: [
-          own,
-          `${dataset}, version ${version}`,
-          when(time),
-          score(scores.val_mAP),
-          score(scores.test_mAP)
-        ]
-      })
-    );
-    return /* @__PURE__ */ React.createElement(
-      Section,
-      {
-        title: "Models",
-        note: !models.length && "The project's trained detectors appear here, with their scores and data.",
-        controls: /* @__PURE__ */ React.createElement(Button15, { size: "small", onClick: () => prompt("train") }, "Train a detector")
-      },
-      models.length > 0 && /* @__PURE__ */ React.createElement(
-        Table,
-        {
-          "data-cy": "agv-models",
-          head: ["No.", "Data", "Trained", "Val mAP", "Test mAP"],
-          numbers: [3, 4],
-          rows
-        }
-      )
-    );
-=======
     const rows = models.map((model) => ({
       cells: [
         model.number,
@@ -2745,7 +2616,6 @@
         rows
       }
     ));
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   }
 
   // index.js

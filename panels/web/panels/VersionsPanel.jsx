@@ -41,17 +41,7 @@ export function VersionsPanel() {
         <Difference pair={pair} versions={versions} onPair={setPair} context={context} />
       )}
       {versions && (
-<<<<<<< HEAD
-        <Section
-          title="History"
-          note={
-            !versions.length &&
-            "A version keeps the samples and labels as they are, to compare with or go back to."
-          }
-        >
-=======
         <Section title="History" note={!versions.length && NO_VERSIONS}>
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
           <Entry
             placeholder="What the dataset is now"
             action="Save a version"
@@ -63,17 +53,10 @@ export function VersionsPanel() {
               {versions.map((version) => (
                 <Version
                   key={version.number}
-<<<<<<< HEAD
-                  {...version}
-                  isHead={version.number === head}
-                  onCompare={() => setPair([version.number, NOW])}
-                  onRestore={() => setWanted(version.number)}
-=======
                   version={version}
                   isHead={version.number === head}
                   onCompare={() => setPair([version.number, NOW])}
                   onRestore={() => setToRestore(version.number)}
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
                 />
               ))}
             </Stack>
@@ -81,21 +64,12 @@ export function VersionsPanel() {
         </Section>
       )}
       {models && <Models models={models} />}
-<<<<<<< HEAD
-      {wanted && (
-        <Confirm
-          title={`Go back to version ${wanted}?`}
-          action="Restore"
-          onClose={() => setWanted(null)}
-          onConfirm={() => void restoring.act("versions.restore", { number: wanted })}
-=======
       {toRestore && (
         <Confirm
           title={`Go back to version ${toRestore}?`}
           action="Restore"
           onClose={() => setToRestore(null)}
           onConfirm={() => void restoring.act("versions.restore", { number: toRestore })}
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
         >
           <Muted>
             The whole dataset goes back. Any unsaved changes are saved as a version first.
@@ -106,21 +80,6 @@ export function VersionsPanel() {
   );
 }
 
-<<<<<<< HEAD
-function Version({
-  number: own,
-  message,
-  created_at: time,
-  sample_count: count,
-  automatic,
-  author,
-  via,
-  isHead,
-  onCompare,
-  onRestore,
-}) {
-  const maker = automatic ? `a step that ${author} ran` : author;
-=======
 function Version({ version, isHead, onCompare, onRestore }) {
   const maker = version.automatic ? `a step that ${version.author} ran` : version.author;
   const facts = [
@@ -130,7 +89,6 @@ function Version({ version, isHead, onCompare, onRestore }) {
   ];
   if (version.partial) facts.push("half done");
 
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   return (
     <Stack
       data-cy="agv-version"
@@ -141,28 +99,15 @@ function Version({ version, isHead, onCompare, onRestore }) {
     >
       <Chip
         size="small"
-<<<<<<< HEAD
-        label={own}
-=======
         label={version.number}
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
         color={isHead ? "primary" : "default"}
         title={isHead ? "The dataset comes from this version" : ""}
       />
       <Box sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
-<<<<<<< HEAD
-        <Typography fontWeight={automatic ? 400 : 600} lineHeight={1.3}>
-          {message}
-        </Typography>
-        <Muted lineHeight={1.3}>
-          {when(time)} · {counted(count, "sample")} · by {maker}, through {via}
-        </Muted>
-=======
         <Typography fontWeight={version.automatic ? 400 : 600} lineHeight={1.3}>
           {version.message}
         </Typography>
         <Muted lineHeight={1.3}>{facts.join(" · ")}</Muted>
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       </Box>
       <Button size="small" sx={{ flex: "none" }} onClick={onCompare}>
         Compare
@@ -175,19 +120,11 @@ function Version({ version, isHead, onCompare, onRestore }) {
 }
 
 function Difference({ pair: [a, b], versions, onPair, context }) {
-<<<<<<< HEAD
-  const { data, problem, loading } = useAnswer(
-    "versions.difference",
-    { a, b: b === NOW ? null : b },
-    context,
-  );
-=======
   const ends = { a, b: b === NOW ? null : b };
   const { data, problem, loading } = useAnswer("versions.difference", ends, context);
   const closeButton = React.useRef();
   React.useEffect(() => void closeButton.current.scrollIntoView({ block: "nearest" }), [a, b]);
 
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   const options = versions.map((version) => [version.number, `Version ${version.number}`]);
   const controls = (
     <>
@@ -198,11 +135,7 @@ function Difference({ pair: [a, b], versions, onPair, context }) {
         options={[[NOW, "Now"], ...options]}
         onChange={(end) => onPair([a, end])}
       />
-<<<<<<< HEAD
-      <Button ref={top} size="small" onClick={() => onPair(null)}>
-=======
       <Button ref={closeButton} size="small" onClick={() => onPair(null)}>
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
         Close
       </Button>
     </>
@@ -219,25 +152,8 @@ function Difference({ pair: [a, b], versions, onPair, context }) {
   );
 }
 
-<<<<<<< HEAD
-function Changes({ samples, fields, changed, field, classes }) {
-  const lists = {
-    "New fields": fields.added,
-    "Removed fields": fields.removed,
-    "Changed fields": changed.map(([name, count]) => `${name} (${number(count)})`),
-  };
-  const rows = classes.map(([name, before, after]) => ({
-    cells: [
-      name,
-      number(before),
-      number(after),
-      `${after > before ? "+" : "−"}${number(Math.abs(after - before))}`,
-    ],
-  }));
-=======
 function Changes({ samples, boxes, fields, changed, field, classes }) {
   const changedFields = changed.map(([name, count]) => `${name} (${number(count)})`);
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
   return (
     <>
       <Row>
@@ -245,31 +161,11 @@ function Changes({ samples, boxes, fields, changed, field, classes }) {
           <Stat key={name} value={number(count)} label={name} pick={pick} />
         ))}
       </Row>
-<<<<<<< HEAD
-      {Object.entries(lists)
-        .filter(([, names]) => names.length)
-        .map(([title, names]) => (
-          <Muted key={title} title={names.join(", ")}>
-            {title}: {names.slice(0, 8).join(", ")}
-            {names.length > 8 && ` and ${names.length - 8} more`}.
-          </Muted>
-        ))}
-      {rows.length > 0 && (
-        <Box sx={{ maxHeight: 220, overflow: "auto" }}>
-          <Table
-            head={[`Class in ${field}`, "From", "To", "Change"]}
-            numbers={[1, 2, 3]}
-            rows={rows}
-          />
-        </Box>
-      )}
-=======
       <FieldNames title="New fields" names={fields.added} />
       <FieldNames title="Removed fields" names={fields.removed} />
       <FieldNames title="Changed fields" names={changedFields} />
       <BoxChanges boxes={boxes} />
       <ClassChanges field={field} classes={classes} />
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
     </>
   );
 }
@@ -309,31 +205,6 @@ function ClassChanges({ field, classes }) {
 function Models({ models }) {
   const prompt = usePrompt();
   const score = (value) => value?.toFixed(3) ?? "–";
-<<<<<<< HEAD
-  const rows = models.map(
-    ({ number: own, dataset, data_version: version, scores, created_at: time }) => ({
-      cells: [
-        own,
-        `${dataset}, version ${version}`,
-        when(time),
-        score(scores.val_mAP),
-        score(scores.test_mAP),
-      ],
-    }),
-  );
-  return (
-    <Section
-      title="Models"
-      note={
-        !models.length && "The project's trained detectors appear here, with their scores and data."
-      }
-      controls={
-        <Button size="small" onClick={() => prompt("train")}>
-          Train a detector
-        </Button>
-      }
-    >
-=======
   const rows = models.map((model) => ({
     cells: [
       model.number,
@@ -351,7 +222,6 @@ function Models({ models }) {
   );
   return (
     <Section title="Models" note={!models.length && NO_MODELS} controls={trainButton}>
->>>>>>> f3514ea (Show the boxes that changed in the versions panel)
       {models.length > 0 && (
         <Table
           data-cy="agv-models"
