@@ -11,12 +11,14 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 import fiftyone as fo
+import numpy as np
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import StepFailedError, first_line
 from agenticvision.curation.export.images import ExportedImage, LabelledObject
 from agenticvision.curation.export.names import UniqueNames
 from agenticvision.curation.export.writer import Writer
+from agenticvision.storage.database import Document
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.schema import UNSPLIT
 
@@ -26,8 +28,10 @@ _FLAGS = ("difficult", "truncated", "occluded")
 _KITTI_ATTRIBUTES = {
     "truncation": "truncated",
     "occlusion": "occluded",
-    **{name: name for name in ("alpha", "dimensions", "location", "rotation_y")},
+    "alpha": "alpha",
+    "rotation_y": "rotation_y",
 }
+_KITTI_VECTORS = ("dimensions", "location")
 
 
 def _for_xml(name: str) -> str:
@@ -79,6 +83,12 @@ FORMATS = {
     "tf_detection": Format(FIFTYONE_TYPES["tf_detection"], lists_classes=True),
     "tf_classification": Format(FIFTYONE_TYPES["tf_classification"], fo.Classification),
 }
+
+
+class _VectorAttribute(fo.Attribute):
+    """An attribute that is still an array when it has been read back from the database."""
+
+    value = fo.VectorField()
 
 
 class FiftyOneWriter(Writer):
@@ -171,12 +181,23 @@ class FiftyOneWriter(Writer):
             name: int(stored[name] == 1) for name in _FLAGS if name in stored
         }
         if self._name == "kitti":
-            attributes |= {
-                theirs: stored[ours] for ours, theirs in _KITTI_ATTRIBUTES.items() if ours in stored
-            }
+            attributes |= _kitti_attributes(stored)
 
         label = self._spell(labelled.label)
         return fo.Detection(label=label, bounding_box=[left, top, width, height], **attributes)
+
+
+def _kitti_attributes(stored: Document) -> Document:
+    """FiftyOne's exporter takes the 3D values only as arrays, and a stored attribute is a list."""
+    attributes = {
+        theirs: stored[ours] for ours, theirs in _KITTI_ATTRIBUTES.items() if ours in stored
+    }
+    attributes["attributes"] = {
+        name: _VectorAttribute(value=np.array(stored[name]))
+        for name in _KITTI_VECTORS
+        if isinstance(stored.get(name), list)
+    }
+    return attributes
 
 
 def export_with_fiftyone(

@@ -24,7 +24,7 @@ from agenticvision.storage.views import sample_ids
 from agenticvision.vision.detection.yolo import import_ultralytics
 from agenticvision.vision.images import IMAGE_SUFFIXES, load_image
 from support.clips import write_clip
-from support.deliveries import BLANK, coco, only_box, yolo
+from support.deliveries import BLANK, coco, kitti, only_box, yolo
 from support.photos import save, save_turned
 
 ODD = '=R&D <"bøat">'
@@ -90,6 +90,13 @@ def test_a_round_trip_keeps_images_classes_splits_and_boxes(labelled, read_back,
 def test_other_formats_keep_every_box(labelled, read_back, tmp_path, format, named):
     agv.export(labelled, tmp_path / "out", format)
     assert len(boxes_of(read_back(tmp_path / "out", format=named).dataset)) == 4
+
+
+def test_kitti_keeps_its_3d_values(name, root, tmp_path):
+    delivered = kitti(root).read_text().split()
+    agv.export(agv.ingest(root, name).dataset, tmp_path / "out", "kitti")
+    label, *numbers = (tmp_path / "out/train/labels/a.txt").read_text().split()
+    assert (label, list(map(float, numbers))) == (delivered[0], list(map(float, delivered[1:])))
 
 
 def test_coco_keeps_ids_polygons_masks_and_keypoints(name, root, tmp_path):
