@@ -35,7 +35,7 @@ def test_a_killed_checkout_keeps_both_states_and_goes_the_same_way_again(dataset
     earlier = notes(dataset)
     agv.commit(dataset, "Old")
 
-    for write in count(4):  # The first ones only take locks.
+    for write in count(4, 2):
         dataset.delete_sample_field("old")
         dataset.set_values("new", [f"unsaved {write}"] * 3)
         unsaved = notes(dataset)

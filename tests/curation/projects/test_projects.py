@@ -248,12 +248,12 @@ def test_cleaning_up_and_steps_never_overlap(name, folder):
 
     waits = threading.Event()
 
-    def describe():
+    def commit():
         with on_progress(lambda _, text: text.startswith("Waiting for Clean up") and waits.set()):
-            return agv.describe(name)
+            return agv.commit(name, "After the clean-up")
 
     with ThreadPoolExecutor(1) as thread, cleanup_lock():
-        later = thread.submit(describe)
+        later = thread.submit(commit)
         assert waits.wait(30)
     assert later.result()
 
