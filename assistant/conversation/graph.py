@@ -77,7 +77,7 @@ def _prepare(turn: Turn, _: GraphState) -> None:
     approval.prepare_task(turn, turn.task)
 
 
-def _ask(_: GraphState) -> GraphState:
+def _ask(state: GraphState) -> GraphState:
     return {"reply": interrupt("approval")}
 
 

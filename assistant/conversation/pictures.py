@@ -44,7 +44,7 @@ def picture_of(sample: Document, field: str | None = None) -> PreviewPicture:
 def boxes_of(sample: Document, field: str) -> list[Box]:
     boxes = []
     for label in labels_in(sample.get(field)):
-        place = label.get("bounding_box") or ()
+        place = label.get("bounding_box") or []
         if len(place) == 4:
             x, y, width, height = place
             boxes.append((label.get("label") or "", x, y, width, height))

@@ -58,7 +58,7 @@ def _restore_by_group(turn: Turn, task: TurnStep, samples: SampleCollection) -> 
 
 
 def _kinds_treated_in(turn: Turn) -> set[Kind]:
-    treated = set()
+    treated: set[Kind] = set()
     for task in turn.tasks:
         if task.status == "done" and has_trait(task.step.action, Trait.TREATS_DEGRADATIONS):
             treated.update(task.step.params.get("kinds") or ())

@@ -7,6 +7,7 @@ from agenticvision.assistant.conversation.findings import findings_of, size_verd
 from agenticvision.assistant.conversation.pictures import PICTURES_SHOWN, pictures_of
 from agenticvision.assistant.conversation.replanning import plan_again
 from agenticvision.assistant.conversation.turns import Preview, Turn, TurnStep
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.memory import remember
 from agenticvision.assistant.planning.planner import plan_in
 from agenticvision.assistant.plans import Mode, Plan, PlanStep, Situation
@@ -59,7 +60,8 @@ def start_task(turn: Turn, task: TurnStep) -> None:
         purpose = f"“{turn.request[:_LONGEST_REQUEST_IN_A_MESSAGE]}”"
         turn.undo = save_way_back(turn.samples.load(), purpose)
 
-    if Effect.CHANGES_DATA in effects:
+    # A step that picks samples is run again after a kill, since later steps need its result.
+    if Effect.CHANGES_DATA in effects and not has_trait(task.step.action, Trait.FINDS_SAMPLES):
         task.runs_before = _count_runs(turn, task.step)
     task.status = "running"
 

@@ -87,7 +87,7 @@ def test_undo_takes_back_a_whole_request_but_not_an_edit_made_while_it_waited(na
 def test_approval_follows_from_the_effects_of_the_call(name, tmp_path):
     toys = toy_set(name, tmp_path, [(None, "red"), (None, "blue")])
     waiting = agv.run("pick the 1 most useful image to label", toys).pending
-    assert (waiting.step.action, waiting.reason) == ("select", "It takes time, or writes files")
+    assert (waiting.step.action, waiting.reason) == ("select", agv.select.effects.reason_to_ask)
     assert waiting.preview.count == 2
 
     # The preview of a download would send its query out, so the search is asked for first.

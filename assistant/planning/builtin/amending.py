@@ -61,7 +61,7 @@ def _subtracted(step: PlanStep, stated: Params) -> Params:
     params: Params = {}
     for name, value in stated.items():
         if name in _LISTS:
-            earlier = step.params.get(name, _LISTS[name])
+            earlier = step.params.get(name) or _LISTS[name]
             params[name] = [item for item in earlier if item not in value]
         elif name == "max_bytes":  # As in "not over 2 MB".
             params[name] = value
@@ -71,6 +71,6 @@ def _subtracted(step: PlanStep, stated: Params) -> Params:
 def _added(step: PlanStep, stated: Params) -> Params:
     params = dict(stated)
     for name in stated.keys() & _LISTS.keys():
-        earlier = step.params.get(name, _LISTS[name])
+        earlier = step.params.get(name) or _LISTS[name]
         params[name] = list(dict.fromkeys([*earlier, *stated[name]]))
     return params
