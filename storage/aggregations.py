@@ -33,7 +33,7 @@ SPLIT: Document = {
 }
 """A sample's split. One that is tagged for training and for testing counts as held out."""
 
-_FACET_TOO_LARGE = 4031700  # The server's code for that error.
+_FACET_TOO_LARGE = (146, 4031700)  # The codes that newer and older servers give that error.
 _GROUPING_FIELDS = {"batch": "batch", "camera": "camera", "video": "video_filepath"}
 
 
@@ -102,7 +102,7 @@ def _run_grouping(samples: SampleCollection, stages: list[Document]) -> list[Doc
         facet = aggregate(samples, [{"$facet": {"row": stages}}, {"$unwind": "$row"}])
         return [entry["row"] for entry in facet]
     except OperationFailure as error:
-        if error.code != _FACET_TOO_LARGE:
+        if error.code not in _FACET_TOO_LARGE:
             raise
         return list(aggregate(samples, stages))
 
