@@ -17,7 +17,7 @@ from agenticvision.assistant.actions import actions
 from agenticvision.assistant.mcp.server import server_of
 from agenticvision.assistant.mcp_tools import list_offers
 from agenticvision.assistant.planning import goals
-from agenticvision.assistant.planning.builtin import examples, intents, lexicon, readers, spelling
+from agenticvision.assistant.planning.builtin import intents, lexicon, readers
 from agenticvision.curation import catalogue
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
@@ -26,6 +26,7 @@ from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import Role
 from agenticvision.storage.views import sample_ids
+from support.phrases import added_phrases
 from support.toy_sets import toy_set
 
 PHRASES = """
@@ -67,18 +68,9 @@ def registered(monkeypatch):
 
 
 @pytest.fixture
-def phrases(tmp_path, monkeypatch):
-    def forget_phrasebook():
-        for cached in (phrasebook.entries, examples.examples, spelling._vocabulary):
-            cached.cache_clear()
-        intents._classifier.cache_clear()
-
-    path = tmp_path / "phrasebook.yaml"
-    path.write_text(phrasebook.PHRASEBOOK_PATH.read_text() + PHRASES)
-    monkeypatch.setattr(phrasebook, "PHRASEBOOK_PATH", path)
-    forget_phrasebook()
-    yield
-    forget_phrasebook()
+def phrases(tmp_path):
+    with added_phrases(PHRASES, tmp_path):
+        yield
 
 
 @pytest.mark.slow

@@ -46,3 +46,16 @@ def build_yolo(path, layout="yolo11n.yaml"):
         head.cv4[-1][-1].bias.data[:] = head.proto.cv3.bn.bias.data[:] = 1.0
     torch.save({"model": network, "train_args": {"task": tasks.guess_model_task(network)}}, path)
     return path
+
+
+def build_inception(folder):
+    """FID's network with random weights, under the name that pyiqa looks for in its cache."""
+    from pyiqa.archs.inception import FID_WEIGHTS_URL
+    from torchvision.models import Inception3
+
+    torch.manual_seed(0)
+    network = Inception3(num_classes=1008, aux_logits=False, init_weights=False)
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            torch.nn.init.kaiming_normal_(layer.weight)
+    torch.save(network.state_dict(), folder / FID_WEIGHTS_URL.rsplit("/", 1)[1])

@@ -12,6 +12,7 @@ import agenticvision as agv
 from agenticvision.curation.quality.score_quality import WELL_KNOWN_METRICS, MetricTask, pyiqa_name
 from agenticvision.vision import iqa
 from agenticvision.vision.fid import Gaussian
+from support.models import build_inception
 from support.photos import photo, save, spoilt
 
 pytestmark = pytest.mark.slow
@@ -86,15 +87,7 @@ def test_the_frechet_distance_agrees_with_pyiqas(seed, features):
 
 
 def test_fid_between_views(name, tmp_path, weights):
-    from pyiqa.archs import inception
-    from torchvision.models import Inception3
-
-    torch.manual_seed(0)
-    network = Inception3(num_classes=1008, aux_logits=False, init_weights=False)
-    for layer in network.modules():
-        if isinstance(layer, torch.nn.Conv2d):
-            torch.nn.init.kaiming_normal_(layer.weight)
-    torch.save(network.state_dict(), weights / inception.FID_WEIGHTS_URL.rsplit("/", 1)[1])
+    build_inception(weights)
     for scene in ("coffee", "china", "chelsea"):
         for split, pixels in [
             ("train", photo(scene)),
