@@ -55,7 +55,7 @@ STEPS: dict[str, Callable[[fo.Dataset, Path], object]] = {
     "checkout": lambda dataset, _: agv.checkout(dataset, 1),
     "clean_up": lambda *_: agv.clean_up(),
     "export": lambda dataset, folder: agv.export(most_of(dataset), folder / "coco"),
-    "review_restoration": lambda dataset, _: agv.review_restoration(most_of(dataset), "accept"),
+    "review_restoration": lambda dataset, _: agv.review_restoration(most_of(dataset), "accepted"),
     "back_up": lambda _, folder: agv.back_up("default", folder / "backup.zip"),
     "restore_backup": lambda _, folder: agv.restore_backup(folder / "backup.zip", "copy", "-copy"),
     "remove_broken": lambda dataset, _: agv.remove_broken(dataset),

@@ -8,60 +8,29 @@ with an earlier release on `PYTHONPATH`. Give it an empty database: `clean_up` r
 """
 
 import argparse
-import json
 import os
 import random
-import resource
 import tempfile
-import time
-from collections.abc import Callable
 from datetime import UTC, datetime
 from statistics import median
-from typing import Any
 
 import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.odm import get_db_conn
 
 import agenticvision as agv
+from benchmarks.common import peak_gigabytes, seconds_for, show
+from benchmarks.large_datasets import Document, labelled_sample, multiply, samples_of
 
-BOXES_PER_SAMPLE = 7
-CLASSES = ("boat", "buoy", "car", "truck", "person")
 EDITS = 10
-SAMPLES_PER_WRITE = 5000
-
-Document = dict[str, Any]
-
-
-def samples_of(dataset: fo.Dataset) -> Any:
-    stored = get_db_conn().datasets.find_one({"name": dataset.name})
-    return get_db_conn()[stored["sample_collection_name"]]
 
 
 def fill(dataset: fo.Dataset, count: int, rng: random.Random) -> None:
-    """Writes raw documents, since FiftyOne would take an hour to add a million."""
-    box = fo.Detection(label="boat", bounding_box=[0.1, 0.2, 0.3, 0.4])
-    dataset.add_sample(fo.Sample("/none.jpg", ground_truth=fo.Detections(detections=[box])))
-    template = samples_of(dataset).find_one_and_delete({})
-    labels = template["ground_truth"]
+    def own_path(number: int) -> Document:
+        return {"filepath": f"/footage/{number // 1000}/{number}.jpg"}
 
-    def random_box() -> Document:
-        place = [rng.random() / 2 for _ in range(4)]
-        drawn = {"_id": ObjectId(), "label": rng.choice(CLASSES), "bounding_box": place}
-        return labels["detections"][0] | drawn
-
-    def random_sample(number: int) -> Document:
-        boxes = [random_box() for _ in range(BOXES_PER_SAMPLE)]
-        return template | {
-            "_id": ObjectId(),
-            "_rand": rng.random(),
-            "filepath": f"/footage/{number // 1000}/{number}.jpg",
-            "ground_truth": labels | {"detections": boxes},
-        }
-
-    for first in range(0, count, SAMPLES_PER_WRITE):
-        numbers = range(first, min(first + SAMPLES_PER_WRITE, count))
-        samples_of(dataset).insert_many(map(random_sample, numbers))
+    dataset.add_sample(labelled_sample("/none.jpg"))
+    multiply(dataset, count, rng, own_path)
 
 
 def rename_one_box_in(dataset: fo.Dataset, ids: list[ObjectId], label: str) -> None:
@@ -74,12 +43,6 @@ def bytes_in(prefix: str) -> int:
     database = get_db_conn()
     names = [name for name in database.list_collection_names() if name.startswith(prefix)]
     return sum(database.command("collStats", name)["size"] for name in names)
-
-
-def seconds_for(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
 
 
 def measure_single_edits(dataset: fo.Dataset, ids: list[ObjectId], rng: random.Random) -> Document:
@@ -135,7 +98,7 @@ def measure(dataset: fo.Dataset, count: int) -> Document:
     samples_of(dataset).update_many({}, [{"$set": {"score": {"$rand": {}}}}])
     figures["every_sample_scored"] = measure_change(dataset)
 
-    figures["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    figures["peak_gb"] = peak_gigabytes()
     return figures
 
 
@@ -156,8 +119,7 @@ def main() -> None:
             agv.commit(with_no_samples, "Clears the versions of the deleted dataset")
             with_no_samples.delete()
 
-    rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
-    print(json.dumps(rounded, indent=1))
+    show(figures)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """Puts a dataset back into a saved state, and keeps the edits that people make meanwhile.
 
-Only the documents that differ are written, each only if it is still as it was read. An edit by
-hand ends up as if it had been made just after the checkout.
+The documents that differ are written, each only if it is still as it was read. So an edit by hand
+ends up as if it had been made just after the checkout. Where many differ or some come back, and
+nobody edits meanwhile, the whole collection is rebuilt instead.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -15,7 +16,6 @@ import fiftyone as fo
 from bson import ObjectId
 from bson.raw_bson import RawBSONDocument
 from pymongo import DeleteOne, InsertOne, ReplaceOne
-from pymongo.collection import Collection
 from pymongo.errors import BulkWriteError, DuplicateKeyError
 
 from agenticvision.core.errors import ConflictError
@@ -28,13 +28,15 @@ from agenticvision.storage.database import (
 )
 from agenticvision.storage.merging import merged
 from agenticvision.storage.pages import BSON_LENGTH, RawDocument, id_of
+from agenticvision.storage.rebuilding import Rebuild
 from agenticvision.storage.samples import in_chunks
-from agenticvision.storage.snapshots import Snapshot, live_schema
+from agenticvision.storage.snapshots import FIELD_LISTS, Snapshot, live_schema
 from agenticvision.storage.tables import LiveTable, StoredTable
 
 Advance = Callable[[int], object]
 
 _DOCUMENTS_PER_WRITE = 1000
+_SHARE_WORTH_REBUILDING = 0.15
 _FEWEST_ALIKE = 3
 _MOST_TRIES = 10
 _DUPLICATE_KEY = 11000
@@ -48,22 +50,22 @@ class Checkout:
     """
 
     def __init__(
-        self, dataset: fo.Dataset, present: Snapshot[StoredTable], target: Snapshot[StoredTable]
+        self,
+        dataset: fo.Dataset,
+        present: Snapshot[StoredTable],
+        target: Snapshot[StoredTable],
+        rebuilds: list[Rebuild],
     ) -> None:
         self._dataset = dataset
         self._present = present
         self._target = target
 
         owner = dataset_id(dataset)
-        samples = sample_collection(dataset)
-        frames = frame_collection(dataset)
+        states = [(present.samples, target.samples), (present.frames, target.frames)]
         self._tables = [
-            _TableCheckout("sample_fields", samples, owner, present.samples, target.samples)
+            _TableCheckout(field_list, rebuild, owner, *state)
+            for field_list, rebuild, state in zip(FIELD_LISTS, rebuilds, states, strict=False)
         ]
-        if frames is not None:
-            self._tables.append(
-                _TableCheckout("frame_fields", frames, owner, present.frames, target.frames)
-            )
 
     @property
     def size(self) -> int:
@@ -118,6 +120,12 @@ class Checkout:
         collection("datasets").update_one({"_id": dataset_id(self._dataset)}, update | touch)
 
 
+def watch_for_edits(dataset: fo.Dataset) -> list[Rebuild]:
+    """Returns a rebuild of the samples, and one of the frames if there are any."""
+    collections = sample_collection(dataset), frame_collection(dataset)
+    return [Rebuild(live, dataset_id(dataset)) for live in collections if live is not None]
+
+
 def fill_scratch(scratch: fo.Dataset, snapshot: Snapshot[StoredTable]) -> None:
     """Gives a new, empty dataset that nobody else uses the state of a snapshot."""
     owner = dataset_id(scratch)
@@ -129,11 +137,9 @@ def fill_scratch(scratch: fo.Dataset, snapshot: Snapshot[StoredTable]) -> None:
 
     targets = sample_collection(scratch), frame_collection(scratch)
     for table, target in zip((snapshot.samples, snapshot.frames), targets, strict=True):
-        for chunk in in_chunks(table.documents(table.pages), _DOCUMENTS_PER_WRITE):
+        for batch in _batches_to_insert(table, owner):
             assert target is not None
-            stamp = _stamp(owner)
-            documents: list[Any] = [_stamped(document, stamp) for document in chunk]
-            target.insert_many(documents)
+            target.insert_many(batch)
 
     collection("datasets").update_one({"_id": owner}, {"$set": snapshot.schema})
     scratch.reload()
@@ -157,19 +163,26 @@ class _TableCheckout:
     """The checkout of the samples, or of the frames."""
 
     field_list: str
-    collection: Collection[Any]
+    rebuild: Rebuild
     owner: ObjectId
     present: StoredTable
     target: StoredTable
 
     def __post_init__(self) -> None:
+        self.collection = self.rebuild.live
         self.removed: list[ObjectId] = []
         self.written: list[ObjectId] = []
         self._clashing: list[_Write] = []
+        self._brings_documents_back = False
         for pair in self.present.differences(self.target):
             (self.written if pair.new else self.removed).append(pair.id)
+            self._brings_documents_back |= pair.old is None
 
     def run(self, advance: Advance) -> None:
+        if self._is_worth_rebuilding() and self.rebuild.replace_with(self._target_batches(advance)):
+            advance(len(self.removed) + len(self.written))
+            return
+
         # Removals come first, since they may free a value of a unique index.
         for ids in (self.removed, self.written):
             for chunk in in_chunks(ids, _DOCUMENTS_PER_WRITE):
@@ -202,6 +215,16 @@ class _TableCheckout:
         if fields:
             any_field = {"$or": [{name: {"$exists": True}} for name in fields]}
             self.collection.update_many(any_field, {"$unset": dict.fromkeys(fields, "")})
+
+    def _is_worth_rebuilding(self) -> bool:
+        many = self.collection.estimated_document_count() * _SHARE_WORTH_REBUILDING
+        is_wide = len(self.written) > max(many, _DOCUMENTS_PER_WRITE)
+        return (is_wide or self._brings_documents_back) and self.rebuild.keeps_the_order()
+
+    def _target_batches(self, advance: Advance) -> Iterator[list[Any]]:
+        for batch in _batches_to_insert(self.target, self.owner):
+            advance(0)
+            yield batch
 
     def _put_back(self, ids: Sequence[ObjectId]) -> None:
         present = self.present.find(ids)
@@ -362,6 +385,12 @@ def _operation(write: _Write, stamp: bytes) -> Any:
     if write.current:
         return ReplaceOne(write.query, document, hint=_ID_INDEX)
     return InsertOne(document)
+
+
+def _batches_to_insert(table: StoredTable, owner: ObjectId) -> Iterator[list[Any]]:
+    for chunk in in_chunks(table.documents(table.pages), _DOCUMENTS_PER_WRITE):
+        stamp = _stamp(owner)
+        yield [_stamped(document, stamp) for document in chunk]
 
 
 def _stamp(owner: ObjectId) -> bytes:

@@ -13,7 +13,7 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.core.errors import InvalidInputError, NotFoundError, StorageError, first_line
 from agenticvision.core.identity import author, via
 from agenticvision.core.settings import settings
-from agenticvision.storage.checkout import Checkout, fill_scratch
+from agenticvision.storage.checkout import Checkout, fill_scratch, watch_for_edits
 from agenticvision.storage.database import Document, dataset_id, sample_collection
 from agenticvision.storage.diffs import Diff, class_count_changes, diff_between
 from agenticvision.storage.pages import DamagedPageError
@@ -115,8 +115,9 @@ class History:
         with store.writing():
             with self._reading(number):
                 target = _whole_snapshot(store, number)
+                rebuilds = watch_for_edits(self._dataset)
                 present, sample_count = store.capture(live_snapshot(self._dataset))
-                checkout = Checkout(self._dataset, present, target)
+                checkout = Checkout(self._dataset, present, target, rebuilds)
 
             before = f"checking out version {number}"
             saved = _save(store, present, sample_count, before, permanent=True, partial=partial)

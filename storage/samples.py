@@ -128,7 +128,10 @@ def apply_updates(dataset: fo.Dataset, updates: Sequence[SampleUpdate]) -> Refus
 def delete_unchanged(dataset: fo.Dataset, samples: Sequence[Document]) -> list[ObjectId]:
     """Deletes the samples that nobody has modified since they were read, and returns their ids."""
     deletions = [
-        DeleteOne({"_id": sample["_id"], "last_modified_at": sample.get("last_modified_at")})
+        DeleteOne(
+            {"_id": sample["_id"], "last_modified_at": sample.get("last_modified_at")},
+            hint="_id_",  # Left to choose, MongoDB would try the index of dates too.
+        )
         for sample in samples
     ]
     if not deletions:

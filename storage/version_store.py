@@ -30,6 +30,7 @@ from agenticvision.storage.pages import (
     pack_pages,
     unpack_pages,
 )
+from agenticvision.storage.rebuilding import draft_collection
 from agenticvision.storage.runs import RUNS
 from agenticvision.storage.snapshots import Snapshot
 from agenticvision.storage.tables import LiveTable, StoredTable
@@ -238,6 +239,7 @@ class VersionStore:
         """Deletes the whole history. The head goes last, since it is how a history is found."""
         self._delete_records({})
         collection(pages_collection(self._id)).drop()
+        draft_collection(self._id).drop()
         collection(RUNS).delete_many({"dataset_id": self._id})
         collection(HEADS).delete_one({"_id": self._id})
 

@@ -16,8 +16,10 @@ from agenticvision.engine.run_log import half_done_run
 from agenticvision.storage import checkout
 from agenticvision.storage.database import collection, dataset_id, sample_collection
 from agenticvision.storage.history import History
+from agenticvision.storage.rebuilding import Rebuild, draft_collection
 from agenticvision.storage.version_store import pages_collection
-from benchmarks.versions import CLASSES, fill, rename_one_box_in
+from benchmarks.large_datasets import CLASSES
+from benchmarks.versions import fill, rename_one_box_in
 
 
 def pages_of(dataset):
@@ -196,6 +198,45 @@ def test_checkout_keeps_an_edit_made_just_before_its_write(labelled, monkeypatch
     agv.checkout(labelled, 1)
     assert labelled.values("tags") == [["mine"], [], []]
     assert labelled.distinct("truth.detections.label") == ["boat"]
+
+
+def test_samples_come_back_in_their_places_with_the_indexes(labelled):
+    labelled.create_index("truth.detections.label")
+    ids, indexes = labelled.values("id"), labelled.get_index_information()
+    agv.commit(labelled, "three")
+    labelled.delete_samples(ids[:2])
+
+    agv.checkout(labelled, 1)
+    assert labelled.values("id") == ids
+    assert labelled.get_index_information() == indexes
+
+
+@pytest.mark.parametrize("moment", ["keeps_the_order", "_copy_indexes"])
+def test_an_edit_made_while_samples_come_back_is_kept(labelled, monkeypatch, moment):
+    agv.commit(labelled, "three")
+    labelled.delete_samples(labelled.first())
+    edited = labelled.last()
+    original = getattr(Rebuild, moment)
+
+    def edit_first(rebuild):
+        edited.truth.detections.append(box("drawn"))
+        edited.save()
+        return original(rebuild)
+
+    monkeypatch.setattr(Rebuild, moment, edit_first)
+    agv.checkout(labelled, 1)
+    assert labelled.count_values("truth.detections.label") == {"boat": 3, "drawn": 1}
+    assert draft_collection(dataset_id(labelled)).count_documents({}) == 0
+
+
+def test_a_checkout_keeps_an_order_that_is_not_that_of_the_ids(labelled):
+    backwards = labelled.sort_by("id", reverse=True).clone()
+    ids = backwards.values("id")
+    agv.commit(backwards, "three")
+    backwards.delete_samples(ids[-1])
+
+    agv.checkout(backwards, 1)
+    assert backwards.values("id") == ids
 
 
 def test_checkout_brings_back_the_very_bytes_so_that_pages_are_shared(labelled):
