@@ -93,9 +93,24 @@ class Edit:
             return resumed.run.saved_version
         return None
 
+    @property
+    def recipe(self) -> Mapping[str, Any]:
+        """What has been recorded, by this run or by the stopped one that it goes on with."""
+        return self._log.recipe
+
+    @property
+    def turn(self) -> ObjectId:
+        """Names this hold of the lock, which the steps that the running one calls share."""
+        return self._lease.turn
+
     def record(self, **recipe: Any) -> None:
         """Adds parameters or models to the record of the run."""
         self._log.recipe.update(recipe)
+
+    def record_now(self, **recipe: Any) -> None:
+        """Like `record`, for what must outlast a kill."""
+        self.record(**recipe)
+        self._log.save()
 
     def start_run(self) -> None:
         """Has the run recorded even if it changes no sample, as when it fills the vector store."""

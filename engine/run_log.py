@@ -23,13 +23,16 @@ class RunLog:
     """Nothing is stored until `start`, so a run that finds no work leaves no record.
 
     Attributes:
-        recipe: The run's parameters and models.
+        recipe: The run's parameters and models. It starts as the stopped run had left it, unless
+            the user has since committed or checked out.
         resumed: The earlier run of the same call, if that stopped before its end.
     """
 
     def __init__(self, dataset: fo.Dataset, call: StepCall, lease: Lease) -> None:
         self.resumed = run_to_resume(dataset, call.key) if call.key else None
-        self.recipe: Document = dict(self.resumed.run.recipe) if self.resumed else {}
+        self.recipe: Document = {}
+        if self.resumed and not self.resumed.is_settled:
+            self.recipe.update(self.resumed.run.recipe)
         self._dataset = dataset
         self._call = call
         self._lease = lease
@@ -75,6 +78,9 @@ class RunLog:
     def note_version(self, number: int) -> None:
         """Names the way back, unless the run that this one resumes had named it."""
         self._amend(saved_version=self.start().run.saved_version or number)
+
+    def save(self) -> None:
+        self._save(self.start())
 
     def note_counts(self, processed: int, skipped: int) -> None:
         self._counts = {"processed": processed, "skipped": skipped}

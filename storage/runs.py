@@ -101,6 +101,11 @@ def count_finished_runs(dataset: fo.Dataset, key: str) -> int:
     return sum(record.run.status == "done" for record in _read(dataset, {"key": key}))
 
 
+def runs_of_turn(dataset: fo.Dataset, turn: ObjectId) -> list[RunRecord]:
+    """Returns the runs that were made under one hold of the dataset's lock, oldest first."""
+    return _read(dataset, {"turn": turn})
+
+
 def unfinished_runs(dataset: fo.Dataset) -> list[RunRecord]:
     """Returns the runs that stopped before their end, and were neither run again nor settled."""
     stopped = _read(dataset, {"run.finished_at": None, "is_settled": False})

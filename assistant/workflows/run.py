@@ -12,10 +12,14 @@ from pydantic import Field
 
 from agenticvision.assistant.execution.checks import check_steps
 from agenticvision.assistant.execution.context import PlanContext, offered_steps
+from agenticvision.assistant.plans import PlanStep
 from agenticvision.assistant.workflows.files import Workflow, path_of, workflow_names
 from agenticvision.assistant.workflows.gates import Verdict
+from agenticvision.assistant.workflows.resuming import WorkflowProgress
 from agenticvision.core.errors import AgenticVisionError, InvalidInputError, unknown_name
+from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
@@ -25,6 +29,8 @@ from agenticvision.storage.views import count_samples
 # A workflow holds the dataset's lock throughout, and its gates may rate every image.
 _OWN_EFFECTS = Effect.READS_WHOLE_STATE | Effect.ADDS_RESULTS | Effect.TAKES_TIME
 _ANY_EFFECT = ~Effect.NONE
+# The other steps run again after a stop, since later ones may work on what they find.
+_NOT_REPEATED = Effect.CHANGES_DATA | Effect.WRITES_FILES
 
 _running_workflows: ContextVar[tuple[Path, ...]] = ContextVar("workflows", default=())
 
@@ -75,6 +81,10 @@ class WorkflowReport(Report):
             self.failed_steps.append(action)
 
 
+def _effects_of_step(action: AnyStep, planned: PlanStep) -> Effect:
+    return action.effects_of(dict(action.check(planned.params)))
+
+
 def _effects_of_workflow(arguments: Mapping[str, Any]) -> Effect:
     """A workflow has the effects of its steps. One that cannot be read may have any."""
     actions = offered_steps(run_workflow)
@@ -83,8 +93,7 @@ def _effects_of_workflow(arguments: Mapping[str, Any]) -> Effect:
         with _opened(str(arguments.get("workflow", ""))) as workflow:
             check_steps(workflow.steps, None, actions)
             for planned in workflow.steps:
-                action = actions[planned.action]
-                effects |= action.effects_of(dict(action.check(planned.params)))
+                effects |= _effects_of_step(actions[planned.action], planned)
     except AgenticVisionError:
         return _ANY_EFFECT
     return effects
@@ -98,7 +107,7 @@ def run_workflow(
     """Runs a saved plan, with no planner and no questions, and then checks its gates.
 
     All of its steps are checked before the first one runs. Other steps on the dataset wait until
-    it has finished.
+    it has finished. If it is stopped and run again, it renames no label twice.
 
     Args:
         samples: The dataset or view to work on.
@@ -120,10 +129,20 @@ def run_workflow(
     context = PlanContext(samples)
     report = WorkflowReport(dataset_of(samples))
 
-    with _opened(str(workflow)) as loaded:
-        check_steps(loaded.steps, samples, actions)
-        for planned in loaded.steps:
-            report.add_outcome(planned.action, context.carry_out(actions[planned.action], planned))
+    # The edit only holds the workflow's own record. Each step opens one for its changes.
+    with _opened(str(workflow)) as loaded, editing(samples, shared=True) as edit:
+        progress = WorkflowProgress(edit, loaded.steps)
+        check_steps(loaded.steps, None if progress.resume_at else samples, actions)
+
+        for place, planned in enumerate(loaded.steps):
+            action = actions[planned.action]
+            effects = _effects_of_step(action, planned)
+            if place < progress.resume_at and effects & _NOT_REPEATED:
+                report.add_outcome(planned.action, "It had finished before the workflow stopped.")
+                continue
+            if Effect.CHANGES_DATA in effects:
+                progress.note_start_of(place)
+            report.add_outcome(planned.action, context.carry_out(action, planned))
 
     report.gates += [gate.judge(context.samples) for gate in loaded.gates]
     report.processed = count_samples(context.samples)
