@@ -186,22 +186,3 @@ def _not_written(dataset: fo.Dataset, updates: Sequence[SampleUpdate]) -> set[Ob
 
 def _is_state(path: str) -> bool:
     return path.partition(".")[0] == STATE_FIELD
-
-
-def write_samples(dataset: fo.Dataset, updates: dict[ObjectId, Document]) -> None:
-    if updates:
-        now = {"last_modified_at": datetime.now(UTC)}
-        writes = [
-            UpdateOne({"_id": key}, {"$set": values | now}) for key, values in updates.items()
-        ]
-        dataset._bulk_write(writes, ids=[str(key) for key in updates])
-
-
-def tag_label(
-    dataset: fo.Dataset, sample_id: ObjectId, root: str, label_id: ObjectId, tags: list[str]
-) -> None:
-    """Writes only that label's tags, so that people can review one sample at the same time."""
-    place = f"{root}.$" if "." in root else root
-    update = {"$set": {f"{place}.tags": tags, "last_modified_at": datetime.now(UTC)}}
-    write = UpdateOne({"_id": sample_id, f"{root}._id": label_id}, update)
-    dataset._bulk_write([write], ids=[str(sample_id)])
