@@ -1,7 +1,8 @@
-"""What the user of a guarded App may reach. The SDK and the command line have no such limits.
+"""Which files a process may reach.
 
-A path that a user types must lie in a data folder. In a team's App, so must a path that a sample
-names, since any member can edit it, unless the file has been granted (see `core.grants`).
+In a guarded App, a path that a user types must lie in a data folder. Where a team works, so must a
+path that a sample names, since any member can edit it, unless the file has been granted (see
+`core.grants`). That also holds for the SDK and the command line, whose results the members see.
 """
 
 import mimetypes
@@ -24,6 +25,8 @@ _PUBLISHED_MODEL = re.compile(
 )
 _MEDIA_TYPES = ("image/", "video/", "audio/")
 _OTHER_MEDIA_SUFFIXES = (".fo3d", ".pcd", ".ply", ".mkv", ".heic", ".heif", ".avif", ".webp")
+
+_chosen_sources: set[Path] = set()
 
 
 def is_administrator() -> bool:
@@ -79,21 +82,25 @@ def distrust_samples() -> None:
 
 def trusts_samples() -> bool:
     """Whether this process may read whatever a sample names."""
-    return is_administrator() and not settings().serves_team
+    serves_team = settings().serves_team
+    if serves_team is None:
+        serves_team = bool(team_folders())
+    return is_administrator() and not serves_team
 
 
 def may_read(path: str | Path) -> bool:
     """Whether this process may read a file that a sample names."""
     if trusts_samples():
         return True
-    policy = PathPolicy() if settings().confined else team_policy() or PathPolicy()
-    return policy.shows_members(path)
+    if settings().confined:
+        return PathPolicy().shows_members(path)
+    return _is_in_chosen_source(path) or (team_policy() or PathPolicy()).shows_members(path)
 
 
 def require_access(path: str | Path, error_class: type[SampleError] = SampleError) -> None:
     """Call it before opening a file that a sample names. The image and video loaders do."""
     if not may_read(path):
-        reason = "the file is outside the App's data folders, and was not ingested"
+        reason = "the file is outside the App's data folders, and was not ingested or shared"
         raise error_class(reason, Cause.INACCESSIBLE)
 
 
@@ -132,12 +139,24 @@ def allowed_path(path: Path, writing: bool = False) -> Path:
     return absolute
 
 
+def allowed_source(path: Path) -> Path:
+    """Like `allowed_path`, for a file or folder that the user has named for a step to read."""
+    source = allowed_path(path)
+    _chosen_sources.add(source)
+    return source
+
+
 def allowed_model(name: str) -> str:
     """A checkpoint, or an ultralytics YAML, can run code when it is loaded."""
     names_a_file = os.path.lexists(name.rpartition(":")[2])
     if names_a_file or not _PUBLISHED_MODEL.fullmatch(name):
         require_administrator("load a model from a file")
     return name
+
+
+def _is_in_chosen_source(path: str | Path) -> bool:
+    named = Path(path)
+    return ".." not in named.parts and not _chosen_sources.isdisjoint([named, *named.parents])
 
 
 def _is_open_in_home(relative: Path, writing: bool) -> bool:

@@ -37,6 +37,8 @@ def is_granted(path: str | Path) -> bool:
 
 def team_folders() -> list[Path]:
     """Returns the data folders with which a team's App last started; none if it never has."""
+    if not _list_path().exists():
+        return []
     with _transaction() as database:
         rows = database.execute("SELECT path FROM team_folders").fetchall()
     return [Path(os.fsdecode(path)) for (path,) in rows]
@@ -53,5 +55,9 @@ def _key(path: str | Path) -> bytes:
     return os.fsencode(os.path.realpath(path))
 
 
+def _list_path() -> Path:
+    return settings().home / "grants.sqlite"
+
+
 def _transaction() -> AbstractContextManager[sqlite3.Connection]:
-    return transaction_in(settings().home / "grants.sqlite", _TABLES)
+    return transaction_in(_list_path(), _TABLES)

@@ -25,7 +25,7 @@ class Settings(BaseSettings):
     user: str | None = None
     role: Literal["admin", "member"] = "admin"
     confined: bool = False
-    serves_team: bool = False
+    serves_team: bool | None = None
     data_dirs: str = ""
     project: str | None = None
     ray: str | None = None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import fiftyone as fo
 
-from agenticvision.core.access import allowed_path
+from agenticvision.core.access import allowed_source
 from agenticvision.core.errors import InvalidInputError, NotFoundError, SampleError
 from agenticvision.curation.ingest.archives import is_archive, unpack
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -17,7 +17,7 @@ from agenticvision.storage.views import read_view
 
 def existing_sources(source: Path | list[Path]) -> list[Path]:
     """Returns the named paths as absolute ones, if each exists and may be read."""
-    sources = [allowed_path(path) for path in (source if isinstance(source, list) else [source])]
+    sources = [allowed_source(path) for path in (source if isinstance(source, list) else [source])]
     if not sources:
         raise InvalidInputError("No source is given.")
     for path in sources:

@@ -9,7 +9,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.agent.exploration import Explorer
-from agenticvision.core.access import allowed_path
+from agenticvision.core.access import allowed_path, allowed_source
 from agenticvision.core.errors import InvalidInputError, NotFoundError, SampleError
 from agenticvision.core.files import write_atomically
 from agenticvision.curation.restoration.experience_store import Memory
@@ -114,7 +114,7 @@ def explore(
 
 def _paths_of(photos: Path | SampleCollection) -> list[str]:
     if isinstance(photos, Path):
-        folder = allowed_path(photos)
+        folder = allowed_source(photos)
         if folder.is_dir():
             return [str(path) for path in find_images(folder)]
         if len(photos.parts) != 1:

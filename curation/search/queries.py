@@ -8,7 +8,7 @@ import numpy as np
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.access import allowed_path
+from agenticvision.core.access import allowed_source
 from agenticvision.core.errors import (
     InvalidInputError,
     NotFoundError,
@@ -61,7 +61,7 @@ def query_vector(
 
 
 def _vector_of_file(path: Path, task: EmbedTask) -> Floats:
-    path = allowed_path(path)
+    path = allowed_source(path)
     try:
         pixels = load_image(path).pixels
     except UnreadableImageError as error:

@@ -133,6 +133,20 @@ def test_steps_skip_an_edited_path_whoever_runs_them(dataset, private, data, sta
     assert not list(data.rglob("private*"))
 
 
+def test_a_script_skips_an_edited_path_but_reads_what_its_user_names(
+    dataset, private, tmp_path, start_app, leave_app, monkeypatch
+):
+    start_app()
+    edit_first(dataset, filepath=str(private))
+    leave_app()
+    clip = write_clip(tmp_path / "new.mp4")
+
+    assert [skip.path for skip in agv.score_quality(dataset).skipped] == [str(private)]
+    assert agv.preview_ingest(clip).skipped == []
+    monkeypatch.setenv("AGV_SERVES_TEAM", "false")
+    assert agv.score_quality(dataset).skipped == []
+
+
 def test_a_video_is_not_opened_either(name, tmp_path, start_app):
     clip = write_clip(tmp_path / "private.mp4")
     start_app()
