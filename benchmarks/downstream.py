@@ -14,6 +14,7 @@ import fiftyone as fo
 import numpy as np
 
 import agenticvision as agv
+from agenticvision.storage.schema import Media
 from agenticvision.vision.images import load_image
 from benchmarks.common import (
     LOW_CONFIDENCE,
@@ -32,7 +33,7 @@ def degraded_copies(paths: list[Path], folder: Path) -> list[Path]:
     return save_pngs(copies, folder)
 
 
-def detector_map(dataset: fo.Dataset, truth: list[fo.Detections], media: str) -> float:
+def detector_map(dataset: fo.Dataset, truth: list[fo.Detections], media: Media) -> float:
     dataset.set_values("ground_truth", truth)
     agv.auto_label(dataset, confidence=LOW_CONFIDENCE, field=media, media=media)
     return mean_precision(dataset, media)["mAP"]
