@@ -24,11 +24,10 @@ FIXTURE_BY_CALL = {
 
 
 def manual_examples():
-    """A page's examples run in order, since later ones may build on earlier ones."""
     for page in WRITTEN_PAGES:
-        blocks = blocks_of(page, "python")
-        if blocks and page not in PAGES_WITH_OWN_TESTS:
-            yield pytest.param("\n".join(block.code for block in blocks), id=page.name)
+        if page not in PAGES_WITH_OWN_TESTS:
+            for number, block in enumerate(blocks_of(page, "python"), start=1):
+                yield pytest.param(block.code, id=f"{page.name}-{number}")
 
 
 def docstring_examples():

@@ -63,7 +63,7 @@ def ingest_every_kind_of_file(dataset, folder):
 @pytest.mark.slow
 def test_the_table_holds_what_the_steps_write(harbour, hubs, tmp_path, monkeypatch):
     ingest_every_kind_of_file(harbour, tmp_path / "more")
-    agv.collect("", harbour, sources=["hf:someone/hazy-traffic"])
+    agv.collect("hazy", harbour, sources=["huggingface"])
 
     first = harbour.limit(1)
     agv.score_quality(first, ["piqe"])

@@ -32,6 +32,9 @@ class Hub:
             return [
                 {"type": "file", "path": k, "size": len(v), "oid": "0"} for k, v in files.items()
             ], {}
+        if path.startswith("/api/datasets/"):
+            name = path.removeprefix("/api/datasets/")
+            return {"id": name, "tags": ["license:cc-by-4.0"], "mainSize": self.size(name)}, {}
         if "/resolve/main/" in path:
             name, _, file = path.removeprefix("/datasets/").partition("/resolve/main/")
             return self.sets[name][file], {}
