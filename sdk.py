@@ -22,6 +22,7 @@ from agenticvision.assistant.workflows.files import (
     workflows,
 )
 from agenticvision.assistant.workflows.run import WorkflowReport, run_workflow
+from agenticvision.commands.demo import make_demo
 from agenticvision.core.errors import (
     AccessError,
     AgenticVisionError,
@@ -192,6 +193,7 @@ __all__ = [
     "find_label_issues",
     "ingest",
     "issue_token",
+    "make_demo",
     "mcp_servers",
     "models",
     "ontology",

@@ -24,7 +24,18 @@ _PHOTOS: dict[tuple[str, str], tuple[tuple[Kind, ...], ...]] = {
 
 
 def make_demo(folder: Path | None = None) -> Path:
-    """Writes the demo's images, unless they are there already, and returns their folder."""
+    """Writes the demo's images: six photos, each with two degraded copies.
+
+    Args:
+        folder: Where to write them. By default that is `demo` in `AGV_HOME`. Images that are
+            there already stay.
+
+    Returns:
+        The folder.
+
+    Example:
+        print(len(list(agv.make_demo().iterdir())))
+    """
     folder = folder or settings().home / "demo"
     for seed, ((package, resource), mixtures) in enumerate(_PHOTOS.items()):
         source = Path(str(files(package) / resource))

@@ -33,7 +33,7 @@ class PathField:
         query = {self.name: {"$type": "string"}}
         projection = {"_id": False, self.name: True}
         for document in collection(self.collection_name).find(query, projection):
-            yield from _texts_in(document)
+            yield from texts_in(document)
 
 
 def path_fields(dataset: fo.Dataset | None = None) -> list[PathField]:
@@ -66,9 +66,12 @@ def _label_files_in(fields: list[Document] | None, prefix: str = "") -> Iterator
         yield from _label_files_in(field.get("fields"), f"{path}.")
 
 
-def _texts_in(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
+    """Yields every string among the values of a document, at any depth."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+    elif isinstance(value, dict):
+        yield from texts_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item)

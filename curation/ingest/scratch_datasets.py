@@ -1,6 +1,6 @@
 """Takes the samples that an importer or `collect` put into a scratch dataset into the real one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.named_files import texts_in
 from agenticvision.storage.sample_state import STATE_FIELD, SampleState, fingerprint
 from agenticvision.storage.schema import NAMED_LABELS
 from agenticvision.storage.views import has_samples, label_path
@@ -207,17 +208,9 @@ def _paths_before_move(content: Document, old_path: Path, new_path: Path) -> dic
     new_root = new_path.parents[depth - 1]
     return {
         text: str(old_root / Path(text).relative_to(new_root))
-        for text in _texts_in(content)
+        for text in texts_in(content)
         if Path(text).is_relative_to(new_root)
     }
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
 
 
 def _replaced(value: Any, replacements: Mapping[str, str]) -> Any:

@@ -63,8 +63,11 @@ def _reads(*intents: str) -> Callable[[_Reader], _Reader]:
 
 def _read_assignments(intent: str, words: Words) -> Params:
     action = actions().get(intent)
+    if action is None:
+        return {}
+
     params: Params = {}
-    for parameter in action.parameters if action else ():
+    for parameter in action.parameters:
         text = assigned_to(parameter.name, words)
         is_number = parameter.type in (int, float) and re.fullmatch(NUMBER, text or "")
         params[parameter.name] = as_number(text) if text and is_number else text
