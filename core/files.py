@@ -117,6 +117,11 @@ def store_by_content(folder: Path, data: bytes, suffix: str) -> Path:
     return path
 
 
+def is_stored_by_content(path: Path) -> bool:
+    """Whether `store_by_content` named this file, which may then be alone in its folder."""
+    return len(path.stem) == len(content_hash(b"")) and path.stem[:2] == path.parent.name
+
+
 def leads_out(name: PureWindowsPath) -> bool:
     """Whether a name from elsewhere, with either kind of slash, is no place inside a folder."""
     return bool(name.anchor) or ".." in name.parts or not name.parts

@@ -1,6 +1,6 @@
 """A dataset's numbered history."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -143,6 +143,12 @@ class History:
         store = self._open_store()
         with store.writing():
             store.drop(numbers)
+
+    def rewrite(self, change: Callable[[Document], Document]) -> None:
+        """Passes every version's samples and frames through `change`, as when files have moved."""
+        store = self._open_store()
+        with store.writing():
+            store.rewrite(change)
 
     def read(self, number: int, ids: Sequence[ObjectId]) -> Iterator[Document]:
         """Yields those of these few samples that a version has, as it has them."""

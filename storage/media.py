@@ -1,12 +1,13 @@
 """Stores the images that steps make, and describes videos."""
 
+import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import fiftyone as fo
 
 from agenticvision.core.files import file_hash, store_by_content
-from agenticvision.storage.database import sample_collection
+from agenticvision.storage.database import Document, sample_collection
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import STATE_FIELD, FileRecord, SampleState, file_status
 from agenticvision.vision.images import LoadedImage, encode
@@ -52,6 +53,17 @@ def origins_in(dataset: fo.Dataset) -> set[str]:
     """Returns the origin of every sample that `store_image` made, so that none is made twice."""
     samples = sample_collection(dataset).find({ORIGIN_PATH: {"$exists": True}}, [ORIGIN_PATH])
     return {sample[STATE_FIELD]["done"][ORIGIN_KEY] for sample in samples}
+
+
+def lost_images(dataset: fo.Dataset) -> dict[str, Document]:
+    """Returns the samples that `store_image` made and whose file is gone, by their origin."""
+    paths = [ORIGIN_PATH, "filepath"]
+    samples = sample_collection(dataset).find({ORIGIN_PATH: {"$exists": True}}, paths)
+    return {
+        sample[STATE_FIELD]["done"][ORIGIN_KEY]: sample
+        for sample in samples
+        if not os.path.lexists(sample["filepath"])
+    }
 
 
 def record_of(video: Video) -> FileRecord:

@@ -1,7 +1,8 @@
 """Finds the files that samples name: their own, those of other media fields, and their masks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import fiftyone as fo
 
@@ -75,3 +76,12 @@ def texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from texts_in(item)
+
+
+def with_texts_changed(value: Any, change: Callable[[str], str]) -> Any:
+    """Returns a copy of a document in which every string value has gone through `change`."""
+    if isinstance(value, dict):
+        return {key: with_texts_changed(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts_changed(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

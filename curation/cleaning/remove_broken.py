@@ -11,6 +11,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import Cause, NotFoundError, SampleError
+from agenticvision.core.files import is_stored_by_content
 from agenticvision.curation.cleaning.removal import Removal, remove
 from agenticvision.curation.quality.measurements import MeasureTask
 from agenticvision.engine.edit import edit_of
@@ -119,8 +120,12 @@ def _is_unreadable(path: str) -> bool:
 def _require_folders(paths: Iterable[str]) -> None:
     """Refuses if a file is missing together with all the other images of its folder."""
     # A link is followed, since it may lead to another disk.
-    folders = {Path(os.path.realpath(path)).parent for path in paths if not os.path.exists(path)}
-    lost_folders = sorted(str(folder) for folder in folders if _is_lost(folder))
+    missing = [Path(os.path.realpath(path)) for path in paths if not os.path.exists(path)]
+    users_folders = {path.parent for path in missing if not is_stored_by_content(path)}
+    our_stores = {path.parents[1] for path in missing if is_stored_by_content(path)}
+
+    lost_folders = sorted(str(folder) for folder in users_folders if _is_lost(folder))
+    lost_folders += [str(store) for store in our_stores if all(map(_is_lost, store.glob("??")))]
     if lost_folders:
         raise NotFoundError(
             f"No image is left in {some_of(lost_folders, _FOLDERS_NAMED)}, so nothing was removed. "

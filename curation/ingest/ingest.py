@@ -85,7 +85,7 @@ def ingest(
 
     The files stay where they are. A dataset that does not exist is created, and is named after the
     source unless you name it. A file that the dataset holds, by its path or by its bytes, is not
-    added again; if it has moved, its samples are pointed to the new place.
+    added again; if it has moved, its samples and versions are pointed to the new place.
 
     An image's labels are replaced only if its annotations have changed since they were last read.
     A version is saved first, and an edit that somebody makes during the ingest is kept.
@@ -142,6 +142,7 @@ def ingest(
             for delivery in deliveries:
                 _add(intake, delivery, field, None if whole_videos else sampling)
 
+            intake.moves.apply_to_versions()
             offer_media(target)
             if existing is None:
                 workspace_of(target)

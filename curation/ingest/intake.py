@@ -11,6 +11,7 @@ from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
 from agenticvision.curation.ingest.holdings import HeldFile, Holdings
+from agenticvision.curation.ingest.moves import Moves
 from agenticvision.curation.ingest.report import IngestReport
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.edit import Edit
@@ -39,6 +40,7 @@ class Intake:
     Attributes:
         batch: The delivery's name, which each new sample gets.
         tags: The tags that each new sample gets.
+        moves: Where files have gone, for the versions to follow.
         moved_ids: The samples that this call has pointed to a new place.
         corrected_ids: The samples whose labels this call has replaced.
     """
@@ -59,6 +61,7 @@ class Intake:
         self.holdings = holdings
         self.batch = batch
         self.tags = tags
+        self.moves = Moves(edit)
         self.moved_ids: set[ObjectId] = set()
         self.corrected_ids: set[ObjectId] = set()
         self._camera = camera
@@ -109,8 +112,13 @@ class Intake:
             )
 
     def write_moves(self, updates: Iterable[SampleUpdate]) -> None:
+        """Writes updates that each replace a path."""
         for chunk in in_chunks(updates):
             check_cancelled()
+            for update in chunk:
+                for field, old_path in update.expected.items():
+                    self.moves.note(old_path, update.values[field])
+
             result = self.edit.write(chunk)
             self.report.count(result)
             self.report.moved += len(result.changed)

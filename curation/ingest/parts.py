@@ -1,6 +1,6 @@
 """Frames and pages: samples that are cut out of a larger file, and saved as images of their own."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import fiftyone as fo
 from agenticvision.core.errors import Cause, SampleError
 from agenticvision.curation.ingest.holdings import PartKind
 from agenticvision.curation.ingest.intake import Intake
-from agenticvision.storage.media import origins_in, store_image
+from agenticvision.storage.media import lost_images, origins_in, store_image
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.samples import SampleUpdate
@@ -23,6 +23,7 @@ class Parts:
         self._intake = intake
         self._kind = kind
         self._held_origins = origins_in(intake.dataset)
+        self._lost = lost_images(intake.dataset)
         self._moved_origins: set[str] = set()
 
     @property
@@ -40,24 +41,31 @@ class Parts:
         )
 
     def is_held(self, path: Path, position: float) -> bool:
-        """Whether the dataset has this part. If so, it is counted as up to date."""
+        """Whether the dataset has this part, with its image. If so, it counts as up to date."""
         origin = self._origin(path, position)
-        is_held = origin in self._held_origins
+        is_held = origin in self._held_origins and origin not in self._lost
         if is_held and origin not in self._moved_origins:
             self._intake.report.unchanged += 1
         return is_held
 
     def cut_out(
         self, pixels: Pixels, path: Path, position: float, split: str | None, **values: Any
-    ) -> fo.Sample:
-        """Saves a part's image, and returns its sample."""
+    ) -> Iterator[fo.Sample]:
+        """Saves a part's image, and yields its sample unless the dataset has that already."""
         origin = self._origin(path, position)
         self._held_origins.add(origin)
         image = store_image(pixels, current_project().frames, "jpeg", origin)
 
+        if stored := self._lost.pop(origin, None):
+            # The path is the same as before, unless the encoder has changed.
+            update = SampleUpdate.of(stored, {"filepath": str(image.path)})
+            self._intake.report.skipped += self._intake.edit.write([update]).skipped
+            self._intake.report.processed += 1
+            return
+
         values[self._kind.file_field] = str(path)
         values[self._kind.position_field] = position
-        return self._intake.new_sample(
+        yield self._intake.new_sample(
             image.path, split, image.state, metadata=image.metadata, **values
         )
 

@@ -40,6 +40,6 @@ def _new_pages(intake: Intake, parts: Parts, path: Path, split: str | None) -> I
         intake.edit.declare(_PAGE_SCHEMA, Role.SOURCE)
         for page in pages:
             if not parts.is_held(path, page):
-                yield parts.cut_out(draw_page(path, page), path, page, split)
+                yield from parts.cut_out(draw_page(path, page), path, page, split)
     except SampleError as error:
         intake.skip(path, error)

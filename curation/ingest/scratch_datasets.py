@@ -11,7 +11,7 @@ from agenticvision.core.errors import Cause, ConflictError
 from agenticvision.curation.ingest.corrections import Correction, Corrector
 from agenticvision.curation.ingest.holdings import CONTENT_KEY, HeldFile, Mark
 from agenticvision.curation.ingest.intake import BATCH_FIELD, Intake
-from agenticvision.curation.ingest.readers.image_names import shared_ending
+from agenticvision.curation.ingest.moves import moved_folder
 from agenticvision.curation.ontology import class_lists
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.engine.batching import write_batches
@@ -20,7 +20,7 @@ from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import Role, role_of
-from agenticvision.storage.named_files import texts_in
+from agenticvision.storage.named_files import texts_in, with_texts_changed
 from agenticvision.storage.sample_state import STATE_FIELD, SampleState, fingerprint
 from agenticvision.storage.schema import NAMED_LABELS
 from agenticvision.storage.views import has_samples, label_path
@@ -201,11 +201,10 @@ def _content_of(sample: fo.Sample) -> Document:
 
 def _paths_before_move(content: Document, old_path: Path, new_path: Path) -> dict[str, str]:
     """Maps the paths that a sample names to where they were, had they moved like its file."""
-    depth = min(shared_ending(old_path, new_path), len(old_path.parents), len(new_path.parents))
-    if not depth:
+    folders = moved_folder(old_path, new_path)
+    if folders is None:
         return {}
-    old_root = old_path.parents[depth - 1]
-    new_root = new_path.parents[depth - 1]
+    old_root, new_root = folders
     return {
         text: str(old_root / Path(text).relative_to(new_root))
         for text in texts_in(content)
@@ -213,9 +212,5 @@ def _paths_before_move(content: Document, old_path: Path, new_path: Path) -> dic
     }
 
 
-def _replaced(value: Any, replacements: Mapping[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(item, replacements) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, replacements) for item in value]
-    return replacements.get(value, value) if isinstance(value, str) else value
+def _replaced(value: Any, paths: Mapping[str, str]) -> Any:
+    return with_texts_changed(value, lambda text: paths.get(text, text))

@@ -133,7 +133,7 @@ def _new_frames(
                 continue
 
             captured_at = video.recorded_at and video.recorded_at + timedelta(seconds=timestamp)
-            yield parts.cut_out(
+            yield from parts.cut_out(
                 pixels, video.path, timestamp, split, camera=video.camera, captured_at=captured_at
             )
     except SampleError as error:

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import fiftyone as fo
 import pytest
@@ -12,6 +13,7 @@ from PIL import Image
 import agenticvision as agv
 from agenticvision.core.files import file_hash
 from agenticvision.curation.ingest.holdings import Holdings
+from agenticvision.curation.ingest.moves import Moves
 from agenticvision.storage.sample_state import FileRecord, SampleState
 from support.clips import numbered, write_clip
 from support.deliveries import BLANK, only_box, write, yolo
@@ -39,7 +41,6 @@ def test_samples_follow_their_files_and_keep_their_edits(name, root):
     assert (report.processed, report.moved, report.unchanged) == (1, 1, 0)
     assert lie_in(moved, dataset.values("filepath"))
     assert (dataset.values("id"), only_box(dataset)[0]) == (ids, "edited")
-    assert agv.diff(dataset, report.saved_version).changed == ids
 
     again = agv.ingest(moved, name)
     assert (again.processed, again.unchanged, again.saved_version) == (0, 1, None)
@@ -57,6 +58,42 @@ def test_a_move_and_a_correction_at_once(name, root):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_versions_follow_too(name, folder, tmp_path, is_stopped):
+    dataset = agv.ingest(folder, name).dataset
+    agv.commit(dataset, "All three")
+    dataset.delete_samples(dataset.first())  # Only the version names this file now.
+
+    moved = move(folder)
+    (moved / "noisy.png").rename(moved / ("noisy.png" if is_stopped else "renamed.png"))
+    if is_stopped:
+        stopping = patch.object(Moves, "apply_to_versions", side_effect=KeyboardInterrupt)
+        with pytest.raises(KeyboardInterrupt), stopping:
+            agv.ingest(moved, name)
+    agv.ingest(moved, name)
+
+    assert agv.export(dataset, tmp_path / "out", version=1).processed == 3
+    agv.checkout(dataset, 1)
+    assert len(dataset) == 3 and lie_in(moved, dataset.values("filepath"))
+
+
+def test_a_lost_frame_is_saved_again_or_can_be_removed(name, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4")
+    dataset = agv.ingest(clip, name).dataset
+    ids = dataset.values("id")
+    frame = Path(dataset.first().filepath)
+
+    frame.unlink()
+    assert agv.ingest(clip, name).processed == 1
+    assert frame.is_file() and dataset.values("id") == ids
+
+    frame.unlink()
+    assert agv.remove_broken(dataset, blank=False).removed == [str(frame)]
+    shutil.rmtree(frame.parents[1])
+    with pytest.raises(agv.NotFoundError, match="No image is left"):
+        agv.remove_broken(dataset)
+
+
 @pytest.mark.parametrize("is_original_gone", [True, False])
 def test_images_frames_and_pages_follow_unless_it_is_a_copy(name, tmp_path, is_original_gone):
     old = save(tmp_path / "old" / "a.png", BLANK).parent
