@@ -169,13 +169,13 @@ def standardize_labels(
         surveys = survey_classes(shown, field)
         report = _describe(dataset, surveys, dataset_of(shown), field)
         known_names = _known_names(dataset_of(shown), field)
-        _require_known(mapping or {}, known_names)
+        mapping = _still_to_apply(mapping or {}, known_names)
 
         if apply:
             _add_proposal(report, surveys, field)
         if remove_non_classes:
             _add_removals(report)
-        _overrule(report, mapping or {})
+        _overrule(report, mapping)
         _add_examples(report, surveys)
 
         successors = _successors_in(report.mapping, known_names)
@@ -215,10 +215,16 @@ def _known_names(dataset: fo.Dataset, field: str) -> set[str]:
     return _used_names(dataset, field).union(dataset.classes.get(field, ()))
 
 
-def _require_known(names: Collection[str], known_names: set[str]) -> None:
-    unknown_names = sorted(set(names) - known_names)
-    if unknown_names:
-        raise unknown_name("class", unknown_names[0], known_names)
+def _still_to_apply(
+    mapping: Mapping[str, NewClasses], known_names: set[str]
+) -> dict[str, NewClasses]:
+    """Leaves out what an earlier call has renamed. Any other unknown name is probably misspelt."""
+    absent_names = sorted(set(mapping) - known_names)
+    earlier_renamings = Ontology.load().renamings(absent_names)
+    for name in absent_names:
+        if name not in earlier_renamings or earlier_renamings[name] != mapping[name]:
+            raise unknown_name("class", name, known_names)
+    return {old: new for old, new in mapping.items() if old in known_names}
 
 
 def _describe(

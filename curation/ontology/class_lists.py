@@ -66,12 +66,15 @@ def copy(source: fo.Dataset, target: fo.Dataset) -> None:
 
 
 def rename(dataset: fo.Dataset, field: str, successors: Mapping[str, Sequence[str]]) -> None:
-    """Each class gives its place to its successors, and its id to the first if that has none."""
+    """A class that goes gives its place and its id to its first successor, if that is new.
+
+    Other new classes come last, so that those which stay keep their numbers in YOLO's files.
+    """
     reload_if_stale(dataset)
     old_names = _declared(dataset, field)
     if not old_names:
         return
-    names = list(dict.fromkeys(new for old in old_names for new in successors.get(old, [old])))
+    names = _renamed_list(old_names, successors)
 
     old_ids = _stored_ids(dataset, field)
     ids = {name: old_ids[name] for name in old_ids if name in names and name not in successors}
@@ -80,6 +83,19 @@ def rename(dataset: fo.Dataset, field: str, successors: Mapping[str, Sequence[st
             ids.setdefault(successors[old_name][0], class_id)
 
     _store(dataset, field, names, ids)
+
+
+def _renamed_list(old_names: list[str], successors: Mapping[str, Sequence[str]]) -> list[str]:
+    wanted = dict.fromkeys(new for old in old_names for new in successors.get(old, [old]))
+    declared = set(old_names)
+
+    placed = []
+    for old in old_names:
+        if old in wanted:
+            placed.append(old)
+        else:
+            placed += [new for new in successors[old] if new not in declared][:1]
+    return list(dict.fromkeys([*placed, *wanted]))
 
 
 def _declared(dataset: fo.Dataset, field: str) -> list[str]:

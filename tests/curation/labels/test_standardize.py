@@ -11,7 +11,7 @@ from agenticvision.engine.locks import dataset_lock
 from agenticvision.storage.projects import current_project
 from support.meanwhile import before_writing, draw
 from support.photos import photo, save
-from support.toy_sets import box
+from support.toy_sets import box, toy_set
 
 PLACE = "-7.286236 112.796121"
 
@@ -193,3 +193,26 @@ def test_the_examples_of_a_large_class_come_from_all_of_it():
 
     assert survey.count == 10_000 and len(survey.candidates) < 1000
     assert first < 100 and 4900 < middle < 5100 and last > 9900
+
+
+@pytest.mark.parametrize(
+    ("mapping", "limit", "classes"),
+    [
+        ({"red": "green", "green": "red"}, 3, ["red", "blue", "green"]),
+        ({"red": "pink"}, 3, ["pink", "blue", "green"]),
+        ({"red": "pink"}, 1, ["red", "blue", "green", "pink"]),
+    ],
+)
+def test_classes_that_stay_keep_their_places(name, tmp_path, mapping, limit, classes):
+    toys = toy_set(name, tmp_path, [(None, "red"), (None, "red"), (None, "green")])
+    toys.classes = {"ground_truth": ["red", "blue", "green"]}
+    agv.standardize_labels(toys.limit(limit), mapping)
+    assert toys.classes["ground_truth"] == classes
+
+
+def test_a_renaming_that_was_made_is_nothing_to_do_the_second_time(name, tmp_path):
+    toys = toy_set(name, tmp_path, [(None, "red")])
+    agv.standardize_labels(toys, {"red": "pink"})
+    assert agv.standardize_labels(toys, {"red": "pink"}).saved_version is None
+    with pytest.raises(agv.NotFoundError, match="Unknown class 'red'"):
+        agv.standardize_labels(toys, {"red": "navy"})
