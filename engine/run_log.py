@@ -1,6 +1,9 @@
 """Keeps the record of one run, so that it is known after a kill whether the run finished."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -17,6 +20,8 @@ from agenticvision.storage.leases import Lease
 from agenticvision.storage.runs import Run, RunRecord, run_to_resume, save_run, unfinished_runs
 
 logger = logging.getLogger(__name__)
+
+_way_back: ContextVar[int | None] = ContextVar("way_back", default=None)
 
 
 class RunLog:
@@ -53,11 +58,13 @@ class RunLog:
             return self._record
 
         run = Run(self._call.step, {}, __version__, datetime.now(UTC), author=author(), via=via())
-        record = RunRecord(ObjectId(), run, self._call.key, self._lease.turn)
+        record = RunRecord(
+            ObjectId(), run, self._call.key, self._lease.turn, way_back=_way_back.get()
+        )
         if self.resumed and self.resumed.mark:
             # The half-done state is nothing to go back to, unless the user has since chosen it.
-            way_back = None if self.resumed.is_settled else self.resumed.run.saved_version
-            run = replace(run, saved_version=way_back)
+            saved_version = None if self.resumed.is_settled else self.resumed.run.saved_version
+            run = replace(run, saved_version=saved_version)
             record = replace(
                 record, run=run, mark=self.resumed.mark, is_settled=self.resumed.is_settled
             )
@@ -107,6 +114,16 @@ class RunLog:
         self._record = replace(record, run=replace(record.run, recipe=self.recipe))
         save_run(self._dataset, self._record)
         return self._record
+
+
+@contextmanager
+def undone_together(way_back: int | None) -> Iterator[None]:
+    """The runs within it record the version that undoes the whole request which they are for."""
+    token = _way_back.set(way_back)
+    try:
+        yield
+    finally:
+        _way_back.reset(token)
 
 
 def half_done_run(dataset: fo.Dataset) -> Run | None:

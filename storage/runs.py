@@ -57,6 +57,7 @@ class RunRecord:
         mark: What it leaves on each sample that it must not change twice, if it does. Until such a
             run finishes, the dataset is between two states.
         is_settled: Whether the user has since committed or left the state that it stopped in.
+        way_back: If it is one of several steps that are undone together, the version before them.
     """
 
     id: ObjectId
@@ -65,6 +66,7 @@ class RunRecord:
     turn: ObjectId | None = None
     mark: str | None = None
     is_settled: bool = False
+    way_back: int | None = None
 
 
 def runs(dataset: fo.Dataset) -> list[Run]:
@@ -106,6 +108,12 @@ def runs_of_turn(dataset: fo.Dataset, turn: ObjectId) -> list[RunRecord]:
     return _read(dataset, {"turn": turn})
 
 
+def last_change(dataset: fo.Dataset) -> RunRecord | None:
+    """Returns the last run that changed the dataset."""
+    changes = _read(dataset, {"run.saved_version": {"$ne": None}})
+    return changes[-1] if changes else None
+
+
 def unfinished_runs(dataset: fo.Dataset) -> list[RunRecord]:
     """Returns the runs that stopped before their end, and were neither run again nor settled."""
     stopped = _read(dataset, {"run.finished_at": None, "is_settled": False})
@@ -144,7 +152,9 @@ def _record_of(stored: Document) -> RunRecord:
         run = replace(run, status="interrupted")
 
     details = {
-        name: stored[name] for name in ("key", "turn", "mark", "is_settled") if name in stored
+        name: stored[name]
+        for name in ("key", "turn", "mark", "is_settled", "way_back")
+        if name in stored
     }
     return RunRecord(stored["_id"], run, **details)
 

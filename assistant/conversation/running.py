@@ -15,6 +15,7 @@ from agenticvision.engine.edit import save_way_back
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report, counted
+from agenticvision.engine.run_log import undone_together
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.runs import count_finished_runs
 from agenticvision.storage.views import count_samples
@@ -76,7 +77,8 @@ def run_task(turn: Turn, task: TurnStep) -> None:
     context = turn.load_context()
     samples = context.view_of(task.step)
     found_before = context.found
-    outcome = context.carry_out(actions.action_of(task.step), task.step)
+    with undone_together(turn.undo):
+        outcome = context.carry_out(actions.action_of(task.step), task.step)
 
     if context.found is not None and context.found is not found_before:
         pictures = pictures_of(context.found.limit(_FOUND_PICTURES_SHOWN))

@@ -14,6 +14,7 @@ from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ontology.names import same_among
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.projects import current_project
+from agenticvision.storage.runs import last_change
 from agenticvision.storage.views import label_path
 
 _LAST_VERSION = -1
@@ -34,8 +35,8 @@ def complete(plan: Plan, samples: SampleCollection | None, undo: int | None) -> 
     preferences = Preferences.read(current_project().preferences)
     for step in plan.steps:
         _require_stated_values(step)
-        if undo and has_trait(step.action, Trait.GOES_BACK):
-            _go_back_to(undo, step)
+        if has_trait(step.action, Trait.GOES_BACK):
+            _go_back_to(undo or _before_last_request(samples), step)
         if samples is not None and has_trait(step.action, Trait.NEEDS_LABELS):
             _match_class_names(step, samples)
         plan.notes += _fill_in(step, preferences.steps.get(step.action, {}), samples)
@@ -51,6 +52,14 @@ def _require_stated_values(step: PlanStep) -> None:
     for name, question in entry_of(step.action).asks.items():
         if name not in step.params:
             raise UnfitError(question)
+
+
+def _before_last_request(samples: SampleCollection | None) -> int:
+    """For a new conversation: the last change may be one of several steps of another's request."""
+    change = None if samples is None else last_change(dataset_of(samples))
+    if change and change.way_back and not has_trait(change.run.step, Trait.GOES_BACK):
+        return change.way_back
+    return _LAST_VERSION
 
 
 def _go_back_to(version: int, step: PlanStep) -> None:

@@ -84,6 +84,19 @@ def test_undo_takes_back_a_whole_request_but_not_an_edit_made_while_it_waited(na
     assert toys.distinct("tags") == ["seen"]
 
 
+def test_a_new_conversation_undoes_the_whole_last_request(name, tmp_path):
+    toys = toy_set(name, tmp_path, [(None, "red"), (None, "blue")])
+    agv.run("rename red to pink, then rename blue to navy", toys, approve=True)
+    assert toys.distinct("ground_truth.detections.label") == ["navy", "pink"]
+    agv.run("undo that", toys, approve=True)
+    assert toys.distinct("ground_truth.detections.label") == ["blue", "red"]
+
+    agv.run("rename red to pink", toys, approve=True)
+    agv.standardize_labels(toys, {"blue": "navy"})
+    agv.run("undo that", toys, approve=True)
+    assert toys.distinct("ground_truth.detections.label") == ["blue", "pink"]
+
+
 def test_approval_follows_from_the_effects_of_the_call(name, tmp_path):
     toys = toy_set(name, tmp_path, [(None, "red"), (None, "blue")])
     waiting = agv.run("pick the 1 most useful image to label", toys).pending
