@@ -15,6 +15,7 @@ import griffe
 import pydantic
 
 import agenticvision as agv
+from agenticvision import sdk
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import Step
 
@@ -52,7 +53,7 @@ def generated_files() -> dict[Path, str]:
 
 def public_objects() -> dict[str, Any]:
     """Returns the exported functions and then the classes, each in alphabetical order."""
-    exported = {name: getattr(agv, name) for name in sorted(agv.__all__)}
+    exported = {name: getattr(agv, name) for name in sorted(sdk.__all__)}
     callables = {name: value for name, value in exported.items() if callable(value)}
     return dict(sorted(callables.items(), key=lambda entry: inspect.isclass(entry[1])))
 
@@ -111,7 +112,7 @@ def _entry(name: str, exported: Any) -> str:
 
 
 def _class_paragraphs(name: str, cls: type) -> Iterator[str]:
-    bases = [base.__name__ for base in cls.__bases__ if base.__name__ in agv.__all__]
+    bases = [base.__name__ for base in cls.__bases__ if base.__name__ in sdk.__all__]
     if bases:
         yield f"Extends `{bases[0]}`."
     is_record = dataclasses.is_dataclass(cls) or issubclass(cls, pydantic.BaseModel | tuple)
@@ -132,7 +133,7 @@ def _class_paragraphs(name: str, cls: type) -> Iterator[str]:
 def _enum_table(cls: type[enum.Enum]) -> str:
     """Python drops the docstrings of members, so they are read from the source."""
     source = textwrap.dedent(inspect.getsource(cls))
-    members = griffe.visit("source", filepath=None, code=source)[cls.__name__].members
+    members = griffe.visit("source", filepath=Path("source.py"), code=source)[cls.__name__].members
 
     rows = []
     for member in cls:
@@ -165,7 +166,7 @@ def _sections_of(documented: Any) -> list[griffe.DocstringSection]:
 
 def _paragraphs(documented: Any) -> Iterator[str]:
     """Yields a docstring's text, then its parameters or attributes, and then the rest."""
-    descriptions = {}
+    descriptions: dict[str, str] = {}
     later_sections = []
     for section in _sections_of(documented):
         if isinstance(section, griffe.DocstringSectionText):

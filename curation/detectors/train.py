@@ -134,6 +134,7 @@ def train(
     with editing(images, shared=True) as edit, ExitStack() as held:
         if version is None:
             version = pin_present_state(images, field)
+        version = History(dataset).numbered(version)
 
         with History(dataset).opened(version, images) as pinned:
             data = read_training_data(pinned, field)

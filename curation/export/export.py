@@ -113,7 +113,8 @@ def _whole_state(samples: SampleCollection, version: int | None) -> Iterator[Sam
             require_whole_state(dataset)
             yield samples
         else:
-            with History(dataset).opened(version, samples) as earlier:
+            history = History(dataset)
+            with history.opened(history.numbered(version), samples) as earlier:
                 yield earlier
 
 
