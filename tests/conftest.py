@@ -26,6 +26,8 @@ os.environ.update(
     YOLO_CONFIG_DIR=str(SCRATCH),
     YOLO_OFFLINE="true",
     AWS_EC2_METADATA_DISABLED="true",
+    # Keeps Ray on loopback. It is read at import, and ultralytics imports Ray before our tests do.
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
