@@ -37,7 +37,7 @@ def is_granted(path: str | Path) -> bool:
 
 def team_folders() -> list[Path]:
     """Returns the data folders with which a team's App last started; none if it never has."""
-    if not _list_path().exists():
+    if not os.path.exists(_list_path()):
         return []
     with _transaction() as database:
         rows = database.execute("SELECT path FROM team_folders").fetchall()

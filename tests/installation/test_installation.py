@@ -14,7 +14,7 @@ from support.processes import CHECKOUT, run
 
 pytestmark = pytest.mark.slow
 
-NOT_SHIPPED = ("tests/", "training/", "benchmarks/", "docs/")
+NOT_SHIPPED = ("tests/", "training/", "benchmarks/", "docs/", "scripts/")
 
 
 @pytest.fixture(scope="module")
