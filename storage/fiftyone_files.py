@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import eta.core.utils
+import fiftyone.core.labels
 import fiftyone.utils.image
 
 from agenticvision.core.access import may_read
@@ -21,6 +22,8 @@ def guard_fiftyone_files() -> None:
     eta.core.utils.copy_file = _guarded(eta.core.utils.copy_file)
     eta.core.utils.symlink_file = _guarded(eta.core.utils.symlink_file)
     fiftyone.utils.image.read = _guarded(fiftyone.utils.image.read)
+    # Labels reach `read` through a lazy module, which keeps the function that it first found.
+    fiftyone.core.labels._read_mask = _guarded(fiftyone.core.labels._read_mask)
 
 
 def _guarded(use_file: Callable[..., Any]) -> Callable[..., Any]:

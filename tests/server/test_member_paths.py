@@ -175,6 +175,7 @@ def test_fiftyones_exporters_copy_no_edited_path(dataset, private, data, start_a
 
 
 def test_an_edited_mask_path_is_not_decoded(dataset, private, start_app):
+    fo.Segmentation(mask_path=str(private)).get_mask()  # FiftyOne has read a mask before.
     start_app()
     box = fo.Detection(label="car", bounding_box=[0, 0, 1, 1], mask_path=str(private))
     edit_first(dataset, ground_truth=fo.Detections(detections=[box]))
