@@ -69,6 +69,7 @@ def ingest_form(dataset, source, **params):
     return form.to_json()["type"]["properties"]
 
 
+@pytest.mark.slow
 def test_the_count_of_frames_does_not_wait_for_their_pictures(dataset, tmp_path, monkeypatch):
     shown, shrink = threading.Event(), preview.shrink_to
     monkeypatch.setattr(preview, "shrink_to", lambda *given: shown.wait(60) and shrink(*given))
@@ -78,6 +79,7 @@ def test_the_count_of_frames_does_not_wait_for_their_pictures(dataset, tmp_path,
     assert len(ingest_form(dataset, clip, fps=2)["pictures0"]["type"]["properties"]) == 4
 
 
+@pytest.mark.slow
 def test_a_path_that_was_typed_past_is_no_longer_searched(dataset, folder, monkeypatch):
     stopped, walk = threading.Event(), ingest_preview.os.walk
 

@@ -21,6 +21,7 @@ def test_gates_set_the_exit_code(dataset, capsys):
     assert "FAILED: degraded_share is 0.3333; wanted at most 0.1." in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(max_size=12) | st.sampled_from(["no", "1e3", "2024-01-01", "null"]))
 def test_any_text_survives_the_file(tmp_path, text):
@@ -86,6 +87,7 @@ def test_a_workflow_has_the_effects_of_its_steps(name):
     assert all(map(reaches_outside, ["download", "outer", "circle", "missing"]))
 
 
+@pytest.mark.slow
 def test_a_workflow_names_the_version_from_before_its_first_change(name, tmp_path):
     toys = toy_set(name, tmp_path, [(None, "red", "blue")])
     steps = [

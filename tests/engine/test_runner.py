@@ -98,6 +98,7 @@ def test_overwriting_saves_a_version_that_brings_the_fingerprints_back(dataset):
     assert counts(run(dataset)) == (0, 3, 0)
 
 
+@pytest.mark.slow
 def test_several_tasks_share_one_decode(dataset, monkeypatch):
     loads = []
     load_image = worker.load_image

@@ -44,6 +44,7 @@ def test_a_tool_that_crops_is_refused():
         RestorationTool("crop", "noise", lambda pixels: pixels[1:])(photo("coffee"))
 
 
+@pytest.mark.slow
 def test_tiles_leave_no_seams():
     def denoise(pixels):
         return learned.restore_detail(pixels, "noise")
@@ -99,6 +100,7 @@ def test_bars_are_left_as_they_are():
     assert psnr(result[60:-60], named("brighten_net")(dark)) > 35
 
 
+@pytest.mark.slow
 def test_wide_blur_in_a_large_photo_is_treated():
     sharp = resize(photo("motorcycle"), 2223, 1500)
     blurred = resize(spoilt("motorcycle", defocus_blur=2.5), 2223, 1500)

@@ -59,6 +59,7 @@ def test_copies_point_at_the_best_of_their_group(name, folder):
     assert (again.processed, again.groups, again.saved_version) == (0, report.groups, None)
 
 
+@pytest.mark.slow
 def test_still_frames_are_grouped_and_the_one_with_a_swimmer_is_kept(name, tmp_path):
     for number in range(3):
         save(tmp_path / f"{number}.jpg", sea(number))
@@ -68,6 +69,7 @@ def test_still_frames_are_grouped_and_the_one_with_a_swimmer_is_kept(name, tmp_p
     assert "swimmer" not in {*found, *found.values()}
 
 
+@pytest.mark.slow
 def test_copies_are_found_in_a_crowd_of_frames_from_a_fixed_camera(name, tmp_path):
     water = rescale(sea(), 0.5)
     for number in range(12):

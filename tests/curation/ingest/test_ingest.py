@@ -194,6 +194,7 @@ def test_a_second_set_of_labels_goes_to_a_field_of_its_own(name, root):
     assert only_box(dataset, "vendor") == only_box(dataset)
 
 
+@pytest.mark.slow
 def test_formats_that_browsers_cannot_show_get_a_preview(name, folder):
     save(folder / "scan.tiff", BLANK)
     dataset = agv.ingest(folder, name).dataset

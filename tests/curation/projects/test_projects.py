@@ -28,6 +28,7 @@ def card(name):
     return next(each for each in agv.projects() if each.name == name)
 
 
+@pytest.mark.slow
 def test_a_project_has_its_own_ontology_and_media(name, folder):
     assert main(["create_project", "Harbour / 2", "--tags", "sea"]) == 0
     assert main(["ingest", str(folder), name, "--project", "Harbour / 2"]) == 0
@@ -104,6 +105,7 @@ def test_a_damaged_backup_leaves_nothing(dataset, tmp_path):
     assert len(agv.projects()) == len(list(current_project().folder.parent.iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_cleaning_up_spares_what_any_version_refers_to(dataset):
     agv.restore(dataset)
     kept, dropped = filter(None, dataset.values("restored_filepath"))

@@ -61,6 +61,7 @@ def test_bad_parameters_are_refused_before_anything_is_written(dataset, step, ar
     assert list(dataset.get_field_schema()) == schema
 
 
+@pytest.mark.slow
 def test_a_pyiqa_metric_is_scored_before_and_after_restoring(dataset):
     agv.score_quality(dataset, metrics=["PIQE"])
     assert dataset.get_field("quality_piqe").info["better"] == "lower"

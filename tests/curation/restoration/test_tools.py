@@ -29,6 +29,7 @@ def names():
     return [tool.name for tool in agv.tools()]
 
 
+@pytest.mark.slow
 def test_a_function_is_tried_first_and_redoes_only_the_images_of_its_kind(dataset):
     agv.restore(dataset)
     agv.add_tool("mine", "noise", lambda pixels: non_local_means(pixels))
@@ -39,6 +40,7 @@ def test_a_function_is_tried_first_and_redoes_only_the_images_of_its_kind(datase
     assert first_tried(dataset)["tool"] == "denoise_net"
 
 
+@pytest.mark.slow
 def test_a_function_in_a_file_is_kept_with_the_project(dataset, tmp_path, monkeypatch):
     (tmp_path / "my tools.py").write_text("def crash(p):\n    return p if len(p) < 99 else 1 / 0\n")
     monkeypatch.chdir(tmp_path)

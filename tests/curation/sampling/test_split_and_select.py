@@ -32,6 +32,7 @@ def test_no_split_is_empty_if_there_are_groups_enough(sizes):
     assert set(homes) == {0, 1, 2}
 
 
+@pytest.mark.slow
 def test_videos_days_and_duplicates_stay_on_one_side(name, tmp_path):
     dataset = toy_set(name, tmp_path, [(None, "red")] * 30)
     dataset.limit(10).set_values("video_filepath", ["a.mp4", "b.mp4"] * 5)
@@ -60,6 +61,7 @@ def test_other_shares_and_fields_replace_the_splits_under_a_version(name, tmp_pa
         agv.split(dataset, by="cameraday")
 
 
+@pytest.mark.slow
 def test_a_view_follows_the_splits_around_it_and_transformed_copies_stay_together(name, tmp_path):
     dataset = toy_set(name, tmp_path, [("test", "red")] + [(None, "red")] * 7)
     dataset.limit(4).set_values("video_filepath", ["a.mp4"] * 4)
