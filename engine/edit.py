@@ -23,7 +23,7 @@ from agenticvision.engine.progress import check_cancelled, progress_bar
 from agenticvision.engine.reports import Report, Skipped, WriteResult
 from agenticvision.engine.run_log import RunLog, half_done_run, require_whole_state
 from agenticvision.storage import schema
-from agenticvision.storage.database import Document, dataset_of, reload_if_stale
+from agenticvision.storage.database import Document, dataset_of, reload_if_stale, undeclared_fields
 from agenticvision.storage.fields import Role, role_of, with_role
 from agenticvision.storage.history import History
 from agenticvision.storage.leases import Lease
@@ -340,9 +340,11 @@ class Edit:
             self._create_fields(fields & self._undeclared.keys())
 
         # FiftyOne cannot load a sample that holds a field which its dataset does not declare.
-        undeclared = sorted(name for name in fields if not self.dataset.has_sample_field(name))
+        undeclared = undeclared_fields(self.dataset, fields)
         if undeclared:
             raise RuntimeError(f"{self._call.step} writes {undeclared} without declaring them.")
+        if not all(map(self.dataset.has_sample_field, fields)):
+            self.dataset.reload()
         self._take_over(fields & self._taken_over.keys())
         self._written_fields |= fields
 

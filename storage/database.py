@@ -4,7 +4,7 @@ Steps write a sample's results and fingerprints in one atomic update, and versio
 raw documents. FiftyOne's public API can do neither.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +18,8 @@ from agenticvision.core.errors import unknown_name
 from agenticvision.storage.mongodb import ensure_mongodb
 
 Document = dict[str, Any]
+
+_MOST_TRIES = 5
 
 
 def load_dataset(name: str) -> fo.Dataset:
@@ -83,4 +85,16 @@ def last_modification(dataset: fo.Dataset) -> datetime | None:
 
 
 def add_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
-    dataset._merge_sample_field_schema(dict(fields))
+    """The App's threads share the object, and a reload by one of them can drop what was added."""
+    for _ in range(_MOST_TRIES):
+        dataset._merge_sample_field_schema(dict(fields))
+        if not undeclared_fields(dataset, fields):
+            return
+        dataset.reload()
+
+
+def undeclared_fields(dataset: fo.Dataset, paths: Iterable[str]) -> list[str]:
+    """Goes by the database, since another thread may be reloading the object's own schema."""
+    stored = collection("datasets").find_one(dataset_id(dataset), ["sample_fields.name"]) or {}
+    declared = {field["name"] for field in stored.get("sample_fields", [])}
+    return sorted({path.partition(".")[0] for path in paths} - declared)

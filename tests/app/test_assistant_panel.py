@@ -10,6 +10,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_request_previews_deny_edit_approve_and_result(dataset, show):
+    # The first plan embeds all examples, which is slow beside a browser. The App shares the cache.
+    agv.plan("Preprocess the images")
     app = show(dataset)
     panel, page = app.open_panel("assistant"), app.page
     expect(panel.get_by_test_id("agv-planner")).to_contain_text("built-in")

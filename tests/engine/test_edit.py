@@ -229,3 +229,14 @@ def test_a_step_that_has_lost_its_lock_writes_no_more(dataset):
         collection(leases.LOCKS).delete_many({})
     assert dataset.values("tags") == [["seen"], [], []]
     assert agv.runs(dataset)[-1].status == "failed"
+
+
+def test_fields_are_declared_again_if_a_reload_drops_them(dataset, monkeypatch):
+    merge = fo.Dataset._merge_sample_field_schema
+
+    def lose_the_first(*_):
+        monkeypatch.setattr(fo.Dataset, "_merge_sample_field_schema", merge)
+
+    monkeypatch.setattr(fo.Dataset, "_merge_sample_field_schema", lose_the_first)
+    assert agv.score_quality(dataset).processed == 3
+    assert None not in dataset.values("quality_score")
