@@ -131,6 +131,7 @@ def test_a_subtask_that_went_with_another_costs_no_call():
     assert verdicts(result) == [("a", "accepted")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("faults", [{"rain": 3, "haze": 3}, {"low_light": 3, "noise": 3}])
 def test_the_real_agent_restores_a_mixture(faults):
     agent = Agent(rate, built_in_tools(), Experience.load())

@@ -30,6 +30,7 @@ def endless():
             advance()
 
 
+@pytest.mark.slow
 def test_a_job_shows_its_progress_and_is_cancelled():
     work = BackgroundJob("Wait", "harbour", endless)
     wait_until(lambda: "left" in jobs.recent_jobs()[0].text)

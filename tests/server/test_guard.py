@@ -56,6 +56,7 @@ def issuer(name, monkeypatch):
         yield issuer
 
 
+@pytest.mark.slow
 def test_no_route_of_fiftyone_is_open_without_a_session(issuer):
     from fiftyone.server.app import app
 

@@ -24,6 +24,7 @@ def test_every_kind_has_two_tools(kind):
     assert sum(tool.kind == kind for tool in built_in_tools()) >= 2
 
 
+@pytest.mark.slow
 @each_tool
 def test_a_tool_brings_a_photo_closer_to_the_original(tool):
     degraded = spoilt("motorcycle", **{tool.kind: 2 if "blur" in tool.kind else 3})

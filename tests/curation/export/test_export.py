@@ -144,6 +144,7 @@ def test_views_share_one_class_order_and_keep_their_filters(labelled, tmp_path):
     assert (tmp_path / "a/data.yaml").read_text() == (tmp_path / "b/data.yaml").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["coco", "yolo", "cvat"])
 def test_the_class_list_keeps_its_order_and_unused_classes(labelled, read_back, tmp_path, format):
     labelled.classes["ground_truth"] = classes = ["tug", "unused", ODD, "ferry"]

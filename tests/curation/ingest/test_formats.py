@@ -107,6 +107,7 @@ def test_folders_are_classes_only_where_that_is_evident(name, tmp_path, folders,
     ) == labels
 
 
+@pytest.mark.slow
 def test_fiftyones_importers_are_there_by_name(name, root, tmp_path):
     yolo(root)
     source = agv.ingest(root, name).dataset
