@@ -11,7 +11,7 @@ from pymongo.errors import OperationFailure
 
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.schema import SPLITS
+from agenticvision.storage.splits import SPLITS, is_tagged_for
 from agenticvision.storage.views import aggregate
 
 NO_SPLIT = "none"
@@ -24,10 +24,7 @@ PICTURE = {"$ifNull": [f"${PREVIEW_FIELD}", "$filepath"]}
 
 SPLIT: Document = {
     "$switch": {
-        "branches": [
-            {"case": {"$in": [name, {"$ifNull": ["$tags", []]}]}, "then": name}
-            for name in reversed(SPLITS)
-        ],
+        "branches": [{"case": is_tagged_for(name), "then": name} for name in reversed(SPLITS)],
         "default": NO_SPLIT,
     }
 }

@@ -1,4 +1,4 @@
-"""Checks and declares the fields that steps write, and names the splits."""
+"""Checks and declares the fields that steps write."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -14,11 +14,6 @@ from agenticvision.vision.images import LoadedImage
 
 Media = Literal["original", "restored"]
 
-SPLITS = ("train", "val", "test")
-HELD_OUT = ("val", "test")
-UNSPLIT = "all"
-"""Stands for a split in an export, for the samples that have none."""
-
 NAMED_LABELS = (fo.Detections, fo.Classification, fo.Classifications, fo.Polylines, fo.Keypoints)
 
 _FIELD_NAME = re.compile(r"[^\W_][\w -]*")
@@ -29,11 +24,6 @@ _SIDEBAR_GROUPS_BY_PREFIX = {
     "restored_": "restored",
     "eval_": "evaluations",
 }
-
-
-def split_of(tags: Iterable[str]) -> str:
-    """Returns a sample's split. One that is tagged for training and for testing is held out."""
-    return next((split for split in reversed(SPLITS) if split in tags), UNSPLIT)
 
 
 def embedded(document: type, description: str, **fields: fo.Field) -> fo.Field:

@@ -37,7 +37,7 @@ from agenticvision.engine.reports import counted
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD, TRACE_FIELD
 from agenticvision.storage.history import History
-from agenticvision.storage.schema import HELD_OUT
+from agenticvision.storage.splits import HELD_OUT, outside_splits
 from agenticvision.storage.views import count_samples, label_path
 from agenticvision.vision.kinds import KINDS
 
@@ -117,7 +117,7 @@ def _preview_transform(step: PlanStep, samples: SampleCollection) -> Preview:
 
 
 def _preview_augment(step: PlanStep, samples: SampleCollection) -> Preview:
-    originals = samples.match_tags(HELD_OUT, bool=False)
+    originals = outside_splits(samples, *HELD_OUT)
     with _trial(step, originals, copies=1, balance=False) as result:
         pictures = _before_and_after(originals, result, PARENT_FIELD)
 

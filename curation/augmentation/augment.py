@@ -26,7 +26,8 @@ from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.engine.run_log import require_whole_state
 from agenticvision.engine.step import step
 from agenticvision.storage.fields import PARENT_FIELD
-from agenticvision.storage.schema import HELD_OUT, require_field
+from agenticvision.storage.schema import require_field
+from agenticvision.storage.splits import HELD_OUT
 from agenticvision.storage.views import image_view, require_samples
 from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
 

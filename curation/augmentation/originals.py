@@ -14,7 +14,7 @@ from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
 from agenticvision.storage.labels import names_in
 from agenticvision.storage.samples import read_samples
-from agenticvision.storage.schema import split_of
+from agenticvision.storage.splits import split_of
 from agenticvision.storage.views import sample_ids
 
 

@@ -26,7 +26,7 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.fields import DUPLICATE_FIELD, LEAK_FIELD, SCORE_FIELD, Role
 from agenticvision.storage.sample_state import FileRecord
 from agenticvision.storage.samples import SampleUpdate
-from agenticvision.storage.schema import SPLITS
+from agenticvision.storage.splits import SPLITS
 from agenticvision.storage.views import image_view, read_view, sample_ids
 from agenticvision.vision.duplicates import find_copies
 from agenticvision.vision.images import load_image

@@ -12,7 +12,8 @@ from agenticvision.curation.ontology.names import same_among
 from agenticvision.engine.edit import Edit
 from agenticvision.storage.fields import PREVIEW_FIELD
 from agenticvision.storage.labels import LabelFields
-from agenticvision.storage.schema import NAMED_LABELS, SPLITS
+from agenticvision.storage.schema import NAMED_LABELS
+from agenticvision.storage.splits import SPLITS, in_splits, split_tags
 from agenticvision.storage.views import count_samples, has_samples, label_path
 
 QUERY_FIELD = "collected_for"
@@ -30,13 +31,13 @@ def merge_download(
     edit: Edit, kept: SampleCollection, candidate: Candidate, query: str, report: Collection
 ) -> None:
     """They join the training split at most, since the source's splits would change the tests."""
-    tags = ["train"] if has_samples(edit.dataset.match_tags("train")) else []
+    tags = ["train"] if has_samples(in_splits(edit.dataset, "train")) else []
     intake = Intake(edit, report, Holdings(edit.dataset), candidate.address, tags)
     origin = {"origin": candidate.url, "licence": candidate.licence, QUERY_FIELD: query}
 
     delivery = kept.select_fields([name for name in _KEPT_FIELDS if kept.has_field(name)]).clone()
     try:
-        delivery.untag_samples(SPLITS)
+        delivery.untag_samples(split_tags(*SPLITS))
         for name, value in origin.items():
             delivery.set_values(name, [value] * count_samples(delivery))
         report.respelled |= _align_classes(delivery, edit.dataset)

@@ -36,6 +36,7 @@ from agenticvision.storage.models import Model, detector_name, trained_model
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.schema import Media, require_field
 from agenticvision.storage.selections import select_ids
+from agenticvision.storage.splits import in_splits
 from agenticvision.storage.views import has_samples, image_view, label_path, sample_ids
 from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.detection.hub import DETR
@@ -149,8 +150,8 @@ def _unseen_by(
 
     notes = []
     for split in ("test", "val"):
-        if has_samples(images.match_tags(split)):
-            images = images.match_tags(split)
+        if has_samples(in_splits(images, split)):
+            images = in_splits(images, split)
             notes.append(f"Measured on the {split} split.")
             break
 

@@ -13,7 +13,8 @@ from agenticvision.engine.edit import editing
 from agenticvision.engine.run_log import require_whole_state
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.labels import tags_of
-from agenticvision.storage.schema import SPLITS, require_field, split_of
+from agenticvision.storage.schema import require_field
+from agenticvision.storage.splits import SPLITS, in_splits, split_of
 from agenticvision.storage.views import has_samples
 
 
@@ -38,7 +39,7 @@ def pin_present_state(images: SampleCollection, field: str) -> int:
     with editing(images) as edit:
         require_whole_state(edit.dataset)
         require_field(images, field, fo.Detections)
-        if not has_samples(images.match_tags(SPLITS)):
+        if not has_samples(in_splits(images, *SPLITS)):
             split(images.exists(field), field=field)
 
         _require_boxes(images, field)
@@ -54,7 +55,7 @@ def read_training_data(images: SampleCollection, field: str) -> TrainingData:
     seen_hashes: set[str] = set()
     held_out_hashes: set[str] = set()
     copies = {}
-    for sample, hashes in ancestry(images.exists(field).match_tags(SPLITS)):
+    for sample, hashes in ancestry(in_splits(images.exists(field), *SPLITS)):
         if split_of(tags_of(sample)) != "train":
             ids.append(sample["_id"])
             held_out_hashes |= hashes
@@ -74,7 +75,7 @@ def read_training_data(images: SampleCollection, field: str) -> TrainingData:
 
 def _require_boxes(images: SampleCollection, field: str) -> None:
     for name in ("train", "val"):
-        if not images.match_tags(name).count(f"{field}.detections"):
+        if not in_splits(images, name).count(f"{field}.detections"):
             raise InvalidInputError(
                 f"The {name} split has no boxes in {field}; run split, with by=nothing if all "
                 "images come from one video or day."

@@ -20,7 +20,7 @@ from agenticvision.curation.export.names import UniqueNames
 from agenticvision.curation.export.writer import Writer
 from agenticvision.storage.database import Document
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
-from agenticvision.storage.schema import UNSPLIT
+from agenticvision.storage.splits import UNSPLIT
 
 _LABELS_FIELD = "labels"
 _SAMPLES_PER_WRITE = 500

@@ -17,7 +17,8 @@ from agenticvision.engine.threads import in_threads
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.labels import BOX_ID, LabelFields, boxes_in, labels_in
-from agenticvision.storage.schema import Media, split_of
+from agenticvision.storage.schema import Media
+from agenticvision.storage.splits import split_of
 from agenticvision.vision.boxes import Box, Point, clip
 from agenticvision.vision.images import LoadedImage, encode, load_image, pixel_count
 from agenticvision.vision.masks import whole_mask

@@ -9,7 +9,7 @@ import yaml
 
 from agenticvision.curation.export.images import ExportedImage, LabelledObject
 from agenticvision.curation.export.writer import Writer
-from agenticvision.storage.schema import SPLITS, UNSPLIT
+from agenticvision.storage.splits import SPLITS, UNSPLIT
 from agenticvision.vision.boxes import Point, corners_of
 
 Coordinates = Callable[[LabelledObject, ExportedImage], Sequence[float]]

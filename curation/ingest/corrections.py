@@ -13,7 +13,7 @@ from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document
 from agenticvision.storage.sample_state import STATE_FIELD, SampleState
 from agenticvision.storage.samples import SampleUpdate, in_chunks, read_samples
-from agenticvision.storage.schema import SPLITS
+from agenticvision.storage.splits import splits_among
 
 
 class Correction(NamedTuple):
@@ -84,6 +84,6 @@ def _as_update(stored: Document, correction: Correction) -> SampleUpdate:
     values = correction.values | state.as_update(stored)
 
     tags = stored.get("tags") or []
-    if correction.split and set(SPLITS).isdisjoint(tags):
+    if correction.split and not splits_among(tags):
         values["tags"] = [correction.split, *tags]
     return SampleUpdate.of(stored, values)

@@ -12,7 +12,7 @@ from agenticvision.curation.ingest.readers.delivery import split_named
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.schema import UNSPLIT
+from agenticvision.storage.splits import UNSPLIT
 from agenticvision.storage.views import has_samples
 
 _EXPORT_FILES = {"metadata.json", "samples.json"}

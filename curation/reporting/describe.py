@@ -27,7 +27,7 @@ from agenticvision.storage.aggregations import (
 )
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.runs import Run, unfinished_runs
-from agenticvision.storage.schema import SPLITS
+from agenticvision.storage.splits import SPLITS
 from agenticvision.storage.views import whole_samples
 
 WIDTH: Document = {"$ifNull": ["$metadata.width", "$metadata.frame_width", None]}

@@ -17,7 +17,7 @@ from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
 from agenticvision.storage.labels import names_in, tags_of
 from agenticvision.storage.sample_state import HASH_PATH
 from agenticvision.storage.samples import value_at
-from agenticvision.storage.schema import HELD_OUT, SPLITS, split_of
+from agenticvision.storage.splits import HELD_OUT, SPLITS, split_of
 
 MEMBER_FIELDS = ("tags", PARENT_FIELD, RECIPE_FIELD, HASH_PATH)
 """What `Member.of` reads, besides the labels."""

@@ -30,7 +30,8 @@ from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.labels import tags_of
-from agenticvision.storage.schema import NAMED_LABELS, SPLITS, require_field
+from agenticvision.storage.schema import NAMED_LABELS, require_field
+from agenticvision.storage.splits import SPLITS
 from agenticvision.storage.views import image_view, read_view, require_samples
 
 _DEFAULT_SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}

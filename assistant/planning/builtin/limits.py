@@ -20,7 +20,7 @@ from agenticvision.assistant.planning.builtin.reading import Reading
 from agenticvision.assistant.planning.builtin.scopes import scope_in
 from agenticvision.assistant.planning.builtin.words import GAP, Words
 from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
-from agenticvision.storage.schema import HELD_OUT
+from agenticvision.storage.splits import HELD_OUT
 from agenticvision.vision.kinds import KINDS, Kind
 
 

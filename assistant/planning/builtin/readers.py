@@ -25,7 +25,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
 from agenticvision.assistant.planning.builtin.operations import operations_in
 from agenticvision.assistant.planning.builtin.words import Words, as_number
 from agenticvision.assistant.plans import Params, UnfitError
-from agenticvision.storage.schema import HELD_OUT, SPLITS
+from agenticvision.storage.splits import HELD_OUT, SPLITS
 from agenticvision.vision.detection.hub import DETR, OWL
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO
 
