@@ -1,0 +1,1 @@
+"""Tells which frames show one viewpoint or clip."""
