@@ -32,6 +32,8 @@ class Role(StrEnum):
     """A model's labels, for people to review."""
     FIXES = "fixes"
     """Suggested fixes to another field's labels, for people to review."""
+    CONFLICTS = "conflicts"
+    """Delivered labels that differ from another field's, for people to choose between."""
     SOURCE = "source"
     """Where and when the picture was taken or delivered, which also holds for a copy of it."""
     FINDING = "finding"

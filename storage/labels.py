@@ -34,6 +34,11 @@ class LabelFields:
         return f"{self.boxes}_issues"
 
     @property
+    def conflicts(self) -> str:
+        """The delivered labels that wait beside `boxes`. They are not among `all`."""
+        return f"{self.boxes}_conflicts"
+
+    @property
     def all(self) -> tuple[str, ...]:
         return self.boxes, self.polygons, self.keypoints, self.classes
 

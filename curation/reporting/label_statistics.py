@@ -24,7 +24,7 @@ _Y_AXIS = 1
 
 def label_fields(samples: SampleCollection) -> list[str]:
     """Returns the fields that hold classes, with the likeliest to be wanted first."""
-    left_out = set(fields_with_role(samples, Role.FIXES))
+    left_out = set(fields_with_role(samples, Role.FIXES, Role.CONFLICTS))
     if DEGRADATIONS_FIELD in fields_with_role(samples, Role.FINDING):
         left_out.add(DEGRADATIONS_FIELD)
 
