@@ -150,6 +150,17 @@ def pixel_count(path: str | Path) -> int:
         return 0
 
 
+def header_size(path: str | Path) -> tuple[int, int] | None:
+    """Reads an image's upright width and height from its header, if that can be read."""
+    try:
+        with Image.open(path) as image:
+            # A PNG would be decoded in search of the EXIF data that its header lacks.
+            is_turned = "exif" in image.info and _orientation(image.getexif()) > 4
+            return (image.height, image.width) if is_turned else image.size
+    except Exception:  # `load_image` will give the reason.
+        return None
+
+
 def encode(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:
     """Returns the bytes of a ".png" file, or of a ".jpg" of that quality."""
     image = Image.fromarray(pixels)

@@ -12,7 +12,7 @@ from agenticvision.curation.labels.issues import as_labelled
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import labels_in
 from agenticvision.vision.boxes import overlaps
-from agenticvision.vision.detection.audit import Finding, Fix, LabelledBox
+from agenticvision.vision.detection.findings import Finding, Fix, LabelledBox
 
 _AGREED_OVERLAP = 0.5
 _SAME_OBJECT_OVERLAP = 0.2  # For two boxes of one class.

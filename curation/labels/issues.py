@@ -10,8 +10,9 @@ from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, sav
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import LabelFields, labels_in, tags_of
 from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.targets import is_region
 from agenticvision.vision.boxes import Box, overlaps
-from agenticvision.vision.detection.audit import Finding, Fix, IssueKind, LabelledBox
+from agenticvision.vision.detection.findings import Finding, Fix, IssueKind, LabelledBox
 
 SHOWN_ATTRIBUTES = ("issue", "reason", "fix")
 """The attributes of a suggested fix that the App shows, and filters by."""
@@ -28,7 +29,8 @@ class Issue:
     """A label that is likely wrong or missing, and its fix.
 
     Attributes:
-        kind: "wrong_class", "missing", "doubled", "loose", "degenerate" or "disagreement".
+        kind: "wrong_class", "missing", "spurious", "doubled", "loose", "degenerate", "sliver" or
+            "disagreement".
         score: From 0 to 1: how likely it is a real fault.
         reason: Why it seems to be one, in words.
         fix: "relabel", "add", "remove" or "move".
@@ -60,7 +62,7 @@ def as_labelled(label: Document) -> LabelledBox:
     """Reads a stored detection. One without a whole box gets an empty one."""
     place = label.get("bounding_box") or ()
     box = tuple(place) if len(place) == 4 and None not in place else _NO_BOX
-    return LabelledBox(label.get("label") or "", box, bool(label.get("iscrowd")))
+    return LabelledBox(label.get("label") or "", box, is_region(label))
 
 
 def state_of(box: Mapping[str, object]) -> str:

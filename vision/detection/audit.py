@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from agenticvision.vision.boxes import Box, clip, overlaps, shares_inside
+from agenticvision.vision.boxes import Box, overlaps, shares_inside
+from agenticvision.vision.detection.box_shapes import misshapen
+from agenticvision.vision.detection.findings import Finding, LabelledBox
 from agenticvision.vision.detection.found import FoundObject
-
-IssueKind = Literal["wrong_class", "missing", "doubled", "loose", "degenerate", "disagreement"]
-Fix = Literal["relabel", "add", "remove", "move"]
 
 ClassLogits = Mapping[str, float]
 """What a classifier makes of the picture in one box, by class."""
@@ -26,8 +24,6 @@ _EXPLAINED_FROM = 0.5
 _TAKEN_FROM = 0.7
 _IN_CROWD_FROM = 0.5
 
-_MIN_SIDE = 1.5  # Pixels.
-_MIN_SHARE_IN_IMAGE = 0.8
 _DOUBLED_FROM = 0.85
 _DOUBLED_ACROSS_CLASSES_FROM = 0.95
 
@@ -79,34 +75,6 @@ _WRONG_CLASS_WEIGHTS = WrongClassEvidence(-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
 _MISSING_WEIGHTS = MissingEvidence(-4.01, 0.79, -2.24, -0.54, 0.8)
 
 
-class LabelledBox(NamedTuple):
-    """A box as the dataset has it."""
-
-    name: str
-    box: Box
-    is_crowd: bool = False
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A suspected fault of the labels, and its fix.
-
-    Attributes:
-        score: How likely it is to be a real fault, from 0 to 1.
-        name: The class after the fix.
-        box: The box after the fix.
-        index: That of the labelled box, if it concerns one.
-    """
-
-    kind: IssueKind
-    score: float
-    reason: str
-    fix: Fix
-    name: str
-    box: Box
-    index: int | None = None
-
-
 class Audit:
     """Compares the labelled `boxes` of an image of this `size` with what a detector has `found`."""
 
@@ -145,7 +113,7 @@ class Audit:
             for index, labelled in enumerate(self.boxes)
             if self._support[index] < _CONFIRMED_FROM
             and not labelled.is_crowd
-            and not self._degenerate(index)
+            and not self._misshapen(index)
         ]
 
     def unexplained(self) -> list[int]:
@@ -215,33 +183,19 @@ class Audit:
 
     def _finding_for(self, index: int, logits: ClassLogits) -> Finding | None:
         """Returns a fault that geometry proves, or else the likelier of the suspected ones."""
-        proven = self._degenerate(index) or self._doubled(index)
+        proven = self._misshapen(index) or self._doubled(index)
         if proven or self.boxes[index].is_crowd:
             return proven
 
         suspected = filter(None, [self._wrong_class(index, logits), self._loose(index)])
         return max(suspected, key=lambda finding: finding.score, default=None)
 
-    def _degenerate(self, index: int) -> Finding | None:
-        name, box, _ = self.boxes[index]
-        clipped = clip(box) if np.isfinite(box).all() else (0.0, 0.0, 0.0, 0.0)
-        _, _, width, height = box
-        _, _, clipped_width, clipped_height = clipped
-
-        image_width, image_height = self._size
-        columns = clipped_width * image_width
-        rows = clipped_height * image_height
-        if min(columns, rows) < _MIN_SIDE:
-            reason = f"It covers {columns:.1f} by {rows:.1f} pixels of the image"
-            return Finding("degenerate", 1, reason, "remove", name, clipped, index)
-
-        if min(width, height) < 0:
-            reason = "Its corners are swapped"
-        elif clipped_width * clipped_height < _MIN_SHARE_IN_IMAGE * width * height:
-            reason = "It reaches far past the edge"
-        else:
+    def _misshapen(self, index: int) -> Finding | None:
+        """A thin box on the border is no sliver if the detector is sure of an object in it."""
+        finding = misshapen(self.boxes[index], self._size, index)
+        if finding and finding.kind == "sliver" and self._support[index] >= _CONFIRMED_FROM:
             return None
-        return Finding("degenerate", 1, reason, "move", name, clipped, index)
+        return finding
 
     def _doubled(self, index: int) -> Finding | None:
         """Of two boxes on one object, the later goes, unless the detector bears it out better."""

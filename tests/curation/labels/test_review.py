@@ -4,7 +4,8 @@ import pytest
 import agenticvision as agv
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.storage.fields import Role, role_of
-from agenticvision.vision.detection.audit import Audit, LabelledBox
+from agenticvision.vision.detection.audit import Audit
+from agenticvision.vision.detection.findings import LabelledBox
 from agenticvision.vision.detection.found import FoundObject
 from support.meanwhile import before_writing, draw
 from support.toy_sets import box
