@@ -10,6 +10,8 @@ SPLITS = ("train", "val", "test")
 HELD_OUT = ("val", "test")
 UNSPLIT = "all"
 """Stands for a split in an export, for the samples that have none."""
+GAP_TAG = "split_gap"
+"""Marks a frame that has no split on purpose, since it lies between two splits in time."""
 
 # FiftyOne's zoo says "validation", and Roboflow says "valid".
 _WORDS = {
