@@ -10,14 +10,14 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import ConflictError, NotFoundError
 from agenticvision.curation.labels.accept_labels import accept_labels
-from agenticvision.curation.labels.review import ACCEPTED, REJECTED, taken_into
+from agenticvision.curation.labels.review import taken_into
 from agenticvision.curation.reporting.concerns import sources_of_doubts, undecided
 from agenticvision.curation.reporting.label_statistics import Labels
 from agenticvision.engine.edit import editing
 from agenticvision.panels.request import Request
 from agenticvision.storage.aggregations import PICTURE, group_counts, run_concurrently
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import labels_in
+from agenticvision.storage.labels import ACCEPTED, REJECTED, labels_in
 from agenticvision.storage.samples import read_samples
 from agenticvision.storage.views import aggregate
 

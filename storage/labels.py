@@ -7,6 +7,15 @@ from agenticvision.storage.database import Document
 BOX_ID = "box_id"
 """The attribute by which a polygon or keypoints name the box that they belong to."""
 
+REVIEW = "review"
+"""Tags a prediction or a fix that is too uncertain to be taken unseen."""
+ACCEPTED = "accepted"
+REJECTED = "rejected"
+TAKEN_PREFIX = "taken into "
+"""With a field's name, it tags a prediction that `accept_labels` has dealt with."""
+MODEL_LABELLED = "model-labelled"
+"""Tags, among the user's own labels, those that a model made."""
+
 _LIST_KEYS = ("detections", "classifications", "polylines", "keypoints")
 
 
@@ -37,6 +46,11 @@ class LabelFields:
     def conflicts(self) -> str:
         """The delivered labels that wait beside `boxes`. They are not among `all`."""
         return f"{self.boxes}_conflicts"
+
+    @property
+    def state(self) -> str:
+        """Shows whether `boxes` is unlabelled, partly labelled or labelled."""
+        return f"{self.boxes}_state"
 
     @property
     def all(self) -> tuple[str, ...]:

@@ -5,7 +5,9 @@ It is kept on the sample, so that `checkout` reverts it along with the results.
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
 
 import fiftyone as fo
 
@@ -19,6 +21,8 @@ STATE_SCHEMA = {
     STATE_FIELD: fo.DictField(description="AgenticVision's record of what is up to date")
 }
 HASH_PATH = f"{STATE_FIELD}.file.hash"
+
+Origin = Literal["people", "model"]
 
 
 def fingerprint(*parts: object) -> str:
@@ -80,6 +84,26 @@ class FileRecord:
         return replace(self, status=status) if is_same else None
 
 
+@dataclass(frozen=True)
+class LabelRecord:
+    """What a sample's labels do not tell about the state of one field.
+
+    Attributes:
+        origin: "people" if the labels were delivered, or were there before any prediction.
+            "model" if a model came first.
+        has_unread_shapes: Whether its delivery holds objects that are not in the field.
+        mark: The state that a user has set.
+        marked_size: How many labels the field held then, or -1 if it was None.
+        shown: What we last wrote to `<field>_state`. Any other value there is a user's.
+    """
+
+    origin: Origin | None = None
+    has_unread_shapes: bool = False
+    mark: str | None = None
+    marked_size: int | None = None
+    shown: str | None = None
+
+
 @dataclass
 class SampleState:
     """Our record on a sample.
@@ -87,17 +111,30 @@ class SampleState:
     Attributes:
         file: None until the file has been read.
         done: For each task, the fingerprint of the file and recipe that it last ran on.
+        labels: For each field of labels, the facts behind its state.
     """
 
     file: FileRecord | None = None
     done: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, LabelRecord] = field(default_factory=dict)
 
     @classmethod
     def of(cls, sample: Document) -> "SampleState":
         stored = sample.get(STATE_FIELD) or {}
         require_readable(stored.get("format", FORMAT), f"The sample {sample['filepath']}")
         file = FileRecord(**stored["file"]) if stored.get("file") else None
-        return cls(file, dict(stored.get("done", {})))
+        labels = {name: LabelRecord(**record) for name, record in stored.get("labels", {}).items()}
+        return cls(file, dict(stored.get("done", {})), labels)
+
+    def note_delivery(self, label_field: str, has_unread_shapes: bool = False) -> None:
+        """Notes that the field now holds delivered labels, which ends what a user had set."""
+        self.note_labels({label_field: LabelRecord("people", has_unread_shapes)})
+
+    def note_labels(self, records: Mapping[str, LabelRecord]) -> None:
+        """Replaces the facts about these fields. What the sidebar shows follows later."""
+        for name, record in records.items():
+            shown = self.labels.get(name, LabelRecord()).shown
+            self.labels[name] = replace(record, shown=shown)
 
     def to_document(self) -> Document:
         return {"format": FORMAT, **asdict(self)}
@@ -113,6 +150,9 @@ class SampleState:
             for key, mark in self.done.items()
             if before.done.get(key) != mark
         }
+        for name, record in self.labels.items():
+            if before.labels.get(name) != record:
+                update[f"{STATE_FIELD}.labels.{name}"] = asdict(record)
         if self.file and self.file != before.file:
             update[f"{STATE_FIELD}.file"] = asdict(self.file)
         return update

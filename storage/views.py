@@ -21,6 +21,10 @@ from agenticvision.storage.database import (
 from agenticvision.storage.selections import select_ids, select_label_ids
 
 _BYTES_KEPT_IN_MEMORY = 32 * 1024 * 1024
+_CHOOSING_STAGES = (
+    fo.Exclude, fo.ExcludeBy, fo.Exists, fo.Limit, fo.Match, fo.MatchLabels, fo.MatchTags,
+    fo.Select, fo.SelectBy, fo.Shuffle, fo.Skip, fo.SortBy, fo.Take,
+)  # fmt: skip
 
 
 def load_saved_view(dataset_name: str, name: str) -> fo.DatasetView:
@@ -61,6 +65,12 @@ def is_generated(samples: SampleCollection) -> bool:
 
 def is_whole(samples: SampleCollection) -> bool:
     return not (samples._is_generated or samples.view()._stages)
+
+
+def shows_whole_samples(samples: SampleCollection) -> bool:
+    """Whether it only chooses among the dataset's samples, and hides none of what they hold."""
+    stages = samples.view()._stages
+    return not samples._is_generated and all(isinstance(s, _CHOOSING_STAGES) for s in stages)
 
 
 def patches_field(samples: SampleCollection) -> str | None:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.labels.merging import LabelMerger, MergeTally, Outcome
-from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, taken_into
+from agenticvision.curation.labels.review import taken_into
 from agenticvision.curation.ontology import class_lists
 from agenticvision.engine.edit import Edit, edit_of
 from agenticvision.engine.effects import Effect
@@ -20,7 +20,7 @@ from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.evaluations import evaluation_marks
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
-from agenticvision.storage.labels import LabelFields, labels_in, tags_of
+from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW, LabelFields, labels_in, tags_of
 from agenticvision.storage.samples import in_chunks
 from agenticvision.storage.schema import embedded, require_field
 from agenticvision.storage.views import by_image, label_path, read_view

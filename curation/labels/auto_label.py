@@ -10,12 +10,7 @@ from pydantic import Field
 
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.labels.concepts import Classes, concepts_for, with_examples
-from agenticvision.curation.labels.review import (
-    ACCEPTED,
-    REJECTED,
-    awaiting_review,
-    save_review_view,
-)
+from agenticvision.curation.labels.review import awaiting_review, save_review_view
 from agenticvision.curation.labels.tasks import ClassifyTask, DetectTask, task_key
 from agenticvision.curation.restoration.restore import ensure_restored
 from agenticvision.engine.edit import edit_of
@@ -25,6 +20,7 @@ from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
+from agenticvision.storage.labels import ACCEPTED, REJECTED
 from agenticvision.storage.models import Model, detector_name
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.schema import NAMED_LABELS, Media

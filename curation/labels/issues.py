@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import fiftyone as fo
 from bson import ObjectId
 
-from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW, save_view
+from agenticvision.curation.labels.review import save_view
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import LabelFields, labels_in, tags_of
+from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW, LabelFields, labels_in, tags_of
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.targets import is_region
 from agenticvision.vision.boxes import Box, overlaps

@@ -8,9 +8,18 @@ from enum import Enum, auto
 from bson import ObjectId
 
 from agenticvision.curation.labels.issues import FIX_ATTRIBUTES, as_labelled, state_of
-from agenticvision.curation.labels.review import ACCEPTED, MODEL_LABELLED, REVIEW, taken_into
+from agenticvision.curation.labels.review import taken_into
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import BOX_ID, LabelFields, boxes_in, labels_in, tags_of
+from agenticvision.storage.labels import (
+    ACCEPTED,
+    BOX_ID,
+    MODEL_LABELLED,
+    REVIEW,
+    LabelFields,
+    boxes_in,
+    labels_in,
+    tags_of,
+)
 from agenticvision.vision.boxes import overlaps
 
 _SAME_OBJECT_OVERLAP = 0.5

@@ -13,12 +13,11 @@ from scipy.special import softmax
 
 from agenticvision.curation.labels.concepts import concepts_named
 from agenticvision.curation.labels.crops import embed_boxes
-from agenticvision.curation.labels.review import REVIEW
 from agenticvision.curation.labels.survey import LabelRef, labels_shown
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.reports import Report
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in, tags_of
+from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields, labels_in, tags_of
 from agenticvision.storage.samples import in_chunks
 from agenticvision.vision.zero_shot import ZeroShotClassifier
 

@@ -5,22 +5,15 @@ import numpy as np
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.storage.database import Document, dataset_of, reload_if_stale
-from agenticvision.storage.labels import boxes_in, tags_of
+from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW, TAKEN_PREFIX, boxes_in, tags_of
 from agenticvision.vision.boxes import overlaps
-
-REVIEW = "review"
-"""Marks a prediction or a fix that is too uncertain to be taken unseen."""
-ACCEPTED = "accepted"
-REJECTED = "rejected"
-MODEL_LABELLED = "model-labelled"
-"""Marks, among the user's own labels, those that a model made."""
 
 _SAME_OBJECT_OVERLAP = 0.7
 
 
 def taken_into(field: str) -> str:
     """Returns the tag of a prediction that is not offered again, even if its copy is deleted."""
-    return f"taken into {field}"
+    return f"{TAKEN_PREFIX}{field}"
 
 
 def keep_review(boxes: list[fo.Detection], earlier: Document | None) -> list[fo.Detection]:

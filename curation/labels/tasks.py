@@ -13,11 +13,11 @@ from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_
 from agenticvision.core.files import content_hash
 from agenticvision.core.weights import identify
 from agenticvision.curation.labels.concepts import own_classes
-from agenticvision.curation.labels.review import REVIEW, keep_review
+from agenticvision.curation.labels.review import keep_review
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, RESTORED_FIELD, Role
-from agenticvision.storage.labels import BOX_ID, LabelFields
+from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields
 from agenticvision.storage.schema import Media, embedded
 from agenticvision.storage.vectors import vector_store
 from agenticvision.vision.detection.found import FoundObject, one_per_object

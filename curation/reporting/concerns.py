@@ -9,7 +9,6 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.augmentation.balancing import goal_for
-from agenticvision.curation.labels.review import ACCEPTED, REJECTED, REVIEW
 from agenticvision.curation.ontology.names import letters, why_not_a_class
 from agenticvision.curation.reporting.label_statistics import Labels
 from agenticvision.engine.reports import counted, some_of
@@ -25,6 +24,7 @@ from agenticvision.storage.fields import (
     restored_field,
     severity_field,
 )
+from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW
 from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.runs import Run
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind

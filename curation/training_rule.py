@@ -1,0 +1,134 @@
+"""The one rule of `split`, `augment`, `export` and `train`: only labelled images are training data.
+
+A detector learns every object without a box as background, so an image whose labels are missing or
+unfinished does harm.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+from pydantic import Field
+
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.engine.reports import counted
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.fields import PARENT_FIELD
+from agenticvision.storage.label_states import LabelState, LabelStates, image_ids
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import read_view
+
+Include = Annotated[
+    list[Literal["partly_labelled", "unlabelled"]] | None,
+    Field(description="Also take images in these states; by default only labelled ones are taken"),
+]
+
+
+@dataclass(frozen=True)
+class TrainingImages:
+    """Those of some samples that are training data.
+
+    Attributes:
+        view: The samples to use. It hides the same labels, or holds the same kind of patches, as
+            the view that was given.
+        left_out: How many images were left out, by the name of their state.
+        included: How many images are in `view` although they are not labelled, likewise.
+        has_labels: False if the dataset has no labels at all in the field. Nothing is then left
+            out, and no image is known to be background.
+        is_empty: Whether there were images, and all were left out.
+    """
+
+    view: SampleCollection
+    left_out: dict[str, int]
+    included: dict[str, int]
+    has_labels: bool = True
+    is_empty: bool = False
+
+    @property
+    def notes(self) -> list[str]:
+        """The sentences for a report. There are none if every image is labelled."""
+        notes = []
+        if self.left_out:
+            notes.append(f"Left out {_in_words(self.left_out)}; {self._remedy}.")
+
+        waiting = self.included.get(LabelState.PARTLY_LABELLED)
+        if self.has_labels and self.included:
+            risk = "an object without a label counts as background"
+            notes.append(f"Included {_in_words(self.included)}, in which {risk}.")
+        elif waiting:
+            notes.append(
+                f"No image has labels yet; the predictions on {counted(waiting, 'image')} "
+                "wait for accept_labels."
+            )
+        return notes
+
+    def require_any(self) -> None:
+        """Refuses to go on if every image was left out."""
+        if self.is_empty:
+            raise InvalidInputError(
+                f"No image here is labelled: there are only {_in_words(self.left_out)}. Finish "
+                f"their labels or call set_label_state; otherwise {self._remedy}."
+            )
+
+    @property
+    def _remedy(self) -> str:
+        return f"include={list(self.left_out)} takes them"
+
+
+def training_images(
+    samples: SampleCollection, field: str, include: Iterable[str] | None = None
+) -> TrainingImages:
+    """Applies the rule to a dataset, a view or patches. It writes nothing.
+
+    The states are those of the stored samples, whatever the view hides. An augmented copy is left
+    out with its original.
+
+    Args:
+        samples: What the step was given.
+        field: The field of labels, which need not exist.
+        include: The states that pass besides `labelled`.
+    """
+    states = LabelStates(dataset_of(samples), field)
+    has_labels = states.has_labels()
+    passing = {LabelState.LABELLED, *map(LabelState, include or ())}
+    if not has_labels:
+        passing = set(LabelState)
+
+    unfinished = _unfinished_with_copies(states)
+    if not unfinished:
+        return TrainingImages(samples, {}, {}, has_labels)
+
+    kept_ids = []
+    found: dict[ObjectId, LabelState] = {}
+    for item_id, image_id in image_ids(samples):
+        state = unfinished.get(image_id)
+        if state:
+            found[image_id] = state
+        if state is None or state in passing:
+            kept_ids.append(item_id)
+
+    counts = sorted(Counter(found.values()).items())
+    left_out = {state.value: count for state, count in counts if state not in passing}
+    included = {state.value: count for state, count in counts if state in passing}
+    if not left_out:
+        return TrainingImages(samples, {}, included, has_labels)
+    return TrainingImages(select_ids(samples, kept_ids), left_out, included, is_empty=not kept_ids)
+
+
+def _unfinished_with_copies(states: LabelStates) -> dict[ObjectId, LabelState]:
+    """A copy's labels are no more complete than its original's are now known to be."""
+    unfinished = states.unfinished()
+    if unfinished and states.dataset.has_sample_field(PARENT_FIELD):
+        for copy in read_view(states.dataset.exists(PARENT_FIELD), [PARENT_FIELD]):
+            parent = copy[PARENT_FIELD]
+            if ObjectId.is_valid(parent) and ObjectId(parent) in unfinished:
+                unfinished.setdefault(copy["_id"], unfinished[ObjectId(parent)])
+    return unfinished
+
+
+def _in_words(counts: dict[str, int]) -> str:
+    parts = [counted(count, f"{LabelState(state).words} image") for state, count in counts.items()]
+    return " and ".join(parts)
