@@ -8,7 +8,7 @@ from agenticvision.curation.collect.source import Candidate
 from agenticvision.curation.ingest.holdings import FRAMES, Holdings
 from agenticvision.curation.ingest.intake import Intake
 from agenticvision.curation.ingest.scratch_datasets import ScratchIntake
-from agenticvision.curation.ontology.names import same_among
+from agenticvision.curation.ontology.names import aligned_with
 from agenticvision.engine.edit import Edit
 from agenticvision.storage.fields import PREVIEW_FIELD
 from agenticvision.storage.labels import LabelFields
@@ -52,7 +52,7 @@ def _align_classes(delivery: fo.Dataset, dataset: fo.Dataset) -> dict[str, str]:
         return {}
     delivered = delivery.distinct(label_path(delivery, _LABELS_FIELD))
     known = dataset.distinct(label_path(dataset, _LABELS_FIELD))
-    aligned = {name: same_among(name, known) or name for name in delivered}
+    aligned = aligned_with(delivered, known)
     renamings = {old: new for old, new in aligned.items() if new != old}
 
     if renamings:

@@ -153,7 +153,9 @@ class ImageIntake:
         """It waits for the first image that can be read, so that a failed run changes nothing."""
         if self._schema:
             self._intake.edit.declare(self._schema, Role.LABELS)
-            class_lists.merge(self._intake.dataset, self._field, self._delivery.classes)
+            dataset, classes = self._intake.dataset, self._delivery.classes
+            self._report.kept_apart |= class_lists.kept_apart(dataset, self._field, classes)
+            class_lists.merge(dataset, self._field, classes)
             self._report.respelled |= self._spellings
 
     def _write(self, images: list[_ReadImage], corrector: Corrector) -> None:

@@ -16,6 +16,7 @@ class IngestReport(Report):
         boxes: How many boxes were read in.
         unlabelled: How many new images came without labels, where others came with them.
         respelled: The delivery's classes that were taken for one that the dataset has.
+        kept_apart: The aliases that were not taken for their class, since both are in use.
         ignored: The files that are neither media nor labels in a format that we read.
         moved: How many samples were pointed to the new place of their file.
 
@@ -30,6 +31,7 @@ class IngestReport(Report):
     respelled: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
     moved: int = 0
+    kept_apart: dict[str, str] = field(default_factory=dict)
 
     def summary(self) -> list[str]:
         lines = super().summary()
@@ -42,6 +44,9 @@ class IngestReport(Report):
         if self.respelled:
             pairs = (f"{delivered} for {known}" for delivered, known in self.respelled.items())
             lines.append(f"Took {', '.join(pairs)}.")
+        if self.kept_apart:
+            apart = some_of(f"{alias} from {known}" for alias, known in self.kept_apart.items())
+            lines.append(f"Kept {apart}, since a delivery uses them side by side.")
         if self.ignored:
             names = some_of((Path(path).name for path in self.ignored), _IGNORED_SHOWN)
             lines.append(f"Neither media nor labels that we read: {names}.")

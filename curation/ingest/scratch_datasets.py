@@ -12,7 +12,7 @@ from agenticvision.curation.ingest.corrections import Correction, Corrector
 from agenticvision.curation.ingest.holdings import CONTENT_KEY, HeldFile, Mark
 from agenticvision.curation.ingest.intake import BATCH_FIELD, Intake
 from agenticvision.curation.ingest.moves import moved_folder
-from agenticvision.curation.ontology import class_lists
+from agenticvision.curation.ontology import class_lists, declarations
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.edit import EDITED_REASON
@@ -123,7 +123,13 @@ class ScratchIntake:
 
         ontology = Ontology.load()
         for field in self._scratch.get_field_schema(embedded_doc_type=NAMED_LABELS):
-            renamings = ontology.renamings(self._scratch.distinct(label_path(self._scratch, field)))
+            used = self._scratch.distinct(label_path(self._scratch, field))
+            names = {*used, *declarations.listed_in_fiftyone(self._scratch, field)}
+            apart = class_lists.kept_apart(self._dataset, field, names)
+            self._intake.report.kept_apart |= apart
+            class_lists.declare(self._dataset, field, names)
+
+            renamings = ontology.renamings(name for name in used if name not in apart)
             if renamings:
                 self._scratch.map_labels(field, renamings).save(field)
                 self._intake.report.respelled |= renamings

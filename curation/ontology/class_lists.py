@@ -3,13 +3,15 @@
 The functions that change a list join the running step's edit, and write only what differs.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 import fiftyone as fo
 
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.curation.ontology.names import letters
+from agenticvision.curation.ontology import declarations
+from agenticvision.curation.ontology.names import by_spelling, forms, letters
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.engine.edit import editing
 from agenticvision.storage.database import reload_if_stale
@@ -30,7 +32,10 @@ def numbered(dataset: fo.Dataset, field: str, names: Iterable[str]) -> dict[str,
 
 
 def respellings(dataset: fo.Dataset, field: str, names: Collection[str]) -> dict[str, str]:
-    """Returns those of `names` that the dataset or the ontology spells otherwise, and how."""
+    """Returns those of a delivery's `names` that the dataset or the ontology spells otherwise.
+
+    An alias that would merge two classes which were used side by side is left out.
+    """
     known = dataset.classes.get(field, [])
     by_letters = {letters(name): name for name in reversed(known) if name not in names}
     spellings = {
@@ -38,31 +43,64 @@ def respellings(dataset: fo.Dataset, field: str, names: Collection[str]) -> dict
         for name in names
         if name not in known and letters(name) in by_letters
     }
-    return spellings | Ontology.load().renamings(names)
+    apart = kept_apart(dataset, field, names)
+    renamings = Ontology.load().renamings(names)
+    return spellings | {old: new for old, new in renamings.items() if old not in apart}
+
+
+def kept_apart(dataset: fo.Dataset, field: str, names: Collection[str]) -> dict[str, str]:
+    """Returns the aliases among a delivery's `names` that do not hold, each with its class."""
+    ontology = Ontology.load()
+    renamings = ontology.renamings(names)
+    aliases = {old: new for old, new in renamings.items() if not forms(old) & forms(new)}
+    if not aliases:
+        return {}
+
+    clashing = set()
+    for declared in (names, *declarations.declared_lists(dataset, field)):
+        names_by_class = defaultdict(list)
+        for name, known in ontology.find_all(declared).items():
+            names_by_class[known.name].append(name)
+        for same_class in names_by_class.values():
+            if len(set(by_spelling(same_class).values())) > 1:
+                clashing.update(map(letters, same_class))
+
+    firm = ontology.firm_among(aliases)
+    return {
+        old: new for old, new in aliases.items() if letters(old) in clashing and old not in firm
+    }
 
 
 def merge(dataset: fo.Dataset, field: str, delivered: Mapping[str, int | None]) -> dict[str, str]:
     """Adds a delivery's classes, with their ids if those are free. Returns their `respellings`."""
     reload_if_stale(dataset)
     spellings = respellings(dataset, field, delivered)
-    names = list(dataset.classes.get(field, []))
+    names = dict.fromkeys(dataset.classes.get(field, []))
     ids = _stored_ids(dataset, field)
 
     for delivered_name, class_id in delivered.items():
         name = spellings.get(delivered_name, delivered_name)
-        if name not in names:
-            names.append(name)
+        names.setdefault(name)
         if class_id is not None and name not in ids and class_id not in ids.values():
             ids[name] = class_id
 
-    _store(dataset, field, names, ids)
+    _store(dataset, field, list(names), ids)
+    declarations.declare(dataset, field, [spellings.get(name, name) for name in delivered])
     return spellings
+
+
+def declare(dataset: fo.Dataset, field: str, names: Collection[str]) -> None:
+    """Notes that a delivery has these classes side by side, and adds none of them to the list."""
+    spellings = respellings(dataset, field, names)
+    declarations.declare(dataset, field, [spellings.get(name, name) for name in names])
 
 
 def copy(source: fo.Dataset, target: fo.Dataset) -> None:
     """Gives `target` the classes and ids of every field of `source`."""
     for field, names in source.classes.items():
         _store(target, field, list(names), _stored_ids(source, field))
+        for declared in declarations.declared_lists(source, field):
+            declarations.declare(target, field, declared)
 
 
 def rename(dataset: fo.Dataset, field: str, successors: Mapping[str, Sequence[str]]) -> None:
@@ -71,6 +109,7 @@ def rename(dataset: fo.Dataset, field: str, successors: Mapping[str, Sequence[st
     Other new classes come last, so that those which stay keep their numbers in YOLO's files.
     """
     reload_if_stale(dataset)
+    declarations.rename(dataset, field, successors)
     old_names = _declared(dataset, field)
     if not old_names:
         return

@@ -1,6 +1,6 @@
 """A project's classes: what each means, what else it is called, and what it is a kind of."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 
 from pydantic import BaseModel
@@ -48,11 +48,13 @@ class ClassRename(BaseModel):
         old: The name that was replaced.
         new: The definition of each class that replaced it, by name. Several split it.
         is_alias: Whether the old name is gone, and is to stand for the new one in later imports.
+        is_firm: Whether the user merged it with a class that had been used beside it.
     """
 
     old: str
     new: dict[str, str | None]
     is_alias: bool
+    is_firm: bool = False
 
 
 class LoggedRename(BaseModel):
@@ -74,10 +76,16 @@ class LoggedRename(BaseModel):
 
 
 class Ontology(Record):
-    """The classes of the current project, and the renames that taught it some, oldest first."""
+    """What the current project knows of its classes.
+
+    Attributes:
+        renames: The renames that taught it some of that, oldest first.
+        defined_aliases: The aliases that were given to `define_class`.
+    """
 
     classes: list[ObjectClass] = []
     renames: list[LoggedRename] = []
+    defined_aliases: list[str] = []
 
     @classmethod
     def load(cls) -> "Ontology":
@@ -89,12 +97,26 @@ class Ontology(Record):
 
     def find(self, name: str) -> ObjectClass | None:
         """Finds a class by its name or an alias, in any case or number. The closest one wins."""
+        return self.find_all([name]).get(name)
+
+    def find_all(self, names: Iterable[str]) -> dict[str, ObjectClass]:
+        """Finds the class of each of these names that has one."""
+        found: dict[str, ObjectClass] = {}
+        wanted = list(names) if self.classes else []
         for spellings_of in (_exact_spelling, _letters_only, forms):
-            wanted = spellings_of(name)
-            for known in self.classes:
-                if any(wanted & spellings_of(other) for other in (known.name, *known.aliases)):
-                    return known
-        return None
+            wanted = [name for name in wanted if name not in found]
+            places = self._places_by_spelling(spellings_of) if wanted else {}
+            for name in wanted:
+                if matches := [places[key] for key in spellings_of(name) if key in places]:
+                    found[name] = self.classes[min(matches)]
+        return found
+
+    def firm_among(self, names: Iterable[str]) -> set[str]:
+        """Returns those aliases that are to hold even where a delivery uses their class too."""
+        renames = [entry.rename for entry in self.renames if entry.is_applied]
+        firm = [*self.defined_aliases, *(rename.old for rename in renames if rename.is_firm)]
+        firm_forms = frozenset().union(*map(forms, firm))
+        return {name for name in names if firm_forms and not forms(name).isdisjoint(firm_forms)}
 
     def named(self, name: str) -> ObjectClass | None:
         """Finds the class whose own name has these letters."""
@@ -108,8 +130,8 @@ class Ontology(Record):
 
     def renamings(self, names: Iterable[str]) -> dict[str, str]:
         """Returns the ontology's own name for each of these that it calls otherwise."""
-        found = {name: self.find(name) for name in names}
-        return {name: known.name for name, known in found.items() if known and known.name != name}
+        found = self.find_all(names)
+        return {name: known.name for name, known in found.items() if known.name != name}
 
     def ancestors(self, child: ObjectClass) -> list[str]:
         """Returns the names of the classes above this one, the nearest first."""
@@ -163,6 +185,14 @@ class Ontology(Record):
         self.classes.remove(removed)
         self._move_children(removed.name, removed.parent)
 
+    def _places_by_spelling(self, spellings_of: Callable[[str], frozenset[str]]) -> dict[str, int]:
+        places: dict[str, int] = {}
+        for place, known in enumerate(self.classes):
+            for name in (known.name, *known.aliases):
+                for spelling in spellings_of(name):
+                    places.setdefault(spelling, place)
+        return places
+
     def _merge(self, merged: ObjectClass, owner: ObjectClass) -> None:
         owner.aliases += merged.aliases
         owner.definition = owner.definition or merged.definition
@@ -173,8 +203,8 @@ class Ontology(Record):
             self._move_children(merged.name, owner.name)
 
     def _drop_alias(self, alias: str) -> None:
-        for known in self.classes:
-            known.aliases = [kept for kept in known.aliases if letters(kept) != letters(alias)]
+        for aliases in (self.defined_aliases, *(known.aliases for known in self.classes)):
+            aliases[:] = [kept for kept in aliases if letters(kept) != letters(alias)]
 
     def _move_children(self, old_parent: str, new_parent: str | None) -> None:
         for known in self.classes:

@@ -24,6 +24,8 @@ from agenticvision.storage.projects import current_project
 
 _INFO_KEY = "agenticvision_class_renames"
 
+_ClassValues = tuple[str, str | None, tuple[str, ...], str | None]
+
 
 def remember_renames(edit: Edit, renames: Sequence[ClassRename]) -> None:
     """Applies renames to the ontology, as a part of the dataset's present state."""
@@ -130,7 +132,7 @@ def _still_holds(ontology: Ontology, rename: ClassRename) -> bool:
 
 def _apply(ontology: Ontology, entry: LoggedRename) -> None:
     rename = entry.rename
-    before = [known.model_copy(deep=True) for known in ontology.classes]
+    before = list(map(_as_values, ontology.classes))
 
     for name, definition in rename.new.items():
         defined = ontology.define(name, definition)
@@ -140,10 +142,21 @@ def _apply(ontology: Ontology, entry: LoggedRename) -> None:
             with suppress(InvalidInputError):  # It may be the old class itself, or above it.
                 ontology.set_parent(defined, rename.old)
 
-    after = ontology.classes
-    entry.before = {place: known for place, known in enumerate(before) if known not in after}
-    entry.after = [known.model_copy(deep=True) for known in after if known not in before]
+    after = list(map(_as_values, ontology.classes))
+    kept = set(before) & set(after)
+    entry.before = {place: _as_class(old) for place, old in enumerate(before) if old not in kept}
+    entry.after = [_as_class(new) for new in after if new not in kept]
     entry.is_applied = True
+
+
+def _as_values(known: ObjectClass) -> _ClassValues:
+    """Unlike the class itself, these are quick to copy and to compare."""
+    return known.name, known.definition, tuple(known.aliases), known.parent
+
+
+def _as_class(values: _ClassValues) -> ObjectClass:
+    name, definition, aliases, parent = values
+    return ObjectClass(name=name, definition=definition, aliases=list(aliases), parent=parent)
 
 
 def _undo(ontology: Ontology, entry: LoggedRename) -> None:

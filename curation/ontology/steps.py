@@ -46,7 +46,7 @@ def define_class(
     """Adds a class to the project's ontology, or adds to one. Existing labels stay as they are.
 
     If an alias is the name of another class, that class is merged into this one. A parent that is
-    not known yet is added.
+    not known yet is added. These aliases hold even for a delivery that uses both names.
 
     Returns:
         The class, as it is now.
@@ -61,6 +61,8 @@ def define_class(
         defined = known.define(name, definition)
         for alias in aliases or ():
             known.add_alias(defined, alias)
+            if alias not in known.defined_aliases:
+                known.defined_aliases.append(alias)
         if parent:
             known.set_parent(defined, parent)
     return defined
