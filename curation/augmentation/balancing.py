@@ -2,25 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
 from agenticvision.curation.augmentation.copying import CopyRequest
+from agenticvision.curation.augmentation.everyday import close_up_recipe, everyday_recipe
 from agenticvision.curation.augmentation.generator import SampleGenerator
-from agenticvision.curation.augmentation.originals import Original
-from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
+from agenticvision.curation.augmentation.originals import Original, Partners
+from agenticvision.vision.augmentation.recipes import Recipe
 
 MOST_COPIES = 20
 """The most copies of one image. More would teach a model that image, and not the class."""
 
-RANDOM_FLIP = "HorizontalFlip(p=0.5)"
-
-# Mild enough for traffic and the sea: nothing is turned upside down, and colours keep their names.
-EVERYDAY: tuple[OperationSpec, ...] = (
-    RANDOM_FLIP,
-    "Affine(scale=(0.85, 1.1), rotate=(-4, 4), keep_ratio=True, fill=114)",
-    "ColorJitter(brightness=(0.75, 1.25), contrast=(0.8, 1.2), hue=(-0.015, 0.015))",
-)
 _MOST_PASTED = 4
 
 
@@ -35,25 +28,35 @@ class Balancer:
     Args:
         generator: Adds the copies.
         originals: The images that may be copied.
-        recipe: The user's operations. Without them, copies are varied mildly, and more of the rare
-            class is pasted into crowded images.
+        partners: Knows which of them have neighbours to paste from.
+        recipe: The user's operations. Without them, copies are varied mildly. That of a crowded
+            image zooms in on the rare class, and gets more of it if that can be pasted.
+        seed: For the copies.
     """
 
     def __init__(
-        self, generator: SampleGenerator, originals: Sequence[Original], recipe: Recipe | None
+        self,
+        generator: SampleGenerator,
+        originals: Sequence[Original],
+        partners: Partners,
+        recipe: Recipe | None,
+        seed: int,
     ) -> None:
         self._generator = generator
         self._originals = originals
         self._given_recipe = recipe
-        self._recipes: dict[tuple[str, int], Recipe] = {}
+        self._partners = partners
+        self._seed = seed
         self._supplies: dict[str, Iterator[CopyRequest]] = {}
-        self._copies_made = Counter[Original]()
+        self._copies_made = Counter[str]()
 
-    def balance(self, counts_before: Counter[str]) -> int:
-        """Takes the classes' counts from before the run, and returns how many copies it added.
+    def balance(self, counts_before: Counter[str], earlier_copies: Iterable[Original]) -> int:
+        """Takes the classes' counts and the copies from before the run. Returns how many it added.
 
         It works in rounds, since a copy also adds its other objects, and so moves the median.
         """
+        self._copies_made = Counter(copy.parent for copy in earlier_copies if copy.parent)
+
         added = 0
         while requests := self._plan_round(counts_before + self._generator.added_classes):
             added += self._generator.generate(requests, "Balancing")
@@ -74,7 +77,7 @@ class Balancer:
                     break
                 if request not in requests:
                     requests[request] = None
-                    self._copies_made[request.original] += 1
+                    self._copies_made[str(request.original.id)] += 1
                     expected += request.original.classes
         return list(requests)
 
@@ -85,8 +88,11 @@ class Balancer:
 
         for number in range(MOST_COPIES):
             for original in images:
-                request = CopyRequest(original, self._recipe_for(original, name), number)
-                if self._generator.is_new(request) and self._copies_made[original] < MOST_COPIES:
+                request = CopyRequest(
+                    original, self._recipe_for(original, name), self._seed, number
+                )
+                has_room = self._copies_made[str(original.id)] < MOST_COPIES
+                if has_room and self._generator.is_new(request):
                     yield request
 
     def _recipe_for(self, original: Original, name: str) -> Recipe:
@@ -94,8 +100,10 @@ class Balancer:
             return self._given_recipe
 
         other_objects = original.classes.total() - original.classes[name]
-        pasted = min(other_objects // original.classes[name], _MOST_PASTED)
-        if (name, pasted) not in self._recipes:
-            paste = {"name": "CopyPaste", "params": {"count": pasted, "classes": [name]}}
-            self._recipes[name, pasted] = Recipe([paste, *EVERYDAY] if pasted else EVERYDAY)
-        return self._recipes[name, pasted]
+        crowding = other_objects // original.classes[name]
+        if not crowding:
+            return everyday_recipe(original.may_be_mirrored)
+
+        can_paste = self._partners.has_neighbour(original, name)
+        pasted = min(crowding, _MOST_PASTED) if can_paste else 0
+        return close_up_recipe(original.may_be_mirrored, name, pasted)

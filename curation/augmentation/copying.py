@@ -1,42 +1,63 @@
 """Makes one new sample: its pixels, its labels, and the record of how it was made."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import fiftyone as fo
 import numpy as np
+from numpy.random import Generator
 
 from agenticvision.core.errors import SampleError
-from agenticvision.core.formats import FORMAT
-from agenticvision.curation.augmentation import scene_labels
+from agenticvision.curation.augmentation.inheritance import Inheritance, as_stored, placed_objects
+from agenticvision.curation.augmentation.lineage import Lineage, Placement, Source, origin_of
 from agenticvision.curation.augmentation.originals import Original, Partners, roots_of
 from agenticvision.storage.database import Document
-from agenticvision.storage.evaluations import evaluation_marks
-from agenticvision.storage.fields import RECIPE_FIELD, role_of
-from agenticvision.storage.labels import labels_in
+from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
+from agenticvision.storage.label_states import CopiedStates
 from agenticvision.storage.media import store_image
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, fingerprint
-from agenticvision.storage.samples import read_samples
 from agenticvision.vision.augmentation.operation import RandomSource
+from agenticvision.vision.augmentation.picture import with_picture
 from agenticvision.vision.augmentation.recipes import Recipe
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.images import LoadedImage, load_image
 from agenticvision.vision.restored_encoding import LOSSLESS_FORMATS
 
-_BUILT_IN_FIELDS = ("id", "filepath", "metadata", "created_at", "last_modified_at")
-
 
 @dataclass(frozen=True)
 class CopyRequest:
-    """A copy to make. `number` tells apart the copies that one recipe makes of one image."""
+    """A copy to make.
+
+    Attributes:
+        seed: With the pixels and the recipe, it fixes every random choice.
+        number: Tells apart the copies that one recipe makes of one image.
+    """
 
     original: Original
     recipe: Recipe
+    seed: int
     number: int = 0
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.original.id, self.recipe.operations, self.seed, self.number)
+
+
+class Copy(NamedTuple):
+    """A sample that is in no dataset yet.
+
+    Attributes:
+        pasted: How many objects were pasted into it.
+        has_unswapped_keypoints: Whether it mirrors keypoints whose sides are unknown.
+    """
+
+    sample: fo.Sample
+    pasted: int
+    has_unswapped_keypoints: bool
 
 
 class _Loaded(NamedTuple):
@@ -45,127 +66,132 @@ class _Loaded(NamedTuple):
     scene: Scene
 
 
+_Draw = Callable[[Original, Sequence[str], Generator], Original | None]
+
+
 class SampleCopier:
     """Makes changed copies of a dataset's samples. It writes their files, but to no dataset.
 
     Args:
-        source: The dataset that holds the originals.
-        originals: The images that may be mixed into a copy.
-        field: The field whose boxes may be pasted. If it holds none, those of all fields may.
-        parent_field: Where a copy names its original.
-        seed: With the pixels and the recipe, it fixes every random choice.
+        inheritance: Of the dataset that holds the originals.
+        partners: The images that may be mixed into a copy.
+        parent_field: Where a copy names its original. An augmented one can follow it later.
 
     Attributes:
-        inherited_fields: The fields of `source` that a copy takes over.
         record_fields: The fields that say how a copy was made.
     """
 
-    def __init__(
-        self,
-        source: fo.Dataset,
-        originals: Sequence[Original],
-        field: str,
-        parent_field: str,
-        seed: int,
-    ) -> None:
-        self._source = source
-        self._partners = Partners(originals)
+    def __init__(self, inheritance: Inheritance, partners: Partners, parent_field: str) -> None:
+        self._inheritance = inheritance
+        self._partners = partners
         self._parent_field = parent_field
-        self._seed = seed
-        self._evaluations = evaluation_marks(source)
+        self._is_augmenting = parent_field == PARENT_FIELD
+        self._states = CopiedStates(inheritance.dataset)
 
         self.record_fields = STATE_SCHEMA | {
             parent_field: fo.StringField(description="The id of the sample that it was made of"),
             RECIPE_FIELD: fo.DictField(description="The operations, seed and images that made it"),
         }
-        left_out = {*_BUILT_IN_FIELDS, *self.record_fields, *self._evaluations.fields}
-        self.inherited_fields = {
-            name: definition
-            for name, definition in source.get_field_schema().items()
-            if name not in left_out and _holds_for_a_copy(definition)
-        }
 
-        self._placed_fields = scene_labels.placed_fields(self.inherited_fields)
-        self._pasted_fields = [field] if field in self._placed_fields else [*self._placed_fields]
+    def prepare_for(self, requests: Sequence[CopyRequest]) -> None:
+        """Does the work that these copies share, before threads make them."""
+        if any(request.recipe.pastes_in_place for request in requests):
+            self._partners.find_scenes(self._inheritance.dataset)
 
-    def origin_of(self, request: CopyRequest) -> str:
-        """Returns the key by which a copy is known to have been made already."""
-        original_id = str(request.original.id)
-        return fingerprint(original_id, request.recipe.operations, self._seed, request.number)
-
-    def make(self, request: CopyRequest) -> fo.Sample:
-        stored, image, scene = self._load(request.original)
-
-        # It goes by the pixels and not the id, so that the same data gives the same copy anywhere.
-        salt = fingerprint(image.content_hash, request.recipe.operations, request.number)
-        rng = np.random.default_rng([self._seed, int(salt, 16)])
-        draw_partner = partial(self._draw_partner, request.original, rng)
-        changed = request.recipe(scene, RandomSource(rng, draw_partner))
-
-        values = self._unplaced_values(stored)
-        values |= scene_labels.to_labels(changed, stored, self._placed_fields)
-        values[self._parent_field] = str(request.original.id)
-        values[RECIPE_FIELD] = self._record_of(request.recipe, changed)
-
-        file_format: Literal["png", "jpeg"] = "png" if image.format in LOSSLESS_FORMATS else "jpeg"
-        path, state, metadata = store_image(
-            changed.pixels, current_project().generated, file_format, self.origin_of(request)
+    def make(self, request: CopyRequest) -> Copy:
+        parent = self._load(request.original, request.recipe)
+        changed, sources = self._apply(request, parent)
+        labels = self._inheritance.labels_for(
+            parent.stored, request.origin, changed.size, changed.objects, changed.layers
         )
-        values[STATE_FIELD] = state.to_document()
-        return fo.Sample(filepath=str(path), metadata=metadata, **values)
 
-    def _load(self, original: Original) -> _Loaded:
+        is_lossless = parent.image.format in LOSSLESS_FORMATS
+        file_format: Literal["png", "jpeg"] = "png" if is_lossless else "jpeg"
+        path, state, metadata = store_image(
+            changed.pixels, current_project().generated, file_format, request.origin
+        )
+        state.note_labels(self._states.records_for(parent.stored))
+
+        values = self._inheritance.other_values(parent.stored) | labels
+        values[self._parent_field] = str(request.original.id)
+        values[RECIPE_FIELD] = self._lineage_of(request, changed, sources, labels).to_document()
+        values[STATE_FIELD] = state.to_document()
+        sample = fo.Sample(filepath=str(path), metadata=metadata, **values)
+
+        is_mirrored = any(thing.is_mirrored for thing in changed.objects)
+        is_unswapped = is_mirrored and self._inheritance.has_unknown_sides(parent.stored)
+        return Copy(sample, sum(part.is_pasted for part in changed.parts), is_unswapped)
+
+    def _apply(self, request: CopyRequest, parent: _Loaded) -> tuple[Scene, list[_Loaded]]:
+        """Returns the changed scene, and the images that went into it."""
+        loaded = {str(request.original.id): parent}
+        rng = random_generator(parent.image, request.recipe, request.seed, request.number)
+
+        def draw(choose: _Draw, classes: Sequence[str]) -> Scene | None:
+            partner = choose(request.original, classes, rng)
+            if partner is None:
+                return None
+            try:
+                if str(partner.id) not in loaded:
+                    loaded[str(partner.id)] = self._load(partner, request.recipe)
+            except SampleError:  # It is reported when its own turn comes.
+                return None
+            return loaded[str(partner.id)].scene
+
+        partner = partial(draw, self._partners.draw)
+        neighbour = partial(draw, self._partners.draw_in_scene)
+        changed = request.recipe(parent.scene, RandomSource(rng, partner, neighbour))
+
+        # Placed as they will be when a source is edited, so that only the edit makes a difference.
+        if all(part.matrix is not None for part in changed.parts):
+            objects = {source_id: each.scene.objects for source_id, each in loaded.items()}
+            changed = replace(changed, objects=placed_objects(changed.parts, objects, changed.size))
+
+        source_ids = dict.fromkeys(part.source for part in changed.parts)
+        return changed, [loaded[source_id] for source_id in source_ids]
+
+    def _load(self, original: Original, recipe: Recipe) -> _Loaded:
         """Reads the sample as it is now, so that a label which was corrected meanwhile counts."""
-        names = ["filepath", RECIPE_FIELD, *self.inherited_fields]
-        stored = next(read_samples(self._source, [original.id], names), None)
+        stored = next(self._inheritance.read([original.id], self._states.reads), None)
         if stored is None:
             raise SampleError("the sample was deleted meanwhile")
-        self._drop_evaluation_marks(stored)
 
         image = load_image(stored["filepath"])
-        scene = scene_labels.to_scene(
-            stored, image.pixels, self._placed_fields, self._pasted_fields
+        scene = self._inheritance.scene_of(stored, image.pixels)
+        if recipe.needs_picture or (self._is_augmenting and recipe.changes_light):
+            scene = with_picture(scene)
+        return _Loaded(stored, image, scene)
+
+    def _lineage_of(
+        self, request: CopyRequest, scene: Scene, sources: list[_Loaded], labels: dict[str, Any]
+    ) -> Lineage:
+        roots = (
+            root for each in sources for root in roots_of(each.stored) or [each.image.content_hash]
         )
-        sources = tuple(roots_of(stored) or [image.content_hash])
-        return _Loaded(stored, image, replace(scene, sources=sources))
+        lineage = Lineage(
+            parent=str(request.original.id),
+            operations=json.loads(json.dumps(request.recipe.operations)),  # Tuples become lists.
+            seed=request.seed,
+            number=request.number,
+            roots=list(dict.fromkeys(roots)),
+        )
+        if not self._is_augmenting:
+            return lineage
 
-    def _drop_evaluation_marks(self, stored: Document) -> None:
-        for field in self._placed_fields:
-            for label in labels_in(stored.get(field)):
-                for attribute in self._evaluations.attributes_in(field):
-                    label.pop(attribute, None)
-
-    def _draw_partner(
-        self, original: Original, rng: np.random.Generator, classes: Sequence[str]
-    ) -> Scene | None:
-        partner = self._partners.draw(original, classes, rng)
-        if partner is None:
-            return None
-        try:
-            return self._load(partner).scene
-        except SampleError:  # It is reported when its own turn comes.
-            return None
-
-    def _unplaced_values(self, stored: Document) -> dict[str, Any]:
-        """Returns the values that do not move with the pixels. Labels among them get new ids."""
-        values = {}
-        for name, field in self.inherited_fields.items():
-            if name in self._placed_fields or stored.get(name) is None:
-                continue
-            value = field.to_python(stored[name])
-            values[name] = value.copy() if isinstance(value, fo.Label) else value
-        return values
-
-    def _record_of(self, recipe: Recipe, scene: Scene) -> Document:
-        return {
-            "format": FORMAT,
-            "operations": json.loads(json.dumps(recipe.operations)),  # Tuples become lists.
-            "seed": self._seed,
-            "roots": list(dict.fromkeys(scene.sources)),
-        }
+        return replace(
+            lineage,
+            sources=[source_of(each.stored, each.image, self._inheritance) for each in sources],
+            placement=Placement(scene.size, scene.parts, as_stored(labels)).packed(),
+        )
 
 
-def _holds_for_a_copy(field: fo.Field) -> bool:
-    """What a step found out about the old pixels does not, and nor does an embedding of them."""
-    role = role_of(field)
-    return role.is_inherited if role else not isinstance(field, fo.VectorField)
+def random_generator(image: LoadedImage, recipe: Recipe, seed: int, number: int) -> Generator:
+    """It goes by the pixels and not the id, so that the same data gives the same copy anywhere."""
+    salt = fingerprint(image.content_hash, recipe.operations, number)
+    return np.random.default_rng([seed, int(salt, 16)])
+
+
+def source_of(stored: Document, image: LoadedImage, inheritance: Inheritance) -> Source:
+    """Returns what a copy records of a sample that went into it."""
+    labels = inheritance.fingerprints(stored)
+    return Source(str(stored["_id"]), image.content_hash, image.width, image.height, labels)

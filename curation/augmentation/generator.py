@@ -8,19 +8,21 @@ from collections.abc import Iterator, Sequence
 import fiftyone as fo
 
 from agenticvision.core.errors import Cause, SampleError, StepFailedError, first_line
-from agenticvision.curation.augmentation.copying import CopyRequest, SampleCopier
+from agenticvision.curation.augmentation.copying import Copy, CopyRequest, SampleCopier
+from agenticvision.curation.augmentation.originals import classes_in
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.edit import Edit
 from agenticvision.engine.progress import progress_bar
-from agenticvision.engine.reports import Report, Skipped
+from agenticvision.engine.reports import Report, Skipped, counted
 from agenticvision.engine.threads import in_threads
 from agenticvision.storage.fields import Role
-from agenticvision.storage.labels import names_in
 from agenticvision.storage.media import origins_in
 from agenticvision.storage.projects import current_project
 from agenticvision.vision.images import pixel_count
 
 logger = logging.getLogger(__name__)
+
+PASTING_NEEDS = "an object with a mask or polygon, in another frame of the same view and light"
 
 _DISK_PER_SOURCE_BYTE = 3
 _MEMORY_PER_IMAGE = 5  # The image, and the map that its labels follow, which is four times as big.
@@ -31,12 +33,16 @@ class SampleGenerator:
 
     Attributes:
         added_classes: How many labels of each class the added copies have in `counted_field`.
+        pasted: How many objects were pasted into them.
     """
 
     def __init__(
         self, edit: Edit, copier: SampleCopier, report: Report, counted_field: str | None = None
     ) -> None:
         self.added_classes = Counter[str]()
+        self.pasted = 0
+        self._not_pasted = 0
+        self._unswapped = 0
         self._edit = edit
         self._copier = copier
         self._report = report
@@ -47,13 +53,14 @@ class SampleGenerator:
 
     def is_new(self, request: CopyRequest) -> bool:
         """Whether the copy is not in the dataset, and has not failed in this run."""
-        return self._copier.origin_of(request) not in self._tried_origins
+        return request.origin not in self._tried_origins
 
     def generate(self, requests: Sequence[CopyRequest], label: str) -> int:
         """Adds the copies that are new, and returns how many it has added."""
         new_requests = [request for request in requests if self.is_new(request)]
         self._report.unchanged += len(requests) - len(new_requests)
         _require_space_for(new_requests)
+        self._copier.prepare_for(new_requests)
 
         added = 0
         for samples in write_batches(self._make_all(new_requests, label)):
@@ -62,6 +69,21 @@ class SampleGenerator:
             self._count_classes(samples)
             added += len(result.changed)
         return added
+
+    def notes(self) -> list[str]:
+        """Returns the sentences for a report, about what was asked for and could not be done."""
+        notes = []
+        if self._not_pasted:
+            notes.append(
+                f"Nothing could be pasted into {counted(self._not_pasted, 'image')}: that takes "
+                f"{PASTING_NEEDS}."
+            )
+        if self._unswapped:
+            notes.append(
+                f"The keypoints of {counted(self._unswapped, 'mirrored image')} keep their order, "
+                "since no skeleton names them; set the dataset's default_skeleton."
+            )
+        return notes
 
     def require_success(self) -> None:
         """Raises if every copy has failed, since the fault then lies with the operations."""
@@ -75,14 +97,17 @@ class SampleGenerator:
         with progress_bar(label, len(requests)) as advance:
             for request, outcome in zip(requests, outcomes, strict=True):
                 advance()
-                self._tried_origins.add(self._copier.origin_of(request))
+                self._tried_origins.add(request.origin)
                 if not isinstance(outcome, Skipped):
-                    yield outcome
+                    self.pasted += outcome.pasted
+                    self._not_pasted += request.recipe.pastes_in_place and not outcome.pasted
+                    self._unswapped += outcome.has_unswapped_keypoints
+                    yield outcome.sample
                 elif outcome not in self._failures:
                     self._failures.add(outcome)
                     self._report.skipped.append(outcome)
 
-    def _try_to_make(self, request: CopyRequest) -> fo.Sample | Skipped:
+    def _try_to_make(self, request: CopyRequest) -> Copy | Skipped:
         original = request.original
         try:
             return self._copier.make(request)
@@ -97,7 +122,7 @@ class SampleGenerator:
         for sample in samples:
             is_counted = field and sample.in_dataset and sample.has_field(field)
             if is_counted and isinstance(sample[field], fo.Label):
-                self.added_classes.update(names_in(sample[field].to_dict()))
+                self.added_classes.update(classes_in(sample[field].to_dict()))
 
 
 def _memory_needed(request: CopyRequest) -> int:

@@ -1,17 +1,21 @@
 """Turns FiftyOne's labels into the marks of a scene, and back."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import fiftyone as fo
 import numpy as np
 import shapely
+from bson import ObjectId
 from numpy.typing import NDArray
 from shapely import Geometry
 
+from agenticvision.core.files import content_hash
+from agenticvision.curation.augmentation.keypoints import KeypointSides
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import BOX_ID, labels_in
+from agenticvision.storage.targets import is_target
 from agenticvision.vision.augmentation.regions import (
     LINES,
     POLYGONS,
@@ -21,9 +25,8 @@ from agenticvision.vision.augmentation.regions import (
     resized_layer,
     stretched,
 )
-from agenticvision.vision.augmentation.scene import Mark, Scene, SceneObject
+from agenticvision.vision.augmentation.scene import Layers, Mark, Points, SceneObject, recognisable
 from agenticvision.vision.boxes import pixel_slices
-from agenticvision.vision.pixels import Pixels
 
 _LABEL_LISTS = {fo.Detections: fo.Detection, fo.Polylines: fo.Polyline, fo.Keypoints: fo.Keypoint}
 _LIST_ATTRIBUTES = {
@@ -37,6 +40,7 @@ _PLACED_TYPES = (*_LABEL_LISTS, *_LABEL_LISTS.values(), *_MAP_ATTRIBUTES)
 _MASK = "mask"  # Stands for a label, on the mark that is the mask of an object's box.
 _STALE_ATTRIBUTES = ("_id", "area", "mask", "mask_path", "map", "map_path", BOX_ID)
 _SIMPLIFIED_WITHIN = 0.75  # Pixels.
+_ID_LENGTH = 24  # Hexadecimal digits.
 
 LabelType = Any
 """One of FiftyOne's classes of label."""
@@ -59,47 +63,137 @@ def placed_fields(schema: Mapping[str, fo.Field]) -> dict[str, LabelType]:
     return {name: label_type for name, label_type in types.items() if label_type in _PLACED_TYPES}
 
 
-def to_scene(
+def map_fields(fields: Mapping[str, LabelType]) -> set[str]:
+    """Returns those of the placed fields that hold segmentations and heat maps."""
+    return {name for name, label_type in fields.items() if label_type in _MAP_ATTRIBUTES}
+
+
+def to_objects(
     sample: Document,
-    pixels: Pixels,
+    size: tuple[int, int],
     fields: Mapping[str, LabelType],
     pasted_fields: Collection[str],
-) -> Scene:
-    """Returns a stored sample as a scene. Only boxes in `pasted_fields` can be pasted elsewhere."""
-    height, width = pixels.shape[:2]
-    labels = [
+) -> tuple[SceneObject, ...]:
+    """Returns a stored sample's objects. Only targets in `pasted_fields` can be pasted."""
+    objects = _objects_of(_source_labels(sample, fields), np.array(size), pasted_fields)
+    return recognisable(objects, size)
+
+
+def to_layers(sample: Document, size: tuple[int, int], fields: Mapping[str, LabelType]) -> Layers:
+    """Returns a stored sample's segmentations and heat maps, by field."""
+    layers = {}
+    for label in _source_labels(sample, fields):
+        layer = _map_of(label) if label.type in _MAP_ATTRIBUTES else None
+        if layer is not None:
+            layers[label.field] = resized_layer(layer, *size)
+    return layers
+
+
+class LabelIds:
+    """Gives the labels of one copy their ids. A label gets the same one whenever it is placed."""
+
+    def __init__(self, origin: str) -> None:
+        self._origin = origin
+        self._times_placed = Counter[tuple[str, str]]()
+
+    def of(self, field: str, source_id: object) -> ObjectId:
+        """Returns the id for the next copy of a label. A mosaic may show one several times."""
+        key = field, str(source_id)
+        self._times_placed[key] += 1
+        name = f"{self._origin}/{source_id}/{self._times_placed[key]}"
+        return ObjectId(content_hash(name.encode())[:_ID_LENGTH])
+
+
+class LabelWriter:
+    """Makes the labels of one copy.
+
+    Args:
+        size: The copy's width and height.
+        ids: Names its labels.
+        sides: Knows which keypoints change places in a mirror.
+    """
+
+    def __init__(self, size: tuple[int, int], ids: LabelIds, sides: KeypointSides) -> None:
+        self._size = size
+        self._ids = ids
+        self._sides = sides
+
+    def to_labels(
+        self,
+        objects: Iterable[SceneObject],
+        layers: Layers,
+        sample: Document,
+        fields: Mapping[str, LabelType],
+    ) -> dict[str, Any]:
+        """Returns a value for each field that `sample` has, or that got another image's labels."""
+        labels_by_field = defaultdict(list)
+        for scene_object in objects:
+            for field, label in self._labels_of(scene_object):
+                labels_by_field[field].append(label)
+
+        values = {}
+        for name, label_type in fields.items():
+            labels = labels_by_field[name]
+            if name in layers:
+                source = _SourceLabel(name, label_type, sample.get(name) or {})
+                values[name] = self._changed(source, **{_MAP_ATTRIBUTES[label_type]: layers[name]})
+            elif label_type in _LABEL_LISTS and (labels or sample.get(name)):
+                values[name] = label_type(**{_LIST_ATTRIBUTES[label_type]: labels})
+            elif labels:
+                values[name] = labels[0]
+        return values
+
+    def _labels_of(self, scene_object: SceneObject) -> Iterator[tuple[str, Any]]:
+        """Yields the object's visible labels, each with its field."""
+        mask_region = next((mark.shape for mark in scene_object.marks if mark.label == _MASK), None)
+        link_to_box: Document = {}
+
+        for mark in scene_object.marks:
+            if mark.label == _MASK or not mark.is_visible:
+                continue
+            source: _SourceLabel = mark.label
+            if source.type is fo.Detection:
+                label = self._detection(source, mark.shape, mask_region)
+                link_to_box = {BOX_ID: label.id}
+            elif mark.points is not None:
+                stored = source.stored | {"points": self._relative(mark.points)}
+                if scene_object.is_mirrored:
+                    stored = self._sides.mirrored(source.field, stored)
+                label = self._changed(source._replace(stored=stored), **link_to_box)
+            else:
+                lines = [self._relative(line) for line in _lines_of(mark.shape, source.stored)]
+                label = self._changed(source, points=lines, **link_to_box)
+            yield source.field, label
+
+    def _detection(
+        self, source: _SourceLabel, footprint: Geometry, mask_region: Geometry | None
+    ) -> fo.Detection:
+        corners = shapely.bounds(footprint).reshape(2, 2)
+        (left, top), (right, bottom) = self._relative(corners)
+        box = (left, top, right - left, bottom - top)
+
+        window = pixel_slices(box, *self._size)
+        mask = None if mask_region is None else mask_of(mask_region, *window)
+        return self._changed(source, bounding_box=list(box), mask=mask)
+
+    def _relative(self, points: Points) -> Any:
+        return (points / self._size).clip(0, 1).tolist()
+
+    def _changed(self, source: _SourceLabel, **changes: Any) -> Any:
+        stored = source.stored
+        kept = {name: value for name, value in stored.items() if name not in _STALE_ATTRIBUTES}
+        label = source.type.from_dict(kept | {"_id": self._ids.of(source.field, stored.get("_id"))})
+        for name, value in changes.items():
+            label[name] = value
+        return label
+
+
+def _source_labels(sample: Document, fields: Mapping[str, LabelType]) -> list[_SourceLabel]:
+    return [
         _SourceLabel(name, _LABEL_LISTS.get(label_type, label_type), stored)
         for name, label_type in fields.items()
         for stored in labels_in(sample.get(name))
     ]
-    objects = _objects_of(labels, np.array([width, height]), pasted_fields)
-
-    layers = {}
-    for label in labels:
-        layer = _map_of(label) if label.type in _MAP_ATTRIBUTES else None
-        if layer is not None:
-            layers[label.field] = resized_layer(layer, width, height)
-    return Scene(pixels, tuple(objects), layers).tidied()
-
-
-def to_labels(scene: Scene, sample: Document, fields: Mapping[str, LabelType]) -> dict[str, Any]:
-    """Returns a value for each field that `sample` has, or that got labels from another image."""
-    labels_by_field = defaultdict(list)
-    for scene_object in scene.objects:
-        for field, label in _labels_of(scene_object, scene.size):
-            labels_by_field[field].append(label)
-
-    values = {}
-    for name, label_type in fields.items():
-        labels = labels_by_field[name]
-        if name in scene.layers:
-            layer = {_MAP_ATTRIBUTES[label_type]: scene.layers[name]}
-            values[name] = _changed_copy(label_type, sample.get(name) or {}, **layer)
-        elif label_type in _LABEL_LISTS and (labels or sample.get(name)):
-            values[name] = label_type(**{_LIST_ATTRIBUTES[label_type]: labels})
-        elif labels:
-            values[name] = labels[0]
-    return values
 
 
 def _objects_of(
@@ -115,7 +209,8 @@ def _objects_of(
     for label in labels:
         if label.type is fo.Detection and len(label.stored.get("bounding_box") or ()) == 4:
             linked_marks = marks_by_box.pop(str(label.stored["_id"]), [])
-            name = label.stored.get("label") if label.field in pasted_fields else None
+            may_be_pasted = label.field in pasted_fields and is_target(label.stored)
+            name = label.stored["label"] if may_be_pasted else None
             objects.append(SceneObject(name, _marks_of_box(label, linked_marks, size)))
 
     lone_marks = [mark for marks in marks_by_box.values() for mark in marks]
@@ -153,36 +248,6 @@ def _marks_of_box(label: _SourceLabel, linked_marks: list[Mark], size: _Size) ->
     return Mark(label, footprint), *marks
 
 
-def _labels_of(scene_object: SceneObject, size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
-    """Yields the object's visible labels, each with its field."""
-    mask_region = next((mark.shape for mark in scene_object.marks if mark.label == _MASK), None)
-    link_to_box: Document = {}
-
-    for mark in scene_object.marks:
-        if mark.label == _MASK or not mark.is_visible:
-            continue
-        field, label_type, stored = mark.label
-        if label_type is fo.Detection:
-            label = _detection_of(stored, mark.shape, mask_region, size)
-            link_to_box = {BOX_ID: label.id}
-        elif mark.points is not None:
-            points = (mark.points / size).tolist()
-            label = _changed_copy(label_type, stored, points=points, **link_to_box)
-        else:
-            lines = [(line / size).tolist() for line in _lines_of(mark.shape, stored)]
-            label = _changed_copy(label_type, stored, points=lines, **link_to_box)
-        yield field, label
-
-
-def _detection_of(
-    stored: Document, footprint: Geometry, mask_region: Geometry | None, size: tuple[int, int]
-) -> fo.Detection:
-    left, top, right, bottom = np.divide(shapely.bounds(footprint), [*size, *size]).clip(0, 1)
-    box = (float(left), float(top), float(right - left), float(bottom - top))
-    mask = None if mask_region is None else mask_of(mask_region, *pixel_slices(box, *size))
-    return _changed_copy(fo.Detection, stored, bounding_box=list(box), mask=mask)
-
-
 def _lines_of(shape: Geometry, stored: Document) -> list[NDArray[np.float64]]:
     # A shape with far more points than it had was traced along the edges of pixels.
     points_before = sum(map(len, stored["points"]))
@@ -191,14 +256,6 @@ def _lines_of(shape: Geometry, stored: Document) -> list[NDArray[np.float64]]:
 
     rings = [shapely.get_coordinates(area.exterior)[:-1] for area in parts_of(shape, POLYGONS)]
     return rings or [shapely.get_coordinates(line) for line in parts_of(shape, LINES)]
-
-
-def _changed_copy(label_type: LabelType, stored: Document, **changes: Any) -> Any:
-    kept = {name: value for name, value in stored.items() if name not in _STALE_ATTRIBUTES}
-    label = label_type.from_dict(kept)
-    for name, value in changes.items():
-        label[name] = value
-    return label
 
 
 def _map_of(label: _SourceLabel) -> NDArray[Any] | None:

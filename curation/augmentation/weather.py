@@ -7,7 +7,6 @@ import fiftyone as fo
 import numpy as np
 from bson import ObjectId
 
-from agenticvision.curation.augmentation.balancing import RANDOM_FLIP
 from agenticvision.curation.augmentation.copying import CopyRequest
 from agenticvision.curation.augmentation.originals import Original
 from agenticvision.curation.quality.tag_degradations import rating_tasks
@@ -22,23 +21,30 @@ _WANTED_SHARE = 0.1
 
 
 def weather_requests(
-    dataset: fo.Dataset, originals: Sequence[Original], seed: int
+    dataset: fo.Dataset, originals: Sequence[Original], copies: Sequence[Original], seed: int
 ) -> dict[str, list[CopyRequest]]:
-    """Plans the copies that bring each of haze, rain and night up to a tenth of the originals."""
+    """Plans the copies that bring each of haze, rain and night up to a tenth of the originals.
+
+    The weather that `copies` have already counts.
+    """
     degradations = _rate(dataset, originals)
     wanted = math.ceil(_WANTED_SHARE * len(degradations))
     candidates = _in_fair_weather(originals, degradations, seed)
 
     requests = {}
     for weather in WEATHER:
-        present = sum(weather.kind in kinds for kinds in degradations.values())
-        lacking = max(wanted - present, 0)
-        recipe = Recipe([RANDOM_FLIP, weather.__name__])
-        chosen = candidates[:lacking]
-        requests[weather.__name__.lower()] = [CopyRequest(original, recipe) for original in chosen]
+        name = weather.__name__
+        parents = [copy.parent for copy in copies if name in copy.operations]
+        present = len(parents) + sum(weather.kind in kinds for kinds in degradations.values())
+
+        used_ids = set(parents)
+        unused = [original for original in candidates if str(original.id) not in used_ids]
+        chosen = unused[: max(wanted - present, 0)]
+        recipe = Recipe([name])
+        requests[name.lower()] = [CopyRequest(original, recipe, seed) for original in chosen]
 
         # The next weather takes other images first.
-        candidates = candidates[lacking:] + chosen
+        candidates = candidates[len(chosen) :] + candidates[: len(chosen)]
     return requests
 
 

@@ -36,7 +36,8 @@ GEOMETRIC = [
 ] + [
     {"name": "Rotate", "params": {"border_mode": cv2.BORDER_REFLECT_101}},
     {"name": "Pad", "params": {"padding": 60, "border_mode": cv2.BORDER_WRAP}},
-    *({"name": name, "params": {}} for name in ("CutMix", "Mosaic", "CopyPaste")),
+    *({"name": name, "params": {}} for name in ("CutMix", "Mosaic", "Reframe")),
+    {"name": "CopyPaste", "params": {"anywhere": True}},
 ]
 
 

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from shapely import Geometry
 
@@ -38,7 +39,7 @@ class Bend:
         A mirrored border shows an object again, and shuffled tiles cut it into several.
         """
         if thing.area is None:
-            yield thing.changed(self._move_shape, self._move_points)
+            yield self._with_sides(thing.changed(self._move_shape, self._move_points))
             return
 
         everywhere = thing.changed(self._move_shape, lambda points: points)
@@ -46,7 +47,16 @@ class Bend:
             copy = everywhere.changed(place.intersection, partial(self._move_points, place=place))
             if copy.area is not None:
                 share_shown = copy.area.area * np.prod(self._steps) / thing.area.area
-                yield replace(copy, seen=thing.seen * min(share_shown, 1))
+                yield self._with_sides(replace(copy, seen=thing.seen * min(share_shown, 1)))
+
+    def _with_sides(self, moved: SceneObject) -> SceneObject:
+        """Notes if the object's keypoints have landed where the image is mirrored."""
+        keypoints = [mark.points for mark in moved.marks if mark.points is not None]
+        points = np.concatenate([np.empty((0, 2)), *keypoints])
+        columns, rows = points[np.isfinite(points).all(axis=1)].astype(int).T
+        if len(rows) and self._is_mirrored[rows, columns].mean() > 0.5:
+            return replace(moved, is_mirrored=not moved.is_mirrored)
+        return moved
 
     def _move_shape(self, shape: Geometry) -> Geometry:
         if not shape.area:
@@ -100,6 +110,12 @@ class Bend:
         if place is not None and distances[best] >= _SAME_PLACE:
             return np.nan
         return candidates[best]
+
+    @cached_property
+    def _is_mirrored(self) -> NDArray[np.bool_]:
+        x_down, x_across = np.gradient(self._old_x)
+        y_down, y_across = np.gradient(self._old_y)
+        return np.asarray(x_across * y_down < x_down * y_across)
 
     @cached_property
     def _tree(self) -> KDTree:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from shapely import Geometry
 
 from agenticvision.vision.augmentation.regions import Window, mask_of, resized_layer
-from agenticvision.vision.augmentation.scene import Scene, SceneObject
+from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.pixels import resize, to_pixels
 
 
@@ -21,11 +21,16 @@ def scaled(scene: Scene, width: int, height: int) -> Scene:
 
     old_width, old_height = scene.size
     layers = {name: resized_layer(layer, width, height) for name, layer in scene.layers.items()}
+    moved = _with_labels_moved(scene, scale=(width / old_width, height / old_height))
+    return replace(moved, pixels=resize(scene.pixels, int(width), int(height)), layers=layers)
+
+
+def mirrored(scene: Scene) -> Scene:
+    """Returns the scene with its left and right exchanged."""
     return replace(
-        scene,
-        pixels=resize(scene.pixels, int(width), int(height)),
-        objects=_moved(scene.objects, scale=(width / old_width, height / old_height)),
-        layers=layers,
+        _with_labels_moved(scene, scale=(-1, 1), shift=(scene.size[0], 0)),
+        pixels=np.ascontiguousarray(scene.pixels[:, ::-1]),
+        layers={name: layer[:, ::-1] for name, layer in scene.layers.items()},
     )
 
 
@@ -39,9 +44,8 @@ def placed(scene: Scene, corner: Sequence[int], size: tuple[int, int]) -> Scene:
 
     index = np.ix_(rows, columns)
     return replace(
-        scene,
+        _with_labels_moved(scene, shift=corner),
         pixels=scene.pixels[index],
-        objects=_moved(scene.objects, shift=corner),
         layers={name: layer[index] for name, layer in scene.layers.items()},
     )
 
@@ -51,7 +55,7 @@ def overlaid(below: Scene, above: Scene, region: Geometry, feather: int = 0) -> 
 
     The objects of both scenes are cut along the region's edge.
     """
-    window = _window_around(region.buffer(feather + 1), below)
+    window = window_around(region.buffer(feather + 1), below)
     covered = mask_of(region, *window)
     distance = cv2.distanceTransform((~covered).astype(np.uint8), cv2.DIST_L2, 3)
     opacity = np.clip(1 - distance / (feather + 0.5), 0, 1)[..., None]
@@ -64,16 +68,20 @@ def overlaid(below: Scene, above: Scene, region: Geometry, feather: int = 0) -> 
     objects_below = tuple(thing.within(uncovered) for thing in below.objects)
     objects_above = tuple(thing.within(region) for thing in above.objects)
 
+    parts_below = tuple(part.within(uncovered) for part in below.parts)
+    parts_above = tuple(part.within(region) for part in above.parts)
+
     scene = Scene(
         pixels=pixels,
         objects=objects_below + objects_above,
         layers=_overlaid_layers(below, above, window, covered),
-        sources=below.sources + above.sources,
+        parts=parts_below + parts_above,
     )
     return scene.tidied()
 
 
-def _window_around(region: Geometry, scene: Scene) -> Window:
+def window_around(region: Geometry, scene: Scene) -> Window:
+    """Returns the rows and columns of the scene that a region touches."""
     width, height = scene.size
     left, top, right, bottom = map(int, region.intersection(scene.frame).bounds)
     return slice(top, min(bottom + 1, height)), slice(left, min(right + 1, width))
@@ -92,8 +100,12 @@ def _overlaid_layers(
     return layers
 
 
-def _moved(
-    objects: Sequence[SceneObject], scale: Sequence[float] = (1, 1), shift: Sequence[float] = (0, 0)
-) -> tuple[SceneObject, ...]:
+def _with_labels_moved(
+    scene: Scene, scale: Sequence[float] = (1, 1), shift: Sequence[float] = (0, 0)
+) -> Scene:
     matrix = np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]], np.float64)
-    return tuple(thing.projected(matrix) for thing in objects)
+    return replace(
+        scene,
+        objects=tuple(thing.projected(matrix) for thing in scene.objects),
+        parts=tuple(part.projected(matrix) for part in scene.parts),
+    )

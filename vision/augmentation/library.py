@@ -11,6 +11,7 @@ import numpy as np
 
 from agenticvision.core.errors import Cause, SampleError, first_line
 from agenticvision.vision.augmentation.operation import RandomSource
+from agenticvision.vision.augmentation.picture import PICTURE_LAYER, with_picture_changed
 from agenticvision.vision.augmentation.regions import mask_of
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.warps import coordinate_map, follow
@@ -25,6 +26,15 @@ _UNFIT = frozenset(
      "Normalize", "OverlayElements", "RandomCropNearBBox", "TextImage", "ToFloat", "ToTensorV2"}
 )  # fmt: skip
 _READ_MASKS = ("ConstrainedCoarseDropout", "CropNonEmptyMaskIfExists", "MaskDropout")
+_WEATHER = frozenset(
+    {"RandomFog", "RandomGravel", "RandomRain", "RandomShadow", "RandomSnow", "RandomSunFlare",
+     "Spatter"}
+)  # fmt: skip
+_LIGHT = frozenset(
+    {"AutoContrast", "CLAHE", "ColorJitter", "Equalize", "HueSaturationValue", "Illumination",
+     "PlanckianJitter", "PlasmaBrightnessContrast", "PlasmaShadow", "RandomBrightnessContrast",
+     "RandomGamma", "RandomToneCurve", "RGBShift"}
+)  # fmt: skip
 _COORDINATES = "coordinates"
 
 
@@ -45,9 +55,16 @@ def transforms() -> dict[str, Any]:
 
 
 class LibraryOperation:
-    """One of `transforms`. Bad parameters raise `ValueError` or `TypeError` at once."""
+    """One of `transforms`. Bad parameters raise `ValueError` or `TypeError` at once.
+
+    It has the traits that `OwnOperation` describes.
+    """
+
+    mixes_images = False
 
     def __init__(self, name: str, params: dict[str, Any]) -> None:
+        self.needs_picture = name in _WEATHER
+        self.changes_light = name in _LIGHT
         self._name = name
         self._params = {"p": 1.0} | params
         self._build()
@@ -56,7 +73,18 @@ class LibraryOperation:
         if np.prod(sides, dtype=float) > MAX_PIXELS:
             raise ValueError(f"an image may have {MAX_PIXELS:,} pixels at most")
 
+    @property
+    def reads_only_the_image(self) -> bool:
+        """False if what it does depends on the labels, or on another image."""
+        reads_labels = self._name in _READ_MASKS or "BBox" in self._name
+        return not reads_labels and not getattr(self._build(), "metadata_key", None)
+
     def __call__(self, scene: Scene, source: RandomSource) -> Scene:
+        if self.needs_picture or (self.changes_light and PICTURE_LAYER in scene.layers):
+            return with_picture_changed(scene, lambda part: self._apply(Scene(part), source).pixels)
+        return self._apply(scene, source)
+
+    def _apply(self, scene: Scene, source: RandomSource) -> Scene:
         # A transform keeps its random state, and threads share this operation.
         transform = self._build()
         transform.set_random_seed(draw_seed(source.rng))
@@ -65,7 +93,7 @@ class LibraryOperation:
         reference_key = getattr(transform, "metadata_key", None)
         if reference_key:
             inputs[reference_key] = [source.partner_or(scene).pixels]
-        if self._moves_pixels(transform) and (scene.objects or scene.layers):
+        if self._moves_pixels(transform) and (scene.objects or scene.layers or scene.parts):
             transform.mask_interpolation = cv2.INTER_LINEAR
             transform.fill_mask = 0
             transform.add_targets({_COORDINATES: "mask"})

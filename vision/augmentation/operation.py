@@ -3,11 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, Field
 
 from agenticvision.vision.augmentation.scene import Scene
+
+DrawPartner = Callable[[Sequence[str]], Scene | None]
+
+
+def _no_partner(classes: Sequence[str]) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -19,10 +26,12 @@ class RandomSource:
     Attributes:
         partner: Draws another image of the same split, with one of these classes if any are named.
             It returns None if there is no such image.
+        neighbour: Does the same, among the other frames of the image's own scene.
     """
 
     rng: Generator
-    partner: Callable[[Sequence[str]], Scene | None]
+    partner: DrawPartner = _no_partner
+    neighbour: DrawPartner = _no_partner
 
     def between(self, ends: tuple[float, float]) -> float:
         """Draws a number from a range, whose ends may come in either order."""
@@ -33,17 +42,23 @@ class RandomSource:
         return self.partner(()) or scene
 
 
-Operation = Callable[[Scene, RandomSource], Scene]
-
-
 class OwnOperation(BaseModel):
     """An operation that albumentations lacks. A pair of numbers is a range to draw from.
 
     Attributes:
+        reads_only_the_image: False if what it does depends on the labels, or on another image.
+        mixes_images: Whether it brings in the objects of other images.
+        needs_picture: Whether it has to know the bars and captions.
+        changes_light: Whether it spares them if they are known.
         p: The share of the images to which it is applied.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    reads_only_the_image: ClassVar[bool] = False
+    mixes_images: ClassVar[bool] = False
+    needs_picture: ClassVar[bool] = False
+    changes_light: ClassVar[bool] = False
 
     p: float = Field(default=1, ge=0, le=1)
 

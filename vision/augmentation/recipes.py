@@ -11,8 +11,10 @@ from pydantic import ValidationError
 
 from agenticvision.core.errors import InvalidInputError, first_line, unknown_name
 from agenticvision.vision.augmentation.library import LibraryOperation, transforms
-from agenticvision.vision.augmentation.mixing import CopyPaste, CutMix, MixUp, Mosaic
-from agenticvision.vision.augmentation.operation import Operation, RandomSource
+from agenticvision.vision.augmentation.mixing import CutMix, MixUp, Mosaic
+from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
+from agenticvision.vision.augmentation.pasting import CopyPaste
+from agenticvision.vision.augmentation.reframing import Reframe
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.weather import WEATHER
 
@@ -20,7 +22,8 @@ OperationSpec = str | dict[str, Any]
 """`{"name": "Resize", "params": {"width": 128, …}}`, or `"Resize(width=128, …)"`."""
 
 _OWN_OPERATIONS = {
-    operation.__name__: operation for operation in (CutMix, MixUp, Mosaic, CopyPaste, *WEATHER)
+    operation.__name__: operation
+    for operation in (CutMix, MixUp, Mosaic, CopyPaste, Reframe, *WEATHER)
 }
 _SPEC_KEYS = ("name", "params")
 _PARAMETER_SYNONYMS = {"angle": "limit", "degrees": "limit"}
@@ -59,8 +62,31 @@ class Recipe:
     @property
     def classes(self) -> set[str]:
         """The classes that its operations name."""
-        pasting_steps = [step for step in self._steps if isinstance(step, CopyPaste)]
-        return {name for step in pasting_steps for name in step.classes}
+        aimed_steps = [step for step in self._steps if isinstance(step, CopyPaste | Reframe)]
+        return {name for step in aimed_steps for name in step.classes}
+
+    @property
+    def reads_only_the_image(self) -> bool:
+        """Whether an image and a seed fix the result, whatever the labels and the other images."""
+        return all(step.reads_only_the_image for step in self._steps)
+
+    @property
+    def mixes_images(self) -> bool:
+        return any(step.mixes_images for step in self._steps)
+
+    @property
+    def pastes_in_place(self) -> bool:
+        """Whether it takes objects from other frames of an image's scene."""
+        return any(isinstance(step, CopyPaste) and not step.anywhere for step in self._steps)
+
+    @property
+    def needs_picture(self) -> bool:
+        """Whether an operation has to know the bars and captions."""
+        return any(step.needs_picture for step in self._steps)
+
+    @property
+    def changes_light(self) -> bool:
+        return any(step.changes_light for step in self._steps)
 
     def __call__(self, scene: Scene, source: RandomSource) -> Scene:
         for step in self._steps:
@@ -150,7 +176,7 @@ def _exact_value(operation: str, given: str, value: Any, parameter: inspect.Para
     return value
 
 
-def _build(call: _Call) -> Operation:
+def _build(call: _Call) -> OwnOperation | LibraryOperation:
     try:
         if call.name in _OWN_OPERATIONS:
             return _OWN_OPERATIONS[call.name](**call.params)

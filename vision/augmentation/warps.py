@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from agenticvision.vision.augmentation.bends import Bend
 from agenticvision.vision.augmentation.regions import mask_of
-from agenticvision.vision.augmentation.scene import Scene, SceneObject
+from agenticvision.vision.augmentation.scene import Matrix, Part, Scene, SceneObject, project
 from agenticvision.vision.pixels import Floats, Pixels, size_of
 
 _INTACT_FROM = 0.999  # Interpolation leaves the map's third channel a little under 1.
 _NO_ORIGIN = np.float32(-1)
+_BLURRED_EDGE = 2  # Pixels, in which interpolation mixes the image with what is filled in.
 
 _PROBES_A_SIDE = 48
 _MIN_PROBES = 16
@@ -37,15 +38,17 @@ def follow(scene: Scene, pixels: Pixels, coordinates: Floats) -> Scene:
     is_intact = coordinates[..., 2] > _INTACT_FROM
     origins = np.where(is_intact[..., None], coordinates[..., :2], _NO_ORIGIN)
 
-    objects = _moved_objects(scene, origins, is_intact)
+    matrix = _homography(origins, scene.size)
+
+    objects = _moved_objects(scene, matrix, origins, is_intact)
     layers = _moved_layers(scene, origins, is_intact)
-    return replace(scene, pixels=pixels, objects=tuple(objects), layers=layers).tidied()
+    parts = _moved_parts(scene, matrix, is_intact)
+    return Scene(pixels, tuple(objects), layers, tuple(parts)).tidied()
 
 
 def _moved_objects(
-    scene: Scene, origins: Floats, is_intact: NDArray[np.bool_]
+    scene: Scene, matrix: Matrix | None, origins: Floats, is_intact: NDArray[np.bool_]
 ) -> list[SceneObject]:
-    matrix = _homography(origins, scene.size)
     if matrix is None:
         bend = Bend(origins)
         return [copy for thing in scene.objects for copy in bend.copies_of(thing)]
@@ -55,6 +58,28 @@ def _moved_objects(
     if is_intact.all():
         return objects
     return [_less_erased(thing, is_intact) for thing in objects]
+
+
+def _moved_parts(scene: Scene, matrix: Matrix | None, is_intact: NDArray[np.bool_]) -> list[Part]:
+    if matrix is None or _has_holes(scene, matrix, is_intact):
+        return [replace(part, matrix=None) for part in scene.parts]
+
+    frame = shapely.box(0, 0, *size_of(is_intact))
+    return [part.projected(matrix).within(frame) for part in scene.parts]
+
+
+def _has_holes(scene: Scene, matrix: Matrix, is_intact: NDArray[np.bool_]) -> bool:
+    """Whether pixels were erased inside the old image, and not only filled in around it."""
+    if is_intact.all():
+        return False
+
+    inside = project(scene.frame.buffer(-_BLURRED_EDGE), matrix).buffer(-_BLURRED_EDGE)
+    if inside.is_empty:
+        return False
+    corners = shapely.get_coordinates(inside.convex_hull).astype(np.int32)
+    is_inside = np.zeros(is_intact.shape, np.uint8)
+    cv2.fillConvexPoly(is_inside, corners, (1,))
+    return bool(is_inside[~is_intact].any())
 
 
 def _moved_layers(
@@ -81,7 +106,7 @@ def _less_erased(thing: SceneObject, is_intact: NDArray[np.bool_]) -> SceneObjec
     return replace(thing, seen=thing.seen * intact_in_object.mean())
 
 
-def _homography(origins: Floats, old_size: tuple[int, int]) -> NDArray[Any] | None:
+def _homography(origins: Floats, old_size: tuple[int, int]) -> Matrix | None:
     """Returns the matrix from old places to new ones, or None if no matrix fits the transform.
 
     Flips, crops, turns and resizes have one, and with it labels are exact within a pixel.

@@ -1,11 +1,11 @@
 """Haze, rain and night, from the models of a camera that the perceiver learned on."""
 
-from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
+from agenticvision.vision.augmentation.picture import with_picture_changed
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.synthesis.faults import Degradation, degrade, draw_seed
@@ -14,7 +14,10 @@ Level = Annotated[float, Field(ge=0, le=4)]
 
 
 class Weather(OwnOperation):
-    """Adds one degradation. Its `level` is on the scale of severities, where 2 is medium."""
+    """Adds a degradation to the picture. `level` is on the scale of severities: 2 is medium."""
+
+    reads_only_the_image = True
+    needs_picture = True
 
     kind: ClassVar[Kind]
     level: tuple[Level, Level] = (2.0, 3.0)
@@ -22,7 +25,7 @@ class Weather(OwnOperation):
     def apply(self, scene: Scene, source: RandomSource) -> Scene:
         level = source.between(self.level)
         degradation = Degradation(self.kind, level, draw_seed(source.rng))
-        return replace(scene, pixels=degrade(scene.pixels, [degradation]))
+        return with_picture_changed(scene, lambda picture: degrade(picture, [degradation]))
 
 
 class Haze(Weather):
