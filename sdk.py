@@ -37,7 +37,7 @@ from agenticvision.core.errors import (
     WeightsUnavailableError,
 )
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
-from agenticvision.curation.augmentation.transform import transform
+from agenticvision.curation.augmentation.transform import TransformReport, transform
 from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.cleaning.removal import Removal
 from agenticvision.curation.cleaning.remove_broken import remove_broken
@@ -156,6 +156,7 @@ __all__ = [
     "StorageError",
     "ToolRecord",
     "TrainingReport",
+    "TransformReport",
     "UnavailableError",
     "User",
     "Version",
