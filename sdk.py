@@ -56,7 +56,8 @@ from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept
 from agenticvision.curation.labels.auto_label import LabellingReport, auto_label
 from agenticvision.curation.labels.find_label_issues import IssuesReport, find_label_issues
 from agenticvision.curation.labels.issues import Issue
-from agenticvision.curation.labels.standardize_labels import Standardization, standardize_labels
+from agenticvision.curation.labels.standardization import Standardization
+from agenticvision.curation.labels.standardize_labels import standardize_labels
 from agenticvision.curation.ontology.ontology import ObjectClass
 from agenticvision.curation.ontology.steps import define_class, ontology, remove_class
 from agenticvision.curation.prepare import prepare

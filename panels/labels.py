@@ -19,6 +19,7 @@ from agenticvision.storage.views import aggregate
 _EXAMPLES_PER_CLASS = 3
 _SAMPLES_SKIMMED = 2000
 _MOST_RARE_CLASSES = 300
+_GAPS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,21 @@ class ClassNames:
 
 @dataclass(frozen=True)
 class ProposedChange:
-    """A class's new name, or None to remove it."""
+    """A class's new name. It `is_waiting` if only labels that are in conflict have the old one."""
 
     old: str
-    new: str | None
+    new: str
     reason: str
+    is_waiting: bool
+
+
+@dataclass(frozen=True)
+class ProposedChanges:
+    """The sure merges, the doubtful ones, and what to know of batches that lack a class."""
+
+    sure: list[ProposedChange]
+    doubtful: list[ProposedChange]
+    warnings: list[str]
 
 
 def class_names(request: Request, field: str | None = None) -> ClassNames:
@@ -87,15 +98,23 @@ def class_names(request: Request, field: str | None = None) -> ClassNames:
     return ClassNames(fields, labels.field, rows)
 
 
-def propose(request: Request, field: str) -> list[ProposedChange]:
+def propose(request: Request, field: str) -> ProposedChanges:
     proposal = standardize_labels(request.samples, field=field)
-    return [
-        ProposedChange(old, new, proposal.reasons[old]) for old, new in proposal.mapping.items()
-    ]
+
+    def changes(merges: dict[str, str]) -> list[ProposedChange]:
+        return [
+            ProposedChange(old, new, proposal.reasons[old], is_waiting=old not in proposal.counts)
+            for old, new in merges.items()
+        ]
+
+    warnings = [str(gap) for gap in proposal.gaps[:_GAPS_SHOWN]]
+    return ProposedChanges(changes(proposal.mapping), changes(proposal.suggested), warnings)
 
 
 def apply(request: Request, field: str, mapping: list[tuple[str, str | None]]) -> str:
-    work = partial(standardize_labels, request.samples, dict(mapping), field)
+    """What was typed is a name, even if it holds the colon or the bar of a split."""
+    whole_names = {old: None if new is None else {new: None} for old, new in mapping}
+    work = partial(standardize_labels, request.samples, whole_names, field)
     return request.start_job(standardize_labels.label, work)
 
 

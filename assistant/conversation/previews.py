@@ -27,13 +27,14 @@ from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates,
 from agenticvision.curation.collect.collect import collect, find_datasets
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.curation.labels.auto_label import auto_label
+from agenticvision.curation.labels.standardization import Standardization
 from agenticvision.curation.labels.standardize_labels import standardize_labels
 from agenticvision.curation.ontology.names import NUMBER
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.curation.restoration.restore import restore
 from agenticvision.curation.versioning import checkout
 from agenticvision.engine.registry import AnyStep
-from agenticvision.engine.reports import counted
+from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD, TRACE_FIELD
 from agenticvision.storage.history import History
@@ -164,30 +165,39 @@ def _preview_removal(leaving: SampleCollection) -> Preview | None:
 def _preview_standardize_labels(step: PlanStep, samples: SampleCollection) -> Preview | None:
     arguments = arguments_of(step)
     field = arguments["field"]
-    mapping = _mapping_to_apply(arguments, samples)
+    mapping, suggested = _changes_to_expect(arguments, samples)
+    doubts = some_of(f"{old} into {new}" for old, new in suggested.items())
+    note = f"Doubtful, and not merged unless you say so: {doubts}." if suggested else ""
     if not mapping:
-        return None
+        return Preview(text=note) if note else None
 
     affected = samples.filter_labels(field, fo.ViewField("label").is_in(list(mapping)))
     counts = affected.count_values(label_path(samples, field))
     rows = [[old, str(counts.get(old, 0)), _in_words(new)] for old, new in mapping.items()]
     return Preview(
         count=count_samples(affected),
-        text=f"{counted(sum(counts.values()), 'label')} would change.",
+        text=f"{counted(sum(counts.values()), 'label')} would change. {note}".strip(),
         rows=[["Class", "Labels", "Becomes"], *rows],
         pictures=pictures_of(random_few(affected), field),
     )
 
 
-def _mapping_to_apply(arguments: dict[str, Any], samples: SampleCollection) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
+def _changes_to_expect(
+    arguments: dict[str, Any], samples: SampleCollection
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Returns the mapping that would be applied, and the merges that would only be suggested."""
+    expected = Standardization(dataset_of(samples))
     if arguments["apply"] or arguments["remove_non_classes"]:
         proposal = standardize_labels(samples, field=arguments["field"])
         if arguments["apply"]:
-            mapping |= proposal.mapping
+            expected.mapping = proposal.mapping
+            expected.suggested = proposal.suggested
         if arguments["remove_non_classes"]:
-            mapping |= {name: None for name, why in proposal.not_classes.items() if why != NUMBER}
-    return mapping | (arguments["mapping"] or {})
+            flawed = [name for name, why in proposal.not_classes.items() if why != NUMBER]
+            expected.mapping |= dict.fromkeys(flawed)
+
+    expected.overrule(arguments["mapping"] or {})
+    return expected.mapping, expected.suggested
 
 
 def _in_words(new_name: str | list[str] | dict[str, Any] | None) -> str:

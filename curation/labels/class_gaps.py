@@ -56,7 +56,7 @@ def find_class_gaps(
     `renamings` are merges to take as made. Images whose `field` is None do not count.
     """
     has_boxes = require_field(samples, field, *NAMED_LABELS) is fo.Detections
-    if not (has_boxes and samples.has_field(BATCH_FIELD)):
+    if not (has_boxes and samples.has_field(BATCH_FIELD) and samples.media_type == "image"):
         return []
     labelled = by_image(samples).exists(field)
 

@@ -86,7 +86,10 @@ def find_label_issues(
         float, Field(ge=0, le=1, description="The lowest score to report; lower finds more")
     ] = 0.3,
 ) -> IssuesReport:
-    """Ranks wrong classes and missing, doubled, loose and degenerate boxes, each with a fix.
+    """Ranks the labels that are likely wrong, each with a fix.
+
+    It finds wrong classes, boxes on nothing, slivers on the border, and missing, doubled, loose and
+    degenerate boxes.
 
     It tags the boxes, and writes the fixes to `<field>_issues` for `accept_labels` to take. A fix
     that you have rejected is not reported again. Samples whose `field` is None count as unlabelled.

@@ -1,21 +1,39 @@
-"""Proposes which class names are one class, from the names and from how their boxes look."""
+"""Proposes which class names are one class, and tells the sure merges from the doubtful ones.
 
-from collections.abc import Callable, Collection, Mapping
-from difflib import SequenceMatcher
+The stronger evidence is weighed first. A merge that would join names which were used side by side
+is never sure, whether it does so directly or through a third name.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-from agenticvision.curation.ontology.names import as_words, forms, kinship, letters
+from agenticvision.curation.labels.evidence import Evidence
+from agenticvision.curation.labels.lookalikes import (
+    NamePair,
+    look_alike,
+    misspelt_pairs,
+    related_pairs,
+)
+from agenticvision.curation.labels.name_groups import NameGroups
+from agenticvision.curation.ontology.names import (
+    by_spelling,
+    forms,
+    letters,
+    meanings,
+    near_meanings,
+    why_not_a_class,
+)
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.vision.pixels import Floats
-from agenticvision.vision.zero_shot import caption_vectors, relatedness
 
-_MISSPELT_RATIO = 0.8
-_SHORTEST_MISSPELT = 4
-_RELATED_MEANING = 0.65
-_LOGIT_SCALE = 100
-_LOGITS_APART = 2  # Cars and trucks are 3 apart, and cars under two names about 0.
-_UNRELATED_LIKENESS = 0.55  # That of boxes which have nothing in common.
+MOST_NAMES_FOR_MODEL = 200
+"""Of a field with more names than this, no model is asked."""
+
+_MOST_PAIRS_LOOKED_AT = 12
+_SLIP_SHARE = 0.5  # Beside the right spelling, a slip is rarer than this.
 
 BoxEmbedder = Callable[[Collection[str]], Mapping[str, Floats]]
 """Gives vectors for some boxes of each of these classes."""
@@ -26,113 +44,174 @@ class ProposedName(NamedTuple):
     reason: str
 
 
-def propose(counts: Mapping[str, int], embed: BoxEmbedder) -> dict[str, ProposedName]:
-    """Returns the new name for each that should change. `counts` has the labels of each name."""
-    ontology = Ontology.load()
-    renamings = ontology.renamings(counts)
-    proposal = {old: ProposedName(new, "the ontology") for old, new in renamings.items()}
-    defined = {renamings.get(name, name) for name in counts if ontology.find(name)}
-    undefined = [name for name in counts if name not in defined and name not in proposal]
+@dataclass(frozen=True)
+class Proposal:
+    """New names, by the old ones. No name is in both.
 
-    kept: list[str] = []
-    for name in _by_preference([*sorted(defined), *undefined], defined, counts):
-        same_class = None if name in defined else _same_by_name(name, kept)
-        if same_class:
-            proposal[name] = same_class
-        else:
-            kept.append(name)
-
-    for name, same_class in _same_by_looks(kept, defined, embed).items():
-        followers = [old for old, proposed in proposal.items() if proposed.name == name]
-        proposal |= dict.fromkeys([*followers, name], same_class)
-    return proposal
-
-
-def _by_preference(names: list[str], defined: set[str], counts: Mapping[str, int]) -> list[str]:
-    """Puts first the ontology's names, then singulars, then the most used, then lower case."""
-    plurals = {form for name in names for form in forms(name) - {letters(name)}}
-
-    def rank(name: str) -> tuple[bool, bool, int, str]:
-        return name not in defined, letters(name) in plurals, -counts.get(name, 0), name.swapcase()
-
-    return sorted(names, key=rank)
-
-
-def _same_by_name(name: str, kept: list[str]) -> ProposedName | None:
-    for other in kept:
-        reason = kinship(name, other)
-        if reason:
-            return ProposedName(other, reason)
-    return None
-
-
-def _same_by_looks(
-    kept: list[str], defined: set[str], embed: BoxEmbedder
-) -> dict[str, ProposedName]:
-    suspects = _suspected_pairs(kept, defined)
-    if not suspects:
-        return {}
-    vectors = embed({name for pair in suspects for name in pair})
-
-    merged: dict[str, ProposedName] = {}
-    for (name, preferred), reason in suspects.items():
-        # Nothing is merged through a third class.
-        if name in merged or preferred in merged:
-            continue
-        if name in vectors and preferred in vectors and _look_alike(name, preferred, vectors):
-            merged[name] = ProposedName(preferred, f"{reason}, and the boxes look alike")
-    return merged
-
-
-def _suspected_pairs(kept: list[str], defined: set[str]) -> dict[tuple[str, str], str]:
-    """Returns why a name may be the same class as a preferred one, by the pair of them."""
-    if len(kept) < 2:
-        return {}
-    words = [as_words(name) for name in kept]
-    related = relatedness(words, words)
-
-    suspects = {}
-    for (row, preferred), (column, name) in combinations(enumerate(kept), 2):
-        if name in defined:  # Two classes of the ontology are never merged.
-            continue
-        # Whoever wrote "small boat" beside "boat" meant the difference.
-        shares_a_word = set(words[row].split()) & set(words[column].split())
-        if _is_misspelt(name, preferred):
-            suspects[name, preferred] = "a misspelling"
-        elif related[row, column] >= _RELATED_MEANING and not shares_a_word:
-            suspects[name, preferred] = "a synonym"
-    return suspects
-
-
-def _look_alike(name: str, other: str, vectors: Mapping[str, Floats]) -> bool:
-    """Whether the boxes of two names show one kind of object.
-
-    Boxes resemble their surroundings more than their kind. So what counts most is whether they
-    differ in the way in which the two names do.
+    Attributes:
+        has_too_many_names: Whether that kept the model from being asked.
     """
-    look = vectors[name].mean(axis=0)
-    other_look = vectors[other].mean(axis=0)
-    caption, other_caption = caption_vectors([as_words(name), as_words(other)])
 
-    logits_apart = _LOGIT_SCALE * (look - other_look) @ (caption - other_caption)
-    return bool(look @ other_look > _UNRELATED_LIKENESS and logits_apart < _LOGITS_APART)
+    sure: dict[str, ProposedName]
+    doubtful: dict[str, ProposedName]
+    has_too_many_names: bool
 
 
-def _is_misspelt(name: str, other: str) -> bool:
-    """It is not so of "type 1" and "type 2", or of "non-motorised" and "motorised"."""
-    first = letters(name)
-    second = letters(other)
-    if min(len(first), len(second)) < _SHORTEST_MISSPELT or abs(len(first) - len(second)) > 1:
-        return False
-    if _digits_in(first) != _digits_in(second):
-        return False
+class _Doubt(NamedTuple):
+    """Two names that may be one class. If `is_directed`, `name` is the one to go."""
 
-    # A last word of one or two letters tells kinds apart, as in "lane a" and "lane b".
-    ends_in_code = len(as_words(name).split()[-1]) <= 2
-    if ends_in_code and first[-2:] != second[-2:]:
-        return False
-    return SequenceMatcher(a=first, b=second).ratio() >= _MISSPELT_RATIO
+    name: str
+    other: str
+    reason: str
+    is_directed: bool = False
 
 
-def _digits_in(text: str) -> list[str]:
-    return [character for character in text if character.isdigit()]
+def propose(counts: Mapping[str, int], evidence: Evidence, embed: BoxEmbedder | None) -> Proposal:
+    """Returns what should become of the names in `counts`, which has the labels of each."""
+    return _Proposer(counts, evidence).run(embed)
+
+
+class _Proposer:
+    def __init__(self, counts: Mapping[str, int], evidence: Evidence) -> None:
+        self._counts = counts
+        self._evidence = evidence
+        self._ontology = Ontology.load()
+        self._doubts: list[_Doubt] = []
+
+        classes = [name for name in counts if not why_not_a_class(name)]
+        self._known = self._ontology.find_all(classes)
+        defined = {known.name for known in self._known.values()}
+        self._groups = NameGroups(counts, defined, evidence.established, evidence.side_by_side)
+
+    def run(self, embed: BoxEmbedder | None) -> Proposal:
+        self._go_by_ontology()
+        self._go_by_spelling()
+        self._go_by_shared_objects()
+        self._go_by_synonyms()
+
+        has_too_many_names = len(self._classes()) > MOST_NAMES_FOR_MODEL
+        embed = None if has_too_many_names else embed
+        self._go_by_misspellings(embed)
+        self._go_by_near_synonyms()
+        if embed:
+            self._go_by_looks(embed)
+
+        sure = {
+            name: ProposedName(self._groups.leader_of(name), self._groups.reasons[name])
+            for name in self._counts
+            if name in self._groups.reasons
+        }
+        return Proposal(sure, self._suggestions(), has_too_many_names)
+
+    def _classes(self) -> list[str]:
+        return [name for name in self._groups.leaders() if not why_not_a_class(name)]
+
+    def _go_by_ontology(self) -> None:
+        firm = self._ontology.firm_among(self._known)
+        for name, known in self._known.items():
+            if name in firm or forms(name) & forms(known.name):
+                self._groups.join(name, known.name, "the ontology")
+        for name, known in self._known.items():
+            self._join_unless_side_by_side(name, known.name, "the ontology")
+
+    def _go_by_spelling(self) -> None:
+        for name, first in by_spelling(self._classes()).items():
+            is_plural = letters(name) != letters(first)
+            self._groups.join(name, first, "a plural" if is_plural else "the same letters")
+
+    def _go_by_shared_objects(self) -> None:
+        groups = self._groups
+        for shared in self._evidence.shared_objects:
+            name, other = shared.name, shared.other
+            if name not in groups or other not in groups:
+                continue
+            if shared.is_sure:
+                self._join_unless_side_by_side(name, other, shared.reason)
+            elif not groups.are_side_by_side(name, other):
+                self._doubts.append(_Doubt(name, other, shared.reason, not shared.is_mutual))
+
+    def _go_by_synonyms(self) -> None:
+        for name, other in _pairs_sharing(meanings, self._classes()):
+            self._join_unless_side_by_side(name, other, "a synonym")
+
+    def _go_by_near_synonyms(self) -> None:
+        for name, other in _pairs_sharing(near_meanings, self._classes()):
+            if not self._groups.are_side_by_side(name, other):
+                self._doubts.append(_Doubt(name, other, "some use both words for one class"))
+
+    def _go_by_misspellings(self, embed: BoxEmbedder | None) -> None:
+        pairs = [pair for pair in misspelt_pairs(self._classes()) if self._may_be_a_slip(*pair)]
+        vectors = _vectors_for(pairs[:_MOST_PAIRS_LOOKED_AT], embed)
+
+        for name, other in pairs:
+            if name not in vectors or other not in vectors:
+                self._doubts.append(_Doubt(name, other, "perhaps a misspelling"))
+            elif look_alike(name, other, vectors):
+                reason = "a misspelling, and the boxes look alike"
+                if self._is_sure_slip(name, other):
+                    self._groups.join(name, other, reason)
+                else:
+                    self._doubts.append(_Doubt(name, other, f"perhaps {reason}"))
+
+    def _may_be_a_slip(self, name: str, other: str) -> bool:
+        groups = self._groups
+        is_rare = groups.count_of(name) <= _SLIP_SHARE * groups.count_of(other)
+        return groups.can_join(name, other) and (
+            is_rare or not groups.are_side_by_side(name, other)
+        )
+
+    def _is_sure_slip(self, name: str, other: str) -> bool:
+        """Another ending often makes another word, as in "bike" and "biker"."""
+        has_other_ending = letters(name)[-1] != letters(other)[-1]
+        is_chained = any(self._groups.leader_of(one) != one for one in (name, other))
+        return not (has_other_ending or is_chained)
+
+    def _go_by_looks(self, embed: BoxEmbedder) -> None:
+        classes = self._classes()
+        if not any(map(self._is_open, combinations(classes, 2))):
+            return
+
+        doubted = {frozenset(doubt[:2]) for doubt in self._doubts}
+        related = [pair for pair in related_pairs(classes) if frozenset(pair) not in doubted]
+        pairs = list(filter(self._is_open, related))[:_MOST_PAIRS_LOOKED_AT]
+        vectors = _vectors_for(pairs, embed)
+        for name, other in pairs:
+            if name in vectors and other in vectors and look_alike(name, other, vectors):
+                self._doubts.append(_Doubt(name, other, "related words, and the boxes look alike"))
+
+    def _is_open(self, pair: NamePair) -> bool:
+        return self._groups.can_join(*pair) and not self._groups.are_side_by_side(*pair)
+
+    def _join_unless_side_by_side(self, name: str, other: str, reason: str) -> None:
+        if not self._groups.can_join(name, other):
+            return
+        if self._groups.are_side_by_side(name, other):
+            self._doubts.append(_Doubt(name, other, f"{reason}, but both are used side by side"))
+        else:
+            self._groups.join(name, other, reason)
+
+    def _suggestions(self) -> dict[str, ProposedName]:
+        """A name gets the best-founded suggestion only, and none leads on to a further name."""
+        suggestions: dict[str, ProposedName] = {}
+        targets = set()
+        for doubt in self._doubts:
+            leaders = [self._groups.leader_of(doubt.other), self._groups.leader_of(doubt.name)]
+            new, old = leaders if doubt.is_directed else self._groups.by_preference(leaders)
+            is_free = old not in suggestions and old not in targets and new not in suggestions
+            is_named = not why_not_a_class(new)
+            if is_free and is_named and old in self._counts and self._groups.can_join(old, new):
+                suggestions[old] = ProposedName(new, doubt.reason)
+                targets.add(new)
+        return suggestions
+
+
+def _pairs_sharing(keys_of: Callable[[str], set[int]], names: Sequence[str]) -> Iterator[NamePair]:
+    names_by_key = defaultdict(list)
+    for name in names:
+        for key in sorted(keys_of(name)):
+            yield from ((name, earlier) for earlier in names_by_key[key])
+            names_by_key[key].append(name)
+
+
+def _vectors_for(pairs: Sequence[NamePair], embed: BoxEmbedder | None) -> Mapping[str, Floats]:
+    return embed({name for pair in pairs for name in pair}) if embed and pairs else {}

@@ -1,9 +1,8 @@
 """Brings a field's class names into one ontology."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import fiftyone as fo
@@ -11,11 +10,16 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import InvalidInputError, unknown_name
+from agenticvision.curation.labels.class_gaps import find_class_gaps
 from agenticvision.curation.labels.concepts import Classes, definitions_in
 from agenticvision.curation.labels.crops import vectors_by_class
+from agenticvision.curation.labels.evidence import Evidence, unsettled_names, waiting_names
+from agenticvision.curation.labels.labellings import other_vendors_fields
 from agenticvision.curation.labels.mapping_proposal import propose
 from agenticvision.curation.labels.renaming import Successors, rename_labels
 from agenticvision.curation.labels.review import save_review_view, save_view
+from agenticvision.curation.labels.side_by_side import SideBySide
+from agenticvision.curation.labels.standardization import Standardization
 from agenticvision.curation.labels.survey import (
     ClassSurvey,
     LabelRef,
@@ -28,7 +32,6 @@ from agenticvision.curation.ontology.ontology import ClassRename, Ontology
 from agenticvision.curation.ontology.renames import remember_renames
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.reports import Report, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
@@ -39,77 +42,11 @@ from agenticvision.vision.pixels import Floats
 _BOXES_COMPARED = 16
 _EXAMPLES = 3
 _MOST_EXAMPLES_IN_VIEW = 3_000
-_NAMES_SHOWN = 3
 
 _APPLYING = Effect.CHANGES_DATA | Effect.CHANGES_PROJECT
 
 NewClasses = str | Classes | None
 """What a mapping gives for an old name: a new one, several to split it into, or None."""
-
-
-@dataclass
-class Standardization(Report):
-    """What `standardize_labels` proposes, or did.
-
-    Attributes:
-        applied: False for a proposal.
-        mapping: The proposal, or what was applied.
-        reasons: Why each name in a proposal should change.
-        counts: How many labels each name had, before any change.
-        after: How many each has now, if the mapping was applied.
-        examples: The images of a few labels, for each name that is mapped or flagged.
-        not_classes: Names that are no class at all, and what each seems to be.
-        unused: Classes that are declared, and that no label has.
-        in_doubt: How many boxes of a class that was split are tagged for review.
-        saved_view: The name of the saved view that shows the examples of a proposal.
-
-    Example:
-        proposal = agv.standardize_labels(dataset)
-        for old, new in proposal.mapping.items():
-            print(old, "→", new, proposal.reasons[old])
-    """
-
-    applied: bool = False
-    mapping: dict[str, Any] = field(default_factory=dict)
-    reasons: dict[str, str] = field(default_factory=dict)
-    counts: dict[str, int] = field(default_factory=dict)
-    after: dict[str, int] = field(default_factory=dict)
-    examples: dict[str, list[str]] = field(default_factory=dict)
-    not_classes: dict[str, str] = field(default_factory=dict)
-    unused: list[str] = field(default_factory=list)
-    in_doubt: int = 0
-    saved_view: str | None = None
-
-    def summary(self) -> list[str]:
-        if not self.applied:
-            return self._proposal_summary()
-
-        counts = some_of(f"{name} {count}" for name, count in self.after.items())
-        lines = [*super().summary(), f"The classes are now: {counts or 'none'}."]
-        if self.in_doubt:
-            lines.append(f"{self.in_doubt} boxes are tagged for review.")
-        return lines
-
-    def _proposal_summary(self) -> list[str]:
-        lines = []
-        for old, new in self.mapping.items():
-            change = f"{old} ({self.counts[old]}) → {new} ({self.counts.get(new, 0)})"
-            lines.append(f"{change}: {self.reasons[old]}. See {self.examples[old][0]}")
-        if not self.mapping:
-            lines.append("No two names seem to be one class.")
-
-        for kind in dict.fromkeys(self.not_classes.values()):
-            names = [name for name in self.not_classes if self.not_classes[name] == kind]
-            total = sum(self.counts[name] for name in names)
-            listed = some_of(names, _NAMES_SHOWN)
-            lines.append(f"Not a class but {kind}, on {total} labels: {listed}.")
-        if self.unused:
-            lines.append(f"Declared and never used: {some_of(self.unused, _NAMES_SHOWN)}.")
-
-        if self.mapping or self.not_classes:
-            lines.append(f"Examples are in the saved view {self.saved_view!r}.")
-            lines.append("Nothing was changed; see apply, mapping and remove_non_classes.")
-        return lines
 
 
 def _effects_for(arguments: Mapping[str, Any]) -> Effect:
@@ -131,7 +68,7 @@ def standardize_labels(
     field: Annotated[str, Field(description="The field with the labels")] = "ground_truth",
     *,
     apply: Annotated[
-        bool, Field(description="Apply the proposal; a mapping overrules parts of it")
+        bool, Field(description="Apply the sure merges; a mapping overrules parts of them")
     ] = False,
     remove_non_classes: Annotated[
         bool, Field(description="Remove the labels whose name is no class, such as a position")
@@ -142,9 +79,12 @@ def standardize_labels(
 ) -> Standardization:
     """Proposes one name for each class, with counts and examples. Given a mapping, it applies that.
 
-    It goes by case, spelling, plurals and synonyms, and by how the boxes look. The boxes' outlines
-    and keypoints, the class list and the category ids follow. A name that is wholly replaced
-    becomes an alias in the ontology, until a checkout undoes the change.
+    It goes by spelling, by sure synonyms, and by the boxes that two deliveries drew on the same
+    objects. Classes that one delivery has side by side stay apart. Doubtful merges are only
+    suggested, and it warns of a batch that has no boxes of a class which others label.
+
+    The boxes' outlines and keypoints, the class list and the category ids follow. A name that is
+    wholly replaced becomes an alias in the ontology, until a checkout undoes the change.
 
     If it is stopped halfway, the same call finishes the work, and renames no label twice.
 
@@ -172,14 +112,15 @@ def standardize_labels(
         mapping = _still_to_apply(mapping or {}, known_names)
 
         if apply:
-            _add_proposal(report, surveys, field)
+            _add_proposal(report, surveys, dataset_of(shown), field)
         if remove_non_classes:
             _add_removals(report)
-        _overrule(report, mapping)
+        report.overrule(mapping)
         _add_examples(report, surveys)
 
-        successors = _successors_in(report.mapping, known_names)
+        successors = _successors_in(report.mapping, known_names | _names_elsewhere(dataset, field))
         _apply(shown, field, successors, remember, report)
+    report.gaps = find_class_gaps(dataset, field)
     return report
 
 
@@ -187,7 +128,8 @@ def _make_proposal(samples: SampleCollection, field: str) -> Standardization:
     dataset = dataset_of(samples)
     surveys = survey_classes(samples, field)
     report = _describe(dataset, surveys, dataset, field)
-    _add_proposal(report, surveys, field)
+    _add_proposal(report, surveys, dataset, field)
+    report.gaps = find_class_gaps(dataset, field, report.mapping)
 
     examples = _add_examples(report, surveys)[:_MOST_EXAMPLES_IN_VIEW]
     if examples:
@@ -212,7 +154,13 @@ def _used_names(dataset: fo.Dataset, field: str) -> set[str]:
 
 
 def _known_names(dataset: fo.Dataset, field: str) -> set[str]:
-    return _used_names(dataset, field).union(dataset.classes.get(field, ()))
+    waiting = waiting_names(dataset, field).values()
+    return _used_names(dataset, field).union(dataset.classes.get(field, ()), *waiting)
+
+
+def _names_elsewhere(dataset: fo.Dataset, field: str) -> set[str]:
+    others = other_vendors_fields(dataset, field)
+    return set().union(*(_used_names(dataset, other) for other in others))
 
 
 def _still_to_apply(
@@ -246,10 +194,10 @@ def _has_boxes(dataset: fo.Dataset, field: str) -> bool:
     return require_field(dataset, field, *NAMED_LABELS) is fo.Detections
 
 
-def _add_proposal(report: Standardization, surveys: Mapping[str, ClassSurvey], field: str) -> None:
+def _add_proposal(
+    report: Standardization, surveys: Mapping[str, ClassSurvey], surveyed: fo.Dataset, field: str
+) -> None:
     def embed(names: Collection[str]) -> dict[str, Floats]:
-        if not _has_boxes(report.dataset, field):
-            return {}
         boxes = {
             name: typical_labels(surveys[name].candidates, _BOXES_COMPARED)
             for name in names
@@ -257,10 +205,16 @@ def _add_proposal(report: Standardization, surveys: Mapping[str, ClassSurvey], f
         }
         return vectors_by_class(report.dataset, field, boxes)
 
-    counts = {name: report.counts[name] for name in surveys if name not in report.not_classes}
-    for old, proposed in propose(counts, embed).items():
-        report.mapping[old] = proposed.name
-        report.reasons[old] = proposed.reason
+    # Names that only wait count as unused, so that those in the field are preferred.
+    unsettled = unsettled_names(surveyed, field)
+    counts = dict.fromkeys(unsettled, 0) | report.counts
+    evidence = Evidence.of(surveyed, field)
+    proposal = propose(counts, evidence, embed if _has_boxes(surveyed, field) else None)
+
+    report.mapping = {old: new.name for old, new in proposal.sure.items()}
+    report.suggested = {old: new.name for old, new in proposal.doubtful.items()}
+    report.reasons = {old: new.reason for old, new in (proposal.sure | proposal.doubtful).items()}
+    report.is_by_names_alone = proposal.has_too_many_names
 
 
 def _add_removals(report: Standardization) -> None:
@@ -270,17 +224,11 @@ def _add_removals(report: Standardization) -> None:
             report.mapping[name] = None
 
 
-def _overrule(report: Standardization, given: Mapping[str, NewClasses]) -> None:
-    """A name that the proposal merges into another follows that one to its given name."""
-    for old, proposed in report.mapping.items():
-        report.mapping[old] = given.get(proposed, proposed)
-    report.mapping |= given
-
-
 def _add_examples(report: Standardization, surveys: Mapping[str, ClassSurvey]) -> list[LabelRef]:
     """Returns the labels whose images it has listed."""
     new_names = [new for new in report.mapping.values() if isinstance(new, str)]
-    mentioned = {*report.mapping, *report.not_classes, *new_names}
+    suggested = [*report.suggested, *report.suggested.values()]
+    mentioned = {*report.mapping, *report.not_classes, *new_names, *suggested}
 
     examples = []
     for name, survey in surveys.items():
@@ -319,6 +267,7 @@ def _apply(
 
     edit = edit_of(dataset)
     edit.record(field=field, mapping=[(old, list(new)) for old, new in successors.items()])
+    firm_names = _merged_though_apart(dataset_of(shown), field, successors) if remember else set()
     tally = rename_labels(shown, field, successors, report)
 
     after = Counter(report.counts)
@@ -334,14 +283,32 @@ def _apply(
     names = {old: [old, *new] if old in used_names else [*new] for old, new in successors.items()}
     class_lists.rename(dataset, field, names)
     if remember:
-        remember_renames(edit, _as_class_renames(successors, used_names))
+        remember_renames(edit, _as_class_renames(successors, used_names, firm_names))
 
 
-def _as_class_renames(successors: Successors, used_names: set[str]) -> list[ClassRename]:
+def _merged_though_apart(dataset: fo.Dataset, field: str, successors: Successors) -> set[str]:
+    """Returns the names that are merged with one which a delivery has beside them."""
+    merged = defaultdict(set)
+    for name in _known_names(dataset, field):
+        new_names = list(successors.get(name, [name]))
+        if len(new_names) == 1:
+            merged[new_names[0]].add(name)
+
+    groups = [names for names in merged.values() if len(names) > 1]
+    if not groups:
+        return set()
+    side_by_side = SideBySide.of(dataset, field, waiting_names(dataset, field).values())
+    return set().union(*map(side_by_side.among, groups))
+
+
+def _as_class_renames(
+    successors: Successors, used_names: set[str], firm_names: set[str]
+) -> list[ClassRename]:
     renames = []
     for old, new in successors.items():
         # A bare number means something else in every delivery.
         is_alias = len(new) == 1 and old not in used_names and not why_not_a_class(old)
         if new:
-            renames.append(ClassRename(old=old, new=new, is_alias=is_alias))
+            is_firm = is_alias and old in firm_names
+            renames.append(ClassRename(old=old, new=new, is_alias=is_alias, is_firm=is_firm))
     return renames

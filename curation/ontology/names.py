@@ -124,6 +124,11 @@ def near_meanings(name: str) -> set[int]:
     return _rows_with(name, _NEAR_SYNONYMS)
 
 
+def is_listed(name: str) -> bool:
+    """Whether a name is among the synonyms that we know, and so is surely a word."""
+    return bool(meanings(name) or near_meanings(name))
+
+
 def by_spelling(names: Iterable[str]) -> dict[str, str]:
     """Returns for each name the first that differs from it only in case, separators or number."""
     owners: dict[str, str] = {}
@@ -163,6 +168,7 @@ def aligned_with(delivered: Collection[str], known: Collection[str]) -> dict[str
     }
 
 
+@lru_cache(maxsize=_NAMES_CACHED)
 def why_not_a_class(name: str) -> str | None:
     """Returns what a name seems to be instead, such as "a position", or None for a class."""
     for reason, pattern in _NOT_CLASSES.items():

@@ -1570,7 +1570,7 @@
   // panels/ClassNames.jsx
   var { Box: Box10, Button: Button8, IconButton: IconButton2, Link: Link3, Stack: Stack9, TextField: TextField3 } = mui;
   var PAGE = 30;
-  var EMPTY_DRAFT = { edits: [], first: [] };
+  var EMPTY_DRAFT = { edits: [], first: [], proposal: null };
   function ClassNames({ tabs, field, onField }) {
     const answer = useViewAnswer("labels.class_names", { field });
     const { classes = [], fields, field: shownField } = answer.data ?? {};
@@ -1579,15 +1579,20 @@
     const applying = useJob(context);
     const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shownField}`, EMPTY_DRAFT);
     const [shownCount, setShownCount] = React.useState(PAGE);
-    const changes = changesIn(draft, classes);
+    const edits2 = resolved(draft.edits);
+    const rows = [...classes, ...waitingRows(draft.proposal, classes)];
+    const changes = changesIn(edits2, rows);
+    const { sure = [], doubtful = [], warnings = [] } = draft.proposal ?? {};
+    const suggestions = new Map(doubtful.map((change) => [change.old, change]));
     const flawed = classes.filter(({ flaw }) => flaw);
     const isBusy = proposing.loading || applying.loading;
-    const addEdits = (edits2) => setDraft(withEdits(draft, edits2));
+    const addEdits = (added) => setDraft(withEdits(draft, added));
     async function propose() {
-      const edits2 = await proposing.act("labels.propose", { field: shownField });
-      if (!edits2) return;
-      const first = edits2.flatMap((edit) => [edit.old, edit.new]);
-      setDraft({ ...withEdits(draft, edits2), first, proposed: edits2.length });
+      const proposal = await proposing.act("labels.propose", { field: shownField });
+      if (!proposal) return;
+      const first = [...proposal.sure, ...proposal.doubtful].flatMap((edit) => [edit.old, edit.new]);
+      const untyped = proposal.sure.filter(({ old }) => !edits2.has(old) || edits2.get(old).follows);
+      setDraft({ ...withEdits(draft, untyped.map(asMerge)), first, proposal });
     }
     async function apply() {
       const mapping = changes.map((edit) => [edit.old, edit.new?.trim() ?? null]);
@@ -1611,12 +1616,14 @@
         steps: { "Label objects": "auto_label", "Add data": "ingest" }
       },
       "This tab shows each class with examples, and proposes which names are one class."
-    ), draft.proposed === 0 && /* @__PURE__ */ React.createElement(Muted, null, "No two names seem to be one class."), flawed.length > 0 && /* @__PURE__ */ React.createElement(FlawedNames, { flawed, onEdits: addEdits }), withFirst(draft.first, classes).slice(0, shownCount).map((row) => /* @__PURE__ */ React.createElement(
+    ), draft.proposal && !sure.length && /* @__PURE__ */ React.createElement(Muted, null, "No two names ", doubtful.length ? "are surely" : "seem to be", " one class."), warnings.map((warning) => /* @__PURE__ */ React.createElement(Muted, { key: warning, color: "warning.main" }, warning)), flawed.length > 0 && /* @__PURE__ */ React.createElement(FlawedNames, { flawed, onEdits: addEdits }), withFirst(draft.first, rows).slice(0, shownCount).map((row) => /* @__PURE__ */ React.createElement(
       ClassRow,
       {
         key: row.name,
         ...row,
-        edit: draft.edits.find((edit) => edit.old === row.name),
+        edit: edits2.get(row.name),
+        suggestion: suggestions.get(row.name),
+        onAccept: (suggestion) => addEdits([asMerge(suggestion)]),
         onEdit: (name) => addEdits([{ old: row.name, new: name }])
       }
     )), classes.length > shownCount && /* @__PURE__ */ React.createElement(Button8, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
@@ -1626,15 +1633,31 @@
     const untouched = draft.edits.filter((edit) => !edited.has(edit.old));
     return { ...draft, edits: [...untouched, ...edits2] };
   }
-  function changesIn(draft, classes) {
+  var asMerge = (change) => ({ ...change, follows: true });
+  var isBlank = (edit) => edit.new?.trim() === "";
+  function resolved(edits2) {
+    const byName = new Map(edits2.map((edit) => [edit.old, edit]));
+    const finalName = (edit, passed) => {
+      const next = edit.follows && byName.get(edit.new);
+      const goesOn = next && !isBlank(next) && !passed.includes(next);
+      return goesOn ? finalName(next, [...passed, edit]) : edit.new;
+    };
+    return new Map(edits2.map((edit) => [edit.old, { ...edit, new: finalName(edit, []) }]));
+  }
+  function waitingRows(proposal, classes) {
     const names = new Set(classes.map(({ name }) => name));
-    const isBlank = (edit) => edit.new?.trim() === "";
-    return draft.edits.filter(
+    const changes = proposal ? [...proposal.sure, ...proposal.doubtful] : [];
+    return changes.filter((change) => change.is_waiting && !names.has(change.old)).map((change) => ({ name: change.old, examples: [] }));
+  }
+  function changesIn(edits2, classes) {
+    const names = new Set(classes.map(({ name }) => name));
+    return [...edits2.values()].filter(
       (edit) => names.has(edit.old) && edit.new !== edit.old && !isBlank(edit)
     );
   }
   function withFirst(first, classes) {
-    const rank = ({ name }) => first.includes(name) ? first.indexOf(name) : first.length;
+    const places = new Map([...new Set(first)].map((name, place) => [name, place]));
+    const rank = ({ name }) => places.get(name) ?? places.size;
     return classes.toSorted((a, b) => rank(a) - rank(b));
   }
   function FlawedNames({ flawed, onEdits }) {
@@ -1649,9 +1672,11 @@
       "Mark them for removal"
     ));
   }
-  function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
+  function ClassRow({ name, count, flaw, examples, pick, edit, suggestion, onEdit, onAccept }) {
     const { toggle } = usePicks();
     const isRemoved = edit?.new === null;
+    const isSuggested = suggestion && (!edit || isBlank(edit));
+    const amount = count ? counted(count, "label") : "Waits in another delivery";
     const flawColour = flaw ? "warning.main" : void 0;
     return /* @__PURE__ */ React.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
       Link3,
@@ -1661,7 +1686,7 @@
         underline: "hover",
         title: name,
         noWrap: true,
-        onClick: () => toggle(pick),
+        onClick: () => pick && toggle(pick),
         sx: {
           font: "inherit",
           fontWeight: 600,
@@ -1670,7 +1695,17 @@
         }
       },
       name
-    ), /* @__PURE__ */ React.createElement(Muted, { color: edit?.reason ? "primary.main" : flawColour, lineHeight: 1.2 }, [counted(count, "label"), edit?.reason ?? flaw].filter(Boolean).join("; "))), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React.createElement(Muted, { color: edit?.reason ? "primary.main" : flawColour, lineHeight: 1.2 }, [amount, edit?.reason ?? flaw].filter(Boolean).join("; ")), isSuggested && /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.2 }, /* @__PURE__ */ React.createElement(
+      Link3,
+      {
+        component: "button",
+        sx: { font: "inherit", verticalAlign: "baseline", textAlign: "left" },
+        onClick: () => onAccept(suggestion)
+      },
+      "Merge into ",
+      suggestion.new,
+      "?"
+    ), " ", "Doubtful: ", suggestion.reason)), /* @__PURE__ */ React.createElement(
       TextField3,
       {
         size: "small",

@@ -131,6 +131,25 @@ def test_restoration_and_compare(dataset, show):
     expect(stats_in(panel).filter(has_text="rejected")).to_have_text("1rejected")
 
 
+def test_a_merge_follows_its_target_and_a_doubtful_one_waits(toys, show):
+    names = ["boat", "boats", "ship", "ship", "buoy"]
+    toys.set_values("ground_truth", [fo.Detections(detections=[box(name)]) for name in names])
+    toys.set_values("batch", ["a", "a", "b", "b", "b"])
+    app = show(toys)
+    panel, page = app.open_panel("labels"), app.page
+
+    app.button("Propose a mapping").click()
+    expect(panel).to_contain_text("The batch a has no boxes of ship, buoy")
+    expect(app.button("Apply 1 change")).to_be_visible()
+    app.button("Merge into boat?").click()
+    page.get_by_label("New name for boat", exact=True).fill("vessel: small")
+    expect(page.get_by_label("New name for boats")).to_have_value("vessel: small")
+
+    app.button("Apply 3 changes").click()
+    rows = panel.get_by_test_id("agv-class")
+    expect(rows).to_contain_text(["vessel: small4 labels", "buoy1 label"])
+
+
 def test_labels_and_versions(toys, show):
     declare_fields(toys, DetectTask().fields)
     doubts = [box(ODD, x, 0.6, 0.2, 0.2, confidence=x, tags=["review"]) for x in (0.7, 0.4, 0.1)]

@@ -10,8 +10,9 @@ import { counted } from "../text.js";
 const { Box, Button, IconButton, Link, Stack, TextField } = mui;
 const PAGE = 30;
 // Each edit has the `old` name, the `new` one or null to remove it, and maybe a `reason`.
+// One that `follows` is a merge: it goes wherever the class `new` goes.
 // `first` are the names to list first, so that a proposal's classes stand together.
-const EMPTY_DRAFT = { edits: [], first: [] };
+const EMPTY_DRAFT = { edits: [], first: [], proposal: null };
 
 export function ClassNames({ tabs, field, onField }) {
   const answer = useViewAnswer("labels.class_names", { field });
@@ -22,16 +23,21 @@ export function ClassNames({ tabs, field, onField }) {
   const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shownField}`, EMPTY_DRAFT);
   const [shownCount, setShownCount] = React.useState(PAGE);
 
-  const changes = changesIn(draft, classes);
+  const edits = resolved(draft.edits);
+  const rows = [...classes, ...waitingRows(draft.proposal, classes)];
+  const changes = changesIn(edits, rows);
+  const { sure = [], doubtful = [], warnings = [] } = draft.proposal ?? {};
+  const suggestions = new Map(doubtful.map((change) => [change.old, change]));
   const flawed = classes.filter(({ flaw }) => flaw);
   const isBusy = proposing.loading || applying.loading;
-  const addEdits = (edits) => setDraft(withEdits(draft, edits));
+  const addEdits = (added) => setDraft(withEdits(draft, added));
 
   async function propose() {
-    const edits = await proposing.act("labels.propose", { field: shownField });
-    if (!edits) return;
-    const first = edits.flatMap((edit) => [edit.old, edit.new]);
-    setDraft({ ...withEdits(draft, edits), first, proposed: edits.length });
+    const proposal = await proposing.act("labels.propose", { field: shownField });
+    if (!proposal) return;
+    const first = [...proposal.sure, ...proposal.doubtful].flatMap((edit) => [edit.old, edit.new]);
+    const untyped = proposal.sure.filter(({ old }) => !edits.has(old) || edits.get(old).follows);
+    setDraft({ ...withEdits(draft, untyped.map(asMerge)), first, proposal });
   }
 
   async function apply() {
@@ -73,15 +79,24 @@ export function ClassNames({ tabs, field, onField }) {
           This tab shows each class with examples, and proposes which names are one class.
         </Empty>
       )}
-      {draft.proposed === 0 && <Muted>No two names seem to be one class.</Muted>}
+      {draft.proposal && !sure.length && (
+        <Muted>No two names {doubtful.length ? "are surely" : "seem to be"} one class.</Muted>
+      )}
+      {warnings.map((warning) => (
+        <Muted key={warning} color="warning.main">
+          {warning}
+        </Muted>
+      ))}
       {flawed.length > 0 && <FlawedNames flawed={flawed} onEdits={addEdits} />}
-      {withFirst(draft.first, classes)
+      {withFirst(draft.first, rows)
         .slice(0, shownCount)
         .map((row) => (
           <ClassRow
             key={row.name}
             {...row}
-            edit={draft.edits.find((edit) => edit.old === row.name)}
+            edit={edits.get(row.name)}
+            suggestion={suggestions.get(row.name)}
+            onAccept={(suggestion) => addEdits([asMerge(suggestion)])}
             onEdit={(name) => addEdits([{ old: row.name, new: name }])}
           />
         ))}
@@ -100,17 +115,40 @@ function withEdits(draft, edits) {
   return { ...draft, edits: [...untouched, ...edits] };
 }
 
-// The edits that would change a class of this view.
-function changesIn(draft, classes) {
+const asMerge = (change) => ({ ...change, follows: true });
+const isBlank = (edit) => edit.new?.trim() === "";
+
+// The edits by their old names, with each merge led on to what becomes of its target.
+function resolved(edits) {
+  const byName = new Map(edits.map((edit) => [edit.old, edit]));
+  const finalName = (edit, passed) => {
+    const next = edit.follows && byName.get(edit.new);
+    const goesOn = next && !isBlank(next) && !passed.includes(next);
+    return goesOn ? finalName(next, [...passed, edit]) : edit.new;
+  };
+  return new Map(edits.map((edit) => [edit.old, { ...edit, new: finalName(edit, []) }]));
+}
+
+// Rows for the proposed names that only another delivery's waiting labels have.
+function waitingRows(proposal, classes) {
   const names = new Set(classes.map(({ name }) => name));
-  const isBlank = (edit) => edit.new?.trim() === "";
-  return draft.edits.filter(
+  const changes = proposal ? [...proposal.sure, ...proposal.doubtful] : [];
+  return changes
+    .filter((change) => change.is_waiting && !names.has(change.old))
+    .map((change) => ({ name: change.old, examples: [] }));
+}
+
+// The edits that would change a class of this view.
+function changesIn(edits, classes) {
+  const names = new Set(classes.map(({ name }) => name));
+  return [...edits.values()].filter(
     (edit) => names.has(edit.old) && edit.new !== edit.old && !isBlank(edit),
   );
 }
 
 function withFirst(first, classes) {
-  const rank = ({ name }) => (first.includes(name) ? first.indexOf(name) : first.length);
+  const places = new Map([...new Set(first)].map((name, place) => [name, place]));
+  const rank = ({ name }) => places.get(name) ?? places.size;
   return classes.toSorted((a, b) => rank(a) - rank(b));
 }
 
@@ -130,9 +168,11 @@ function FlawedNames({ flawed, onEdits }) {
   );
 }
 
-function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
+function ClassRow({ name, count, flaw, examples, pick, edit, suggestion, onEdit, onAccept }) {
   const { toggle } = usePicks();
   const isRemoved = edit?.new === null;
+  const isSuggested = suggestion && (!edit || isBlank(edit));
+  const amount = count ? counted(count, "label") : "Waits in another delivery";
   const flawColour = flaw ? "warning.main" : undefined;
   return (
     <Stack data-cy="agv-class" direction="row" spacing={1.25} alignItems="center">
@@ -148,7 +188,7 @@ function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
           underline="hover"
           title={name}
           noWrap
-          onClick={() => toggle(pick)}
+          onClick={() => pick && toggle(pick)}
           sx={{
             font: "inherit",
             fontWeight: 600,
@@ -159,8 +199,20 @@ function ClassRow({ name, count, flaw, examples, pick, edit, onEdit }) {
           {name}
         </Link>
         <Muted color={edit?.reason ? "primary.main" : flawColour} lineHeight={1.2}>
-          {[counted(count, "label"), edit?.reason ?? flaw].filter(Boolean).join("; ")}
+          {[amount, edit?.reason ?? flaw].filter(Boolean).join("; ")}
         </Muted>
+        {isSuggested && (
+          <Muted lineHeight={1.2}>
+            <Link
+              component="button"
+              sx={{ font: "inherit", verticalAlign: "baseline", textAlign: "left" }}
+              onClick={() => onAccept(suggestion)}
+            >
+              Merge into {suggestion.new}?
+            </Link>{" "}
+            Doubtful: {suggestion.reason}
+          </Muted>
+        )}
       </Box>
       <TextField
         size="small"
