@@ -16,6 +16,8 @@ operators:
 - find_duplicates
 - remove_duplicates
 - remove_broken
+- find_scenes
+- thin
 - fid
 - restore
 - review_restoration

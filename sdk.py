@@ -88,7 +88,10 @@ from agenticvision.curation.restoration.restore import restore
 from agenticvision.curation.restoration.review_restoration import review_restoration
 from agenticvision.curation.restoration.tools import ToolRecord, add_tool, remove_tool, tools
 from agenticvision.curation.sampling.select import Selection, select
-from agenticvision.curation.sampling.split import SplitReport, split
+from agenticvision.curation.sampling.split import split
+from agenticvision.curation.sampling.split_report import SplitReport
+from agenticvision.curation.sampling.thin import Thinning, thin
+from agenticvision.curation.scenes.find_scenes import ScenesReport, find_scenes
 from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.versioning import checkout, commit, diff, versions
@@ -146,6 +149,7 @@ __all__ = [
     "Report",
     "RestorationReport",
     "Run",
+    "ScenesReport",
     "Scope",
     "Selection",
     "Severity",
@@ -155,6 +159,7 @@ __all__ = [
     "Standardization",
     "StepFailedError",
     "StorageError",
+    "Thinning",
     "ToolRecord",
     "TrainingReport",
     "TransformReport",
@@ -193,6 +198,7 @@ __all__ = [
     "find_datasets",
     "find_duplicates",
     "find_label_issues",
+    "find_scenes",
     "ingest",
     "issue_token",
     "make_demo",
@@ -226,6 +232,7 @@ __all__ = [
     "split",
     "standardize_labels",
     "tag_degradations",
+    "thin",
     "tools",
     "train",
     "transform",

@@ -281,6 +281,26 @@ augment:
     - "{generate|make|create} {some|a few|} more {from what we have|variety|out of the existing ones}"
     - "{apply|use|try|add|do} {CutMix|MixUp|mosaic|copy-paste|data augmentation|some augmentations|fake rain|artificial fog}"
 
+find_scenes:
+  examples: >
+    find the scenes; group the frames by scene; group these by viewpoint; detect the scenes;
+    which frames come from the same clip; which images share a viewpoint; work out the scenes;
+    sort the frames into scenes; how many different scenes are there; identify the camera views;
+    cluster the images by camera view; mark each frame with its scene; assign scenes;
+    tell which frames belong to the same sequence; group consecutive frames into clips;
+    how many viewpoints do we have
+
+thin:
+  traits: [removes]
+  barred_by: [removing]
+  asks: {keep: "How many frames of each scene should I keep?"}
+  examples: >
+    thin the dataset; thin out the frames; thin each scene to 20 frames; thin it to 50 per camera;
+    keep 10 frames per scene; keep the 30 most varied frames of each camera;
+    keep only 5 images from every scene; at most 100 frames per camera; cap each scene at 40 images;
+    subsample each scene to 25 frames; limit every camera to 200 frames; thin out the scenes;
+    reduce each scene to its 15 most diverse frames; keep the most varied frames of each scene
+
 split:
   traits: [supplies_data, reads_splits]
   unread: unknown_groupings

@@ -18,6 +18,8 @@ STEPS = load_steps(
     "agenticvision.curation.cleaning.find_duplicates:find_duplicates",
     "agenticvision.curation.cleaning.remove_duplicates:remove_duplicates",
     "agenticvision.curation.cleaning.remove_broken:remove_broken",
+    "agenticvision.curation.scenes.find_scenes:find_scenes",
+    "agenticvision.curation.sampling.thin:thin",
     "agenticvision.curation.quality.fid:fid",
     "agenticvision.curation.restoration.restore:restore",
     "agenticvision.curation.restoration.review_restoration:review_restoration",

@@ -18,6 +18,7 @@ AUTO_LABELS_FIELD = "auto_labels"
 DUPLICATE_FIELD = "duplicate_of"
 LEAK_FIELD = "is_leak"
 BLANK_FIELD = "is_blank"
+SCENE_FIELD = "scene"
 
 ROLE_KEY = "agenticvision_role"
 """Where a field's `info` holds its role."""

@@ -1,7 +1,7 @@
 """Which boxes are objects for a detector to learn, and which only look like them."""
 
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import boxes_in
+from agenticvision.storage.labels import boxes_in, names_in
 from agenticvision.vision.boxes import clip
 
 # KITTI's, VisDrone's and UA-DETRAC's names for a place whose objects were not labelled.
@@ -50,6 +50,13 @@ def is_target(box: Document) -> bool:
 def targets_in(value: Document | None) -> list[Document]:
     """Returns the boxes of a stored field that are targets."""
     return [box for box in boxes_in(value) if is_target(box)]
+
+
+def target_names(value: Document | None) -> list[str]:
+    """Returns the class of each target in a stored field, which may hold labels of any kind."""
+    if value and "detections" in value:
+        return [box["label"] for box in targets_in(value)]
+    return [name for name in names_in(value) if not is_ignored_class(name)]
 
 
 def _attribute(box: Document, name: str) -> object:

@@ -5,21 +5,21 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from bson import ObjectId
 from scipy.sparse import csr_array
 
-from agenticvision.curation.augmentation.originals import roots_of
-from agenticvision.curation.sampling.stratify import assign_splits
+from agenticvision.curation.cleaning.kinship import LINEAGE_FIELDS, lineage_of
+from agenticvision.curation.sampling.stratify import UNASSIGNED, assign_splits
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
+from agenticvision.storage.fields import DEGRADATIONS_FIELD, PARENT_FIELD
 from agenticvision.storage.labels import names_in, tags_of
-from agenticvision.storage.sample_state import HASH_PATH
-from agenticvision.storage.samples import value_at
-from agenticvision.storage.splits import HELD_OUT, SPLITS, split_of
+from agenticvision.storage.splits import GAP_TAG, HELD_OUT, split_of, without_splits
+from agenticvision.storage.targets import target_names
 
-MEMBER_FIELDS = ("tags", PARENT_FIELD, RECIPE_FIELD, HASH_PATH)
+MEMBER_FIELDS = ("tags", DEGRADATIONS_FIELD, *LINEAGE_FIELDS)
 """What `Member.of` reads, besides the labels."""
 
 
@@ -28,109 +28,125 @@ class Member:
     """What a split needs to know of one sample of the dataset.
 
     Attributes:
-        splits: The splits that it is tagged for now.
-        classes: The class of each of its labels.
-        roots: The hashes of the images that it was made of, or else its own.
+        tags: Its tags of splits and of the gap, as they are spelled now.
+        classes: The class of each of its targets.
+        conditions: The degradations that it is tagged with.
+        lineage: What it shares with its augmented copies, or with its sources.
         is_augmented: Whether it is an augmented copy.
         is_chosen: Whether it is among the samples to split.
     """
 
     id: ObjectId
-    splits: frozenset[str]
+    tags: frozenset[str]
     classes: tuple[str, ...]
-    roots: tuple[str, ...]
+    conditions: tuple[str, ...]
+    lineage: tuple[str, ...]
     is_augmented: bool
     is_chosen: bool
 
     @classmethod
     def of(cls, sample: Document, field: str, is_chosen: bool) -> "Member":
-        is_augmented = bool(sample.get(PARENT_FIELD))
-        roots = roots_of(sample)
-        own_hash = value_at(sample, HASH_PATH)
-        if own_hash and not (roots or is_augmented):
-            roots = [own_hash]
+        degradations = sample.get(DEGRADATIONS_FIELD)
+        conditions = names_in(degradations) if isinstance(degradations, dict) else ()
+        return cls(
+            id=sample["_id"],
+            tags=split_tags_of(sample),
+            classes=tuple(map(sys.intern, target_names(sample.get(field)))),
+            conditions=tuple(map(sys.intern, conditions)),
+            lineage=lineage_of(sample),
+            is_augmented=bool(sample.get(PARENT_FIELD)),
+            is_chosen=is_chosen,
+        )
 
-        classes = tuple(map(sys.intern, names_in(sample.get(field))))
-        return cls(sample["_id"], splits_in(sample), classes, tuple(roots), is_augmented, is_chosen)
+    @property
+    def split(self) -> str | None:
+        """The split that it has now."""
+        return split_of(self.tags) if self.tags - {GAP_TAG} else None
+
+
+class Group(NamedTuple):
+    """Chosen samples that go to one split. That is `split`, if it is decided already."""
+
+    members: list[Member]
+    split: str | None
 
 
 Assignment = dict[Member, str | None]
-"""The split that each sample is to have. An augmented copy may have none."""
+"""The tag that each sample is to have: a split's, the gap's, or none."""
 
 
-def splits_in(sample: Document) -> frozenset[str]:
-    """Returns the splits that a sample is tagged for."""
-    return _shared(frozenset(SPLITS).intersection(tags_of(sample)))
+def split_tags_of(sample: Document) -> frozenset[str]:
+    """Returns those of a sample's tags that `split` replaces."""
+    return _shared(frozenset(tags_of(sample)).difference(other_tags_of(sample)))
 
 
-def assign_groups(
-    groups: Sequence[Sequence[Member]], shares: Mapping[str, float], seed: int
-) -> Assignment:
-    """Gives the chosen members of each group one split. One that it has outside the view stays."""
-    assignment: Assignment = {}
-    free_groups = []
-    for group in groups:
-        outside = {name for member in group if not member.is_chosen for name in member.splits}
-        fixed = next((name for name in SPLITS if name in outside), None)
-        if fixed:
-            assignment |= {member: fixed for member in group if member.is_chosen}
-        else:
-            free_groups.append(group)
+def other_tags_of(sample: Document) -> list[str]:
+    return [tag for tag in without_splits(tags_of(sample)) if tag != GAP_TAG]
 
-    if free_groups:
-        names = list(shares)
+
+def assign_groups(groups: Sequence[Group], shares: Mapping[str, float], seed: int) -> Assignment:
+    """Gives each group one split, so that the splits come near their shares."""
+    assignment: Assignment = {member: split for members, split in groups for member in members}
+
+    names = list(shares)
+    counting = [group for group in groups if group.split is None or group.split in shares]
+    if counting:
+        decided = [names.index(group.split) if group.split else UNASSIGNED for group in counting]
         wanted = np.array(list(shares.values()))
-        indexes = assign_splits(_counts_of(free_groups), wanted, np.random.default_rng(seed))
-        for group, index in zip(free_groups, indexes, strict=True):
-            assignment |= {member: names[index] for member in group if member.is_chosen}
+        indexes = assign_splits(_counts_of(counting), wanted, np.random.default_rng(seed), decided)
+        for group, index in zip(counting, indexes, strict=True):
+            assignment.update(dict.fromkeys(group.members, names[index]))
     return assignment
 
 
-def assign_copies(members: Sequence[Member], originals: Assignment) -> Assignment:
-    """Assigns the augmented copies that are chosen, or were made of `originals`.
+def assign_copies(members: Sequence[Member], assigned: Assignment) -> Assignment:
+    """Assigns the augmented copies that are chosen, or were made of the originals in `assigned`.
 
-    A copy goes to train, unless any image that it was made of is held out.
+    A copy goes to train, unless any image that it was made of is kept out of train.
     """
-    copies = [member for member in members if member.is_augmented]
+    copies = [member for member in members if member.is_augmented and member not in assigned]
     if not copies:
         return {}
 
-    assigned_roots = {root for member in originals for root in member.roots}
-    held_out_roots = {
-        root
-        for member in members
-        if not member.is_augmented and originals.get(member, split_of(member.splits)) in HELD_OUT
-        for root in member.roots
-    }
+    def is_kept_out(member: Member) -> bool:
+        if member in assigned:
+            return assigned[member] != "train"
+        return member.split in HELD_OUT or member.tags == {GAP_TAG}
+
+    originals = [member for member in members if not member.is_augmented]
+    assigned_keys = {key for member in originals if member in assigned for key in member.lineage}
+    barred_keys = {key for member in filter(is_kept_out, originals) for key in member.lineage}
     return {
-        copy: "train" if held_out_roots.isdisjoint(copy.roots) else None
+        copy: "train" if barred_keys.isdisjoint(copy.lineage) else None
         for copy in copies
-        if copy.is_chosen or not assigned_roots.isdisjoint(copy.roots)
+        if copy.is_chosen or not assigned_keys.isdisjoint(copy.lineage)
     }
 
 
-def _counts_of(groups: Sequence[Sequence[Member]]) -> csr_array:
-    """Returns a row for each group: the number of its images, then of its boxes in each class."""
-    names = sorted({name for group in groups for name in _classes_in(group)})
-    column_of = {name: column for column, name in enumerate(names, start=1)}
+def _counts_of(groups: Sequence[Group]) -> csr_array:
+    """Returns a row for each group: the number of its images, then of each class and condition."""
+    strata = sorted({stratum for group in groups for stratum in _strata_in(group)})
+    column_of = {stratum: column for column, stratum in enumerate(strata, start=1)}
 
     counts = []
     columns = []
     row_ends = [0]
     for group in groups:
-        boxes = Counter(column_of[name] for name in _classes_in(group))
-        for column, count in [(0, len(group)), *sorted(boxes.items())]:
+        held = Counter(column_of[stratum] for stratum in _strata_in(group))
+        for column, count in [(0, len(group.members)), *sorted(held.items())]:
             columns.append(column)
             counts.append(count)
         row_ends.append(len(counts))
-    return csr_array((counts, columns, row_ends), shape=(len(groups), len(names) + 1))
+    return csr_array((counts, columns, row_ends), shape=(len(groups), len(strata) + 1))
 
 
-def _classes_in(group: Sequence[Member]) -> Iterable[str]:
-    return (name for member in group for name in member.classes)
+def _strata_in(group: Group) -> Iterable[tuple[str, str]]:
+    for member in group.members:
+        yield from (("class", name) for name in member.classes)
+        yield from (("condition", name) for name in member.conditions)
 
 
 @cache
-def _shared(splits: frozenset[str]) -> frozenset[str]:
-    """There are only eight such sets, so a million samples need not each hold one."""
-    return splits
+def _shared(tags: frozenset[str]) -> frozenset[str]:
+    """There are few such sets, so a million samples need not each hold one."""
+    return tags

@@ -1,70 +1,71 @@
-"""Which samples are so alike that they must not be on two sides of a split."""
+"""Gathers the images that must be in one split."""
 
-import re
-from array import array
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import fiftyone as fo
 
-from agenticvision.curation.augmentation.originals import roots_of
+from agenticvision.curation.cleaning.kinship import Kinship
+from agenticvision.curation.scenes.grouping import group_scenes
+from agenticvision.curation.scenes.layout import is_large
+from agenticvision.curation.scenes.partition import Partition
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import RECIPE_FIELD
+from agenticvision.storage.samples import read_samples
 
-GROUPINGS = ("video", "camera_day", "duplicates")
+GROUPINGS = ("scene", "video", "camera_day", "duplicates")
 
-_FIELDS = ("filepath", "video_filepath", "pdf_filepath", "camera", "captured_at", RECIPE_FIELD)
-_ROBOFLOW_COPY = re.compile(r"(?P<original>.+)\.rf\.[\da-f]{32}")
+_FIELDS = ("video_filepath", "pdf_filepath", "camera", "captured_at")
 
 
-class Grouper:
-    """Joins samples that have something in common, directly or through others.
+def default_groups(kinship: Kinship, settled: Mapping[int, str]) -> Partition:
+    """Joins what the layout keeps whole, and the copies that can be joined without harm.
 
-    Attributes:
-        reads: The fields that `add` needs.
+    Args:
+        kinship: The images.
+        settled: The rows whose split is decided already. A group is named by that split.
     """
+    groups = Partition(len(kinship.footage.frames), settled)
+    groups.join_each([*kinship.layout.wholes, *kinship.layout.runs])
+    groups.join_each(kinship.layout.stretches)  # Up to each cut, where the names change.
 
-    def __init__(self, by: Sequence[str], duplicates: Sequence[Sequence[str]]) -> None:
-        """`by` names groupings or fields, and `duplicates` has the ids of each set of copies."""
-        self.reads = [*_FIELDS, *by]
-        self._by = by
-        self._set_of_copies = {
-            sample_id: number for number, ids in enumerate(duplicates) for sample_id in ids
-        }
-        self._count = 0
-        self._first_with_key: dict[str, int] = {}
-        self._links_from = array("q")
-        self._links_to = array("q")
+    # A black frame in each of fifty clips must not make them one group. It goes to the gap.
+    for first, *others in [*kinship.transformed, *kinship.copies]:
+        for row in others:
+            sizes = groups.size_of(first), groups.size_of(row)
+            if min(sizes) <= 1 + len(others) or not is_large(sum(sizes), kinship.footage):
+                groups.join(first, row)
+    return groups
 
-    def add(self, sample: Document) -> None:
-        for key in self._keys_of(sample):
-            self._links_from.append(self._count)
-            self._links_to.append(self._first_with_key.setdefault(key, self._count))
-        self._count += 1
 
-    def group_numbers(self) -> list[int]:
-        """Returns the group of each sample, in the order in which they were added."""
-        if not self._count:
-            return []
-        ends = np.asarray(self._links_from), np.asarray(self._links_to)
-        links = coo_array((np.ones(len(self._links_to), bool), ends), (self._count, self._count))
-        _, numbers = connected_components(links, directed=False)
-        return numbers.tolist()
+def groups_by(
+    dataset: fo.Dataset, kinship: Kinship, by: Sequence[str], settled: Mapping[int, str]
+) -> Partition:
+    """Joins the images that share any of these groupings or fields, and never cuts a group."""
+    footage = kinship.footage
+    groups = Partition(len(footage.frames), settled)
+    groups.join_each(kinship.transformed)
+    if "duplicates" in by:
+        groups.join_each(kinship.copies)
+    if "scene" in by and not _is_other_kind_of_scene(dataset):
+        groups.join_each(group_scenes(footage))
 
-    def _keys_of(self, sample: Document) -> Iterator[str]:
-        """Samples that share any one key are in one group."""
-        yield from roots_of(sample)
+    row_of = {frame.id: row for row, frame in enumerate(footage.frames)}
+    rows_by_key = defaultdict(list)
+    for sample in read_samples(dataset, row_of, {*_FIELDS, *by}):
+        for key in _keys_of(sample, by):
+            rows_by_key[key].append(row_of[sample["_id"]])
+    groups.join_each(rows_by_key.values())
+    return groups
 
-        set_of_copies = self._set_of_copies.get(str(sample["_id"]))
-        if set_of_copies is not None:
-            yield f"copies {set_of_copies}"
 
-        for name in self._by:
-            value = _value_of(sample, name)
-            if value is not None:
-                yield f"{name}={value!r}"
+def _is_other_kind_of_scene(dataset: fo.Dataset) -> bool:
+    """BDD's `scene` is a label, such as "highway". It is then a field like any other."""
+    return isinstance(dataset.get_field("scene"), fo.EmbeddedDocumentField)
+
+
+def _keys_of(sample: Document, by: Sequence[str]) -> Iterable[str]:
+    values = ((name, _value_of(sample, name)) for name in by)
+    return (f"{name}={value!r}" for name, value in values if value is not None)
 
 
 def _value_of(sample: Document, grouping: str) -> object:
@@ -74,10 +75,6 @@ def _value_of(sample: Document, grouping: str) -> object:
     if grouping == "camera_day":
         captured_at = sample.get("captured_at")
         return (sample.get("camera"), captured_at.date()) if captured_at else None
-
-    if grouping == "duplicates":  # Roboflow's flipped and cropped copies share a name.
-        copy = _ROBOFLOW_COPY.fullmatch(Path(sample["filepath"]).stem)
-        return copy["original"] if copy else None
 
     value = sample.get(grouping)
     return value.get("label", value) if isinstance(value, dict) else value

@@ -1,85 +1,51 @@
 """Divides a dataset into train, val and test, without leaks."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Annotated
 
 import fiftyone as fo
-from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import Cause, InvalidInputError, unknown_name
-from agenticvision.curation.cleaning.find_duplicates import find_duplicates
+from agenticvision.curation.cleaning.kinship import Kinship, has_been_split, read_kinship
+from agenticvision.curation.cleaning.leaks import leaks_by
 from agenticvision.curation.sampling.assignment import (
     MEMBER_FIELDS,
     Assignment,
+    Group,
     Member,
     assign_copies,
     assign_groups,
-    splits_in,
+    other_tags_of,
+    split_tags_of,
 )
-from agenticvision.curation.sampling.groups import GROUPINGS, Grouper
+from agenticvision.curation.sampling.groups import GROUPINGS, default_groups, groups_by
+from agenticvision.curation.sampling.split_report import SplitReport, count_assignment
+from agenticvision.curation.sampling.stretches import cut_stretches, gap_rows
+from agenticvision.curation.scenes.layout import USUAL_SHARES
+from agenticvision.curation.training_rule import Include, training_images
 from agenticvision.engine.edit import EDITED_REASON, edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.parameters import Seed
-from agenticvision.engine.reports import Report, Skipped, counted, some_of
-from agenticvision.engine.runner import run_tasks
+from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
-from agenticvision.storage.labels import tags_of
 from agenticvision.storage.schema import NAMED_LABELS, require_field
-from agenticvision.storage.splits import SPLITS
-from agenticvision.storage.views import image_view, read_view, require_samples
+from agenticvision.storage.splits import GAP_TAG, SPLITS, splits_among
+from agenticvision.storage.views import image_view, read_view, require_samples, sample_ids
 
-_DEFAULT_SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 _NO_GROUPING = "nothing"
 
 
-@dataclass
-class SplitReport(Report):
-    """What `split` did.
-
-    Attributes:
-        splits: How many samples each split has.
-        classes: Each class's count of labels in each split.
-        groups: How many groups the samples fell into.
-        withheld: How many augmented copies got no split, being made of val or test images.
-
-    Example:
-        report = agv.split(dataset)
-        print(report.splits, "from", report.groups, "groups")
-    """
-
-    splits: dict[str, int] = field(default_factory=dict)
-    classes: dict[str, dict[str, int]] = field(default_factory=dict)
-    groups: int = 0
-    withheld: int = 0
-
-    def summary(self) -> list[str]:
-        sizes = ", ".join(f"{count} in {name}" for name, count in self.splits.items())
-        lines = super().summary()
-        lines[0] = f"{self.dataset.name}: {sizes}, from {counted(self.groups, 'group')}."
-
-        rare_classes = [name for name, counts in self.classes.items() if not all(counts.values())]
-        if not all(self.splits.values()):
-            lines.append("There are too few groups to fill every split; see `by`.")
-        elif rare_classes:
-            lines.append(f"Not in every split: {some_of(rare_classes)}.")
-        if self.withheld:
-            lines.append(f"{self.withheld} augmented copies of val or test images have no split.")
-        return lines
-
-
-@step("Split into train, val and test", effects=Effect.CHANGES_DATA | Effect.ADDS_RESULTS)
+@step("Split into train, val and test", effects=Effect.CHANGES_DATA)
 def split(
     samples: SampleCollection,
     by: Annotated[
         list[str] | None,
         Field(
-            description="What stays on one side: the first three by default, or a field's values",
+            description="What stays on one side, however large; or a field, for each of its values",
             examples=[*GROUPINGS, _NO_GROUPING],
         ),
     ] = None,
@@ -89,53 +55,65 @@ def split(
     ] = None,
     seed: Seed = 0,
     field: Annotated[str, Field(description="The field whose classes count")] = "ground_truth",
+    include: Include = None,
 ) -> SplitReport:
-    """Tags samples as train, val or test, with each class in proportion.
+    """Tags labelled images as train, val or test, with each class in proportion and no leak.
 
-    Each video, each camera's day and each group of duplicates stays on one side. A group that has
-    a split outside the view keeps it. An augmented copy goes to train if all of its sources do,
-    and otherwise has no split. Earlier splits are replaced, under a version.
+    By default each scene, each camera's day and each picture's copies stay on one side. With too
+    few scenes for that, the large ones are split by days, clips or stretches of time, and the
+    frames next to a cut get no split. A group that has a split outside the view keeps it. An
+    augmented copy goes to train if all of its sources do, and otherwise has no split. Earlier
+    splits are replaced, under a version.
 
     Returns:
-        How many samples, and how many labels of each class, each split has.
+        What each split has and lacks, what was left out, and any leak that remains.
 
     Raises:
         NotFoundError: If a grouping, a field or a split is unknown.
-        InvalidInputError: If there are no samples but augmented copies, or no share is above 0.
+        InvalidInputError: If no image is labelled although others in the dataset are, if there
+            are only augmented copies, or if no share is above 0.
 
     Example:
         print(agv.split(dataset, shares={"train": 0.8, "val": 0.2}))
     """
     dataset = dataset_of(samples)
     images = image_view(samples)
-    shares = _normalised(shares or _DEFAULT_SHARES)
-    by = list(GROUPINGS) if by is None else by
-    _check_names(dataset, by, field)
+    shares = _normalised(shares or USUAL_SHARES)
+    _check_names(dataset, by or [], field)
     require_samples(images)
 
-    chosen = {sample["_id"]: splits_in(sample) for sample in read_view(images, ["tags"])}
-    members, groups = _read_groups(dataset, chosen, by, field)
-    if not groups:
-        raise InvalidInputError("These are all augmented copies; split their originals too.")
-    assignment = assign_groups(groups, shares, seed)
-    assignment |= assign_copies(members, assignment)
+    training = training_images(images, field, include)
+    training.require_any()
+    members, kinship, assignment = _read(images, training.view, field)
 
-    report = SplitReport(dataset, groups=len(groups))
-    edit_of(samples).record(by=by, shares=shares, seed=seed, field=field)
+    report = SplitReport(dataset, shares=shares, left_out=training.left_out)
+    assignment |= _assign_originals(members, kinship, by, seed, report)
+    copies = assign_copies(members, assignment)
+    report.withheld = sum(tag is None for tag in copies.values())
+    assignment |= copies
+
+    edit_of(samples).record(by=by, shares=shares, seed=seed, field=field, include=include)
     _write_tags(assignment, report)
-    _count_splits(assignment, list(shares), report)
+    count_assignment(assignment, report)
+
+    leaks = leaks_by(kinship, dataset)
+    report.leaks = [leak.ids for leak in leaks.groups]
+    report.notes = [*training.notes, *leaks.summary()]
     return report
 
 
 def _normalised(shares: Mapping[str, float]) -> dict[str, float]:
-    for name in shares:
-        if name not in SPLITS:
+    by_split = dict.fromkeys(SPLITS, 0.0)
+    for name, share in shares.items():
+        named_splits = splits_among([name])
+        if not named_splits:
             raise unknown_name("split", name, SPLITS)
+        by_split[min(named_splits)] += share
 
-    total = sum(shares.values())
+    total = sum(by_split.values())
     if not total:
         raise InvalidInputError("At least one split needs a share above 0.")
-    return {name: shares[name] / total for name in SPLITS if shares.get(name)}
+    return {name: share / total for name, share in by_split.items() if share}
 
 
 def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
@@ -148,49 +126,85 @@ def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
         require_field(dataset, field, *NAMED_LABELS)
 
 
-def _read_groups(
-    dataset: fo.Dataset, chosen: Mapping[ObjectId, frozenset[str]], by: list[str], field: str
-) -> tuple[list[Member], list[list[Member]]]:
-    """Returns every sample of the dataset, and the groups of originals that reach into the view.
+def _read(
+    images: SampleCollection, training: SampleCollection, field: str
+) -> tuple[list[Member], Kinship, Assignment]:
+    """Returns all of the dataset's samples, how they are related, and those that are left out.
 
-    `chosen` has the splits that the view's samples had at first. One that somebody has given
-    another since counts as outside the view, so that its group follows it.
+    A sample that somebody gives another split meanwhile counts as outside the view, so that its
+    group follows it.
     """
-    grouper = Grouper(by, find_duplicates(dataset).groups if "duplicates" in by else [])
-    if dataset.has_field(PARENT_FIELD):  # Copies know their originals by their hashes.
-        run_tasks(dataset, [], "Reading images")
+    dataset = dataset_of(images)
+    first_tags = {sample["_id"]: split_tags_of(sample) for sample in read_view(images, ["tags"])}
+    left_out_ids = first_tags.keys() - set(sample_ids(training))
 
-    members = []
-    for sample in read_view(dataset, [field, *MEMBER_FIELDS, *grouper.reads]):
-        member = Member.of(sample, field, chosen.get(sample["_id"]) == splits_in(sample))
-        members.append(member)
-        if not member.is_augmented:
-            grouper.add(sample)
+    related_ids = [
+        sample["_id"]
+        for sample in read_view(dataset, ["tags", PARENT_FIELD])
+        if (sample["_id"] in first_tags or has_been_split(sample)) and not sample.get(PARENT_FIELD)
+    ]
+    if first_tags.keys().isdisjoint(related_ids):
+        raise InvalidInputError("These are all augmented copies; split their originals too.")
+    kinship = read_kinship(dataset, [i for i in related_ids if i not in left_out_ids])
 
-    groups = defaultdict(list)
-    originals = (member for member in members if not member.is_augmented)
-    for member, number in zip(originals, grouper.group_numbers(), strict=True):
-        groups[number].append(member)
-    in_view = [group for group in groups.values() if any(member.is_chosen for member in group)]
-    return members, in_view
+    members = [
+        Member.of(sample, field, first_tags.get(sample["_id"]) == split_tags_of(sample))
+        for sample in read_view(dataset, [field, *MEMBER_FIELDS])
+    ]
+    left_out = (member for member in members if member.is_chosen and member.id in left_out_ids)
+    return members, kinship, dict.fromkeys(left_out)
+
+
+def _assign_originals(
+    members: list[Member], kinship: Kinship, by: list[str] | None, seed: int, report: SplitReport
+) -> Assignment:
+    row_of = {frame.id: row for row, frame in enumerate(kinship.footage.frames)}
+    related = {row_of[member.id]: member for member in members if member.id in row_of}
+    chosen = {row: member for row, member in sorted(related.items()) if member.is_chosen}
+    outside = {row: m.split for row, m in related.items() if m.split and not m.is_chosen}
+
+    if by is None:
+        groups = default_groups(kinship, outside | cut_stretches(kinship, chosen, report.shares))
+    else:
+        groups = groups_by(report.dataset, kinship, by, outside)
+    sets = groups.sets(chosen)
+    report.groups = len(sets)
+
+    assignment = assign_groups(
+        [Group([chosen[row] for row in rows], groups.name_of(rows[0])) for rows in sets],
+        report.shares,
+        seed,
+    )
+    if by is not None:
+        return assignment
+
+    splits = outside | {row: assignment[member] for row, member in chosen.items()}
+    gap = gap_rows(
+        kinship, [splits.get(row) for row in kinship.footage.rows], chosen, report.shares
+    )
+    report.divided = {
+        division.name: division.cut.value
+        for division in kinship.layout.divisions
+        if len({splits[row] for row in division.rows if row in chosen}) > 1
+    }
+    return assignment | {chosen[row]: GAP_TAG for row in gap}
 
 
 def _write_tags(assignment: Assignment, report: SplitReport) -> None:
     moving = {
         member.id: member
-        for member, name in assignment.items()
-        if member.splits != ({name} if name else set())
+        for member, tag in assignment.items()
+        if member.tags != ({tag} if tag else set())
     }
     report.unchanged = len(assignment) - len(moving)
 
     def retag(sample: Document) -> Skipped | None:
         member = moving[sample["_id"]]
-        if splits_in(sample) != member.splits:
+        if split_tags_of(sample) != member.tags:
             return Skipped(sample["filepath"], EDITED_REASON, Cause.EDITED, member.id)
 
-        name = assignment[member]
-        other_tags = [tag for tag in tags_of(sample) if tag not in SPLITS]
-        sample["tags"] = [name, *other_tags] if name else other_tags
+        tag = assignment[member]
+        sample["tags"] = [tag, *other_tags_of(sample)] if tag else other_tags_of(sample)
         return None
 
     def note_refusal(skipped: Skipped | None) -> None:
@@ -201,15 +215,5 @@ def _write_tags(assignment: Assignment, report: SplitReport) -> None:
     report.processed = len(written.changed)
     report.skipped += written.skipped
 
-
-def _count_splits(assignment: Assignment, names: list[str], report: SplitReport) -> None:
-    sizes = Counter(assignment.values())
-    report.splits = {name: sizes[name] for name in names}
-    report.withheld = sizes[None]
-
-    labels: dict[str, Counter[str | None]] = defaultdict(Counter)
-    for member, name in assignment.items():
-        for class_name in member.classes:
-            labels[class_name][name] += 1
-    for class_name in sorted(labels):
-        report.classes[class_name] = {name: labels[class_name][name] for name in names}
+    moved = (moving[sample_id] for sample_id in written.changed)
+    report.replaced = sum(member.split not in (None, assignment[member]) for member in moved)

@@ -69,6 +69,7 @@ def test_the_table_holds_what_the_steps_write(harbour, hubs, tmp_path, monkeypat
     agv.score_quality(first, ["piqe"])
     agv.restore(first)
     agv.find_duplicates(harbour)
+    agv.find_scenes(harbour)
     with scripted(lambda *_: completion("No.")) as address:
         monkeypatch.setenv("AGV_LLM_URL", address)
         monkeypatch.setenv("AGV_VISION_MODEL", "seer")

@@ -183,12 +183,18 @@ def _read_augment(words: Words) -> Params:
 @_reads("split")
 def _read_split(words: Words) -> Params:
     seed = words.number(_SEED)
-    groupings = words.take_all(r"\b(?:by|per|each|same|whole) (video|camera|batch)")
+    groupings = words.take_all(r"\b(?:by|per|each|same|whole) (video|camera|scene|batch)")
     return {
         "seed": seed,
         "by": [match[1].lower() for match in groupings],
         "shares": _shares_in(words),
     }
+
+
+@_reads("thin")
+def _read_thin(words: Words) -> Params:
+    by = words.first(r"\b(?:by|per|each|every|all) (?:the )?(camera|scene)s?\b")
+    return {"keep": words.number(), "by": by and by.lower()}
 
 
 @_reads("select")

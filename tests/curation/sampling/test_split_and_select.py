@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import agenticvision as agv
 from agenticvision.curation.sampling.diversity import pick_varied
 from agenticvision.curation.sampling.stratify import assign_splits
+from support.footage import add_frames, numbered, photos
 from support.meanwhile import before_writing
 from support.photos import photo, save
 from support.toy_sets import box, toy_set
@@ -26,6 +27,15 @@ def test_each_split_gets_its_share_of_each_class(seed):
     assert np.abs(got - SHARES[:, None]).max() < 0.08
 
 
+@pytest.mark.parametrize("class_count", [1000, 500, 300])
+def test_rare_classes_do_not_upset_the_shares(class_count):
+    counts = np.c_[np.ones(1000), np.eye(class_count)[np.arange(1000) % class_count]]
+    homes = np.array(assign_splits(counts, SHARES, np.random.default_rng(0)))
+
+    assert np.abs(np.bincount(homes) - 1000 * SHARES).max() <= 5
+    assert counts[homes == 0, 1:].any(axis=0).sum() >= min(class_count, 700)
+
+
 @given(st.lists(st.integers(1, 500), min_size=3, max_size=8))
 def test_no_split_is_empty_if_there_are_groups_enough(sizes):
     homes = assign_splits(np.array(sizes, float)[:, None], SHARES, np.random.default_rng(0))
@@ -34,7 +44,8 @@ def test_no_split_is_empty_if_there_are_groups_enough(sizes):
 
 @pytest.mark.slow
 def test_videos_days_and_duplicates_stay_on_one_side(name, tmp_path):
-    dataset = toy_set(name, tmp_path, [(None, "red")] * 30)
+    dataset = fo.Dataset(name)
+    add_frames(dataset, tmp_path, numbered("{}.png", 30), photos(30))
     dataset.limit(10).set_values("video_filepath", ["a.mp4", "b.mp4"] * 5)
     days = [datetime(2024, 5, 1 + hour % 2, hour) for hour in range(10)]
     dataset.skip(10).limit(10).set_values("captured_at", days)
@@ -127,7 +138,7 @@ def test_a_group_follows_a_split_given_while_duplicates_are_sought(name, tmp_pat
     dataset = toy_set(name, tmp_path, [(None, "red")] * 4)
     dataset.limit(2).set_values("video_filepath", ["a.mp4"] * 2)
 
-    with before_writing("quality_score", lambda: dataset.limit(1).tag_samples("test")):
+    with before_writing("agv_state", lambda: dataset.limit(1).tag_samples("test")):
         agv.split(dataset, shares={"train": 1})
     assert dataset.values("tags") == [["test"], ["test"], ["train"], ["train"]]
 

@@ -1,0 +1,103 @@
+"""What `split` returns."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from agenticvision.curation.sampling.assignment import Assignment, Member
+from agenticvision.engine.reports import Report, counted, some_of
+from agenticvision.storage.splits import GAP_TAG, SPLITS
+
+_NOTABLE_MISS = 0.05
+
+
+@dataclass
+class SplitReport(Report):
+    """What `split` did.
+
+    Attributes:
+        splits: How many samples each split has.
+        shares: The share that each split was to have.
+        classes: Each class's count of targets in each split.
+        conditions: Each degradation's count of images in each split.
+        groups: How many groups the samples fell into.
+        divided: For each scene that was too large for one split, how it was divided.
+        gap: How many images got the tag `split_gap` and no split, being too like another split's.
+        withheld: How many augmented copies got no split, since a source is not in train.
+        left_out: How many images got no split because of their label state, by that state.
+        replaced: How many samples had another split before.
+        leaks: The sample ids of each leak that remains. Only `by`, or splits outside the view,
+            can leave any.
+        notes: What was left out, and what the test for leaks says.
+
+    Example:
+        report = agv.split(dataset)
+        print(report.splits, "from", report.groups, "groups")
+    """
+
+    splits: dict[str, int] = field(default_factory=dict)
+    shares: dict[str, float] = field(default_factory=dict)
+    classes: dict[str, dict[str, int]] = field(default_factory=dict)
+    conditions: dict[str, dict[str, int]] = field(default_factory=dict)
+    groups: int = 0
+    divided: dict[str, str] = field(default_factory=dict)
+    gap: int = 0
+    withheld: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)
+    replaced: int = 0
+    leaks: list[list[str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> list[str]:
+        sizes = ", ".join(f"{count:,} in {name}" for name, count in self.splits.items())
+        lines = super().summary()
+        lines[0] = f"{self.dataset.name}: {sizes}, from {counted(self.groups, 'group')}."
+
+        if self.replaced:
+            lines.append(f"The earlier split of {counted(self.replaced, 'sample')} was replaced.")
+        for cut in dict.fromkeys(self.divided.values()):
+            names = some_of(name for name, how in self.divided.items() if how == cut)
+            lines.append(f"There are too few scenes to keep each whole. Split by {cut}: {names}.")
+        if self.gap:
+            lines.append(
+                f"Tagged {GAP_TAG} and given no split: {counted(self.gap, 'image')} with a "
+                "neighbour or a copy in another split."
+            )
+        if self.withheld:
+            lines.append(f"{self.withheld} augmented copies of val or test images have no split.")
+        return [*lines, *self._shortcomings(), *self.notes]
+
+    def _shortcomings(self) -> list[str]:
+        lines = []
+        total = max(sum(self.splits.values()), 1)
+        miss = max(abs(self.splits[name] / total - share) for name, share in self.shares.items())
+        if not all(self.splits.values()):
+            lines.append("There are too few groups to fill every split; see `by`.")
+        elif miss > _NOTABLE_MISS:
+            reached = ", ".join(f"{count / total:.0%}" for count in self.splits.values())
+            lines.append(f"The groups are too large to come nearer to the shares than {reached}.")
+
+        for split in filter(self.splits.get, self.splits):
+            for noun, table in (("Classes", self.classes), ("Conditions", self.conditions)):
+                if missing := [name for name, counts in table.items() if not counts[split]]:
+                    lines.append(f"{noun} that {split} lacks: {some_of(missing)}.")
+        return lines
+
+
+def count_assignment(assignment: Assignment, report: SplitReport) -> None:
+    """Fills in the sizes of the splits, and their classes and conditions."""
+    sizes = Counter(assignment.values())
+    report.splits = {name: sizes[name] for name in SPLITS if name in report.shares or sizes[name]}
+    report.gap = sizes[GAP_TAG]
+
+    def table_of(names_of: Callable[[Member], Iterable[str]]) -> dict[str, dict[str, int]]:
+        counts: dict[str, Counter[str | None]] = defaultdict(Counter)
+        for member, tag in assignment.items():
+            for name in names_of(member) if tag else ():
+                counts[name][tag] += 1
+        return {
+            name: {split: counts[name][split] for split in report.splits} for name in sorted(counts)
+        }
+
+    report.classes = table_of(lambda member: member.classes)
+    report.conditions = table_of(lambda member: member.conditions)

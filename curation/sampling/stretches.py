@@ -1,0 +1,92 @@
+"""Cuts footage into stretches of time, and leaves a gap wherever two splits would touch."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from agenticvision.curation.cleaning.kinship import Kinship
+from agenticvision.storage.splits import SPLITS
+
+# With train in the middle, it pays for both gaps, and val lies far from test.
+_ORDER = ("val", "train", "test")
+_SLACK = 0.02  # A cut moves by up to this share of the frames to reach a pause.
+_NO_SPLIT = -1
+
+
+def cut_stretches(
+    kinship: Kinship, chosen: Collection[int], shares: Mapping[str, float]
+) -> dict[int, str]:
+    """Returns the split of each chosen row that is on one of the layout's stretches."""
+    names = [name for name in (_ORDER if len(shares) == len(SPLITS) else SPLITS) if name in shares]
+    everything = np.ones(len(kinship.footage.frames), bool)
+    pairs = kinship.layout.neighbours.pairs_among(everything)
+    touching = {frozenset(pair) for pair in pairs.tolist()}
+
+    splits = {}
+    for stretch in kinship.layout.stretches:
+        rows = [row for row in stretch if row in chosen]
+        is_pause = [frozenset(pair) not in touching for pair in pairwise(rows)]
+        ends = accumulate(shares[name] for name in names[:-1])
+        cuts = [0, *(_nearest_pause(round(end * len(rows)), is_pause) for end in ends), len(rows)]
+
+        for name, (start, end) in zip(names, pairwise(cuts), strict=True):
+            splits.update(dict.fromkeys(rows[start:end], name))
+    return splits
+
+
+def gap_rows(
+    kinship: Kinship,
+    splits: Sequence[str | None],
+    chosen: Collection[int],
+    shares: Mapping[str, float],
+) -> set[int]:
+    """Returns the chosen rows that must have no split, so that nothing leaks.
+
+    Args:
+        kinship: The images.
+        splits: The split of each row.
+        chosen: The rows that may lose theirs.
+        shares: Of two neighbours, the one in the larger split gives way.
+    """
+    gap = _surplus_copies(kinship, splits, chosen)
+
+    by_size = sorted(SPLITS, key=lambda name: -shares.get(name, 0))
+    ranks = np.array([by_size.index(name) if name else _NO_SPLIT for name in splits])
+    ranks[sorted(gap)] = _NO_SPLIT
+    is_chosen = np.array([row in chosen for row in range(len(splits))])
+
+    while True:
+        pairs = kinship.layout.neighbours.pairs_among(ranks != _NO_SPLIT)
+        pairs = pairs[(ranks[pairs[:, 0]] != ranks[pairs[:, 1]]) & is_chosen[pairs].any(axis=1)]
+        if not len(pairs):
+            return gap
+
+        standing = np.where(is_chosen[pairs], ranks[pairs], len(SPLITS))
+        losers = pairs[np.arange(len(pairs)), standing.argmin(axis=1)]
+        ranks[losers] = _NO_SPLIT
+        gap.update(losers.tolist())
+
+
+def _nearest_pause(cut: int, is_pause: Sequence[bool]) -> int:
+    """`is_pause` tells for each row whether it is no neighbour of the next."""
+    slack = int(_SLACK * len(is_pause))
+    nearby = range(max(cut - slack, 1), min(cut + slack, len(is_pause)) + 1)
+    pauses = [place for place in nearby if is_pause[place - 1]]
+    return min(pauses, key=lambda place: abs(place - cut), default=cut)
+
+
+def _surplus_copies(
+    kinship: Kinship, splits: Sequence[str | None], chosen: Collection[int]
+) -> set[int]:
+    """A picture stays in the split that has it outside the view, or else has most of its copies."""
+    surplus: set[int] = set()
+    for copies in [*kinship.transformed, *kinship.copies]:
+        rows = [row for row in copies if splits[row] and row not in surplus]
+        deciding = [row for row in rows if row not in chosen] or rows
+        counts = Counter(splits[row] for row in deciding)
+
+        home = max(reversed(SPLITS), key=counts.__getitem__)
+        surplus.update(row for row in rows if row in chosen and splits[row] != home)
+    return surplus
