@@ -4,10 +4,15 @@ from fiftyone.plugins.context import PluginContext
 
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.curation.similarity import register_zoo_model
+from agenticvision.operators.duplicates import RemoveDuplicatesOperator
 from agenticvision.operators.step_operator import operator_for
 from agenticvision.panels.operator import PanelCall
 
-OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), PanelCall)
+_OWN_OPERATORS = {RemoveDuplicatesOperator.step: RemoveDuplicatesOperator}
+OPERATORS = (
+    *(_OWN_OPERATORS.get(step) or operator_for(step) for step in STEPS if step.in_app),
+    PanelCall,
+)
 
 # These are registered by panels/web/index.js. The manifest must list them too.
 BROWSER_OPERATORS = ("list_steps", "watch_job")

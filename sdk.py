@@ -41,7 +41,7 @@ from agenticvision.curation.augmentation.transform import TransformReport, trans
 from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.cleaning.removal import Removal
 from agenticvision.curation.cleaning.remove_broken import remove_broken
-from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
+from agenticvision.curation.cleaning.remove_duplicates import DuplicatesRemoval, remove_duplicates
 from agenticvision.curation.collect.collect import collect, find_datasets
 from agenticvision.curation.collect.report import Candidates, Collection
 from agenticvision.curation.collect.source import Candidate
@@ -126,6 +126,7 @@ __all__ = [
     "Description",
     "Diff",
     "Distance",
+    "DuplicatesRemoval",
     "DuplicatesReport",
     "Evaluation",
     "Exploration",

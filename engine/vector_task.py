@@ -14,9 +14,10 @@ class VectorTask(Task):
 
     key = "embedding"
     batch_size = 8
+    stored_type = "<f2"
 
     def __init__(self, identity: str) -> None:
-        self.store = vector_store(identity)
+        self.store = vector_store(identity, self.stored_type)
         self.recipe = {"model": identity}
         self.fields = {}
 

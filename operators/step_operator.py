@@ -73,8 +73,11 @@ class StepOperator(foo.Operator):
         if job.future.exception():
             yield _show_text(ctx, types.Error, job.text)
         else:
-            yield _show_text(ctx, types.Notice, job.text)
-            yield from self._update_grid(ctx, job.future.result())
+            yield from self._show_outcome(ctx, job)
+
+    def _show_outcome(self, ctx: foo.ExecutionContext, job: BackgroundJob[Any]) -> Iterator[Any]:
+        yield _show_text(ctx, types.Notice, job.text)
+        yield from self._update_grid(ctx, job.future.result())
 
     def _update_grid(self, ctx: foo.ExecutionContext, outcome: object) -> Iterator[Any]:
         if isinstance(outcome, fo.DatasetView):

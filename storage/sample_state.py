@@ -63,6 +63,11 @@ class FileRecord:
     def pixels(self) -> int:
         return self.width * self.height
 
+    @property
+    def modified_at(self) -> int:
+        """In nanoseconds since 1970, or 0 if that is not known."""
+        return int(self.status.partition(":")[2] or 0)
+
     def metadata(self, mime_type: str) -> fo.ImageMetadata:
         return fo.ImageMetadata(
             size_bytes=self.size_bytes,

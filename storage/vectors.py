@@ -36,7 +36,7 @@ CREATE TABLE IF NOT EXISTS vectors
     (hash TEXT, timestamp REAL, vector BLOB NOT NULL, UNIQUE (hash, timestamp));
 CREATE TABLE IF NOT EXISTS videos (hash TEXT UNIQUE, fps REAL, duration REAL);
 """
-_STORED_TYPE = "<f2"
+_HALF_PRECISION = "<f2"
 _KEYS_PER_QUERY = 900  # Older builds of SQLite take 999 values at most.
 
 
@@ -56,12 +56,13 @@ _NO_FRAMES = VideoFrames(np.array([NOT_EMBEDDED]), np.zeros((1, 2)))
 
 
 class VectorStore:
-    """One model's vectors in an SQLite file, at half precision. Several processes may share it.
+    """One model's vectors in an SQLite file. Several processes may share it.
 
     Those that a search has needed stay in memory, where each has a row number.
     """
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, stored_type: str = _HALF_PRECISION) -> None:
+        self._stored_type = stored_type
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = threading.RLock()
@@ -79,13 +80,13 @@ class VectorStore:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On another machine it is empty and in memory: SQLite's locks fail on shared folders."""
-        return VectorStore, ()
+        return VectorStore, (None, self._stored_type)
 
     def add(
         self, hashes: Sequence[str], vectors: Floats, timestamps: Sequence[float] | None = None
     ) -> None:
         """Stores a vector for each hash. One that is there already stays."""
-        blobs = (vector.astype(_STORED_TYPE).tobytes() for vector in vectors)
+        blobs = (vector.astype(self._stored_type).tobytes() for vector in vectors)
         rows = zip(hashes, timestamps or [STILL] * len(hashes), blobs, strict=True)
         with self._lock, self._db:
             self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
@@ -101,7 +102,12 @@ class VectorStore:
         """Yields a vector for each hash, a few at a time. All of them must be known."""
         for chunk in in_chunks(hashes, _KEYS_PER_QUERY):
             blobs = dict(self._select_stills("hash, vector", chunk))
-            yield _decode([blobs[image_hash] for image_hash in chunk])
+            yield self._decode([blobs[image_hash] for image_hash in chunk])
+
+    def get(self, key: str) -> Floats | None:
+        """Returns one image's vector, if there is one."""
+        found = self._select_stills("vector", [key])
+        return self._decode(found[0])[0] if found else None
 
     def timestamps(self, video_hash: str) -> set[float]:
         """Returns the seconds at which a video has a vector."""
@@ -148,7 +154,7 @@ class VectorStore:
             absent = sorted({image_hash for image_hash in hashes if image_hash not in self._rows})
             for chunk in in_chunks(absent, _KEYS_PER_QUERY):
                 if blobs := dict(self._select_stills("hash, vector", chunk)):
-                    new_rows = self._memory.append(_decode(list(blobs.values())))
+                    new_rows = self._memory.append(self._decode(list(blobs.values())))
                     self._rows.update(zip(blobs, new_rows, strict=True))
 
             rows = (self._rows.get(image_hash, NOT_EMBEDDED) for image_hash in hashes)
@@ -180,8 +186,12 @@ class VectorStore:
 
         starts = list(blobs)
         ends = [*starts[1:], max(duration, starts[-1])]
-        rows = self._memory.append(_decode(list(blobs.values())))
+        rows = self._memory.append(self._decode(list(blobs.values())))
         return VideoFrames(np.array(rows), np.column_stack([starts, ends]))
+
+    def _decode(self, blobs: Sequence[bytes]) -> Floats:
+        values = np.frombuffer(b"".join(blobs), self._stored_type)
+        return values.astype(np.float32).reshape(len(blobs), -1)
 
     def _select_stills(self, columns: str, hashes: Sequence[str]) -> list[Any]:
         placeholders = ",".join("?" * len(hashes))
@@ -200,17 +210,15 @@ def model_slug(identity: str) -> str:
     return slug[-48:]
 
 
-def vector_store(identity: str) -> VectorStore:
-    """Returns the store of the model that `identity` names. All projects share it."""
+def vector_store(identity: str, stored_type: str = _HALF_PRECISION) -> VectorStore:
+    """Returns the store of the model that `identity` names. All projects share it.
+
+    `stored_type` is NumPy's name for a value's type, which must always be the same for an identity.
+    """
     name = f"{model_slug(identity)}-{fingerprint(identity)[:8]}.sqlite"
-    return _open_store(default_project().vectors / name)
+    return _open_store(default_project().vectors / name, stored_type)
 
 
-@lru_cache(maxsize=8)
-def _open_store(path: Path) -> VectorStore:
-    return VectorStore(path)
-
-
-def _decode(blobs: Sequence[bytes]) -> Floats:
-    values = np.frombuffer(b"".join(blobs), _STORED_TYPE)
-    return values.astype(np.float32).reshape(len(blobs), -1)
+@lru_cache(maxsize=16)
+def _open_store(path: Path, stored_type: str) -> VectorStore:
+    return VectorStore(path, stored_type)

@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import fiftyone as fo
@@ -23,7 +24,8 @@ from agenticvision.assistant.plans import LABELS_FIELD, PlanStep, Scope
 from agenticvision.curation.augmentation.augment import augment
 from agenticvision.curation.augmentation.transform import transform
 from agenticvision.curation.cleaning.remove_broken import broken_among, remove_broken
-from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates, surplus_copies
+from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
+from agenticvision.curation.cleaning.surplus import SurplusSearch
 from agenticvision.curation.collect.collect import collect, find_datasets
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.curation.labels.auto_label import auto_label
@@ -38,6 +40,7 @@ from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD, TRACE_FIELD
 from agenticvision.storage.history import History
+from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import HELD_OUT, outside_splits
 from agenticvision.storage.views import count_samples, label_path
 from agenticvision.vision.kinds import KINDS
@@ -151,7 +154,26 @@ def _preview_remove_broken(step: PlanStep, samples: SampleCollection) -> Preview
 
 
 def _preview_remove_duplicates(step: PlanStep, samples: SampleCollection) -> Preview | None:
-    return _preview_removal(surplus_copies(samples, **arguments_of(step)).samples)
+    kept_for = SurplusSearch(samples, **arguments_of(step)).choose().kept_for
+    if not kept_for:
+        return None
+
+    shown = dict(islice(kept_for.items(), PICTURES_SHOWN))
+    view = select_ids(dataset_of(samples), list({*shown, *shown.values()}))
+    images = {sample["_id"]: picture_of(sample) for sample in read_images(view)}
+    pictures = [
+        PreviewPicture(
+            path=images[kept].path,
+            after=images[copy].path,
+            caption=f"Keeps {images[kept].caption}, removes {images[copy].caption}",
+        )
+        for copy, kept in shown.items()
+    ]
+    text = (
+        f"{counted(len(kept_for), 'sample')} would leave the dataset. The files stay. "
+        "Of each pair, the left one is kept."
+    )
+    return Preview(count=len(kept_for), text=text, pictures=pictures)
 
 
 def _preview_removal(leaving: SampleCollection) -> Preview | None:

@@ -1,10 +1,9 @@
-"""Measures each image once. Scores, tags and duplicate candidates follow from the results."""
+"""Measures each image once. Scores and tags follow from the results."""
 
 import base64
 from collections.abc import Sequence
 
 import fiftyone as fo
-import numpy as np
 
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
@@ -14,7 +13,7 @@ from agenticvision.vision.exposure import is_blank, is_overexposed
 from agenticvision.vision.kinds import LEARNED_KINDS, Levels
 from agenticvision.vision.perceiver.inputs import THUMBNAIL, extract_inputs
 from agenticvision.vision.perceiver.rating import perceive, perceiver_identity
-from agenticvision.vision.pixels import Floats, Pixels, halve_towards
+from agenticvision.vision.pixels import Pixels, halve_towards
 from agenticvision.vision.quality import MEASURES, measure
 from agenticvision.vision.signatures import signature
 
@@ -65,10 +64,6 @@ def measure_values(pixels: Pixels) -> Document:
 def perceived_levels(item: Item) -> Levels:
     """Returns the perceiver's own levels, before any threshold is applied."""
     return {kind: item[LEVELS_FIELD][kind] for kind in LEARNED_KINDS}
-
-
-def stored_signature(sample: Document) -> Floats:
-    return np.frombuffer(base64.b64decode(sample[SIGNATURE_FIELD]), _SIGNATURE_TYPE)
 
 
 def _measure_image(pixels: Pixels) -> Document:

@@ -11,6 +11,7 @@ from pydantic import Field
 from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.curation.quality.measurements import HIGHLIGHTS_FIELD, MeasureTask
 from agenticvision.curation.quality.rating import Rating
+from agenticvision.curation.quality.sketches import SketchInPassing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
@@ -64,7 +65,8 @@ def score_quality(
         worst = dataset.sort_by("quality_score").limit(10)
     """
     rating = Rating.of(dataset_of(samples))
-    return run_tasks(samples, scoring_tasks(rating, metrics or []), "Scoring quality")
+    tasks = [SketchInPassing(), *scoring_tasks(rating, metrics or [])]
+    return run_tasks(samples, tasks, "Scoring quality")
 
 
 def scoring_tasks(rating: Rating, metrics: Sequence[str] = ()) -> list[Task]:

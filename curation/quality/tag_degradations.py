@@ -11,6 +11,7 @@ from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.settings import PerceiverName
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import ScoreTask
+from agenticvision.curation.quality.sketches import SketchInPassing
 from agenticvision.curation.quality.statistics import rated_kinds
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
@@ -76,7 +77,7 @@ def tag_degradations(
     tasks = tagging_tasks(dataset, rating, kinds or KINDS)
     if SCORE_FIELD in fields_with_role(dataset, Role.FINDING):
         tasks.append(ScoreTask(rating))  # The score follows the thresholds.
-    report = run_tasks(samples, tasks, "Tagging degradations")
+    report = run_tasks(samples, [SketchInPassing(), *tasks], "Tagging degradations")
 
     if is_whole_dataset:
         rating.remember(edit)

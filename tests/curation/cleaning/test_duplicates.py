@@ -1,33 +1,20 @@
+import os
 import shutil
 from pathlib import Path
 
-import cv2
 import fiftyone as fo
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import agenticvision as agv
-from agenticvision.core.errors import Cause
+from agenticvision.curation.cleaning import comparisons
+from agenticvision.curation.cleaning.copies import copies_among
 from agenticvision.curation.quality.measurements import MeasureTask
-from agenticvision.vision.duplicates import find_copies
-from agenticvision.vision.pixels import rescale, resize
-from agenticvision.vision.signatures import same_picture
-from agenticvision.vision.synthesis.camera import recompress
+from agenticvision.engine import worker
+from agenticvision.vision.images import load_image
+from agenticvision.vision.pixels import rescale
+from support.copies import CHANGES, TELLING_CHANGES, sea, with_swimmer
 from support.meanwhile import once_after
 from support.photos import photo, save
-
-
-def sea(seed=0):
-    """A 1080p frame of rippled water, under sensor noise that differs from frame to frame."""
-    ripples = cv2.resize(np.random.default_rng(0).normal(0, 6, (135, 120)), (1920, 1080))
-    grain = np.random.default_rng(seed).standard_normal((1080, 1920, 3), np.float32) * 3
-    return (ripples[..., None] + grain + (40, 95, 120)).astype(np.uint8)
-
-
-def with_swimmer(frame, x=700, y=400, colour=(150, 120, 100)):
-    return cv2.circle(frame.copy(), (x, y), 6, colour, -1)
 
 
 def duplicates(dataset):
@@ -35,38 +22,125 @@ def duplicates(dataset):
     return {stems[each.id]: stems[each.duplicate_of] for each in dataset.exists("duplicate_of")}
 
 
-@given(st.sampled_from(["coffee", "china", "astronaut"]), st.floats(0.3, 1.5), st.integers(50, 95))
-def test_resized_and_recompressed_copies_are_the_same_picture(name, factor, quality):
-    assert same_picture(photo(name), recompress(rescale(photo(name), factor), quality))
-
-
-@pytest.mark.parametrize("place", [(8, 8), (701, 403), (1910, 1070)])
-@pytest.mark.parametrize("colour", [(150, 120, 100), (25, 45, 60), (160, 50, 50)])
-def test_a_swimmer_makes_another_picture(place, colour):
-    assert not same_picture(sea(), recompress(with_swimmer(sea(), *place, colour), 80))
-
-
-def test_copies_point_at_the_best_of_their_group(name, folder):
+@pytest.mark.slow
+def test_every_kind_of_copy_points_at_the_original_though_that_came_last(name, tmp_path):
     original = photo("motorcycle")
-    shutil.copy(folder / "clean.png", folder / "exact.png")
-    save(folder / "a_small.png", rescale(original, 0.5))
-    save(folder / "b_square.jpg", resize(original, 640, 640), quality=75)
-    save(folder / "moved.png", np.roll(original, 9, axis=1))
-    report = agv.find_duplicates(agv.ingest(folder, name).dataset)
-    assert duplicates(report.dataset) == dict.fromkeys(["a_small", "b_square", "exact"], "clean")
-    assert (len(report.groups), report.leaks) == (1, [])
-    again = agv.find_duplicates(report.dataset)
-    assert (again.processed, again.groups, again.saved_version) == (0, report.groups, None)
+    for kind in TELLING_CHANGES:
+        save(tmp_path / f"{kind}.jpg", CHANGES[kind](original))
+    save(tmp_path / "recompressed.jpg", original, quality=40)
+    save(tmp_path / "other.jpg", photo("china"))
+    save(tmp_path / "z.jpg", original)
+
+    report = agv.find_duplicates(agv.ingest(tmp_path, name).dataset)
+    assert duplicates(report.dataset) == dict.fromkeys([*TELLING_CHANGES, "recompressed"], "z")
+    assert report.to_show().first().filename == "z.jpg"
+
+
+def test_the_older_file_is_the_original_of_a_flip(name, tmp_path):
+    os.utime(save(tmp_path / "b.jpg", photo("coffee")), (1e9, 1e9))
+    save(tmp_path / "a.jpg", CHANGES["flipped"](photo("coffee")))
+    assert duplicates(agv.find_duplicates(agv.ingest(tmp_path, name).dataset).dataset) == {"a": "b"}
+
+
+@pytest.fixture
+def copied(dataset, folder):
+    """The three photos, and two copies of `clean`, which have been found."""
+    add_changed(dataset, folder, "cropped")
+    add_changed(dataset, folder, "grey")
+    agv.find_duplicates(dataset)
+    return dataset
+
+
+def add_changed(dataset, folder, kind):
+    path = save(folder / f"{kind}.jpg", CHANGES[kind](photo("motorcycle")))
+    dataset.add_sample(fo.Sample(str(path)))
+
+
+def mark(dataset, stem, original):
+    ids = {Path(sample.filepath).stem: sample.id for sample in dataset}
+    dataset.select(ids[stem]).set_values("duplicate_of", [ids.get(original)])
 
 
 @pytest.mark.slow
-def test_still_frames_are_grouped_and_the_one_with_a_swimmer_is_kept(name, tmp_path):
+def test_no_work_is_done_twice(copied, folder, monkeypatch):
+    compared = []
+    monkeypatch.setattr(comparisons, "load_image", lambda p: compared.append(p) or load_image(p))
+    with monkeypatch.context() as patch:
+        patch.delattr(comparisons, "CandidateSearch")
+        again = agv.find_duplicates(copied)
+    assert (again.processed, len(again.groups), again.saved_version) == (0, 1, None)
+
+    copied.add_sample(fo.Sample(str(save(folder / "new.jpg", photo("coffee")))))
+    assert (agv.find_duplicates(copied).groups, compared) == (again.groups, [])
+
+
+@pytest.mark.slow
+def test_a_run_on_a_view_agrees_with_the_rest(copied, folder):
+    add_changed(copied, folder, "shrunk")
+    report = agv.find_duplicates(copied.skip(3))
+    assert duplicates(copied) == dict.fromkeys(["cropped", "grey", "shrunk"], "clean")
+    assert (report.processed, len(report.groups)) == (1, 1)
+    assert agv.find_duplicates(copied.limit(1)).processed == 0
+    assert agv.find_duplicates(copied).processed == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("corrections", "expected"),
+    [
+        ({"grey": None}, {"cropped": "clean"}),
+        ({"hazy": "clean"}, dict.fromkeys(["cropped", "grey", "hazy"], "clean")),
+        ({"clean": "grey", "grey": None}, {"clean": "grey", "cropped": "grey"}),
+        ({"clean": "grey"}, {"clean": "grey", "cropped": "grey"}),
+    ],
+)
+def test_corrections_by_hand_stay_and_are_followed(copied, corrections, expected):
+    for stem, original in corrections.items():
+        mark(copied, stem, original)
+    for _ in range(2):
+        (group,) = agv.find_duplicates(copied).groups
+        assert (duplicates(copied), len(group)) == (expected, len(expected) + 1)
+    assert {Path(path).stem for path in agv.remove_duplicates(copied).removed} == expected.keys()
+
+
+@pytest.mark.slow
+def test_deleting_the_field_starts_anew(copied):
+    mark(copied, "grey", None)
+    copied.delete_sample_field("duplicate_of")
+    agv.find_duplicates(copied)
+    assert duplicates(copied) == {"cropped": "clean", "grey": "clean"}
+
+
+@pytest.mark.slow
+def test_marks_of_the_first_release_are_no_corrections(copied):
+    copied.set_values("agv_state.done.duplicate_of", [None] * len(copied))
+    mark(copied, "hazy", "clean")
+    mark(copied, "grey", None)
+    agv.find_duplicates(copied)
+    assert duplicates(copied) == {"cropped": "clean", "grey": "clean"}
+
+
+@pytest.mark.slow
+def test_the_groups_can_be_had_without_marks_or_a_version(dataset, folder):
+    add_changed(dataset, folder, "flipped")
+    assert copies_among(dataset).groups == [[dataset.first().id, dataset.last().id]]
+    assert not dataset.has_field("duplicate_of") and not agv.versions(dataset)
+
+
+@pytest.mark.slow
+def test_scoring_spares_the_search_a_pass_over_the_files(dataset, monkeypatch):
+    agv.score_quality(dataset)
+    monkeypatch.delattr(worker, "load_image")
+    assert agv.find_duplicates(dataset).skipped == []
+
+
+@pytest.mark.slow
+def test_frames_that_differ_only_in_their_grain_are_different_moments(name, tmp_path):
     for number in range(3):
         save(tmp_path / f"{number}.jpg", sea(number))
-    save(tmp_path / "swimmer.jpg", with_swimmer(sea(4)))
-    found = duplicates(agv.find_duplicates(agv.ingest(tmp_path, name).dataset).dataset)
-    assert len(found) == 2
-    assert "swimmer" not in {*found, *found.values()}
+    save(tmp_path / "copy.jpg", sea(1), quality=60)
+    report = agv.find_duplicates(agv.ingest(tmp_path, name).dataset)
+    assert duplicates(report.dataset).keys() == {"copy"}
 
 
 @pytest.mark.slow
@@ -75,13 +149,10 @@ def test_copies_are_found_in_a_crowd_of_frames_from_a_fixed_camera(name, tmp_pat
     for number in range(12):
         frame = with_swimmer(water, x=100 + 60 * number)
         save(tmp_path / f"{number}.jpg", frame)
-        save(tmp_path / f"{number}-copy.jpg", rescale(frame, 0.75), quality=70)
+        copy = rescale(frame, 0.75) if number % 2 else frame[40:-60, 50:-90][:, ::-1]
+        save(tmp_path / f"{number}-copy.jpg", copy, quality=70)
     found = duplicates(agv.find_duplicates(agv.ingest(tmp_path, name).dataset).dataset)
     assert found == {f"{number}-copy": str(number) for number in range(12)}
-
-
-def test_different_photos_stay_different_in_the_dark():
-    assert not same_picture(photo("coffee") // 20, photo("china") // 20)
 
 
 def test_leaks_between_splits_and_what_becomes_of_them(name, tmp_path):
@@ -120,27 +191,5 @@ def test_a_mark_that_is_set_by_hand_during_the_search_stays(dataset, folder, mon
         dataset.skip(3).set_values("duplicate_of", ["by hand"])
 
     once_after(monkeypatch, MeasureTask, "process", mark_by_hand)
-    report = agv.find_duplicates(dataset)
+    agv.find_duplicates(dataset)
     assert dataset.last().duplicate_of == "by hand"
-    assert [skipped.cause for skipped in report.skipped] == [Cause.EDITED]
-
-
-@pytest.mark.parametrize("alike", [True, False])
-def test_a_fixed_camera_costs_a_few_comparisons_for_each_frame(alike):
-    signatures, compared = np.random.default_rng(0).normal(0, 0.1, (2000, 21)), []
-    keepers = dict(
-        find_copies(
-            signatures, signatures.__getitem__, lambda *pair: compared.append(pair) or alike
-        )
-    )
-    assert len(set(keepers.values())) == (1 if alike else 2000)
-    assert len(compared) <= 8 * 2000
-
-
-def test_a_slow_pan_does_not_chain_into_one_group():
-    signatures = np.arange(50.0)[:, None] * 0.1
-    keepers = dict(
-        find_copies(signatures, signatures.__getitem__, lambda keeper, row: abs(keeper - row) <= 4)
-    )
-    assert len(keepers) == 50
-    assert all(0 <= row - keeper <= 4 for row, keeper in keepers.items())

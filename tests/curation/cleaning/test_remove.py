@@ -6,7 +6,8 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.core.errors import Cause, NotFoundError
-from agenticvision.curation.cleaning import remove_broken, remove_duplicates
+from agenticvision.curation.cleaning import remove_broken
+from agenticvision.curation.cleaning.surplus import SurplusSearch
 from agenticvision.curation.quality.measurements import MeasureTask
 from agenticvision.engine.edit import Edit
 from agenticvision.vision import images
@@ -142,9 +143,7 @@ def test_two_samples_that_name_each_other_do_not_both_go(dataset):
     assert not any(dataset.values("duplicate_of"))
 
 
-@pytest.mark.parametrize(
-    ("owner", "function"), [(remove_duplicates._SurplusSearch, "choose"), (Edit, "begin")]
-)
+@pytest.mark.parametrize(("owner", "function"), [(SurplusSearch, "choose"), (Edit, "begin")])
 @pytest.mark.slow
 def test_a_box_that_is_drawn_on_a_copy_meanwhile_stays(dataset, monkeypatch, owner, function):
     add_copy(dataset, "clean.png", "copy.png", ground_truth=fo.Detections())

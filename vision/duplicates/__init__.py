@@ -1,0 +1,1 @@
+"""Finds the copies of a picture: candidates from small sketches, and verdicts from pixels."""
