@@ -23,6 +23,7 @@ from agenticvision.engine.progress import check_cancelled, progress_bar
 from agenticvision.engine.reports import Report, Skipped, WriteResult
 from agenticvision.engine.run_log import RunLog, half_done_run, require_whole_state
 from agenticvision.storage import schema
+from agenticvision.storage.arrivals import Arrivals
 from agenticvision.storage.database import Document, dataset_of, reload_if_stale, undeclared_fields
 from agenticvision.storage.fields import Role, role_of, with_role
 from agenticvision.storage.history import History
@@ -244,7 +245,10 @@ class Edit:
         return result
 
     def remove(self, ids: Iterable[ObjectId]) -> WriteResult:
-        """Removes samples. One that holds an edit which is in no version yet stays."""
+        """Removes samples, which `ingest` then leaves out.
+
+        One that holds an edit which is in no version yet stays.
+        """
         result = WriteResult()
         for chunk in in_chunks(ids):
             check_cancelled()
@@ -253,6 +257,7 @@ class Edit:
             edited = self.edited_by_hand(samples)
             unedited = [sample for sample in samples if sample["_id"] not in edited]
 
+            Arrivals(self.dataset).note(sample["_id"] for sample in unedited)
             removed = delete_unchanged(self.dataset, unedited)
             result.changed += removed
             result.skipped += self._as_skipped({*chunk} - {*removed}, EDITED_REASON, Cause.EDITED)

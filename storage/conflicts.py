@@ -13,7 +13,7 @@ import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.database import Document
 from agenticvision.storage.labels import LabelFields, labels_in
 from agenticvision.storage.views import read_view
 
@@ -34,12 +34,10 @@ class Conflict(NamedTuple):
     delivered: dict[str, list[Document]]
 
 
-def in_conflict(samples: SampleCollection, field: str) -> fo.DatasetView:
-    """Returns the samples on which delivered labels wait beside those of `field`."""
-    waiting = LabelFields(field).conflicts
-    if not dataset_of(samples).has_sample_field(waiting):
-        return samples.limit(0)
-    return samples.match({waiting: {"$ne": None}})
+def in_conflict(samples: SampleCollection, *fields: str) -> fo.DatasetView:
+    """Returns the samples on which delivered labels wait beside those of one of these fields."""
+    conditions = [{LabelFields(field).conflicts: {"$ne": None}} for field in fields]
+    return samples.match({"$or": conditions or [{"_id": None}]})
 
 
 def conflicts_in(samples: SampleCollection, field: str) -> Iterator[Conflict]:

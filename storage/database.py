@@ -74,10 +74,10 @@ def change_mark(dataset: fo.Dataset) -> object:
 
     # The count shows deletions that FiftyOne did not note, but a crash can leave it at zero.
     deletions = stored.get("last_deletion_at"), samples.estimated_document_count()
-    return samples.name, last_modification(dataset), deletions
+    return samples.name, _last_modification(dataset), deletions
 
 
-def last_modification(dataset: fo.Dataset) -> datetime | None:
+def _last_modification(dataset: fo.Dataset) -> datetime | None:
     """Returns when a sample was last added or edited. It reads only an index."""
     newest_first = [("last_modified_at", -1)]
     latest = sample_collection(dataset).find_one({}, ["last_modified_at"], sort=newest_first)

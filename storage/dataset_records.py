@@ -13,7 +13,13 @@ from agenticvision.storage.fields import PREVIEW_FIELD
 from agenticvision.storage.pages import paths_in
 from agenticvision.storage.runs import RUNS
 from agenticvision.storage.tables import LiveTable
-from agenticvision.storage.version_store import HEADS, VERSIONS, VersionStore, pages_collection
+from agenticvision.storage.version_store import (
+    ARRIVALS,
+    HEADS,
+    VERSIONS,
+    VersionStore,
+    pages_collection,
+)
 
 _RUN_KINDS = ("annotation_runs", "brain_methods", "evaluations", "runs")
 
@@ -73,6 +79,7 @@ class DatasetRecords:
             "execution_store": {"dataset_id": key},
             VERSIONS: {"dataset_id": key},
             HEADS: {"_id": key},
+            ARRIVALS: {"dataset_id": key},
             RUNS: {"dataset_id": key},
         }
 

@@ -102,6 +102,7 @@ class History:
         with store.writing():
             present, sample_count = store.capture(live_snapshot(self._dataset))
             version = _save(store, present, sample_count, before, permanent, partial)
+            store.share_arrivals(version.number)
             _prune(store, sparing={version.number, keep})
         return version
 

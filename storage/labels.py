@@ -1,5 +1,6 @@
 """Labels as MongoDB holds them, and the fields that belong together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agenticvision.storage.database import Document
@@ -95,6 +96,14 @@ def joined_labels(first: object, second: object) -> Document | None:
         return None
     by_id = {label["_id"]: label for label in (*labels_in(first), *labels_in(second))}
     return second | {key: list(by_id.values())}
+
+
+def stored_labels(kind: type, labels: Sequence[Document]) -> Document | None:
+    """Returns the value of a field of this kind, such as `fo.Detections`, that holds `labels`."""
+    key = kind.__name__.lower()
+    if key in _LIST_KEYS:
+        return {"_cls": kind.__name__, key: list(labels)}
+    return labels[0] if labels else None
 
 
 def _list_key(value: Document) -> str | None:

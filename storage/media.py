@@ -17,6 +17,8 @@ from agenticvision.vision.video import Video
 ORIGIN_KEY = "origin"
 """In a sample's record, the fingerprint of the file that it was made of, and of where or how."""
 ORIGIN_PATH = f"{STATE_FIELD}.done.{ORIGIN_KEY}"
+CONTENT_KEY = "imported_file"
+"""In the record of a sample whose file was never decoded, that file's size and hash."""
 
 _PREVIEW_LONG_SIDE = 4096
 

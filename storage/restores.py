@@ -137,7 +137,8 @@ class Restore:
             head = rewrite(stored)
         collection(HEADS).insert_one(head | {IS_ARRIVING: True})
 
-        for shared in dataset.shared_queries():
+        backed_up = source.names("shared")  # An older release had fewer collections.
+        for shared in (name for name in dataset.shared_queries() if name in backed_up):
             records = source.read(f"shared/{shared}")
             if shared == "views":
                 records = map(_without_copies, records)

@@ -2,6 +2,7 @@
 
     agv.versions      a record for each version, with its schema and the list of its pages
     agv.heads         for each dataset, the last number given out and the version it came from
+    agv.arrivals      the lists of `storage.arrivals`; a head and a version each name their last
     agv.pages.<id>    the pages that the dataset's versions share
 
 Pages are written before the record that lists them, and deleted after it, so a kill leaves no
@@ -39,6 +40,7 @@ logger = logging.getLogger(__name__)
 
 VERSIONS = "agv.versions"
 HEADS = "agv.heads"
+ARRIVALS = "agv.arrivals"
 IS_ARRIVING = "is_arriving"
 """Marks the head of a dataset that is being restored from a backup, and so does not exist yet."""
 
@@ -135,6 +137,19 @@ class VersionStore:
         head = collection(HEADS).find_one(self._id) or {}
         return head.get("current")
 
+    def last_arrivals(self) -> ObjectId | None:
+        """Returns the id of the last list of arrivals that is in force."""
+        head = collection(HEADS).find_one(self._id) or {}
+        return head.get("arrivals")
+
+    def set_last_arrivals(self, list_id: ObjectId) -> None:
+        update = {"$set": {"arrivals": list_id}, "$setOnInsert": {"format": HISTORY_FORMAT}}
+        collection(HEADS).update_one({"_id": self._id}, update, upsert=True)
+
+    def share_arrivals(self, number: int) -> None:
+        """Gives the present lists of arrivals to a version that stands for the present state."""
+        self._update(number, {"$set": {"arrivals": self.last_arrivals()}})
+
     def snapshot(self, number: int) -> Snapshot[StoredTable]:
         """Returns a version's contents. `is_whole` tells whether its pages are all there."""
         self.migrate()
@@ -194,6 +209,7 @@ class VersionStore:
             "dataset_id": self._id,
             "version": asdict(version),
             "parent": self.head(),
+            "arrivals": self.last_arrivals(),
             "kept": is_kept,
             "contents": _contents_of(snapshot),
         }
@@ -202,7 +218,9 @@ class VersionStore:
         self.move_head(version.number)
 
     def move_head(self, number: int) -> None:
-        collection(HEADS).update_one({"_id": self._id}, {"$set": {"current": number}})
+        records = self._records(["arrivals"], {"version.number": number})
+        head = {"current": number, "arrivals": records[0].get("arrivals")}
+        collection(HEADS).update_one({"_id": self._id}, {"$set": head})
 
     def keep(self, number: int) -> None:
         self._update(number, {"$set": {"kept": True}})
@@ -241,6 +259,7 @@ class VersionStore:
         collection(pages_collection(self._id)).drop()
         draft_collection(self._id).drop()
         collection(RUNS).delete_many({"dataset_id": self._id})
+        collection(ARRIVALS).delete_many({"dataset_id": self._id})
         collection(HEADS).delete_one({"_id": self._id})
 
     def migrate(self) -> None:

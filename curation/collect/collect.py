@@ -19,7 +19,7 @@ from agenticvision.core.errors import (
     unknown_name,
 )
 from agenticvision.curation.collect.downloads import require_allowed
-from agenticvision.curation.collect.filtering import filter_download
+from agenticvision.curation.collect.filtering import drop_removed, filter_download
 from agenticvision.curation.collect.hubs import HuggingFace, Kaggle
 from agenticvision.curation.collect.merging import ORIGIN_SCHEMA, QUERY_FIELD, merge_download
 from agenticvision.curation.collect.parquet import unpack_tables
@@ -29,8 +29,9 @@ from agenticvision.curation.collect.s3 import Bucket
 from agenticvision.curation.collect.scratch import scratch_dataset
 from agenticvision.curation.collect.source import Candidate, Source, SourceError
 from agenticvision.curation.collect.websites import Site
-from agenticvision.curation.ingest.ingest import ingest
-from agenticvision.engine.edit import Edit, editing
+from agenticvision.curation.ingest.holdings import Holdings
+from agenticvision.curation.ingest.ingest import IncludeRemoved, ingest
+from agenticvision.engine.edit import edit_of, editing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import name_lock
 from agenticvision.engine.media_fields import offer_media
@@ -106,12 +107,14 @@ def collect(
     dataset: fo.Dataset | str,
     count: Annotated[int, Field(ge=1, description="How many samples are wanted")] = 1000,
     sources: Sources = None,
+    include_removed: IncludeRemoved = False,
 ) -> Collection:
     """Downloads datasets until it has `count` images that show the query, and adds those.
 
     It keeps their labels, drops duplicates, and records `origin` and `licence`. Haze, rain, night,
     noise and blur in the query are checked by the perceiver. Images that were collected for the
-    same query before count too. A dataset that does not exist is created.
+    same query before count too, and those that were deleted since stay out. A dataset that does
+    not exist is created.
 
     Returns:
         How many images were found and where, and why the others were left out.
@@ -135,7 +138,8 @@ def collect(
         with editing(target) as edit:
             edit.declare(ORIGIN_SCHEMA, Role.SOURCE)
             edit.record(query=query, count=count, sources=sources)
-            _collect_from(listing.candidates, query, edit, report)
+            holdings = Holdings.of(target, include_removed)
+            _collect_from(listing.candidates, query, holdings, report)
             offer_media(target)
             edit.complete(report)
     return report
@@ -152,15 +156,17 @@ def _source(name: str) -> Source:
     return _HUBS[scheme.lower()](dataset_name or None)
 
 
-def _collect_from(candidates: list[Candidate], query: str, edit: Edit, report: Collection) -> None:
-    collected = edit.dataset.match({QUERY_FIELD: query})
+def _collect_from(
+    candidates: list[Candidate], query: str, holdings: Holdings, report: Collection
+) -> None:
+    collected = holdings.dataset.match({QUERY_FIELD: query})
     dropped = Counter[str]()
     for candidate in candidates:
         missing = report.wanted - count_samples(collected)
         if missing <= 0:
             break
         try:
-            dropped += _take(candidate, query, missing, edit, report)
+            dropped += _take(candidate, query, missing, holdings, report)
         except (CancelledError, ConflictError):  # These would meet every other source too.
             raise
         except AgenticVisionError as error:
@@ -171,12 +177,14 @@ def _collect_from(candidates: list[Candidate], query: str, edit: Edit, report: C
 
 
 def _take(
-    candidate: Candidate, query: str, count: int, edit: Edit, report: Collection
+    candidate: Candidate, query: str, count: int, holdings: Holdings, report: Collection
 ) -> Counter[str]:
     """Adds up to `count` of a candidate's images. Returns how many were left out, by reason."""
+    edit = edit_of(holdings.dataset)
     folder = _download(candidate, query, count)
     with scratch_dataset() as download:
         dropped = Counter(unreadable=len(ingest(folder, download).skipped))
+        report.stayed_out += drop_removed(download, holdings)
         if has_samples(download):
             dropped += filter_download(download, ParsedQuery.of(query), edit.dataset)
         if has_samples(download):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import fiftyone as fo
 from bson import ObjectId
@@ -9,6 +10,7 @@ from bson import ObjectId
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.collect.query import ParsedQuery
 from agenticvision.curation.collect.scratch import scratch_dataset
+from agenticvision.curation.ingest.holdings import Holdings
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.curation.search.embedding import EmbedTask
 from agenticvision.storage.database import Document
@@ -54,6 +56,15 @@ def filter_download(download: fo.Dataset, query: ParsedQuery, target: fo.Dataset
     if has_samples(download):
         drop(_copies_in(download, target), "duplicates")
     return dropped
+
+
+def drop_removed(download: fo.Dataset, holdings: Holdings) -> int:
+    """Deletes from `download` what was once deleted from the dataset, and returns the count."""
+    ids = {Path(sample["filepath"]): sample["_id"] for sample in read_view(download, ["filepath"])}
+    removed = holdings.find(ids).removed
+    for chunk in in_chunks(removed):
+        download.delete_samples([str(ids[path]) for path in chunk])
+    return len(removed)
 
 
 def _has_each(kinds: Sequence[Kind]) -> list[Document]:

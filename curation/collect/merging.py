@@ -1,12 +1,14 @@
 """Adds the images that were kept of a download to the dataset."""
 
+from pathlib import Path
+
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.collect.report import Collection
 from agenticvision.curation.collect.source import Candidate
 from agenticvision.curation.ingest.holdings import FRAMES, Holdings
-from agenticvision.curation.ingest.intake import Intake
+from agenticvision.curation.ingest.intake import Intake, Options
 from agenticvision.curation.ingest.scratch_datasets import ScratchIntake
 from agenticvision.curation.ontology.names import aligned_with
 from agenticvision.engine.edit import Edit
@@ -32,7 +34,7 @@ def merge_download(
 ) -> None:
     """They join the training split at most, since the source's splits would change the tests."""
     tags = ["train"] if has_samples(in_splits(edit.dataset, "train")) else []
-    intake = Intake(edit, report, Holdings(edit.dataset), candidate.address, tags)
+    intake = Intake(edit, report, Holdings(edit.dataset), Options(candidate.address, tags=tags))
     origin = {"origin": candidate.url, "licence": candidate.licence, QUERY_FIELD: query}
 
     delivery = kept.select_fields([name for name in _KEPT_FIELDS if kept.has_field(name)]).clone()
@@ -41,7 +43,7 @@ def merge_download(
         for name, value in origin.items():
             delivery.set_values(name, [value] * count_samples(delivery))
         report.respelled |= _align_classes(delivery, edit.dataset)
-        ScratchIntake(intake, delivery).run()
+        ScratchIntake(intake, delivery, Path(candidate.address)).run()
     finally:
         delivery.delete()
 

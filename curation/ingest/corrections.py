@@ -1,89 +1,223 @@
-"""Replaces delivered labels with corrected ones, but never an edit that was made meanwhile."""
+"""Gives delivered labels to a sample that the dataset holds, unless that would undo work.
 
-from collections.abc import Iterable, Mapping, Sequence
+A delivery replaces only its own labels, and only while nobody has edited them. Otherwise its labels
+wait beside the present ones.
+"""
+
+from dataclasses import replace
+from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple
 
+import fiftyone as fo
 from bson import ObjectId
 
-from agenticvision.core.errors import Cause
+from agenticvision.curation.ingest.delivery_record import (
+    DeliveryRecord,
+    Sender,
+    Stamp,
+    mark_key_of,
+    state_in,
+)
 from agenticvision.curation.ingest.intake import Intake
-from agenticvision.engine.edit import EDITED_REASON
-from agenticvision.engine.hand_edits import HandEdits
-from agenticvision.engine.reports import Skipped
+from agenticvision.curation.ingest.label_edits import Fates, Standardizations, say_the_same
+from agenticvision.curation.ingest.waiting_labels import LabelGroup, Labels, joined, renamed
+from agenticvision.storage.conflicts import SENDER, in_conflict
 from agenticvision.storage.database import Document
-from agenticvision.storage.sample_state import STATE_FIELD, SampleState
-from agenticvision.storage.samples import SampleUpdate, in_chunks, read_samples
-from agenticvision.storage.splits import splits_among
+from agenticvision.storage.fields import Role
+from agenticvision.storage.sample_state import STATE_FIELD, LabelRecord, SampleState
+from agenticvision.storage.samples import value_at
+from agenticvision.storage.snapshots import means_the_same
+from agenticvision.storage.views import count_samples
+
+READS = ("batch", "metadata", "created_at", "last_modified_at")
+"""What `Corrector.receive` needs of a sample besides its group's fields."""
+
+_SLACK_IN_PIXELS = 1.01  # Formats round, and count pixels from 0 or from 1.
+_MOST_SLACK = 0.002  # A share of the image, for one that is tiny or of unknown size.
 
 
-class Correction(NamedTuple):
-    """What a delivery brings for a sample that the dataset holds.
+class Offer(NamedTuple):
+    """The labels that a delivery brings for one sample, and their fingerprint."""
 
-    Attributes:
-        values: The new values by field, as the database stores them.
-        marks: The entries for the sample's record, by which the next ingest knows these values.
-        split: It is given only to a sample that has none.
-    """
+    sender: Sender
+    mark: str
+    labels: Labels
+    has_unread_shapes: bool = False
 
-    values: Document
-    marks: Mapping[str, str]
-    split: str | None = None
+    @property
+    def stamps(self) -> list[Stamp]:
+        return sorted(map(Stamp.of, joined(self.labels)))
+
+
+class Outcome(Enum):
+    """What became of an offer."""
+
+    UNCHANGED = auto()
+    FIRST = auto()
+    """The sample had no labels, and has these now."""
+    REPLACED = auto()
+    WAITING = auto()
+
+    @property
+    def is_taken(self) -> bool:
+        return self in (Outcome.FIRST, Outcome.REPLACED)
 
 
 class Corrector:
-    """Writes corrections to the `fields` of some samples, and notes first what those hold.
+    """Decides on the offers for one group of fields."""
 
-    Whatever somebody enters there after the call has begun is kept.
-    """
-
-    def __init__(self, intake: Intake, fields: Sequence[str], ids: Iterable[ObjectId]) -> None:
+    def __init__(self, intake: Intake, group: LabelGroup) -> None:
+        self.group = group
         self._intake = intake
-        self._fields = fields
-        self._hand_edits = HandEdits(intake.dataset, fields)
-        self._edited_ids: set[ObjectId] = set()
-        for chunk in in_chunks(ids):
-            self._remember(chunk)
+        self._renames = Standardizations(intake.dataset, group.name)
+        self._declared: set[str] = set()
 
-    def write(self, corrections: Mapping[ObjectId, Correction]) -> set[ObjectId]:
-        """Returns the samples that were corrected, and reports the others."""
-        names = ["filepath", "tags", STATE_FIELD, *self._fields]
-        updates = []
-        for stored in read_samples(self._intake.dataset, corrections, names):
-            update = self._sparing_edits(_as_update(stored, corrections[stored["_id"]]))
-            if update:
-                updates.append(update)
-            else:
-                skipped = Skipped(stored["filepath"], EDITED_REASON, Cause.EDITED, stored["_id"])
-                self._intake.report.skipped.append(skipped)
+    def is_due(self, sample: Document, offer: Offer) -> bool:
+        """Whether the offer could change the sample's labels. A cleared field is filled again."""
+        if not sample.get(self.group.name):
+            return True
+        if self._intake.options.replace_labels:
+            return not self._holds(sample, offer)
+        return self._record_of(sample).is_news(offer.sender, offer.mark)
 
-        result = self._intake.edit.write(updates)
-        self._intake.count_corrections(result)
-        return set(result.changed)
+    def renew_record(self, sample: Document, offer: Offer) -> bool:
+        """Notes what is new about labels that are not due. Returns whether anything is.
 
-    def _remember(self, ids: Sequence[ObjectId]) -> None:
-        intake = self._intake
-        # An earlier delivery of this call may have saved the version already.
-        saved = intake.edit.as_saved([key for key in ids if key not in intake.corrected_ids])
+        They may have moved, or a line that could not be read may have been taken out of them.
+        """
+        record = self._record_of(sample)
+        has_moved = offer.sender.has_moved and record.follow_move(offer.sender, offer.mark)
+        if has_moved:
+            self.group.store(sample, record)
 
-        names = [*self._fields, "created_at", "last_modified_at"]
-        for stored in read_samples(intake.dataset, ids, names):
-            self._hand_edits.remember(saved.get(stored["_id"], stored))
-            # What it held when the call began is not known, so any label may be the new one.
-            if intake.was_edited(stored) and any(map(stored.get, self._fields)):
-                self._edited_ids.add(stored["_id"])
+        state = SampleState.of(sample)
+        facts = state.labels.get(self.group.name, LabelRecord())
+        is_stale = facts.has_unread_shapes != offer.has_unread_shapes and self._holds(sample, offer)
+        if is_stale:
+            state.labels[self.group.name] = replace(
+                facts, has_unread_shapes=offer.has_unread_shapes
+            )
+            state_in(sample).update(state.to_document())
+        return has_moved or is_stale
 
-    def _sparing_edits(self, update: SampleUpdate) -> SampleUpdate | None:
-        if update.id in self._edited_ids:
-            return None
-        return self._hand_edits.merged_with(update) if self._hand_edits.affect(update) else update
+    def first_state(self, path: Path, state: SampleState, offer: Offer) -> Document:
+        """Returns the `agv_state` of a new sample that comes with these labels."""
+        sample = {"filepath": str(path), STATE_FIELD: state.to_document()}
+        self.record_first(sample, offer)
+        return state_in(sample)
+
+    def record_first(self, sample: Document, offer: Offer) -> None:
+        """Notes on a new sample's document that it came with these labels."""
+        record = DeliveryRecord()
+        receipt = record.sign_for(offer.sender, offer.mark, offer.has_unread_shapes)
+        record.owner = receipt.batch
+        record.stamps = offer.stamps
+        self.group.store(sample, record)
+        self.group.note_delivery(sample, receipt)
+
+    def receive(self, sample: Document, offer: Offer) -> Outcome:
+        """Alters the sample's document in place."""
+        record = self.group.record_of(sample)
+        receipt = record.sign_for(offer.sender, offer.mark, offer.has_unread_shapes)
+        batch = receipt.batch
+        if batch in record.waiting:
+            self.group.drop_waiting(sample, record, batch)
+
+        outcome, labels = self._decide(sample, record, batch, offer)
+        if outcome is Outcome.WAITING:
+            self._declare_waiting(labels)
+            self.group.add_waiting(sample, batch, labels)
+            record.waiting[batch] = offer.stamps
+        elif outcome is not Outcome.UNCHANGED:
+            self.group.put(sample, labels)
+            self.group.note_delivery(sample, receipt)
+
+        is_confirmed = outcome is Outcome.UNCHANGED and record.owner in (batch, None)
+        if outcome.is_taken or is_confirmed:
+            record.owner = batch
+            record.stamps = offer.stamps
+            state_in(sample)["done"][mark_key_of(self.group.name)] = offer.mark
+        self.group.store(sample, record)
+        return outcome
+
+    def count(self, sample_id: ObjectId, outcome: Outcome) -> None:
+        """Counts an outcome that has been written."""
+        if outcome.is_taken:
+            self._intake.count_changed([sample_id])
+        elif outcome is Outcome.WAITING:
+            self._intake.count_processed([sample_id])
+
+    def finish(self) -> None:
+        """Reports the conflicts that stand, also from earlier calls."""
+        name = self.group.name
+        count = count_samples(in_conflict(self._intake.dataset, name))
+        if count:
+            self._intake.report.conflicts_by_field[name] = count
+        if self._declared and count:
+            self._intake.edit.declare_attributes(
+                self.group.conflicts_field, {SENDER: fo.StringField}
+            )
+
+    def _record_of(self, sample: Document) -> DeliveryRecord:
+        return DeliveryRecord.of(sample, self.group.name, mark_key_of(self.group.name))
+
+    def _holds(self, sample: Document, offer: Offer) -> bool:
+        """Whether these are the labels that the field was last given."""
+        return SampleState.of(sample).done.get(mark_key_of(self.group.name)) == offer.mark
+
+    def _decide(
+        self, sample: Document, record: DeliveryRecord, batch: str, offer: Offer
+    ) -> tuple[Outcome, Labels]:
+        """Returns the outcome, and the offer's labels under the names that they are to get."""
+        present = self.group.present(sample)
+        is_blank = not (joined(present) or record.owner)
+        if is_blank or not sample.get(self.group.name):
+            return Outcome.FIRST, offer.labels
+
+        if record.stamps is None:
+            fates = Fates()
+            is_unedited = _was_never_saved(sample)
+        else:
+            fates = Fates.of(record.stamps, joined(present), self._renames)
+            is_unedited = not fates.has_edits
+        standardized = renamed(
+            offer.labels, lambda label: fates.standard_name(Stamp.of(label), self._renames)
+        )
+
+        is_own = batch == record.owner
+        if is_own and offer.stamps == record.stamps:
+            return Outcome.UNCHANGED, standardized
+        if is_own and is_unedited:
+            return Outcome.REPLACED, standardized
+        if any(_agree(sample, present, labels) for labels in (offer.labels, standardized)):
+            return Outcome.UNCHANGED, standardized
+
+        # A class's name may mean something else to another vendor.
+        labels = standardized if is_own else offer.labels
+        if self._intake.options.replace_labels and (is_unedited or self._is_in_version(sample)):
+            return Outcome.REPLACED, labels
+        return Outcome.WAITING, labels
+
+    def _is_in_version(self, sample: Document) -> bool:
+        """An edit that was made after the version was saved would be lost for good."""
+        saved = self._intake.as_saved(sample["_id"])
+        return all(means_the_same(saved.get(name), sample.get(name)) for name in self.group.kinds)
+
+    def _declare_waiting(self, labels: Labels) -> None:
+        fields = self.group.waiting_schema(labels)
+        if fields.keys() - self._declared:
+            self._intake.edit.declare(fields, Role.CONFLICTS)
+            self._declared.update(fields)
 
 
-def _as_update(stored: Document, correction: Correction) -> SampleUpdate:
-    state = SampleState.of(stored)
-    state.done.update(correction.marks)
-    values = correction.values | state.as_update(stored)
+def _was_never_saved(sample: Document) -> bool:
+    """Without a record of its labels, only a sample that nothing has touched surely has no edit."""
+    created_at = sample.get("created_at")
+    return created_at is not None and created_at == sample.get("last_modified_at")
 
-    tags = stored.get("tags") or []
-    if correction.split and not splits_among(tags):
-        values["tags"] = [correction.split, *tags]
-    return SampleUpdate.of(stored, values)
+
+def _agree(sample: Document, present: Labels, delivered: Labels) -> bool:
+    sides = (value_at(sample, f"metadata.{side}") or 0 for side in ("width", "height"))
+    slack = min(_SLACK_IN_PIXELS / max(*sides, 1), _MOST_SLACK)
+    return all(say_the_same(present[name], delivered.get(name, []), slack) for name in present)

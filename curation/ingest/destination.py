@@ -73,7 +73,7 @@ def _has_moved_here(
     for scratch in imports:
         files += (Path(sample["filepath"]) for sample in read_view(scratch, ["filepath"]))
 
-    moved = [path for path, file in holdings.find(files).items() if file.moved_from]
+    moved = [path for path, file in holdings.find(files).held.items() if file.moved_from]
     moved += (part.path for part in holdings.moved_parts(FRAMES, videos))
     moved += (part.path for part in holdings.moved_parts(PAGES, documents))
     if not moved:

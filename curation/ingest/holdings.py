@@ -1,8 +1,8 @@
-"""Finds which of a delivery's files a dataset holds already, and which of those have moved."""
+"""Finds which of a delivery's files a dataset holds, which have moved, and which were removed."""
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -15,26 +15,13 @@ from bson import ObjectId
 from agenticvision.core.files import file_hash
 from agenticvision.curation.ingest.readers.image_names import shared_ending
 from agenticvision.engine.progress import progress_bar
+from agenticvision.storage.arrivals import ARRIVAL_FIELDS, Arrival, size_of
 from agenticvision.storage.database import Document
 from agenticvision.storage.media import ORIGIN_PATH
-from agenticvision.storage.sample_state import STATE_FIELD, SampleState, fingerprint
+from agenticvision.storage.removals import take_stock
+from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.samples import value_at
 from agenticvision.storage.views import read_view
-
-CONTENT_KEY = "imported_file"
-"""In the record of a sample whose file was never decoded, that file's size and hash."""
-
-
-class Mark(NamedTuple):
-    """Where a sample records the fingerprint of what was delivered for it.
-
-    Attributes:
-        key: The entry in the sample's record.
-        field: The field of the delivered labels, if the mark only counts while that has a value.
-    """
-
-    key: str
-    field: str | None = None
 
 
 class PartKind(NamedTuple):
@@ -53,13 +40,28 @@ class HeldFile:
     """The sample that stands for a delivered file.
 
     Attributes:
-        mark: The fingerprint of what was last delivered for it.
         moved_from: The path that the sample names, if no file is there any more.
+        is_copy: Whether the sample's own file is still there, elsewhere.
     """
 
     sample_id: ObjectId
-    mark: str | None
     moved_from: str | None = None
+    is_copy: bool = False
+
+
+class KnownFiles(NamedTuple):
+    """Those of some files that are not new to a dataset.
+
+    Attributes:
+        held: The sample of each file that it has.
+        removed: The files whose sample was deleted.
+    """
+
+    held: dict[Path, HeldFile]
+    removed: set[Path]
+
+    def new_among(self, paths: Iterable[Path]) -> list[Path]:
+        return [path for path in paths if path not in self.held and path not in self.removed]
 
 
 class MovedPart(NamedTuple):
@@ -72,10 +74,17 @@ class MovedPart(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    """A sample whose file may be a delivered one under another path."""
+    """A sample whose file may be a delivered one. `held` is None if the sample was deleted."""
 
     path: str
-    held: HeldFile
+    held: HeldFile | None
+
+    @property
+    def rank(self) -> int:
+        """Of equally fitting samples, one that has lost its file gets the delivered one."""
+        if self.held is None:
+            return 2
+        return 0 if self.held.moved_from else 1
 
 
 @dataclass
@@ -86,34 +95,44 @@ class _Candidates:
     by_name: dict[tuple[str, int], list[_Candidate]] = field(
         default_factory=lambda: defaultdict(list)
     )
+    removed_hashes: set[str] = field(default_factory=set)
     sizes: set[int] = field(default_factory=set)
 
 
 class Holdings:
-    """Compares files with a dataset's samples. It reads no labels, and hashes each file once."""
+    """Compares files with a dataset's samples. It reads no labels, and hashes each file once.
 
-    def __init__(self, dataset: fo.Dataset) -> None:
+    Attributes:
+        removed_origins: The origins of the frames and pages that were deleted.
+    """
+
+    def __init__(self, dataset: fo.Dataset, removed: Sequence[Arrival] = ()) -> None:
         self.dataset = dataset
         self.hash_of = cache(_hash_of)
+        self.removed_origins = {arrival.origin for arrival in removed if arrival.origin}
+        self._removed = removed
 
-    def find(self, paths: Collection[Path], mark: Mark | None = None) -> dict[Path, HeldFile]:
-        """Returns the sample of each file that the dataset has, by its path or by its bytes."""
+    @classmethod
+    def of(cls, dataset: fo.Dataset, include_removed: bool) -> "Holdings":
+        """With `include_removed`, the files of deleted samples count as new."""
+        removed = take_stock(dataset)
+        return cls(dataset, [] if include_removed else removed)
+
+    def find(self, paths: Collection[Path]) -> KnownFiles:
+        """Knows a file by its path if the dataset holds that, and otherwise by its bytes."""
+        known = KnownFiles({}, set())
         if not paths:
-            return {}
-        paths_by_text = {str(path): path for path in paths}
-        held = {
-            paths_by_text[sample["filepath"]]: HeldFile(sample["_id"], _mark_on(sample, mark))
-            for sample in self._read(mark)
-            if sample["filepath"] in paths_by_text
-        }
+            return known
 
-        sizes = {path: _size_of(path) for path in paths if path not in held}
+        paths_by_text = {str(path): path for path in paths}
+        for sample in read_view(self.dataset, ["filepath"]):
+            if path := paths_by_text.get(sample.get("filepath", "")):
+                known.held[path] = HeldFile(sample["_id"])
+
+        sizes = {path: size_of(path) for path in known.new_among(paths)}
         if sizes:
-            elsewhere = (
-                sample for sample in self._read(mark) if sample["filepath"] not in paths_by_text
-            )
-            held |= self._find_by_content(sizes, elsewhere, mark)
-        return held
+            self._find_by_content(sizes, self._index(sizes, paths_by_text), known)
+        return known
 
     def moved_parts(self, kind: PartKind, paths: Collection[Path]) -> Iterator[MovedPart]:
         """Yields the frames or pages whose file is gone, and is one of `paths` by its bytes."""
@@ -137,7 +156,7 @@ class Holdings:
 
     def content_mark(self, path: Path) -> str:
         """Returns what to store under `CONTENT_KEY`, so that the file is known after a move."""
-        return f"{_size_of(path)}:{self.hash_of(path) or ''}"
+        return f"{size_of(path)}:{self.hash_of(path) or ''}"
 
     def _successors(
         self, sample: Document, kind: PartKind, namesakes: list[Path], paths: Iterable[Path]
@@ -157,17 +176,10 @@ class Holdings:
         origin = fingerprint(self.hash_of(path), sample.get(kind.position_field))
         return bool(origin == value_at(sample, ORIGIN_PATH))
 
-    def _read(self, mark: Mark | None) -> Iterator[Document]:
-        fields = ["filepath", "metadata.size_bytes", STATE_FIELD]
-        if mark and mark.field:
-            fields.append(f"{mark.field}._cls")  # It shows that there is a value, in a few bytes.
-        return (sample for sample in read_view(self.dataset, fields) if sample.get("filepath"))
-
     def _find_by_content(
-        self, sizes: dict[Path, int], samples: Iterable[Document], mark: Mark | None
-    ) -> dict[Path, HeldFile]:
+        self, sizes: dict[Path, int], index: _Candidates, known: KnownFiles
+    ) -> None:
         """Only a file that has the size of some sample's is hashed."""
-        index = self._index(samples, {*sizes.values()} - {0}, mark)
         alike = sorted(path for path, size in sizes.items() if size in index.sizes)
 
         paths_by_hash = defaultdict(list)
@@ -175,42 +187,70 @@ class Holdings:
             for path in alike:
                 paths_by_hash[self.hash_of(path)].append(path)
                 advance()
-        held: dict[Path, HeldFile] = {}
         for content_hash, candidates in index.by_hash.items():
-            held.update(_pair_up(paths_by_hash.get(content_hash, []), candidates))
+            _note_pairs(paths_by_hash.get(content_hash, []), candidates, known)
 
         paths_by_name = defaultdict(list)
-        for path in alike:
-            if path not in held:
-                paths_by_name[path.name, sizes[path]].append(path)
+        for path in known.new_among(alike):
+            paths_by_name[path.name, sizes[path]].append(path)
         for name_and_size, candidates in index.by_name.items():
-            held.update(_pair_up(paths_by_name.get(name_and_size, []), candidates))
-        return held
+            _note_pairs(paths_by_name.get(name_and_size, []), candidates, known)
 
-    def _index(
-        self, samples: Iterable[Document], sizes: Collection[int], mark: Mark | None
-    ) -> _Candidates:
+        for content_hash in index.removed_hashes:
+            known.removed.update(known.new_among(paths_by_hash.get(content_hash, [])))
+
+    def _index(self, sizes: dict[Path, int], delivered: Collection[str]) -> _Candidates:
         """Keeps only the samples whose file has one of these sizes."""
         index = _Candidates()
-        for sample in samples:
-            path = sample["filepath"]
-            size, content_hash = _known_content(sample)
-            if size not in sizes:
-                continue
+        wanted_sizes = {*sizes.values()} - {0}
 
-            index.sizes.add(size)
-            moved_from = path if _is_gone(path) else None
-            held = HeldFile(sample["_id"], _mark_on(sample, mark), moved_from)
-            candidate = _Candidate(path, held)
-            content_hash = content_hash or self.hash_of(Path(path))
-            if content_hash:
-                index.by_hash[content_hash].append(candidate)
-            elif moved_from:
-                index.by_name[Path(path).name, size].append(candidate)
+        for sample in read_view(self.dataset, ARRIVAL_FIELDS):
+            if not sample.get("filepath") or sample["filepath"] in delivered:
+                continue
+            arrival = Arrival.of(sample)
+            if not arrival.hash:  # Its metadata may be older than its file.
+                arrival = arrival._replace(size=size_of(arrival.path) or arrival.size)
+            if arrival.size in wanted_sizes:
+                moved_from = arrival.path if _is_gone(arrival.path) else None
+                self._add(index, arrival, HeldFile(arrival.sample_id, moved_from, not moved_from))
+
+        for arrival in self._removed:
+            if arrival.size in wanted_sizes:
+                self._add_removed(index, arrival, Path(arrival.path) in sizes)
         return index
 
+    def _add_removed(self, index: _Candidates, arrival: Arrival, is_delivered: bool) -> None:
+        """A copy from elsewhere is paired with a twin that was kept, if there is one."""
+        is_gone = _is_gone(arrival.path)
+        if not (arrival.hash or is_gone or size_of(arrival.path) == arrival.size):
+            return  # Another picture has taken its name.
 
-def _pair_up(paths: list[Path], candidates: list[_Candidate]) -> Iterator[tuple[Path, HeldFile]]:
+        index.sizes.add(arrival.size)
+        if content_hash := arrival.hash or self.hash_of(Path(arrival.path)):
+            index.removed_hashes.add(content_hash)
+        if is_delivered or is_gone:
+            self._add(index, arrival, None)
+
+    def _add(self, index: _Candidates, arrival: Arrival, held: HeldFile | None) -> None:
+        index.sizes.add(arrival.size)
+        candidate = _Candidate(arrival.path, held)
+        if content_hash := arrival.hash or self.hash_of(Path(arrival.path)):
+            index.by_hash[content_hash].append(candidate)
+        elif _is_gone(arrival.path):
+            index.by_name[Path(arrival.path).name, arrival.size].append(candidate)
+
+
+def _note_pairs(paths: list[Path], candidates: list[_Candidate], known: KnownFiles) -> None:
+    for path, held in _pair_up(paths, candidates):
+        if held:
+            known.held[path] = held
+        else:
+            known.removed.add(path)
+
+
+def _pair_up(
+    paths: list[Path], candidates: list[_Candidate]
+) -> Iterator[tuple[Path, HeldFile | None]]:
     """Pairs files with samples of the same bytes. Those whose paths end alike are paired first.
 
     Each gets one partner, since a delivery may hold copies that have labels of their own.
@@ -220,11 +260,15 @@ def _pair_up(paths: list[Path], candidates: list[_Candidate]) -> Iterator[tuple[
         return
 
     # Several samples may name one file, and they all move with it.
-    candidates = list({candidate.path: candidate for candidate in candidates}.values())
+    by_path: dict[str, _Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: candidate.rank):
+        by_path.setdefault(candidate.path, candidate)
+    candidates = list(by_path.values())
+
     deepest = max((len(path.parts) for path in paths), default=0)
     for length in range(deepest, -1, -1):
         waiting: dict[tuple[str, ...], deque[_Candidate]] = defaultdict(deque)
-        for candidate in sorted(candidates, key=lambda candidate: not candidate.held.moved_from):
+        for candidate in sorted(candidates, key=lambda candidate: candidate.rank):
             waiting[_ending(Path(candidate.path), length)].append(candidate)
 
         unpaired = []
@@ -242,23 +286,6 @@ def _ending(path: Path, length: int) -> tuple[str, ...]:
     return path.parts[::-1][:length]
 
 
-def _known_content(sample: Document) -> tuple[int, str | None]:
-    """Returns the size of a sample's file, and its hash if that was recorded."""
-    state = SampleState.of(sample)
-    if state.file:
-        return state.file.size_bytes, state.file.hash
-    if CONTENT_KEY in state.done:
-        size, _, content_hash = state.done[CONTENT_KEY].partition(":")
-        return int(size), content_hash
-    return _size_of(sample["filepath"]) or value_at(sample, "metadata.size_bytes") or 0, None
-
-
-def _mark_on(sample: Document, mark: Mark | None) -> str | None:
-    if mark is None or (mark.field and not sample.get(mark.field)):
-        return None
-    return SampleState.of(sample).done.get(mark.key)
-
-
 def _is_gone(path: str) -> bool:
     """A file that merely cannot be reached, as for lack of permission, has not moved."""
     try:
@@ -266,12 +293,6 @@ def _is_gone(path: str) -> bool:
     except (OSError, ValueError) as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
-
-
-def _size_of(path: str | Path) -> int:
-    with suppress(OSError, ValueError):
-        return os.path.getsize(path)
-    return 0
 
 
 def _hash_of(path: Path) -> str | None:

@@ -1,6 +1,7 @@
-"""Adds a delivery's images, and corrects the labels of those that the dataset holds."""
+"""Adds a delivery's images, and offers its labels to those that the dataset holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +9,14 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
-from agenticvision.curation.ingest.corrections import Correction, Corrector
-from agenticvision.curation.ingest.holdings import HeldFile, Mark
+from agenticvision.curation.ingest.corrections import READS, Corrector, Offer, Outcome
+from agenticvision.curation.ingest.delivery_record import BATCH_FIELD, Sender
+from agenticvision.curation.ingest.holdings import HeldFile
 from agenticvision.curation.ingest.intake import Intake, require_storable
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.to_labels import schema_for, to_labels
+from agenticvision.curation.ingest.replaced_files import reread_replaced
+from agenticvision.curation.ingest.waiting_labels import LabelGroup
 from agenticvision.curation.ontology import class_lists
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.progress import progress_bar
@@ -20,21 +24,38 @@ from agenticvision.engine.threads import in_threads
 from agenticvision.storage import schema
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD, Role
-from agenticvision.storage.labels import LabelFields
+from agenticvision.storage.labels import LabelFields, boxes_in, names_in, tags_of
 from agenticvision.storage.media import save_preview
 from agenticvision.storage.projects import current_project
-from agenticvision.storage.sample_state import FileRecord, SampleState, file_status, fingerprint
+from agenticvision.storage.sample_state import (
+    STATE_FIELD,
+    FileRecord,
+    SampleState,
+    file_status,
+    fingerprint,
+)
+from agenticvision.storage.samples import read_samples
+from agenticvision.storage.splits import splits_in
 from agenticvision.vision.images import LoadedImage, load_image, pixel_count
 
 _PREVIEWED_SUFFIXES = (".heic", ".heif", ".tif", ".tiff")
 
 
 class _ReadImage(NamedTuple):
-    """A delivered image as a new sample, which also carries the labels for a held one."""
+    """A delivered image as a new sample, and its labels as an offer to a held one."""
 
     path: Path
     sample: fo.Sample
-    marks: dict[str, str]
+    offer: Offer | None
+
+
+class _Received(NamedTuple):
+    """What became of an offer, with the classes and the number of boxes that are in the field."""
+
+    sample_id: ObjectId
+    outcome: Outcome
+    names: list[str]
+    boxes: int
 
 
 class ImageIntake:
@@ -42,34 +63,40 @@ class ImageIntake:
 
     def __init__(self, intake: Intake, delivery: Delivery, field: str) -> None:
         self._intake = intake
+        self._dataset = intake.dataset
         self._delivery = delivery
         self._report = intake.report
         self._field = _field_for(intake.dataset, delivery, field)
-        self._mark = Mark(f"delivery:{self._field}", self._field)
         self._schema = self._label_schema()
+        self._group = LabelGroup(self._field, self._schema | self._dataset.get_field_schema())
+        self._corrector = Corrector(intake, self._group)
         self._spellings: dict[str, str] = {}
-        self._ids_to_correct: dict[Path, ObjectId] = {}
+        self._held: Mapping[Path, HeldFile] = {}
+        self._has_listed_classes = False
 
     def run(self) -> None:
-        dataset = self._intake.dataset
-        schema.check_fields(dataset, self._schema)
+        schema.check_fields(self._dataset, self._schema)
+        delivery = self._delivery
+        paths = list(delivery.annotations) if delivery.is_labels_only else delivery.images
+        known = self._intake.holdings.find(paths)
+        self._held = known.held
 
-        held = self._intake.holdings.find(self._delivery.images, self._mark)
-        for path, file in held.items():
-            self._sort_out(path, file)
-        corrector = Corrector(self._intake, self._label_fields(), self._ids_to_correct.values())
-        self._intake.follow_moves(held)
-
-        new_paths = [path for path in self._delivery.images if path not in held]
+        new_paths = known.new_among(paths)
         _require_space_for_previews(new_paths)
+        due_paths = self._sort_out(resized=reread_replaced(self._intake, known.held))
         if self._schema:
-            self._spellings = class_lists.respellings(dataset, self._field, self._delivery.classes)
+            self._spellings = class_lists.respellings(self._dataset, self._field, delivery.classes)
 
-        images = self._read(sorted([*new_paths, *self._ids_to_correct]))
-        for number, batch in enumerate(write_batches(images)):
-            if number == 0:
-                self._declare_labels()
-            self._write(batch, corrector)
+        for batch in write_batches(self._read(sorted([*new_paths, *due_paths]))):
+            # This waits for the first image that can be read, so that a failed run changes nothing.
+            self._intake.edit.declare(self._schema, Role.LABELS)
+            self._add([image for image in batch if image.path not in known.held])
+            self._correct([image for image in batch if image.path in known.held])
+
+        self._intake.follow_moves(known.held)
+        self._intake.count_known(known)
+        if self._schema:
+            self._corrector.finish()
 
     def _label_schema(self) -> dict[str, fo.Field]:
         fields = schema_for(LabelFields(self._field), self._delivery.annotations.values())
@@ -77,29 +104,49 @@ class ImageIntake:
             fields[self._field] = schema.embedded(fo.Classification, "The image's folder")
         return fields
 
-    def _label_fields(self) -> list[str]:
-        """A correction also clears the polygons and keypoints of the boxes that it replaces."""
-        return [
-            name
-            for name in LabelFields(self._field).all
-            if name in self._schema or self._intake.dataset.has_field(name)
-        ]
+    def _sort_out(self, resized: Collection[ObjectId]) -> list[Path]:
+        """Returns the held images that must be offered their labels, and updates others' records.
 
-    def _sort_out(self, path: Path, file: HeldFile) -> None:
-        """Notes a held image for correction if its labels differ from those delivered before."""
-        delivered_mark = self._fingerprint_of(path)
-        was_delivered = delivered_mark or not self._delivery.is_labels_only
-        if delivered_mark and delivered_mark != file.mark:
-            self._ids_to_correct[path] = file.sample_id
-        elif was_delivered and not file.moved_from:
-            self._report.unchanged += 1
+        Labels in pixels lie elsewhere on an image that has been `resized`.
+        """
+        paths = {file.sample_id: path for path, file in self._held.items() if self._labels(path)}
+        reads = ["filepath", BATCH_FIELD, STATE_FIELD, f"{self._field}._cls"]
 
-    def _fingerprint_of(self, path: Path) -> str | None:
-        if annotation := self._delivery.annotations.get(path):
-            return annotation.fingerprint()
-        if folder_class := self._delivery.folder_classes.get(path):
-            return fingerprint(folder_class)
-        return None
+        due_paths = []
+        stale_ids = []
+        for sample in read_samples(self._dataset, paths, reads):
+            path = paths[sample["_id"]]
+            offer = self._bare_offer(path)
+            if sample["_id"] in resized or self._corrector.is_due(sample, offer):
+                due_paths.append(path)
+            elif self._corrector.renew_record(sample, offer):
+                stale_ids.append(sample["_id"])
+
+        def renew(sample: Document) -> None:
+            self._corrector.renew_record(sample, self._bare_offer(paths[sample["_id"]]))
+
+        self._intake.edit.update(stale_ids, [STATE_FIELD], renew, reads=[BATCH_FIELD])
+        return due_paths
+
+    def _labels(self, path: Path) -> bool:
+        """Whether the delivery labels this image."""
+        return path in self._delivery.annotations or path in self._delivery.folder_classes
+
+    def _bare_offer(self, path: Path) -> Offer:
+        """Returns an offer without its labels, which cannot be placed before the image is read."""
+        annotation = self._delivery.annotations.get(path)
+        if annotation:
+            mark = annotation.fingerprint()
+        else:
+            mark = fingerprint(self._delivery.folder_classes[path])
+
+        place = self._delivery.lasting_path(annotation.source if annotation else None)
+        return Offer(self._sender(path, place), mark, {}, path in self._delivery.partly_read)
+
+    def _sender(self, path: Path, place: Path) -> Sender:
+        if self._delivery.is_labels_only:
+            return self._intake.sender_at(place, has_image=False)
+        return self._intake.sender_of(self._held.get(path), place)
 
     def _read(self, paths: Sequence[Path]) -> Iterator[_ReadImage]:
         outcomes = in_threads(self._try_to_read, paths, pixel_count)
@@ -107,7 +154,8 @@ class ImageIntake:
             for path, outcome in zip(paths, outcomes, strict=True):
                 advance()
                 if isinstance(outcome, SampleError):
-                    self._intake.skip(path, outcome, self._ids_to_correct.get(path))
+                    held = self._held.get(path)
+                    self._intake.skip(path, outcome, held.sample_id if held else None)
                 else:
                     yield outcome
 
@@ -120,21 +168,28 @@ class ImageIntake:
         except SampleError as error:
             return error
 
-        if image.needs_preview and path not in self._ids_to_correct:
+        state = SampleState(FileRecord.of(image, status))
+        offer = None
+        if values:
+            stored = {name: value.to_dict() for name, value in values.items() if value is not None}
+            offer = self._bare_offer(path)._replace(labels=self._group.present(stored))
+        elif path in self._delivery.partly_read:
+            state.note_delivery(self._field, has_unread_shapes=True)
+
+        if image.needs_preview and path not in self._held:
             values[PREVIEW_FIELD] = save_preview(image)
-        delivered_mark = self._fingerprint_of(path)
-        marks = {self._mark.key: delivered_mark} if delivered_mark else {}
         sample = self._intake.new_sample(
             path,
             self._delivery.splits.get(path),
-            SampleState(FileRecord.of(image, status), marks),
+            self._corrector.first_state(path, state, offer) if offer else state.to_document(),
             media_type="image",
             metadata=schema.metadata_of(image),
             camera=image.camera,
             captured_at=image.captured_at,
+            licence=self._delivery.licences.get(path),
             **values,
         )
-        return _ReadImage(path, sample, marks)
+        return _ReadImage(path, sample, offer)
 
     def _labels_of(self, path: Path, image: LoadedImage) -> Document:
         if name := self._delivery.folder_classes.get(path):
@@ -149,39 +204,70 @@ class ImageIntake:
             reason = f"its labels in {annotation.source} are damaged ({error})"
             raise SampleError(reason) from error
 
-    def _declare_labels(self) -> None:
-        """It waits for the first image that can be read, so that a failed run changes nothing."""
-        if self._schema:
-            self._intake.edit.declare(self._schema, Role.LABELS)
-            dataset, classes = self._intake.dataset, self._delivery.classes
-            self._report.kept_apart |= class_lists.kept_apart(dataset, self._field, classes)
-            class_lists.merge(dataset, self._field, classes)
-            self._report.respelled |= self._spellings
+    def _add(self, images: Sequence[_ReadImage]) -> None:
+        if not images:
+            return
+        self._list_classes()
 
-    def _write(self, images: list[_ReadImage], corrector: Corrector) -> None:
-        new_samples = []
-        corrected: dict[ObjectId, _ReadImage] = {}
-        for image in images:
-            if image.path in self._ids_to_correct:
-                corrected[self._ids_to_correct[image.path]] = image
-            else:
-                new_samples.append(image.sample)
-
-        written = self._intake.add_batch(new_samples)
-        corrections = {key: self._correction(image) for key, image in corrected.items()}
-        written += [corrected[key].sample for key in corrector.write(corrections)]
-
-        for sample in written:
+        for sample in self._intake.add_batch([image.sample for image in images]):
             labels = sample[self._field] if sample.has_field(self._field) else None
             if isinstance(labels, fo.Detections):
                 self._report.boxes += len(labels.detections)
             elif self._schema and labels is None:
                 self._report.unlabelled += 1
 
-    def _correction(self, image: _ReadImage) -> Correction:
-        delivered = image.sample.to_mongo_dict()
-        values = {name: delivered.get(name) for name in self._label_fields()}
-        return Correction(values, image.marks, self._delivery.splits.get(image.path))
+    def _correct(self, images: Sequence[_ReadImage]) -> None:
+        by_id = {self._held[image.path].sample_id: image for image in images}
+        received: list[_Received] = []
+        result = self._intake.edit.update(
+            by_id,
+            [*self._group.fields, "tags"],
+            partial(self._receive, by_id),
+            reads=READS,
+            on_done=received.append,
+        )
+        self._report.skipped += result.skipped
+
+        for sample_id, outcome, _, boxes in received:
+            self._corrector.count(sample_id, outcome)
+            self._report.boxes += boxes if outcome.is_taken else 0
+        self._list_classes_of(received)
+
+    def _receive(self, images: Mapping[ObjectId, _ReadImage], sample: Document) -> _Received:
+        path, _, offer = images[sample["_id"]]
+        assert offer is not None
+        outcome = self._corrector.receive(sample, offer)
+
+        split = self._delivery.splits.get(path)
+        if outcome.is_taken and split and not splits_in(sample):
+            sample["tags"] = [split, *tags_of(sample)]
+        value = sample.get(self._field)
+        return _Received(sample["_id"], outcome, names_in(value), len(boxes_in(value)))
+
+    def _list_classes_of(self, received: Sequence[_Received]) -> None:
+        """A correction lists only what it uses, since its other classes may have been merged."""
+        outcomes = {entry.outcome for entry in received}
+        if Outcome.FIRST in outcomes:
+            self._list_classes()
+        if Outcome.WAITING in outcomes:
+            class_lists.declare(self._dataset, self._field, self._delivery.classes)
+
+        used = {name for entry in received if entry.outcome.is_taken for name in entry.names}
+        unlisted = sorted(used.difference(self._dataset.classes.get(self._field, ())))
+        if unlisted:
+            ids = {name: self._delivery.classes.get(name) for name in unlisted}
+            class_lists.merge(self._dataset, self._field, ids)
+        if outcomes - {Outcome.UNCHANGED}:
+            self._report.respelled |= self._spellings
+
+    def _list_classes(self) -> None:
+        if self._has_listed_classes or not self._schema:
+            return
+        classes = self._delivery.classes
+        self._report.kept_apart |= class_lists.kept_apart(self._dataset, self._field, classes)
+        class_lists.merge(self._dataset, self._field, classes)
+        self._report.respelled |= self._spellings
+        self._has_listed_classes = True
 
 
 def _field_for(dataset: fo.Dataset, delivery: Delivery, field: str) -> str:

@@ -15,7 +15,7 @@ from agenticvision.curation.ingest.destination import require_media_type, requir
 from agenticvision.curation.ingest.fiftyone_importers import imported, is_fiftyone_export
 from agenticvision.curation.ingest.holdings import Holdings
 from agenticvision.curation.ingest.images import ImageIntake
-from agenticvision.curation.ingest.intake import Intake
+from agenticvision.curation.ingest.intake import Intake, Options
 from agenticvision.curation.ingest.pdfs import add_pages
 from agenticvision.curation.ingest.preview import preview
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -35,7 +35,6 @@ from agenticvision.engine.locks import name_lock
 from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
-from agenticvision.storage.database import last_modification
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.named_files import named_files
 from agenticvision.storage.projects import create_dataset
@@ -52,6 +51,9 @@ Fps = Annotated[
 ]
 Rates = Annotated[
     dict[str, Rate] | None, Field(description="Other rates for some videos, such as pier.mp4=5")
+]
+IncludeRemoved = Annotated[
+    bool, Field(description="Bring back the files whose samples were deleted from the dataset")
 ]
 
 
@@ -80,6 +82,13 @@ def ingest(
     camera: Annotated[
         str | None, Field(description="The camera's name; by default the model that a file states")
     ] = None,
+    licence: Annotated[
+        str | None, Field(description="The new samples' licence; by default what the labels state")
+    ] = None,
+    include_removed: IncludeRemoved = False,
+    replace_labels: Annotated[
+        bool, Field(description="Replace other vendors' and edited labels, and keep no conflict")
+    ] = False,
 ) -> IngestReport:
     """Adds images, videos and PDFs, with their labels and splits if they have any.
 
@@ -87,11 +96,13 @@ def ingest(
     source unless you name it. A file that the dataset holds, by its path or by its bytes, is not
     added again; if it has moved, its samples and versions are pointed to the new place.
 
-    An image's labels are replaced only if its annotations have changed since they were last read.
-    A version is saved first, and an edit that somebody makes during the ingest is kept.
+    A file whose sample was deleted stays out. Corrected labels replace those that the same
+    delivery gave, unless somebody has edited them. Then they wait in `<field>_conflicts`, as
+    another vendor's labels do, until `settle_conflicts` is called.
 
     Returns:
-        The dataset, the counts of samples and boxes, and every file that was left out.
+        The dataset, how many samples were added and changed, the conflicts, and every file that
+        was left out.
 
     Raises:
         NotFoundError: If a source, the format or a video that `rates` names does not exist.
@@ -101,20 +112,19 @@ def ingest(
 
     Example:
         report = agv.ingest("photos", "harbour", tags=["night"])
-        print(report.processed, report.boxes, report.skipped)
+        print(report.added, report.changed, report.conflicts, report.skipped)
     """
     sources = existing_sources(source)
     check_name(field)
     format = _format_of(sources[0], format)
     sampling = Sampling(fps, rates or {}, changes_only)
-    batch = batch or name_of(sources[0])
+    batch_name = batch or name_of(sources[0])
+    options = Options(batch_name, bool(batch), tags or [], camera, licence, replace_labels)
     given_name = dataset.name if isinstance(dataset, fo.Dataset) else dataset
     name = given_name or name_of(sources[0])
     skipped: list[Skipped] = []
 
     with name_lock(name, ingest.label) as existing, ExitStack() as scratch_datasets:
-        modified_at = None if existing is None else last_modification(existing)
-
         # Everything is read before the dataset is touched, so that a bad request leaves no trace.
         holds_videos = existing is not None and existing.media_type == "video"
         whole_videos = videos == "whole" or (videos is None and holds_videos)
@@ -128,17 +138,17 @@ def ingest(
             require_media_type(existing, deliveries, whole_videos)
 
         target = create_dataset(name) if existing is None else existing
-        holdings = Holdings(target)
+        holdings = Holdings.of(target, include_removed)
         if not given_name:
             require_same_source(holdings, sources[0], deliveries, imports)
 
         report = IngestReport(target, skipped=skipped)
         with editing(target) as edit:
-            intake = Intake(edit, report, holdings, batch, tags or [], camera, modified_at)
+            intake = Intake(edit, report, holdings, options, len([*imports, *deliveries]) == 1)
             _record(intake, sources, field, format, sampling)
             _grant_found_files(imports, deliveries)
-            for scratch in imports:
-                ScratchIntake(intake, scratch).run()
+            for place, scratch in zip(sources, imports, strict=False):
+                ScratchIntake(intake, scratch, place).run()
             for delivery in deliveries:
                 _add(intake, delivery, field, None if whole_videos else sampling)
 
@@ -195,8 +205,8 @@ def _record(
 ) -> None:
     intake.edit.record(
         sources=list(map(str, sources)),
-        batch=intake.batch,
-        tags=intake.tags,
+        batch=intake.options.batch,
+        tags=intake.options.tags,
         field=field,
         format=format,
         fps=sampling.fps,

@@ -1,8 +1,8 @@
 """What the kinds of media share on their way into a dataset."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,39 +10,63 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
-from agenticvision.curation.ingest.holdings import HeldFile, Holdings
+from agenticvision.curation.ingest.delivery_record import BATCH_FIELD, Sender
+from agenticvision.curation.ingest.holdings import HeldFile, Holdings, KnownFiles
 from agenticvision.curation.ingest.moves import Moves
 from agenticvision.curation.ingest.report import IngestReport
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.edit import Edit
 from agenticvision.engine.progress import check_cancelled
-from agenticvision.engine.reports import Skipped, WriteResult
+from agenticvision.engine.reports import Skipped
+from agenticvision.storage.arrivals import Arrivals
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD, Role
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, SampleState, file_status
 from agenticvision.storage.samples import SampleUpdate, in_chunks
 from agenticvision.storage.views import read_view
 
-BATCH_FIELD = "batch"
+LICENCE_FIELD = "licence"
 
 _BATCH_SCHEMA = {BATCH_FIELD: fo.StringField(description="The delivery that the sample came in")}
 # A dataset gets each of these with the first sample that has it.
 _OPTIONAL_FIELDS = {
     "camera": (fo.StringField(description="The camera that took the picture"), Role.SOURCE),
     "captured_at": (fo.DateTimeField(description="When the picture was taken"), Role.SOURCE),
+    LICENCE_FIELD: (fo.StringField(description="The licence that its origin states"), Role.SOURCE),
     PREVIEW_FIELD: (fo.StringField(description="A copy that browsers can show"), Role.FINDING),
 }
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user has said of a delivery.
+
+    Attributes:
+        batch: Its name, which each new sample gets, as it does `tags`, `camera` and `licence`.
+        is_named: Whether the user gave that name.
+        replace_labels: Whether its labels replace other vendors' and edited ones too.
+    """
+
+    batch: str
+    is_named: bool = True
+    tags: Sequence[str] = ()
+    camera: str | None = None
+    licence: str | None = None
+    replace_labels: bool = False
+
+    @property
+    def values(self) -> dict[str, str]:
+        """What each new sample gets, whatever its file states."""
+        given = {BATCH_FIELD: self.batch, "camera": self.camera, LICENCE_FIELD: self.licence}
+        return {name: value for name, value in given.items() if value}
 
 
 class Intake:
     """Makes the samples of one call, writes them through its edit, and counts them.
 
     Attributes:
-        batch: The delivery's name, which each new sample gets.
-        tags: The tags that each new sample gets.
         moves: Where files have gone, for the versions to follow.
-        moved_ids: The samples that this call has pointed to a new place.
-        corrected_ids: The samples whose labels this call has replaced.
+        is_alone: Whether the call has one delivery only.
     """
 
     def __init__(
@@ -50,36 +74,32 @@ class Intake:
         edit: Edit,
         report: IngestReport,
         holdings: Holdings,
-        batch: str,
-        tags: Sequence[str],
-        camera: str | None = None,
-        last_modified_before: datetime | None = None,
+        options: Options,
+        is_alone: bool = True,
     ) -> None:
         self.edit = edit
         self.dataset = edit.dataset
         self.report = report
         self.holdings = holdings
-        self.batch = batch
-        self.tags = tags
+        self.options = options
+        self.is_alone = is_alone
+        self.arrivals = Arrivals(edit.dataset)
         self.moves = Moves(edit)
-        self.moved_ids: set[ObjectId] = set()
-        self.corrected_ids: set[ObjectId] = set()
-        self._camera = camera
-        self._last_modified_before = last_modified_before
+        self._started_at = datetime.now(UTC)
+        self._processed_ids: set[ObjectId] = set()
+        self._changed_ids: set[ObjectId] = set()
 
         edit.declare(_BATCH_SCHEMA, Role.SOURCE)
         edit.declare(STATE_SCHEMA, Role.RECORD)
 
     def new_sample(
-        self, path: Path, split: str | None, state: SampleState, **values: Any
+        self, path: Path, split: str | None, state: Document, **values: Any
     ) -> fo.Sample:
         """Returns a sample that is not yet added. Values that are None are left out."""
-        values[BATCH_FIELD] = self.batch
-        values[STATE_FIELD] = state.to_document()
-        if self._camera:
-            values["camera"] = self._camera
+        values |= self.options.values
+        values[STATE_FIELD] = state
 
-        tags = [split, *self.tags] if split else self.tags
+        tags = [split, *self.options.tags] if split else self.options.tags
         given = {name: value for name, value in values.items() if value is not None}
         return fo.Sample(filepath=str(path), tags=list(dict.fromkeys(tags)), **given)
 
@@ -90,15 +110,41 @@ class Intake:
 
     def add_batch(self, samples: Sequence[fo.Sample]) -> list[fo.Sample]:
         """Returns those that were added. One that is too large for the database is reported."""
-        for name, (field, role) in _OPTIONAL_FIELDS.items():
-            is_needed = any(sample.has_field(name) for sample in samples)
-            if is_needed and not self.dataset.has_field(name):
-                self.edit.declare({name: field}, role)
+        for name in _OPTIONAL_FIELDS:
+            if any(sample.has_field(name) for sample in samples):
+                self.declare_optional(name)
 
         result = self.edit.add(samples, dynamic=True)
+        self.arrivals.note(result.changed)
         self.report.count(result)
+        self.report.added += len(result.changed)
+
         refused_paths = {skipped.path for skipped in result.skipped}
         return [sample for sample in samples if sample.filepath not in refused_paths]
+
+    def declare_optional(self, name: str) -> None:
+        field, role = _OPTIONAL_FIELDS[name]
+        if not self.dataset.has_field(name):
+            self.edit.declare({name: field}, role)
+
+    def sender_at(self, place: Path, has_image: bool = True, has_moved: bool = False) -> Sender:
+        """Returns the sender of the labels that this delivery has in the file at `place`."""
+        batch, is_named = self.options.batch, self.options.is_named
+        return Sender(Sender.place_of(place), batch, is_named, self.is_alone, has_image, has_moved)
+
+    def sender_of(self, file: HeldFile | None, place: Path) -> Sender:
+        """Like `sender_at`, for labels that come with a held file, or with a new one."""
+        if file is None:
+            return self.sender_at(place)
+        return self.sender_at(place, not file.is_copy, bool(file.moved_from))
+
+    def as_saved(self, sample_id: ObjectId) -> Document:
+        """Saves the version if that is still to do, and returns the sample as it has it."""
+        self.edit.begin()
+        return self.edit.as_saved([sample_id]).get(sample_id, {})
+
+    def is_since_start(self, time: datetime) -> bool:
+        return time.replace(tzinfo=time.tzinfo or UTC) > self._started_at
 
     def follow_moves(self, held: Mapping[Path, HeldFile]) -> None:
         """Points every sample whose file has moved to that file's new place."""
@@ -120,23 +166,29 @@ class Intake:
                     self.moves.note(old_path, update.values[field])
 
             result = self.edit.write(chunk)
-            self.report.count(result)
+            self.report.skipped += result.skipped
             self.report.moved += len(result.changed)
-            self.moved_ids.update(result.changed)
+            self.count_processed(result.changed)
 
-    def was_edited(self, stored: Document) -> bool:
-        """Whether somebody else has modified a sample since the call began."""
-        began = self._last_modified_before
-        if began is None or stored["_id"] in self.moved_ids or stored["_id"] in self.corrected_ids:
-            return False
-        was_there = (stored.get("created_at") or began) <= began
-        return bool(was_there and (stored.get("last_modified_at") or began) > began)
+    def count_processed(self, ids: Iterable[ObjectId]) -> None:
+        """Counts held samples that were worked on. One that is worked on twice counts once."""
+        new_ids = set(ids) - self._processed_ids
+        self._processed_ids |= new_ids
+        self.report.processed += len(new_ids)
 
-    def count_corrections(self, result: WriteResult) -> None:
-        """A sample that has also moved counts once."""
-        self.report.processed += len(set(result.changed) - self.moved_ids)
-        self.report.skipped += result.skipped
-        self.corrected_ids.update(result.changed)
+    def count_changed(self, ids: Collection[ObjectId]) -> None:
+        """Counts held samples that have other labels or another picture now."""
+        self.count_processed(ids)
+        self._changed_ids.update(ids)
+        self.report.changed = len(self._changed_ids)
+
+    def count_known(self, known: KnownFiles) -> None:
+        """Counts the files that needed no work. Call it once the others have had theirs."""
+        skipped_ids = {skipped.sample_id for skipped in self.report.skipped}
+        for file in known.held.values():
+            was_due = file.sample_id in self._processed_ids or str(file.sample_id) in skipped_ids
+            self.report.unchanged += not was_due
+        self.report.stayed_out += len(known.removed)
 
     def skip(self, path: Path, error: SampleError, sample_id: ObjectId | None = None) -> None:
         self.report.skipped.append(Skipped.of(printable(path), error, sample_id))

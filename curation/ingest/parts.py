@@ -40,13 +40,20 @@ class Parts:
             for part in moved_parts
         )
 
-    def is_held(self, path: Path, position: float) -> bool:
-        """Whether the dataset has this part, with its image. If so, it counts as up to date."""
+    def is_wanted(self, path: Path, position: float) -> bool:
+        """Whether this part is new, or has lost its image. Any other is counted in the report."""
         origin = self._origin(path, position)
-        is_held = origin in self._held_origins and origin not in self._lost
-        if is_held and origin not in self._moved_origins:
-            self._intake.report.unchanged += 1
-        return is_held
+        report = self._intake.report
+        if origin in self._lost:
+            return True
+
+        if origin in self._held_origins:
+            report.unchanged += origin not in self._moved_origins
+            return False
+        if origin in self._intake.holdings.removed_origins:
+            report.stayed_out += 1
+            return False
+        return True
 
     def cut_out(
         self, pixels: Pixels, path: Path, position: float, split: str | None, **values: Any
@@ -60,13 +67,13 @@ class Parts:
             # The path is the same as before, unless the encoder has changed.
             update = SampleUpdate.of(stored, {"filepath": str(image.path)})
             self._intake.report.skipped += self._intake.edit.write([update]).skipped
-            self._intake.report.processed += 1
+            self._intake.count_changed([stored["_id"]])
             return
 
         values[self._kind.file_field] = str(path)
         values[self._kind.position_field] = position
         yield self._intake.new_sample(
-            image.path, split, image.state, metadata=image.metadata, **values
+            image.path, split, image.state.to_document(), metadata=image.metadata, **values
         )
 
     def _origin(self, path: Path, position: float) -> str:

@@ -39,7 +39,7 @@ def _new_pages(intake: Intake, parts: Parts, path: Path, split: str | None) -> I
         pages = range(1, page_count(path) + 1)
         intake.edit.declare(_PAGE_SCHEMA, Role.SOURCE)
         for page in pages:
-            if not parts.is_held(path, page):
+            if parts.is_wanted(path, page):
                 yield from parts.cut_out(draw_page(path, page), path, page, split)
     except SampleError as error:
         intake.skip(path, error)

@@ -3,16 +3,26 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import fiftyone as fo
+
 from agenticvision.engine.reports import Report, Skipped, counted, some_of
+from agenticvision.storage.conflicts import in_conflict
+from agenticvision.storage.labels import LabelFields
 
 _IGNORED_SHOWN = 4
 
 
 @dataclass
 class IngestReport(Report):
-    """What `ingest` did. `processed` counts the samples that were added, corrected or moved.
+    """What `ingest` did. `processed` counts the samples that were written to in any way.
 
     Attributes:
+        added: How many samples are new.
+        changed: How many that the dataset held have other labels, or another picture, now.
+        stayed_out: How many files, frames and pages were left out, since their samples had been
+            deleted.
+        replaced_files: How many files hold another picture than before, and were read again.
+        conflicts_by_field: How many images have other labels waiting, also from earlier calls.
         boxes: How many boxes were read in.
         unlabelled: How many new images came without labels, where others came with them.
         respelled: The delivery's classes that were taken for one that the dataset has.
@@ -32,9 +42,42 @@ class IngestReport(Report):
     ignored: list[str] = field(default_factory=list)
     moved: int = 0
     kept_apart: dict[str, str] = field(default_factory=dict)
+    added: int = 0
+    changed: int = 0
+    stayed_out: int = 0
+    replaced_files: int = 0
+    conflicts_by_field: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def conflicts(self) -> int:
+        """How many conflicts wait for `settle_conflicts`."""
+        return sum(self.conflicts_by_field.values())
+
+    @property
+    def in_conflict(self) -> fo.DatasetView:
+        """A view of the images that have other labels waiting beside their own."""
+        return in_conflict(self.dataset, *self.conflicts_by_field)
+
+    def to_show(self) -> fo.DatasetView | None:
+        return self.in_conflict if self.conflicts else None
 
     def summary(self) -> list[str]:
         lines = super().summary()
+        if self.changed or (self.added and self.saved_version):
+            lines.insert(1, f"Added {counted(self.added, 'sample')}, and changed {self.changed:,}.")
+        if self.stayed_out:
+            lines.append(
+                f"Left out {counted(self.stayed_out, 'sample')} that had been deleted; "
+                "include_removed=True brings them back."
+            )
+        for name, count in self.conflicts_by_field.items():
+            lines.append(
+                f"Found a conflict on {counted(count, 'image')}: {name} keeps its labels, and the "
+                f"delivered ones wait in {LabelFields(name).conflicts}. Such images are no "
+                "training data until settle_conflicts chooses between the two."
+            )
+        if self.replaced_files:
+            lines.append(f"Read {counted(self.replaced_files, 'replaced file')} again.")
         if self.moved:
             lines.append(f"Found the files of {counted(self.moved, 'sample')} in a new place.")
         if self.boxes:

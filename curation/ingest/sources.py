@@ -70,14 +70,15 @@ def _deliveries_in(
     source: Path, held_images: Callable[[], Iterable[str]], skipped: list[Skipped]
 ) -> Iterator[Delivery]:
     """An archive in a folder is a delivery of its own. One in an archive is not opened."""
-    delivery = Delivery(unpacked(source, skipped), held_images)
-    archives = [] if is_archive(source) else delivery.with_suffix(".zip")
+    packed = source if is_archive(source) else None
+    delivery = Delivery(unpacked(source, skipped), held_images, packed)
+    archives = [] if packed else delivery.with_suffix(".zip")
     delivery.understood.update(archives)
     yield delivery
 
     for archive in archives:
         try:
-            yield Delivery(unpack(archive, current_project(), skipped), held_images)
+            yield Delivery(unpack(archive, current_project(), skipped), held_images, archive)
         except SampleError as error:
             skipped.append(Skipped.of(archive, error))
 

@@ -14,6 +14,7 @@ from agenticvision.curation.ingest.holdings import FRAMES
 from agenticvision.curation.ingest.intake import Intake, printable, require_storable
 from agenticvision.curation.ingest.parts import Parts
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.replaced_files import FileFacts, reread_replaced
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.fields import PREVIEW_FIELD, Role
@@ -95,11 +96,12 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
 
 def add_videos(intake: Intake, delivery: Delivery) -> None:
     """Adds the whole videos that the dataset lacks, and follows those that have moved."""
-    held = intake.holdings.find(delivery.videos)
-    intake.report.unchanged += sum(not file.moved_from for file in held.values())
-    intake.follow_moves(held)
+    known = intake.holdings.find(delivery.videos)
+    reread_replaced(intake, known.held, lambda path: _facts_of(Video.open(path)))
+    intake.follow_moves(known.held)
+    intake.count_known(known)
 
-    new_paths = [path for path in delivery.videos if path not in held]
+    new_paths = known.new_among(delivery.videos)
     with progress_bar("Reading videos", len(new_paths), "video") as advance:
         for video in open_videos(new_paths, intake.report.skipped):
             try:
@@ -129,7 +131,7 @@ def _new_frames(
             advance()
             if sampling.changes_only and not watcher.keeps(pixels):
                 continue
-            if parts.is_held(video.path, timestamp):
+            if not parts.is_wanted(video.path, timestamp):
                 continue
 
             captured_at = video.recorded_at and video.recorded_at + timedelta(seconds=timestamp)
@@ -140,15 +142,20 @@ def _new_frames(
         intake.skip(video.path, error)
 
 
-def _whole_video(intake: Intake, video: Video, split: str | None) -> fo.Sample:
+def _facts_of(video: Video) -> FileFacts:
     record = record_of(video)
     preview = None if video.plays_in_browsers else _save_preview(video, record)
+    return FileFacts(record, metadata_of(video), preview)
+
+
+def _whole_video(intake: Intake, video: Video, split: str | None) -> fo.Sample:
+    record, metadata, preview = _facts_of(video)
     return intake.new_sample(
         video.path,
         split,
-        SampleState(record),
+        SampleState(record).to_document(),
         media_type="video",
-        metadata=metadata_of(video),
+        metadata=metadata,
         camera=video.camera,
         captured_at=video.recorded_at,
         **{PREVIEW_FIELD: preview},

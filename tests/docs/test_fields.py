@@ -10,7 +10,7 @@ from PIL import Image
 import agenticvision as agv
 from agenticvision.storage.fields import Role, role_of
 from support.chat_server import completion, scripted
-from support.deliveries import cvat
+from support.deliveries import cvat, voc
 from support.manual import DOCS, rows_of
 from support.models import build_yolo
 from support.photos import photo, save
@@ -58,6 +58,7 @@ def ingest_every_kind_of_file(dataset, folder):
     save(folder / "page.pdf", photo("coffee")[:32, :32])
     cvat(folder, more=OTHER_SHAPES)
     agv.ingest([folder, "footage/pier.mp4"], dataset, fps=0.1, camera="pier")
+    agv.ingest(voc(folder.with_name("other vendor"), (0, 0, 9, 9)), dataset)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """What the release of format 1 stored still opens, whole. `make_backup.py` made these files."""
 
 import json
+import shutil
 from pathlib import Path
 
 import fiftyone as fo
@@ -81,6 +82,21 @@ def test_ingest_finds_nothing_to_do(pinned):
 
     assert (report.processed, report.unchanged, report.saved_version) == (0, 4, None)
     assert as_stored(pinned) == CONTENTS["present"]
+
+
+def test_a_correction_drops_no_box_that_was_drawn_with_the_release(pinned, tmp_path):
+    corrected = shutil.copytree(RELEASE / "delivery", tmp_path / "delivery")
+    for path in corrected.glob("*.jpg"):
+        path.with_suffix(".txt").write_text("0 0.5 0.5 0.1 0.1")
+    before = pinned.values("ground_truth.detections.id")
+
+    assert agv.ingest(corrected, "pinned", batch="delivery").conflicts == 4
+    assert pinned.values("ground_truth.detections.id") == before
+
+
+def test_a_sample_that_a_version_of_the_release_has_stays_out(pinned):
+    pinned.delete_samples(pinned.first())
+    assert (agv.ingest(RELEASE / "delivery", "pinned").stayed_out, len(pinned)) == (1, 3)
 
 
 @pytest.mark.slow

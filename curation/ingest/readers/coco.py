@@ -7,7 +7,13 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, NonNegativeInt
 
 from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name
-from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, paired, stated_size
+from agenticvision.curation.ingest.readers.shapes import (
+    Annotation,
+    Shape,
+    crowd_flag,
+    paired,
+    stated_size,
+)
 from agenticvision.vision.boxes import Point, box_around
 from agenticvision.vision.images import MAX_PIXELS
 
@@ -32,6 +38,7 @@ class _Image(_Entry):
     file_name: str
     width: FiniteFloat | None = None
     height: FiniteFloat | None = None
+    license: Any = None
 
 
 class _Runs(_Entry):
@@ -46,6 +53,7 @@ class _Object(_Entry):
     segmentation: list[list[FiniteFloat]] | list[FiniteFloat] | _Runs | None = None
     keypoints: list[FiniteFloat] | None = None
     iscrowd: int | None = None
+    ignore: Any = None
     score: FiniteFloat | None = None
 
 
@@ -53,6 +61,7 @@ class _File(_Entry):
     categories: list[_Category]
     images: list[_Image]
     annotations: list[_Object]
+    licenses: Any = None  # Tools write all sorts of things here, and none must cost the labels.
 
 
 def read_coco(delivery: Delivery) -> None:
@@ -89,7 +98,8 @@ def _add_classes(delivery: Delivery, content: _File) -> None:
 
 
 def _attach_images(delivery: Delivery, path: Path, content: _File) -> None:
-    shapes = _shapes_by_image(delivery, path, content)
+    shapes, partial_ids = _shapes_by_image(delivery, path, content)
+    licences = _licences_in(content)
     split = split_in_name(path)
     labelled_before = len(delivery.annotations)
 
@@ -97,8 +107,10 @@ def _attach_images(delivery: Delivery, path: Path, content: _File) -> None:
     for entry in content.images:
         size = stated_size(entry.width, entry.height)
         annotation = Annotation(path, shapes[entry.id], in_pixels=True, drawn_size=size)
-        if image := delivery.attach(entry.file_name, annotation):
+        if image := delivery.attach(entry.file_name, annotation, entry.id in partial_ids):
             found += 1
+            if licence := licences.get(str(entry.license)):
+                delivery.licences.setdefault(image, licence)
             if split:
                 delivery.splits.setdefault(image, split)
 
@@ -107,19 +119,37 @@ def _attach_images(delivery: Delivery, path: Path, content: _File) -> None:
         delivery.skip(path, f"{overlap} of its images already have labels from another entry")
 
 
-def _shapes_by_image(delivery: Delivery, path: Path, content: _File) -> dict[str, list[Shape]]:
+def _licences_in(content: _File) -> dict[str, str]:
+    """Returns the name of each licence, or else its address, by its id."""
+    listed = content.licenses if isinstance(content.licenses, list) else []
+    return {
+        str(entry.get("id")): str(entry.get("name") or entry.get("url") or "")
+        for entry in listed
+        if isinstance(entry, dict)
+    }
+
+
+def _shapes_by_image(
+    delivery: Delivery, path: Path, content: _File
+) -> tuple[dict[str, list[Shape]], set[str]]:
+    """Returns the shapes by their image's id, and the ids of the images that have unread ones."""
     names = {category.id: category.name for category in content.categories}
     shapes: dict[str, list[Shape]] = {image.id: [] for image in content.images}
+    partial_ids = set()
     for number, item in enumerate(content.annotations, 1):
         if item.category_id not in names:
-            delivery.skip(path, f"annotation {number} has the unlisted category {item.category_id}")
+            problem = f"has the unlisted category {item.category_id}"
         elif item.image_id not in shapes:
-            delivery.skip(path, f"annotation {number} is for the unlisted image {item.image_id}")
+            problem = f"is for the unlisted image {item.image_id}"
         elif shape := _shape(names[item.category_id], item):
             shapes[item.image_id].append(shape)
+            continue
         else:
-            delivery.skip(path, f"annotation {number} has no bbox of four numbers")
-    return shapes
+            problem = "has no bbox of four numbers"
+
+        delivery.skip(path, f"annotation {number} {problem}")
+        partial_ids.add(item.image_id)
+    return shapes, partial_ids
 
 
 def _shape(label: str, item: _Object) -> Shape | None:
@@ -133,6 +163,7 @@ def _shape(label: str, item: _Object) -> Shape | None:
 
     stated = {"iscrowd": item.iscrowd, "confidence": item.score}
     attributes = {name: value for name, value in stated.items() if value is not None}
+    attributes |= crowd_flag({"ignore": item.ignore})
     return Shape(label, box, attributes, outlines, _keypoints(item), _mask(item))
 
 

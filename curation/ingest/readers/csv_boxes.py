@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name, split_named
-from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
+from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, crowd_flag, stated_size
 from agenticvision.vision.boxes import Box
 from agenticvision.vision.images import IMAGE_SUFFIXES
 
@@ -28,6 +28,7 @@ _SPELLINGS = {
     "image_width": "imagewidth",
     "image_height": "imageheight",
     "confidence": "confidence score",
+    "crowd": "iscrowd crowd isgroupof ignore",
     "split": "split set subset",
 }
 _RETINANET_COLUMNS = ("file", "left", "top", "right", "bottom", "label")  # It has no header.
@@ -41,6 +42,7 @@ class _Row(BaseModel):
     file: str
     label: str = ""
     split: str = ""
+    crowd: str = ""
     left: FiniteFloat | None = None
     top: FiniteFloat | None = None
     right: FiniteFloat | None = None
@@ -78,6 +80,7 @@ def read_tables(delivery: Delivery) -> None:
 def _read_file(delivery: Delivery, path: Path) -> None:
     shapes: dict[str, list[Shape]] = defaultdict(list)
     last_rows: dict[str, _Row] = {}
+    partial_names = set()
     for number, cells in _rows(path.read_text("utf-8-sig").splitlines(keepends=True)):
         try:
             row = _Row.model_validate(cells)
@@ -85,8 +88,10 @@ def _read_file(delivery: Delivery, path: Path) -> None:
         except ValidationError as error:
             problem = error.errors()[0]
             delivery.skip(path, f"line {number}, {problem['loc'][0]}: {problem['msg']}")
+            partial_names.add(cells.get("file", ""))
         except ValueError as error:
             delivery.skip(path, f"line {number}: {error}")
+            partial_names.add(cells.get("file", ""))
         else:
             last_rows[row.file] = row
             if shape:
@@ -96,10 +101,13 @@ def _read_file(delivery: Delivery, path: Path) -> None:
     in_pixels = _are_pixels(boxes)
     for name, row in last_rows.items():
         size = stated_size(row.image_width, row.image_height)
-        image = delivery.attach(name, Annotation(path, shapes[name], in_pixels, size))
+        annotation = Annotation(path, shapes[name], in_pixels, size)
+        image = delivery.attach(name, annotation, name in partial_names)
         split = split_named(row.split) or split_in_name(path)
         if image and split:
             delivery.splits.setdefault(image, split)
+    for name in filter(None, partial_names):
+        delivery.note_unread(name, path)
 
 
 def _are_pixels(boxes: list[Box]) -> bool:
@@ -180,7 +188,7 @@ def _shape(row: _Row) -> Shape | None:
     if not row.label:
         raise ValueError("the box has no class")
     attributes = {} if row.confidence is None else {"confidence": row.confidence}
-    return Shape(row.label, box, attributes)
+    return Shape(row.label, box, attributes | crowd_flag({"crowd": row.crowd.removesuffix(".0")}))
 
 
 def _box(row: _Row) -> Box:

@@ -5,7 +5,13 @@ from typing import Any
 from xml.etree import ElementTree
 
 from agenticvision.curation.ingest.readers.delivery import Delivery, split_named
-from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size, storable
+from agenticvision.curation.ingest.readers.shapes import (
+    Annotation,
+    Shape,
+    crowd_flag,
+    stated_size,
+    storable,
+)
 from agenticvision.vision.boxes import corners_of
 
 _SUPPORTED_TAGS = ("box", "polygon", "polyline", "points", "tag")
@@ -33,19 +39,20 @@ def _read_image(delivery: Delivery, path: Path, element: ElementTree.Element) ->
     from fiftyone.utils.cvat import CVATImage
 
     name = element.get("name", "")
-    for child in element:
-        if child.tag not in _SUPPORTED_TAGS:
-            delivery.skip(path, f"{name} has a {child.tag}, which is not read")
+    unread_tags = [child.tag for child in element if child.tag not in _SUPPORTED_TAGS]
+    for tag in unread_tags:
+        delivery.skip(path, f"{name} has a {tag}, which is not read")
 
     try:
         entry = CVATImage.from_image_dict(xmltodict.parse(ElementTree.tostring(element))["image"])
     except (KeyError, ValueError) as error:
         delivery.skip(path, f"the entry for {name} is not valid ({error})")
+        delivery.note_unread(name, path)
         return
 
     shapes = [
         *map(_box, entry.boxes, element.findall("box")),
-        *(Shape.polygon(polygon.label, polygon.points) for polygon in entry.polygons),
+        *map(_polygon, entry.polygons),
         *(Shape(line.label, None, outlines=[line.points]) for line in entry.polylines),
         *(Shape(group.label, None, points=group.points) for group in entry.points),
     ]
@@ -57,10 +64,15 @@ def _read_image(delivery: Delivery, path: Path, element: ElementTree.Element) ->
         classes=[tag.label for tag in entry.tags],
     )
 
-    image = delivery.attach(name, annotation)
+    image = delivery.attach(name, annotation, is_partial=bool(unread_tags))
     split = split_named(element.get("subset", ""))
     if image and split:
         delivery.splits[image] = split
+
+
+def _polygon(item: Any) -> Shape:
+    attributes = {attribute.name: attribute.value for attribute in item.attributes}
+    return Shape.polygon(item.label, item.points, **crowd_flag(attributes))
 
 
 def _box(item: Any, element: ElementTree.Element) -> Shape:

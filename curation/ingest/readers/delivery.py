@@ -23,6 +23,7 @@ from agenticvision.engine.reports import Skipped
 from agenticvision.vision.images import IMAGE_SUFFIXES, find_files
 from agenticvision.vision.video import VIDEO_SUFFIXES
 
+_DATA_CARD = "data_card.md"  # Our own exports have one.
 _SPLIT = re.compile(r"(?i)(train(?=\d|ing|$)|val|test)(?:ing|id|idation)?[-_]?\d*")
 
 
@@ -49,13 +50,21 @@ class Delivery:
         is_labels_only: Whether it has neither images nor videos.
         annotations: The labels of each image that has any.
         folder_classes: The class of each image, where its folder's name gives one.
+        partly_read: The images that have labels of which some could not be read.
+        licences: The licence of each image for which the source states one.
         splits: The split of each media file that has one.
         classes: The classes in their order, with the ids that the source gave them.
         understood: The files that are media, or that a reader has taken.
         skipped: What could not be used.
     """
 
-    def __init__(self, source: Path, held_images: Callable[[], Iterable[str]] = tuple) -> None:
+    def __init__(
+        self,
+        source: Path,
+        held_images: Callable[[], Iterable[str]] = tuple,
+        archive: Path | None = None,
+    ) -> None:
+        self._archive = archive
         self.root = source if source.is_dir() else source.parent
         self.skipped: list[Skipped] = []
         self.files = self._allowed(find_files(source) if source.is_dir() else [source])
@@ -70,6 +79,8 @@ class Delivery:
             self.images = list(map(Path, held_images()))
         self.annotations = AnnotationStore()
         self.folder_classes: dict[Path, str] = {}
+        self.partly_read: set[Path] = set()
+        self.licences: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
         self._image_names: ImageNames | None = None
         self._json_files: list[tuple[Path, Any]] | None = None
@@ -84,7 +95,18 @@ class Delivery:
     def ignored(self) -> list[Path]:
         """Returns the files that were neither understood nor reported."""
         reported = {Path(skipped.path) for skipped in self.skipped}
-        return [path for path in self.files if path not in self.understood and path not in reported]
+        others = (path for path in self.files if path.name != _DATA_CARD)
+        return [path for path in others if path not in self.understood and path not in reported]
+
+    def lasting_path(self, file: Path | None) -> Path:
+        """Returns a path for a file, or for the whole source, that a new edition of it keeps.
+
+        Each edition of an archive is unpacked to another folder.
+        """
+        place = file or self.root
+        if self._archive and place.is_relative_to(self.root):
+            return self._archive / place.relative_to(self.root)
+        return place
 
     def json_files(self) -> list[tuple[Path, Any]]:
         """Parses each JSON file once, for all the readers that know their format by its content."""
@@ -136,10 +158,11 @@ class Delivery:
             if self.classes[name] is None:
                 self.classes[name] = class_id
 
-    def attach(self, name: str, annotation: Annotation) -> Path | None:
+    def attach(self, name: str, annotation: Annotation, is_partial: bool = False) -> Path | None:
         """Gives labels to the image that `name` means, unless it has some, and returns it.
 
-        A name that fits no image, or several, is reported.
+        A name that fits no image, or several, is reported. `is_partial` says that the file has
+        further shapes for the image, which could not be read.
         """
         images = self.candidates(name, annotation.source)
         if len(images) != 1:
@@ -153,7 +176,17 @@ class Delivery:
             self.annotations.add(image, annotation)
             self.understood.add(annotation.source)
             self.add_classes(shape.label for shape in annotation.shapes)
+            if is_partial:
+                self.partly_read.add(image)
+            else:
+                self.partly_read.discard(image)
         return image
+
+    def note_unread(self, name: str, near: Path) -> None:
+        """Notes that the file `near` has labels for this image, and that none could be read."""
+        images = self.candidates(name, near)
+        if len(images) == 1 and images[0] not in self.annotations:
+            self.partly_read.update(images)
 
     def attach_own(self, name: str, annotation: Annotation) -> None:
         """Attaches one image's own file. If people rename both, the name inside is stale."""
@@ -187,7 +220,9 @@ class Delivery:
             self.skip(path, problem)
         # A file of bad lines must not pass for an image with no objects.
         if shapes or not problems:
-            self.attach(name or path.name, Annotation(path, shapes, in_pixels))
+            self.attach(name or path.name, Annotation(path, shapes, in_pixels), bool(problems))
+        else:
+            self.note_unread(name or path.name, path)
 
     def _allowed(self, files: list[Path]) -> list[Path]:
         """In a guarded App, a link may lead to a file that the user must not read."""

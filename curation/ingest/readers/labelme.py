@@ -2,11 +2,18 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size, storable
+from agenticvision.curation.ingest.readers.shapes import (
+    Annotation,
+    Shape,
+    crowd_flag,
+    stated_size,
+    storable,
+)
 from agenticvision.vision.boxes import box_around
 
 
@@ -16,6 +23,7 @@ class _Shape(BaseModel):
     points: list[tuple[FiniteFloat, FiniteFloat]] = Field(min_length=1)
     shape_type: str | None = None
     group_id: int | None = None
+    flags: dict[str, Any] | None = None
 
 
 class _File(BaseModel):
@@ -45,7 +53,7 @@ def _annotation(path: Path, file: _File) -> Annotation:
 
 
 def _shape(item: _Shape) -> Shape:
-    attributes = storable({"group_id": item.group_id})
+    attributes = storable({"group_id": item.group_id}) | crowd_flag(item.flags or {})
     match item.shape_type:
         case "rectangle" | "mask":
             return Shape(item.label, box_around(item.points), attributes)

@@ -9,6 +9,7 @@ from typing import Any
 import fiftyone as fo
 
 from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.targets import is_crowd
 from agenticvision.vision.boxes import Box, Point, box_around
 
 
@@ -96,6 +97,11 @@ def stated_size(width: float | None, height: float | None) -> tuple[float, float
     if width and height and min(width, height) > 0:
         return width, height
     return None
+
+
+def crowd_flag(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns COCO's flag if a tool's attributes mark a crowd or a region to ignore."""
+    return {"iscrowd": 1} if is_crowd(dict(attributes)) else {}
 
 
 def storable(attributes: Mapping[str, Any]) -> dict[str, Any]:

@@ -28,10 +28,12 @@ class _Legend(NamedTuple):
     Attributes:
         names: The classes, by their index.
         values_per_keypoint: 2 or 3 in a pose dataset, and 0 in any other.
+        licence: What Roboflow states in the same file.
     """
 
     names: dict[int, str]
     values_per_keypoint: int = 0
+    licence: str | None = None
 
 
 class _Legends:
@@ -67,6 +69,9 @@ def read_yolo(delivery: Delivery) -> None:
                 without_names.add(path)
             for name in image_names:
                 delivery.attach_lines(path, lines, partial(_shape, legend=legend), name=name)
+                if legend.licence:
+                    images = delivery.candidates(name, path)
+                    delivery.licences.update(dict.fromkeys(images, legend.licence))
 
     if without_names and _has_shapes_from(delivery, without_names):
         reason = "no data.yaml or classes.txt names its classes, so they are numbers"
@@ -157,7 +162,9 @@ def _legend_in_yaml(path: Path) -> _Legend | None:
 
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     values_per_keypoint = int((content.get("kpt_shape") or [0])[-1])
-    return _Legend({int(index): str(name) for index, name in pairs}, values_per_keypoint)
+    project = content.get("roboflow")
+    licence = str(project.get("license", "")) if isinstance(project, dict) else None
+    return _Legend({int(index): str(name) for index, name in pairs}, values_per_keypoint, licence)
 
 
 def _shape(line: str, legend: _Legend) -> Shape:

@@ -76,6 +76,19 @@ def test_it_resumes_sifts_and_says_how_many_it_found(hub, dataset, source):
     assert "hazy-coffee" in dataset.last().origin and dataset.last().licence
 
 
+def test_a_collected_image_that_was_deleted_stays_out(hub, name):
+    hub.sets = {"a/things": {"a.png": png("coffee"), "b.png": png("chelsea")}}
+    dataset = agv.collect("", name, count=1, sources=["hf:a/things"]).dataset
+    deleted = dataset.values("filepath")
+    dataset.add_sample(fo.Sample("/elsewhere.png"))
+    agv.remove_samples(dataset.limit(1))
+
+    report = agv.collect("", name, count=2, sources=["hf:a/things"])
+    assert (report.added, report.stayed_out) == (1, 1)
+    assert deleted[0] not in dataset.values("filepath")
+    assert agv.collect("", name, sources=["hf:a/things"], include_removed=True).added == 1
+
+
 def test_parquet_labels_are_aligned_and_the_assistant_offers_the_rest(hub, dataset):
     dataset.set_values("ground_truth", [fo.Detections(detections=[box("cup")])] * 3)
     names = {"objects": {"feature": {"category": {"names": ["x", "Cups"], "_type": "ClassLabel"}}}}

@@ -174,14 +174,14 @@ def test_what_cannot_be_read_is_reported_and_the_rest_goes_on(name, root, file, 
     assert [(path, reason in why) for path, why in report.skipped] == [(str(root / file), True)]
 
 
-def test_edits_outlive_a_repeat_and_a_correction_saves_them_first(name, root):
+def test_edits_outlive_a_repeat_and_a_forced_correction_saves_them_first(name, root):
     yolo(root)
     dataset = agv.ingest(root, name).dataset
     dataset.set_values("ground_truth.detections.label", [["edited"]])
     assert agv.ingest(root, name).processed == 0
     assert only_box(dataset)[0] == "edited"
     yolo(root, (0, 0, 50, 25))
-    report = agv.ingest(root, name)
+    report = agv.ingest(root, name, replace_labels=True)
     assert only_box(dataset) == ("boat", [0, 0, 0.5, 0.5])
     agv.checkout(dataset, report.saved_version)
     assert only_box(dataset)[0] == "edited"

@@ -62,29 +62,24 @@ def test_a_box_that_is_drawn_during_a_correction_stays(name, root):
         report = agv.ingest(root, name)
 
     assert labels_of(dataset) == [["boat", "drawn"]]
-    (skipped,) = report.skipped
-    assert (skipped.cause, skipped.sample_id) == (agv.Cause.EDITED, dataset.first().id)
-    assert (report.processed, report.boxes) == (0, 0)
+    assert (report.changed, report.conflicts, report.boxes) == (0, 1, 0)
 
 
 def test_so_does_one_that_is_drawn_while_the_annotations_are_read(name, root, monkeypatch):
     yolo(root)
     dataset = agv.ingest(root, name).dataset
     yolo(root, (0, 0, 50, 25))
-    with monkeypatch.context() as patch:
-        patch.setitem(READERS, "unlabelled", lambda delivery: drawing(dataset)())
-        assert [skipped.cause for skipped in agv.ingest(root, name).skipped] == [agv.Cause.EDITED]
+    monkeypatch.setitem(READERS, "unlabelled", lambda delivery: drawing(dataset)())
+    assert agv.ingest(root, name).conflicts == 1
     assert labels_of(dataset) == [["boat", "drawn"]]
 
-    assert agv.ingest(root, name).processed == 1
 
-
-def test_first_labels_join_a_box_that_is_drawn_meanwhile(name, root):
+def test_first_labels_wait_beside_a_box_that_is_drawn_meanwhile(name, root):
     dataset = agv.ingest(root, name).dataset
     yolo(root)
     with meanwhile("Reading images", drawing(dataset)):
-        assert agv.ingest(root, name).processed == 1
-    assert labels_of(dataset) == [["boat", "drawn"]]
+        assert agv.ingest(root, name).conflicts == 1
+    assert labels_of(dataset) == [["drawn"]]
 
 
 @pytest.mark.parametrize("is_edited", [True, False])
@@ -95,17 +90,17 @@ def test_an_edit_after_the_version_outlives_a_later_source(name, root, tmp_path,
     sources = [save(tmp_path / shade / "b.png", BLANK + int(shade)).parent for shade in "12"]
 
     with meanwhile("Reading images", drawing(dataset) if is_edited else list, occurrence=2):
-        report = agv.ingest([*sources, root], name)
+        report = agv.ingest([*sources, root], name, replace_labels=True)
     assert labels_of(dataset)[0] == (["boat", "drawn"] if is_edited else ["boat"])
-    assert report.processed == (2 if is_edited else 3)
+    assert (report.changed, report.conflicts) == ((0, 1) if is_edited else (1, 0))
 
 
-def test_two_sources_may_correct_one_image_in_turn(name, root, tmp_path):
-    yolo(root)
+def test_two_sources_of_one_call_do_not_replace_each_other(name, root, tmp_path):
     dataset = agv.ingest(root, name).dataset
-    voc(tmp_path / "first", (0, 0, 20, 20))
-    voc(tmp_path / "second", (0, 0, 50, 25))
-    assert agv.ingest([tmp_path / "first", tmp_path / "second"], name).skipped == []
+    voc(tmp_path / "first", (0, 0, 50, 25))
+    voc(tmp_path / "second", (0, 0, 20, 20))
+    report = agv.ingest([tmp_path / "first", tmp_path / "second"], name, batch="March")
+    assert (report.processed, report.conflicts) == (1, 1)
     assert only_box(dataset)[1] == [0, 0, 0.5, 0.5]
 
 
@@ -137,7 +132,7 @@ def test_a_videos_frame_labels_are_corrected_unless_edited(name, tmp_path, is_ed
         dataset.set_values("frames.weather.label", [["snow"]])
 
     with meanwhile("Adding samples", edit if is_edited else list):
-        agv.ingest(tmp_path / "export", name)
+        agv.ingest(tmp_path / "export", name, replace_labels=True)
     assert dataset.values("frames.weather.label") == [["snow" if is_edited else "rain"]]
 
 

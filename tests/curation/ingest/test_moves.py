@@ -188,6 +188,6 @@ def test_files_with_equal_bytes_keep_their_own_samples(database, tmp_path_factor
     dataset.add_samples(
         [fo.Sample(old_paths[path], agv_state=states[path].to_document()) for path in paths]
     )
-    held = Holdings(dataset).find(paths)
+    held = Holdings(dataset).find(paths).held
     dataset.delete()
     assert {path: file.moved_from for path, file in held.items()} == old_paths
