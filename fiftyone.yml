@@ -7,6 +7,7 @@ fiftyone:
 js_bundle: panels/web/bundle.js
 operators:
 - ingest
+- settle_conflicts
 - find_datasets
 - collect
 - describe
@@ -18,6 +19,10 @@ operators:
 - remove_broken
 - find_scenes
 - thin
+- remove_samples
+- remove_labels
+- tag
+- untag
 - fid
 - restore
 - review_restoration

@@ -52,6 +52,7 @@ from agenticvision.curation.export.export import export
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
+from agenticvision.curation.ingest.settle_conflicts import Settlement, settle_conflicts
 from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept_labels
 from agenticvision.curation.labels.auto_label import LabellingReport, auto_label
 from agenticvision.curation.labels.find_label_issues import IssuesReport, find_label_issues
@@ -94,6 +95,7 @@ from agenticvision.curation.sampling.thin import Thinning, thin
 from agenticvision.curation.scenes.find_scenes import ScenesReport, find_scenes
 from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
+from agenticvision.curation.verbs import LabelRemoval, remove_labels, remove_samples, tag, untag
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped
 from agenticvision.server.sharing import SharedFiles, share_files
@@ -137,6 +139,7 @@ __all__ = [
     "InvalidInputError",
     "Issue",
     "IssuesReport",
+    "LabelRemoval",
     "LabellingReport",
     "McpServer",
     "Model",
@@ -153,6 +156,7 @@ __all__ = [
     "ScenesReport",
     "Scope",
     "Selection",
+    "Settlement",
     "Severity",
     "SharedFiles",
     "Skipped",
@@ -214,7 +218,9 @@ __all__ = [
     "remove_broken",
     "remove_class",
     "remove_duplicates",
+    "remove_labels",
     "remove_mcp_server",
+    "remove_samples",
     "remove_tool",
     "report",
     "restore",
@@ -229,14 +235,17 @@ __all__ = [
     "search",
     "search_all",
     "select",
+    "settle_conflicts",
     "share_files",
     "split",
     "standardize_labels",
+    "tag",
     "tag_degradations",
     "thin",
     "tools",
     "train",
     "transform",
+    "untag",
     "use_project",
     "users",
     "versions",

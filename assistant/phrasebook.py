@@ -38,6 +38,10 @@ class Trait(StrEnum):
     """It removes one kind of thing, and so must not answer a request to delete images at large."""
     FINDS_AND_REMOVES = auto()
     """It removes what it finds, so "and delete them" asks for nothing more."""
+    TAKES_ALL = auto()
+    """It acts on all that it is given, so it is planned only from a request that is read whole."""
+    EMPTIES = auto()
+    """Given a whole dataset, it would leave nothing, so no request plans it on one."""
     SPARES_HELD_OUT = auto()
     """It leaves the validation and test splits unchanged by itself."""
 

@@ -153,6 +153,49 @@ remove_broken:
   patterns:
     - "{$drop|clear out|check for} {the|any} {corrupt|corrupted|broken|unreadable|truncated|blank|all-black|missing} {files|images|frames}"
 
+# These five are planned only from the patterns of planning/builtin/plain_verbs.py. Their examples
+# teach the planner to ask which samples are meant, where another step might stand in.
+remove_samples:
+  traits: [takes_all, empties]
+  examples: >
+    remove the samples in this view; delete the images in this view; drop everything in the view;
+    delete the selected samples; remove the samples that I have selected; discard these samples;
+    delete the samples of this batch; remove the images from that camera; delete the first ten samples;
+    remove the samples tagged junk; delete the images in the test split; drop the unlabelled images
+
+remove_labels:
+  traits: [takes_all, empties]
+  examples: >
+    remove the labels in this view; delete the boxes in this view; drop the annotations in the view;
+    delete the selected boxes; remove the labels that I have selected; discard these detections;
+    clear the annotations of the selected samples; delete these patches; wipe the boxes shown here
+
+tag:
+  traits: [takes_all]
+  shares_settings_with: [ingest, select]
+  examples: >
+    tag this view as reviewed; tag all images as checked; add the tag approved to this view;
+    tag the selected samples as junk; tag everything as done; give these samples the tag holdout;
+    tag the first ten samples as keep; put the tag todo on the selection; tag the test split as final
+
+untag:
+  traits: [takes_all]
+  examples: >
+    untag reviewed from this view; remove the tag checked from all images; untag the selected samples;
+    take the tag junk off these samples; clear the todo tag; delete the tag holdout; untag everything;
+    remove the approved tag from the test split; strip the tags from this view
+
+settle_conflicts:
+  traits: [takes_all]
+  asks:
+    keep: >-
+      Which labels should stay? Say “settle the conflicts and keep the present labels”, “… the
+      delivered labels” or “… both”.
+  examples: >
+    settle the conflicts; resolve the label conflicts; settle the conflicts and keep both;
+    resolve the conflicts by keeping the delivered labels; settle the conflicting deliveries;
+    keep the first vendor's labels in the conflicts; accept the conflicting labels
+
 auto_label:
   traits: [extends, adds_up]
   barred_by: [labels]

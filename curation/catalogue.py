@@ -9,6 +9,7 @@ from agenticvision.engine.registry import load_steps
 STEPS = load_steps(
     "agenticvision.curation.ingest.ingest:ingest",
     "agenticvision.curation.ingest.ingest:preview_ingest",
+    "agenticvision.curation.ingest.settle_conflicts:settle_conflicts",
     "agenticvision.curation.collect.collect:find_datasets",
     "agenticvision.curation.collect.collect:collect",
     "agenticvision.curation.reporting.describe:describe",
@@ -20,6 +21,10 @@ STEPS = load_steps(
     "agenticvision.curation.cleaning.remove_broken:remove_broken",
     "agenticvision.curation.scenes.find_scenes:find_scenes",
     "agenticvision.curation.sampling.thin:thin",
+    "agenticvision.curation.verbs:remove_samples",
+    "agenticvision.curation.verbs:remove_labels",
+    "agenticvision.curation.verbs:tag",
+    "agenticvision.curation.verbs:untag",
     "agenticvision.curation.quality.fid:fid",
     "agenticvision.curation.restoration.restore:restore",
     "agenticvision.curation.restoration.review_restoration:review_restoration",

@@ -15,7 +15,7 @@ from agenticvision.curation.ontology.names import same_among
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.runs import last_change
-from agenticvision.storage.views import label_path
+from agenticvision.storage.views import is_whole, label_path
 
 _LAST_VERSION = -1
 _TOO_PLAIN_TO_NOTE = ("", _LAST_VERSION)
@@ -35,6 +35,7 @@ def complete(plan: Plan, samples: SampleCollection | None, undo: int | None) -> 
     preferences = Preferences.read(current_project().preferences)
     for step in plan.steps:
         _require_stated_values(step)
+        _require_part(step, samples)
         if has_trait(step.action, Trait.GOES_BACK):
             _go_back_to(undo or _before_last_request(samples), step)
         if samples is not None and has_trait(step.action, Trait.NEEDS_LABELS):
@@ -52,6 +53,16 @@ def _require_stated_values(step: PlanStep) -> None:
     for name, question in entry_of(step.action).asks.items():
         if name not in step.params:
             raise UnfitError(question)
+
+
+def _require_part(step: PlanStep, samples: SampleCollection | None) -> None:
+    is_unlimited = step.where is None or step.where.is_everything
+    is_of_all = samples is not None and is_whole(samples) and is_unlimited
+    if is_of_all and has_trait(step.action, Trait.EMPTIES):
+        raise UnfitError(
+            f"Which samples or labels do you mean? {step.action} would empty the whole dataset; "
+            "give me a view that holds just those."
+        )
 
 
 def _before_last_request(samples: SampleCollection | None) -> int:

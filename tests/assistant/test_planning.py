@@ -82,8 +82,8 @@ def test_what_is_excepted_is_spared(name, tmp_path):
 @pytest.mark.parametrize(
     ("request_", "actions", "question"),
     [
-        ("delete the blurry images", [], "can remove only"),
-        ("delete the dataset", [], "can remove only"),
+        ("delete the blurry images", [], "Which samples"),
+        ("delete the dataset", [], "Which samples"),
         ("find corrupt files and delete them", ["remove_broken"], ""),
         ("did you remove the duplicates?", ["find_duplicates"], ""),
         ("denoise all except those from Tuesday", [], "cannot leave out"),

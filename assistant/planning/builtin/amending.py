@@ -25,7 +25,7 @@ def amend(step: PlanStep, change: str) -> PlanStep | None:
     Returns None if the change gives none, or asks for another step.
     """
     words = Words(respell(change))
-    if _asks_for_another_step(step, words):
+    if has_trait(step.action, Trait.TAKES_ALL) or _asks_for_another_step(step, words):
         return None
     is_negative = words.has(_NEGATIVE)
     is_additive = words.has(_ADDITIVE)

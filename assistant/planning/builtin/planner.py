@@ -28,6 +28,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
 )
 from agenticvision.assistant.planning.builtin.limits import Limits
 from agenticvision.assistant.planning.builtin.named_calls import call_described_by, call_named_in
+from agenticvision.assistant.planning.builtin.plain_verbs import WHICH_SAMPLES, plain_verb_in
 from agenticvision.assistant.planning.builtin.reading import Reading, reading_of
 from agenticvision.assistant.planning.builtin.refusals import refusal_of
 from agenticvision.assistant.planning.builtin.words import Words
@@ -48,6 +49,9 @@ _SHARED_VERB = r"(?:check|look|scan|search) for|find|flag|detect|remove|get rid 
 
 def draft(request: str, situation: Situation) -> Plan:
     """Returns the plan for a request. It is not yet completed or checked."""
+    if verb := plain_verb_in(request):
+        return Plan(mode="specified", steps=[verb])
+
     clauses = clauses_of(request)
     if len(clauses) == 1 and not Words(request).has(EXCEPTING):
         call = call_named_in(request, situation)  # As typed, so that no argument is respelt.
@@ -61,7 +65,7 @@ def draft(request: str, situation: Situation) -> Plan:
     if reader.readings:
         return reader.plan()
     if reader.refusals:
-        return Plan(question=" ".join(reader.refusals))
+        return Plan(question=" ".join(dict.fromkeys(reader.refusals)))
 
     call = call_described_by(request, situation.tools)
     if call:
@@ -170,6 +174,11 @@ class _RequestReader:
         intent = self._intent_in_context(clause, guess, is_open)
         if intent in NO_STEP or guess.probability < _LEAST_PROBABILITY:
             self._unclear.append(clause.text)
+            return
+
+        if has_trait(intent, Trait.TAKES_ALL):
+            self._unclear.append(clause.text)
+            self.refusals.append(WHICH_SAMPLES)
             return
 
         classes = self._situation.facts.classes if self._situation.facts else {}
@@ -281,6 +290,9 @@ def _plan_follow_up(request: str, clauses: list[Clause], situation: Situation) -
         return Plan(unclear=[request])
 
     amended_steps = [amend(step, request) for step in situation.last_steps]
+    takes_all = any(has_trait(step.action, Trait.TAKES_ALL) for step in situation.last_steps)
+    if takes_all:
+        return Plan(question=WHICH_SAMPLES)
     if not any(amended_steps):
         return Plan(unclear=[request])
     steps = [new or old for new, old in zip(amended_steps, situation.last_steps, strict=True)]

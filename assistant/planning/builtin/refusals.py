@@ -4,6 +4,7 @@ from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning import goals
 from agenticvision.assistant.planning.builtin.clauses import Clause
 from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, DELETE, IMAGES
+from agenticvision.assistant.planning.builtin.plain_verbs import WHICH_SAMPLES
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.engine.reports import some_of
 
@@ -26,9 +27,15 @@ def refusal_of(
     """
     if Words(clause.command).has(r"\bworkflow\b") and intent not in goals.GOALS:
         return f"The workflows that I can run: {some_of(workflows) or 'none'}."
-    if _deletes_other_images(clause, intent, last_intent):
-        return "I can remove only duplicates, broken files and classes."
+    if _deletes_other_images(clause, intent, last_intent) or _gives_own_tag(clause, intent):
+        return WHICH_SAMPLES
     return None
+
+
+def _gives_own_tag(clause: Clause, intent: str) -> bool:
+    """Rating the degradations is no answer to "tag the night images as hard"."""
+    names_tag = Words(clause.command).starts_with(rf"tag .*{IMAGES}.* as (?!.*{ANY_KIND})")
+    return names_tag and has_trait(intent, Trait.RATES_DEGRADATIONS)
 
 
 def _deletes_other_images(clause: Clause, intent: str, last_intent: str | None) -> bool:

@@ -1,0 +1,238 @@
+"""The plain verbs: they do to exactly the samples or labels of a view what their names say."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from dataclasses import field as dataclass_field
+from functools import partial
+from itertools import groupby
+from typing import Annotated
+
+import fiftyone as fo
+from bson import ObjectId
+from fiftyone.core.collections import SampleCollection
+from pydantic import Field, StringConstraints
+
+from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.cleaning.removal import Removal, remove
+from agenticvision.engine.edit import edit_of
+from agenticvision.engine.effects import Effect
+from agenticvision.engine.reports import Report, counted
+from agenticvision.engine.step import step
+from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in, stored_labels, tags_of
+from agenticvision.storage.samples import in_chunks, read_samples
+from agenticvision.storage.schema import NAMED_LABELS, require_field
+from agenticvision.storage.views import (
+    is_generated,
+    patches_field,
+    read_view,
+    sample_ids,
+    whole_samples,
+)
+
+_DEFAULT_FIELD = "ground_truth"
+
+Tags = Annotated[
+    list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]],
+    Field(min_length=1, description="One tag, or several"),
+]
+
+
+@dataclass
+class LabelRemoval(Report):
+    """What `remove_labels` removed. `processed` counts the samples that lost a label.
+
+    Attributes:
+        removed: How many labels each class lost.
+
+    Example:
+        print(agv.remove_labels(dataset.limit(1)).removed)
+    """
+
+    removed: dict[str, int] = dataclass_field(default_factory=dict)
+
+    def summary(self) -> list[str]:
+        if not self.removed:
+            return [f"{self.dataset.name}: nothing was removed."]
+        labels = counted(sum(self.removed.values()), "label")
+        return [
+            f"{self.dataset.name}: removed {labels} from {counted(self.processed, 'sample')}.",
+            f"Checking out version {self.saved_version} brings them back.",
+        ]
+
+
+@step("Remove samples", effects=Effect.CHANGES_DATA)
+def remove_samples(samples: SampleCollection) -> Removal:
+    """Removes the samples of a view from their dataset. No file is deleted.
+
+    They stay out when their folder is ingested again.
+
+    Args:
+        samples: The samples to remove. Patches stand for the images that they are cut from.
+
+    Returns:
+        The files of the removed samples, and the version that brings them back.
+
+    Raises:
+        InvalidInputError: If the view holds clips or frames of videos.
+
+    Example:
+        print(agv.remove_samples(dataset.limit(1)))
+    """
+    edit = edit_of(samples)
+    found = read_samples(edit.dataset, _owner_ids(samples), ["filepath"])
+    return remove(edit, {sample["_id"]: sample["filepath"] for sample in found}, [])
+
+
+@step("Remove labels", effects=Effect.CHANGES_DATA)
+def remove_labels(
+    samples: SampleCollection,
+    field: Annotated[
+        str | None,
+        Field(description="The field with the labels; that of the patches, or ground_truth"),
+    ] = None,
+) -> LabelRemoval:
+    """Removes exactly the labels that a view shows in one field, and keeps their samples.
+
+    A box takes its outline and its keypoints with it. An image that loses its last box counts as
+    checked, and empty.
+
+    Args:
+        samples: A view that filters labels, or one of patches. Any other shows all the labels of
+            its samples.
+
+    Returns:
+        How many labels each class lost, and the version that brings them back.
+
+    Raises:
+        NotFoundError: If the view has no such field of labels.
+        InvalidInputError: If it holds clips or frames of videos.
+
+    Example:
+        unsure = fo.ViewField("confidence") < 0.3
+        print(agv.remove_labels(dataset.filter_labels("ground_truth", unsure)))
+    """
+    _require_samples_or_patches(samples)
+    field = field or patches_field(samples) or _DEFAULT_FIELD
+    require_field(samples, field, *NAMED_LABELS, fo.Detection, fo.Polyline, fo.Keypoint)
+
+    edit = edit_of(samples)
+    edit.record(field=field)
+    schema = edit.dataset.get_field_schema(embedded_doc_type=fo.Label)
+    related = LabelFields(field)
+    names = [name for name in (field, related.polygons, related.keypoints) if name in schema]
+    kinds = {name: schema[name].document_type for name in names}
+
+    report = LabelRemoval(edit.dataset)
+    removed = Counter[str]()
+    for chunk in in_chunks(_shown_labels(samples, field)):
+        doomed: dict[ObjectId, set[str]] = {}
+        for sample_id, label_ids in chunk:
+            doomed.setdefault(sample_id, set()).update(label_ids)
+        drop = partial(_drop_labels, kinds, doomed)
+        report.count(edit.update(doomed, names, drop, on_done=removed.update))
+    report.removed = dict(removed.most_common())
+    return report
+
+
+@step("Tag samples", effects=Effect.CHANGES_DATA)
+def tag(samples: SampleCollection, tags: Tags) -> Report:
+    """Gives tags to the samples of a view.
+
+    Args:
+        samples: The samples to tag. Patches stand for the images that they are cut from.
+
+    Returns:
+        A report, in which `processed` counts the samples that lacked one of the tags.
+
+    Raises:
+        InvalidInputError: If a tag is empty, or the view holds clips or frames of videos.
+
+    Example:
+        print(agv.tag(dataset.limit(2), ["night"]))
+    """
+    wanted = dict.fromkeys(tags)
+    return _retag(samples, tags, lambda had: had + [new for new in wanted if new not in had])
+
+
+@step("Untag samples", effects=Effect.CHANGES_DATA)
+def untag(samples: SampleCollection, tags: Tags) -> Report:
+    """Takes tags off the samples of a view.
+
+    Args:
+        samples: The samples to untag. Patches stand for the images that they are cut from.
+
+    Returns:
+        A report, in which `processed` counts the samples that had one of the tags.
+
+    Raises:
+        InvalidInputError: If a tag is empty, or the view holds clips or frames of videos.
+
+    Example:
+        print(agv.untag(dataset, ["night"]))
+    """
+    return _retag(samples, tags, lambda had: [old for old in had if old not in tags])
+
+
+def _retag(
+    samples: SampleCollection, tags: Sequence[str], change: Callable[[list[str]], list[str]]
+) -> Report:
+    def retag(sample: Document) -> None:
+        changed = change(tags_of(sample))
+        if changed != tags_of(sample):
+            sample["tags"] = changed
+
+    edit = edit_of(samples)
+    edit.record(tags=list(tags))
+    report = Report(edit.dataset)
+    report.count(edit.update(_owner_ids(samples), ["tags"], retag))
+    return report
+
+
+def _owner_ids(samples: SampleCollection) -> list[ObjectId]:
+    _require_samples_or_patches(samples)
+    return list(dict.fromkeys(sample_ids(whole_samples(samples))))
+
+
+def _require_samples_or_patches(samples: SampleCollection) -> None:
+    """A clip or a frame is a small part of its video, for which it must not stand."""
+    is_part_of_video = is_generated(samples) and dataset_of(samples).media_type == "video"
+    if is_part_of_video:
+        raise InvalidInputError(
+            "This view holds clips or frames, which are not samples of the dataset; "
+            "give a view of the videos."
+        )
+
+
+def _shown_labels(samples: SampleCollection, field: str) -> Iterator[tuple[ObjectId, set[str]]]:
+    """Yields the ids of the labels that the view shows, by their sample's id."""
+
+    def owner_of(row: Document) -> ObjectId:
+        return ObjectId(row.get("_sample_id") or row["_id"])
+
+    for sample_id, rows in groupby(read_view(samples, [field, "_sample_id"]), owner_of):
+        label_ids = {str(label["_id"]) for row in rows for label in labels_in(row.get(field))}
+        if label_ids:
+            yield sample_id, label_ids
+
+
+def _drop_labels(
+    kinds: dict[str, type], doomed: dict[ObjectId, set[str]], sample: Document
+) -> list[str]:
+    """Returns the classes of the labels that go from the first field."""
+    label_ids = doomed[sample["_id"]]
+    main_labels = labels_in(sample.get(next(iter(kinds))))
+    names = [label.get("label") or "" for label in main_labels if str(label["_id"]) in label_ids]
+
+    for name, kind in kinds.items():
+        labels = labels_in(sample.get(name))
+        kept = [
+            label
+            for label in labels
+            if label_ids.isdisjoint([str(label["_id"]), label.get(BOX_ID)])
+        ]
+        if len(kept) < len(labels):
+            value = stored_labels(kind, kept)
+            sample[name] = value and sample[name] | value
+    return names
