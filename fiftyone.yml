@@ -40,6 +40,7 @@ operators:
 - split
 - transform
 - augment
+- check
 - train
 - models
 - build_index

@@ -38,6 +38,7 @@ from agenticvision.core.errors import (
 )
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import TransformReport, transform
+from agenticvision.curation.checking.check import CheckReport, check
 from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.cleaning.removal import Removal
 from agenticvision.curation.cleaning.remove_broken import remove_broken
@@ -120,6 +121,7 @@ __all__ = [
     "Candidate",
     "Candidates",
     "Cause",
+    "CheckReport",
     "Cleaning",
     "Collection",
     "Concern",
@@ -185,6 +187,7 @@ __all__ = [
     "back_up",
     "build_index",
     "call_tool",
+    "check",
     "checkout",
     "clean_up",
     "collect",

@@ -559,6 +559,19 @@ describe:
     - "how many {images|samples|labels|classes|$things|boxes} {are there|do we have|are labelled|are in $set|per class}"
     - "{show|what is|give me|list} the {class distribution|class counts|label counts|image sizes|split sizes|breakdown by class}"
 
+check:
+  traits: [reads_splits]
+  examples: >
+    is this fit to train on; can I train on this; is the dataset ready for training;
+    check whether the set is trainable; is it safe to start training; are we good to train;
+    run the readiness check; is anything stopping us from training; sanity-check the training set;
+    would you sign off on this dataset; give me a go or no-go for training; preflight check;
+    what do I still have to fix before training; is this ok to export; run check;
+    verify that the data is ready for the trainer; check the dataset before we train
+  patterns:
+    - "is {$set|it} {fit|ready|ok|good enough|safe|usable} {to train on|for training|to export}"
+    - "{check|verify|tell me|see} {if|whether} {$set|it} is {fit|ready|ok|safe} {to train on|for training}"
+
 models:
   examples: >
     list the models; which models have we trained; show my trained detectors;

@@ -44,6 +44,7 @@ STEPS = load_steps(
     "agenticvision.curation.sampling.split:split",
     "agenticvision.curation.augmentation.transform:transform",
     "agenticvision.curation.augmentation.augment:augment",
+    "agenticvision.curation.checking.check:check",
     "agenticvision.curation.detectors.train:train",
     "agenticvision.curation.detectors.train:models",
     "agenticvision.curation.search.search:build_index",

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import fiftyone as fo
 from bson import ObjectId
+from fiftyone import ViewField as F
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.storage.database import Document, collection, dataset_of, sample_collection
@@ -37,8 +38,9 @@ def select_label_ids(
 ) -> SampleCollection:
     """Returns a view of only these labels of `field`. They are listed by their sample's id."""
     if sum(map(len, label_ids.values())) <= MOST_IDS_IN_A_QUERY:
-        ids = [str(label_id) for listed in label_ids.values() for label_id in listed]
-        return dataset.select_labels(ids=ids, fields=field)
+        ids = [label_id for listed in label_ids.values() for label_id in listed]
+        # select_labels would hide the other fields of labels, such as the boxes' outlines.
+        return select_ids(dataset, list(label_ids)).filter_labels(field, F("_id").is_in(ids))
 
     labels_path = dataset._get_label_field_root(field)[0]
     is_listed = {"$in": ["$$this._id", {"$first": f"${_FOUND}.labels"}]}

@@ -1,7 +1,7 @@
 """Which boxes are objects for a detector to learn, and which only look like them."""
 
 from agenticvision.storage.database import Document
-from agenticvision.storage.labels import boxes_in, names_in
+from agenticvision.storage.labels import REJECTED, boxes_in, names_in, tags_of
 from agenticvision.vision.boxes import clip
 
 # KITTI's, VisDrone's and UA-DETRAC's names for a place whose objects were not labelled.
@@ -44,7 +44,8 @@ def has_size(box: Document) -> bool:
 
 def is_target(box: Document) -> bool:
     """Whether a stored box is one object of a class, for a detector to learn."""
-    return box.get("label") is not None and has_size(box) and not is_region(box)
+    is_object = box.get("label") is not None and REJECTED not in tags_of(box)
+    return is_object and has_size(box) and not is_region(box)
 
 
 def targets_in(value: Document | None) -> list[Document]:

@@ -77,6 +77,13 @@ def patches_field(samples: SampleCollection) -> str | None:
     return getattr(samples, "patches_field", None) if samples._is_patches else None
 
 
+def boxes_field(samples: SampleCollection) -> str | None:
+    """Returns the field that patches were cut from. For those of an evaluation, the true boxes."""
+    if not samples._is_patches:
+        return None
+    return patches_field(samples) or getattr(samples, "gt_field", None)
+
+
 def label_path(samples: SampleCollection, field: str, attribute: str = "label") -> str:
     """Returns the path to an attribute of a field's labels, such as `truth.detections.label`."""
     return str(samples._get_label_field_path(field, attribute)[1])
@@ -103,10 +110,16 @@ def whole_samples(samples: SampleCollection) -> SampleCollection:
 
 def by_image(samples: SampleCollection) -> SampleCollection:
     """Like `image_view`, but of a view of patches it shows only the boxes that are in it."""
-    field = patches_field(samples)
+    field = boxes_field(samples)
     if not field:
         return image_view(samples)
-    owners = aggregate(samples, [{"$group": {"_id": "$_sample_id", "ids": {"$push": "$_id"}}}])
+
+    one_row_per_box: list[Document] = [
+        {"$project": {"_sample_id": True, "box": f"${label_path(samples, field, '_id')}"}},
+        {"$unwind": "$box"},
+    ]
+    by_owner = {"$group": {"_id": "$_sample_id", "ids": {"$push": "$box"}}}
+    owners = aggregate(samples, [*one_row_per_box, by_owner])
     label_ids = {owner["_id"]: owner["ids"] for owner in owners}
     return select_label_ids(dataset_of(samples), field, label_ids)
 

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from fiftyone.core.collections import SampleCollection
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from agenticvision.curation.checking.check import check
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.labels.find_label_issues import find_label_issues
@@ -20,6 +21,7 @@ from agenticvision.vision.kinds import KINDS, PRESENT
 
 Figure = Literal[
     "samples",
+    "problems",
     "broken",
     "degraded_share",
     "mean_quality",
@@ -52,8 +54,14 @@ class Gate(BaseModel):
         return self
 
     def judge(self, samples: SampleCollection) -> "Verdict":
-        """Measures the figure, which is 0 if there are no samples, and holds it to the limits."""
-        value = _MEASURES[self.figure](samples) if has_samples(samples) else 0
+        """Measures the figure, and holds it to the limits.
+
+        Without samples every figure is 0, except that being empty is itself one problem.
+        """
+        if has_samples(samples):
+            value = _MEASURES[self.figure](samples)
+        else:
+            value = 1 if self.figure == "problems" else 0
 
         is_low = self.at_least is not None and value < self.at_least
         is_high = self.at_most is not None and value > self.at_most
@@ -75,6 +83,10 @@ class Verdict(Gate):
 
         outcome = "Passed" if self.passed else "FAILED"
         return f"{outcome}: {self.figure} is {self.value:.4g}; wanted {' and '.join(limits)}."
+
+
+def _count_problems(samples: SampleCollection) -> int:
+    return len(check(samples).problems)
 
 
 def _count_broken(samples: SampleCollection) -> int:
@@ -114,6 +126,7 @@ def _count_rarest_class(samples: SampleCollection) -> int:
 
 _MEASURES: dict[Figure, Callable[[SampleCollection], float]] = {
     "samples": count_samples,
+    "problems": _count_problems,
     "broken": _count_broken,
     "degraded_share": _degraded_share,
     "mean_quality": _mean_quality,

@@ -17,6 +17,7 @@ from agenticvision.assistant.workflows.files import Workflow, path_of, workflow_
 from agenticvision.assistant.workflows.gates import Verdict
 from agenticvision.assistant.workflows.resuming import WorkflowProgress
 from agenticvision.core.errors import AgenticVisionError, InvalidInputError, unknown_name
+from agenticvision.curation.checking.check import CheckReport
 from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.registry import AnyStep
@@ -31,6 +32,7 @@ _OWN_EFFECTS = Effect.READS_WHOLE_STATE | Effect.ADDS_RESULTS | Effect.TAKES_TIM
 _ANY_EFFECT = ~Effect.NONE
 # The other steps run again after a stop, since later ones may work on what they find.
 _NOT_REPEATED = Effect.CHANGES_DATA | Effect.WRITES_FILES
+_NEED_A_FIT_SET = ("export", "train")
 
 _running_workflows: ContextVar[tuple[Path, ...]] = ContextVar("workflows", default=())
 
@@ -42,7 +44,8 @@ class WorkflowReport(Report):
     Attributes:
         results: What each step said, in order.
         gates: Each gate with the `value` that was measured, and whether it `passed`.
-        failed_steps: The names of the steps whose work failed on every sample.
+        failed_steps: The names of the steps whose work failed on every sample, and `check` if it
+            found problems.
 
     Example:
         plan = agv.Plan(steps=[agv.PlanStep(action="describe")])
@@ -61,9 +64,7 @@ class WorkflowReport(Report):
         return not self.failed_steps and all(verdict.passed for verdict in self.gates)
 
     def summary(self) -> list[str]:
-        failures = [
-            f"FAILED: the step {name} failed on every sample." for name in self.failed_steps
-        ]
+        failures = [f"FAILED: the step {name} did not pass." for name in self.failed_steps]
         return [*self.results, *failures, *map(str, self.gates)] or ["The workflow is empty."]
 
     def add_outcome(self, action: str, outcome: object) -> None:
@@ -107,7 +108,8 @@ def run_workflow(
     """Runs a saved plan, with no planner and no questions, and then checks its gates.
 
     All of its steps are checked before the first one runs. Other steps on the dataset wait until
-    it has finished. If it is stopped and run again, it renames no label twice.
+    it has finished. If it is stopped and run again, it renames no label twice. A `check` that
+    does not pass holds back the exports and training that follow it.
 
     Args:
         samples: The dataset or view to work on.
@@ -134,15 +136,23 @@ def run_workflow(
         progress = WorkflowProgress(edit, loaded.steps)
         check_steps(loaded.steps, None if progress.resume_at else samples, actions)
 
+        is_fit = True
         for place, planned in enumerate(loaded.steps):
             action = actions[planned.action]
             effects = _effects_of_step(action, planned)
             if place < progress.resume_at and effects & _NOT_REPEATED:
                 report.add_outcome(planned.action, "It had finished before the workflow stopped.")
                 continue
+            if planned.action in _NEED_A_FIT_SET and not is_fit:
+                report.add_outcome(planned.action, "It was not run, since the check did not pass.")
+                continue
             if Effect.CHANGES_DATA in effects:
                 progress.note_start_of(place)
-            report.add_outcome(planned.action, context.carry_out(action, planned))
+
+            outcome = context.carry_out(action, planned)
+            report.add_outcome(planned.action, outcome)
+            if isinstance(outcome, CheckReport):
+                is_fit = outcome.passed
 
     report.gates += [gate.judge(context.samples) for gate in loaded.gates]
     report.processed = count_samples(context.samples)

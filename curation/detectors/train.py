@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,9 +16,15 @@ from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import identify
-from agenticvision.curation.detectors.training_data import pin_present_state, read_training_data
+from agenticvision.curation.detectors.training_data import (
+    TrainingData,
+    pin_present_state,
+    read_training_data,
+)
 from agenticvision.curation.detectors.ultralytics_run import TrainedNetwork, TrainingRun
-from agenticvision.curation.export.export import export_to
+from agenticvision.curation.export.export import export_for_training
+from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.training_rule import Include
 from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.parameters import VERSION_NUMBER, Seed
@@ -38,7 +44,7 @@ from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.schema import Media
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import image_view, stages_of
+from agenticvision.storage.views import by_image, stages_of
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO, open_yolo
 
 _EXPORT_FORMATS = {"detect": "yolo", "segment": "yolo_segments", "obb": "yolo_obb"}
@@ -54,6 +60,8 @@ class TrainingReport(Report):
 
     Attributes:
         model: The stored model, with its number, scores and files.
+        left_out: How many images were no training data, by their state, such as "unlabelled".
+        notes: The same, in sentences.
 
     Example:
         report = agv.train(dataset, epochs=1)
@@ -61,12 +69,14 @@ class TrainingReport(Report):
     """
 
     model: Model
+    left_out: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def summary(self) -> list[str]:
         lines = [f"{self.model}.", f"Its files are in {Path(self.model.weights).parent}."]
         if not self.processed:
             lines.append("It had been trained already, on the same data with the same parameters.")
-        return lines
+        return lines + self.notes
 
 
 @step(
@@ -100,11 +110,13 @@ def train(
     options: Annotated[
         dict[str, Any] | None, Field(description="More of ultralytics' settings, such as batch=8")
     ] = None,
+    include: Include = None,
 ) -> TrainingReport:
     """Trains on the train split, and stores the best epoch as a numbered model, with ONNX.
 
-    A dataset without splits is split first. The data is a version that is kept for good, so other
-    steps may change the dataset while it trains. Called again after an interruption, it goes on.
+    It takes only labelled images, and splits them first if none has a split. The data is a version
+    that is kept for good, so other steps may change the dataset while it trains. Called again after
+    an interruption, it goes on.
 
     Returns:
         The model. If the same data and parameters were trained before, it is that model.
@@ -120,36 +132,38 @@ def train(
         agv.auto_label(dataset, model=model.number)
     """
     dataset = dataset_of(samples)
-    images = image_view(samples)
+    images = by_image(samples)
     start = detector_name(model)
     seen_before = _seen_by(model)
-    export_format = _export_format_for(start)
+    request = ExportRequest(_export_format_for(start), media, field, include=include or ())
     settings = {"epochs": epochs, "imgsz": image_size, "seed": seed} | _checked(options or {})
     all_settings = _settings_for_device(device) | settings
 
     parameters = settings | {"start": identify(start), "field": field, "media": media}
     if stages := stages_of(images):
         parameters["view"] = stages
+    if include:
+        parameters["include"] = sorted(include)
 
     with editing(images, shared=True) as edit, ExitStack() as held:
         if version is None:
-            version = pin_present_state(images, field)
+            version = pin_present_state(images, field, include)
         version = History(dataset).numbered(version)
 
         with History(dataset).opened(version, images) as pinned:
-            data = read_training_data(pinned, field)
+            data = read_training_data(pinned, field, include)
             History(dataset).keep(version)
 
             ids = list(map(str, data.ids))
             key = fingerprint(str(dataset_id(dataset)), version, ids, parameters, trials, eight_bit)
             if earlier := next((known for known in all_models() if known.job == key), None):
-                return TrainingReport(dataset, unchanged=len(ids), model=earlier)
+                return _report_of(dataset, earlier, data, unchanged=len(ids))
 
             run = TrainingRun(current_project().training / key, start, all_settings)
             held.enter_context(run.locked())
             edit.record(**parameters)
             edit.start_run()
-            skipped = _export(select_ids(pinned, data.ids), run, export_format, media, field)
+            skipped = _export(select_ids(pinned, data.ids), run, request)
 
         network = run.train(trials, eight_bit)
         card = _card_of(network, dataset, version, parameters, key)
@@ -157,7 +171,9 @@ def train(
         held.close()
         shutil.rmtree(run.folder)
 
-        report = TrainingReport(dataset, processed=len(ids), skipped=skipped, model=stored)
+        report = _report_of(dataset, stored, data)
+        report.processed = len(ids)
+        report.skipped = skipped
         edit.complete(report)
     return report
 
@@ -209,13 +225,19 @@ def _settings_for_device(name: str | None) -> dict[str, Any]:
     return {"device": device, "workers": workers, "plots": False, "deterministic": False}
 
 
-def _export(
-    samples: SampleCollection, run: TrainingRun, export_format: str, media: Media, field: str
-) -> list[Skipped]:
+def _export(samples: SampleCollection, run: TrainingRun, request: ExportRequest) -> list[Skipped]:
     """Exports the data, unless an interrupted run has. Returns what was left out."""
     if run.data.exists():
         return []
-    return export_to(run.data.parent, samples, export_format, media, field, None).skipped
+    return export_for_training(run.data.parent, samples, request).skipped
+
+
+def _report_of(
+    dataset: fo.Dataset, model: Model, data: TrainingData, unchanged: int = 0
+) -> TrainingReport:
+    return TrainingReport(
+        dataset, unchanged=unchanged, model=model, left_out=data.left_out, notes=data.notes
+    )
 
 
 def _seen_by(start: object) -> set[str]:

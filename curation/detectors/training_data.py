@@ -9,13 +9,15 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.augmentation.originals import ancestry
 from agenticvision.curation.sampling.split import split
+from agenticvision.curation.training_rule import Include, training_images
 from agenticvision.engine.edit import editing
 from agenticvision.engine.run_log import require_whole_state
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.labels import tags_of
 from agenticvision.storage.schema import require_field
 from agenticvision.storage.splits import SPLITS, in_splits, split_of
-from agenticvision.storage.views import has_samples
+from agenticvision.storage.targets import targets_in
+from agenticvision.storage.views import has_samples, read_view
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,17 @@ class TrainingData:
     Attributes:
         ids: Those of all splits, in order.
         seen_hashes: The training images' hashes, with those of the images that they were made of.
+        left_out: How many images are no training data, by their state.
+        notes: The same, in sentences.
     """
 
     ids: list[ObjectId]
     seen_hashes: set[str]
+    left_out: dict[str, int]
+    notes: list[str]
 
 
-def pin_present_state(images: SampleCollection, field: str) -> int:
+def pin_present_state(images: SampleCollection, field: str, include: Include) -> int:
     """Splits the images if none has a split, and returns a version that holds the result.
 
     Only this part of training holds the dataset's lock.
@@ -39,23 +45,27 @@ def pin_present_state(images: SampleCollection, field: str) -> int:
     with editing(images) as edit:
         require_whole_state(edit.dataset)
         require_field(images, field, fo.Detections)
-        if not has_samples(in_splits(images, *SPLITS)):
-            split(images.exists(field), field=field)
+        training = training_images(images, field, include)
+        training.require_any()
+        if not has_samples(in_splits(training.view, *SPLITS)):
+            split(images, field=field, include=include)
 
-        _require_boxes(images, field)
+        _require_boxes(training.view, field)
         return edit.pin_version()
 
 
-def read_training_data(images: SampleCollection, field: str) -> TrainingData:
+def read_training_data(images: SampleCollection, field: str, include: Include) -> TrainingData:
     """Lists the labelled, readable images that have a split."""
     require_field(images, field, fo.Detections)
-    _require_boxes(images, field)
+    training = training_images(images, field, include)
+    training.require_any()
+    _require_boxes(training.view, field)
 
     ids = []
     seen_hashes: set[str] = set()
     held_out_hashes: set[str] = set()
     copies = {}
-    for sample, hashes in ancestry(in_splits(images.exists(field), *SPLITS)):
+    for sample, hashes in ancestry(in_splits(training.view, *SPLITS)):
         if split_of(tags_of(sample)) != "train":
             ids.append(sample["_id"])
             held_out_hashes |= hashes
@@ -70,13 +80,13 @@ def read_training_data(images: SampleCollection, field: str) -> TrainingData:
         if hashes.isdisjoint(held_out_hashes):
             ids.append(sample_id)
             seen_hashes |= hashes
-    return TrainingData(sorted(ids), seen_hashes)
+    return TrainingData(sorted(ids), seen_hashes, training.left_out, training.notes)
 
 
 def _require_boxes(images: SampleCollection, field: str) -> None:
     for name in ("train", "val"):
-        if not in_splits(images, name).count(f"{field}.detections"):
+        samples = read_view(in_splits(images, name), [field])
+        if not any(targets_in(sample.get(field)) for sample in samples):
             raise InvalidInputError(
-                f"The {name} split has no boxes in {field}; run split, with by=nothing if all "
-                "images come from one video or day."
+                f"The {name} split has no boxes in {field}; label more images, or run split."
             )

@@ -15,6 +15,7 @@ import numpy as np
 from agenticvision.curation.export.images import ExportedImage, LabelledObject
 from agenticvision.curation.export.writer import Writer
 from agenticvision.storage.database import Document
+from agenticvision.storage.targets import is_crowd, is_ignored_class
 from agenticvision.vision.masks import encode_runs
 
 _DECIMALS = 3
@@ -50,6 +51,10 @@ class CocoWriter(Writer):
         # Ids start at 1, since pycocotools takes 0 for no match.
         self._image_ids = count(1)
         self._annotation_ids = count(1)
+
+    def as_region(self, labelled: LabelledObject) -> LabelledObject | None:
+        """`iscrowd` marks a region of one category, so a place with no class has no mark."""
+        return None if is_ignored_class(labelled.label) else labelled
 
     def add(self, image: ExportedImage) -> int:
         image_id = next(self._image_ids)
@@ -91,7 +96,7 @@ def _describe(labelled: LabelledObject, image: ExportedImage) -> Document:
     annotation: Document = {
         "bbox": [round(value, _DECIMALS) for value in box],
         "area": outlined_area or box[2] * box[3],
-        "iscrowd": int(labelled.stored.get("iscrowd") or 0),
+        "iscrowd": int(is_crowd(labelled.stored)),
         "segmentation": [outline.round(_DECIMALS).ravel().tolist() for outline in outlines],
     }
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
+import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
@@ -19,8 +20,14 @@ from agenticvision.core.errors import (
 )
 from agenticvision.core.files import atomic_path, require_space
 from agenticvision.curation.export import unprepared
+from agenticvision.curation.export.card import CARD_NAME, DataCard
+from agenticvision.curation.export.contents import Contents
+from agenticvision.curation.export.findings import add_problems
 from agenticvision.curation.export.prepared import WRITERS, write_prepared
 from agenticvision.curation.export.report import ExportReport
+from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.export.tally import Tally
+from agenticvision.curation.training_rule import Include
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.parameters import VERSION_NUMBER
@@ -30,9 +37,12 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.history import History
 from agenticvision.storage.schema import Media
-from agenticvision.storage.views import read_view, require_samples
+from agenticvision.storage.views import boxes_field, is_whole, read_view, require_samples
 
 FORMATS = [*WRITERS, *unprepared.FORMATS]
+
+# Programs take every file of such a folder for a picture, so it gets no data card.
+_BARE_FILES = ("unlabelled", "media_directory")
 
 
 @step("Export", effects=Effect.READS_WHOLE_STATE | Effect.WRITES_FILES)
@@ -47,20 +57,30 @@ def export(
     version: Annotated[
         int | None, VERSION_NUMBER, Field(description="An earlier version, instead of the present")
     ] = None,
+    classes: Annotated[
+        list[str] | None, Field(min_length=1, description="Only these classes, in this order")
+    ] = None,
+    include: Include = None,
+    targets_only: Annotated[
+        bool, Field(description="Keep crowds, DontCare and boxes of no size from being objects")
+    ] = True,
 ) -> ExportReport:
     """Writes images, labels and splits as COCO, YOLO, VOC, CVAT or another format.
 
-    Splits come from the tags `train`, `val` and `test`. The classes are numbered as in the whole
-    dataset, so views that are exported apart agree on them. The export waits for any step that is
-    changing the dataset, and its folder appears only once it is complete.
+    Only labelled images are written, unless the dataset has no labels at all. Of a view of patches,
+    only those boxes are written. The classes are numbered as in the whole dataset, so views that
+    are exported apart agree on them. A data card beside the files names their version and sources.
+
+    The export waits for any step that is changing the dataset, and its folder appears only once it
+    is complete.
 
     Returns:
-        The folder, the counts of images and boxes, and what was left out.
+        The folder, the counts of images and boxes, what was left out, and the problems that remain.
 
     Raises:
         ConflictError: If the folder is not empty, or a stopped step has left its work half done.
-        NotFoundError: If the format, the field or the version does not exist.
-        InvalidInputError: If there are no samples, or the format cannot hold them.
+        NotFoundError: If the format, the field, a class or the version does not exist.
+        InvalidInputError: If there are no labelled images, or the format cannot hold them.
         StorageError: If the folder cannot be written.
         StepFailedError: If no image can be read, or FiftyOne's exporter fails.
 
@@ -71,37 +91,38 @@ def export(
     format = format.lower()
     if format not in FORMATS:
         raise unknown_name("format", format, FORMATS)
-    return export_to(allowed_path(dest, writing=True), samples, format, media, field, version)
+    dest = _free_folder(allowed_path(dest, writing=True))
+
+    field = boxes_field(samples) or field
+    request = ExportRequest(format, media, field, classes, include or (), targets_only)
+    dataset = dataset_of(samples)
+    report = ExportReport(dataset, path=str(dest))
+
+    with _whole_state(samples, version) as view, _filling(dest, view, media) as folder:
+        report.version = _version_of(dataset, version)
+        contents, tally = _write(view, folder, request, report)
+        add_problems(contents, is_whole(samples), report)
+        if format not in _BARE_FILES:
+            DataCard.of(report, request, tally, is_whole(samples)).write(folder)
+            report.card = str(dest / CARD_NAME)
+    return report
 
 
-def export_to(
-    dest: Path,
-    samples: SampleCollection,
-    format: str,
-    media: Media,
-    field: str,
-    version: int | None,
+def export_for_training(
+    dest: Path, samples: SampleCollection, request: ExportRequest
 ) -> ExportReport:
-    """Exports to a folder that the user may write to, or to one of our own."""
+    """Exports a state that cannot change to a folder of our own, with no card and no checks."""
+    report = ExportReport(dataset_of(samples), path=str(dest))
+    with _filling(_free_folder(dest), samples, request.media) as folder:
+        _write(samples, folder, request, report)
+    return report
+
+
+def _free_folder(dest: Path) -> Path:
     dest = Path(os.path.realpath(dest))
     if dest.exists() and (not dest.is_dir() or any(dest.iterdir())):
         raise ConflictError(f"{dest} is not empty, and nothing is overwritten; choose another.")
-
-    report = ExportReport(dataset_of(samples), path=str(dest))
-    write = write_prepared if format in WRITERS else unprepared.write_unprepared
-    with _whole_state(samples, version) as view:
-        require_samples(view)
-        if media == "restored" and not dataset_of(view).has_field(RESTORED_FIELD):
-            raise NotFoundError("Nothing here has been restored; run restore first.")
-
-        try:
-            with atomic_path(dest) as folder:
-                _require_space(view, dest.parent)
-                write(view, folder, format, media, field, report)
-        except OSError as error:
-            cause = error.strerror or first_line(error)
-            raise StorageError(f"Cannot write {dest} ({cause}).") from error
-    return report
+    return dest
 
 
 @contextmanager
@@ -116,6 +137,43 @@ def _whole_state(samples: SampleCollection, version: int | None) -> Iterator[Sam
             history = History(dataset)
             with history.opened(history.numbered(version), samples) as earlier:
                 yield earlier
+
+
+def _version_of(dataset: fo.Dataset, asked_for: int | None) -> int:
+    """Returns the version that is exported, and keeps it for good, since the card names it."""
+    history = History(dataset)
+    if asked_for is None:
+        return history.ensure_saved("export", permanent=True).number
+
+    number = history.numbered(asked_for)
+    history.keep(number)
+    return number
+
+
+@contextmanager
+def _filling(dest: Path, samples: SampleCollection, media: Media) -> Iterator[Path]:
+    """Yields the place to write to, which becomes `dest` once it is complete."""
+    require_samples(samples)
+    if media == "restored" and not dataset_of(samples).has_field(RESTORED_FIELD):
+        raise NotFoundError("Nothing here has been restored; run restore first.")
+
+    try:
+        with atomic_path(dest) as folder:
+            _require_space(samples, dest.parent)
+            yield folder
+    except OSError as error:
+        cause = error.strerror or first_line(error)
+        raise StorageError(f"Cannot write {dest} ({cause}).") from error
+
+
+def _write(
+    samples: SampleCollection, folder: Path, request: ExportRequest, report: ExportReport
+) -> tuple[Contents, Tally]:
+    write = write_prepared if request.format in WRITERS else unprepared.write_unprepared
+    contents, tally = write(samples, folder, request, report)
+    report.processed = tally.samples.total()
+    report.left_out = contents.left_out
+    return contents, tally
 
 
 def _require_space(samples: SampleCollection, folder: Path) -> None:

@@ -4,7 +4,7 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ _KITTI_ATTRIBUTES = {
     "alpha": "alpha",
     "rotation_y": "rotation_y",
 }
+_KITTI_REGION = "DontCare"
 _KITTI_VECTORS = ("dimensions", "location")
 
 
@@ -105,6 +106,9 @@ class FiftyOneWriter(Writer):
     def folder(self, split: str) -> Path:
         return self.root / ".staged"
 
+    def as_region(self, labelled: LabelledObject) -> LabelledObject | None:
+        return replace(labelled, label=_KITTI_REGION) if self._name == "kitti" else None
+
     def add(self, image: ExportedImage) -> int:
         metadata = fo.ImageMetadata(width=image.width, height=image.height, num_channels=3)
         sample = fo.Sample(filepath=str(image.path), metadata=metadata)
@@ -161,7 +165,7 @@ class FiftyOneWriter(Writer):
         return [{"name": self._spell(name), "attributes": flags} for name in self.classes]
 
     def _labels(self, image: ExportedImage) -> fo.Label | None:
-        if not image.labels:
+        if image.labels is None:
             return None
         if self._format.holds_boxes:
             detections = [self._detection(labelled, image) for labelled in image.objects]

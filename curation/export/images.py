@@ -55,10 +55,12 @@ class ExportedImage:
     """An image that has been written, with the labels that are still to write.
 
     Attributes:
+        sample: What was read of its sample.
         labels: The field's stored value. It is None if nobody has labelled the image.
         objects: Those of the labels that have a class and a box.
     """
 
+    sample: Document
     path: Path
     split: str
     width: int
@@ -111,8 +113,9 @@ def write_images(
 
         split = split_of(job.sample.get("tags") or ())
         path = _save(image, job, folder_of(split))
+        labels = job.sample.get(field)
         objects = _objects_in(job.sample, LabelFields(field))
-        return ExportedImage(path, split, image.width, image.height, job.sample.get(field), objects)
+        return ExportedImage(job.sample, path, split, image.width, image.height, labels, objects)
 
     return in_threads(write, map(plan, samples), lambda job: pixel_count(job.source))
 
@@ -155,7 +158,7 @@ def _objects_in(sample: Document, fields: LabelFields) -> list[LabelledObject]:
             stored=detection,
         )
         for detection in boxes_in(sample.get(fields.boxes))
-        if detection.get("label") is not None
+        if detection.get("label") is not None and None not in detection["bounding_box"]
     ]
 
 

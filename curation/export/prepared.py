@@ -1,7 +1,7 @@
 """The formats for trainers and labelling tools, whose images are checked and turned upright."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,19 +10,24 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import InvalidInputError, StepFailedError, unknown_name
 from agenticvision.curation.export import fiftyone_exporters, yolo
+from agenticvision.curation.export.boxes import BoxFilter
 from agenticvision.curation.export.coco import CocoWriter
+from agenticvision.curation.export.contents import Contents, everything, training_set
 from agenticvision.curation.export.csv_boxes import TableWriter
 from agenticvision.curation.export.fiftyone_exporters import FiftyOneWriter
-from agenticvision.curation.export.images import fields_to_read, write_images
+from agenticvision.curation.export.images import ExportedImage, fields_to_read, write_images
 from agenticvision.curation.export.report import ExportReport
+from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.export.tally import TALLIED_FIELDS, Tally
 from agenticvision.curation.export.writer import Writer
 from agenticvision.curation.ontology import class_lists
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.labels import labels_in, names_in
-from agenticvision.storage.schema import Media
-from agenticvision.storage.views import count_samples, image_view, label_path, read_view
+from agenticvision.storage.label_state_fields import DEFAULT_FIELD, own_label_fields
+from agenticvision.storage.labels import labels_in
+from agenticvision.storage.targets import is_ignored_class
+from agenticvision.storage.views import count_samples, image_view, label_path
 
 WRITERS: dict[str, Callable[[Path, dict[str, int]], Writer]] = {
     "coco": CocoWriter,
@@ -35,36 +40,43 @@ WRITERS: dict[str, Callable[[Path, dict[str, int]], Writer]] = {
 
 
 def write_prepared(
-    samples: SampleCollection,
-    folder: Path,
-    format: str,
-    media: Media,
-    field: str,
-    report: ExportReport,
-) -> None:
+    samples: SampleCollection, folder: Path, request: ExportRequest, report: ExportReport
+) -> tuple[Contents, Tally]:
     """Writes the images and their labels into a new `folder`, and fills in the report."""
     if samples.media_type == "video":
         raise InvalidInputError(
-            f"{format} holds images. Ingest the videos as frames, or export them as fiftyone."
+            f"{request.format} holds images. Ingest the videos as frames, or export them as "
+            "fiftyone."
         )
-    images = image_view(samples)
-    label_type = _label_type_of(format)
-    is_labelled = label_type is not None and _has_labels(images, field, label_type)
+    label_type = _label_type_of(request.format)
+    has_labels = label_type is not None and _has_labels(samples, request.field, label_type)
+    if label_type is None:
+        contents = everything(image_view(samples), request)
+    else:
+        contents = training_set(samples, request)
 
     folder.mkdir()
-    writer = WRITERS[format](folder, _class_ids(images, field, is_labelled))
+    writer = WRITERS[request.format](folder, _class_ids(contents) if has_labels else {})
+    boxes = BoxFilter(writer, request.targets_only)
+    tally = Tally()
     with writer.resources:
-        label_count = _fill(writer, images, field, media, report)
+        for image in _written_images(contents, writer, report):
+            if label_type is fo.Detections:
+                image = boxes.apply(image)
+            labels = _labels_to_write(image, label_type)
+            for label in labels:
+                writer.include_class(label["label"])
+            report.boxes += writer.add(image)
+            tally.add(image.sample, labels)
+
+        if not tally.samples:
+            causes = (f" {path}: {reason}." for path, reason in report.skipped)
+            raise StepFailedError(f"No image can be read.{next(causes, '')}")
         writer.finish()
 
-    report.notes = writer.notes
-    if label_type is not None and not is_labelled:
-        report.notes.append("The dataset has no labels, so only its images were written.")
-    if label_type is fo.Detections and label_count > report.boxes:
-        left_out = label_count - report.boxes
-        report.notes.append(
-            f"{left_out} boxes were left out: they lack a class, a place or an image."
-        )
+    report.splits = dict(tally.samples)
+    report.notes = [*contents.notes, *boxes.notes(), *writer.notes]
+    return contents, tally
 
 
 def _label_type_of(format: str) -> type | None:
@@ -73,53 +85,60 @@ def _label_type_of(format: str) -> type | None:
     return fo.Detections
 
 
-def _has_labels(images: SampleCollection, field: str, label_type: type) -> bool:
+def _has_labels(samples: SampleCollection, field: str, label_type: type) -> bool:
     """Frames that are on their way to a labelling tool have no labels yet, which is no error."""
+    images = image_view(samples)
     fitting_fields = images.get_field_schema(embedded_doc_type=label_type)
     if field in fitting_fields:
         return True
-    if fitting_fields or images.has_field(field):
+
+    # Predictions that nobody has accepted yet are no sign that another field was meant.
+    dataset = dataset_of(images)
+    candidates = set(fitting_fields)
+    if field == DEFAULT_FIELD:
+        candidates &= set(own_label_fields(dataset))
+    if candidates or dataset.has_field(field):
         raise unknown_name(f"field of {label_type.__name__}", field, fitting_fields)
     return False
 
 
-def _class_ids(images: SampleCollection, field: str, is_labelled: bool) -> dict[str, int]:
+def _class_ids(contents: Contents) -> dict[str, int]:
     """They are the whole dataset's, so that views which are exported apart agree on them."""
-    dataset = dataset_of(images)
-    present = []
-    if is_labelled:
-        path = label_path(images, field)
-        present = dataset.distinct(path) + images.distinct(path)
-    return class_lists.numbered(dataset, field, class_lists.in_order(dataset, field, present))
+    request = contents.request
+    dataset = dataset_of(contents.view)
+    path = label_path(dataset, request.field)
+    names = class_lists.in_order(
+        dataset, request.field, dataset.distinct(path) + contents.view.distinct(path)
+    )
+    if request.targets_only:
+        names = [name for name in names if not is_ignored_class(name)]
+
+    ids = class_lists.numbered(dataset, request.field, names)
+    if request.classes is None:
+        return ids
+    return {name: ids[name] for name in request.classes if name in ids}
 
 
-def _fill(
-    writer: Writer, images: SampleCollection, field: str, media: Media, report: ExportReport
-) -> int:
-    """Gives the writer every image that can be read. Returns how many labels there were in all."""
-    label_count = 0
-
-    def read_samples() -> Iterator[Document]:
-        nonlocal label_count
-        for sample in read_view(images, fields_to_read(field)):
-            label_count += len(labels_in(sample.get(field)))
-            yield sample
-
-    splits = Counter[str]()
-    with progress_bar("Exporting", count_samples(images)) as advance:
-        for image in write_images(read_samples(), field, media, writer.folder):
+def _written_images(
+    contents: Contents, writer: Writer, report: ExportReport
+) -> Iterator[ExportedImage]:
+    """Writes the file of every image that can be read. The others are listed as skipped."""
+    field = contents.request.field
+    samples = contents.read([*fields_to_read(field), *TALLIED_FIELDS])
+    with progress_bar("Exporting", count_samples(contents.view)) as advance:
+        for image in write_images(samples, field, contents.request.media, writer.folder):
             advance()
             if isinstance(image, Skipped):
                 report.skipped.append(image)
-                continue
-            for name in names_in(image.labels):
-                writer.include_class(name)
-            report.boxes += writer.add(image)
-            splits[image.split] += 1
+            elif image.labels is None and contents.is_labelled(image.sample):
+                yield replace(image, labels={})  # Somebody has checked it, and it is empty.
+            else:
+                yield image
 
-    if not splits:
-        causes = (f" {path}: {reason}." for path, reason in report.skipped)
-        raise StepFailedError(f"No image can be read.{next(causes, '')}")
-    report.processed = splits.total()
-    report.splits = dict(splits)
-    return label_count
+
+def _labels_to_write(image: ExportedImage, label_type: type | None) -> list[Document]:
+    if label_type is fo.Detections:
+        return [labelled.stored | {"label": labelled.label} for labelled in image.objects]
+    if label_type is None:
+        return []
+    return [label for label in labels_in(image.labels) if label.get("label") is not None]

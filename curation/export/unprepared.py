@@ -10,31 +10,35 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.core.access import LABEL_FILES, allowed_path, is_media, require_administrator
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.settings import settings
+from agenticvision.curation.export.contents import Contents, everything, training_set
 from agenticvision.curation.export.fiftyone_exporters import export_with_fiftyone
 from agenticvision.curation.export.report import ExportReport
+from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.export.tally import TALLIED_FIELDS, Tally
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
-from agenticvision.storage.labels import LabelFields
-from agenticvision.storage.schema import Media
-from agenticvision.storage.views import count_samples, has_samples, is_generated
+from agenticvision.storage.labels import LabelFields, labels_in
+from agenticvision.storage.schema import NAMED_LABELS
+from agenticvision.storage.views import has_samples, is_generated, read_view
 
 _WITHOUT_LABEL_FIELD = ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
 _FOR_VIDEO = ("cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection", "activitynet")
-FORMATS = (*_WITHOUT_LABEL_FIELD, "fiftyone_image_labels", "segmentation_masks", *_FOR_VIDEO)
+_FOR_TRAINING = ("fiftyone_image_labels", "segmentation_masks")
+FORMATS = (*_WITHOUT_LABEL_FIELD, *_FOR_TRAINING, *_FOR_VIDEO)
 
 
 def write_unprepared(
-    samples: SampleCollection,
-    folder: Path,
-    format: str,
-    media: Media,
-    field: str,
-    report: ExportReport,
-) -> None:
+    samples: SampleCollection, folder: Path, request: ExportRequest, report: ExportReport
+) -> tuple[Contents, Tally]:
     """Has FiftyOne write the samples into a new `folder`, and fills in the report."""
-    if media == "restored":
+    format = request.format
+    field = request.field
+    if request.media == "restored":
         raise InvalidInputError(f"{format} is written from the original files only.")
     if format in _FOR_VIDEO and samples.media_type != "video":
         raise InvalidInputError(f"{format} holds videos, and these samples are not.")
+
+    contents = _contents_of(samples, request)
+    samples = contents.view
     if settings().confined:
         _require_only_media(samples)
 
@@ -45,8 +49,31 @@ def write_unprepared(
         options = {"label_field": field} if takes_field else {}
         export_with_fiftyone(samples, folder, format, FIFTYONE_TYPES[format], options)
 
-    report.processed = count_samples(samples)
-    report.notes = _notes_on(samples, format, field)
+    report.notes = contents.notes + _notes_on(samples, format, field)
+    return contents, _tally_of(contents)
+
+
+def _contents_of(samples: SampleCollection, request: ExportRequest) -> Contents:
+    if request.format not in _FOR_TRAINING or samples.media_type != "image":
+        return everything(samples, request)
+
+    # FiftyOne writes the stored labels, so a copy cannot be given fresh ones on the way.
+    contents = training_set(samples, request)
+    contents.leave_out(set(contents.relabelled), "relabelled_copies")
+    return contents
+
+
+def _tally_of(contents: Contents) -> Tally:
+    field = contents.request.field
+    holds_labels = contents.request.format not in ("media_directory", "geojson")
+    is_counted = holds_labels and field in contents.view.get_field_schema(
+        embedded_doc_type=NAMED_LABELS
+    )
+
+    tally = Tally()
+    for sample in read_view(contents.view, [*TALLIED_FIELDS, *([field] if is_counted else [])]):
+        tally.add(sample, labels_in(sample.get(field)) if is_counted else [])
+    return tally
 
 
 def _are_plain_files(samples: SampleCollection) -> bool:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from pathlib import Path
 
-from agenticvision.curation.export.images import ExportedImage
+from agenticvision.curation.export.images import ExportedImage, LabelledObject
 
 
 class Writer(ABC):
@@ -31,6 +31,10 @@ class Writer(ABC):
         """Appends a class that is not listed, since somebody may add one during the export."""
         if name not in self.classes:
             self.classes[name] = max(self.classes.values(), default=0) + 1
+
+    def as_region(self, labelled: LabelledObject) -> LabelledObject | None:
+        """Returns a crowd or a place to ignore as this format marks it, or None if it cannot."""
+        return None
 
     @abstractmethod
     def add(self, image: ExportedImage) -> int:

@@ -5,7 +5,7 @@
 
   // app.js
   var {
-    React,
+    React: React2,
     recoil,
     __mui__: mui,
     __foo__: operators,
@@ -49,7 +49,7 @@
     cross: "M6 6l12 12M18 6L6 18"
   };
   function Icon({ name, sx }) {
-    return /* @__PURE__ */ React.createElement(mui.SvgIcon, { sx: { fontSize: "1rem", ...sx } }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(mui.SvgIcon, { sx: { fontSize: "1rem", ...sx } }, /* @__PURE__ */ React2.createElement(
       "path",
       {
         d: STROKES[name],
@@ -102,7 +102,7 @@
   function useDropPickOnClose() {
     const { pick } = usePicks();
     const onClose = spaces.useSetPanelCloseEffect();
-    React.useEffect(() => {
+    React2.useEffect(() => {
       onClose(() => pick(null));
     }, []);
   }
@@ -126,16 +126,16 @@
     useDropPickOnClose();
     const loading = waits.some((wait) => wait.loading);
     const problems = [...new Set(waits.map((wait) => wait.problem).filter(Boolean))];
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Stack,
       {
         "data-cy": `agv-${name}`,
         "aria-busy": loading,
         sx: { height: "100%", position: "relative", ...PLAIN_BUTTONS }
       },
-      loading && /* @__PURE__ */ React.createElement(LinearProgress, { sx: { position: "absolute", inset: "0 0 auto", height: 2, zIndex: 1 } }),
-      problems.map((problem) => /* @__PURE__ */ React.createElement(Alert, { key: problem, severity: "error", sx: { m: 2, mb: 0 } }, problem)),
-      /* @__PURE__ */ React.createElement(
+      loading && /* @__PURE__ */ React2.createElement(LinearProgress, { sx: { position: "absolute", inset: "0 0 auto", height: 2, zIndex: 1 } }),
+      problems.map((problem) => /* @__PURE__ */ React2.createElement(Alert, { key: problem, severity: "error", sx: { m: 2, mb: 0 } }, problem)),
+      /* @__PURE__ */ React2.createElement(
         Stack,
         {
           spacing: 2.5,
@@ -144,13 +144,13 @@
         },
         children
       ),
-      /* @__PURE__ */ React.createElement(Picks, null)
+      /* @__PURE__ */ React2.createElement(Picks, null)
     );
   }
   function Picks() {
     const { picks, setPick } = usePicks();
     if (!Object.keys(picks).length) return null;
-    return /* @__PURE__ */ React.createElement(Row, { sx: { px: 2, py: 1, borderTop: 1, borderColor: "divider" } }, /* @__PURE__ */ React.createElement(Muted, null, "The grid shows"), Object.entries(picks).map(([owner, { label }]) => /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { px: 2, py: 1, borderTop: 1, borderColor: "divider" } }, /* @__PURE__ */ React2.createElement(Muted, null, "The grid shows"), Object.entries(picks).map(([owner, { label }]) => /* @__PURE__ */ React2.createElement(
       Chip,
       {
         key: owner,
@@ -163,21 +163,21 @@
     )));
   }
   function Row(props) {
-    return /* @__PURE__ */ React.createElement(Stack, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", alignItems: "center", ...props });
+    return /* @__PURE__ */ React2.createElement(Stack, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", alignItems: "center", ...props });
   }
   function Columns({ least = 320, gap = 2.5, fill = false, children }) {
     const columns = `repeat(${fill ? "auto-fill" : "auto-fit"}, minmax(min(${least}px, 100%), 1fr))`;
-    return /* @__PURE__ */ React.createElement(Box, { sx: { display: "grid", gridTemplateColumns: columns, gap } }, children);
+    return /* @__PURE__ */ React2.createElement(Box, { sx: { display: "grid", gridTemplateColumns: columns, gap } }, children);
   }
   function Muted({ color = "text.secondary", ...props }) {
-    return /* @__PURE__ */ React.createElement(Typography, { variant: "body2", color, ...props });
+    return /* @__PURE__ */ React2.createElement(Typography, { variant: "body2", color, ...props });
   }
   function Section({ title, note, controls, children, ...props }) {
-    return /* @__PURE__ */ React.createElement(Stack, { component: "section", spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 }, ...props }, /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Typography, { component: "h3", fontWeight: 600 }, title), controls && /* @__PURE__ */ React.createElement(Row, null, controls)), note && /* @__PURE__ */ React.createElement(Muted, null, note), children);
+    return /* @__PURE__ */ React2.createElement(Stack, { component: "section", spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 }, ...props }, /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Typography, { component: "h3", fontWeight: 600 }, title), controls && /* @__PURE__ */ React2.createElement(Row, null, controls)), note && /* @__PURE__ */ React2.createElement(Muted, null, note), children);
   }
   function Empty({ title, steps = {}, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Stack,
       {
         "data-cy": "agv-empty",
@@ -185,9 +185,9 @@
         alignItems: "center",
         sx: { m: "auto", py: 3, maxWidth: 420, textAlign: "center" }
       },
-      /* @__PURE__ */ React.createElement(Typography, { variant: "h6" }, title),
-      /* @__PURE__ */ React.createElement(Muted, null, children),
-      /* @__PURE__ */ React.createElement(Row, { justifyContent: "center" }, Object.entries(steps).map(([text, step], index) => /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Typography, { variant: "h6" }, title),
+      /* @__PURE__ */ React2.createElement(Muted, null, children),
+      /* @__PURE__ */ React2.createElement(Row, { justifyContent: "center" }, Object.entries(steps).map(([text, step], index) => /* @__PURE__ */ React2.createElement(
         Button,
         {
           key: step,
@@ -200,7 +200,7 @@
   }
   function Menu({ label, value, options, onChange, width = 120 }) {
     const pairs = options.map((option) => Array.isArray(option) ? option : [option, option]);
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       TextField,
       {
         select: true,
@@ -210,12 +210,12 @@
         onChange: (event) => onChange(event.target.value),
         sx: { minWidth: width, maxWidth: 260, "& .MuiSelect-select": { py: 0.6 } }
       },
-      pairs.map(([key, text]) => /* @__PURE__ */ React.createElement(MenuItem, { key, value: key }, text))
+      pairs.map(([key, text]) => /* @__PURE__ */ React2.createElement(MenuItem, { key, value: key }, text))
     );
   }
   function useFields(initial) {
-    const [values, setValues] = React.useState(initial);
-    const field = (name, label, more) => /* @__PURE__ */ React.createElement(
+    const [values, setValues] = React2.useState(initial);
+    const field = (name, label, more) => /* @__PURE__ */ React2.createElement(
       TextField,
       {
         size: "small",
@@ -228,14 +228,14 @@
     return [values, field];
   }
   function Entry({ placeholder, action, initial = "", disabled, onSubmit }) {
-    const [text, setText] = React.useState(initial);
+    const [text, setText] = React2.useState(initial);
     async function submit(event) {
       event.preventDefault();
       if (disabled || !text.trim()) return;
       const answer = await onSubmit(text);
       if (answer !== void 0) setText(initial);
     }
-    return /* @__PURE__ */ React.createElement(Stack, { component: "form", direction: "row", spacing: 1, onSubmit: submit, sx: { flex: "0 1 auto" } }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack, { component: "form", direction: "row", spacing: 1, onSubmit: submit, sx: { flex: "0 1 auto" } }, /* @__PURE__ */ React2.createElement(
       TextField,
       {
         fullWidth: true,
@@ -245,7 +245,7 @@
         onChange: (event) => setText(event.target.value),
         inputProps: { "aria-label": placeholder, sx: { py: 0.6 } }
       }
-    ), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(
       Button,
       {
         type: "submit",
@@ -259,7 +259,7 @@
   }
   function Stat({ value, label, pick }) {
     const { toggle, isPicked } = usePicks();
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       mui.ButtonBase,
       {
         "data-cy": "agv-stat",
@@ -275,19 +275,19 @@
           ...isPicked(pick) && { borderColor: "primary.main" }
         }
       },
-      /* @__PURE__ */ React.createElement(Typography, { variant: "h6", component: "div", lineHeight: 1.2 }, value),
-      /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, label)
+      /* @__PURE__ */ React2.createElement(Typography, { variant: "h6", component: "div", lineHeight: 1.2 }, value),
+      /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, label)
     );
   }
   function Table({ head, rows, numbers = [], ...props }) {
     const { toggle, isPicked } = usePicks();
-    const cells = (values) => values.map((value, column) => /* @__PURE__ */ React.createElement(mui.TableCell, { key: column, align: numbers.includes(column) ? "right" : "left" }, value));
+    const cells = (values) => values.map((value, column) => /* @__PURE__ */ React2.createElement(mui.TableCell, { key: column, align: numbers.includes(column) ? "right" : "left" }, value));
     const spacing = {
       "& td, & th": { px: 1, borderColor: "divider" },
       "& td": { overflowWrap: "anywhere" },
       "& th": { color: "text.secondary" }
     };
-    return /* @__PURE__ */ React.createElement(mui.Table, { size: "small", sx: spacing, ...props }, /* @__PURE__ */ React.createElement(mui.TableHead, null, /* @__PURE__ */ React.createElement(mui.TableRow, null, cells(head))), /* @__PURE__ */ React.createElement(mui.TableBody, null, rows.map(({ cells: values, pick }, index) => /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(mui.Table, { size: "small", sx: spacing, ...props }, /* @__PURE__ */ React2.createElement(mui.TableHead, null, /* @__PURE__ */ React2.createElement(mui.TableRow, null, cells(head))), /* @__PURE__ */ React2.createElement(mui.TableBody, null, rows.map(({ cells: values, pick }, index) => /* @__PURE__ */ React2.createElement(
       mui.TableRow,
       {
         key: index,
@@ -304,7 +304,7 @@
       const answer = await onConfirm();
       if (answer !== false) onClose();
     }
-    return /* @__PURE__ */ React.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React.createElement(mui.DialogActions, null, /* @__PURE__ */ React.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React.createElement(Button, { variant: "contained", onClick: confirm }, action)));
+    return /* @__PURE__ */ React2.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React2.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React2.createElement(mui.DialogActions, null, /* @__PURE__ */ React2.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button, { variant: "contained", onClick: confirm }, action)));
   }
 
   // server.js
@@ -351,10 +351,10 @@
     const question = JSON.stringify([name, args, context]);
     const key = question + revision;
     const remembered = lastAnswers.get(name);
-    const [result, setResult] = React.useState(
+    const [result, setResult] = React2.useState(
       remembered?.question === question ? { data: remembered.data } : {}
     );
-    React.useEffect(() => {
+    React2.useEffect(() => {
       let isCurrent = true;
       tryCall(name, args, context).then(({ data, problem }) => {
         if (!isCurrent) return;
@@ -373,7 +373,7 @@
     return () => setEdits((count) => count + 1);
   }
   function useAction(context) {
-    const [status, setStatus] = React.useState({});
+    const [status, setStatus] = React2.useState({});
     async function act(name, args) {
       setStatus({ loading: true });
       const { data, problem } = await tryCall(name, args, context);
@@ -403,7 +403,7 @@
   }
   function useJob(context) {
     const action = useAction(context);
-    const [running, setRunning] = React.useState(false);
+    const [running, setRunning] = React2.useState(false);
     async function act(name, args) {
       const id = await action.act(name, args);
       if (!id) return false;
@@ -415,7 +415,7 @@
     return { ...action, act, loading: action.loading || running };
   }
   function useJobs() {
-    const [jobs, setJobs] = React.useState([]);
+    const [jobs, setJobs] = React2.useState([]);
     const notify = state.useNotification();
     const dataset = recoil.useRecoilValue(state.datasetName);
     function announce(job) {
@@ -437,7 +437,7 @@
         announce(job);
       }
     }
-    React.useEffect(() => {
+    React2.useEffect(() => {
       let timer = null;
       let isMounted = true;
       async function poll() {
@@ -462,20 +462,20 @@
   }
   function JobsButton() {
     const jobs = useJobs();
-    const [anchor, setAnchor] = React.useState(null);
+    const [anchor, setAnchor] = React2.useState(null);
     const running = jobs.filter(isRunning);
-    const spinner = /* @__PURE__ */ React.createElement(CircularProgress, { size: 14, color: "inherit" });
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+    const spinner = /* @__PURE__ */ React2.createElement(CircularProgress, { size: 14, color: "inherit" });
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
       Button2,
       {
         "data-cy": "agv-jobs",
         size: "small",
-        startIcon: running.length ? spinner : /* @__PURE__ */ React.createElement(Icon, { name: "jobs" }),
+        startIcon: running.length ? spinner : /* @__PURE__ */ React2.createElement(Icon, { name: "jobs" }),
         onClick: (event) => setAnchor(event.currentTarget),
         sx: { color: running.length ? "primary.main" : "text.secondary", textTransform: "none" }
       },
       buttonText(running)
-    ), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(
       Popover,
       {
         open: Boolean(anchor),
@@ -484,7 +484,7 @@
         anchorOrigin: { vertical: "bottom", horizontal: "right" },
         transformOrigin: { vertical: "top", horizontal: "right" }
       },
-      /* @__PURE__ */ React.createElement(Stack2, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh" } }, /* @__PURE__ */ React.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React.createElement(JobRow, { key: job.id, job })), !jobs.length && /* @__PURE__ */ React.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
+      /* @__PURE__ */ React2.createElement(Stack2, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh" } }, /* @__PURE__ */ React2.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React2.createElement(JobRow, { key: job.id, job })), !jobs.length && /* @__PURE__ */ React2.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
     ));
   }
   function buttonText(running) {
@@ -495,10 +495,10 @@
   function Account() {
     const { data: user } = useAnswer("header.account", {}, {});
     if (!user) return null;
-    return /* @__PURE__ */ React.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React.createElement(Button2, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
+    return /* @__PURE__ */ React2.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React2.createElement(Button2, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
   }
   function JobRow({ job }) {
-    return /* @__PURE__ */ React.createElement(Box2, { "data-cy": "agv-job" }, /* @__PURE__ */ React.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between", spacing: 1 }, /* @__PURE__ */ React.createElement(Typography2, { fontWeight: 600, noWrap: true, title: job.label }, job.label), job.state === "running" ? /* @__PURE__ */ React.createElement(Button2, { size: "small", onClick: () => call("header.cancel", { job_id: job.id }) }, "Cancel") : /* @__PURE__ */ React.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "none" } }, job.state)), /* @__PURE__ */ React.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React.createElement(LinearProgress2, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Box2, { "data-cy": "agv-job" }, /* @__PURE__ */ React2.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between", spacing: 1 }, /* @__PURE__ */ React2.createElement(Typography2, { fontWeight: 600, noWrap: true, title: job.label }, job.label), job.state === "running" ? /* @__PURE__ */ React2.createElement(Button2, { size: "small", onClick: () => call("header.cancel", { job_id: job.id }) }, "Cancel") : /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "none" } }, job.state)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React2.createElement(LinearProgress2, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React2.createElement(
       Typography2,
       {
         variant: "body2",
@@ -517,7 +517,7 @@
   function StepsButton() {
     const prompt = usePrompt();
     const datasetName = recoil.useRecoilValue(state.datasetName);
-    const [menu, setMenu] = React.useState(null);
+    const [menu, setMenu] = React2.useState(null);
     async function open({ currentTarget: anchor }) {
       setMenu({ anchor, steps: await call("header.steps") });
     }
@@ -525,18 +525,18 @@
       setMenu(null);
       prompt(step);
     }
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
       mui.Button,
       {
         "data-cy": "agv-steps",
         size: "small",
         disabled: !datasetName,
-        startIcon: /* @__PURE__ */ React.createElement(Icon, { name: "restoration" }),
+        startIcon: /* @__PURE__ */ React2.createElement(Icon, { name: "restoration" }),
         onClick: open,
         sx: { color: "text.secondary", textTransform: "none" }
       },
       "Steps"
-    ), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(
       mui.Menu,
       {
         open: Boolean(menu),
@@ -544,7 +544,7 @@
         onClose: () => setMenu(null),
         sx: THREE_COLUMNS
       },
-      menu?.steps.map(({ name, label, summary }) => /* @__PURE__ */ React.createElement(mui.MenuItem, { key: name, dense: true, title: summary, onClick: () => choose(name) }, label))
+      menu?.steps.map(({ name, label, summary }) => /* @__PURE__ */ React2.createElement(mui.MenuItem, { key: name, dense: true, title: summary, onClick: () => choose(name) }, label))
     ));
   }
   function addControl(name, component, execute = () => {
@@ -590,11 +590,11 @@
     const views = plugins.useActivePlugins(plugins.PluginComponentType.Component, {});
     const View = views.find((view) => view.name === "SchemaIOComponent").component;
     const schema = { type: "object", view: { component: "PlotlyView", name: "PlotlyView" } };
-    return usePlotly() ? null : /* @__PURE__ */ React.createElement("div", { hidden: true }, /* @__PURE__ */ React.createElement(View, { schema, data: [] }));
+    return usePlotly() ? null : /* @__PURE__ */ React2.createElement("div", { hidden: true }, /* @__PURE__ */ React2.createElement(View, { schema, data: [] }));
   }
   function usePlotly() {
-    const [Plotly, setPlotly] = React.useState(window.Plotly);
-    React.useEffect(() => {
+    const [Plotly, setPlotly] = React2.useState(window.Plotly);
+    React2.useEffect(() => {
       if (Plotly) return;
       const timer = setInterval(() => setPlotly(window.Plotly), 20);
       return () => clearInterval(timer);
@@ -602,23 +602,23 @@
     return Plotly;
   }
   function Chart({ chart, controls }) {
-    return /* @__PURE__ */ React.createElement(Section, { title: chart.title, note: chart.note, controls }, /* @__PURE__ */ React.createElement(Plot, { chart }));
+    return /* @__PURE__ */ React2.createElement(Section, { title: chart.title, note: chart.note, controls }, /* @__PURE__ */ React2.createElement(Plot, { chart }));
   }
   function Plot({ chart }) {
     const Plotly = usePlotly();
-    const element = React.useRef();
+    const element = React2.useRef();
     const colours = THEMES[recoil.useRecoilValue(state.theme)] ?? THEMES.dark;
     const { toggle, isPicked } = usePicks();
     const canPick = recoil.useRecoilValue(state.isRootView);
     const marked = chart.picks.map(
       (picks) => Array.isArray(picks) ? picks.findIndex(isPicked) : -1
     );
-    const onClick = React.useRef();
+    const onClick = React2.useRef();
     onClick.current = ({ points: [point] }) => {
       const pick = pickAt(chart, point);
       if (pick && canPick) toggle(pick);
     };
-    React.useEffect(() => {
+    React2.useEffect(() => {
       if (!Plotly) return;
       const { traces, layout } = structuredClone({ traces: chart.traces, layout: chart.layout });
       dimUnmarked(traces, marked);
@@ -627,7 +627,7 @@
       element.current.removeAllListeners("plotly_click");
       element.current.on("plotly_click", (event) => onClick.current(event));
     }, [Plotly, chart, colours, String(marked)]);
-    React.useEffect(() => {
+    React2.useEffect(() => {
       if (!Plotly) return;
       const plot = element.current;
       let width = plot.clientWidth;
@@ -642,7 +642,7 @@
       };
     }, [Plotly]);
     const pointer = canPick ? { "& .nsewdrag": { cursor: "pointer !important" } } : {};
-    return /* @__PURE__ */ React.createElement(mui.Box, { "data-cy": `agv-chart-${chart.name}`, sx: pointer }, chart.layout.showlegend && /* @__PURE__ */ React.createElement(Legend, { traces: chart.traces }), /* @__PURE__ */ React.createElement("div", { ref: element, style: { height: chart.height } }));
+    return /* @__PURE__ */ React2.createElement(mui.Box, { "data-cy": `agv-chart-${chart.name}`, sx: pointer }, chart.layout.showlegend && /* @__PURE__ */ React2.createElement(Legend, { traces: chart.traces }), /* @__PURE__ */ React2.createElement("div", { ref: element, style: { height: chart.height } }));
   }
   function pickAt(chart, point) {
     let pick = chart.picks[point.curveNumber];
@@ -659,7 +659,7 @@
     });
   }
   function Legend({ traces }) {
-    return /* @__PURE__ */ React.createElement(Row, { spacing: 1.25, justifyContent: "flex-end" }, traces.map(({ name, marker }) => /* @__PURE__ */ React.createElement(Muted, { key: name, variant: "caption" }, /* @__PURE__ */ React.createElement("span", { style: { color: marker.color } }, "\u25A0"), " ", name)));
+    return /* @__PURE__ */ React2.createElement(Row, { spacing: 1.25, justifyContent: "flex-end" }, traces.map(({ name, marker }) => /* @__PURE__ */ React2.createElement(Muted, { key: name, variant: "caption" }, /* @__PURE__ */ React2.createElement("span", { style: { color: marker.color } }, "\u25A0"), " ", name)));
   }
   function themed(layout, { text, grid, hover }) {
     const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: text };
@@ -687,7 +687,7 @@
   function Thumbnail({ id, picture, time, name, value, children, ...props }) {
     const src = state.getSampleSrc(picture);
     const media = time === void 0 ? { component: "img", loading: "lazy", alt: name, src } : { component: "video", preload: "metadata", src: `${src}#t=${time}` };
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       ButtonBase,
       {
         title: name,
@@ -695,8 +695,8 @@
         sx: { display: "block", minWidth: 0, alignSelf: "start" },
         ...props
       },
-      /* @__PURE__ */ React.createElement(Box3, { ...media, sx: FRAME }),
-      /* @__PURE__ */ React.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
+      /* @__PURE__ */ React2.createElement(Box3, { ...media, sx: FRAME }),
+      /* @__PURE__ */ React2.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
       children
     );
   }
@@ -705,7 +705,7 @@
     const size = useSizeOf(src);
     const inPixels = (shares) => shares.map((share, index) => share * size[index % 2]);
     const boxes = size ? [box, earlier].filter((shares) => shares?.length === 4).map(inPixels) : [];
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       ButtonBase,
       {
         "data-cy": "agv-crop",
@@ -713,15 +713,15 @@
         onClick: () => openSample(id),
         sx: { width, flex: "none" }
       },
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(
         Box3,
         {
           component: "svg",
           viewBox: size && around(boxes, size, ratio, least).join(" "),
           sx: { ...FRAME, aspectRatio: String(ratio) }
         },
-        size && /* @__PURE__ */ React.createElement("image", { href: src, width: size[0], height: size[1] }),
-        boxes.map(([x, y, across, down], index) => /* @__PURE__ */ React.createElement(
+        size && /* @__PURE__ */ React2.createElement("image", { href: src, width: size[0], height: size[1] }),
+        boxes.map(([x, y, across, down], index) => /* @__PURE__ */ React2.createElement(
           "rect",
           {
             key: index,
@@ -741,7 +741,7 @@
   }
   function Boxed({ picture, boxes = [], alt }) {
     const percent = (share) => `${100 * share}%`;
-    return /* @__PURE__ */ React.createElement(Box3, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Box3, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Box3,
       {
         component: "img",
@@ -749,7 +749,7 @@
         src: state.getSampleSrc(picture),
         sx: { width: "100%", display: "block", borderRadius: 1 }
       }
-    ), boxes.map(([name, x, y, across, down], index) => /* @__PURE__ */ React.createElement(
+    ), boxes.map(([name, x, y, across, down], index) => /* @__PURE__ */ React2.createElement(
       Box3,
       {
         key: index,
@@ -767,7 +767,7 @@
           lineHeight: 1
         }
       },
-      boxes.length < 8 && /* @__PURE__ */ React.createElement(
+      boxes.length < 8 && /* @__PURE__ */ React2.createElement(
         Box3,
         {
           component: "span",
@@ -798,8 +798,8 @@
     return [...corner, ...extents];
   }
   function useSizeOf(src) {
-    const [loaded, setLoaded] = React.useState({});
-    React.useEffect(() => {
+    const [loaded, setLoaded] = React2.useState({});
+    React2.useEffect(() => {
       const image = new Image();
       image.src = src;
       image.onload = () => setLoaded({ src, size: [image.naturalWidth, image.naturalHeight] });
@@ -837,9 +837,9 @@
     return typeof value === "string" ? value : JSON.stringify(value);
   }
   function StepDetails(props) {
-    const [isLarge, setLarge] = React.useState(false);
-    const details = /* @__PURE__ */ React.createElement(Details, { ...props, isLarge, onResize: () => setLarge(!isLarge) });
-    return /* @__PURE__ */ React.createElement(Box4, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React.createElement(
+    const [isLarge, setLarge] = React2.useState(false);
+    const details = /* @__PURE__ */ React2.createElement(Details, { ...props, isLarge, onResize: () => setLarge(!isLarge) });
+    return /* @__PURE__ */ React2.createElement(Box4, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React2.createElement(
       Dialog,
       {
         open: true,
@@ -863,25 +863,25 @@
       const stages = await conversation.act("assistant.found", { turn });
       setView(stages ?? []);
     }
-    return /* @__PURE__ */ React.createElement(Stack4, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack4, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React2.createElement(
       Stack4,
       {
         spacing: 1,
         useFlexGap: true,
         sx: { p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" }
       },
-      /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React.createElement(Typography3, { fontWeight: 600 }, label), /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Typography3, { fontWeight: 600 }, label), /* @__PURE__ */ React2.createElement(
         IconButton,
         {
           size: "small",
           title: isLarge ? "Back to the panel" : "Maximise",
           onClick: onResize
         },
-        /* @__PURE__ */ React.createElement(Icon, { name: isLarge ? "cross" : "maximise" })
+        /* @__PURE__ */ React2.createElement(Icon, { name: isLarge ? "cross" : "maximise" })
       )),
-      step.why && /* @__PURE__ */ React.createElement(Muted, null, step.why),
-      Object.entries(step.params).map(([name, value]) => /* @__PURE__ */ React.createElement(Muted, { key: name, "data-cy": "agv-param" }, words(name), ": ", asText(value))),
-      result && /* @__PURE__ */ React.createElement(
+      step.why && /* @__PURE__ */ React2.createElement(Muted, null, step.why),
+      Object.entries(step.params).map(([name, value]) => /* @__PURE__ */ React2.createElement(Muted, { key: name, "data-cy": "agv-param" }, words(name), ": ", asText(value))),
+      result && /* @__PURE__ */ React2.createElement(
         Typography3,
         {
           variant: "body2",
@@ -890,24 +890,24 @@
         },
         result
       ),
-      preview?.text && !result && /* @__PURE__ */ React.createElement(Typography3, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text),
-      canShow && /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")),
-      status === "done" && /* @__PURE__ */ React.createElement(Charts, { id: conversation.id, turn, task: index }),
-      preview?.rows.length > 0 && /* @__PURE__ */ React.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }),
-      /* @__PURE__ */ React.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))
-    ), isWaiting && /* @__PURE__ */ React.createElement(Approval, { conversation, reason, isLast }));
+      preview?.text && !result && /* @__PURE__ */ React2.createElement(Typography3, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text),
+      canShow && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button3, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")),
+      status === "done" && /* @__PURE__ */ React2.createElement(Charts, { id: conversation.id, turn, task: index }),
+      preview?.rows.length > 0 && /* @__PURE__ */ React2.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }),
+      /* @__PURE__ */ React2.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React2.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))
+    ), isWaiting && /* @__PURE__ */ React2.createElement(Approval, { conversation, reason, isLast }));
   }
   function Approval({ conversation, reason, isLast }) {
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Stack4,
       {
         "data-cy": "agv-approval",
         spacing: 1,
         sx: { p: 1.25, borderTop: 1, borderColor: "divider" }
       },
-      /* @__PURE__ */ React.createElement(Muted, null, reason, "."),
-      /* @__PURE__ */ React.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React.createElement(Button3, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React.createElement(Button3, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all")),
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Muted, null, reason, "."),
+      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button3, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button3, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button3, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all")),
+      /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Or type a change",
@@ -918,11 +918,11 @@
     );
   }
   function Picture({ path, after, boxes, caption, inPairs }) {
-    return /* @__PURE__ */ React.createElement(Box4, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React.createElement(Box4, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
+    return /* @__PURE__ */ React2.createElement(Box4, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Box4, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React2.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React2.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
   }
   function Charts(place) {
     const { data, loading } = useAnswer("assistant.charts", place, useDatasetContext());
-    return loading ? null : data?.map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.title, chart }));
+    return loading ? null : data?.map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.title, chart }));
   }
 
   // assistant/ToolsDialog.jsx
@@ -934,7 +934,7 @@
     const prompt = usePrompt();
     const { data, problem } = useAnswer("assistant_tools.tools", {}, context);
     const action = useAction(context);
-    const [edited, setEdited] = React.useState(null);
+    const [edited, setEdited] = React2.useState(null);
     const act = (name, args) => action.act(`assistant_tools.${name}`, args).finally(askAgain);
     async function save(server) {
       const answer = await act("save_server", server);
@@ -944,15 +944,15 @@
       onClose();
       prompt("run_workflow", { workflow });
     }
-    const adder = data?.can_edit && !edited && /* @__PURE__ */ React.createElement(Button4, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React.createElement(DialogContent, null, /* @__PURE__ */ React.createElement(Stack5, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React.createElement(Alert2, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React.createElement(
+    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button4, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
+    return /* @__PURE__ */ React2.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent, null, /* @__PURE__ */ React2.createElement(Stack5, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert2, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "MCP servers",
         note: `The planner can call their tools, with your approval.${data?.can_edit === false ? " An administrator can add them." : ""}`,
         controls: adder
       },
-      data?.servers.map((server) => /* @__PURE__ */ React.createElement(
+      data?.servers.map((server) => /* @__PURE__ */ React2.createElement(
         Item,
         {
           key: server.name,
@@ -962,8 +962,8 @@
             server.tools.map(({ name }) => name).join(", ") || "No tools"
           ]
         },
-        data.can_edit && /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: () => setEdited(server) }, "Edit"),
-        data.can_edit && /* @__PURE__ */ React.createElement(
+        data.can_edit && /* @__PURE__ */ React2.createElement(Button4, { size: "small", onClick: () => setEdited(server) }, "Edit"),
+        data.can_edit && /* @__PURE__ */ React2.createElement(
           Button4,
           {
             size: "small",
@@ -973,7 +973,7 @@
           "Delete"
         )
       )),
-      edited && /* @__PURE__ */ React.createElement(
+      edited && /* @__PURE__ */ React2.createElement(
         ServerForm,
         {
           key: edited.name,
@@ -983,17 +983,17 @@
           onCancel: () => setEdited(null)
         }
       )
-    ), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Workflows",
         note: data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here."
       },
-      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React.createElement(Button4, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))
-    ))), /* @__PURE__ */ React.createElement(DialogActions, null, /* @__PURE__ */ React.createElement(Button4, { onClick: onClose }, "Close")));
+      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button4, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button4, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))
+    ))), /* @__PURE__ */ React2.createElement(DialogActions, null, /* @__PURE__ */ React2.createElement(Button4, { onClick: onClose }, "Close")));
   }
   function Item({ name, lines, children }) {
-    return /* @__PURE__ */ React.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React.createElement(Box5, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography4, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React.createElement(Muted, { key: index }, line))), children);
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box5, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography4, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
   }
   function ServerForm({ server, busy, onSave, onCancel }) {
     const [values, field] = useFields({ ...server, variables: server.variables.join(" ") });
@@ -1008,12 +1008,12 @@
         old_name: server.name
       });
     }
-    return /* @__PURE__ */ React.createElement(Stack5, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
+    return /* @__PURE__ */ React2.createElement(Stack5, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
       required: true,
       placeholder: "https://example.org/mcp, or: python server.py"
     }), field("variables", "Environment variables", {
       helperText: "The names of those that hold its keys. An address gets the first as a bearer token."
-    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button4, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React.createElement(Button4, { size: "small", onClick: onCancel }, "Cancel")));
+    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button4, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button4, { size: "small", onClick: onCancel }, "Cancel")));
   }
 
   // assistant/Turns.jsx
@@ -1025,12 +1025,12 @@
     skipped: ["check", "text.disabled"]
   };
   function Turns({ conversation, chosen, onChoose }) {
-    const end = React.useRef();
+    const end = React2.useRef();
     const last = conversation.turns.at(-1);
-    React.useEffect(() => {
+    React2.useEffect(() => {
       end.current.scrollIntoView({ block: "nearest" });
     }, [conversation.turns.length, last?.answer, last?.tasks.length]);
-    return /* @__PURE__ */ React.createElement(Stack6, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React.createElement(Stack6, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack6, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(Stack6, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
       Step,
       {
         key: index,
@@ -1039,17 +1039,17 @@
         isLive: conversation.loading,
         onClick: () => onChoose([number2, index])
       }
-    ))), turn.answer && /* @__PURE__ */ React.createElement(Typography5, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React.createElement(SaveWorkflow, { conversation, turn: number2 }))), /* @__PURE__ */ React.createElement(Box6, { ref: end }, conversation.job && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? conversation.job.text : "Planning\u2026"), conversation.job && /* @__PURE__ */ React.createElement(
+    ))), turn.answer && /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React2.createElement(SaveWorkflow, { conversation, turn: number2 }))), /* @__PURE__ */ React2.createElement(Box6, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? conversation.job.text : "Planning\u2026"), conversation.job && /* @__PURE__ */ React2.createElement(
       Button5,
       {
         size: "small",
         onClick: () => call("header.cancel", { job_id: conversation.job.id })
       },
       "Stop"
-    ), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React.createElement(Button5, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
+    ), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button5, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
   }
   function Step({ label, where, status, isChosen, isLive, onClick }) {
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       ButtonBase2,
       {
         "data-cy": "agv-step",
@@ -1067,34 +1067,34 @@
           bgcolor: isChosen ? "action.selected" : void 0
         }
       },
-      /* @__PURE__ */ React.createElement(Box6, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React.createElement(Mark, { status, isLive })),
-      /* @__PURE__ */ React.createElement("div", null, /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Box6, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
+      /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(
         Typography5,
         {
           variant: "body2",
           color: ["denied", "skipped"].includes(status) ? "text.secondary" : void 0
         },
         label
-      ), where && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", lineHeight: 1.2 }, where))
+      ), where && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", lineHeight: 1.2 }, where))
     );
   }
   function Mark({ status, isLive }) {
-    if (status === "running" && isLive) return /* @__PURE__ */ React.createElement(CircularProgress2, { size: 14 });
+    if (status === "running" && isLive) return /* @__PURE__ */ React2.createElement(CircularProgress2, { size: 14 });
     if (status in MARKS) {
       const [icon, color] = MARKS[status];
-      return /* @__PURE__ */ React.createElement(Icon, { name: icon, sx: { color } });
+      return /* @__PURE__ */ React2.createElement(Icon, { name: icon, sx: { color } });
     }
     const fill = status === "waiting" ? { bgcolor: "primary.main", borderColor: "primary.main" } : {};
-    return /* @__PURE__ */ React.createElement(Box6, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
+    return /* @__PURE__ */ React2.createElement(Box6, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
   }
   function SaveWorkflow({ conversation, turn }) {
-    const [name, setName] = React.useState(null);
+    const [name, setName] = React2.useState(null);
     const notify = state.useNotification();
     async function save() {
       const saved = await conversation.act("assistant.save_workflow", { turn, name });
       if (saved) notify({ msg: `Saved the workflow ${saved}.`, variant: "success" });
     }
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
       Link,
       {
         component: "button",
@@ -1104,7 +1104,7 @@
         sx: { alignSelf: "start" }
       },
       "Save as a workflow"
-    ), name !== null && /* @__PURE__ */ React.createElement(
+    ), name !== null && /* @__PURE__ */ React2.createElement(
       Confirm,
       {
         title: "Save as a workflow",
@@ -1112,8 +1112,8 @@
         onConfirm: save,
         onClose: () => setName(null)
       },
-      /* @__PURE__ */ React.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."),
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."),
+      /* @__PURE__ */ React2.createElement(
         TextField2,
         {
           autoFocus: true,
@@ -1133,10 +1133,10 @@
     const dataset = useDatasetContext();
     const action = useAction(useViewContext());
     const [id, setId] = useChoice(`conversation ${dataset.dataset_name}`, null);
-    const [answer, setAnswer] = React.useState({});
-    const [job, setJob] = React.useState(null);
+    const [answer, setAnswer] = React2.useState({});
+    const [job, setJob] = React2.useState(null);
     const isBusy = Boolean(job) || action.loading || answer.data?.state === "running";
-    React.useEffect(() => {
+    React2.useEffect(() => {
       let timer = null;
       let isCurrent = true;
       async function poll() {
@@ -1189,13 +1189,13 @@
   ];
   function AssistantPanel() {
     const conversation = useConversation();
-    const [chosen, setChosen] = React.useState(null);
+    const [chosen, setChosen] = React2.useState(null);
     const turns = conversation.turns ?? [];
     const latest = [turns.length - 1, latestStepIn(turns.at(-1)?.tasks ?? [])];
-    React.useEffect(() => setChosen(null), [String(latest), conversation.id]);
+    React2.useEffect(() => setChosen(null), [String(latest), conversation.id]);
     const [turn, index] = chosen ?? latest;
     const task = turns[turn]?.tasks[index];
-    return /* @__PURE__ */ React.createElement(Panel, { name: "assistant", waits: conversation.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), conversation.planner && !conversation.id && /* @__PURE__ */ React.createElement(Welcome, { conversation }), conversation.id && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "assistant", waits: conversation.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), conversation.planner && !conversation.id && /* @__PURE__ */ React2.createElement(Welcome, { conversation }), conversation.id && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
       Box7,
       {
         sx: {
@@ -1206,9 +1206,9 @@
           gap: 1.5
         }
       },
-      /* @__PURE__ */ React.createElement(Turns, { conversation, chosen: [turn, index], onChoose: setChosen }),
-      task && /* @__PURE__ */ React.createElement(StepDetails, { conversation, task, turn, index })
-    ), /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Turns, { conversation, chosen: [turn, index], onChoose: setChosen }),
+      task && /* @__PURE__ */ React2.createElement(StepDetails, { conversation, task, turn, index })
+    ), /* @__PURE__ */ React2.createElement(
       Composer,
       {
         conversation,
@@ -1221,8 +1221,8 @@
     return current2 >= 0 ? current2 : tasks.findLastIndex(({ result }) => result !== "Not run.");
   }
   function Welcome({ conversation }) {
-    const [draft, setDraft] = React.useState({ text: "" });
-    return /* @__PURE__ */ React.createElement(Stack7, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React.createElement(Typography6, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React.createElement(
+    const [draft, setDraft] = React2.useState({ text: "" });
+    return /* @__PURE__ */ React2.createElement(Stack7, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography6, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
       Composer,
       {
         conversation,
@@ -1230,7 +1230,7 @@
         placeholder: "Say what you want, in your own words",
         rows: 2
       }
-    ), /* @__PURE__ */ React.createElement(Row, { justifyContent: "center" }, EXAMPLES.map((text) => /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Row, { justifyContent: "center" }, EXAMPLES.map((text) => /* @__PURE__ */ React2.createElement(
       Chip2,
       {
         key: text,
@@ -1239,7 +1239,7 @@
         size: "small",
         onClick: () => setDraft({ text })
       }
-    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React.createElement(Stack7, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React.createElement(
+    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack7, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
       Link2,
       {
         key: id,
@@ -1255,10 +1255,10 @@
     ))));
   }
   function Composer({ conversation, draft, placeholder, rows = 1 }) {
-    const [text, setText] = React.useState("");
+    const [text, setText] = React2.useState("");
     const [options, setOptions] = useChoice("options", { deep: false, outside: false });
-    const [showsTools, setShowsTools] = React.useState(false);
-    React.useEffect(() => setText(draft?.text ?? ""), [draft]);
+    const [showsTools, setShowsTools] = React2.useState(false);
+    React2.useEffect(() => setText(draft?.text ?? ""), [draft]);
     async function submit(event) {
       event.preventDefault();
       if (!text.trim() || conversation.loading) return;
@@ -1277,7 +1277,7 @@
       gap: 0.5,
       fontSize: 12
     };
-    const toggle = (name, icon, label, title) => /* @__PURE__ */ React.createElement(
+    const toggle = (name, icon, label, title) => /* @__PURE__ */ React2.createElement(
       ToggleButton,
       {
         size: "small",
@@ -1288,10 +1288,10 @@
         onChange: () => setOptions({ ...options, [name]: !options[name] }),
         sx: quiet
       },
-      /* @__PURE__ */ React.createElement(Icon, { name: icon }),
+      /* @__PURE__ */ React2.createElement(Icon, { name: icon }),
       label
     );
-    return /* @__PURE__ */ React.createElement(Box7, { sx: { flex: "none" } }, /* @__PURE__ */ React.createElement(Box7, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Box7, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Box7, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
       InputBase,
       {
         fullWidth: true,
@@ -1304,15 +1304,15 @@
         onKeyDown: submitOnEnter,
         sx: { px: 0.75 }
       }
-    ), /* @__PURE__ */ React.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React2.createElement(
       Button6,
       {
         sx: quiet,
         onClick: () => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })
       },
-      /* @__PURE__ */ React.createElement(Icon, { name: "upload" }),
+      /* @__PURE__ */ React2.createElement(Icon, { name: "upload" }),
       "Upload"
-    ), /* @__PURE__ */ React.createElement(Button6, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button6, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
       Button6,
       {
         type: "submit",
@@ -1322,7 +1322,7 @@
         sx: { ml: "auto" }
       },
       "Send"
-    ))), /* @__PURE__ */ React.createElement(Row, { justifyContent: "space-between", sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Muted, { variant: "caption", "data-cy": "agv-planner" }, conversation.planner === "built-in" ? "Planned by the built-in planner" : `Planned by ${conversation.planner}`), conversation.id && /* @__PURE__ */ React.createElement(
+    ))), /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between", sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", "data-cy": "agv-planner" }, conversation.planner === "built-in" ? "Planned by the built-in planner" : `Planned by ${conversation.planner}`), conversation.id && /* @__PURE__ */ React2.createElement(
       Link2,
       {
         component: "button",
@@ -1331,14 +1331,14 @@
         onClick: () => conversation.open("")
       },
       "New conversation"
-    )), showsTools && /* @__PURE__ */ React.createElement(ToolsDialog, { onClose: () => setShowsTools(false) }));
+    )), showsTools && /* @__PURE__ */ React2.createElement(ToolsDialog, { onClose: () => setShowsTools(false) }));
   }
 
   // parts/useKeys.js
   function useKeys(actions) {
-    const latest = React.useRef();
+    const latest = React2.useRef();
     latest.current = actions;
-    React.useEffect(() => {
+    React2.useEffect(() => {
       function press(event) {
         const action = latest.current[event.key.toLowerCase()];
         const isTyping = event.target.closest?.("input, textarea, [contenteditable], [role=listbox]");
@@ -1369,15 +1369,15 @@
   };
   var clamp = (value, low, high) => Math.min(Math.max(value, low), high);
   function Wipe({ before, after }) {
-    const frame = React.useRef();
-    const [split, setSplit] = React.useState(50);
-    const [place, setPlace] = React.useState(WHOLE);
-    React.useEffect(() => setPlace(WHOLE), [before]);
+    const frame = React2.useRef();
+    const [split, setSplit] = React2.useState(50);
+    const [place, setPlace] = React2.useState(WHOLE);
+    React2.useEffect(() => setPlace(WHOLE), [before]);
     function withinFrame({ zoom, x, y }) {
       const { width, height } = frame.current.getBoundingClientRect();
       return { zoom, x: clamp(x, width * (1 - zoom), 0), y: clamp(y, height * (1 - zoom), 0) };
     }
-    React.useEffect(() => {
+    React2.useEffect(() => {
       function zoomAt(event) {
         event.preventDefault();
         const { left, top } = frame.current.getBoundingClientRect();
@@ -1409,7 +1409,7 @@
       transform: `translate(${place.x}px, ${place.y}px) scale(${place.zoom})`,
       imageRendering: place.zoom > 3 ? "pixelated" : "auto"
     };
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Box8,
       {
         ref: frame,
@@ -1425,9 +1425,9 @@
           cursor: place.zoom > 1 ? "grab" : "ew-resize"
         }
       },
-      /* @__PURE__ */ React.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
-      /* @__PURE__ */ React.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
+      /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
+      /* @__PURE__ */ React2.createElement(
         Box8,
         {
           role: "slider",
@@ -1450,7 +1450,7 @@
             background: "linear-gradient(#ff6d04 0 0) center / 2px 100% no-repeat"
           }
         },
-        /* @__PURE__ */ React.createElement(
+        /* @__PURE__ */ React2.createElement(
           Box8,
           {
             sx: {
@@ -1466,9 +1466,9 @@
           "\u2194"
         )
       ),
-      /* @__PURE__ */ React.createElement(Box8, { sx: { ...BADGE, left: 8 } }, "Original"),
-      /* @__PURE__ */ React.createElement(Box8, { sx: { ...BADGE, right: 8 } }, "Restored"),
-      /* @__PURE__ */ React.createElement(Box8, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
+      /* @__PURE__ */ React2.createElement(Box8, { sx: { ...BADGE, left: 8 } }, "Original"),
+      /* @__PURE__ */ React2.createElement(Box8, { sx: { ...BADGE, right: 8 } }, "Restored"),
+      /* @__PURE__ */ React2.createElement(Box8, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
     );
   }
   function dragging(onMove) {
@@ -1517,7 +1517,7 @@
       r: () => judge("rejected"),
       escape: () => runBuiltIn("close_sample")
     });
-    return /* @__PURE__ */ React.createElement(Panel, { name: "compare", waits: [answer, action], sx: { flexFlow: "row wrap" } }, data && !data.outcome && /* @__PURE__ */ React.createElement(Empty, { title: "This image is not restored yet", steps: { "Restore images": "restore" } }, "This panel compares the original with the result, and shows what the agent tried."), data?.outcome && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "compare", waits: [answer, action], sx: { flexFlow: "row wrap" } }, data && !data.outcome && /* @__PURE__ */ React2.createElement(Empty, { title: "This image is not restored yet", steps: { "Restore images": "restore" } }, "This panel compares the original with the result, and shows what the agent tried."), data?.outcome && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
       Box9,
       {
         sx: {
@@ -1528,21 +1528,21 @@
           display: "grid"
         }
       },
-      data.restored ? /* @__PURE__ */ React.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
-    ), /* @__PURE__ */ React.createElement(
+      data.restored ? /* @__PURE__ */ React2.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React2.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
+    ), /* @__PURE__ */ React2.createElement(
       Stack8,
       {
         spacing: 2,
         sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" }
       },
-      data.restored && /* @__PURE__ */ React.createElement(Verdict, { review: data.review, judge }),
-      data.restored && /* @__PURE__ */ React.createElement(Ratings, { ...data }),
-      data.tree.length > 0 && /* @__PURE__ */ React.createElement(Section, { title: "What the agent tried" }, /* @__PURE__ */ React.createElement(Branch, { nodes: data.tree })),
-      /* @__PURE__ */ React.createElement(Section, { title: "Its reasoning" }, data.story.map((line, index) => /* @__PURE__ */ React.createElement(Muted, { key: index }, line)))
+      data.restored && /* @__PURE__ */ React2.createElement(Verdict, { review: data.review, judge }),
+      data.restored && /* @__PURE__ */ React2.createElement(Ratings, { ...data }),
+      data.tree.length > 0 && /* @__PURE__ */ React2.createElement(Section, { title: "What the agent tried" }, /* @__PURE__ */ React2.createElement(Branch, { nodes: data.tree })),
+      /* @__PURE__ */ React2.createElement(Section, { title: "Its reasoning" }, data.story.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line)))
     )));
   }
   function Verdict({ review, judge }) {
-    const button = (verdict, text, color) => /* @__PURE__ */ React.createElement(
+    const button = (verdict, text, color) => /* @__PURE__ */ React2.createElement(
       Button7,
       {
         color,
@@ -1553,18 +1553,18 @@
       },
       text
     );
-    return /* @__PURE__ */ React.createElement(Stack8, { spacing: 0.75 }, /* @__PURE__ */ React.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
+    return /* @__PURE__ */ React2.createElement(Stack8, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
   }
   function Ratings({ score, severities }) {
     const rows = Object.entries(severities).map(([kind, pair]) => ({
       cells: [words(kind), ...pair]
     }));
     const scoreRow = { cells: ["score", ...score.map((value) => value?.toFixed(0))] };
-    return /* @__PURE__ */ React.createElement(Table, { head: ["", "Before", "After"], rows: [scoreRow, ...rows] });
+    return /* @__PURE__ */ React2.createElement(Table, { head: ["", "Before", "After"], rows: [scoreRow, ...rows] });
   }
   function Branch({ nodes, depth = 0 }) {
     const indent = depth ? { ml: 0.5, pl: 1.25, borderLeft: 1, borderColor: "text.disabled" } : { m: 0, p: 0 };
-    return /* @__PURE__ */ React.createElement(Box9, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React.createElement(Stack8, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React.createElement(Typography7, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React.createElement(Branch, { nodes: children, depth: depth + 1 }))));
+    return /* @__PURE__ */ React2.createElement(Box9, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack8, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography7, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
   }
 
   // panels/ClassNames.jsx
@@ -1578,7 +1578,7 @@
     const proposing = useAction(context);
     const applying = useJob(context);
     const [draft, setDraft] = useChoice(`draft ${context.dataset_name} ${shownField}`, EMPTY_DRAFT);
-    const [shownCount, setShownCount] = React.useState(PAGE);
+    const [shownCount, setShownCount] = React2.useState(PAGE);
     const edits2 = resolved(draft.edits);
     const rows = [...classes, ...waitingRows(draft.proposal, classes)];
     const changes = changesIn(edits2, rows);
@@ -1599,7 +1599,7 @@
       const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
       if (isApplied) setDraft(EMPTY_DRAFT);
     }
-    return /* @__PURE__ */ React.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Button8, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
       Button8,
       {
         size: "small",
@@ -1609,14 +1609,14 @@
       },
       "Apply ",
       changes.length ? counted(changes.length, "change") : ""
-    ))), answer.data && !classes.length && /* @__PURE__ */ React.createElement(
+    ))), answer.data && !classes.length && /* @__PURE__ */ React2.createElement(
       Empty,
       {
         title: "No labels in this view",
         steps: { "Label objects": "auto_label", "Add data": "ingest" }
       },
       "This tab shows each class with examples, and proposes which names are one class."
-    ), draft.proposal && !sure.length && /* @__PURE__ */ React.createElement(Muted, null, "No two names ", doubtful.length ? "are surely" : "seem to be", " one class."), warnings.map((warning) => /* @__PURE__ */ React.createElement(Muted, { key: warning, color: "warning.main" }, warning)), flawed.length > 0 && /* @__PURE__ */ React.createElement(FlawedNames, { flawed, onEdits: addEdits }), withFirst(draft.first, rows).slice(0, shownCount).map((row) => /* @__PURE__ */ React.createElement(
+    ), draft.proposal && !sure.length && /* @__PURE__ */ React2.createElement(Muted, null, "No two names ", doubtful.length ? "are surely" : "seem to be", " one class."), warnings.map((warning) => /* @__PURE__ */ React2.createElement(Muted, { key: warning, color: "warning.main" }, warning)), flawed.length > 0 && /* @__PURE__ */ React2.createElement(FlawedNames, { flawed, onEdits: addEdits }), withFirst(draft.first, rows).slice(0, shownCount).map((row) => /* @__PURE__ */ React2.createElement(
       ClassRow,
       {
         key: row.name,
@@ -1626,7 +1626,7 @@
         onAccept: (suggestion) => addEdits([asMerge(suggestion)]),
         onEdit: (name) => addEdits([{ old: row.name, new: name }])
       }
-    )), classes.length > shownCount && /* @__PURE__ */ React.createElement(Button8, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
+    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button8, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
   }
   function withEdits(draft, edits2) {
     const edited = new Set(edits2.map((edit) => edit.old));
@@ -1662,7 +1662,7 @@
   }
   function FlawedNames({ flawed, onEdits }) {
     const removals = flawed.map(({ name }) => ({ old: name, new: null }));
-    return /* @__PURE__ */ React.createElement(Muted, null, counted(flawed.length, "name"), " cannot be a class.", " ", /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Muted, null, counted(flawed.length, "name"), " cannot be a class.", " ", /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -1678,7 +1678,7 @@
     const isSuggested = suggestion && (!edit || isBlank(edit));
     const amount = count ? counted(count, "label") : "Waits in another delivery";
     const flawColour = flaw ? "warning.main" : void 0;
-    return /* @__PURE__ */ React.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -1695,7 +1695,7 @@
         }
       },
       name
-    ), /* @__PURE__ */ React.createElement(Muted, { color: edit?.reason ? "primary.main" : flawColour, lineHeight: 1.2 }, [amount, edit?.reason ?? flaw].filter(Boolean).join("; ")), isSuggested && /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.2 }, /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Muted, { color: edit?.reason ? "primary.main" : flawColour, lineHeight: 1.2 }, [amount, edit?.reason ?? flaw].filter(Boolean).join("; ")), isSuggested && /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.2 }, /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -1705,7 +1705,7 @@
       "Merge into ",
       suggestion.new,
       "?"
-    ), " ", "Doubtful: ", suggestion.reason)), /* @__PURE__ */ React.createElement(
+    ), " ", "Doubtful: ", suggestion.reason)), /* @__PURE__ */ React2.createElement(
       TextField3,
       {
         size: "small",
@@ -1716,7 +1716,7 @@
         inputProps: { "aria-label": `New name for ${name}`, sx: { py: 0.6, px: 1 } },
         sx: { flex: "0 1 26%", minWidth: 90 }
       }
-    ), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(
       IconButton2,
       {
         size: "small",
@@ -1724,7 +1724,7 @@
         onClick: () => onEdit(isRemoved ? "" : null),
         sx: { color: isRemoved ? "error.main" : "text.secondary" }
       },
-      /* @__PURE__ */ React.createElement(Icon, { name: "cross" })
+      /* @__PURE__ */ React2.createElement(Icon, { name: "cross" })
     ));
   }
 
@@ -1738,7 +1738,7 @@
     const judging = useAction(context);
     const accepting = useJob(context);
     const { sources = [], source, target, items = [], waiting = 0, accepted = 0 } = answer.data ?? {};
-    const [judged, setJudged] = React.useState([]);
+    const [judged, setJudged] = React2.useState([]);
     const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
     const isCovered = recoil.useRecoilValue(state.isModalActive);
     async function judge(item, verdict) {
@@ -1757,7 +1757,7 @@
     async function apply() {
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
-    return /* @__PURE__ */ React.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React2.createElement(
       Button9,
       {
         size: "small",
@@ -1769,7 +1769,7 @@
       "Apply ",
       number(accepted),
       " accepted"
-    ), /* @__PURE__ */ React.createElement(Button9, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button9, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React2.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
       Doubt,
       {
         key: item.id,
@@ -1794,7 +1794,7 @@
   function Doubt({ item, isFirst, judge }) {
     const { picture, box, confidence, reason, fix } = item;
     const change = changeInWords(item);
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Stack10,
       {
         "data-cy": "agv-doubt",
@@ -1802,7 +1802,7 @@
         useFlexGap: true,
         sx: { ...CARD, p: 1, ...isFirst && { borderColor: "primary.main" } }
       },
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(
         Crop,
         {
           id: item.sample_id,
@@ -1813,9 +1813,9 @@
           least: 72
         }
       ),
-      /* @__PURE__ */ React.createElement(Stack10, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React.createElement(Typography8, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React.createElement(Muted, null, Math.round(100 * confidence), "%")),
-      reason && /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
-      /* @__PURE__ */ React.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Stack10, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography8, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
+      reason && /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
+      /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React2.createElement(
         Button9,
         {
           size: "small",
@@ -1825,7 +1825,7 @@
           onClick: () => judge("accepted")
         },
         "Accept"
-      ), /* @__PURE__ */ React.createElement(
+      ), /* @__PURE__ */ React2.createElement(
         Button9,
         {
           size: "small",
@@ -1848,46 +1848,89 @@
   function LabelsPanel() {
     const [choices, setChoices] = useChoice("choices", { tab: "names" });
     const choose = (name) => (value) => setChoices({ ...choices, [name]: value });
-    React.useEffect(() => {
+    React2.useEffect(() => {
       if (requested) setChoices(requested);
       requested = null;
     });
-    const tabs = /* @__PURE__ */ React.createElement(
+    const tabs = /* @__PURE__ */ React2.createElement(
       mui.Tabs,
       {
         value: choices.tab,
         onChange: (_, tab) => choose("tab")(tab),
         sx: { flex: "none", mt: -1.5, minHeight: 40 }
       },
-      /* @__PURE__ */ React.createElement(mui.Tab, { value: "names", label: "Class names", sx: { minHeight: 40 } }),
-      /* @__PURE__ */ React.createElement(mui.Tab, { value: "review", label: "Doubtful labels", sx: { minHeight: 40 } })
+      /* @__PURE__ */ React2.createElement(mui.Tab, { value: "names", label: "Class names", sx: { minHeight: 40 } }),
+      /* @__PURE__ */ React2.createElement(mui.Tab, { value: "review", label: "Doubtful labels", sx: { minHeight: 40 } })
     );
-    return choices.tab === "names" ? /* @__PURE__ */ React.createElement(ClassNames, { tabs, field: choices.field, onField: choose("field") }) : /* @__PURE__ */ React.createElement(ReviewQueue, { tabs, source: choices.source, onSource: choose("source") });
+    return choices.tab === "names" ? /* @__PURE__ */ React2.createElement(ClassNames, { tabs, field: choices.field, onField: choose("field") }) : /* @__PURE__ */ React2.createElement(ReviewQueue, { tabs, source: choices.source, onSource: choose("source") });
+  }
+
+  // panels/Fitness.jsx
+  var { Alert: Alert3, Box: Box11, Button: Button10, Divider, Stack: Stack11, Typography: Typography9 } = mui;
+  var STAGE_ID = "agv-problem";
+  function Fitness({ field }) {
+    const context = useViewContext();
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const [verdict, save] = useChoice(`fitness ${dataset}`, null);
+    const setView = state.useSetView();
+    const showsProblem = verdict && context.view.some((stage) => stage._uuid?.startsWith(STAGE_ID));
+    const action = useAction(showsProblem ? { ...context, view: verdict.checked } : context);
+    async function run() {
+      save(await action.act("fitness.verdict", { field }));
+    }
+    function show(stages) {
+      setView(stages.map((stage, index) => ({ ...stage, _uuid: `${STAGE_ID}-${index}` })));
+    }
+    const controls = /* @__PURE__ */ React.createElement(Stack11, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button10, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
+    return /* @__PURE__ */ React.createElement(
+      Section,
+      {
+        title: "Fit to train on?",
+        controls,
+        note: verdict?.headline ?? "Looks for leaks, unfinished labels and missing classes."
+      },
+      action.problem && /* @__PURE__ */ React.createElement(Alert3, { severity: "error" }, action.problem),
+      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack11, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
+    );
+  }
+  function Problem({ text, advice, onShow }) {
+    return /* @__PURE__ */ React.createElement(
+      Stack11,
+      {
+        "data-cy": "agv-fitness-problem",
+        direction: "row",
+        spacing: 1,
+        alignItems: "center",
+        sx: { pl: 1.25, pr: 0.5, py: 0.5 }
+      },
+      /* @__PURE__ */ React.createElement(Box11, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography9, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
+      /* @__PURE__ */ React.createElement(Button10, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
+    );
   }
 
   // panels/OverviewPanel.jsx
-  var { Box: Box11, Button: Button10, Link: Link4, Stack: Stack11, Typography: Typography9 } = mui;
+  var { Box: Box12, Button: Button11, Link: Link4, Stack: Stack12, Typography: Typography10 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
   var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
     const [field, setField] = useChoice("field", null);
     const answer = useViewAnswer("overview.figures", { field });
     const { data } = answer;
-    return /* @__PURE__ */ React.createElement(Panel, { name: "overview", waits: [answer] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), data?.samples === 0 && /* @__PURE__ */ React.createElement(Empty, { title: "No samples in this view", steps: { "Add data": "ingest" } }, "This panel counts classes, splits, sizes and batches, and lists what needs attention."), data?.samples > 0 && /* @__PURE__ */ React.createElement(Figures, { ...data, onField: setField }));
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "overview", waits: [answer] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), data?.samples === 0 && /* @__PURE__ */ React2.createElement(Empty, { title: "No samples in this view", steps: { "Add data": "ingest" } }, "This panel counts classes, splits, sizes and batches, and lists what needs attention."), data?.samples > 0 && /* @__PURE__ */ React2.createElement(Figures, { ...data, onField: setField }));
   }
   function Figures({ samples, labels, classes, fields, field, attention, charts, onField }) {
     const prompt = usePrompt();
-    const chooser = fields.length > 1 && /* @__PURE__ */ React.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
+    const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React.createElement(Stack11, { divider: /* @__PURE__ */ React.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React.createElement(Concern, { key: concern.text, ...concern })))), hasClasses ? /* @__PURE__ */ React.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack12, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
         note: "Class counts and a heat map of the boxes appear once there are labels."
       },
-      /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
-    ), /* @__PURE__ */ React.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
     const prompt = usePrompt();
@@ -1897,8 +1940,8 @@
       if (kind in LABELS_TABS) openLabels({ tab: LABELS_TABS[kind], ...params });
       else prompt(action, params);
     }
-    return /* @__PURE__ */ React.createElement(
-      Stack11,
+    return /* @__PURE__ */ React2.createElement(
+      Stack12,
       {
         "data-cy": "agv-concern",
         direction: "row",
@@ -1906,8 +1949,8 @@
         alignItems: "center",
         sx: { pl: 1.25, pr: 0.5, py: 0.25 }
       },
-      /* @__PURE__ */ React.createElement(
-        Box11,
+      /* @__PURE__ */ React2.createElement(
+        Box12,
         {
           sx: {
             width: 8,
@@ -1918,7 +1961,7 @@
           }
         }
       ),
-      /* @__PURE__ */ React.createElement(Typography9, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Typography10, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
         Link4,
         {
           component: "button",
@@ -1929,31 +1972,31 @@
         },
         text
       ) : text),
-      /* @__PURE__ */ React.createElement(Button10, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+      /* @__PURE__ */ React2.createElement(Button11, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
     );
   }
 
   // panels/ProjectsPanel.jsx
   var {
-    Alert: Alert3,
+    Alert: Alert4,
     Autocomplete,
-    Box: Box12,
-    Button: Button11,
+    Box: Box13,
+    Button: Button12,
     ButtonBase: ButtonBase3,
     Checkbox,
     Chip: Chip3,
     FormControlLabel,
-    Stack: Stack12,
+    Stack: Stack13,
     TextField: TextField4,
-    Typography: Typography10
+    Typography: Typography11
   } = mui;
   var openDataset = (dataset) => runBuiltIn("open_dataset", { dataset });
   function ProjectsPanel() {
     const answer = useAnswer("projects.cards", {}, {});
-    const [dialog, setDialog] = React.useState(null);
+    const [dialog, setDialog] = React2.useState(null);
     const show = (Dialog3, project) => setDialog({ Dialog: Dialog3, project });
-    const creator = /* @__PURE__ */ React.createElement(
-      Button11,
+    const creator = /* @__PURE__ */ React2.createElement(
+      Button12,
       {
         size: "small",
         variant: "contained",
@@ -1961,15 +2004,15 @@
       },
       "New Project"
     );
-    return /* @__PURE__ */ React.createElement(Panel, { name: "projects", waits: [answer] }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "projects", waits: [answer] }, /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Projects",
         note: "Each has its own datasets, models, ontology, workflows and experience.",
         controls: creator
       },
-      /* @__PURE__ */ React.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React.createElement(Card, { key: project.name, project, show })))
-    ), dialog && /* @__PURE__ */ React.createElement(dialog.Dialog, { project: dialog.project, ...answer.data, onClose: () => setDialog(null) }));
+      /* @__PURE__ */ React2.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React2.createElement(Card, { key: project.name, project, show })))
+    ), dialog && /* @__PURE__ */ React2.createElement(dialog.Dialog, { project: dialog.project, ...answer.data, onClose: () => setDialog(null) }));
   }
   function Card({ project, show }) {
     const {
@@ -1984,7 +2027,7 @@
     } = project;
     const open = () => datasets.length ? openDataset(datasets[0]) : show(Join, project);
     const cover = { ...FRAME, aspectRatio: "16 / 9", borderRadius: "4px 4px 0 0" };
-    return /* @__PURE__ */ React.createElement(Stack12, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React.createElement(Box12, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React.createElement(Box12, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React.createElement(Stack12, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React.createElement(Typography10, { fontWeight: 600 }, name), description && /* @__PURE__ */ React.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React.createElement(Button11, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React.createElement(Button11, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React.createElement(Button11, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
+    return /* @__PURE__ */ React2.createElement(Stack13, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React2.createElement(Box13, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React2.createElement(Box13, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React2.createElement(Stack13, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600 }, name), description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React2.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React2.createElement(Button12, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
   }
   function Form({ call: call2, args, children, ...props }) {
     const { act, problem } = useAction({});
@@ -1994,13 +2037,13 @@
       askAgain();
       return answer !== void 0;
     }
-    return /* @__PURE__ */ React.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React.createElement(Stack12, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React.createElement(Alert3, { severity: "error" }, problem), children));
+    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack13, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert4, { severity: "error" }, problem), children));
   }
   function Edit({ project, onClose }) {
     const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
     const tags = values.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
     const args = { old_name: project.name, name: values.name, description: values.description, tags };
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Form,
       {
         title: project.name ? "Edit the project" : "New Project",
@@ -2015,9 +2058,9 @@
     );
   }
   function Join({ project, projects, onClose }) {
-    const [dataset, setDataset] = React.useState("");
+    const [dataset, setDataset] = React2.useState("");
     const others = projects.filter(({ name }) => name !== project.name).flatMap(({ datasets }) => datasets);
-    const input = (props) => /* @__PURE__ */ React.createElement(
+    const input = (props) => /* @__PURE__ */ React2.createElement(
       TextField4,
       {
         ...props,
@@ -2027,7 +2070,7 @@
         helperText: "One that exists moves here, with its versions. A new name makes an empty one."
       }
     );
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Form,
       {
         title: `Add a dataset to ${project.name}`,
@@ -2036,7 +2079,7 @@
         args: { project: project.name, dataset },
         onClose
       },
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(
         Autocomplete,
         {
           freeSolo: true,
@@ -2049,9 +2092,9 @@
     );
   }
   function Delete({ project: { name, datasets }, is_administrator: isAdministrator, onClose }) {
-    const [withDatasets, setWithDatasets] = React.useState(false);
-    const box = /* @__PURE__ */ React.createElement(Checkbox, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
-    return /* @__PURE__ */ React.createElement(
+    const [withDatasets, setWithDatasets] = React2.useState(false);
+    const box = /* @__PURE__ */ React2.createElement(Checkbox, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
+    return /* @__PURE__ */ React2.createElement(
       Form,
       {
         title: `Delete ${name}?`,
@@ -2060,8 +2103,8 @@
         args: { name, with_datasets: withDatasets },
         onClose
       },
-      /* @__PURE__ */ React.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."),
-      isAdministrator && datasets.length > 0 && /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."),
+      isAdministrator && datasets.length > 0 && /* @__PURE__ */ React2.createElement(
         FormControlLabel,
         {
           control: box,
@@ -2072,7 +2115,7 @@
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box13, Button: Button12, Slider, ToggleButton: ToggleButton2, ToggleButtonGroup } = mui;
+  var { Box: Box14, Button: Button13, Slider, ToggleButton: ToggleButton2, ToggleButtonGroup } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
@@ -2084,7 +2127,7 @@
     const breakdown = useViewAnswer("quality.breakdown", { by: choices.by });
     const rated = degradations.data;
     const scored = scores.data;
-    const grouper = rated && /* @__PURE__ */ React.createElement(
+    const grouper = rated && /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "By",
@@ -2095,14 +2138,14 @@
       }
     );
     const isEmpty = rated && !rated.chart && !scores.loading && !scored?.scale;
-    return /* @__PURE__ */ React.createElement(Panel, { name: "quality", waits: [degradations, scores, breakdown] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), isEmpty && /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "quality", waits: [degradations, scores, breakdown] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), isEmpty && /* @__PURE__ */ React2.createElement(
       Empty,
       {
         title: "No image in this view is rated yet",
         steps: { "Tag degradations": "tag_degradations", "Score quality": "score_quality" }
       },
       "This panel shows how many images are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them."
-    ), rated && !isEmpty && /* @__PURE__ */ React.createElement(React.Fragment, null, rated.chart ? /* @__PURE__ */ React.createElement(
+    ), rated && !isEmpty && /* @__PURE__ */ React2.createElement(React2.Fragment, null, rated.chart ? /* @__PURE__ */ React2.createElement(
       Chart,
       {
         chart: {
@@ -2110,17 +2153,17 @@
           note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.`
         }
       }
-    ) : /* @__PURE__ */ React.createElement(Missing, { title: "Degradations", step: "tag_degradations" }, "Tag degradations"), scored && /* @__PURE__ */ React.createElement(Scores, { ...scored, plot: choices.plot, choose, grouper }), scored === null && /* @__PURE__ */ React.createElement(Missing, { title: "Scores", step: "score_quality" }, "Score quality"), rated.chart && breakdown.data && /* @__PURE__ */ React.createElement(Chart, { chart: breakdown.data, controls: grouper })));
+    ) : /* @__PURE__ */ React2.createElement(Missing, { title: "Degradations", step: "tag_degradations" }, "Tag degradations"), scored && /* @__PURE__ */ React2.createElement(Scores, { ...scored, plot: choices.plot, choose, grouper }), scored === null && /* @__PURE__ */ React2.createElement(Missing, { title: "Scores", step: "score_quality" }, "Score quality"), rated.chart && breakdown.data && /* @__PURE__ */ React2.createElement(Chart, { chart: breakdown.data, controls: grouper })));
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Button12, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button13, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React.createElement(Button12, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React.createElement(
+    const scoreButton = /* @__PURE__ */ React2.createElement(Button13, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup,
       {
         exclusive: true,
@@ -2128,8 +2171,8 @@
         value: plot,
         onChange: (_, value) => choose("plot")(value)
       },
-      PLOTS.map((name) => /* @__PURE__ */ React.createElement(ToggleButton2, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))
-    ), plot === "scatter" && /* @__PURE__ */ React.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React.createElement(Muted, null, chart ? chart.note : "No image in this view has this metric."), chart && /* @__PURE__ */ React.createElement(Plot, { chart })), scale && /* @__PURE__ */ React.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React.createElement(
+      PLOTS.map((name) => /* @__PURE__ */ React2.createElement(ToggleButton2, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))
+    ), plot === "scatter" && /* @__PURE__ */ React2.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React2.createElement(Muted, null, chart ? chart.note : "No image in this view has this metric."), chart && /* @__PURE__ */ React2.createElement(Plot, { chart })), scale && /* @__PURE__ */ React2.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React2.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React2.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React2.createElement(
       Thumbnail,
       {
         key: id,
@@ -2146,8 +2189,8 @@
     const counting = useAction(context);
     const tagging = useJob(context);
     const { pick, isPicked } = usePicks();
-    const [threshold, setThreshold] = React.useState(metric.lower_is_better ? high : low);
-    const [preview, setPreview] = React.useState(null);
+    const [threshold, setThreshold] = React2.useState(metric.lower_is_better ? high : low);
+    const [preview, setPreview] = React2.useState(null);
     const count = isPicked(preview?.pick) ? preview.count : null;
     const step = 10 ** Math.floor(Math.log10((high - low || 1) / 50));
     const rounded = (value) => Number(value.toPrecision(12));
@@ -2167,14 +2210,14 @@
       });
     }
     const note = count === null ? "Drag to see the images beyond it in the grid, then tag them." : `${counted(count, "image")} with ${preview.pick.label}.`;
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Threshold",
         note: counting.problem ?? tagging.problem ?? note,
         "data-cy": "agv-threshold"
       },
-      /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(Box13, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box14, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
         Slider,
         {
           "aria-label": "Threshold",
@@ -2189,7 +2232,7 @@
           onChange: (_, value) => setThreshold(value),
           onChangeCommitted: show
         }
-      )), /* @__PURE__ */ React.createElement(Box13, { sx: { width: 220 } }, /* @__PURE__ */ React.createElement(
+      )), /* @__PURE__ */ React2.createElement(Box14, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Tag",
@@ -2209,37 +2252,37 @@
     const spreads = useViewAnswer("restoration.distributions", { field });
     const { outcomes, changes, severities, metrics, batches } = answer.data ?? {};
     const options = metrics?.map(({ field: field2, name }) => [field2, name]);
-    return /* @__PURE__ */ React.createElement(Panel, { name: "restoration", waits: [answer, spreads] }, /* @__PURE__ */ React.createElement(PlotlyLoader, null), outcomes?.length === 0 && /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "restoration", waits: [answer, spreads] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), outcomes?.length === 0 && /* @__PURE__ */ React2.createElement(
       Empty,
       {
         title: "No image in this view is restored yet",
         steps: { "Restore images": "restore" }
       },
       "This panel shows each degradation and metric before and after restoring, and the steps that each batch got."
-    ), outcomes?.length > 0 && /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, outcomes.map(({ count, pick }) => /* @__PURE__ */ React.createElement(Stat, { key: pick.label, value: number(count), label: pick.label, pick }))), /* @__PURE__ */ React.createElement(Charts2, { charts: changes, least: 320 }), /* @__PURE__ */ React.createElement(Charts2, { charts: severities, least: 220 }), metrics.length > 0 && /* @__PURE__ */ React.createElement(
+    ), outcomes?.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, outcomes.map(({ count, pick }) => /* @__PURE__ */ React2.createElement(Stat, { key: pick.label, value: number(count), label: pick.label, pick }))), /* @__PURE__ */ React2.createElement(Charts2, { charts: changes, least: 320 }), /* @__PURE__ */ React2.createElement(Charts2, { charts: severities, least: 220 }), metrics.length > 0 && /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Restored images",
-        controls: /* @__PURE__ */ React.createElement(Menu, { label: "Metric", value: field, options, onChange: setField })
+        controls: /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: field, options, onChange: setField })
       },
-      /* @__PURE__ */ React.createElement(Charts2, { charts: spreads.data ?? [], least: 220 })
-    ), batches.length > 0 && /* @__PURE__ */ React.createElement(Batches, { batches })));
+      /* @__PURE__ */ React2.createElement(Charts2, { charts: spreads.data ?? [], least: 220 })
+    ), batches.length > 0 && /* @__PURE__ */ React2.createElement(Batches, { batches })));
   }
   function Charts2({ charts, least }) {
-    return /* @__PURE__ */ React.createElement(Columns, { least }, charts.map((chart) => /* @__PURE__ */ React.createElement(Chart, { key: chart.name, chart })));
+    return /* @__PURE__ */ React2.createElement(Columns, { least }, charts.map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart })));
   }
   function Batches({ batches }) {
     const rows = batches.map(({ pick, images, steps }) => ({
       pick,
       cells: [pick.label, number(images), steps.join(" \u2192 ") || "left alone"]
     }));
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Batches",
         note: "Images with the same degradations, and the steps that most of them got."
       },
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(
         Table,
         {
           "data-cy": "agv-batches",
@@ -2252,18 +2295,18 @@
   }
 
   // panels/useSearch.js
-  var STAGE_ID = "agv-search-results";
+  var STAGE_ID2 = "agv-search-results";
   function useSearch() {
     const context = useViewContext();
     const setView = state.useSetView();
-    const ownStages = context.view.filter((stage) => !stage._uuid?.startsWith(STAGE_ID));
+    const ownStages = context.view.filter((stage) => !stage._uuid?.startsWith(STAGE_ID2));
     const action = useAction({ ...context, view: ownStages });
     const [result, save] = useChoice(`search ${recoil.useRecoilValue(state.datasetName)}`, {});
     async function search(query, k) {
       const answer = await action.act("search.find_hits", { ...query, k });
       if (!answer) return;
       const { searched, added, hits } = answer;
-      const id = `${STAGE_ID}-${Date.now()}-`;
+      const id = `${STAGE_ID2}-${Date.now()}-`;
       save({ hits, id, text: query.text });
       const marked = added.map((stage, index) => ({ ...stage, _uuid: id + index }));
       setView([...searched, ...marked]);
@@ -2277,7 +2320,7 @@
   }
 
   // panels/SearchPanel.jsx
-  var { Button: Button13, Stack: Stack13, TextField: TextField5 } = mui;
+  var { Button: Button14, Stack: Stack14, TextField: TextField5 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -2289,9 +2332,9 @@
     const saving = useAction(context);
     const tagging = useJob(context);
     const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
-    const [text, setText] = React.useState(lastText ?? "");
-    const [count, setCount] = React.useState(25);
-    const [problem, setProblem] = React.useState();
+    const [text, setText] = React2.useState(lastText ?? "");
+    const [count, setCount] = React2.useState(25);
+    const [problem, setProblem] = React2.useState();
     const isDisabled = action.loading || !index.data;
     function submit(event) {
       event.preventDefault();
@@ -2311,7 +2354,7 @@
       setProblem(void 0);
       search({ picture: await inBase64(file) }, count);
     }
-    return /* @__PURE__ */ React.createElement(Panel, { name: "search", waits: [index, action, saving, tagging, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React.createElement(Stack13, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "search", waits: [index, action, saving, tagging, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(Stack14, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
       TextField5,
       {
         fullWidth: true,
@@ -2320,8 +2363,8 @@
         value: text,
         onChange: (event) => setText(event.target.value)
       }
-    ), /* @__PURE__ */ React.createElement(
-      Button13,
+    ), /* @__PURE__ */ React2.createElement(
+      Button14,
       {
         type: "submit",
         variant: "contained",
@@ -2329,8 +2372,8 @@
         sx: { flex: "none" }
       },
       "Search"
-    )), /* @__PURE__ */ React.createElement(Row, null, /* @__PURE__ */ React.createElement(
-      Button13,
+    )), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
+      Button14,
       {
         size: "small",
         variant: "outlined",
@@ -2338,7 +2381,7 @@
         onClick: searchLikeSelected
       },
       selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-    ), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "Results",
@@ -2347,14 +2390,14 @@
         onChange: setCount,
         width: 84
       }
-    )), index.data === false && /* @__PURE__ */ React.createElement(
+    )), index.data === false && /* @__PURE__ */ React2.createElement(
       Empty,
       {
         title: "This dataset has no search index yet",
         steps: { "Build index": "build_index" }
       },
       "With one, this panel finds images and moments of videos by a description or by likeness."
-    ), index.data && !hits && /* @__PURE__ */ React.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React.createElement(Keep, { saving, tagging, onClear: clear }), hits && /* @__PURE__ */ React.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React.createElement(Hit, { key: hit.id, hit }))));
+    ), index.data && !hits && /* @__PURE__ */ React2.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React2.createElement(Keep, { saving, tagging, onClear: clear }), hits && /* @__PURE__ */ React2.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React2.createElement(Hit, { key: hit.id, hit }))));
   }
   function Keep({ saving, tagging, onClear }) {
     const notify = state.useNotification();
@@ -2370,11 +2413,11 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React.createElement(Button13, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button14, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
-    return /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(
       Thumbnail,
       {
         "data-cy": "agv-hit",
@@ -2384,7 +2427,7 @@
         name: fileName(hit.filepath),
         value: hit.score.toFixed(3)
       },
-      isMoment(hit) && /* @__PURE__ */ React.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock(hit.start), " to ", clock(hit.end))
+      isMoment(hit) && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock(hit.start), " to ", clock(hit.end))
     );
   }
 
@@ -2442,13 +2485,13 @@
   }
 
   // panels/UploadPanel.jsx
-  var { Alert: Alert4, Button: Button14, LinearProgress: LinearProgress3, Stack: Stack14, Typography: Typography11 } = mui;
+  var { Alert: Alert5, Button: Button15, LinearProgress: LinearProgress3, Stack: Stack15, Typography: Typography12 } = mui;
   function UploadPanel() {
     const prompt = usePrompt();
     const context = useDatasetContext();
-    const [progress, setProgress] = React.useState(null);
-    const [error, setError] = React.useState(null);
-    const [hovering, setHovering] = React.useState(false);
+    const [progress, setProgress] = React2.useState(null);
+    const [error, setError] = React2.useState(null);
+    const [hovering, setHovering] = React2.useState(false);
     const busy = progress !== null;
     async function take(arriving) {
       setError(null);
@@ -2476,8 +2519,8 @@
       take(pickedFiles(target.files));
       target.value = "";
     }
-    return /* @__PURE__ */ React.createElement(
-      Stack14,
+    return /* @__PURE__ */ React2.createElement(
+      Stack15,
       {
         "data-cy": "agv-upload",
         spacing: 2,
@@ -2496,16 +2539,16 @@
           borderColor: hovering ? "primary.main" : "divider"
         }
       },
-      /* @__PURE__ */ React.createElement(Typography11, { variant: "h6" }, "Drop files or folders here"),
-      /* @__PURE__ */ React.createElement(Typography11, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
-      /* @__PURE__ */ React.createElement(Stack14, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React.createElement(Button14, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React.createElement(Button14, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React.createElement(Button14, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
-      busy && /* @__PURE__ */ React.createElement(LinearProgress3, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
-      error && /* @__PURE__ */ React.createElement(Alert4, { severity: "error" }, error)
+      /* @__PURE__ */ React2.createElement(Typography12, { variant: "h6" }, "Drop files or folders here"),
+      /* @__PURE__ */ React2.createElement(Typography12, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
+      /* @__PURE__ */ React2.createElement(Stack15, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React2.createElement(Button15, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button15, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button15, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
+      busy && /* @__PURE__ */ React2.createElement(LinearProgress3, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
+      error && /* @__PURE__ */ React2.createElement(Alert5, { severity: "error" }, error)
     );
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box14, Button: Button15, Chip: Chip4, Divider, Stack: Stack15, Typography: Typography12 } = mui;
+  var { Box: Box15, Button: Button16, Chip: Chip4, Divider: Divider2, Stack: Stack16, Typography: Typography13 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -2517,11 +2560,11 @@
     const saving = useAction(context);
     const restoring = useJob(context);
     const [pair, setPair] = useChoice(`pair ${context.dataset_name}`, null);
-    const [toRestore, setToRestore] = React.useState(null);
+    const [toRestore, setToRestore] = React2.useState(null);
     const { versions, head, models } = answer.data ?? {};
     const save = (message) => saving.act("versions.save", { message }).finally(askAgain);
     const isKnown = (end) => end === NOW || versions?.some((version) => version.number === end);
-    return /* @__PURE__ */ React.createElement(Panel, { name: "versions", waits: [answer, saving, restoring] }, versions && pair?.every(isKnown) && /* @__PURE__ */ React.createElement(Difference, { pair, versions, onPair: setPair, context }), versions && /* @__PURE__ */ React.createElement(Section, { title: "History", note: !versions.length && NO_VERSIONS }, /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "versions", waits: [answer, saving, restoring] }, versions && pair?.every(isKnown) && /* @__PURE__ */ React2.createElement(Difference, { pair, versions, onPair: setPair, context }), versions && /* @__PURE__ */ React2.createElement(Section, { title: "History", note: !versions.length && NO_VERSIONS }, /* @__PURE__ */ React2.createElement(
       Entry,
       {
         placeholder: "What the dataset is now",
@@ -2529,7 +2572,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React.createElement(Stack15, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack16, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -2538,7 +2581,7 @@
         onCompare: () => setPair([version.number, NOW]),
         onRestore: () => setToRestore(version.number)
       }
-    )))), models && /* @__PURE__ */ React.createElement(Models, { models }), toRestore && /* @__PURE__ */ React.createElement(
+    )))), models && /* @__PURE__ */ React2.createElement(Models, { models }), toRestore && /* @__PURE__ */ React2.createElement(
       Confirm,
       {
         title: `Go back to version ${toRestore}?`,
@@ -2546,7 +2589,7 @@
         onClose: () => setToRestore(null),
         onConfirm: () => void restoring.act("versions.restore", { number: toRestore })
       },
-      /* @__PURE__ */ React.createElement(Muted, null, "The whole dataset goes back. Any unsaved changes are saved as a version first.")
+      /* @__PURE__ */ React2.createElement(Muted, null, "The whole dataset goes back. Any unsaved changes are saved as a version first.")
     ));
   }
   function Version({ version, isHead, onCompare, onRestore }) {
@@ -2557,8 +2600,8 @@
       `by ${maker}, through ${version.via}`
     ];
     if (version.partial) facts.push("half done");
-    return /* @__PURE__ */ React.createElement(
-      Stack15,
+    return /* @__PURE__ */ React2.createElement(
+      Stack16,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -2566,7 +2609,7 @@
         alignItems: "center",
         sx: { pl: 1.25, pr: 0.5, py: 0.75 }
       },
-      /* @__PURE__ */ React.createElement(
+      /* @__PURE__ */ React2.createElement(
         Chip4,
         {
           size: "small",
@@ -2575,18 +2618,18 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box15, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography13, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button16, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button16, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
     const ends = { a, b: b === NOW ? null : b };
     const { data, problem, loading } = useAnswer("versions.difference", ends, context);
-    const closeButton = React.useRef();
-    React.useEffect(() => void closeButton.current.scrollIntoView({ block: "nearest" }), [a, b]);
+    const closeButton = React2.useRef();
+    React2.useEffect(() => void closeButton.current.scrollIntoView({ block: "nearest" }), [a, b]);
     const options = versions.map((version) => [version.number, `Version ${version.number}`]);
-    const controls = /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Menu, { label: "From", value: a, options, onChange: (end) => onPair([end, b]) }), /* @__PURE__ */ React.createElement(
+    const controls = /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: a, options, onChange: (end) => onPair([end, b]) }), /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "To",
@@ -2594,8 +2637,8 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React.createElement(Button15, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
-    return /* @__PURE__ */ React.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button16, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    return /* @__PURE__ */ React2.createElement(
       Section,
       {
         "data-cy": "agv-difference",
@@ -2603,23 +2646,23 @@
         controls,
         note: loading ? "Comparing\u2026" : problem
       },
-      data && !loading && /* @__PURE__ */ React.createElement(Changes, { ...data })
+      data && !loading && /* @__PURE__ */ React2.createElement(Changes, { ...data })
     );
   }
   function Changes({ samples, boxes, fields, changed, field, classes }) {
     const changedFields = changed.map(([name, count]) => `${name} (${number(count)})`);
-    return /* @__PURE__ */ React.createElement(React.Fragment, null, /* @__PURE__ */ React.createElement(Row, null, Object.entries(samples).map(([name, { count, pick }]) => /* @__PURE__ */ React.createElement(Stat, { key: name, value: number(count), label: name, pick }))), /* @__PURE__ */ React.createElement(FieldNames, { title: "New fields", names: fields.added }), /* @__PURE__ */ React.createElement(FieldNames, { title: "Removed fields", names: fields.removed }), /* @__PURE__ */ React.createElement(FieldNames, { title: "Changed fields", names: changedFields }), /* @__PURE__ */ React.createElement(BoxChanges, { boxes }), /* @__PURE__ */ React.createElement(ClassChanges, { field, classes }));
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, Object.entries(samples).map(([name, { count, pick }]) => /* @__PURE__ */ React2.createElement(Stat, { key: name, value: number(count), label: name, pick }))), /* @__PURE__ */ React2.createElement(FieldNames, { title: "New fields", names: fields.added }), /* @__PURE__ */ React2.createElement(FieldNames, { title: "Removed fields", names: fields.removed }), /* @__PURE__ */ React2.createElement(FieldNames, { title: "Changed fields", names: changedFields }), /* @__PURE__ */ React2.createElement(BoxChanges, { boxes }), /* @__PURE__ */ React2.createElement(ClassChanges, { field, classes }));
   }
   function FieldNames({ title, names }) {
     if (!names.length) return null;
     const shown = names.slice(0, FIELDS_SHOWN).join(", ");
     const more = names.length > FIELDS_SHOWN ? ` and ${names.length - FIELDS_SHOWN} more` : "";
-    return /* @__PURE__ */ React.createElement(Muted, { title: names.join(", ") }, `${title}: ${shown}${more}.`);
+    return /* @__PURE__ */ React2.createElement(Muted, { title: names.join(", ") }, `${title}: ${shown}${more}.`);
   }
   function BoxChanges({ boxes }) {
     const rows = Object.entries(boxes).filter(([, { count }]) => count > 0).map(([change, { count, pick }]) => ({ cells: [change, number(count)], pick }));
     if (!rows.length) return null;
-    return /* @__PURE__ */ React.createElement(Table, { "data-cy": "agv-boxes", head: ["Boxes", "Count"], numbers: [1], rows });
+    return /* @__PURE__ */ React2.createElement(Table, { "data-cy": "agv-boxes", head: ["Boxes", "Count"], numbers: [1], rows });
   }
   function ClassChanges({ field, classes }) {
     if (!classes.length) return null;
@@ -2627,7 +2670,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React.createElement(Box14, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box15, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -2641,8 +2684,8 @@
         score(model.scores.test_mAP)
       ]
     }));
-    const trainButton = /* @__PURE__ */ React.createElement(Button15, { size: "small", onClick: () => prompt("train") }, "Train a detector");
-    return /* @__PURE__ */ React.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React.createElement(
+    const trainButton = /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {
         "data-cy": "agv-models",
@@ -2671,7 +2714,7 @@
       name: `agv_${name}`,
       label,
       component,
-      Icon: () => React.createElement(Icon, { name, sx: { mr: 0.75 } }),
+      Icon: () => React2.createElement(Icon, { name, sx: { mr: 0.75 } }),
       type: plugins.PluginComponentType.Panel,
       activator: ({ dataset }) => Boolean(dataset),
       panelOptions: { surfaces, category }

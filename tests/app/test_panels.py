@@ -28,6 +28,20 @@ def stats_in(panel):
     return panel.get_by_test_id("agv-stat")
 
 
+def test_the_overview_checks_fitness_and_shows_each_problem(toys, show):
+    toys.limit(1).clear_sample_field("ground_truth")
+    app = show(toys)
+    problems = app.open_panel("overview").get_by_test_id("agv-fitness-problem")
+    app.button("Check fitness").click()
+
+    problems.filter(has_text="Nobody has labelled 1 image").get_by_role("button").click()
+    app.expect_count("1 sample")
+    problems.filter(has_text="The val split has no blue").get_by_role("button").click()
+    app.expect_count("2 samples")
+    app.button("Show all").click()
+    app.expect_count("5 samples")
+
+
 def test_overview(toys, show, tmp_path):
     app = show(toys)
     panel = app.open_panel("overview")

@@ -4,6 +4,7 @@ import { CARD, Columns, Empty, Menu, Panel, Row, Section, Stat } from "../parts/
 import { usePicks } from "../picks.js";
 import { useViewAnswer } from "../server.js";
 import { number } from "../text.js";
+import { Fitness } from "./Fitness.jsx";
 import { openLabels } from "./LabelsPanel.jsx";
 
 const { Box, Button, Link, Stack, Typography } = mui;
@@ -50,6 +51,7 @@ function Figures({ samples, labels, classes, fields, field, attention, charts, o
           </Stack>
         )}
       </Section>
+      <Fitness field={field} />
       {hasClasses ? (
         <Chart chart={charts[0]} controls={chooser} />
       ) : (

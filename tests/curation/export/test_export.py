@@ -3,6 +3,7 @@ import json
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import fiftyone as fo
 import numpy as np
@@ -230,7 +231,7 @@ def test_what_is_left_out_is_counted(labelled, tmp_path):
     (tmp_path / "in" / "x" / "a.jpg").unlink()
     report = agv.export(labelled, tmp_path / "out")
     assert (report.boxes, len(report.skipped)) == (2, 1)
-    assert "2 boxes were left out" in str(report)
+    assert "1 image that could not be read" in Path(report.card).read_text()
 
 
 @given(st.lists(st.text("aA_2./ \\\0é", max_size=4)))

@@ -1,0 +1,43 @@
+"""What an export can tell, at little cost, of the fitness of what it has written."""
+
+from dataclasses import replace
+
+import fiftyone as fo
+
+from agenticvision.curation.checking.check import cheap_problems
+from agenticvision.curation.checking.conditions import unseen_conditions
+from agenticvision.curation.checking.problems import Problem
+from agenticvision.curation.checking.splits import leaks
+from agenticvision.curation.export.contents import Contents
+from agenticvision.curation.export.report import ExportReport
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import sample_ids
+
+MOST_IMAGES_FOR_LEAK_TEST = 10_000
+"""The test looks at pixels. Up to here it takes about as long as the export itself."""
+
+
+def add_problems(contents: Contents, is_whole: bool, report: ExportReport) -> None:
+    """Fills in the report's problems, and says what was not looked into."""
+    if not contents.is_training_set:
+        return
+
+    field = contents.request.field
+    problems: list[Problem] = []
+    if report.processed <= MOST_IMAGES_FOR_LEAK_TEST:
+        problems, notes = leaks(contents.view, field)
+        report.notes += notes
+    else:
+        report.notes.append("A set this large is not tested for leaks on export; run check.")
+
+    problems += cheap_problems(contents.view, field, is_whole)
+    problems += unseen_conditions(contents.view, rates=False)
+    report.problems = [_in_dataset(problem, report.dataset) for problem in problems]
+
+
+def _in_dataset(problem: Problem, dataset: fo.Dataset) -> Problem:
+    """An earlier version is read from a copy, which is gone by the time that a view is used."""
+    if dataset_of(problem.view) is dataset:
+        return problem
+    return replace(problem, view=select_ids(dataset, sample_ids(problem.view)), mends_view=False)

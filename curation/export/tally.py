@@ -1,0 +1,69 @@
+"""Counts what an export holds, for its report and its data card."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agenticvision.storage.database import Document
+from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD
+from agenticvision.storage.labels import MODEL_LABELLED, tags_of
+from agenticvision.storage.splits import split_of
+
+# FiftyOne's own COCO importer spells the licence's field the American way.
+TALLIED_FIELDS = ("tags", "batch", "origin", "licence", "license", PARENT_FIELD, RESTORED_FIELD)
+
+
+class Source(NamedTuple):
+    """Where some samples came from. What they do not state is empty."""
+
+    batch: str
+    origin: str
+    licence: str
+
+    @classmethod
+    def of(cls, sample: Document) -> "Source":
+        licence = sample.get("licence") or sample.get("license")
+        values = (sample.get("batch"), sample.get("origin"), licence)
+        return cls(*("" if value is None else str(value) for value in values))
+
+
+@dataclass
+class Tally:
+    """What has been written so far.
+
+    Attributes:
+        samples: How many samples each split has.
+        labels: Each class's number of labels in each split.
+        sources: How many samples came from each source.
+        background: How many samples have no label.
+        augmented: How many samples are augmented copies.
+        restored: How many samples have a restored file.
+        tagged_as_model_labelled: How many labels bear that tag.
+    """
+
+    samples: Counter[str] = field(default_factory=Counter)
+    labels: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    sources: Counter[Source] = field(default_factory=Counter)
+    background: int = 0
+    augmented: int = 0
+    restored: int = 0
+    tagged_as_model_labelled: int = 0
+
+    @property
+    def label_count(self) -> int:
+        return sum(by_split.total() for by_split in self.labels.values())
+
+    def add(self, sample: Document, labels: Iterable[Document]) -> None:
+        """Counts a stored sample, and those of its labels that were written."""
+        split = split_of(tags_of(sample))
+        self.samples[split] += 1
+        self.sources[Source.of(sample)] += 1
+        self.augmented += bool(sample.get(PARENT_FIELD))
+        self.restored += bool(sample.get(RESTORED_FIELD))
+
+        named = [label for label in labels if label.get("label") is not None]
+        self.background += not named
+        for label in named:
+            self.labels[label["label"]][split] += 1
+            self.tagged_as_model_labelled += MODEL_LABELLED in tags_of(label)
