@@ -9,9 +9,8 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.curation.checking.problems import Problem
 from agenticvision.curation.cleaning.leaks import find_leaks
 from agenticvision.engine.reports import counted, some_of
-from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD
-from agenticvision.storage.labels import boxes_in, names_in, tags_of
+from agenticvision.storage.labels import tags_of
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import (
     GAP_TAG,
@@ -21,7 +20,7 @@ from agenticvision.storage.splits import (
     outside_splits,
     split_of,
 )
-from agenticvision.storage.targets import targets_in
+from agenticvision.storage.targets import target_names
 from agenticvision.storage.views import count_samples, has_samples, label_path, read_view
 
 _CLASSES_NAMED = 5
@@ -73,7 +72,7 @@ def missing_classes(images: SampleCollection, field: str) -> Iterator[Problem]:
     for sample in read_view(in_splits(images, *SPLITS), ["tags", field]):
         split = split_of(tags_of(sample))
         splits.add(split)
-        for name in class_names(sample.get(field)):
+        for name in set(target_names(sample.get(field))):
             images_by_class[name][split] += 1
 
     for split in sorted(splits, key=SPLITS.index):
@@ -81,13 +80,6 @@ def missing_classes(images: SampleCollection, field: str) -> Iterator[Problem]:
         if lacking:
             are_enough = all(images_by_class[name].total() >= len(splits) for name in lacking)
             yield _missing_classes(images, field, split, lacking, are_enough)
-
-
-def class_names(value: Document | None) -> set[str]:
-    """Returns the classes that a stored field teaches."""
-    if boxes_in(value):
-        return {box["label"] for box in targets_in(value)}
-    return set(names_in(value))
 
 
 def _has_both_sides(images: SampleCollection) -> bool:
