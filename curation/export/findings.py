@@ -12,10 +12,10 @@ from agenticvision.curation.export.contents import Contents
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import sample_ids
+from agenticvision.storage.views import count_samples, sample_ids
 
 MOST_IMAGES_FOR_LEAK_TEST = 10_000
-"""The test looks at pixels. Up to here it takes about as long as the export itself."""
+"""The test looks at the pixels of the whole dataset, whatever part of it is exported."""
 
 
 def add_problems(contents: Contents, is_whole: bool, report: ExportReport) -> None:
@@ -25,11 +25,11 @@ def add_problems(contents: Contents, is_whole: bool, report: ExportReport) -> No
 
     field = contents.request.field
     problems: list[Problem] = []
-    if report.processed <= MOST_IMAGES_FOR_LEAK_TEST:
+    if count_samples(dataset_of(contents.view)) <= MOST_IMAGES_FOR_LEAK_TEST:
         problems, notes = leaks(contents.view, field)
         report.notes += notes
     else:
-        report.notes.append("A set this large is not tested for leaks on export; run check.")
+        report.notes.append("A dataset this large is not tested for leaks on export; run check.")
 
     problems += cheap_problems(contents.view, field, is_whole)
     problems += unseen_conditions(contents.view, rates=False)
