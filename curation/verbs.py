@@ -126,12 +126,16 @@ def remove_labels(
 
     report = LabelRemoval(edit.dataset)
     removed = Counter[str]()
+
+    def count_removed(classes: list[str]) -> None:
+        removed.update(classes)
+
     for chunk in in_chunks(_shown_labels(samples, field)):
         doomed: dict[ObjectId, set[str]] = {}
         for sample_id, label_ids in chunk:
             doomed.setdefault(sample_id, set()).update(label_ids)
         drop = partial(_drop_labels, kinds, doomed)
-        report.count(edit.update(doomed, names, drop, on_done=removed.update))
+        report.count(edit.update(doomed, names, drop, on_done=count_removed))
     report.removed = dict(removed.most_common())
     return report
 

@@ -36,7 +36,7 @@ class Conflict(NamedTuple):
 
 def in_conflict(samples: SampleCollection, *fields: str) -> fo.DatasetView:
     """Returns the samples on which delivered labels wait beside those of one of these fields."""
-    conditions = [{LabelFields(field).conflicts: {"$ne": None}} for field in fields]
+    conditions: list[Document] = [{LabelFields(field).conflicts: {"$ne": None}} for field in fields]
     return samples.match({"$or": conditions or [{"_id": None}]})
 
 

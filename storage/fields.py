@@ -6,6 +6,7 @@ from typing import Any
 
 import fiftyone as fo
 
+BATCH_FIELD = "batch"
 PREVIEW_FIELD = "preview_filepath"
 RESTORED_FIELD = "restored_filepath"
 RESTORED_OR_PREVIEW_FIELD = "restored_preview_filepath"

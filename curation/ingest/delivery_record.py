@@ -15,10 +15,9 @@ from typing import NamedTuple
 from agenticvision.core.files import content_hash
 from agenticvision.storage.conflicts import SENDER
 from agenticvision.storage.database import Document
+from agenticvision.storage.fields import BATCH_FIELD
 from agenticvision.storage.labels import BOX_ID, tags_of
 from agenticvision.storage.sample_state import STATE_FIELD, SampleState, fingerprint
-
-BATCH_FIELD = "batch"
 
 _RECORDS_KEY = "deliveries"
 _DIGEST_LENGTH = 8

@@ -10,7 +10,7 @@ from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
 from agenticvision.curation.ingest.corrections import READS, Corrector, Offer, Outcome
-from agenticvision.curation.ingest.delivery_record import BATCH_FIELD, Sender
+from agenticvision.curation.ingest.delivery_record import Sender
 from agenticvision.curation.ingest.holdings import HeldFile
 from agenticvision.curation.ingest.intake import Intake, require_storable
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -23,7 +23,7 @@ from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.threads import in_threads
 from agenticvision.storage import schema
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import PREVIEW_FIELD, Role
+from agenticvision.storage.fields import BATCH_FIELD, PREVIEW_FIELD, Role
 from agenticvision.storage.labels import LabelFields, boxes_in, names_in, tags_of
 from agenticvision.storage.media import save_preview
 from agenticvision.storage.projects import current_project

@@ -10,7 +10,7 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
-from agenticvision.curation.ingest.delivery_record import BATCH_FIELD, Sender
+from agenticvision.curation.ingest.delivery_record import Sender
 from agenticvision.curation.ingest.holdings import HeldFile, Holdings, KnownFiles
 from agenticvision.curation.ingest.moves import Moves
 from agenticvision.curation.ingest.report import IngestReport
@@ -20,7 +20,7 @@ from agenticvision.engine.progress import check_cancelled
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.arrivals import Arrivals
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import PREVIEW_FIELD, Role
+from agenticvision.storage.fields import BATCH_FIELD, PREVIEW_FIELD, Role
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, SampleState, file_status
 from agenticvision.storage.samples import SampleUpdate, in_chunks
 from agenticvision.storage.views import read_view

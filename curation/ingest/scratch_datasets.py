@@ -11,7 +11,7 @@ from bson import ObjectId
 from agenticvision.core.errors import Cause, ConflictError
 from agenticvision.curation.ingest import imported_values
 from agenticvision.curation.ingest.corrections import READS, Corrector, Offer, Outcome
-from agenticvision.curation.ingest.delivery_record import BATCH_FIELD, Sender, state_in
+from agenticvision.curation.ingest.delivery_record import Sender, state_in
 from agenticvision.curation.ingest.holdings import HeldFile
 from agenticvision.curation.ingest.imported_values import MARK_KEY
 from agenticvision.curation.ingest.intake import Intake
@@ -24,7 +24,7 @@ from agenticvision.engine.batching import write_batches
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.fields import BATCH_FIELD, Role, role_of
 from agenticvision.storage.label_state_fields import own_label_fields
 from agenticvision.storage.media import CONTENT_KEY
 from agenticvision.storage.named_files import texts_in, with_texts_changed

@@ -9,7 +9,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import unknown_name
-from agenticvision.curation.ingest.delivery_record import BATCH_FIELD, DeliveryRecord, Stamp
+from agenticvision.curation.ingest.delivery_record import DeliveryRecord, Stamp
 from agenticvision.curation.ingest.label_edits import (
     Fates,
     Standardizations,
@@ -24,6 +24,7 @@ from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
 from agenticvision.storage.conflicts import in_conflict
 from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.fields import BATCH_FIELD
 from agenticvision.storage.labels import BOX_ID, names_in
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.samples import read_samples

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.ingest.intake import BATCH_FIELD
 from agenticvision.curation.ontology.names import why_not_a_class
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.aggregations import equals, group_counts, value_of
 from agenticvision.storage.database import Document
+from agenticvision.storage.fields import BATCH_FIELD
 from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.targets import is_ignored_class
 from agenticvision.storage.views import by_image, label_path

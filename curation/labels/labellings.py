@@ -12,11 +12,10 @@ import numpy as np
 from bson import ObjectId
 
 from agenticvision.curation.cleaning.copies import copies_among
-from agenticvision.curation.ingest.intake import BATCH_FIELD
 from agenticvision.curation.labels.issues import as_labelled
 from agenticvision.storage.conflicts import conflicts_in
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import DUPLICATE_FIELD, PARENT_FIELD, Role, role_of
+from agenticvision.storage.fields import BATCH_FIELD, DUPLICATE_FIELD, PARENT_FIELD, Role, role_of
 from agenticvision.storage.labels import labels_in
 from agenticvision.storage.samples import in_chunks, read_samples
 from agenticvision.storage.selections import select_ids

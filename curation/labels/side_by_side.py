@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Iterator
 import fiftyone as fo
 import numpy as np
 
-from agenticvision.curation.ingest.intake import BATCH_FIELD
 from agenticvision.curation.labels.class_gaps import classes_by_batch
 from agenticvision.curation.labels.labellings import twins_among
 from agenticvision.curation.ontology import declarations
 from agenticvision.curation.ontology.names import by_spelling, forms
+from agenticvision.storage.fields import BATCH_FIELD
 from agenticvision.storage.labels import labels_in, names_in
 from agenticvision.storage.views import read_view
 
