@@ -31,6 +31,7 @@ operators:
 - tools
 - auto_label
 - accept_labels
+- set_label_state
 - standardize_labels
 - ontology
 - define_class

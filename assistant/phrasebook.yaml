@@ -234,6 +234,17 @@ accept_labels:
   patterns:
     - "{accept|approve|adopt|confirm|apply|keep} {the|all} {predicted|suggested|reviewed|proposed} {labels|boxes|fixes|detections}"
 
+set_label_state:
+  barred_by: [labels]
+  examples: >
+    mark these images as labelled; mark them as done; flag the frames as fully annotated;
+    mark these as checked and empty; set the label state to labelled; count these as background;
+    mark the images as unlabelled; set the state to partly labelled; mark them as incomplete;
+    declare the annotation of these finished; treat the empty frames as negatives;
+    sign these images off as complete; reset the label state; refresh the label states in the sidebar
+  patterns:
+    - "{mark|flag|treat|count} {$images|them|these} as {labelled|unlabelled|partly labelled|done|finished|background|checked and empty}"
+
 standardize_labels:
   traits: [needs_labels, removes, open_ended, extends, adds_up, reads_names]
   barred_by: [labels]

@@ -27,6 +27,7 @@ from agenticvision.storage.arrivals import Arrivals
 from agenticvision.storage.database import Document, dataset_of, reload_if_stale, undeclared_fields
 from agenticvision.storage.fields import Role, role_of, with_role
 from agenticvision.storage.history import History
+from agenticvision.storage.label_state_display import fields_to_show, refresh_states, visible_schema
 from agenticvision.storage.leases import Lease
 from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.roles import store_roles
@@ -75,6 +76,7 @@ class Edit:
         self._undeclared: dict[str, fo.Field] = {}
         self._taken_over: dict[str, Role] = {}
         self._written_fields: set[str] = set()
+        self._filled_fields: set[str] = set()  # Since the states of labels were last shown.
 
     @property
     def saved_version(self) -> int | None:
@@ -242,6 +244,7 @@ class Edit:
             self.begin()
             added = self.dataset.add_samples(fitting, dynamic=dynamic, progress=False)
             result.changed = list(map(ObjectId, added))
+            self._filled_fields.update(self.dataset.get_field_schema())
         return result
 
     def remove(self, ids: Iterable[ObjectId]) -> WriteResult:
@@ -299,9 +302,22 @@ class Edit:
             config.modal_media_field = shown
         self.dataset.save()
 
+    def show_label_states(self, field: str) -> None:
+        """Brings `<field>_state` up to date. An edit that wrote labels does so as it ends."""
+        visible = visible_schema(self.dataset, field)
+        self.declare(STATE_SCHEMA | visible, Role.RECORD)
+        if not self._has_begun:
+            self.begin()
+
+        require_held(self._lease)
+        self._create_fields((STATE_SCHEMA | visible).keys() & self._undeclared.keys())
+        self._take_over(visible.keys() & self._taken_over.keys())
+        refresh_states(self.dataset, field, is_visible=bool(visible))
+
     def commit(self, message: str) -> int:
         """Saves the result as a version of its own, and returns its number."""
         require_held(self._lease)
+        self._show_due_states()
         return self._history.commit(message).number
 
     def check_out(self, number: int) -> None:
@@ -322,12 +338,20 @@ class Edit:
 
                 checkout.run(go_on)
         self._log.note_counts(checkout.size, 0)
+        self._filled_fields.clear()
 
     def pin_version(self) -> int:
         """Returns a version that holds the present state and is never pruned, for long reads."""
         require_held(self._lease)
         require_whole_state(self.dataset)
+        self._show_due_states()
         return self._history.ensure_saved(self._call.step, permanent=True).number
+
+    def _show_due_states(self) -> None:
+        if self._has_begun and not self.is_shared and not self.dataset.deleted:
+            for field in fields_to_show(self.dataset, self._filled_fields, self._is_permanent):
+                self.show_label_states(field)
+            self._filled_fields.clear()
 
     def _save_version(self) -> None:
         version = self._history.ensure_saved(
@@ -352,6 +376,7 @@ class Edit:
             self.dataset.reload()
         self._take_over(fields & self._taken_over.keys())
         self._written_fields |= fields
+        self._filled_fields |= fields
 
     def _take_over(self, names: Iterable[str]) -> None:
         """Gives its role to a field that had the name already, and keeps what it held."""
@@ -365,6 +390,7 @@ class Edit:
         if fields:
             reload_if_stale(self.dataset)
             schema.declare_fields(self.dataset, fields)
+            self._filled_fields.update(fields)
 
     def _try_change(
         self,
@@ -425,6 +451,7 @@ class Edit:
         token = _open_edits.set((*_open_edits.get(), self))
         try:
             yield self
+            self._show_due_states()
         except BaseException as error:
             self._log.stop(error)
             raise

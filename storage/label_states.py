@@ -7,7 +7,7 @@ field `<field>_state` only shows the result, until a user changes it: that sets 
 `label_state_queries.py` has the same rules for the database, and a test holds the two together.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import fiftyone as fo
@@ -37,7 +37,7 @@ from agenticvision.storage.samples import value_at
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import aggregate, has_samples, shows_whole_samples
 
-__all__ = ["CopiedStates", "LabelState", "LabelStates", "image_ids"]
+__all__ = ["CopiedStates", "LabelState", "LabelStates", "counts_in_words", "image_ids"]
 
 
 class LabelStates:
@@ -103,14 +103,14 @@ class LabelStates:
         values = [sample.get(name) for name in self.fields.values]
         return next((len(labels_in(value)) for value in values if value is not None), NO_VALUE)
 
-    def query(self, *states: LabelState) -> Document:
-        """Returns the query for these states. It needs whole samples; `view` takes any."""
-        return {"$expr": {"$in": [self._expression, [state.value for state in states]]}}
+    def condition(self, *states: LabelState) -> Document:
+        """Returns the expression for these states. It needs whole samples; `view` takes any."""
+        return {"$in": [self._expression, [state.value for state in states]]}
 
     def view(self, samples: SampleCollection, *states: LabelState) -> SampleCollection:
         """Returns those of the samples, or of the patches, whose image has one of these states."""
         if shows_whole_samples(samples):
-            return samples.match(self.query(*states))
+            return samples.match({"$expr": self.condition(*states)})
 
         unfinished = self.unfinished()
         ids = [
@@ -188,6 +188,12 @@ class CopiedStates:
             is_labelled = states.of(original) is LabelState.LABELLED
             records[name] = replace(record, origin="people" if is_labelled else "model", shown=None)
         return records
+
+
+def counts_in_words(counts: Mapping[str, int]) -> str:
+    """Writes counts by state, such as "12 labelled, 3 partly labelled"."""
+    parts = [f"{count:,} {LabelState(state).words}" for state, count in counts.items() if count]
+    return ", ".join(parts)
 
 
 def image_ids(samples: SampleCollection) -> Iterator[tuple[ObjectId, ObjectId]]:

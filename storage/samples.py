@@ -147,6 +147,14 @@ def delete_unchanged(dataset: fo.Dataset, samples: Sequence[Document]) -> list[O
     return deleted
 
 
+def update_where(dataset: fo.Dataset, condition: Document, expressions: Document) -> None:
+    """Sets paths to what the database works out from each sample, so no edit can come between."""
+    values = expressions | {"last_modified_at": datetime.now(UTC)}
+    updated = sample_collection(dataset).update_many({"$expr": condition}, [{"$set": values}])
+    if updated.modified_count:
+        fo.Sample._reload_docs(sample_collection(dataset).name)
+
+
 def clear_state(dataset: fo.Dataset, key: str) -> None:
     """Takes one key out of our record on every sample. That does not count as modifying them."""
     path = f"{STATE_FIELD}.{key}"

@@ -1,6 +1,6 @@
 """A dataset's state at one time, and what counts as a change to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from agenticvision.storage.database import (
     sample_collection,
 )
 from agenticvision.storage.fields import without_role
+from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.tables import UNVERSIONED_FIELDS, LiveTable, Table
 
@@ -90,7 +91,14 @@ def changes(old: Table, new: Table) -> Iterator[Change]:
 
 
 def differing_fields(old: Document, new: Document) -> list[str]:
-    """Returns the fields in which two states of a sample differ, less those of bookkeeping."""
+    """Returns the fields in which two states of a sample differ, less those of bookkeeping.
+
+    The state of its labels follows from other fields, and so differs only by what a user has set.
+    """
+    label_fields = _label_records(old).keys() | _label_records(new).keys()
+    old = old | _marks(old, label_fields)
+    new = new | _marks(new, label_fields)
+
     names = (name for name in old | new if name not in _BOOKKEEPING)
     return [name for name in names if not means_the_same(old.get(name), new.get(name))]
 
@@ -104,6 +112,21 @@ def means_the_same(first: Any, second: Any) -> bool:
     if isinstance(first, list) and isinstance(second, list):
         return len(first) == len(second) and all(map(means_the_same, first, second))
     return bool(first != first and second != second)
+
+
+def _label_records(sample: Document) -> Document:
+    return (sample.get(STATE_FIELD) or {}).get("labels") or {}
+
+
+def _marks(sample: Document, label_fields: Iterable[str]) -> Document:
+    """Returns the state that a user has set for each field, by the name of its visible field."""
+    marks = {}
+    for field in label_fields:
+        record = _label_records(sample).get(field, {})
+        name = LabelFields(field).state
+        is_entered = sample.get(name) != record.get("shown")
+        marks[name] = sample.get(name) if is_entered else record.get("mark")
+    return marks
 
 
 def _meaning(schema: Document) -> Document:

@@ -24,6 +24,7 @@ from agenticvision.curation.labels.concepts import concepts_named, own_classes
 from agenticvision.curation.labels.tasks import DetectTask, as_detection, renamed_objects
 from agenticvision.curation.quality.tag_degradations import rating_tasks
 from agenticvision.curation.restoration.restore import ensure_restored
+from agenticvision.curation.training_rule import Include, TrainingImages, training_images
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.runner import finished_samples, run_tasks
@@ -31,6 +32,7 @@ from agenticvision.engine.step import step
 from agenticvision.engine.task import Item
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import DEGRADATIONS_FIELD, RESTORED_FIELD, Role
+from agenticvision.storage.label_states import LabelState
 from agenticvision.storage.labels import labels_in
 from agenticvision.storage.models import Model, detector_name, trained_model
 from agenticvision.storage.sample_state import fingerprint
@@ -61,12 +63,13 @@ def evaluate(
         dict[str, str] | None,
         Field(description="Your name for a model's class where they differ, such as boat=ship"),
     ] = None,
+    include: Include = None,
 ) -> Evaluation:
     """Gives detectors' mAP by class, camera and degradation, on original and restored pixels.
 
-    Samples whose `field` is empty count as unlabelled, and are left out. With a model from `train`
-    among them, all are measured on the test split, less any image that one was trained on. Each
-    result is also stored as a FiftyOne evaluation, which notes its matches on the boxes.
+    Unlabelled and partly labelled images are left out. With a model from `train` among them, all
+    are measured on the test split, less any image that one was trained on. Each result is also
+    stored as a FiftyOne evaluation, which notes its matches on the boxes.
 
     Returns:
         A result for each model and each kind of pixels.
@@ -82,7 +85,8 @@ def evaluate(
     dataset = dataset_of(samples)
     trained = [model for model in map(trained_model, models or ()) if model]
     images, notes = _unseen_by(trained, image_view(samples))
-    labelled = _labelled(images, field)
+    chosen = _labelled(images, field, include)
+    labelled = chosen.view
     ids = sample_ids(labelled)
 
     true_classes = labelled.distinct(label_path(labelled, field))
@@ -97,7 +101,7 @@ def evaluate(
     if not usable_ids:
         raise StepFailedError(f"No image could be used; {': '.join(run.skipped[0])}.")
 
-    report = Evaluation(**vars(run), notes=notes)
+    report = Evaluation(**vars(run), notes=[*notes, *chosen.notes])
     titles = {model.weights: f"model {model.number}" for model in trained}
     trials = [task.trial(titles.get(task.detector, task.detector), field) for task in tasks]
     _run_trials(select_ids(dataset, usable_ids), field, trials, report)
@@ -167,11 +171,15 @@ def _unseen_by(
     return select_ids(images, unseen_ids), notes
 
 
-def _labelled(images: SampleCollection, field: str) -> SampleCollection:
+def _labelled(images: SampleCollection, field: str, include: Include) -> TrainingImages:
+    """A model that finds an object whose label is missing would be charged with a mistake."""
     require_field(images, field, fo.Detections)
-    if not images.count(f"{field}.detections"):
+    chosen = training_images(images, field, include)
+    if chosen.left_out.get(LabelState.PARTLY_LABELLED):
+        chosen.require_any()
+    if not chosen.view.count(f"{field}.detections"):
         raise InvalidInputError(f"These samples have no boxes in {field} to measure against.")
-    return images.exists(field)
+    return chosen
 
 
 def _tasks_for(

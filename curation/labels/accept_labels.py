@@ -20,9 +20,20 @@ from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.evaluations import evaluation_marks
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
-from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW, LabelFields, labels_in, tags_of
+from agenticvision.storage.label_states import LabelState, LabelStates
+from agenticvision.storage.labels import (
+    ACCEPTED,
+    REJECTED,
+    REVIEW,
+    LabelFields,
+    boxes_in,
+    labels_in,
+    tags_of,
+)
+from agenticvision.storage.roles import store_roles
 from agenticvision.storage.samples import in_chunks
 from agenticvision.storage.schema import embedded, require_field
+from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import by_image, label_path, read_view
 
 
@@ -37,6 +48,8 @@ class AcceptanceReport(Report):
         known: Predictions that were left out, since the field has that object already.
         outdated: Fixes that were dropped, since their box had been edited since.
         waiting: Uncertain ones, which nobody has tagged as accepted.
+        partly_labelled: The images on which something still waits, and that are therefore no
+            training data yet.
         version: The version that holds the result. None if nothing changed.
 
     Example:
@@ -51,6 +64,7 @@ class AcceptanceReport(Report):
     known: int = 0
     outdated: int = 0
     waiting: int = 0
+    partly_labelled: int = 0
     version: int | None = None
 
     def summary(self) -> list[str]:
@@ -64,6 +78,11 @@ class AcceptanceReport(Report):
             lines.append(f"{self.outdated} fixes no longer fitted their boxes.")
         if self.waiting:
             lines.append(f"{self.waiting} uncertain ones wait to be tagged as {ACCEPTED}.")
+        if self.partly_labelled:
+            lines.append(
+                f"Still partly labelled, and so no training data: "
+                f"{counted(self.partly_labelled, 'image')}. Accept or reject the rest."
+            )
         if self.version:
             lines.append(f"This is version {self.version}, after {self.saved_version}.")
         return lines
@@ -84,7 +103,8 @@ def accept_labels(
 
     It leaves those tagged as rejected, and uncertain ones that are not tagged as accepted. An
     object that you have labelled already is not added again, nor is one that was taken before.
-    What a model made is tagged `model-labelled`.
+    What a model made is tagged `model-labelled`. An image that had no labels is partly labelled
+    until each of its predictions is taken or rejected.
 
     Returns:
         How many labels were added, changed, removed and left.
@@ -106,14 +126,14 @@ def accept_labels(
     report = AcceptanceReport(dataset)
     tally = MergeTally()
     fields = [field, merger.own.polygons, merger.own.keypoints, source]
-    for chunk in in_chunks(read_view(by_image(samples), [source])):
-        chosen = {}
-        for sample in chunk:
-            offered = _offered(sample, merger)
-            ready_ids = {label["_id"] for label in offered if _is_ready(label, uncertain)}
-            report.waiting += len(offered) - len(ready_ids)
-            if ready_ids:
-                chosen[sample["_id"]] = ready_ids
+    ids: list[ObjectId] = []
+    are_states_noted = False
+    for chunk in in_chunks(read_view(by_image(samples), [source, f"{field}._cls"])):
+        ids += [sample["_id"] for sample in chunk]
+        chosen = _choose(chunk, merger, uncertain, report)
+        if chosen and not are_states_noted:
+            _note_states(edit, source, field)
+            are_states_noted = True
 
         take = partial(_take_chosen, merger, chosen, uncertain)
         reads = [merger.source.polygons]
@@ -129,6 +149,9 @@ def accept_labels(
     report.removed = tally.outcomes[Outcome.REMOVED]
     report.known = tally.outcomes[Outcome.KNOWN]
     report.outdated = tally.outcomes[Outcome.OUTDATED]
+
+    states = LabelStates(dataset, field).counts(select_ids(dataset, ids))
+    report.partly_labelled = states[LabelState.PARTLY_LABELLED]
     return report
 
 
@@ -156,6 +179,38 @@ def _declare_own_fields(edit: Edit, merger: LabelMerger) -> None:
     edit.declare(fields, Role.LABELS)
 
 
+def _choose(
+    samples: list[Document], merger: LabelMerger, uncertain: bool, report: AcceptanceReport
+) -> dict[ObjectId, set[ObjectId]]:
+    """Returns the labels to take, for each image that will change."""
+    chosen = {}
+    for sample in samples:
+        offered = _offered(sample, merger)
+        ready_ids = {label["_id"] for label in offered if _is_ready(label, uncertain)}
+        report.waiting += len(offered) - len(ready_ids)
+        if ready_ids or _is_found_empty(sample, merger):
+            chosen[sample["_id"]] = ready_ids
+    return chosen
+
+
+def _note_states(edit: Edit, source: str, field: str) -> None:
+    """Once labels are added, they no longer tell which images people had labelled before."""
+    dataset = edit.dataset
+    edit.begin()
+    if role_of(dataset.get_field(source)) is None:
+        confidences = label_path(dataset, source, "confidence")
+        if source == AUTO_LABELS_FIELD or dataset.count(confidences):
+            store_roles(dataset, {source: Role.PREDICTIONS})
+    edit.show_label_states(field)
+
+
+def _is_found_empty(sample: Document, merger: LabelMerger) -> bool:
+    """Whether an image has no labels, and a reviewer has rejected every box that a model drew."""
+    boxes = boxes_in(sample.get(merger.source.boxes))
+    are_all_rejected = all(REJECTED in tags_of(box) and not box.get("fix") for box in boxes)
+    return bool(boxes) and are_all_rejected and sample.get(merger.own.boxes) is None
+
+
 def _offered(sample: Document, merger: LabelMerger) -> list[Document]:
     """Returns the source's labels that were neither rejected nor taken before."""
     closing_tags = {REJECTED, taken_into(merger.own.boxes)}
@@ -175,6 +230,9 @@ def _take_chosen(
     merger: LabelMerger, chosen: dict[ObjectId, set[ObjectId]], uncertain: bool, sample: Document
 ) -> MergeTally:
     """Judges the labels again, since somebody may have rejected one after it was chosen."""
+    if _is_found_empty(sample, merger):
+        sample[merger.own.boxes] = dict(fo.Detections().to_dict())
+
     labels = [
         label
         for label in _offered(sample, merger)

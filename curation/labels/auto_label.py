@@ -19,7 +19,7 @@ from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
-from agenticvision.storage.fields import AUTO_LABELS_FIELD
+from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
 from agenticvision.storage.labels import ACCEPTED, REJECTED
 from agenticvision.storage.models import Model, detector_name
 from agenticvision.storage.sample_state import STATE_FIELD
@@ -91,7 +91,8 @@ def auto_label(
 
     Uncertain ones are tagged `review`, and shown in a saved view. If you label again, your tags
     pass to the new boxes of the same objects, and the boxes that you drew stay. Only
-    `accept_labels` changes your own labels.
+    `accept_labels` changes your own labels. An image that is labelled stays so, and one on which
+    nothing is found stays unlabelled.
 
     Returns:
         How many labels there are, and how many of them await review.
@@ -153,6 +154,8 @@ def _holds_own_labels(dataset: fo.Dataset, field: str) -> bool:
     """Labels that we did not write, and that have no confidence, are people's."""
     if not _holds_labels(dataset, field):
         return False
+    if role_of(dataset.get_field(field)) is Role.LABELS:  # Its images may all be checked and empty.
+        return True
     not_ours = dataset.match({f"{STATE_FIELD}.done.{task_key(field)}": {"$exists": False}})
     named = not_ours.count(label_path(dataset, field, "label"))
     scored = not_ours.count(label_path(dataset, field, "confidence"))

@@ -24,6 +24,7 @@ from agenticvision.storage.fields import (
     restored_field,
     severity_field,
 )
+from agenticvision.storage.label_states import LabelState, LabelStates
 from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW
 from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.runs import Run
@@ -35,8 +36,8 @@ class Concern:
     """Something about a dataset that needs attention, as `describe` lists it.
 
     Attributes:
-        kind: "unfinished", "degraded", "blank", "duplicated", "leaking", "doubtful", "names",
-            "imbalanced" or "unchecked".
+        kind: "unfinished", "degraded", "blank", "duplicated", "leaking", "doubtful",
+            "partly_labelled", "unlabelled", "names", "imbalanced" or "unchecked".
         count: How many images it concerns. For "names" and "imbalanced" it counts classes, and for
             "unfinished" runs.
         text: What is wrong, in words.
@@ -91,6 +92,28 @@ def concerns_with_images(samples: SampleCollection) -> list[Concern]:
     rows = group_counts(samples, {}, sums)
     counts = rows[0] if rows else {}
     return [check.as_concern(counts[name]) for name, check in checks.items() if counts.get(name)]
+
+
+def concerns_with_states(states: LabelStates, counts: Mapping[LabelState, int]) -> list[Concern]:
+    """Lists the images that training would leave out. Without any labels, that is no news."""
+    partly_labelled = _Check(
+        kind=LabelState.PARTLY_LABELLED.value,
+        text="partly labelled, and left out of training",
+        condition=states.condition(LabelState.PARTLY_LABELLED),
+        remedy="Finish",
+        action="accept_labels" if states.fields.predictions else "set_label_state",
+        params={"field": states.fields.labels},
+    )
+    unlabelled = _Check(
+        kind=LabelState.UNLABELLED.value,
+        text="unlabelled, and left out of training",
+        condition=states.condition(LabelState.UNLABELLED),
+        remedy="Label",
+        action="auto_label",
+    )
+    checks = [partly_labelled, unlabelled] if states.has_labels() else [partly_labelled]
+    found = ((check, counts[LabelState(check.kind)]) for check in checks)
+    return [check.as_concern(count) for check, count in found if count]
 
 
 def concerns_with_classes(field: str, classes: Mapping[str, Mapping[str, int]]) -> list[Concern]:

@@ -13,6 +13,7 @@ from agenticvision.curation.reporting.concerns import (
     concerns_with_classes,
     concerns_with_images,
     concerns_with_runs,
+    concerns_with_states,
 )
 from agenticvision.curation.reporting.label_statistics import Labels, label_fields
 from agenticvision.engine.effects import Effect
@@ -26,6 +27,8 @@ from agenticvision.storage.aggregations import (
     value_of,
 )
 from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.label_state_fields import DEFAULT_FIELD, own_label_fields
+from agenticvision.storage.label_states import LabelStates, counts_in_words
 from agenticvision.storage.runs import Run, unfinished_runs
 from agenticvision.storage.splits import SPLITS
 from agenticvision.storage.views import whole_samples
@@ -50,6 +53,8 @@ class Description(Report):
         samples: How many samples there are.
         label_field: The field that was counted, if there is any.
         labels: How many labels it holds.
+        state_field: The field that `states` is about. It is None for videos.
+        states: How many images are "labelled", "partly_labelled" and "unlabelled".
         splits: How many samples each split has. Those in no split are under "none".
         classes: Each class's labels in each split, the commonest class first.
         sizes: The images' sizes, the commonest first. Samples without metadata are left out.
@@ -65,6 +70,8 @@ class Description(Report):
     samples: int = 0
     label_field: str | None = None
     labels: int = 0
+    state_field: str | None = None
+    states: dict[str, int] = field(default_factory=dict)
     splits: dict[str, int] = field(default_factory=dict)
     classes: dict[str, dict[str, int]] = field(default_factory=dict)
     sizes: list[Size] = field(default_factory=list)
@@ -86,8 +93,10 @@ class Description(Report):
             "Sizes": [f"{width}x{height} ({count})" for width, height, count in self.sizes],
             "Batches": [f"{name} ({count})" for name, count in self.batches.items()],
         }
+        states = counts_in_words(self.states)
         return [
             f"{self.dataset.name}: {contents}.",
+            *([f"Images in {self.state_field}: {states}."] if states else []),
             *(f"{title}: {some_of(entries)}." for title, entries in lists.items() if entries),
             *(f"{concern.text}; see {concern.action}." for concern in self.attention),
         ]
@@ -100,7 +109,7 @@ def describe(
         str | None, Field(description="The labels to count; ground_truth if there is one")
     ] = None,
 ) -> Description:
-    """Counts classes, splits, sizes, batches and objects, and lists what needs attention.
+    """Counts labelled images, classes, splits, sizes and batches, and lists what needs attention.
 
     It reads no file and changes nothing. What needs attention includes the runs that did not
     finish, degradations that are untreated, duplicates, leaks, doubtful labels and rare classes.
@@ -120,12 +129,14 @@ def describe(
             print(concern.text, concern.action)
     """
     samples = whole_samples(samples)
+    states = _states_of(samples, field)
     field = field or next(iter(label_fields(samples)), None)
     labels = Labels.of(samples, field) if field else None
 
     report = Description(dataset_of(samples), label_field=field)
-    rows, report.sizes, image_concerns, report.classes, report.heat_map = run_concurrently(
+    rows, counts, report.sizes, image_concerns, report.classes, report.heat_map = run_concurrently(
         partial(_count_groups, samples, labels),
+        partial(states.counts, samples) if states else dict,
         partial(_count_sizes, samples),
         partial(concerns_with_images, samples),
         partial(labels.by_class_and_split, samples) if labels else dict,
@@ -135,10 +146,24 @@ def describe(
     report.unfinished_runs = [record.run for record in unfinished_runs(report.dataset)]
 
     concerns = concerns_with_runs(report.unfinished_runs) + image_concerns
+    if states:
+        report.state_field = states.fields.labels
+        report.states = {state.value: count for state, count in counts.items()}
+        concerns += concerns_with_states(states, counts)
     if field:
         concerns += concerns_with_classes(field, report.classes)
     report.attention = sorted(concerns, key=lambda concern: concern.kind == "unchecked")
     return report
+
+
+def _states_of(samples: SampleCollection, field: str | None) -> LabelStates | None:
+    """Unless it is asked for, a model's field does not stand in for labels that are missing."""
+    if samples.media_type != "image":
+        return None
+    dataset = dataset_of(samples)
+    own_fields = own_label_fields(dataset)
+    shown = (name for name in label_fields(samples) if name in own_fields)
+    return LabelStates(dataset, field or next(shown, DEFAULT_FIELD))
 
 
 def _count_groups(samples: SampleCollection, labels: Labels | None) -> list[Document]:

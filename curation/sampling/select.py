@@ -24,6 +24,7 @@ from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, PARENT_FIELD, SCORE_FIELD, Role
+from agenticvision.storage.label_states import LabelState, LabelStates
 from agenticvision.storage.labels import labels_in, names_in, tags_of
 from agenticvision.storage.samples import read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
@@ -66,7 +67,7 @@ class Selection(Report):
 
 
 class _Image(NamedTuple):
-    """A readable original. `classes` has one for each label, and is None if it is unlabelled."""
+    """A readable original. `classes` has one for each label, or is None unless it is labelled."""
 
     id: ObjectId
     hash: str
@@ -94,8 +95,8 @@ def select(
 ) -> Selection:
     """Tags the images most worth labelling: varied ones, with rare classes, that a model doubts.
 
-    It picks among the unlabelled images, or among all if there are none. The tag is taken off
-    any others in the view, under a version.
+    It picks among the unlabelled and partly labelled images, or among all if there are none. The
+    tag is taken off any others in the view, under a version.
 
     Returns:
         The chosen samples, the most valuable first.
@@ -127,10 +128,12 @@ def select(
 
 
 def _read_images(run: Report, ids: Sequence[ObjectId], field: str) -> list[_Image]:
+    states = LabelStates(run.dataset, field)
     images = []
-    for sample, file in finished_samples(run, ids, [field, SCORE_FIELD, PARENT_FIELD]):
+    for sample, file in finished_samples(run, ids, [*states.reads, SCORE_FIELD, PARENT_FIELD]):
         if not sample.get(PARENT_FIELD):
-            classes = names_in(sample[field]) if sample.get(field) else None
+            is_labelled = states.of(sample) is LabelState.LABELLED
+            classes = names_in(sample.get(field)) if is_labelled else None
             images.append(_Image(sample["_id"], file.hash, sample[SCORE_FIELD], classes))
 
     if not images:

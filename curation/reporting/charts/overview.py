@@ -29,8 +29,14 @@ from agenticvision.curation.reporting.label_statistics import (
 from agenticvision.engine.reports import counted
 from agenticvision.storage.aggregations import NO_SPLIT, SPLIT, equals
 from agenticvision.storage.database import Document
+from agenticvision.storage.label_states import LabelState, LabelStates
 
 _SPLIT_COLOURS = {"train": ORANGE, "val": BLUE, "test": TEAL, NO_SPLIT: GREY}
+_STATE_COLOURS = {
+    LabelState.LABELLED: TEAL,
+    LabelState.PARTLY_LABELLED: ORANGE,
+    LabelState.UNLABELLED: GREY,
+}
 
 _MOST_ROWS = 24
 _RAREST_ROWS = 6
@@ -47,6 +53,9 @@ def overview_charts(description: Description) -> list[Chart]:
         charts += [_classes_chart(description, labels), _objects_chart(description, labels)]
         if description.heat_map:
             charts.append(_heat_map_chart(description, labels))
+    if description.state_field and description.samples:
+        # It follows only the classes, which the panel shows at full width.
+        charts.insert(min(len(charts), 1), _states_chart(description, description.state_field))
     if description.sizes:
         charts.append(_sizes_chart(description.sizes))
     if description.batches:
@@ -86,6 +95,19 @@ def _classes_chart(description: Description, labels: Labels) -> Chart:
 
     layout = {"showlegend": True, "yaxis": rows_of(names), "xaxis": titled("Labels")}
     return Chart("classes", "Classes by split", traces, picks, layout, note, height_for(len(names)))
+
+
+def _states_chart(description: Description, field: str) -> Chart:
+    states = LabelStates(description.dataset, field)
+    names = [state.words for state in LabelState]
+    counts = [description.states[state] for state in LabelState]
+    colours = [_STATE_COLOURS[state] for state in LabelState]
+
+    trace = row_bars(counts, colours, count_hints(names, counts, "image"))
+    picks = [Pick.where(state.words, states.condition(state)) for state in LabelState]
+    layout = {"yaxis": rows_of(names), "xaxis": titled("Images")}
+    note = f"In {field}. Only labelled images become training data."
+    return Chart("states", "Labelling", [trace], [picks], layout, note)
 
 
 def _objects_chart(description: Description, labels: Labels) -> Chart:
