@@ -58,6 +58,7 @@ from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept
 from agenticvision.curation.labels.auto_label import LabellingReport, auto_label
 from agenticvision.curation.labels.find_label_issues import IssuesReport, find_label_issues
 from agenticvision.curation.labels.issues import Issue
+from agenticvision.curation.labels.set_label_state import LabelStateReport, set_label_state
 from agenticvision.curation.labels.standardization import Standardization
 from agenticvision.curation.labels.standardize_labels import standardize_labels
 from agenticvision.curation.ontology.ontology import ObjectClass
@@ -142,6 +143,7 @@ __all__ = [
     "Issue",
     "IssuesReport",
     "LabelRemoval",
+    "LabelStateReport",
     "LabellingReport",
     "McpServer",
     "Model",
@@ -238,6 +240,7 @@ __all__ = [
     "search",
     "search_all",
     "select",
+    "set_label_state",
     "settle_conflicts",
     "share_files",
     "split",

@@ -157,6 +157,7 @@ def test_fields_have_their_roles(name, root):
         "batch": Role.SOURCE,
         "camera": Role.SOURCE,
         "ground_truth": Role.LABELS,
+        "ground_truth_state": Role.RECORD,
         "preview_filepath": Role.FINDING,
         "agv_state": Role.RECORD,
     }
