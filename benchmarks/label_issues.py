@@ -1,8 +1,11 @@
-"""Swaps a tenth of a set's classes, deletes a tenth of its boxes, and counts what is found again.
+"""Plants faults in a labelled set, and counts what `find_label_issues` finds again.
 
 python -m benchmarks.label_issues DATA/labelled/coco_val2017
+python -m benchmarks.label_issues DATA/labelled/coco_val2017 --added --images 60
 
-A fault that the set had before counts as a false alarm. FiftyOne Brain gets the same predictions.
+The first swaps a tenth of the classes and deletes a tenth of the boxes, and gives FiftyOne Brain
+the same predictions. The second adds boxes on nothing, and slivers on the border. A fault that the
+set had before counts as a false alarm.
 """
 
 import argparse
@@ -16,9 +19,12 @@ import numpy as np
 import agenticvision as agv
 from agenticvision.vision.boxes import Box, overlaps
 from benchmarks.common import labelled_dataset, show
+from training.planted_boxes import detected_copy, plant_boxes_on_nothing
 
 SPOILT_SHARE = 0.1
 MIN_OVERLAP = 0.5
+SLIVER_PIXELS = (2, 8)
+SURE_SCORE = 0.8
 PREDICTIONS = "ground_truth_predictions"
 
 
@@ -102,11 +108,56 @@ def score_brain(dataset: fo.Dataset, faults: PlantedFaults) -> dict[str, object]
     return {"swaps": faults.score_swaps(suspect_ids), "deletions": faults.score_deletions(alarms)}
 
 
+def plant_slivers(samples: fo.DatasetView, rng: np.random.Generator) -> set[str]:
+    """Slides a copy of one box of each image out over a border, until a few pixels are left."""
+    planted_ids = set()
+    for sample in samples.match({"ground_truth.detections.0": {"$exists": True}}).iter_samples(
+        autosave=True
+    ):
+        boxes = sample.ground_truth.detections
+        pattern = boxes[rng.integers(len(boxes))]
+        axis = rng.integers(2)
+        depth = rng.uniform(*SLIVER_PIXELS) / (sample.metadata.width, sample.metadata.height)[axis]
+
+        place = list(pattern.bounding_box)
+        place[axis] = float(rng.choice([0, 1 - depth]))
+        place[axis + 2] = depth
+        boxes.append(fo.Detection(label=pattern.label, bounding_box=place))
+        planted_ids.add(boxes[-1].id)
+    return planted_ids
+
+
+def score_added_boxes(samples: fo.DatasetView, seed: int) -> dict[str, object]:
+    """The sure fixes are those that `accept_labels` takes without a review."""
+    rng = np.random.default_rng(seed)
+    figures: dict[str, object] = {"true_boxes": samples.count("ground_truth.detections")}
+    planted = {
+        "spurious": plant_boxes_on_nothing(samples, 1, rng),
+        "sliver": plant_slivers(samples, rng),
+    }
+
+    issues = agv.find_label_issues(samples).issues
+    for kind, ids in planted.items():
+        figures[f"{kind}_planted"] = len(ids)
+        for name, least_score in ((kind, 0), (f"{kind}_sure", SURE_SCORE)):
+            alarms = [each for each in issues if each.kind == kind and each.score >= least_score]
+            found = sum(alarm.label_id in ids for alarm in alarms)
+            figures[name] = recall_and_precision(found, len(ids), len(alarms))
+    return figures
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--added", action="store_true", help="Plant boxes that should not be there")
+    parser.add_argument("--images", type=int, help="How many images to add them to")
     options = parser.parse_args()
+
+    if options.added:
+        with detected_copy(options.folder, options.images, None) as samples:
+            show(score_added_boxes(samples, options.seed))
+        return
 
     with labelled_dataset(options.folder) as dataset:
         faults = plant_faults(dataset, options.seed)

@@ -167,20 +167,22 @@ class _Proposer:
         return not (has_other_ending or is_chained)
 
     def _go_by_looks(self, embed: BoxEmbedder) -> None:
-        classes = self._classes()
-        if not any(map(self._is_open, combinations(classes, 2))):
-            return
+        groups = self._groups
+        doubted = {frozenset((doubt.name, doubt.other)) for doubt in self._doubts}
 
-        doubted = {frozenset(doubt[:2]) for doubt in self._doubts}
-        related = [pair for pair in related_pairs(classes) if frozenset(pair) not in doubted]
-        pairs = list(filter(self._is_open, related))[:_MOST_PAIRS_LOOKED_AT]
+        def is_open(pair: NamePair) -> bool:
+            is_new = frozenset(pair) not in doubted
+            return is_new and groups.can_join(*pair) and not groups.are_side_by_side(*pair)
+
+        classes = self._classes()
+        if not any(map(is_open, combinations(classes, 2))):
+            return  # The model need not even be loaded.
+
+        pairs = list(filter(is_open, related_pairs(classes)))[:_MOST_PAIRS_LOOKED_AT]
         vectors = _vectors_for(pairs, embed)
         for name, other in pairs:
             if name in vectors and other in vectors and look_alike(name, other, vectors):
                 self._doubts.append(_Doubt(name, other, "related words, and the boxes look alike"))
-
-    def _is_open(self, pair: NamePair) -> bool:
-        return self._groups.can_join(*pair) and not self._groups.are_side_by_side(*pair)
 
     def _join_unless_side_by_side(self, name: str, other: str, reason: str) -> None:
         if not self._groups.can_join(name, other):

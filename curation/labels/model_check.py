@@ -1,6 +1,8 @@
 """Holds labelled boxes against what a detector and a zero-shot classifier see."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import fiftyone as fo
 from bson import ObjectId
@@ -20,12 +22,14 @@ from agenticvision.storage.fields import Role
 from agenticvision.storage.labels import labels_in
 from agenticvision.storage.sample_state import SampleState
 from agenticvision.storage.views import label_path
-from agenticvision.vision.detection.audit import Audit
+from agenticvision.vision.detection.audit import Audit, ClassLogits
+from agenticvision.vision.detection.box_classifier import BoxClassifier
 from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.detection.loading import load_detector
-from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
+from agenticvision.vision.zero_shot import Concept
 
 _LOWEST_CONFIDENCE = 0.05
+_CREDITED_SIGHTINGS = 3  # Added to each class, so that its first few boxes do not decide alone.
 
 
 class ModelCheck:
@@ -38,30 +42,44 @@ class ModelCheck:
         self._task = DetectTask(
             model, self._concepts, _LOWEST_CONFIDENCE, f"{field}_predictions", role=Role.FINDING
         )
-        self._logits: dict[ObjectId, dict[str, float]] = {}
+        self._logits: dict[ObjectId, ClassLogits] = {}
+        self._sighted_shares: dict[str, float] = {}
         self.reads = [self._task.field]
 
     def run_models(self, ids: Sequence[ObjectId]) -> Report:
         """Detects objects, and classifies the boxes that no detection bears out."""
         run = run_tasks(self._dataset, [self._task], "Detecting", ids)
 
-        names = [concept.name for concept in self._concepts]
-        if len(names) > 1:
-            samples = finished_samples(run, ids, [self._field, *self.reads])
-            doubtful = [box for sample, _ in samples for box in self._unconfirmed(sample)]
-            self._classify([box for box in doubtful if box.name in names])
+        names = {concept.name for concept in self._concepts}
+        doubtful = []
+        boxes = Counter(dict.fromkeys(names, _CREDITED_SIGHTINGS))
+        sighted = boxes.copy()
+        for sample, _ in finished_samples(run, ids, [self._field, *self.reads]):
+            audit = self.audit_of(sample)
+            labels = labels_in(sample.get(self._field))
+            doubtful += [LabelRef.of(sample, labels[index]) for index in audit.unconfirmed()]
+
+            shown_names = [labelled.name for labelled in audit.boxes]
+            boxes.update(shown_names)
+            sighted.update(compress(shown_names, audit.sighted()))
+
+        self._sighted_shares = {name: sighted[name] / boxes[name] for name in names}
+        self._classify([box for box in doubtful if box.name in names])
         return run
 
     def inspect(self, sample: Document) -> Inspection:
-        boxes = labels_in(sample[self._field])
-        logits = {
-            index: self._logits[box["_id"]]
-            for index, box in enumerate(boxes)
-            if box["_id"] in self._logits
-        }
-        return Inspection(self._audit(sample).findings(logits))
+        audit = self.audit_of(sample)
+        return Inspection(audit.findings(self.logits_in(sample), self._sighted_shares))
 
-    def _audit(self, sample: Document) -> Audit:
+    def logits_in(self, sample: Document) -> dict[int, ClassLogits]:
+        """Returns what the classifier made of a sample's boxes, by their indices."""
+        return {
+            index: self._logits[box["_id"]]
+            for index, box in enumerate(labels_in(sample[self._field]))
+            if box.get("label") in self._logits.get(box["_id"], ())
+        }
+
+    def audit_of(self, sample: Document) -> Audit:
         file = SampleState.of(sample).file
         assert file is not None, "only samples that the detector has seen are inspected"
 
@@ -74,20 +92,13 @@ class ModelCheck:
         confidence = self._task.on_detr_scale(detection["confidence"])
         return FoundObject(detection["label"], confidence, as_labelled(detection).box)
 
-    def _unconfirmed(self, sample: Document) -> list[LabelRef]:
-        labels = labels_in(sample.get(self._field))
-        return [LabelRef.of(sample, labels[index]) for index in self._audit(sample).unconfirmed()]
-
     def _classify(self, boxes: list[LabelRef]) -> None:
         vectors = embed_boxes(self._dataset, self._field, boxes).vectors
         if not vectors:
             return
 
-        classifier = ZeroShotClassifier(self._concepts)
-        names = [concept.name for concept in self._concepts]
-        for box_id, vector in vectors.items():
-            (logits,) = classifier.logits(vector[None])
-            self._logits[box_id] = dict(zip(names, logits, strict=True))
+        classifier = BoxClassifier(self._concepts)
+        self._logits = {box_id: classifier.logits(vector) for box_id, vector in vectors.items()}
 
 
 def _concepts_to_check(dataset: fo.Dataset, field: str, model: str | None) -> list[Concept]:

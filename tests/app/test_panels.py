@@ -146,22 +146,22 @@ def test_restoration_and_compare(dataset, show):
 
 
 def test_a_merge_follows_its_target_and_a_doubtful_one_waits(toys, show):
-    names = ["boat", "boats", "ship", "ship", "buoy"]
+    names = ["boat", "boats", "ship", "ship", "ship"]
     toys.set_values("ground_truth", [fo.Detections(detections=[box(name)]) for name in names])
     toys.set_values("batch", ["a", "a", "b", "b", "b"])
     app = show(toys)
     panel, page = app.open_panel("labels"), app.page
 
     app.button("Propose a mapping").click()
-    expect(panel).to_contain_text("The batch a has no boxes of ship, buoy")
+    expect(panel).to_contain_text("The batch a has no boxes of ship")
     expect(app.button("Apply 1 change")).to_be_visible()
-    app.button("Merge into boat?").click()
-    page.get_by_label("New name for boat", exact=True).fill("vessel: small")
+    app.button("Merge into ship?").click()
+    page.get_by_label("New name for ship").fill("vessel: small")
     expect(page.get_by_label("New name for boats")).to_have_value("vessel: small")
 
     app.button("Apply 3 changes").click()
     rows = panel.get_by_test_id("agv-class")
-    expect(rows).to_contain_text(["vessel: small4 labels", "buoy1 label"])
+    expect(rows).to_contain_text(["vessel: small5 labels"])
 
 
 def test_labels_and_versions(toys, show):

@@ -14,6 +14,8 @@ from agenticvision.vision.detection.found import FoundObject
 
 ClassLogits = Mapping[str, float]
 """What a classifier makes of the picture in one box, by class."""
+SCENERY = ""
+"""Where `ClassLogits` has the logit of there being no object in the box."""
 
 _CONFIRMED_FROM = 0.7
 _CONFIDENT_FROM = 0.5
@@ -32,6 +34,11 @@ _TIGHT_FROM = 0.65
 # How suspect a box is, by the share that its object fills. A tiny share is another object.
 _FILLED_SHARES = (0.1, 0.25, 0.5, _TIGHT_FROM)
 _LOOSENESS = (0, 1, 1, 0.3)
+
+_SIGHTED_FROM = 0.3  # The overlap of a detection of any class, however unsure.
+# Where a detector overlooks more of a class than this leaves, its silence says less.
+_TRUSTED_SIGHTED_SHARE = 0.7
+_SPURIOUS_PREVAILS_FROM = 0.3
 
 _LOGITS_PER_CLAIM = 8  # Weighs the detector against the classifier in naming the rival class.
 
@@ -70,9 +77,29 @@ class MissingEvidence(NamedTuple):
     log_size: float
 
 
-# The coefficients of two logistic regressions, which training/label_issues.py fits.
+class SpuriousEvidence(NamedTuple):
+    """What speaks for and against a box lying on nothing. Its own class plays no part.
+
+    Attributes:
+        overlap: Its greatest overlap with a detection of any class.
+        contact: The greatest share that it and a detection have of each other, by confidence.
+        margin: By how much the classifier prefers scenery to every class.
+        legible_margin: The same, lowered for a small box.
+    """
+
+    bias: float
+    overlap: float
+    contact: float
+    margin: float
+    legible_margin: float
+    log_size: float
+
+
+# The coefficients of logistic regressions. training/label_issues.py fits the first two, and
+# training/spurious_boxes.py the third.
 _WRONG_CLASS_WEIGHTS = WrongClassEvidence(-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
 _MISSING_WEIGHTS = MissingEvidence(-4.01, 0.79, -2.24, -0.54, 0.8)
+_SPURIOUS_WEIGHTS = SpuriousEvidence(-1.11, -4.04, -0.96, 0.8, 0.81, 0.6)
 
 
 class Audit:
@@ -98,6 +125,7 @@ class Audit:
         # These have a row for each labelled box, and a column for each detection.
         self._overlaps = overlaps(labelled_places, found_places)
         self._enclosures = shares_inside(found_places, labelled_places).T
+        self._contacts = np.maximum(self._enclosures, shares_inside(labelled_places, found_places))
         self._same_class = labelled_names[:, None] == found_names
         self._class_overlaps = self._overlaps * self._same_class
 
@@ -116,6 +144,10 @@ class Audit:
             and not self._misshapen(index)
         ]
 
+    def sighted(self) -> list[bool]:
+        """Returns for each box whether the detector sees anything there."""
+        return list(self._overlaps.max(axis=1, initial=0) >= _SIGHTED_FROM)
+
     def unexplained(self) -> list[int]:
         """Returns the indices of the detections that have no box, and lie in no labelled crowd."""
         is_crowd = np.array([labelled.is_crowd for labelled in self.boxes], bool)
@@ -126,14 +158,19 @@ class Audit:
         is_unexplained = self._explained <= _EXPLAINED_FROM
         return np.flatnonzero(is_confident & is_unexplained & ~is_taken).tolist()
 
-    def findings(self, logits: Mapping[int, ClassLogits]) -> list[Finding]:
+    def findings(
+        self, logits: Mapping[int, ClassLogits], sighted_shares: Mapping[str, float]
+    ) -> list[Finding]:
         """Returns at most one finding for each box, and then the missing boxes.
 
-        `logits` are a classifier's, by the indices that `unconfirmed` returns.
+        Args:
+            logits: A classifier's, by the indices that `unconfirmed` returns.
+            sighted_shares: By class, the share of the whole set's boxes that are `sighted`.
         """
         findings = []
-        for index in range(len(self.boxes)):
-            finding = self._finding_for(index, logits.get(index, {}))
+        for index, labelled in enumerate(self.boxes):
+            sighted_share = sighted_shares.get(labelled.name, 0)
+            finding = self._finding_for(index, logits.get(index, {}), sighted_share)
             if finding is not None:
                 findings.append(finding)
 
@@ -154,7 +191,7 @@ class Audit:
         def strength(name: str) -> float:
             return _LOGITS_PER_CLAIM * claims[name] + legibility * logits.get(name, 0)
 
-        rivals = claims.keys() - {labelled.name}
+        rivals = claims.keys() - {labelled.name, SCENERY}
         rival = max(rivals, key=lambda name: (strength(name), name))
 
         margin = np.clip(logits.get(rival, 0) - logits[labelled.name], -6, 10) / 10
@@ -181,14 +218,43 @@ class Audit:
             log_size=math.log(np.clip(relative_size, 0.1, 6)),
         )
 
-    def _finding_for(self, index: int, logits: ClassLogits) -> Finding | None:
+    def evidence_of_spurious(self, index: int, logits: ClassLogits) -> SpuriousEvidence:
+        """Returns what speaks for a box holding no object. `logits` must have `SCENERY`."""
+        relative_size = self._side(self.boxes[index].box) / _LEGIBLE_SIDE
+        best_of_classes = max(value for name, value in logits.items() if name != SCENERY)
+        margin = np.clip(logits[SCENERY] - best_of_classes, -6, 6) / 6
+        return SpuriousEvidence(
+            bias=1,
+            overlap=self._overlaps[index].max(initial=0),
+            contact=(self._contacts[index] * self._confidences).max(initial=0),
+            margin=margin,
+            legible_margin=margin * min(relative_size, 1),
+            log_size=math.log(np.clip(relative_size, 0.2, 3)),
+        )
+
+    def _finding_for(self, index: int, logits: ClassLogits, sighted_share: float) -> Finding | None:
         """Returns a fault that geometry proves, or else the likelier of the suspected ones."""
         proven = self._misshapen(index) or self._doubled(index)
         if proven or self.boxes[index].is_crowd:
             return proven
 
-        suspected = filter(None, [self._wrong_class(index, logits), self._loose(index)])
+        # The other suspicions take for granted that there is an object.
+        spurious = self._spurious(index, logits, sighted_share)
+        if spurious and spurious.score >= _SPURIOUS_PREVAILS_FROM:
+            return spurious
+
+        suspected = filter(None, [self._wrong_class(index, logits), self._loose(index), spurious])
         return max(suspected, key=lambda finding: finding.score, default=None)
+
+    def _spurious(self, index: int, logits: ClassLogits, sighted_share: float) -> Finding | None:
+        if SCENERY not in logits:
+            return None
+
+        chance = expit(np.dot(_SPURIOUS_WEIGHTS, self.evidence_of_spurious(index, logits)))
+        trust = min(sighted_share / _TRUSTED_SIGHTED_SHARE, 1)
+        name, box, _ = self.boxes[index]
+        reason = f"The models see no {name} here, nor any other object"
+        return Finding("spurious", float(chance * trust), reason, "remove", name, box, index)
 
     def _misshapen(self, index: int) -> Finding | None:
         """A thin box on the border is no sliver if the detector is sure of an object in it."""
@@ -212,7 +278,7 @@ class Audit:
         return None
 
     def _wrong_class(self, index: int, logits: ClassLogits) -> Finding | None:
-        if len(logits) < 2:
+        if len(logits.keys() - {SCENERY}) < 2:
             return None
 
         name, box, _ = self.boxes[index]

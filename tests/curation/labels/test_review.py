@@ -4,7 +4,7 @@ import pytest
 import agenticvision as agv
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.storage.fields import Role, role_of
-from agenticvision.vision.detection.audit import Audit
+from agenticvision.vision.detection.audit import SCENERY, Audit
 from agenticvision.vision.detection.findings import LabelledBox
 from agenticvision.vision.detection.found import FoundObject
 from support.meanwhile import before_writing, draw
@@ -111,7 +111,31 @@ def test_each_kind_of_issue(boxes, wanted):
         [LabelledBox(*each) for each in boxes], [FoundObject("car", 0.998, LEFT)], (640, 480)
     )
     looks = {index: {"car": 8, "boat": 0} for index in audit.unconfirmed()}
-    assert [(f.kind, f.fix) for f in audit.findings(looks) if f.score >= 0.5] == wanted
+    assert [(f.kind, f.fix) for f in audit.findings(looks, {}) if f.score >= 0.5] == wanted
+
+
+def test_a_box_is_on_nothing_only_if_the_detector_would_have_seen_its_object():
+    audit = Audit([LabelledBox("car", LEFT)], [], (640, 480))
+
+    def scores(logits, sighted_share):
+        findings = audit.findings({0: logits}, {"car": sighted_share})
+        return sum(finding.score for finding in findings if finding.kind == "spurious")
+
+    assert scores({"car": 0, SCENERY: 6}, 0.9) > 0.7
+    assert scores({"car": 0, SCENERY: 6}, 0.1) < 0.3
+    assert scores({"car": 6, SCENERY: 0}, 0.9) < 0.3
+
+
+@pytest.mark.slow
+def test_a_box_on_nothing_and_a_sliver_are_found_and_removed(dataset):
+    bike, scene, _ = dataset
+    put(bike, ground_truth=[box("motorbike", *MOTORCYCLE), box("motorbike", 0, 0.3, 0.006, 0.4)])
+    put(scene, ground_truth=[box("motorbike", 0.7, 0.03, 0.2, 0.2)])
+    report = agv.find_label_issues(dataset)
+    assert sorted(issue.kind for issue in report.issues) == ["sliver", "spurious"]
+
+    assert agv.accept_labels(dataset, "ground_truth_issues", uncertain=True).removed == 2
+    assert dataset.count("ground_truth.detections") == 1
 
 
 @pytest.mark.slow
