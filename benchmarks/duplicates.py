@@ -14,12 +14,14 @@ from pathlib import Path
 
 import fiftyone as fo
 import fiftyone.brain as fob
+import numpy as np
+import timm
+import torch
 from cleanvision import Imagelab
+from PIL import Image
 
 import agenticvision as agv
-from agenticvision.curation.search.embedding import EmbedTask
-from agenticvision.storage.sample_state import HASH_PATH
-from agenticvision.vision.encoders import SIGLIP
+from agenticvision.vision.images import load_image
 from benchmarks.common import scratch_dataset, show
 from benchmarks.planted_copies import Planted, plant
 
@@ -46,6 +48,7 @@ REPORTED_SOURCES = {
     "jamcams": ["field/jamcams/cam09800", "field/jamcams/cam09801"],
     "sea": ["video/boats_onboard_lowres.mp4"],
 }
+BRAIN_MODEL = "resnet18.a1_in1k"
 BRAIN_THRESHOLDS = (0.2, 0.1, 0.05, 0.03, 0.02, 0.01)  # The first is Brain's default.
 
 
@@ -61,12 +64,21 @@ def cleanvision_groups(dataset: fo.Dataset) -> Groups:
     return [group for kind in kinds for group in lab.info[kind]["sets"]]
 
 
+def resnet_vectors(paths: list[str]) -> np.ndarray:
+    """Brain's default is torchvision's ResNet-18. This one is the same network, from the hub."""
+    model = timm.create_model(BRAIN_MODEL, pretrained=True, num_classes=0).eval()
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    vectors = []
+    with torch.inference_mode():
+        for path in paths:
+            image = Image.fromarray(load_image(path).pixels)
+            vectors.append(model(prepare(image)[None])[0].numpy())
+    return np.stack(vectors)
+
+
 def brain_groups(dataset: fo.Dataset) -> dict[float, Groups]:
-    """Brain's own model cannot be downloaded everywhere, so it gets SigLIP's vectors."""
-    task = EmbedTask(SIGLIP.name)
-    task.run(dataset)
-    vectors = [row for piece in task.store.in_pieces(dataset.values(HASH_PATH)) for row in piece]
-    index = fob.compute_similarity(dataset, embeddings=vectors, backend="sklearn", progress=False)
+    vectors = resnet_vectors(dataset.values("filepath"))
+    index = fob.compute_near_duplicates(dataset, embeddings=vectors, progress=False)
 
     paths = dict(zip(*dataset.values(["id", "filepath"]), strict=True))
     found = {}

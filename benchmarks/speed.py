@@ -24,7 +24,7 @@ WARM_UP_IMAGES = 20
 
 
 def save_jpegs(photos: Path, folder: Path, count: int, width: int, height: int) -> list[Path]:
-    """Saves random crops, so that the files differ. One in fifty is a recompressed copy."""
+    """Saves random crops, some of which lie inside others. One file in fifty is recompressed."""
     rng = np.random.default_rng(0)
     sources = find_images(photos)
     paths = [folder / f"{number:06}.jpg" for number in range(count)]
@@ -42,6 +42,11 @@ def save_jpegs(photos: Path, folder: Path, count: int, width: int, height: int) 
     return paths
 
 
+def cpu_seconds() -> float:
+    """Of this process and its finished workers. Unlike the clock, it holds on a busy machine."""
+    return sum(os.times()[:4])
+
+
 def run_our_steps(dataset: fo.Dataset) -> None:
     agv.score_quality(dataset)
     agv.tag_degradations(dataset)
@@ -50,9 +55,11 @@ def run_our_steps(dataset: fo.Dataset) -> None:
 
 def time_ours(paths: list[Path]) -> dict[str, float]:
     with scratch_dataset(paths) as dataset:
+        start = cpu_seconds()
         seconds = seconds_for(run_our_steps, dataset)
+        used = cpu_seconds() - start
     megabytes = psutil.Process().memory_info().rss / 1e6
-    return {"images": len(paths), "seconds": seconds, "memory_mb": megabytes}
+    return {"images": len(paths), "seconds": seconds, "cpu_seconds": used, "memory_mb": megabytes}
 
 
 def run_cleanvision(paths: list[Path]) -> None:
@@ -73,7 +80,9 @@ def main() -> None:
 
         # Both load their libraries before the clock starts.
         run_cleanvision(paths[:WARM_UP_IMAGES])
+        start = cpu_seconds()
         their_seconds = seconds_for(run_cleanvision, paths)
+        their_cpu_seconds = cpu_seconds() - start
 
         time_ours(paths[:WARM_UP_IMAGES])
         on_a_tenth = time_ours(paths[: len(paths) // 10])
@@ -82,6 +91,7 @@ def main() -> None:
     show(
         {
             "cleanvision_seconds": their_seconds,
+            "cleanvision_cpu_seconds": their_cpu_seconds,
             "ours": on_all,
             "times_as_fast": their_seconds / on_all["seconds"],
             "a_tenth": on_a_tenth,

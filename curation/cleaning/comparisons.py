@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from agenticvision.core.errors import SampleError, StepFailedError
 from agenticvision.core.files import content_hash
@@ -96,7 +97,12 @@ class Comparisons:
 
         rows = {file.hash: row for row, file in enumerate(files)}
         known_rows = [(rows[one], rows[other]) for one, other in known_pairs if one != other]
-        with progress_bar("Looking for copies", len(files)) as advance:
+
+        # The products are small, so further threads would only spin between them.
+        with (
+            threadpool_limits(1, "blas"),
+            progress_bar("Looking for copies", len(files)) as advance,
+        ):
             search = CandidateSearch(len(files), lambda row: self._sketch_of(files[row].hash))
             originals = find_originals(search, judge, known_rows, advance)
 

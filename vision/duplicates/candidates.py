@@ -26,6 +26,7 @@ from agenticvision.vision.duplicates.sketch import (
     layout_signs,
     relief_of,
 )
+from agenticvision.vision.pixels import Floats
 
 Pair = tuple[int, int]
 
@@ -153,7 +154,7 @@ class CandidateSearch:
             if alike:
                 yield ordered(crop, self._best_frame(crop, crops[crop].placement, alike))
 
-    def _laid_in(self, crop: int, placement: Placement) -> np.ndarray:
+    def _laid_in(self, crop: int, placement: Placement) -> Floats:
         """Returns a crop's relief where it lies in the whole picture, with nothing around it."""
         thumbnail = self._sketch_of(crop).thumbnail.astype(np.float32)
         relief = relief_of(placement.inverse().warp(thumbnail, (SIDE, SIDE)))

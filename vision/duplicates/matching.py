@@ -26,9 +26,8 @@ _LIKENESS_TO_REFINE = 0.4
 _SURE_LIKENESS = 0.7
 
 _LEAST_LIKENESS = 0.7
-_MOST_DEPARTURE = 2.4
-_MOST_DEPARTURE_IN_THE_SAME_LIGHT = 1.0
-_SAME_LIGHT = 1.5  # Grey levels.
+# A change of tones alters the relief too. From these grey levels on, so much departure is allowed.
+_DEPARTURE_BY_RELIGHTING = {0: 1.0, 1.5: 1.55, 10: 2.4}
 
 
 class Match(NamedTuple):
@@ -48,8 +47,8 @@ class Match(NamedTuple):
     @property
     def is_close(self) -> bool:
         """Whether only the pixels can tell if the images are copies."""
-        is_relit = self.relighting > _SAME_LIGHT
-        most_departure = _MOST_DEPARTURE if is_relit else _MOST_DEPARTURE_IN_THE_SAME_LIGHT
+        limits = _DEPARTURE_BY_RELIGHTING.items()
+        most_departure = max(limit for levels, limit in limits if self.relighting >= levels)
         is_alike = self.likeness > _LEAST_LIKENESS and self.departure < most_departure
         return is_alike and self.placement.is_nested
 
