@@ -110,7 +110,7 @@ def _add_groups(
 def _add_group(row: types.Object, group: MarkedGroup, field: str) -> None:
     _add_picture(row, group.kept, "✓ **Kept**", field)
     for copy in group.copies[:_COPIES_SHOWN]:
-        _add_picture(row, copy, "✕ Removed", field)
+        _add_picture(row, copy, "✕ To remove", field)
     if len(group.copies) > _COPIES_SHOWN:
         row.md("and more", name="more")
 

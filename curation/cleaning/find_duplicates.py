@@ -20,6 +20,7 @@ from agenticvision.curation.cleaning.marks import (
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scoring_tasks
 from agenticvision.curation.quality.sketches import SketchTask
+from agenticvision.curation.scenes.looks import LookTask
 from agenticvision.engine.edit import Edit, edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import Report, counted
@@ -29,7 +30,8 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.fields import DUPLICATE_FIELD, LEAK_FIELD, Role
 from agenticvision.storage.samples import SampleUpdate, clear_state, read_samples, value_at
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import image_view, sample_ids
+from agenticvision.storage.splits import HELD_OUT, in_splits
+from agenticvision.storage.views import has_samples, image_view, sample_ids
 
 _FIELDS = {
     DUPLICATE_FIELD: fo.StringField(description="The id of the original of this picture"),
@@ -95,6 +97,8 @@ def find_duplicates(samples: SampleCollection) -> DuplicatesReport:
 
     ids = sample_ids(images)  # Fixed now, since the work may change what the view holds.
     tasks = [SketchTask(), *scoring_tasks(Rating.of(edit.dataset))]
+    if has_samples(in_splits(images, *HELD_OUT)):
+        tasks.append(LookTask())  # The search for leaks needs it, and it shares the decoding here.
     run = run_tasks(images, tasks, "Reading images", ids)
     grouping = group_copies(run, ids, read_marks(edit.dataset))
 

@@ -28,7 +28,6 @@ def test_the_groups_are_shown_before_anything_is_removed(dataset, folder, show):
         ".filter(image => image.naturalWidth).length == 5"
     )
     assert dataset.count() == 7
-    app.page.screenshot(path="/tmp/duplicates/form.png")
 
     app.run_form("removed 3 samples")
     assert dataset.count() == 4
