@@ -153,37 +153,31 @@ remove_broken:
   patterns:
     - "{$drop|clear out|check for} {the|any} {corrupt|corrupted|broken|unreadable|truncated|blank|all-black|missing} {files|images|frames}"
 
-# These five are planned only from the patterns of planning/builtin/plain_verbs.py. Their examples
-# teach the planner to ask which samples are meant, where another step might stand in.
+# These five are planned only from the patterns of planning/builtin/plain_verbs.py, which a test
+# holds to these examples.
 remove_samples:
   traits: [takes_all, empties]
   examples: >
     remove the samples in this view; delete the images in this view; drop everything in the view;
-    delete the selected samples; remove the samples that I have selected; discard these samples;
-    delete the samples of this batch; remove the images from that camera; delete the first ten samples;
-    remove the samples tagged junk; delete the images in the test split; drop the unlabelled images
+    discard all the frames in the current view; get rid of the photos in my view
 
 remove_labels:
   traits: [takes_all, empties]
   examples: >
-    remove the labels in this view; delete the boxes in this view; drop the annotations in the view;
-    delete the selected boxes; remove the labels that I have selected; discard these detections;
-    clear the annotations of the selected samples; delete these patches; wipe the boxes shown here
+    remove the labels in this view; delete all the boxes in this view;
+    drop the annotations from the view; discard the detections of the current view
 
 tag:
   traits: [takes_all]
-  shares_settings_with: [ingest, select]
   examples: >
     tag this view as reviewed; tag all images as checked; add the tag approved to this view;
-    tag the selected samples as junk; tag everything as done; give these samples the tag holdout;
-    tag the first ten samples as keep; put the tag todo on the selection; tag the test split as final
+    tag everything as done; tag the samples in this view with "second look"
 
 untag:
   traits: [takes_all]
   examples: >
-    untag reviewed from this view; remove the tag checked from all images; untag the selected samples;
-    take the tag junk off these samples; clear the todo tag; delete the tag holdout; untag everything;
-    remove the approved tag from the test split; strip the tags from this view
+    untag reviewed from this view; remove the tag checked from all images;
+    delete the todo tag from everything; untag this view as junk
 
 settle_conflicts:
   traits: [takes_all]
@@ -193,8 +187,8 @@ settle_conflicts:
       delivered labels” or “… both”.
   examples: >
     settle the conflicts; resolve the label conflicts; settle the conflicts and keep both;
-    resolve the conflicts by keeping the delivered labels; settle the conflicting deliveries;
-    keep the first vendor's labels in the conflicts; accept the conflicting labels
+    resolve the conflicts by keeping the delivered labels;
+    settle all conflicts in this view, keeping the present ones
 
 auto_label:
   traits: [extends, adds_up]

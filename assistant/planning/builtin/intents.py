@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.builtin import lexicon
 from agenticvision.assistant.planning.builtin.examples import examples
 from agenticvision.assistant.planning.builtin.lexicon import any_of
@@ -128,4 +129,8 @@ def _generic(clause: str) -> str:
 
 @cache
 def _classifier() -> IntentClassifier:
-    return IntentClassifier(examples())
+    """It leaves out the steps that `plain_verbs` reads, whose words fit so many other requests."""
+    by_intent = examples().items()
+    return IntentClassifier(
+        {intent: texts for intent, texts in by_intent if not has_trait(intent, Trait.TAKES_ALL)}
+    )

@@ -22,7 +22,7 @@ verbs: >
   score, see, segment, select, send, set, sharpen, shrink, simulate, skip, snapshot, sort, split,
   standardi[sz]e, stick, store, strip, summari[sz]e, synthesi[sz]e, tag, take, tell, test, throw, tidy,
   touch, train, treat, tune, turn, undo, unify, upload, upscale, use, validate, verify, weed, wipe,
-  work, write
+  work, write, resolve, settle, untag
 asking: >
   what, which, how, where, who, are, is, does, did, can, could, should, (?:i|we)(?:'d)? (?:need|want|would|like)
 negation: don't, do not, never, no, not(?! enough), without, avoid, skip, nothing, nowhere, instead of, rather than
@@ -50,6 +50,11 @@ setting: >
   send, give me, return, show me
 
 images: ones?, images?, photos?, photographs?, pictures?, frames?, shots?, samples?, footage, files, stuff, data
+# What makes "remove the … images" a request for a step that finds them by itself.
+faults_of_files: >
+  \w*dup\w*, cop(?:y|ies|ied), clon\w+, repe\w+, identical, redundant, similar, same, alike, lookalikes?, twins?,
+  twice, more than once, doubles?, leak\w*, overlap\w*, both, corrupt\w*, broken, damaged, truncated, cut off,
+  invalid, \w*read\w*, \w*open\w*, \w*load\w*, \w*decod\w+, missing, exists?, blank, black, empty, zero-byte
 metrics: >
   q-?align, quali-?clip, liqe, arniqa, topiq(?:_nr)?, tres, clip-?iqa\+?, maniqa, musiq, dbcnn, paq-?2-?piq,
   hyper-?iqa, nima, wadiqam, cnn-?iqa, nrqm, brisque, il-?niqe, niqe, piqe, (?-i:PI)

@@ -176,11 +176,6 @@ class _RequestReader:
             self._unclear.append(clause.text)
             return
 
-        if has_trait(intent, Trait.TAKES_ALL):
-            self._unclear.append(clause.text)
-            self.refusals.append(WHICH_SAMPLES)
-            return
-
         classes = self._situation.facts.classes if self._situation.facts else {}
         reading = reading_of(intent, clause, is_open, self._has_found(), classes)
         self._unclear += reading.unread

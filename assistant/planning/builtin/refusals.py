@@ -3,7 +3,7 @@
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning import goals
 from agenticvision.assistant.planning.builtin.clauses import Clause
-from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, DELETE, IMAGES
+from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, DELETE, IMAGES, any_of
 from agenticvision.assistant.planning.builtin.plain_verbs import WHICH_SAMPLES
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.engine.reports import some_of
@@ -12,6 +12,16 @@ _DELETING_IMAGES = (
     rf"{DELETE} (?:(?:all|of|the|this|these|those|any|my|our|whole|unlabell?ed) )*"
     rf"(?:{ANY_KIND}(?:,| or| and)? )*(?:{IMAGES}(?<=s)|data ?set|everything|them)"
 )
+_MODIFIERS = r"(?:(?!(?:in|on|from|of|and)\b)[\w'-]+ ){0,4}"
+_SAMPLES = rf"(?:{IMAGES}|everything|(?:train|val|test)\w* (?:set|split))(?! label| {ANY_KIND})"
+_DELETING_SOME_IMAGES = rf"{DELETE} (?:all of )?{_MODIFIERS}{_SAMPLES}"
+_DELETING_SOME_LABELS = (
+    rf"{DELETE} (?:(?:these|those|the selected) (?:labels|boxes)"
+    rf"|{_MODIFIERS}(?:labels|boxes|annotations|detections) (?:in|on|from|of) (?!the data ?set))"
+)
+_TAGGING = rf"tag (?!.*(?:version|{ANY_KIND}.* as .*{ANY_KIND})).* as "
+_UNTAGGING = rf"untag\b|{DELETE} {_MODIFIERS}tags?\b"
+_SETTLING = r"(?:settle|resolve)\b.*\bconflicts?\b"
 
 
 def refusal_of(
@@ -27,15 +37,24 @@ def refusal_of(
     """
     if Words(clause.command).has(r"\bworkflow\b") and intent not in goals.GOALS:
         return f"The workflows that I can run: {some_of(workflows) or 'none'}."
-    if _deletes_other_images(clause, intent, last_intent) or _gives_own_tag(clause, intent):
+    if _deletes_other_images(clause, intent, last_intent) or _needs_plain_verb(clause, intent):
         return WHICH_SAMPLES
     return None
 
 
-def _gives_own_tag(clause: Clause, intent: str) -> bool:
-    """Rating the degradations is no answer to "tag the night images as hard"."""
-    names_tag = Words(clause.command).starts_with(rf"tag .*{IMAGES}.* as (?!.*{ANY_KIND})")
-    return names_tag and has_trait(intent, Trait.RATES_DEGRADATIONS)
+def _needs_plain_verb(clause: Clause, intent: str) -> bool:
+    """Whether it is to tag, remove or settle samples or labels that only its words pick out."""
+    command = Words(clause.command)
+    if command.starts_with(_UNTAGGING) or command.starts_with(_SETTLING):
+        return True
+    if command.starts_with(_TAGGING):
+        return not command.starts_with(r"tag (?:them|it)\b")  # That is a value of the last step.
+
+    # Steps such as `remove_duplicates` pick their own samples.
+    if command.starts_with(_DELETING_SOME_IMAGES):
+        names_fault = Words(clause.text).has(any_of("faults_of_files"))
+        return not (names_fault and has_trait(intent, Trait.REMOVES))
+    return command.starts_with(_DELETING_SOME_LABELS)
 
 
 def _deletes_other_images(clause: Clause, intent: str, last_intent: str | None) -> bool:
