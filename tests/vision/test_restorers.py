@@ -101,6 +101,22 @@ def test_bars_are_left_as_they_are():
     assert psnr(result[60:-60], named("brighten_net")(dark)) > 35
 
 
+def night_frame(black):
+    """A dim street with a lamp, whose darkest places have the grey level `black`."""
+    frame = black + 90 * (photo("china") / 255) ** 3 * np.linspace(0, 1, 640)[:, None]
+    frame[60:80, 500:520] = 255
+    return frame.astype(np.uint8)
+
+
+@pytest.mark.parametrize("black", [0, 16])
+@pytest.mark.parametrize("name", ["lift_exposure"])
+def test_brightening_a_night_lifts_no_blacks(name, black):
+    frame = night_frame(black)
+    result = named(name)(frame)
+    assert np.quantile(result, 0.05) <= black + 6
+    assert result.mean() > 1.3 * frame.mean()
+
+
 @pytest.mark.slow
 def test_wide_blur_in_a_large_photo_is_treated():
     sharp = resize(photo("motorcycle"), 2223, 1500)

@@ -27,6 +27,7 @@ _MAX_VEIL = 0.7
 _MID_GREY = 0.42
 _ABOVE_MID_GREY = 0.58
 _MAX_GAIN = 8
+_BLACK_SHARE = 0.01  # The darkest pixels of an image, which count as its black.
 
 
 def noise_sigma(pixels: Pixels) -> float:
@@ -101,13 +102,17 @@ def lift_veil(pixels: Pixels) -> Pixels:
 
 
 def lift_exposure(pixels: Pixels) -> Pixels:
-    """Raises the mean towards mid grey, on a curve that cannot burn out the highlights."""
-    mean = max(float(to_grey(pixels).mean()) / 255, 0.01)
+    """Raises the mean towards mid grey, on a curve that lifts no blacks and burns out nothing."""
+    grey = to_floats(to_grey(shrink_to(pixels, 256)))
+    black = min(float(np.quantile(grey, _BLACK_SHARE)), _MID_GREY)
+    mean = max((float(grey.mean()) - black) / (1 - black), 0.01)
     gain_to_mid_grey = _MID_GREY * (1 - mean) / (mean * _ABOVE_MID_GREY)
     gain = float(np.clip(gain_to_mid_grey, 1, _MAX_GAIN))
 
     ramp = np.linspace(0, 1, 256)
-    return _through_curve(pixels, gain * ramp / (1 + (gain - 1) * ramp))
+    above_black = np.maximum(ramp - black, 0) / (1 - black)
+    lifted = gain * above_black / (1 + (gain - 1) * above_black)
+    return _through_curve(pixels, np.minimum(ramp, black) + (1 - black) * lifted)
 
 
 def _smoothest_direction(grey: NDArray[np.uint8]) -> float:
