@@ -66,17 +66,18 @@ def absolute_name(model: str) -> str:
 
 def load_encoder(model: str) -> Encoder:
     """Loads a hub name or folder through transformers, or a name that starts with "open_clip:"."""
-    return _load_encoder(model, encoder_identity(model), settings().full_precision)
+    device = torch_device()
+    return _load_encoder(model, encoder_identity(model), device, settings().full_precision)
 
 
 @lru_cache(maxsize=2)
-def _load_encoder(model: str, identity: str, full_precision: bool) -> Encoder:
+def _load_encoder(model: str, identity: str, device: Any, full_precision: bool) -> Encoder:
     """Loads a model once. `identity` only makes the cache notice changed weights."""
     if model.startswith(OPEN_CLIP):
         return OpenClipEncoder(model)
 
     # Other models have not been measured at 8 bits, and some lose much by it.
-    if model == SIGLIP.name and torch_device().type == "cpu" and not full_precision:
+    if model == SIGLIP.name and device.type == "cpu" and not full_precision:
         return QuantisedSiglip()
     return TransformersEncoder(model)
 
