@@ -15,6 +15,7 @@ _MAX_BAR_SHARE = 0.4
 _MAX_FILL_OF_A_BAR = 0.1  # A little is allowed in a bar, such as a caption or speckle.
 _MIN_FILL_AT_THE_EDGE = 0.6
 
+_MOST_NESTED = 2  # Such as a player's bars inside a coloured frame.
 _COLUMNS_READ = 256
 _BLACK = 24
 _EVEN = 2  # Grey levels. Most of a bar is this even, and a dark street is not.
@@ -34,8 +35,15 @@ def picture_window(pixels: Pixels) -> Window:
 
     A black bar may stand alone, and may hold a caption. Bars of other colours come in pairs.
     """
-    rows = _span_between_bars(pixels)
-    columns = _span_between_bars(pixels[rows].swapaxes(0, 1))
+    height, width = pixels.shape[:2]
+    rows = slice(0, height)
+    columns = slice(0, width)
+    for _ in range(_MOST_NESTED):
+        before = rows, columns
+        rows = _narrowed(rows, pixels[rows, columns])
+        columns = _narrowed(columns, pixels[rows, columns].swapaxes(0, 1))
+        if (rows, columns) == before:
+            break
     return rows, columns
 
 
@@ -77,15 +85,18 @@ class _Margin(NamedTuple):
     bar: int
 
 
-def _span_between_bars(pixels: Pixels) -> slice:
+def _narrowed(span: slice, pixels: Pixels) -> slice:
+    """Returns the span of these rows, less any bars at the top and bottom."""
     height, width = pixels.shape[:2]
     if min(height, width) < _MIN_LENGTH:
-        return slice(0, height)
+        return span
 
     thinned = np.ascontiguousarray(pixels[:, :: max(width // _COLUMNS_READ, 1)])
     top = _margin_of(thinned)
     bottom = _margin_of(thinned[::-1])
-    return slice(_bar_of(top, bottom, height), height - _bar_of(bottom, top, height))
+    return slice(
+        span.start + _bar_of(top, bottom, height), span.stop - _bar_of(bottom, top, height)
+    )
 
 
 def _margin_of(pixels: Pixels) -> _Margin:

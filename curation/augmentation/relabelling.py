@@ -118,7 +118,7 @@ class Relabeller:
         """Runs the recipe again with its seed, if that is sure to move the pixels as before."""
         try:
             recipe = Recipe(lineage.operations)
-            if lineage.number < 0 or not recipe.reads_only_the_image:
+            if lineage.number < 0 or not recipe.is_repeatable:
                 return None
 
             image = load_image(parent["filepath"])

@@ -74,8 +74,8 @@ class LibraryOperation:
             raise ValueError(f"an image may have {MAX_PIXELS:,} pixels at most")
 
     @property
-    def reads_only_the_image(self) -> bool:
-        """False if what it does depends on the labels, or on another image."""
+    def is_repeatable(self) -> bool:
+        """False if where it puts the pixels depends on labels, or on another image."""
         reads_labels = self._name in _READ_MASKS or "BBox" in self._name
         return not reads_labels and not getattr(self._build(), "metadata_key", None)
 

@@ -46,7 +46,7 @@ class OwnOperation(BaseModel):
     """An operation that albumentations lacks. A pair of numbers is a range to draw from.
 
     Attributes:
-        reads_only_the_image: False if what it does depends on the labels, or on another image.
+        is_repeatable: False if where it puts the pixels depends on labels, or on another image.
         mixes_images: Whether it brings in the objects of other images.
         needs_picture: Whether it has to know the bars and captions.
         changes_light: Whether it spares them if they are known.
@@ -55,7 +55,7 @@ class OwnOperation(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    reads_only_the_image: ClassVar[bool] = False
+    is_repeatable: ClassVar[bool] = False
     mixes_images: ClassVar[bool] = False
     needs_picture: ClassVar[bool] = False
     changes_light: ClassVar[bool] = False

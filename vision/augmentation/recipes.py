@@ -66,9 +66,9 @@ class Recipe:
         return {name for step in aimed_steps for name in step.classes}
 
     @property
-    def reads_only_the_image(self) -> bool:
-        """Whether an image and a seed fix the result, whatever the labels and the other images."""
-        return all(step.reads_only_the_image for step in self._steps)
+    def is_repeatable(self) -> bool:
+        """Whether an image and a seed fix where its pixels go, whatever its labels are."""
+        return all(step.is_repeatable for step in self._steps)
 
     @property
     def mixes_images(self) -> bool:

@@ -99,12 +99,12 @@ def _draw_rectangle(
     return shapely.box(*corner, *(corner + size))
 
 
-def _crowding(view: _View, is_wanted: NDArray[np.bool_]) -> tuple[float, float]:
-    """Ranks views by the other objects for each wanted one, then by zoom. Cut ones count twice."""
+def _crowding(view: _View, is_wanted: NDArray[np.bool_]) -> float:
+    """Returns how many other objects a view has for each wanted one. Cut ones count twice."""
     is_kept = view.shown >= _KEPT_FROM
     is_cut = ~is_kept & (view.shown >= _GONE_UNDER)
     others = (is_kept & ~is_wanted).sum() + 2 * is_cut.sum()
-    return (others + 1) / (is_kept & is_wanted).sum(), view.zoom
+    return float((others + 1) / (is_kept & is_wanted).sum())
 
 
 def _with_picture_from(scene: Scene, shown: Scene, view: _View) -> Scene:
