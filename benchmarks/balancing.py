@@ -31,6 +31,7 @@ def main() -> None:
         {
             "images": image_count,
             "added": report.processed,
+            "pasted": report.pasted,
             "before": spread_of(report.before),
             "after": spread_of(counts_after),
             "short": report.short,

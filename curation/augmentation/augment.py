@@ -191,7 +191,7 @@ def augment(
     report.before = dict(counts_before)
     report.after = dict(counts_before + generator.added_classes)
     report.pasted = generator.pasted
-    report.notes = stock.notes + generator.notes()
+    report.notes = stock.notes + (generator.notes() if recipe else [])
     return report
 
 

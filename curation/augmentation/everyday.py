@@ -6,7 +6,7 @@ from agenticvision.vision.augmentation.recipes import OperationSpec, Recipe
 
 # Mild enough for traffic and the sea: colours keep their names.
 _RELIGHT = "ColorJitter(brightness=(0.8, 1.15), contrast=(0.85, 1.15), hue=(-0.015, 0.015))"
-_CLOSE_ZOOM = (1.4, 2.0)  # Beyond twice its size, an object is blurred and out of scale.
+_CLOSE_ZOOM = (1.6, 1.8)  # Any closer, and an object is blurred and out of scale.
 
 
 @cache

@@ -76,7 +76,7 @@ class SampleGenerator:
         if self._not_pasted:
             notes.append(
                 f"Nothing could be pasted into {counted(self._not_pasted, 'image')}: that takes "
-                f"{PASTING_NEEDS}."
+                f"{PASTING_NEEDS}. CopyPaste(anywhere=True) does without."
             )
         if self._unswapped:
             notes.append(

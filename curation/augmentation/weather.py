@@ -15,9 +15,15 @@ from agenticvision.storage.fields import DEGRADATIONS_FIELD
 from agenticvision.storage.labels import names_in
 from agenticvision.storage.samples import read_samples
 from agenticvision.vision.augmentation.recipes import Recipe
-from agenticvision.vision.augmentation.weather import WEATHER
+from agenticvision.vision.augmentation.weather import WEATHER, Night
 
 _WANTED_SHARE = 0.1
+# Of COCO's and VOC's classes, those that are seldom out in the rain.
+_INDOOR_CLASSES = frozenset(
+    {"bed", "book", "bowl", "couch", "diningtable", "hairdrier", "keyboard", "laptop", "microwave",
+     "mouse", "oven", "pizza", "refrigerator", "remote", "sink", "sofa", "toaster", "toilet",
+     "toothbrush", "tv", "tvmonitor", "vase"}
+)  # fmt: skip
 
 
 def weather_requests(
@@ -38,7 +44,11 @@ def weather_requests(
         present = len(parents) + sum(weather.kind in kinds for kinds in degradations.values())
 
         used_ids = set(parents)
-        unused = [original for original in candidates if str(original.id) not in used_ids]
+        unused = [
+            original
+            for original in candidates
+            if str(original.id) not in used_ids and (weather is Night or not _is_indoors(original))
+        ]
         chosen = unused[: max(wanted - present, 0)]
         recipe = Recipe([name])
         requests[name.lower()] = [CopyRequest(original, recipe, seed) for original in chosen]
@@ -46,6 +56,11 @@ def weather_requests(
         # The next weather takes other images first.
         candidates = candidates[len(chosen) :] + candidates[: len(chosen)]
     return requests
+
+
+def _is_indoors(original: Original) -> bool:
+    names = ("".join(filter(str.isalpha, name)).casefold() for name in original.classes)
+    return not _INDOOR_CLASSES.isdisjoint(names)
 
 
 def _rate(dataset: fo.Dataset, originals: Sequence[Original]) -> dict[ObjectId, list[str]]:

@@ -267,7 +267,16 @@ class ImageIntake:
         self._report.kept_apart |= class_lists.kept_apart(self._dataset, self._field, classes)
         class_lists.merge(self._dataset, self._field, classes)
         self._report.respelled |= self._spellings
+        self._name_keypoints()
         self._has_listed_classes = True
+
+    def _name_keypoints(self) -> None:
+        """A field has one skeleton. By its names, a flip knows which points to swap."""
+        field = LabelFields(self._field).keypoints
+        has_skeleton = self._dataset.get_skeleton(field) is not None
+        if field in self._schema and len(self._delivery.skeletons) == 1 and not has_skeleton:
+            (names,) = self._delivery.skeletons
+            self._intake.edit.set_skeleton(field, names)
 
 
 def _field_for(dataset: fo.Dataset, delivery: Delivery, field: str) -> str:

@@ -36,6 +36,18 @@ def mirrored_order(names: Sequence[str]) -> list[int]:
     return order
 
 
+def names_for(order: Sequence[int]) -> tuple[str, ...]:
+    """Makes up names that have this `mirrored_order`. As in COCO, the first of a pair is left."""
+    if list(order) == mirrored_order(COCO_KEYPOINTS):
+        return COCO_KEYPOINTS
+
+    names = []
+    for index, other in enumerate(order):
+        side = "point" if other == index else "left" if index < other else "right"
+        names.append(f"{side}_{min(index, other)}")
+    return tuple(names)
+
+
 def _opposite_word(match: re.Match[str]) -> str:
     word = match.group()
     opposite = _OPPOSITES.get(word.lower())

@@ -64,7 +64,7 @@ class Night(Weather):
     """Takes most of the light away."""
 
     kind = "low_light"
-    level: tuple[Level, Level] = (2.3, 3.3)
+    level: tuple[Level, Level] = (3.0, 3.5)
 
 
 WEATHER = (Haze, Rain, Night)

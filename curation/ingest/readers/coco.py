@@ -31,6 +31,7 @@ class _Entry(BaseModel):
 class _Category(_Entry):
     id: _Id
     name: str
+    keypoints: list[str] | None = None
 
 
 class _Image(_Entry):
@@ -89,6 +90,9 @@ def _add_classes(delivery: Delivery, content: _File) -> None:
     names = {category.id: category.name for category in content.categories}
     numbers = {key: int(key) for key in names if key.removeprefix("-").isdecimal()}
     used_keys = {item.category_id for item in content.annotations}
+
+    skeletons = (category.keypoints for category in content.categories)
+    delivery.skeletons.update(tuple(points) for points in skeletons if points)
 
     delivery.add_classes(names.values())
     delivery.add_numbered_classes(

@@ -54,6 +54,7 @@ class Delivery:
         licences: The licence of each image for which the source states one.
         splits: The split of each media file that has one.
         classes: The classes in their order, with the ids that the source gave them.
+        skeletons: The names of the keypoints, for each different list of them that it gives.
         understood: The files that are media, or that a reader has taken.
         skipped: What could not be used.
     """
@@ -82,6 +83,7 @@ class Delivery:
         self.partly_read: set[Path] = set()
         self.licences: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
+        self.skeletons: set[tuple[str, ...]] = set()
         self._image_names: ImageNames | None = None
         self._json_files: list[tuple[Path, Any]] | None = None
 

@@ -13,6 +13,7 @@ import yaml
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
+from agenticvision.vision.augmentation.sides import names_for
 from agenticvision.vision.boxes import Point
 
 _CLASS_LISTS = ("classes.txt", "_darknet.labels")
@@ -29,11 +30,13 @@ class _Legend(NamedTuple):
         names: The classes, by their index.
         values_per_keypoint: 2 or 3 in a pose dataset, and 0 in any other.
         licence: What Roboflow states in the same file.
+        keypoint_names: Made up from `flip_idx`, to say which points are a pair.
     """
 
     names: dict[int, str]
     values_per_keypoint: int = 0
     licence: str | None = None
+    keypoint_names: tuple[str, ...] = ()
 
 
 class _Legends:
@@ -50,6 +53,8 @@ class _Legends:
 
     def _find(self, folder: Path) -> _Legend:
         legend = _legend_in(folder, self._delivery)
+        if legend.keypoint_names:
+            self._delivery.skeletons.add(legend.keypoint_names)
         if legend.names:
             self._delivery.add_numbered_classes(dict(sorted(legend.names.items())))
             return legend
@@ -164,7 +169,9 @@ def _legend_in_yaml(path: Path) -> _Legend | None:
     values_per_keypoint = int((content.get("kpt_shape") or [0])[-1])
     project = content.get("roboflow")
     licence = str(project.get("license", "")) if isinstance(project, dict) else None
-    return _Legend({int(index): str(name) for index, name in pairs}, values_per_keypoint, licence)
+    keypoint_names = names_for([int(index) for index in content.get("flip_idx") or ()])
+    class_names = {int(index): str(name) for index, name in pairs}
+    return _Legend(class_names, values_per_keypoint, licence, keypoint_names)
 
 
 def _shape(line: str, legend: _Legend) -> Shape:

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from statistics import median
 
@@ -11,7 +12,8 @@ from agenticvision.storage.fields import Role, role_of
 from agenticvision.storage.roles import store_roles
 from agenticvision.vision.images import load_image
 from support.meanwhile import once_after
-from support.toy_sets import box, boxes_fit, toy_set
+from support.photos import save
+from support.toy_sets import BAR, box, boxes_fit, disc_mask, road_frame, toy_set
 
 MIXED = [("train", "red", "green")] * 3 + [("val", "blue")] * 2 + [("test", "blue"), (None, "blue")]
 
@@ -35,6 +37,7 @@ def test_transform_makes_a_new_dataset_and_leaves_the_old(toys):
     fields = made.get_field_schema().keys() - fo.Dataset().get_field_schema().keys()
     assert fields - {"agv_state", "augmentation", "transformed_from"} == {
         "ground_truth",
+        "ground_truth_state",
         "quality_flag",
     }
     path = "ground_truth.detections.bounding_box"
@@ -80,7 +83,9 @@ def test_every_kind_of_label_follows(toys):
     assert made.weather.label == "fair"
 
 
-@pytest.mark.parametrize("operation", ["CutMix", "Mosaic", "CopyPaste", "MixUp(weight=0.1)"])
+@pytest.mark.parametrize(
+    "operation", ["CutMix", "Mosaic", "CopyPaste(anywhere=True)", "MixUp(weight=0.1)"]
+)
 def test_splits_are_never_mixed_and_held_out_ones_left_alone(toys, operation):
     report = agv.augment(toys, [operation], copies=2)
     added = toys.exists("augmented_from")
@@ -128,6 +133,12 @@ def test_left_to_itself_it_makes_the_weather_that_is_lacking(dataset):
     before = load_image(dataset[night.augmented_from].filepath).pixels
     assert load_image(night.filepath).pixels.mean() < 0.6 * before.mean()
     assert night.severity_low_light is None
+
+
+@pytest.mark.slow
+def test_it_does_not_rain_indoors(dataset):
+    dataset.set_values("ground_truth", [fo.Detections(detections=[box("Bed")]) for _ in dataset])
+    assert +Counter(agv.augment(dataset).added) == {"night": 1}
 
 
 def test_an_unreadable_image_costs_only_itself(toys, tmp_path):
@@ -194,3 +205,91 @@ def test_adding_nothing_saves_no_version(toys):
     agv.augment(toys, ["HorizontalFlip"])
     assert agv.augment(toys, ["HorizontalFlip"]).saved_version is None
     assert (len(agv.versions(toys)), len(agv.runs(toys))) == (1, 1)
+
+
+@pytest.mark.slow
+def test_only_labelled_images_are_copied_and_only_targets_counted(name, tmp_path):
+    dataset = toy_set(name, tmp_path, [("train", "red")] * 2 + [("validation", "red")])
+    first, second, _ = dataset
+    first.ground_truth.detections += [
+        box("DontCare"),
+        box("crowd", iscrowd=1),
+        box("speck", 0.5, 0.5, 0, 0),
+    ]
+    first.save()
+    second.ground_truth = None
+    second.save()
+
+    report = agv.augment(dataset, copies=1, balance=True)
+    assert dataset.distinct("augmented_from") == [first.id]
+    assert (report.after, report.left_out, report.short) == ({"red": 2}, {"unlabelled": 1}, {})
+    assert agv.augment(dataset, copies=1, include=["unlabelled"]).processed == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_outlines", [True, False])
+def test_balancing_pastes_only_outlined_objects_of_the_same_camera(name, tmp_path, has_outlines):
+    dataset = fo.Dataset(name, persistent=True)
+    for number in range(8):
+        cars = [(20 + 24 * column, 95) for column in range(6)]
+        riders = [(40 + 30 * number, 55)] if number < 2 else []
+        pixels, discs = road_frame({"red": cars, "blue": riders})
+        masks = {"mask": disc_mask()} if has_outlines else {}
+        truth = fo.Detections(detections=[box(label, *place, **masks) for label, place in discs])
+        path = save(tmp_path / f"road_frame{number}.png", pixels)
+        dataset.add_sample(fo.Sample(filepath=str(path), ground_truth=truth, tags=["train"]))
+
+    report = agv.augment(dataset, balance=True)
+    assert bool(report.pasted) == has_outlines and not report.short
+    assert ("pasted nothing" in str(report)) != has_outlines
+    for copy in dataset.exists("augmented_from"):
+        assert boxes_fit(copy) and not load_image(copy.filepath).pixels[:BAR].any()
+
+    # The label of a pasted object follows the frame that it was cut from.
+    dataset.limit(2).map_labels("ground_truth", {"blue": "rider"}).save()
+    agv.augment(dataset, copies=0)
+    assert dataset.count_values("ground_truth.detections.label")["rider"] == report.after["blue"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("format", ["coco", "yolo"])
+def test_a_flip_swaps_the_keypoints_that_a_delivery_names(name, tmp_path, format):
+    save(tmp_path / "a.png", np.full((100, 100, 3), 90, np.uint8))
+    if format == "coco":
+        points = [50, 20, 2, 60, 30, 2, 30, 40, 2]
+        content = {
+            "images": [{"id": 1, "file_name": "a.png"}],
+            "categories": [{"id": 1, "name": "car", "keypoints": ["roof", "lamp_l", "lamp_r"]}],
+            "annotations": [
+                {"image_id": 1, "category_id": 1, "bbox": [10, 10, 80, 80], "keypoints": points}
+            ],
+        }
+        (tmp_path / "labels.json").write_text(json.dumps(content))
+    else:
+        (tmp_path / "data.yaml").write_text("names: [car]\nkpt_shape: [3, 2]\nflip_idx: [0, 2, 1]")
+        (tmp_path / "a.txt").write_text("0 .5 .5 .8 .8 .5 .2 .6 .3 .3 .4")
+
+    dataset = agv.ingest(tmp_path, dataset=name).dataset
+    agv.augment(dataset, ["HorizontalFlip"])
+    (flipped,) = dataset.last().ground_truth_keypoints.keypoints
+    assert np.allclose(flipped.points, [(0.5, 0.2), (0.7, 0.4), (0.4, 0.3)], atol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_flip_swaps_cocos_keypoints_and_no_default_flips_unknown_ones(toys):
+    points = [(0.1 + index / 50, 0.5) for index in range(17)]
+    person, other = toys.limit(2)
+    person["pose"] = fo.Keypoints(keypoints=[fo.Keypoint(points=points, visible=[*range(17)])])
+    other["pose"] = fo.Keypoints(keypoints=[fo.Keypoint(points=points[:4])])
+    person.save()
+    other.save()
+
+    report = agv.transform(toys.limit(2), ["HorizontalFlip"])
+    (flipped,) = report.dataset.first().pose.keypoints
+    assert flipped.visible[:5] == [0, 2, 1, 4, 3]
+    assert flipped.points[1][0] == pytest.approx(1 - points[2][0], abs=1e-4)
+    assert "1 mirrored image keep their order" in str(report)
+
+    agv.augment(toys.select(other.id), copies=6)
+    for copy in toys.exists("augmented_from"):
+        assert not (np.diff(np.array(copy.pose.keypoints[0].points)[:, 0]) < 0).any()

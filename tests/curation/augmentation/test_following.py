@@ -1,5 +1,7 @@
 """Copies follow their sources, in the dataset after `augment` and for readers without it."""
 
+import json
+
 import fiftyone as fo
 import numpy as np
 import pytest
@@ -127,6 +129,18 @@ def test_copies_of_what_is_no_training_data_are_removed(toys):
     assert staleness_in(toys) == dict(zip(copies, reasons, strict=True))
     report = agv.augment(toys, copies=0)
     assert report.mended.removed == dict.fromkeys(reasons, 1) and not len(copies_in(toys))
+
+
+def test_an_export_has_no_stale_labels_although_nobody_mended_them(toys, tmp_path):
+    agv.augment(toys, ["HorizontalFlip"])
+    toys.limit(1).map_labels(FIELD, {"green": "lime"}).save()
+    toys.delete_samples(toys.skip(1).first())
+    agv.export(toys, tmp_path / "out")
+
+    (content,) = (json.loads(path.read_text()) for path in (tmp_path / "out").rglob("*train*.json"))
+    names = {category["id"]: category["name"] for category in content["categories"]}
+    exported = [names[annotation["category_id"]] for annotation in content["annotations"]]
+    assert (len(content["images"]), exported.count("lime"), exported.count("green")) == (4, 2, 2)
 
 
 def test_a_mix_is_made_anew_without_an_image_that_is_now_held_out(toys):
