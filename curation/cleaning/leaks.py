@@ -75,8 +75,8 @@ class Leaks:
 
         if self.shared_scenes:
             lines.append(
-                f"The splits share {some_of(self.shared_scenes)} at different times, so they do "
-                "not measure how a detector does on a new camera."
+                f"The splits share {counted(len(self.shared_scenes), 'scene')} at different times "
+                f"({some_of(self.shared_scenes)}), so they do not measure a new camera."
             )
         if self.unread:
             lines.append(f"{counted(self.unread, 'unreadable image')} could not be compared.")

@@ -164,7 +164,8 @@ def _assign_originals(
     outside = {row: m.split for row, m in related.items() if m.split and not m.is_chosen}
 
     if by is None:
-        groups = default_groups(kinship, outside | cut_stretches(kinship, chosen, report.shares))
+        classes = {row: member.classes for row, member in chosen.items()}
+        groups = default_groups(kinship, outside | cut_stretches(kinship, classes, report.shares))
     else:
         groups = groups_by(report.dataset, kinship, by, outside)
     sets = groups.sets(chosen)

@@ -9,30 +9,35 @@ import numpy as np
 from agenticvision.curation.cleaning.kinship import Kinship
 from agenticvision.storage.splits import SPLITS
 
-# With train in the middle, it pays for both gaps, and val lies far from test.
-_ORDER = ("val", "train", "test")
+# The best first: with train in the middle, it pays for both gaps, and val lies far from test.
+_ORDERS = (("val", "train", "test"), ("train", "val", "test"), ("val", "test", "train"))
 _SLACK = 0.02  # A cut moves by up to this share of the frames to reach a pause.
 _NO_SPLIT = -1
 
 
 def cut_stretches(
-    kinship: Kinship, chosen: Collection[int], shares: Mapping[str, float]
+    kinship: Kinship, classes: Mapping[int, Sequence[str]], shares: Mapping[str, float]
 ) -> dict[int, str]:
-    """Returns the split of each chosen row that is on one of the layout's stretches."""
-    names = [name for name in (_ORDER if len(shares) == len(SPLITS) else SPLITS) if name in shares]
+    """Returns the split of each chosen row that is on one of the layout's stretches.
+
+    Args:
+        kinship: The images.
+        classes: The classes of each chosen row. Train gets the stretch that has most of them.
+        shares: The share of each split.
+    """
     everything = np.ones(len(kinship.footage.frames), bool)
     pairs = kinship.layout.neighbours.pairs_among(everything)
     touching = {frozenset(pair) for pair in pairs.tolist()}
 
+    def trained_classes(splits: dict[int, str]) -> int:
+        return len({name for row in splits if splits[row] == "train" for name in classes[row]})
+
     splits = {}
     for stretch in kinship.layout.stretches:
-        rows = [row for row in stretch if row in chosen]
+        rows = [row for row in stretch if row in classes]
         is_pause = [frozenset(pair) not in touching for pair in pairwise(rows)]
-        ends = accumulate(shares[name] for name in names[:-1])
-        cuts = [0, *(_nearest_pause(round(end * len(rows)), is_pause) for end in ends), len(rows)]
-
-        for name, (start, end) in zip(names, pairwise(cuts), strict=True):
-            splits.update(dict.fromkeys(rows[start:end], name))
+        ways = (_cut(rows, is_pause, order, shares) for order in _ORDERS)
+        splits |= max(ways, key=trained_classes)
     return splits
 
 
@@ -67,6 +72,19 @@ def gap_rows(
         losers = pairs[np.arange(len(pairs)), standing.argmin(axis=1)]
         ranks[losers] = _NO_SPLIT
         gap.update(losers.tolist())
+
+
+def _cut(
+    rows: list[int], is_pause: Sequence[bool], order: Sequence[str], shares: Mapping[str, float]
+) -> dict[int, str]:
+    names = [name for name in order if name in shares]
+    ends = accumulate(shares[name] for name in names[:-1])
+    cuts = [0, *(_nearest_pause(round(end * len(rows)), is_pause) for end in ends), len(rows)]
+    return {
+        row: name
+        for name, (start, end) in zip(names, pairwise(cuts), strict=True)
+        for row in rows[start:end]
+    }
 
 
 def _nearest_pause(cut: int, is_pause: Sequence[bool]) -> int:

@@ -30,6 +30,7 @@ from agenticvision.vision.pixels import Floats
 from agenticvision.vision.viewpoints import is_flat, sketches_of
 
 _PREFERENCE = (LabelState.LABELLED, LabelState.PARTLY_LABELLED, LabelState.UNLABELLED)
+_LEAST_WEIGHT = 0.3
 _SHARE_FOR_CLASSES = 0.5  # Of the frames to keep, so many go to the classes in equal parts.
 
 
@@ -152,6 +153,10 @@ class _Choice:
         self._labels = [labels[row] for row in rows]
         self._sketches: Floats = np.concatenate(sketches)
         self._is_flat = flat
+
+        # Distance alone would pick every frame that fog or drops have made unusual.
+        likeness = self._sketches @ self._sketches.mean(axis=0)
+        self._weights = (likeness / max(likeness.max(), 1e-6)).clip(_LEAST_WEIGHT)
         self._picked: list[int] = []
 
     def pick(self, count: int) -> list[int]:
@@ -182,9 +187,8 @@ class _Choice:
         for _, tier in sorted(tiers.items()):
             wanted = total - len(self._picked)
             if wanted > 0:
-                vectors = self._sketches[tier]
-                weights = np.ones(len(tier), np.float32)
-                picks = pick_varied(vectors, self._sketches[self._picked], weights, wanted)
+                covered = self._sketches[self._picked]
+                picks = pick_varied(self._sketches[tier], covered, self._weights[tier], wanted)
                 self._picked += [tier[pick] for pick in picks]
 
 

@@ -82,7 +82,7 @@ class Frame:
         time = sample.get("captured_at")
         time = time if isinstance(time, datetime) else None
         day = time.date() if time else None
-        if dating := dating_of(sample["filepath"]):
+        if dating := dating_of(_text(sample.get("video_filepath")) or sample["filepath"]):
             camera = camera or sys.intern(dating.camera)
             day = day or dating.day
             time = time or dating.time

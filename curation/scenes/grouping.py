@@ -108,7 +108,7 @@ def _named(scenes: list[list[int]], frames: Sequence[Frame]) -> dict[ObjectId, s
             name = title = _title(members)
             while name in taken:
                 last_numbers[title] += 1
-                name = f"{title} ({last_numbers[title] + 1})"
+                name = f"{title} #{last_numbers[title] + 1}"
             taken.add(name)
         names.update({frame.id: name for frame in members})
     return names

@@ -79,7 +79,8 @@ def numbering_of(path: str) -> Numbering | None:
 
 def dating_of(path: str) -> Dating | None:
     """Reads the last date in a file's name or its nearest folders, with any time that follows."""
-    plain = plain_path(path)
+    numbering = numbering_of(path)
+    plain = numbering.series if numbering and numbering.is_clip else plain_path(path)
     start = len(plain.rsplit("/", _FOLDERS_WITH_A_DATE + 1)[0])
 
     for match in reversed(list(_DATE_AND_TIME.finditer(plain, start))):

@@ -70,6 +70,17 @@ def test_one_clip_is_split_into_stretches_with_gaps(name, tmp_path, names):
     assert agv.split(dataset, by="scene").splits == {"train": 40, "val": 0, "test": 0}
 
 
+def test_train_takes_the_end_of_a_video_that_has_a_rare_class(name, tmp_path):
+    truth = [fo.Detections(detections=[box("tram" if n < 2 else "car")]) for n in range(20)]
+    dataset = fo.Dataset(name)
+    video = {"video_filepath": ["/v/a.mp4"] * 20, "timestamp": [n / 2 for n in range(20)]}
+    add_frames(dataset, tmp_path, shuffled_names(20), photos(20), ground_truth=truth, **video)
+
+    report = agv.split(dataset)
+
+    assert report.classes["tram"]["train"] == 2 and report.gap == 2 and not report.leaks
+
+
 def test_a_clip_among_photos_stays_whole_and_leaks_if_it_does_not(name, tmp_path):
     dataset = fo.Dataset(name)
     clip = add_frames(dataset, tmp_path, numbered("a_frame{}.jpg", 12, 900), fixed_camera(1, 12))

@@ -49,6 +49,7 @@ def test_names_tell_clips_from_numbered_files(path, series, number, is_clip):
         ("/d/test/261_20260301_083000.jpg", "/d/261_", datetime(2026, 3, 1, 8, 30)),
         ("/d/north/2026-03-01/083015.jpg", "/d/north/", datetime(2026, 3, 1, 8, 30, 15)),
         ("/d/2026-03-01/a_20260301T0830.jpg", "/d//a_", datetime(2026, 3, 1, 8, 30)),
+        ("/d/a_20260301_0830_frame12.jpg", "/d/a_", datetime(2026, 3, 1, 8, 30)),
         ("/d/pier_2026-03-01_7.jpg", "/d/pier_", None),
     ],
 )
@@ -164,7 +165,7 @@ def test_scenes_keep_their_names_and_the_users_own_stay(name, tmp_path):
 
     *earlier, joined, namesake = dataset.values("scene")
     assert earlier == ["m", "m", "mine", "east", "west"]
-    assert joined in ("m", "mine") and namesake == "m (2)"
+    assert joined in ("m", "mine") and namesake == "m #2"
     agv.checkout(dataset, first.saved_version)
     assert dataset.values("scene") == [None, None, None, "east", "west"]
 
