@@ -16,11 +16,11 @@ from agenticvision.curation.cleaning.kinship import (
     lineage_of,
     read_kinship,
 )
-from agenticvision.curation.scenes.grouping import name_of
+from agenticvision.curation.scenes.grouping import name_of, scenes_in_words
 from agenticvision.curation.scenes.layout import days_of
 from agenticvision.curation.scenes.neighbours import Neighbours, timelines_of
 from agenticvision.curation.scenes.partition import Partition
-from agenticvision.engine.reports import counted, some_of
+from agenticvision.engine.reports import counted
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.samples import read_samples
@@ -75,8 +75,8 @@ class Leaks:
 
         if self.shared_scenes:
             lines.append(
-                f"The splits share {counted(len(self.shared_scenes), 'scene')} at different times "
-                f"({some_of(self.shared_scenes)}), so they do not measure a new camera."
+                f"The splits share {scenes_in_words(self.shared_scenes)} at different times, so "
+                "they do not measure how a detector does on a new camera."
             )
         if self.unread:
             lines.append(f"{counted(self.unread, 'unreadable image')} could not be compared.")

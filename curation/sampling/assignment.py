@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +16,15 @@ from agenticvision.curation.sampling.stratify import UNASSIGNED, assign_splits
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import DEGRADATIONS_FIELD, PARENT_FIELD
 from agenticvision.storage.labels import names_in, tags_of
+from agenticvision.storage.sample_state import STATE_FIELD, fingerprint
+from agenticvision.storage.samples import value_at
 from agenticvision.storage.splits import GAP_TAG, HELD_OUT, split_of, without_splits
 from agenticvision.storage.targets import target_names
 
-MEMBER_FIELDS = ("tags", DEGRADATIONS_FIELD, *LINEAGE_FIELDS)
+PLACED_PATH = f"{STATE_FIELD}.done.split"
+"""Holds the fingerprint of the call that placed a sample, and of the tag that it gave."""
+
+MEMBER_FIELDS = ("tags", "batch", DEGRADATIONS_FIELD, PLACED_PATH, *LINEAGE_FIELDS)
 """What `Member.of` reads, besides the labels."""
 
 
@@ -29,8 +34,9 @@ class Member:
 
     Attributes:
         tags: Its tags of splits and of the gap, as they are spelled now.
+        placed: Its tag, if an earlier run of this very call gave it.
         classes: The class of each of its targets.
-        conditions: The degradations that it is tagged with.
+        conditions: The degradations that it is tagged with, or None if it has not been rated.
         lineage: What it shares with its augmented copies, or with its sources.
         is_augmented: Whether it is an augmented copy.
         is_chosen: Whether it is among the samples to split.
@@ -38,21 +44,30 @@ class Member:
 
     id: ObjectId
     tags: frozenset[str]
+    placed: str | None
     classes: tuple[str, ...]
-    conditions: tuple[str, ...]
+    conditions: tuple[str, ...] | None
+    batch: str
     lineage: tuple[str, ...]
     is_augmented: bool
     is_chosen: bool
 
     @classmethod
-    def of(cls, sample: Document, field: str, is_chosen: bool) -> "Member":
-        degradations = sample.get(DEGRADATIONS_FIELD)
-        conditions = names_in(degradations) if isinstance(degradations, dict) else ()
+    def of(cls, sample: Document, field: str, call: str, is_chosen: bool) -> "Member":
+        """`call` is the fingerprint of the arguments."""
+        tags = split_tags_of(sample)
+        tag = min(tags) if len(tags) == 1 else None
+        is_placed = tag and value_at(sample, PLACED_PATH) == placed_mark(call, tag)
+
+        rating = sample.get(DEGRADATIONS_FIELD)
+        is_rated = isinstance(rating, dict)
         return cls(
             id=sample["_id"],
-            tags=split_tags_of(sample),
+            tags=tags,
+            placed=tag if is_placed else None,
             classes=tuple(map(sys.intern, target_names(sample.get(field)))),
-            conditions=tuple(map(sys.intern, conditions)),
+            conditions=tuple(map(sys.intern, names_in(rating))) if is_rated else None,
+            batch=sys.intern(str(sample.get("batch") or "")),
             lineage=lineage_of(sample),
             is_augmented=bool(sample.get(PARENT_FIELD)),
             is_chosen=is_chosen,
@@ -78,6 +93,16 @@ Assignment = dict[Member, str | None]
 def split_tags_of(sample: Document) -> frozenset[str]:
     """Returns those of a sample's tags that `split` replaces."""
     return _shared(frozenset(tags_of(sample)).difference(other_tags_of(sample)))
+
+
+@lru_cache(maxsize=16)
+def placed_mark(call: str, tag: str) -> str:
+    return fingerprint(call, tag)
+
+
+def are_all_rated(members: Iterable[Member]) -> bool:
+    """Conditions that only some of the images were rated for say nothing of a split."""
+    return all(member.conditions is not None or member.is_augmented for member in members)
 
 
 def other_tags_of(sample: Document) -> list[str]:
@@ -124,15 +149,16 @@ def assign_copies(members: Sequence[Member], assigned: Assignment) -> Assignment
 
 
 def _counts_of(groups: Sequence[Group]) -> csr_array:
-    """Returns a row for each group: the number of its images, then of each class and condition."""
-    strata = sorted({stratum for group in groups for stratum in _strata_in(group)})
+    """Returns a row for each group: its size, then its count of each class, condition and batch."""
+    is_rated = are_all_rated(member for group in groups for member in group.members)
+    strata = sorted({stratum for group in groups for stratum in _strata_in(group, is_rated)})
     column_of = {stratum: column for column, stratum in enumerate(strata, start=1)}
 
     counts = []
     columns = []
     row_ends = [0]
     for group in groups:
-        held = Counter(column_of[stratum] for stratum in _strata_in(group))
+        held = Counter(column_of[stratum] for stratum in _strata_in(group, is_rated))
         for column, count in [(0, len(group.members)), *sorted(held.items())]:
             columns.append(column)
             counts.append(count)
@@ -140,10 +166,13 @@ def _counts_of(groups: Sequence[Group]) -> csr_array:
     return csr_array((counts, columns, row_ends), shape=(len(groups), len(strata) + 1))
 
 
-def _strata_in(group: Group) -> Iterable[tuple[str, str]]:
+def _strata_in(group: Group, is_rated: bool) -> Iterable[tuple[str, str]]:
     for member in group.members:
         yield from (("class", name) for name in member.classes)
-        yield from (("condition", name) for name in member.conditions)
+        if is_rated:
+            yield from (("condition", name) for name in member.conditions or ())
+        if member.batch:
+            yield "batch", member.batch
 
 
 @cache

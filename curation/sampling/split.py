@@ -12,17 +12,17 @@ from agenticvision.curation.cleaning.kinship import Kinship, has_been_split, rea
 from agenticvision.curation.cleaning.leaks import leaks_by
 from agenticvision.curation.sampling.assignment import (
     MEMBER_FIELDS,
+    PLACED_PATH,
     Assignment,
-    Group,
     Member,
     assign_copies,
-    assign_groups,
     other_tags_of,
+    placed_mark,
     split_tags_of,
 )
-from agenticvision.curation.sampling.groups import GROUPINGS, default_groups, groups_by
+from agenticvision.curation.sampling.groups import GROUPINGS
+from agenticvision.curation.sampling.plan import Planner
 from agenticvision.curation.sampling.split_report import SplitReport, count_assignment
-from agenticvision.curation.sampling.stretches import cut_stretches, gap_rows
 from agenticvision.curation.scenes.layout import USUAL_SHARES
 from agenticvision.curation.training_rule import Include, training_images
 from agenticvision.engine.edit import EDITED_REASON, edit_of
@@ -31,9 +31,11 @@ from agenticvision.engine.parameters import Seed
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.fields import PARENT_FIELD
+from agenticvision.storage.fields import LEAK_FIELD, PARENT_FIELD, Role, role_of
+from agenticvision.storage.sample_state import STATE_FIELD, fingerprint
+from agenticvision.storage.samples import SampleUpdate, read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
-from agenticvision.storage.splits import GAP_TAG, SPLITS, splits_among
+from agenticvision.storage.splits import SPLITS, splits_among
 from agenticvision.storage.views import image_view, read_view, require_samples, sample_ids
 
 _NO_GROUPING = "nothing"
@@ -63,7 +65,7 @@ def split(
     few scenes for that, the large ones are split by days, clips or stretches of time, and the
     frames next to a cut get no split. A group that has a split outside the view keeps it. An
     augmented copy goes to train if all of its sources do, and otherwise has no split. Earlier
-    splits are replaced, under a version.
+    splits are replaced, under a version, but the same call made again places only new images.
 
     Returns:
         What each split has and lacks, what was left out, and any leak that remains.
@@ -84,19 +86,26 @@ def split(
 
     training = training_images(images, field, include)
     training.require_any()
-    members, kinship, assignment = _read(images, training.view, field)
+    call = fingerprint(by, shares, seed, field)
+    members, kinship, assignment = _read(images, training.view, field, call)
 
+    plan = Planner(dataset, kinship, by, shares, seed).plan(members)
     report = SplitReport(dataset, shares=shares, left_out=training.left_out)
-    assignment |= _assign_originals(members, kinship, by, seed, report)
+    report.groups = plan.group_count
+    report.divided = plan.divided
+
+    assignment |= plan.assignment
     copies = assign_copies(members, assignment)
     report.withheld = sum(tag is None for tag in copies.values())
     assignment |= copies
 
     edit_of(samples).record(by=by, shares=shares, seed=seed, field=field, include=include)
     _write_tags(assignment, report)
+    _note_places(dataset, plan.assignment, call)
     count_assignment(assignment, report)
 
     leaks = leaks_by(kinship, dataset)
+    _renew_leak_marks(dataset, leaks.ids)
     report.leaks = [leak.ids for leak in leaks.groups]
     report.notes = [*training.notes, *leaks.summary()]
     return report
@@ -127,7 +136,7 @@ def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
 
 
 def _read(
-    images: SampleCollection, training: SampleCollection, field: str
+    images: SampleCollection, training: SampleCollection, field: str, call: str
 ) -> tuple[list[Member], Kinship, Assignment]:
     """Returns all of the dataset's samples, how they are related, and those that are left out.
 
@@ -148,47 +157,11 @@ def _read(
     kinship = read_kinship(dataset, [i for i in related_ids if i not in left_out_ids])
 
     members = [
-        Member.of(sample, field, first_tags.get(sample["_id"]) == split_tags_of(sample))
+        Member.of(sample, field, call, first_tags.get(sample["_id"]) == split_tags_of(sample))
         for sample in read_view(dataset, [field, *MEMBER_FIELDS])
     ]
     left_out = (member for member in members if member.is_chosen and member.id in left_out_ids)
     return members, kinship, dict.fromkeys(left_out)
-
-
-def _assign_originals(
-    members: list[Member], kinship: Kinship, by: list[str] | None, seed: int, report: SplitReport
-) -> Assignment:
-    row_of = {frame.id: row for row, frame in enumerate(kinship.footage.frames)}
-    related = {row_of[member.id]: member for member in members if member.id in row_of}
-    chosen = {row: member for row, member in sorted(related.items()) if member.is_chosen}
-    outside = {row: m.split for row, m in related.items() if m.split and not m.is_chosen}
-
-    if by is None:
-        classes = {row: member.classes for row, member in chosen.items()}
-        groups = default_groups(kinship, outside | cut_stretches(kinship, classes, report.shares))
-    else:
-        groups = groups_by(report.dataset, kinship, by, outside)
-    sets = groups.sets(chosen)
-    report.groups = len(sets)
-
-    assignment = assign_groups(
-        [Group([chosen[row] for row in rows], groups.name_of(rows[0])) for rows in sets],
-        report.shares,
-        seed,
-    )
-    if by is not None:
-        return assignment
-
-    splits = outside | {row: assignment[member] for row, member in chosen.items()}
-    gap = gap_rows(
-        kinship, [splits.get(row) for row in kinship.footage.rows], chosen, report.shares
-    )
-    report.divided = {
-        division.name: division.cut.value
-        for division in kinship.layout.divisions
-        if len({splits[row] for row in division.rows if row in chosen}) > 1
-    }
-    return assignment | {chosen[row]: GAP_TAG for row in gap}
 
 
 def _write_tags(assignment: Assignment, report: SplitReport) -> None:
@@ -218,3 +191,27 @@ def _write_tags(assignment: Assignment, report: SplitReport) -> None:
 
     moved = (moving[sample_id] for sample_id in written.changed)
     report.replaced = sum(member.split not in (None, assignment[member]) for member in moved)
+
+
+def _note_places(dataset: fo.Dataset, assignment: Assignment, call: str) -> None:
+    """Lets the next run of this call know its own tags from those that came otherwise."""
+    marks = {
+        member.id: placed_mark(call, tag)
+        for member, tag in assignment.items()
+        if tag and tag != member.placed
+    }
+    edit_of(dataset).write(
+        SampleUpdate.of(sample, {PLACED_PATH: marks[sample["_id"]]})
+        for sample in read_samples(dataset, marks, [STATE_FIELD])
+        if sample.get(STATE_FIELD)
+    )
+
+
+def _renew_leak_marks(dataset: fo.Dataset, leaking_ids: set[str]) -> None:
+    """The marks that `find_duplicates` wrote were about the earlier split."""
+    field = dataset.get_field(LEAK_FIELD)
+    if isinstance(field, fo.BooleanField) and role_of(field) is Role.FINDING:
+        edit_of(dataset).write(
+            SampleUpdate.of(sample, {LEAK_FIELD: str(sample["_id"]) in leaking_ids})
+            for sample in read_view(dataset.exists(LEAK_FIELD), [LEAK_FIELD])
+        )

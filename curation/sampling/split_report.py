@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from agenticvision.curation.sampling.assignment import Assignment, Member
+from agenticvision.curation.sampling.assignment import Assignment, Member, are_all_rated
+from agenticvision.curation.scenes.grouping import scenes_in_words
 from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.storage.splits import GAP_TAG, SPLITS
 
@@ -19,7 +20,7 @@ class SplitReport(Report):
         splits: How many samples each split has.
         shares: The share that each split was to have.
         classes: Each class's count of targets in each split.
-        conditions: Each degradation's count of images in each split.
+        conditions: Each degradation's count of images in each split, if all have been rated.
         groups: How many groups the samples fell into.
         divided: For each scene that was too large for one split, how it was divided.
         gap: How many images got the tag `split_gap` and no split, being too like another split's.
@@ -56,8 +57,8 @@ class SplitReport(Report):
         if self.replaced:
             lines.append(f"The earlier split of {counted(self.replaced, 'sample')} was replaced.")
         for cut in dict.fromkeys(self.divided.values()):
-            names = some_of(name for name, how in self.divided.items() if how == cut)
-            lines.append(f"There are too few scenes to keep each whole. Split by {cut}: {names}.")
+            scenes = scenes_in_words([name for name, how in self.divided.items() if how == cut])
+            lines.append(f"With too few scenes to keep each whole, it split {scenes} by {cut}.")
         if self.gap:
             lines.append(
                 f"Tagged {GAP_TAG} and given no split: {counted(self.gap, 'image')} with a "
@@ -100,4 +101,5 @@ def count_assignment(assignment: Assignment, report: SplitReport) -> None:
         }
 
     report.classes = table_of(lambda member: member.classes)
-    report.conditions = table_of(lambda member: member.conditions)
+    if are_all_rated(member for member, tag in assignment.items() if tag):
+        report.conditions = table_of(lambda member: member.conditions or ())

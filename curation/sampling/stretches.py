@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
 from agenticvision.curation.cleaning.kinship import Kinship
+from agenticvision.curation.scenes.layout import is_large
 from agenticvision.storage.splits import SPLITS
 
 # The best first: with train in the middle, it pays for both gaps, and val lies far from test.
@@ -16,7 +17,10 @@ _NO_SPLIT = -1
 
 
 def cut_stretches(
-    kinship: Kinship, classes: Mapping[int, Sequence[str]], shares: Mapping[str, float]
+    kinship: Kinship,
+    classes: Mapping[int, Sequence[str]],
+    shares: Mapping[str, float],
+    kept: Mapping[int, str],
 ) -> dict[int, str]:
     """Returns the split of each chosen row that is on one of the layout's stretches.
 
@@ -24,6 +28,7 @@ def cut_stretches(
         kinship: The images.
         classes: The classes of each chosen row. Train gets the stretch that has most of them.
         shares: The share of each split.
+        kept: The rows that stay in their splits. A few new rows follow the one before them.
     """
     everything = np.ones(len(kinship.footage.frames), bool)
     pairs = kinship.layout.neighbours.pairs_among(everything)
@@ -34,10 +39,20 @@ def cut_stretches(
 
     splits = {}
     for stretch in kinship.layout.stretches:
-        rows = [row for row in stretch if row in classes]
-        is_pause = [frozenset(pair) not in touching for pair in pairwise(rows)]
-        ways = (_cut(rows, is_pause, order, shares) for order in _ORDERS)
-        splits |= max(ways, key=trained_classes)
+        chosen = [row for row in stretch if row in classes]
+        current = next((kept[row] for row in chosen if row in kept), None)
+
+        for is_kept, run in groupby(chosen, key=kept.__contains__):
+            rows = list(run)
+            if is_kept:
+                splits |= {row: kept[row] for row in rows}
+                current = kept[rows[-1]]
+            elif current and not is_large(len(rows), kinship.footage):
+                splits |= dict.fromkeys(rows, current)
+            else:
+                is_pause = [frozenset(pair) not in touching for pair in pairwise(rows)]
+                ways = (_cut(rows, is_pause, order, shares) for order in _ORDERS)
+                splits |= max(ways, key=trained_classes)
     return splits
 
 

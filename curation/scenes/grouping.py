@@ -13,7 +13,7 @@ from agenticvision.curation.scenes.matching import join_same_places
 from agenticvision.curation.scenes.names import plain_path, roboflow_original, title_of
 from agenticvision.curation.scenes.partition import Partition
 from agenticvision.curation.scenes.sequences import join_sequences
-from agenticvision.engine.reports import Skipped
+from agenticvision.engine.reports import Skipped, some_of
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.samples import read_samples
@@ -79,6 +79,13 @@ def group_scenes(footage: Footage) -> list[list[int]]:
 def name_of(frames: list[Frame]) -> str:
     """Names a group of frames for a report."""
     return _stored_name(frames) or _title(frames)
+
+
+def scenes_in_words(names: Sequence[str]) -> str:
+    """Quotes the names, since many are mere numbers."""
+    noun = "scene" if len(names) == 1 else "scenes"
+    quoted = some_of(f'"{name}"' for name in names)
+    return f"the {noun} {quoted}"
 
 
 def _join_strays(footage: Footage, scenes: Partition) -> None:

@@ -45,7 +45,7 @@ def test_one_camera_is_split_by_whole_days(name, tmp_path):
     tags = tags_in(dataset)
     assert all(len(set(tags[first : first + 4])) == 1 for first in range(0, 28, 4))
     assert report.splits == {"train": 20, "val": 4, "test": 4}
-    assert "whole days: north" in str(report) and "new camera" in str(report)
+    assert 'the scene "north" by whole days' in str(report) and "new camera" in str(report)
 
     dataset.set_values("tags", [["train"], ["val"]] * 14)
     assert kinds_of_leaks(dataset) == {LeakKind.SCENE}
@@ -65,7 +65,7 @@ def test_one_clip_is_split_into_stretches_with_gaps(name, tmp_path, names):
     assert agv.split(dataset).saved_version is None
 
     dataset.set_values("tags", [["train"]] * 28 + [["val"]] * 12)
-    assert kinds_of_leaks(dataset) == {LeakKind.NEIGHBOURS}
+    assert dataset.values("id")[28] in find_leaks(dataset).ids
 
     assert agv.split(dataset, by="scene").splits == {"train": 40, "val": 0, "test": 0}
 
@@ -79,6 +79,38 @@ def test_train_takes_the_end_of_a_video_that_has_a_rare_class(name, tmp_path):
     report = agv.split(dataset)
 
     assert report.classes["tram"]["train"] == 2 and report.gap == 2 and not report.leaks
+
+    dataset.set_values("tags", [["train"]] * 14 + [["val"]] * 6)
+    assert kinds_of_leaks(dataset) == {LeakKind.NEIGHBOURS}
+
+
+def test_the_same_call_again_places_only_new_images(name, tmp_path):
+    def labels(count, class_name):
+        return [fo.Detections(detections=[box(class_name)]) for _ in range(count)]
+
+    dataset = fo.Dataset(name)
+    frames = photos(20)
+    old = add_frames(dataset, tmp_path, numbered("b{}.jpg", 13), frames[:13])
+    old.set_values("ground_truth", labels(13, "car"))
+    agv.split(dataset)
+    tags = tags_in(old)
+
+    names = numbered("a{}.jpg", 7)
+    add_frames(dataset, tmp_path, names, frames[13:], ground_truth=labels(7, "bus"))
+    report = agv.split(dataset)
+
+    assert tags_in(old) == tags and report.splits == {"train": 14, "val": 3, "test": 3}
+    assert agv.split(dataset, seed=1).replaced
+
+
+def test_a_split_renews_the_marks_of_leaks(name, tmp_path):
+    dataset = fo.Dataset(name)
+    add_frames(dataset, tmp_path, ["a.jpg", "b.png"], photos(1) * 2, tags=[["train"], ["test"]])
+    agv.find_duplicates(dataset)
+    assert dataset.values("is_leak") == [True, True]
+
+    agv.split(dataset)
+    assert dataset.values("is_leak") == [False, False]
 
 
 def test_a_clip_among_photos_stays_whole_and_leaks_if_it_does_not(name, tmp_path):
@@ -125,7 +157,7 @@ def test_only_labelled_images_and_real_targets_count(name, tmp_path):
         numbered("{}.jpg", 9),
         photos(9),
         ground_truth=[*boats, None, None],
-        degradations=[hazy] + [None] * 8,
+        degradations=[hazy] + [fo.Classifications() for _ in range(8)],
         tags=[["validation", "pier"]] * 9,
     )
 

@@ -36,6 +36,17 @@ def test_rare_classes_do_not_upset_the_shares(class_count):
     assert counts[homes == 0, 1:].any(axis=0).sum() >= min(class_count, 700)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_train_gets_most_of_the_classes_of_a_small_delivery(seed):
+    days = [[size, 7 * size, 0, 0] for size in (17, 83, 87, 62, 74, 51)]
+    clips = [[size, size, 3 * size, size == 2] for size in (9, 3, 3, 3, 2, 1, 1, 1, 1, 1, 1)]
+    counts = np.array(days + clips, float)
+    homes = np.array(assign_splits(counts, SHARES, np.random.default_rng(seed)))
+
+    assert (counts[homes == 0].sum(axis=0) / counts.sum(axis=0) > 0.55).all()
+    assert set(homes) == {0, 1, 2}
+
+
 @given(st.lists(st.integers(1, 500), min_size=3, max_size=8))
 def test_no_split_is_empty_if_there_are_groups_enough(sizes):
     homes = assign_splits(np.array(sizes, float)[:, None], SHARES, np.random.default_rng(0))
