@@ -108,7 +108,8 @@ def _lines_of(shades: Grey, inks: Sequence[_Ink]) -> Iterator[tuple[Mask, Window
 
 def _lines_in(ink: Mask, shades: Grey) -> Iterator[tuple[Window, int]]:
     """Yields each row of glyphs that reads as text, with the height of its glyphs."""
-    _, numbers, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    components = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    numbers, stats = (np.asarray(table, np.int32) for table in components[1:3])
     _, _, widths, heights, _ = stats.T
     is_glyph = (heights >= _LEAST_GLYPH_HEIGHT) & (heights < len(ink) / 2) & (widths < 8 * heights)
     glyphs = np.flatnonzero(is_glyph[1:]) + 1  # The first component is the ground.

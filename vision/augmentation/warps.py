@@ -130,7 +130,7 @@ def _homography(origins: Floats, old_size: tuple[int, int]) -> Matrix | None:
     error = np.abs(fitted_places - old_places).max()
     shrinkage = np.abs(new_to_old[:2, :2] / new_to_old[2, 2]).max()
     if error < _MAX_FIT_ERROR * max(shrinkage, 1):
-        return np.linalg.inv(new_to_old)
+        return np.asarray(np.linalg.inv(new_to_old), np.float64)
     return None
 
 
