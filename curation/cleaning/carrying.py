@@ -144,7 +144,7 @@ def _shapes_of(label: Document) -> list[list[list[float]]]:
 def _box_of(label: Document) -> Box:
     """A label of the whole image has the whole image's box. One of no size gets a tiny one."""
     points = [(x, y) for shape in _shapes_of(label) for x, y in shape if not isnan(x + y)]
-    box = box_around(points) if points else label.get("bounding_box") or ()
+    box = box_around(points) if points else label.get("bounding_box") or []
     left, top, width, height = box if len(box) == 4 else _WHOLE_IMAGE
     return left, top, max(width, 1e-3), max(height, 1e-3)
 

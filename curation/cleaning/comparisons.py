@@ -106,8 +106,8 @@ class Comparisons:
             search = CandidateSearch(len(files), lambda row: self._sketch_of(files[row].hash))
             originals = find_originals(search, judge, known_rows, advance)
 
-        copies = np.flatnonzero(originals != np.arange(len(files)))
-        return {files[row].hash: files[originals[row]].hash for row in copies}
+        copies = np.flatnonzero(originals != np.arange(len(files))).tolist()
+        return {files[row].hash: files[int(originals[row])].hash for row in copies}
 
     def _verdict_on(self, pair: Sequence[ImageFile]) -> Floats:
         first, second = pair

@@ -80,7 +80,7 @@ def group_copies(run: Report, ids: Sequence[ObjectId], marks: Mapping[ObjectId, 
         for sample_id, mark in marks.items()
         if mark.is_by_hand or sample_id not in seen or _names_unseen(mark, seen)
     }
-    new_marks = {}
+    new_marks: dict[ObjectId, Mark] = {}
     for group in _search(files, marks):
         # Samples outside the view are not changed, so a group that reaches there keeps its head.
         reaching = (key for key in group if key in marks and _names_unseen(marks[key], seen))
@@ -103,7 +103,7 @@ def _search(
     known_pairs = [
         (files[sample_id].hash, files[mark.original].hash)
         for sample_id, mark in marks.items()
-        if sample_id in files and mark.original in files
+        if sample_id in files and mark.original and mark.original in files
     ]
     originals = Comparisons().originals_of(list(distinct.values()), known_pairs)
 

@@ -23,6 +23,7 @@ from agenticvision.engine.edit import Edit, edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import counted
 from agenticvision.engine.step import step
+from agenticvision.storage.database import Document
 from agenticvision.storage.fields import LEAK_FIELD
 from agenticvision.storage.labels import labels_in
 from agenticvision.storage.samples import SampleUpdate, read_samples
@@ -112,7 +113,7 @@ def _carry_labels(edit: Edit, surplus: Surplus, field: str) -> int:
 def _mend_marks(edit: Edit, groups: list[list[ObjectId]]) -> None:
     """Marks what is left of each group that has lost a member, now or in a run that was killed."""
     numbers = {sample_id: number for number, group in enumerate(groups) for sample_id in group}
-    remaining = defaultdict(dict)
+    remaining: dict[int, dict[ObjectId, Document]] = defaultdict(dict)
     for sample in read_samples(edit.dataset, numbers, MARK_FIELDS):
         remaining[numbers[sample["_id"]]][sample["_id"]] = sample
 

@@ -186,11 +186,10 @@ def _image_checks(samples: SampleCollection) -> list[_Check]:
         ),
         _Check(
             kind="leaking",
-            text="with a copy in another split",
+            text="with a copy or a neighbouring frame in another split",
             condition=_is_true(LEAK_FIELD),
-            remedy="Remove",
-            action="remove_duplicates",
-            params={"leaks_only": True},
+            remedy="Split",
+            action="split",
         ),
         *(_check_for_doubts(samples, source) for source in sources_of_doubts(samples)),
         _Check(

@@ -43,7 +43,7 @@ class _ToneFit(NamedTuple):
         misfit: The share of the target's deviation that is left.
     """
 
-    weights: NDArray[np.float64]
+    weights: NDArray[np.floating]
     offset: float
     knots: list[float]
     misfit: float

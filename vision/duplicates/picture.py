@@ -69,12 +69,12 @@ def _is_speckled(pixels: Pixels) -> bool:
     """Whether lone pixels stand out all over the image, unlike glints or distant lamps."""
     grey = to_grey(pixels[: pixels.shape[0] // 2 + 1, : pixels.shape[1] // 2 + 1][:400, :400])
     median = cv2.medianBlur(grey, 3)
-    stands_out = cv2.compare(cv2.absdiff(grey, median), _SPECK_CONTRAST, cv2.CMP_GT)
-    if cv2.countNonZero(stands_out) < _LEAST_SHARE_OF_SPECKS * grey.size:
+    stands_out = cv2.absdiff(grey, median) > _SPECK_CONTRAST
+    if np.count_nonzero(stands_out) < _LEAST_SHARE_OF_SPECKS * grey.size:
         return False
 
     relief = cv2.morphologyEx(median, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    specks = ((stands_out > 0) & (relief < _CALM)).astype(np.float32)
+    specks = (stands_out & (relief < _CALM)).astype(np.float32)
     shares = cv2.resize(specks, _SPECK_CELLS, interpolation=cv2.INTER_AREA)
     return bool(np.mean(shares > _LEAST_SHARE_OF_SPECKS / 2) > _LEAST_SPECKLED_CELLS)
 

@@ -140,8 +140,8 @@ def refine(first: Floats, second: Floats, placement: Placement) -> Placement:
     wanted = second[rows, columns][::stride, ::stride]
     slopes_x = slopes_x[::stride, ::stride] * width
     slopes_y = slopes_y[::stride, ::stride] * height
-    xs = (np.arange(columns.start, columns.stop, stride, np.float32) + 0.5) / width - 0.5
-    ys = (np.arange(rows.start, rows.stop, stride, np.float32) + 0.5) / height - 0.5
+    xs = (np.arange(columns.start, columns.stop, stride, dtype=np.float32) + 0.5) / width - 0.5
+    ys = (np.arange(rows.start, rows.stop, stride, dtype=np.float32) + 0.5) / height - 0.5
     lattice = Placement(
         stride * len(xs) / width, stride * len(ys) / height, float(xs.mean()), float(ys.mean())
     )

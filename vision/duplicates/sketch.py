@@ -35,7 +35,7 @@ _PATCH = 8
 _PATCH_STEP = 1.1  # In sigmas.
 _MARGIN = 2.5  # In sigmas.
 _WAVES_BY_FREQUENCY = sorted(np.ndindex(_PATCH, _PATCH), key=lambda wave: np.hypot(*wave))
-_SPOT_WAVES = np.array(_WAVES_BY_FREQUENCY[1 : SPOT_LENGTH + 1])
+_SPOT_WAVES: NDArray[np.intp] = np.array(_WAVES_BY_FREQUENCY[1 : SPOT_LENGTH + 1])
 _LAYOUT_SCALE = 400
 _FAINT = 2.0  # Grey levels. Fainter relief is not amplified.
 
