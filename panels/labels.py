@@ -6,7 +6,7 @@ from functools import partial
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.labels.standardize_labels import standardize_labels
+from agenticvision.curation.labels.standardize_labels import NewClasses, standardize_labels
 from agenticvision.curation.ontology.names import why_not_a_class
 from agenticvision.curation.reporting.charts.chart import Pick
 from agenticvision.curation.reporting.charts.overview import label_pick
@@ -113,7 +113,9 @@ def propose(request: Request, field: str) -> ProposedChanges:
 
 def apply(request: Request, field: str, mapping: list[tuple[str, str | None]]) -> str:
     """What was typed is a name, even if it holds the colon or the bar of a split."""
-    whole_names = {old: None if new is None else {new: None} for old, new in mapping}
+    whole_names: dict[str, NewClasses] = {
+        old: None if new is None else {new: None} for old, new in mapping
+    }
     work = partial(standardize_labels, request.samples, whole_names, field)
     return request.start_job(standardize_labels.label, work)
 

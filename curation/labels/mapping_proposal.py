@@ -208,7 +208,7 @@ class _Proposer:
 
 
 def _pairs_sharing(keys_of: Callable[[str], set[int]], names: Sequence[str]) -> Iterator[NamePair]:
-    names_by_key = defaultdict(list)
+    names_by_key: dict[int, list[str]] = defaultdict(list)
     for name in names:
         for key in sorted(keys_of(name)):
             yield from ((name, earlier) for earlier in names_by_key[key])

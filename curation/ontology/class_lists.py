@@ -56,7 +56,7 @@ def kept_apart(dataset: fo.Dataset, field: str, names: Collection[str]) -> dict[
     if not aliases:
         return {}
 
-    clashing = set()
+    clashing: set[str] = set()
     for declared in (names, *declarations.declared_lists(dataset, field)):
         names_by_class = defaultdict(list)
         for name, known in ontology.find_all(declared).items():
