@@ -84,6 +84,11 @@ class Edit:
         return self._log.saved_version
 
     @property
+    def only_reads(self) -> bool:
+        """Whether the step states no effect on datasets, as a check or a search does."""
+        return not self._call.effects.edits_dataset
+
+    @property
     def is_resumed(self) -> bool:
         """Whether the last run of this very call stopped before its end."""
         return self._log.resumed is not None

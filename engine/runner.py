@@ -132,7 +132,7 @@ class _Runner:
                 current_project().require_space(due.disk_needed)
 
             self._edit.record(**{task.key: task.recipe | task.remarks for task in self._tasks})
-            if due.tasks:
+            if due.tasks and not self._edit.only_reads:
                 self._edit.start_run()
             self._save_as_they_come(worker.run(self._read(due.ids)), label, len(due.ids))
         return self._report

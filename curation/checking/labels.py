@@ -108,12 +108,15 @@ def degenerate_boxes(images: SampleCollection, field: str) -> Iterator[Problem]:
     if dataset_of(images).get_field(field).document_type is not fo.Detections:
         return
 
-    faults = {"degenerate": "no size, or lying outside the image", "sliver": "only a sliver"}
+    faults = {
+        "degenerate": "with no size, or mostly outside the image",
+        "sliver": "holding only a sliver of an object on the border",
+    }
     for kind, found in find_misshapen_boxes(images, field).items():
         yield Problem(
             kind="degenerate_boxes",
             count=found.count,
-            text=f"Found {counted(found.count, 'box')} with {faults[kind]}.",
+            text=f"Found {counted(found.count, 'box')} {faults[kind]}.",
             view=found.view,
             remedy="remove_labels",
             params={"field": field},

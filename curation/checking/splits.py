@@ -89,11 +89,10 @@ def _has_both_sides(images: SampleCollection) -> bool:
 def _missing_classes(
     images: SampleCollection, field: str, split: str, lacking: list[str], are_enough: bool
 ) -> Problem:
-    effect = "never learns" if split == "train" else "is not judged on"
-    text = (
-        f"The {split} split has no {some_of(lacking, _CLASSES_NAMED)}, so the model {effect} "
-        f"{counted(len(lacking), 'class')} there."
-    )
+    them = "it" if len(lacking) == 1 else "them"
+    effect = f"never learns {them}" if split == "train" else f"is not judged on {them} there"
+    names = some_of(lacking, _CLASSES_NAMED)
+    text = f"The {split} split has no {names}, so the model {effect}."
     view = images.match({label_path(images, field): {"$in": lacking}})
     kind = "class_missing_from_split"
     if are_enough:

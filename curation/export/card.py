@@ -18,7 +18,7 @@ from agenticvision.storage.fields import Role
 from agenticvision.storage.lineage import runs_behind
 from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.runs import Run
-from agenticvision.storage.splits import SPLITS, UNSPLIT
+from agenticvision.storage.splits import UNSPLIT
 
 CARD_NAME = "data_card.md"
 
@@ -104,7 +104,7 @@ class DataCard:
 
     def _counts(self) -> Lines:
         tally = self.tally
-        splits = [split for split in (*SPLITS, UNSPLIT) if tally.samples[split]]
+        splits = list(tally.by_split)
         titles = ["no split" if split == UNSPLIT else split for split in splits]
 
         samples = ["samples", *(tally.samples[split] for split in splits), tally.samples.total()]

@@ -74,7 +74,7 @@ def write_prepared(
             raise StepFailedError(f"No image can be read.{next(causes, '')}")
         writer.finish()
 
-    report.splits = dict(tally.samples)
+    report.splits = tally.by_split
     report.notes = [*contents.notes, *boxes.notes(), *writer.notes]
     return contents, tally
 

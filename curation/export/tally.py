@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD
 from agenticvision.storage.labels import MODEL_LABELLED, tags_of
-from agenticvision.storage.splits import split_of
+from agenticvision.storage.splits import SPLITS, UNSPLIT, split_of
 
 # FiftyOne's own COCO importer spells the licence's field the American way.
 TALLIED_FIELDS = ("tags", "batch", "origin", "licence", "license", PARENT_FIELD, RESTORED_FIELD)
@@ -53,6 +53,11 @@ class Tally:
     @property
     def label_count(self) -> int:
         return sum(by_split.total() for by_split in self.labels.values())
+
+    @property
+    def by_split(self) -> dict[str, int]:
+        """The samples of each split that has any, in the usual order."""
+        return {split: self.samples[split] for split in (*SPLITS, UNSPLIT) if self.samples[split]}
 
     def add(self, sample: Document, labels: Iterable[Document]) -> None:
         """Counts a stored sample, and those of its labels that were written."""

@@ -47,7 +47,7 @@ def test_a_fit_set_passes_and_stays_as_it_was(fit):
     report = agv.check(fit)
     assert (report.passed, report.problems, report.training_images) == (True, [], 10)
     assert "is fit to train on" in str(report)
-    assert agv.versions(fit) == [version]
+    assert (agv.versions(fit), agv.runs(fit)) == ([version], [])
     assert not agv.diff(fit, version.number).changed
 
 
