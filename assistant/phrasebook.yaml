@@ -229,7 +229,7 @@ accept_labels:
     - "{accept|approve|adopt|confirm|apply|keep} {the|all} {predicted|suggested|reviewed|proposed} {labels|boxes|fixes|detections}"
 
 set_label_state:
-  barred_by: [labels]
+  traits: [takes_all]
   examples: >
     mark these images as labelled; mark them as done; flag the frames as fully annotated;
     mark these as checked and empty; set the label state to labelled; count these as background;

@@ -19,6 +19,7 @@ from agenticvision.storage.fields import (
     DEGRADATIONS_FIELD,
     DUPLICATE_FIELD,
     LEAK_FIELD,
+    PARENT_FIELD,
     TRACE_FIELD,
     Role,
     restored_field,
@@ -28,6 +29,7 @@ from agenticvision.storage.label_states import LabelState, LabelStates
 from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW
 from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.runs import Run
+from agenticvision.storage.targets import is_ignored_class
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind
 
 
@@ -125,7 +127,7 @@ def concerns_with_classes(field: str, classes: Mapping[str, Mapping[str, int]]) 
         {
             name: by_split.get("train", 0) + by_split.get(NO_SPLIT, 0)
             for name, by_split in classes.items()
-            if name not in odd_names
+            if name not in odd_names and not is_ignored_class(name)
         }
     )
     goal = goal_for(+training_counts)  # The plus leaves out the classes with no label.
@@ -166,7 +168,8 @@ def _image_checks(samples: SampleCollection) -> list[_Check]:
         _Check(
             kind="degraded",
             text="degraded, and not restored",
-            condition=_has_untreated_fault(),
+            # An augmented copy's rain or darkness is there on purpose.
+            condition={"$and": [_is_missing(PARENT_FIELD), _has_untreated_fault()]},
             remedy="Restore",
             action="restore",
         ),

@@ -25,6 +25,7 @@ OF_SUBSETS = [
     "search for boats, then tag everything as boats",
     "remove the tag train from the blurry images",
     "settle the conflicts of the trucks and keep both",
+    "mark the unlabelled images as checked and empty",
     "remove the samples in this view",
     "remove the labels in this view",
 ]
@@ -49,6 +50,7 @@ def test_a_request_for_the_view_reaches_each_verb(toys):
         "Please delete the images in this view.": ("remove_samples", {}),
         "remove all the boxes in this view": ("remove_labels", {}),
         'tag all images as "second look"': ("tag", {"tags": ["second look"]}),
+        "mark this view as partly labelled": ("set_label_state", {"state": "partly_labelled"}),
         "untag train from this view": ("untag", {"tags": ["train"]}),
         "settle the conflicts and keep the new labels": ("settle_conflicts", {"keep": "delivered"}),
     }

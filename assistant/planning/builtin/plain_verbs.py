@@ -12,8 +12,8 @@ from agenticvision.assistant.plans import Params, PlanStep
 WHICH_SAMPLES = (
     "Which samples or labels do you mean? For this step I cannot pick them from words. Give me a "
     "view that holds just those, and ask on its own: “remove the samples in this view”, “remove "
-    "the labels in this view”, “tag this view as night”, “untag night from this view” or “settle "
-    "the conflicts and keep both”."
+    "the labels in this view”, “tag this view as night”, “untag night from this view”, “mark "
+    "this view as labelled” or “settle the conflicts and keep both”."
 )
 
 _ALL = r"(?:(?:all|every|each) (?:of )?)?(?:the )?"
@@ -38,6 +38,13 @@ _KEPT = "|".join(f"(?P<{kept}>{words})" for kept, words in _KEPT_BY_WORDS.items(
 _CONFLICTS = rf"(?:settle|resolve) {_ALL}(?:label )?conflicts{_PLACE}?"
 _KEEPING = rf",? (?:and |by )?(?:keep|take|keeping|taking) (?:the )?(?:{_KEPT})(?: labels| ones)?"
 
+_STATES_BY_WORDS = {
+    "labelled": "(?:fully )?(?:labell?ed|annotated)|done|finished|complete",
+    "partly_labelled": "part(?:ial)?ly[ _]labell?ed|incomplete|unfinished",
+    "unlabelled": "(?:un|not )labell?ed",
+}
+_STATE = "|".join(f"(?P<{state}>{words})" for state, words in _STATES_BY_WORDS.items())
+
 _PATTERNS = (
     ("remove_samples", rf"{DELETE} (?:{_ALL}{_IMAGE}s|everything) (?:in|of) {_VIEW}"),
     ("remove_labels", rf"{DELETE} {_LABELS}"),
@@ -47,6 +54,9 @@ _PATTERNS = (
     ("untag", rf"{DELETE} the {_TAG} tag from {_SAMPLES}"),
     ("untag", rf"untag {_SAMPLES} {_GIVEN_TAG}"),
     ("settle_conflicts", rf"{_CONFLICTS}(?:{_KEEPING})?"),
+    ("set_label_state", rf"(?:mark|flag) {_SAMPLES} as (?:{_STATE})"),
+    ("set_label_state", rf"set the label state of {_SAMPLES} to (?:{_STATE})"),
+    ("set_label_state", rf"(?:refresh|update) the label states{_PLACE}?"),
 )
 
 
@@ -62,5 +72,7 @@ def plain_verb_in(request: str) -> PlanStep | None:
 def _params_in(groups: dict[str, str | None]) -> Params:
     if tag := groups.get("tag"):
         return {"tags": [tag.strip("\"'`")]}
+    if state := next(filter(groups.get, _STATES_BY_WORDS), None):
+        return {"state": state}
     kept = next(filter(groups.get, _KEPT_BY_WORDS), None)
     return {"keep": kept} if kept else {}

@@ -34,13 +34,6 @@ _Reader = Callable[[Words], Params]
 _BYTES_PER_UNIT = {"k": 1000, "m": 10**6, "g": 10**9}
 _FORMAT_ALIASES = {"pascal": "voc", "ultralytics": "yolo", "tfrecord": "tf_detection"}
 _DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
-# The first that fits counts, since "labelled" is a part of the others.
-_STATE_WORDINGS = {
-    "partly_labelled": r"\b(?:part(?:ial)?ly|half)[ _-]\w+|\b(?:incomplete|unfinished)\b",
-    "unlabelled": r"\b(?:as|to|=) ?(?:un|not |never )(?:labell?ed|annotated|done)\b",
-    "auto": r"\b(?:reset|auto)\b",
-    "labelled": r"\b(?:labell?ed|annotated|done|finished|complete|empty|background|negatives?)\b",
-}
 _SEED = r"seed\D{0,6}§"
 _LARGEST_SUM_OF_SHARES = 1.001  # Amounts that add up to more are percentages.
 
@@ -118,12 +111,6 @@ def _read_remove_duplicates(words: Words) -> Params:
 
 
 # Labels
-
-
-@_reads("set_label_state")
-def _read_set_label_state(words: Words) -> Params:
-    named = (state for state, wording in _STATE_WORDINGS.items() if words.take(wording))
-    return {"field": assigned_to("field", words), "state": next(named, None)}
 
 
 @_reads("auto_label")

@@ -107,7 +107,7 @@ def _states_chart(description: Description, field: str) -> Chart:
     picks = [Pick.where(state.words, states.condition(state)) for state in LabelState]
     layout = {"yaxis": rows_of(names), "xaxis": titled("Images")}
     note = f"In {field}. Only labelled images become training data."
-    return Chart("states", "Labelling", [trace], [picks], layout, note)
+    return Chart("states", "Labelling", [trace], [picks], layout, note, height_for(len(names)))
 
 
 def _objects_chart(description: Description, labels: Labels) -> Chart:

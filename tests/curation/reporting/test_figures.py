@@ -169,3 +169,16 @@ def test_a_box_chart_is_of_the_largest_groups(name):
     largest = list(range(15, 15 - statistics.MOST_GROUPS, -1))
     assert [trace["median"] for trace in chart.traces] == [[size] for size in largest]
     assert [dataset.match(pick.match).count() for pick in chart.picks] == largest
+
+
+@pytest.mark.slow
+def test_ignored_regions_and_generated_weather_need_no_attention(dataset):
+    boxes = [fo.Detection(label=name) for name in ["car", "bus"] * 9 + ["DontCare"]]
+    rain = fo.Classifications(classifications=[fo.Classification(label="rain")])
+    dataset.limit(1).set_values("ground_truth", [fo.Detections(detections=boxes)])
+    dataset.set_values("degradations", [rain, rain.copy(), None])
+    dataset.set_values("augmented_from", [None, dataset.first().id, None])
+
+    counts = {concern.kind: concern.count for concern in agv.describe(dataset).attention}
+    assert counts["degraded"] == 1
+    assert "imbalanced" not in counts
