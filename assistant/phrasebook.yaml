@@ -231,13 +231,9 @@ accept_labels:
 set_label_state:
   traits: [takes_all]
   examples: >
-    mark these images as labelled; mark them as done; flag the frames as fully annotated;
-    mark these as checked and empty; set the label state to labelled; count these as background;
-    mark the images as unlabelled; set the state to partly labelled; mark them as incomplete;
-    declare the annotation of these finished; treat the empty frames as negatives;
-    sign these images off as complete; reset the label state; refresh the label states in the sidebar
-  patterns:
-    - "{mark|flag|treat|count} {$images|them|these} as {labelled|unlabelled|partly labelled|done|finished|background|checked and empty}"
+    mark this view as labelled; mark all images as done; flag the frames in this view as incomplete;
+    mark everything in this view as unlabelled; set the label state of this view to partly labelled;
+    refresh the label states
 
 standardize_labels:
   traits: [needs_labels, removes, open_ended, extends, adds_up, reads_names]

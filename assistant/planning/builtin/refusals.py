@@ -21,6 +21,10 @@ _DELETING_SOME_LABELS = (
 )
 _TAGGING = rf"tag (?!.*(?:version|{ANY_KIND}.* as .*{ANY_KIND})).* as "
 _UNTAGGING = rf"untag\b|{DELETE} {_MODIFIERS}tags?\b"
+_MARKING = (
+    r"(?:mark|flag|treat|count) .* as (?:\w+ )?(?:(?:un)?labell?ed|annotated|done|(?:un)?finished"
+    r"|(?:in)?complete|checked|empty|background)\b|\w+ the label states?\b"
+)
 _SETTLING = r"(?:settle|resolve)\b.*\bconflicts?\b"
 
 
@@ -43,9 +47,9 @@ def refusal_of(
 
 
 def _needs_plain_verb(clause: Clause, intent: str) -> bool:
-    """Whether it is to tag, remove or settle samples or labels that only its words pick out."""
+    """Whether it is to tag, mark, remove or settle samples or labels that its words pick out."""
     command = Words(clause.command)
-    if command.starts_with(_UNTAGGING) or command.starts_with(_SETTLING):
+    if any(map(command.starts_with, (_UNTAGGING, _MARKING, _SETTLING))):
         return True
     if command.starts_with(_TAGGING):
         return not command.starts_with(r"tag (?:them|it)\b")  # That is a value of the last step.
