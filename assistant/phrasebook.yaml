@@ -354,7 +354,8 @@ split:
     do a stratified split; split by camera; carve out a test set;
     set aside some images for validation; re-split without leaks;
     separate the data for training and evaluation; give me a 70-30 split;
-    keep each video on one side of the split
+    keep each video on one side of the split; split by scene; split the frames by scene;
+    make a split that keeps each scene together
   patterns:
     - "{split|divide|partition|separate|cut} {$set|$images|it} {into train, val and test|70/20/10|80-20|by video|into training and validation sets}"
     - "{hold out|reserve|set aside|keep back} {10%|20 percent|a part} for {testing|validation}"
