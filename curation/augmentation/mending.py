@@ -47,7 +47,7 @@ class Mending:
             lines.append(f"Made {self.remade:,} of them anew.")
         if self.overruled:
             lines.append(
-                f"Edits on {counted_copies(len(self.overruled))} gave way to the sources; "
+                f"Any edits on {counted_copies(len(self.overruled))} gave way to the sources; "
                 f"`mended.overruled` lists them, and version {saved_version} holds them."
             )
         return lines
