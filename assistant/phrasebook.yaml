@@ -153,7 +153,7 @@ remove_broken:
   patterns:
     - "{$drop|clear out|check for} {the|any} {corrupt|corrupted|broken|unreadable|truncated|blank|all-black|missing} {files|images|frames}"
 
-# These five are planned only from the patterns of planning/builtin/plain_verbs.py, which a test
+# These six are planned only from the patterns of planning/builtin/plain_verbs.py, which a test
 # holds to these examples.
 remove_samples:
   traits: [takes_all, empties]
@@ -178,6 +178,13 @@ untag:
   examples: >
     untag reviewed from this view; remove the tag checked from all images;
     delete the todo tag from everything; untag this view as junk
+
+set_label_state:
+  traits: [takes_all]
+  examples: >
+    mark this view as labelled; mark all images as done; flag the frames in this view as incomplete;
+    mark everything in this view as unlabelled; set the label state of this view to partly labelled;
+    refresh the label states
 
 settle_conflicts:
   traits: [takes_all]
@@ -227,13 +234,6 @@ accept_labels:
     accept the labels
   patterns:
     - "{accept|approve|adopt|confirm|apply|keep} {the|all} {predicted|suggested|reviewed|proposed} {labels|boxes|fixes|detections}"
-
-set_label_state:
-  traits: [takes_all]
-  examples: >
-    mark this view as labelled; mark all images as done; flag the frames in this view as incomplete;
-    mark everything in this view as unlabelled; set the label state of this view to partly labelled;
-    refresh the label states
 
 standardize_labels:
   traits: [needs_labels, removes, open_ended, extends, adds_up, reads_names]
