@@ -136,3 +136,15 @@ def test_a_fixed_camera_costs_a_few_comparisons_for_each_frame(are_copies):
     originals = find_originals(CandidateSearch(150, sketches.__getitem__), judge, [], int)
     assert len(set(originals)) == (1 if are_copies else 150)
     assert len(judged) <= 3 * 150
+
+
+@pytest.mark.slow
+def test_crops_are_proposed_wherever_they_stand_among_the_frames_of_a_camera():
+    names = ["coffee", "astronaut", "motorcycle"]
+    images = [photo("china")] * 2 + [photo(name) for name in names]
+    images += [CHANGES["cropped"](photo(name)) for name in names]
+    for order in map(np.random.default_rng(0).permutation, [len(images)] * 4):
+        sketches = [Sketch.of(images[number]) for number in order]
+        rows = np.arange(len(images), dtype=np.int32)
+        pairs = CandidateSearch(len(rows), sketches.__getitem__).pairs(rows, rows)
+        assert {(2, 5), (3, 6), (4, 7)} <= {tuple(sorted(order[list(pair)])) for pair in pairs}

@@ -90,7 +90,9 @@ class CandidateSearch:
             is_alike = block.likeness > _LIKENESS_OF_ONE_VIEW
             found = np.where(is_alike.any(axis=1), block.rows[is_alike.argmax(axis=1)], len(rows))
             first_alike[block.queries] = np.minimum(first_alike[block.queries], found)
-        return _joined(rows, first_alike)
+
+        links = coo_array((np.ones(len(rows), bool), (rows, first_alike)), (len(rows), len(rows)))
+        return np.asarray(connected_components(links, directed=False)[1], np.int32)
 
     def _by_layout(self, rows: Rows, groups: Rows) -> Iterator[Pair]:
         found = [
@@ -180,6 +182,7 @@ def ordered(first: int, second: int) -> Pair:
 def _joined(first: Rows, second: Rows) -> Rows:
     """Numbers the rows alike that have the same number in either, directly or through others."""
     count = len(first)
-    links = coo_array((np.ones(count, bool), (first, second)), (count, count))
+    ends = (first, second + count)  # The two numberings have nothing to do with each other.
+    links = coo_array((np.ones(count, bool), ends), (2 * count, 2 * count))
     _, numbers = connected_components(links, directed=False)
     return np.asarray(numbers[first], np.int32)
