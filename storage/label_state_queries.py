@@ -57,9 +57,9 @@ class StateExpressions:
             ({"$eq": [self.size, NO_VALUE]}, without_value),
             ({"$eq": [self.origin, "people"]}, _LABELLED),
             ({"$not": [{"$or": [waiting, _count(self._fixes, _IS_WAITING)]}]}, _LABELLED),
-            ({"$or": [_count(self._own, _IS_MODEL_LABELLED), taken]}, _PARTLY_LABELLED),
-            ({"$gte": [{"$size": self._own}, waiting]}, _LABELLED),
-            otherwise=_PARTLY_LABELLED,
+            (_count(self._own, _IS_MODEL_LABELLED), _PARTLY_LABELLED),
+            ({"$lt": [waiting, {"$size": self._predictions}]}, _PARTLY_LABELLED),
+            otherwise=_LABELLED,
         )
 
     @property

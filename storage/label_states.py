@@ -76,11 +76,10 @@ class LabelStates:
         if record.origin == "people" or not (waiting or fixes):
             return LabelState.LABELLED
 
-        # Somebody has labelled it in full without the model's help.
+        # Somebody has labelled it by hand or by script, unless they began to review the model's.
         own = labels_in(sample.get(self.fields.labels))
-        was_helped = any(map(_is_model_labelled, own)) or any(map(_is_taken, predictions))
-        is_done_by_hand = not was_helped and len(own) >= len(waiting)
-        return LabelState.LABELLED if is_done_by_hand else LabelState.PARTLY_LABELLED
+        is_in_review = any(map(_is_model_labelled, own)) or len(waiting) < len(predictions)
+        return LabelState.PARTLY_LABELLED if is_in_review else LabelState.LABELLED
 
     def record_of(self, sample: Document) -> LabelRecord:
         """Returns the sample's record as it holds now, with what users have done since."""

@@ -93,6 +93,8 @@ def test_an_image_can_be_labelled_by_hand_beside_its_predictions(dataset):
 
     tanker, swimmer = box("tanker", *LEFT), box("swimmer", *RIGHT)
     put(dataset, "ground_truth", [tanker, swimmer], [tanker.copy()], None)
+    assert states(dataset) == [LABELLED, LABELLED, PARTLY]
+    judge(dataset.skip(1), "rejected")
     assert states(dataset) == [LABELLED, PARTLY, PARTLY]
 
 
