@@ -17,7 +17,7 @@ from agenticvision.curation.cleaning.kinship import (
     read_kinship,
 )
 from agenticvision.curation.scenes.grouping import name_of, scenes_in_words
-from agenticvision.curation.scenes.layout import days_of
+from agenticvision.curation.scenes.layout import Cut, days_of
 from agenticvision.curation.scenes.neighbours import Neighbours, timelines_of
 from agenticvision.curation.scenes.partition import Partition
 from agenticvision.engine.reports import counted
@@ -55,11 +55,13 @@ class Leaks:
     Attributes:
         shared_scenes: The scenes that lie in several splits with no leak, since they are cut by
             time. The held-out splits then do not tell how a detector does on a new camera.
+        unordered_scenes: The divided scenes whose neighbours could be told only from the pixels.
         unread: How many images could be judged only by their names and fields.
     """
 
     groups: list[Leak] = field(default_factory=list)
     shared_scenes: list[str] = field(default_factory=list)
+    unordered_scenes: list[str] = field(default_factory=list)
     unread: int = 0
 
     @property
@@ -77,6 +79,11 @@ class Leaks:
             lines.append(
                 f"The splits share {scenes_in_words(self.shared_scenes)} at different times, so "
                 "they do not measure how a detector does on a new camera."
+            )
+        if self.unordered_scenes:
+            lines.append(
+                f"No name or field gives the order of {scenes_in_words(self.unordered_scenes)}, "
+                "so neighbouring frames may have been missed."
             )
         if self.unread:
             lines.append(f"{counted(self.unread, 'unreadable image')} could not be compared.")
@@ -144,6 +151,10 @@ class _Search:
         for rows in [*scenes, *(division.rows for division in layout.divisions)]:
             if self._spans(rows) and self._leaking_rows.isdisjoint(rows):
                 self._leaks.shared_scenes.append(name_of([self._footage.frames[r] for r in rows]))
+
+        for division in layout.divisions:
+            if division.cut is Cut.LOOKS and self._spans(division.rows):
+                self._leaks.unordered_scenes.append(division.name)
         return self._leaks
 
     def _parted(self, neighbours: Neighbours) -> list[list[int]]:

@@ -37,7 +37,7 @@ def cut_stretches(
     def trained_classes(splits: dict[int, str]) -> int:
         return len({name for row in splits if splits[row] == "train" for name in classes[row]})
 
-    splits = {}
+    splits: dict[int, str] = {}
     for stretch in kinship.layout.stretches:
         chosen = [row for row in stretch if row in classes]
         current = next((kept[row] for row in chosen if row in kept), None)

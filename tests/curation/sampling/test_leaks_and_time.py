@@ -62,6 +62,7 @@ def test_one_clip_is_split_into_stretches_with_gaps(name, tmp_path, names):
     assert len(changes) == 4 and all("split_gap" in pair for pair in changes)
     assert report.splits["val"] == report.splits["test"] == 6 and report.splits["train"] >= 22
     assert "too few scenes" in str(report) and not find_leaks(dataset).groups
+    assert ("may have been missed" in str(report)) == names[0].startswith("IMG")
     assert agv.split(dataset).saved_version is None
 
     dataset.set_values("tags", [["train"]] * 28 + [["val"]] * 12)
