@@ -109,7 +109,7 @@ def night_frame(black):
 
 
 @pytest.mark.parametrize("black", [0, 16])
-@pytest.mark.parametrize("name", ["lift_exposure"])
+@pytest.mark.parametrize("name", ["brighten_net", "lift_exposure"])
 def test_brightening_a_night_lifts_no_blacks(name, black):
     frame = night_frame(black)
     result = named(name)(frame)

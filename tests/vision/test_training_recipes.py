@@ -13,13 +13,23 @@ import training
 from agenticvision.vision.restorers.networks import ToneNet
 from support.photos import photo, save
 from training.perceiver.labels import ordinal_loss
-from training.restorers import detail
+from training.restorers import detail, night
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_restorers_example_lines_up_with_its_target(seed):
     faulty, target, _ = detail.example([photo("coffee")], 80, np.random.default_rng(seed))
     assert faulty.shape == target.shape == (64, 64, 3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_nights_target_is_brighter_and_keeps_its_blacks(seed):
+    rng = np.random.default_rng(seed)
+    frame = night.as_night_frame(photo("china")[::4, ::4], is_daylit=True, rng=rng)
+    target = night.brightened(frame)
+
+    assert target.mean() > frame.mean()
+    assert np.quantile(target.mean(axis=2), 0.01) < 8
 
 
 def test_the_loss_pushes_a_level_only_towards_its_bounds():
@@ -33,7 +43,7 @@ def test_the_loss_pushes_a_level_only_towards_its_bounds():
 
 @pytest.mark.slow
 def test_a_recipe_writes_weights_that_its_network_loads(tmp_path):
-    for name in ("pristine", "clean"):
+    for name in ("pristine", "clean", "low_light"):
         save(tmp_path / name / "a.jpg", photo("coffee"))
     weights = tmp_path / "tone.safetensors"
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from agenticvision.vision.pixels import (
     Pixels,
+    grey_to_rgb,
     rescale,
     resize,
     shrink_to,
@@ -112,7 +113,7 @@ def lift_exposure(pixels: Pixels) -> Pixels:
     ramp = np.linspace(0, 1, 256)
     above_black = np.maximum(ramp - black, 0) / (1 - black)
     lifted = gain * above_black / (1 + (gain - 1) * above_black)
-    return _through_curve(pixels, np.minimum(ramp, black) + (1 - black) * lifted)
+    return _through_brightness_curve(pixels, np.minimum(ramp, black) + (1 - black) * lifted)
 
 
 def _smoothest_direction(grey: NDArray[np.uint8]) -> float:
@@ -136,3 +137,15 @@ def _line_kernel(direction: float, length: int) -> NDArray[np.uint8]:
 
 def _through_curve(pixels: Pixels, curve: NDArray[np.float64]) -> Pixels:
     return np.asarray(cv2.LUT(pixels, to_pixels(curve)), np.uint8)
+
+
+def _through_brightness_curve(pixels: Pixels, curve: NDArray[np.float64]) -> Pixels:
+    """Maps the brightness. Colour grows by the root of its gain, so that tints deepen less."""
+    levels = np.arange(256)
+    colour_gains = np.sqrt((255 * curve + 1) / (levels + 1))
+    offsets = 255 * curve - colour_gains * levels
+
+    grey = grey_to_rgb(to_grey(pixels))
+    scaled = cv2.multiply(pixels, cv2.LUT(grey, colour_gains.astype(np.float32)), dtype=cv2.CV_16S)
+    shift = cv2.LUT(grey, offsets.round().astype(np.int16))
+    return np.asarray(cv2.add(scaled, shift, dtype=cv2.CV_8U), np.uint8)

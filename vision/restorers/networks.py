@@ -99,13 +99,13 @@ class ToneNet(nn.Module):
             nn.Linear(192, width),
         )  # fmt: skip
         self.spread = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(4))
-        self.curves = nn.Conv2d(width, 7, 1)
+        self.curves = nn.Conv2d(width, 9, 1)
 
     def forward(self, images: Tensor, job: Tensor) -> Tensor:
         return self.apply_curves(images, self.read_curves(images, job))
 
     def read_curves(self, thumbnails: Tensor, job: Tensor) -> Tensor:
-        """Returns the curves' seven parameters on an 8 by 8 grid."""
+        """Returns the curves' nine parameters on an 8 by 8 grid."""
         extremes = torch.stack(thumbnails.aminmax(dim=1), 1)  # The darkest and brightest channel.
         cells = self._describe_cells(thumbnails, extremes)
         overall = self._describe_image(cells, extremes, job)
@@ -147,10 +147,16 @@ class ToneNet(nn.Module):
     def apply_curves(images: Tensor, curves: Tensor) -> Tensor:
         """Stretches a grid of curves over the images, and maps each pixel through its own."""
         curves = F.interpolate(curves, images.shape[2:], mode="bilinear")
-        exposure, bend, toe, lift, veil = curves.split([1, 1, 1, 1, 3], 1)
+        exposure, bend, knee, toe, fade, shadow_fade, veil = curves.split([1] * 6 + [3], 1)
 
         brightness = images.amax(1, keepdim=True) + 0.02
-        veil = veil.mean(1, keepdim=True) + 0.1 * veil  # Mostly grey, so that colours do not drift.
-        log_gain = (exposure - 0.3 * bend * brightness.log()).clamp(max=5)
+        depth = -0.3 * brightness.log()  # 0 in the highlights, and about 1 in the shadows.
+        log_gain = (exposure + depth * (bend + knee * depth)).clamp(max=5)
         gain = log_gain.exp() + 0.1 * toe / brightness
-        return images * gain + 0.2 * lift - 0.5 * veil
+
+        # Colour may grow less than brightness, since in the shadows it is mostly noise and tint.
+        colour = images - images.mean(1, keepdim=True)
+        faded = images - (0.3 * fade + shadow_fade * depth.square()).clamp(max=1) * colour
+
+        # The veil is mostly grey, so that colours do not drift.
+        return faded * gain - 0.5 * veil.mean(1, keepdim=True) - 0.05 * veil
