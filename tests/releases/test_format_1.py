@@ -100,11 +100,13 @@ def test_a_sample_that_a_version_of_the_release_has_stays_out(pinned):
 
 
 @pytest.mark.slow
-def test_prepare_finds_nothing_to_do_and_the_index_answers(pinned):
+def test_prepare_works_once_with_newer_weights_and_the_index_answers(pinned):
+    assert agv.prepare(pinned).processed == 4
+    version_count = len(agv.versions(pinned))
     report = agv.prepare(pinned)
 
     assert (report.processed, report.unchanged) == (0, 4)
-    assert len(agv.versions(pinned)) == len(CONTENTS["versions"])
+    assert len(agv.versions(pinned)) == version_count
     assert len(pinned.sort_by_similarity(pinned.first().id, k=2)) == 2
 
 
