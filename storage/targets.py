@@ -31,7 +31,7 @@ def is_region(box: Document) -> bool:
 
 def has_size(box: Document) -> bool:
     """Whether a stored box has a width and a height inside its image."""
-    values = box.get("bounding_box") or ()
+    values = list(box.get("bounding_box") or ())
     if len(values) != 4 or None in values:
         return False
 

@@ -98,7 +98,7 @@ def _rated(images: SampleCollection, ids: Sequence[ObjectId]) -> dict[ObjectId, 
     run = run_tasks(images, [task], "Rating conditions", ids)
     calibration = Rating.of(dataset_of(images)).calibration
 
-    conditions = {}
+    conditions: dict[ObjectId, list[str]] = {}
     for chunk in in_chunks(finished_samples(run, ids)):
         rows = np.concatenate(list(task.store.in_pieces([file.hash for _, file in chunk])))
         for (sample, file), row in zip(chunk, rows.tolist(), strict=True):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.checking.problems import Problem
+from agenticvision.curation.checking.problems import Problem, ProblemKind
 from agenticvision.curation.cleaning.leaks import find_leaks
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.fields import PARENT_FIELD
@@ -94,7 +94,7 @@ def _missing_classes(
     names = some_of(lacking, _CLASSES_NAMED)
     text = f"The {split} split has no {names}, so the model {effect}."
     view = images.match({label_path(images, field): {"$in": lacking}})
-    kind = "class_missing_from_split"
+    kind: ProblemKind = "class_missing_from_split"
     if are_enough:
         advice = "Run split; if all of a class lies in one scene, label it in other scenes too."
         return Problem(kind, len(lacking), text, view, "split", advice, {"field": field})
