@@ -98,6 +98,34 @@ def test_a_verdict_survives_another_size(kind, factor):
     assert Severity.of(rate(pixels)[kind]) >= PRESENT
 
 
+def captioned(pixels):
+    result = pixels.copy()
+    height = len(pixels)
+    for text, place in [
+        ("GATE 4  2025-01-30 06:12:48", (10, 30)),
+        ("Quay West", (150, height - 40)),
+    ]:
+        cv2.putText(result, text, place, 0, 0.8, (0, 0, 0), 5, cv2.LINE_AA)
+        cv2.putText(result, text, place, 0, 0.8, (255, 255, 255), 2, cv2.LINE_AA)
+    return result
+
+
+@pytest.mark.parametrize("name", PHOTOS)
+def test_a_caption_neither_hides_blur_nor_counts_as_a_fault(name):
+    blurred = spoilt(name, defocus_blur=2.5)
+    assert Severity.of(rate(captioned(blurred))["defocus_blur"]) >= PRESENT
+    assert max(map(Severity.of, rate(captioned(photo(name))).values())) < PRESENT
+
+
+@pytest.mark.parametrize("name", PHOTOS)
+def test_headlights_do_not_make_a_dark_frame_look_exposed(name):
+    lamps = np.zeros_like(photo(name))
+    for x in range(60, 420, 70):
+        cv2.circle(lamps, (x, 100 + x // 3), 14, (255, 240, 210), -1)
+    night = cv2.add(photo(name) // 4, cv2.GaussianBlur(lamps, (0, 0), 5))
+    assert Severity.of(rate(night)["low_light"]) >= PRESENT
+
+
 @given(st.floats(0.1, 3.9), st.floats(0, 4), st.floats(0, 4))
 def test_a_threshold_moves_only_where_a_kind_starts_to_count(threshold, one, other):
     def stretched(level):

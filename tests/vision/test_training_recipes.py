@@ -11,8 +11,9 @@ from safetensors.torch import load_file
 
 import training
 from agenticvision.vision.restorers.networks import ToneNet
-from support.photos import photo, save
-from training.perceiver.labels import ordinal_loss
+from support.photos import photo, psnr, save
+from training.perceiver import examples, footage
+from training.perceiver.labels import RealPhotos, ordinal_loss
 from training.restorers import detail, night
 
 
@@ -30,6 +31,27 @@ def test_a_nights_target_is_brighter_and_keeps_its_blacks(seed):
 
     assert target.mean() > frame.mean()
     assert np.quantile(target.mean(axis=2), 0.01) < 8
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_perceivers_example_is_seeded_and_its_bounds_are_in_order(seed, tmp_path):
+    save(tmp_path / "a.jpg", photo("coffee")[:200, :300])
+    photos = RealPhotos({name: [tmp_path / "a.jpg"] for name in examples.REAL_CLASS_WEIGHTS})
+
+    first, second = (examples.example(photos, np.random.default_rng(seed)) for _ in range(2))
+    assert all(map(np.array_equal, first, second))
+    for bounds in (first.scene_bounds, first.patch_bounds):
+        assert np.all(bounds[:, 0] <= bounds[:, 1])
+
+
+def test_a_coarser_quantiser_does_more_damage():
+    frame = photo("coffee")[:128, :192].copy()
+    fidelity = [
+        psnr(footage.through_h264(frame, quantiser, np.random.default_rng(0)), frame)
+        for quantiser in footage.H264_QUANTISER
+    ]
+    assert fidelity == sorted(fidelity, reverse=True)
+    assert fidelity[0] > 33
 
 
 def test_the_loss_pushes_a_level_only_towards_its_bounds():

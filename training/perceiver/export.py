@@ -1,6 +1,6 @@
 """Joins the perceiver's networks into one 8-bit ONNX file.
 
-python -m training.perceiver.export PHOTOS scene.safetensors detail.safetensors
+python -m training.perceiver.export PHOTOS perceiver.safetensors
 """
 
 import argparse
@@ -15,27 +15,24 @@ import torch
 from onnxruntime import quantization
 from safetensors.torch import load_file
 
-from agenticvision.vision.images import find_images, load_image
-from agenticvision.vision.kinds import LEARNED_KINDS
 from agenticvision.vision.perceiver.inputs import PerceiverInputs, extract_inputs
 from agenticvision.vision.perceiver.rating import WEIGHTS, as_batch
-from training.perceiver.faults import photograph
+from training.perceiver.examples import random_frame
+from training.perceiver.labels import RealPhotos
 from training.perceiver.networks import Perceiver
 
 CALIBRATION_PHOTOS = 200
-FAULT_CHANCES = dict.fromkeys(LEARNED_KINDS, 0.1)
 
 QUANTISED_PARTS = ("/scene/early", "/scene/late", "/detail/patch/fine", "/detail/patch/coarse")
 FIRST_PATCH_LAYER = "/detail/patch/fine/fine.0/"  # Faint grain is finer than 8 bits of its range.
 
 
 def typical_inputs(folder: Path, count: int) -> Iterator[dict[str, Any]]:
-    """Yields batches of one photo each, some of them degraded."""
-    paths = find_images(folder)
+    """Yields batches of one image each, like those that were trained on."""
+    photos = RealPhotos.find(folder)
     rng = np.random.default_rng(0)
-    for index in rng.permutation(len(paths))[:count]:
-        pixels, _ = photograph(load_image(paths[index]).pixels, FAULT_CHANCES, rng)
-        yield as_batch(extract_inputs(pixels))
+    for _ in range(count):
+        yield as_batch(extract_inputs(random_frame(photos, rng).pixels))
 
 
 class CalibrationReader(quantization.CalibrationDataReader):
@@ -83,13 +80,11 @@ def _full_precision_nodes(model: Path) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="photos, in a folder for each class")
-    parser.add_argument("scene", type=Path, help="the scene network's weights")
-    parser.add_argument("detail", type=Path, help="the patch network's weights")
+    parser.add_argument("weights", type=Path, help="what `training.perceiver.train` wrote")
     options = parser.parse_args()
 
     network = Perceiver().eval()
-    network.scene.load_state_dict(load_file(options.scene))
-    network.detail.load_state_dict(load_file(options.detail))
+    network.load_state_dict(load_file(options.weights))
     export(network, options.photos, WEIGHTS)
 
 

@@ -1,6 +1,6 @@
 """What is known of a training photo's levels, and a loss that asks for no more than that."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
+from agenticvision.vision.images import find_images, load_image
 from agenticvision.vision.kinds import KINDS, MAX_LEVEL, Kind
 from agenticvision.vision.pixels import Floats, Pixels
 from agenticvision.vision.synthesis.faults import Degradation
-from training.common import load_photos
 
 
 class LevelRange(NamedTuple):
@@ -33,12 +33,13 @@ EVIDENT = LevelRange(2.0, 3.7)
 _COMPANIONS: dict[str, tuple[Kind, ...]] = {
     "rain": ("haze",),
     "low_light": ("noise",),
+    "lit": ("low_light", "noise"),
     "noise": ("low_light",),
     "motion_blur": ("defocus_blur", "low_light"),
     "defocus_blur": ("motion_blur",),
 }
 _COMPANION_CEILING = 2.5
-_FAULTLESS_CEILINGS = {"pristine": 0.0, "clean": 0.5}
+_FAULTLESS_CEILINGS = {"pristine": 0.0, "clean": 0.5, "footage": 0.7}
 _UNNAMED_CEILING = 1.2
 
 _PREDICTION_STEEPNESS = 2.5
@@ -47,23 +48,26 @@ _BOUND_STEEPNESS = 8
 
 @dataclass(frozen=True)
 class RealPhotos:
-    """Photos by class: "pristine", "clean" (ordinary), or the fault that they really show."""
+    """Photos by class: the fault that they really show, or one of four classes without a fault.
 
-    by_class: dict[str, list[Pixels]]
+    Those are "pristine", "clean" (ordinary photos), "footage" (good frames of traffic, harbour and
+    dash cameras) and "lit" (night scenes under enough lamps that they may not count as dark).
+    """
+
+    by_class: dict[str, list[Path]]
 
     @classmethod
-    def load(cls, folder: Path, prepare: Callable[[Pixels], Pixels]) -> "RealPhotos":
-        """Loads each subfolder as a class."""
-        subfolders = sorted(folder.iterdir())
-        return cls({subfolder.name: load_photos(subfolder, prepare) for subfolder in subfolders})
+    def find(cls, folder: Path) -> "RealPhotos":
+        """Takes each subfolder as a class."""
+        return cls({subfolder.name: find_images(subfolder) for subfolder in folder.iterdir()})
 
     def pick(self, weights: Mapping[str, float], rng: Generator) -> tuple[Pixels, Bounds]:
         """Draws a class by its weight, and returns one of its photos and what is known of it."""
         chances = np.divide(list(weights.values()), sum(weights.values()))
         name = str(rng.choice(list(weights), p=chances))
 
-        photos = self.by_class[name]
-        return photos[rng.integers(len(photos))], _bounds_of_class(name)
+        paths = self.by_class[name]
+        return load_image(paths[rng.integers(len(paths))]).pixels, _bounds_of_class(name)
 
 
 def _bounds_of_class(name: str) -> Bounds:
@@ -83,9 +87,16 @@ def with_faults(bounds: Bounds, faults: Iterable[Degradation]) -> Bounds:
     raised = dict(bounds)
     for fault in faults:
         lowest, highest = bounds[fault.kind]
-        if fault.level > highest:
-            raised[fault.kind] = LevelRange(max(lowest, fault.level), highest / 2 + fault.level)
+        ceiling = max(highest, highest / 2 + fault.level)
+        raised[fault.kind] = LevelRange(max(lowest, fault.level), ceiling)
     return raised
+
+
+def allowing(bounds: Bounds, ceiling: float, *kinds: Kind) -> Bounds:
+    """Returns bounds under which these kinds may be as high as `ceiling`, but need not be."""
+    return bounds | {
+        kind: LevelRange(bounds[kind].lowest, max(bounds[kind].highest, ceiling)) for kind in kinds
+    }
 
 
 def as_array(bounds: Bounds, kinds: Sequence[Kind]) -> Floats:

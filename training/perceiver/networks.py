@@ -84,7 +84,10 @@ class DetailRater(nn.Module):
         scales = torch.stack([log_zoom[:, None].expand(images, count), is_standard], 2)
 
         embeddings = self.patch(patches.flatten(0, 1), scales.flatten(0, 1))
-        embeddings = embeddings.reshape(images, count, -1)
+        return self.rate(embeddings.reshape(images, count, -1), log_zoom)
+
+    def rate(self, embeddings: Tensor, log_zoom: Tensor) -> tuple[Tensor, Tensor]:
+        """Does the same from the patches' embeddings."""
         votes = self.patch.levels(embeddings)
 
         evidence = [log_zoom[:, None]]
@@ -122,8 +125,11 @@ class SceneRater(nn.Module):
         for stage in (*self.early, *self.late):
             features = stage(features)
             pooled.append(features.mean((2, 3)).float())
+        return self.rate(torch.cat(pooled, 1), tones)
 
-        evidence = [self.looks(torch.cat(pooled, 1)), self.tones(8 * tones - 4)]
+    def rate(self, features: Tensor, tones: Tensor) -> Tensor:
+        """Turns the backbone's pooled features and the tones into levels."""
+        evidence = [self.looks(features), self.tones(8 * tones - 4)]
         levels: Tensor = self.head(torch.cat(evidence, 1))
         return levels
 
@@ -131,9 +137,9 @@ class SceneRater(nn.Module):
 class Perceiver(nn.Module):
     """Turns a batch of `PerceiverInputs` into a level for each of `LEARNED_KINDS`."""
 
-    def __init__(self) -> None:
+    def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
-        self.scene = SceneRater()
+        self.scene = SceneRater(pretrained)
         self.detail = DetailRater()
 
     def forward(

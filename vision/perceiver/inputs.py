@@ -18,7 +18,8 @@ NATIVE_PATCHES = 6
 JPEG_BLOCK = 8
 TONE_SHARES = (0.0001, 0.003, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.997, 0.9999)
 
-_RIM = THUMBNAIL // 10  # Cameras burn their clocks in here, sharp on any picture.
+_RIM_COLUMNS = THUMBNAIL // 10
+_RIM_ROWS = THUMBNAIL * 3 // 20  # Cameras burn their captions in here, sharp on any picture.
 _SMOOTHING = (THUMBNAIL // 10, THUMBNAIL // 10)
 _FIXED_PLACES = ((0.25, 0.35), (0.5, 0.7), (0.75, 0.35))
 _MIN_LOG_ZOOM = -3
@@ -99,13 +100,12 @@ def _standard_patches(picture: Pixels, detail: MatLike, zoom: float) -> list[Pix
 
 def _best_places(merit: MatLike, across: int, down: int) -> list[Point]:
     """Returns where a map of the thumbnail peaks in each cell of a grid, as a relative (x, y)."""
-    inner_side = THUMBNAIL - 2 * _RIM
-    cell_width = inner_side // across
-    cell_height = inner_side // down
+    cell_width = (THUMBNAIL - 2 * _RIM_COLUMNS) // across
+    cell_height = (THUMBNAIL - 2 * _RIM_ROWS) // down
 
     places = []
-    for top in range(_RIM, _RIM + down * cell_height, cell_height):
-        for left in range(_RIM, _RIM + across * cell_width, cell_width):
+    for top in range(_RIM_ROWS, _RIM_ROWS + down * cell_height, cell_height):
+        for left in range(_RIM_COLUMNS, _RIM_COLUMNS + across * cell_width, cell_width):
             cell = merit[top : top + cell_height, left : left + cell_width]
             _, _, _, (x, y) = cv2.minMaxLoc(cell)
             places.append(((left + x + 0.5) / THUMBNAIL, (top + y + 0.5) / THUMBNAIL))
