@@ -60,8 +60,8 @@ def example(photos: RealPhotos, rng: Generator) -> Example:
     inputs = extract_inputs(frame.pixels)
 
     most_rain = frame.bounds["rain"].highest
-    scene_bounds = frame.bounds | {"rain": LevelRange(frame.scene_rain, most_rain)}
-    patch_bounds = frame.bounds | {"rain": LevelRange(frame.patch_rain, most_rain)}
+    scene_bounds: Bounds = frame.bounds | {"rain": LevelRange(frame.scene_rain, most_rain)}
+    patch_bounds: Bounds = frame.bounds | {"rain": LevelRange(frame.patch_rain, most_rain)}
     return Example(
         inputs.thumbnail,
         inputs.tones,

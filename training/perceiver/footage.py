@@ -123,7 +123,7 @@ def _through_optics(
 
     if rng.random() < _DROPS_CHANCE:
         wet = behind_wet_glass(pixels, rng)
-        changed_share = np.mean(to_grey(cv2.absdiff(wet, pixels)) > _VISIBLE_CHANGE)
+        changed_share = np.mean(cv2.absdiff(to_grey(wet), to_grey(pixels)) > _VISIBLE_CHANGE)
         if changed_share > _MIN_WET_SHARE:
             return wet, allowing(bounds, 2.0, "defocus_blur", "haze") | {"rain": EVIDENT}
     return pixels, bounds
@@ -203,7 +203,8 @@ def through_h264(pixels: Pixels, quantiser: int, rng: Generator) -> Pixels:
 
     packets = []
     for number, each in enumerate(frames):
-        frame = av.VideoFrame.from_ndarray(cv2.cvtColor(each, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+        planes = np.asarray(cv2.cvtColor(each, cv2.COLOR_RGB2YUV_I420), np.uint8)
+        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         frame.pts = number
         packets += encoder.encode(frame)
     packets += encoder.encode(None)

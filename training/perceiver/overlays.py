@@ -4,7 +4,6 @@ import string
 from functools import cache
 from pathlib import Path
 
-import cv2
 import matplotlib
 import numpy as np
 from numpy.random import Generator
@@ -42,7 +41,7 @@ def with_captions(pixels: Pixels, rng: Generator) -> Pixels:
         inset = rng.uniform(0, 0.13 if is_at_rim else 0.5) * height
         top = round(inset if rng.random() < 0.5 else height - size - inset)
         place = (round(rng.uniform(0, 0.7) ** 2 * 1.5 * width), top)
-        text = _random_text(rng.integers(1, 7 if is_at_rim else 3), rng)
+        text = _random_text(int(rng.integers(1, 7 if is_at_rim else 3)), rng)
 
         if style == "box":
             draw.rectangle(draw.textbbox(place, text, font, stroke_width=2), backing)
@@ -67,7 +66,8 @@ def with_bars(pixels: Pixels, rng: Generator) -> Pixels:
     width, height = size_of(pixels)
     is_sideways = rng.random() < 0.35
     bar = round((width if is_sideways else height) * rng.uniform(0.03, 0.16))
-    before, after = rng.permutation([bar, bar * rng.integers(2)]).tolist()
+    before, after = rng.permutation([bar, bar * int(rng.integers(2))]).tolist()
 
-    sides = (0, 0, before, after) if is_sideways else (before, after, 0, 0)
-    return np.asarray(cv2.copyMakeBorder(pixels, *sides, cv2.BORDER_CONSTANT), np.uint8)
+    ends, no_ends = (before, after), (0, 0)
+    rows, columns = (no_ends, ends) if is_sideways else (ends, no_ends)
+    return np.pad(pixels, (rows, columns, no_ends))

@@ -5,7 +5,15 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.random import Generator
 
-from agenticvision.vision.pixels import Floats, Pixels, gaussian_blur, resize, size_of, to_grey
+from agenticvision.vision.pixels import (
+    Floats,
+    Pixels,
+    gaussian_blur,
+    resize,
+    size_of,
+    to_floats,
+    to_grey,
+)
 from training import common
 
 # Muddy, silty, green, olive, turquoise, grey and blue.
@@ -40,7 +48,7 @@ def murky_water(pixels: Pixels, rng: Generator) -> Pixels:
         bank = (rng.choice([0, width]), rng.uniform(0, height))
         _draw_blob(things, bank, width * rng.uniform(0.15, 0.4), rng)
 
-    cover = gaussian_blur(things / np.float32(255), 0.6)
+    cover = gaussian_blur(to_floats(things), 0.6)
     return np.asarray(cv2.blendLinear(pixels, water, cover, 1 - cover), np.uint8)
 
 
@@ -82,7 +90,7 @@ def in_hard_sun(pixels: Pixels, rng: Generator) -> Pixels:
     mask = np.zeros((height, width), np.uint8)
     for x, y in rng.random((rng.integers(1, 5), 2)) * (width, height):
         _draw_blob(mask, (x, y), width * rng.uniform(0.12, 0.45), rng)
-    shadow = gaussian_blur(mask / np.float32(255), rng.uniform(0.8, 3))
+    shadow = gaussian_blur(to_floats(mask), rng.uniform(0.8, 3))
 
     shaded = cv2.transform(pixels, np.diag(_SHADE_TINT) * rng.uniform(0.3, 0.6))
     sunlit = cv2.convertScaleAbs(pixels, alpha=rng.uniform(1.1, 1.5))
