@@ -107,10 +107,10 @@ def check(
         files, report.skipped = broken_files(images)
         leaks, report.notes = splits.leaks(images, field)
         problems = [
-            *leaks,
             *files,
-            *labels.unfinished_labels(images, field),
             *labels.conflicts(images, field),
+            *labels.unfinished_labels(images, field),
+            *leaks,
             *cheap_problems(training.view, field, is_whole(samples)),
             *labels.stale_augmented_copies(training.view, field),
             *unseen_conditions(training.view, rates=True),

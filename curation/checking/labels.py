@@ -38,18 +38,40 @@ def unfinished_labels(images: SampleCollection, field: str) -> Iterator[Problem]
             advice="Run auto_label on them, or set_label_state if they show nothing.",
         )
 
-    partly_labelled = states.view(images, LabelState.PARTLY_LABELLED)
-    if count := count_samples(partly_labelled):
+    # Images in conflict are partly labelled too, but they have a problem and a remedy of their own.
+    remaining = states.view(images, LabelState.PARTLY_LABELLED)
+    remaining = remaining.match({LabelFields(field).conflicts: None})
+    for source in (*states.fields.predictions, *states.fields.fixes):
+        has_labels = {label_path(dataset_of(images), source): {"$type": "string"}}
+        yield from _waiting_for_review(remaining.match(has_labels), field, source)
+        remaining = remaining.match({"$nor": [has_labels]})
+
+    if count := count_samples(remaining):
         yield Problem(
             kind="partly_labelled",
             count=count,
-            text=f"The labels of {counted(count, 'image')} are unfinished, so training leaves "
-            "those out.",
-            view=partly_labelled,
-            remedy="accept_labels",
-            params={"field": field},
+            text=f"Some labels are missing from {counted(count, 'image')}, which training "
+            "leaves out.",
+            view=remaining,
+            remedy="set_label_state",
+            params={"state": LabelState.LABELLED.value, "field": field},
             mends_view=True,
-            advice="Review what waits and run accept_labels, or set_label_state if they are done.",
+            advice="Finish their labels, and then mark them with set_label_state.",
+        )
+
+
+def _waiting_for_review(view: SampleCollection, field: str, source: str) -> Iterator[Problem]:
+    if count := count_samples(view):
+        yield Problem(
+            kind="partly_labelled",
+            count=count,
+            text=f"Labels in {source} wait on {counted(count, 'image')}, which training "
+            "leaves out.",
+            view=view,
+            remedy="accept_labels",
+            params={"source": source, "field": field},
+            mends_view=True,
+            advice="Review them and run accept_labels, or set_label_state if the images are done.",
         )
 
 
@@ -99,8 +121,8 @@ def classes_missing_from_batches(images: SampleCollection, field: str) -> Iterat
             remedy="auto_label",
             params={"classes": gap.classes},
             mends_view=True,
-            advice="Run auto_label on it for those classes, or merge names with "
-            "standardize_labels.",
+            advice="Look for them with auto_label, or merge names with standardize_labels. If it "
+            "shows none, allow this kind.",
         )
 
 

@@ -118,7 +118,10 @@ class DataCard:
             for name, by_split in commonest_first
         ]
         lines += ["", *_table(["Class", *titles, "total"], rows)]
-        return [*lines, "", f"Samples that have no label: {tally.background:,}."]
+        lines += ["", f"Samples without objects: {tally.background:,}."]
+        if unused := [name for name in tally.classes if name not in tally.labels]:
+            lines += ["", f"Classes that are listed, and unused: {_as_text(', '.join(unused))}."]
+        return lines
 
     def _sources(self) -> Lines:
         rows = [

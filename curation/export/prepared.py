@@ -74,6 +74,7 @@ def write_prepared(
             raise StepFailedError(f"No image can be read.{next(causes, '')}")
         writer.finish()
 
+    tally.classes = list(writer.classes)
     report.splits = tally.by_split
     report.notes = [*contents.notes, *boxes.notes(), *writer.notes]
     return contents, tally

@@ -35,6 +35,7 @@ class Tally:
     Attributes:
         samples: How many samples each split has.
         labels: Each class's number of labels in each split.
+        classes: The class list that was written, if the format has one.
         sources: How many samples came from each source.
         background: How many samples have no label.
         augmented: How many samples are augmented copies.
@@ -44,6 +45,7 @@ class Tally:
 
     samples: Counter[str] = field(default_factory=Counter)
     labels: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    classes: list[str] = field(default_factory=list)
     sources: Counter[Source] = field(default_factory=Counter)
     background: int = 0
     augmented: int = 0

@@ -77,6 +77,31 @@ def test_unlabelled_images_can_be_allowed(fit):
     assert (report.passed, len(report.allowed), report.training_images) == (True, 1, 9)
 
 
+def test_predictions_that_wait(fit):
+    fit.add_sample_field(
+        "guesses",
+        fo.EmbeddedDocumentField,
+        fo.Detections,
+        info={"agenticvision_role": "predictions"},
+    )
+    change(fit, 0, ground_truth=None, guesses=boxes(box("red")))
+    mend(fit, only_problem(fit, "partly_labelled"))
+    assert agv.check(fit).passed
+
+
+def test_an_image_that_is_marked_as_unfinished(fit):
+    agv.set_label_state(fit.limit(1), "partly_labelled")
+    mend(fit, only_problem(fit, "partly_labelled"))
+    assert agv.check(fit).passed
+
+
+def test_a_conflict_is_one_problem(fit):
+    change(fit, 0, ground_truth_conflicts=boxes(box("red", batch="second")))
+    problem = only_problem(fit, "conflicting_labels")
+    agv.settle_conflicts(problem.view, keep="present", **problem.params)
+    assert agv.check(fit).passed
+
+
 def test_a_dataset_with_no_labels_is_not_fit(dataset):
     counts = {problem.kind: problem.count for problem in agv.check(dataset).problems}
     assert counts == {"unlabelled": 3, "no_split": 3}
