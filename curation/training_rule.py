@@ -15,11 +15,12 @@ from pydantic import Field
 
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.engine.reports import counted
+from agenticvision.storage.conflicts import in_conflict
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.label_states import LabelState, LabelStates, image_ids
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import read_view
+from agenticvision.storage.views import read_view, sample_ids
 
 Include = Annotated[
     list[Literal["partly_labelled", "unlabelled"]] | None,
@@ -39,6 +40,7 @@ class TrainingImages:
         has_labels: False if the dataset has no labels at all in the field. Nothing is then left
             out, and no image is known to be background.
         is_empty: Whether there were images, and all were left out.
+        conflicts: How many were left out because delivered labels wait beside theirs.
     """
 
     view: SampleCollection
@@ -46,6 +48,7 @@ class TrainingImages:
     included: dict[str, int]
     has_labels: bool = True
     is_empty: bool = False
+    conflicts: int = 0
 
     @property
     def notes(self) -> list[str]:
@@ -53,6 +56,8 @@ class TrainingImages:
         notes = []
         if self.left_out:
             notes.append(f"Left out {_in_words(self.left_out)}; {self._remedy}.")
+        if self.conflicts:
+            notes.append(f"{self._conflict_remedy}.")
 
         waiting = self.included.get(LabelState.PARTLY_LABELLED)
         if self.has_labels and self.included:
@@ -68,10 +73,15 @@ class TrainingImages:
     def require_any(self) -> None:
         """Refuses to go on if every image was left out."""
         if self.is_empty:
+            advice = "Finish their labels or call set_label_state"
             raise InvalidInputError(
-                f"No image here is labelled: there are only {_in_words(self.left_out)}. Finish "
-                f"their labels or call set_label_state; otherwise {self._remedy}."
+                f"No image here is labelled: there are only {_in_words(self.left_out)}. "
+                f"{self._conflict_remedy if self.conflicts else advice}; otherwise {self._remedy}."
             )
+
+    @property
+    def _conflict_remedy(self) -> str:
+        return f"Call settle_conflicts for the {counted(self.conflicts, 'image')} in conflict"
 
     @property
     def _remedy(self) -> str:
@@ -115,7 +125,11 @@ def training_images(
     included = {state.value: count for state, count in counts if state in passing}
     if not left_out:
         return TrainingImages(samples, {}, included, has_labels)
-    return TrainingImages(select_ids(samples, kept_ids), left_out, included, is_empty=not kept_ids)
+
+    conflict_ids = sample_ids(in_conflict(states.dataset, states.fields.labels))
+    conflicts = sum(key in found and found[key] not in passing for key in conflict_ids)
+    view = select_ids(samples, kept_ids)
+    return TrainingImages(view, left_out, included, is_empty=not kept_ids, conflicts=conflicts)
 
 
 def _unfinished_with_copies(states: LabelStates) -> dict[ObjectId, LabelState]:

@@ -211,6 +211,23 @@ class Corrector:
             self._declared.update(fields)
 
 
+def end_agreed_conflicts(group: LabelGroup, sample: Document) -> bool:
+    """Drops waiting labels that say what the field does. Returns whether the conflict ended."""
+    if not sample.get(group.conflicts_field):
+        return False
+
+    record = group.record_of(sample)
+    for batch in list(record.waiting) or group.batches_named_in(sample):
+        if not _agree(sample, group.present(sample), group.waiting(sample, batch)):
+            continue
+        if batch == record.owner and batch in record.waiting:
+            record.stamps = record.waiting[batch]
+            state_in(sample)["done"][mark_key_of(group.name)] = record.last_receipt(batch).mark
+        group.drop_waiting(sample, record, batch)
+        group.store(sample, record)
+    return not sample.get(group.conflicts_field)
+
+
 def _was_never_saved(sample: Document) -> bool:
     """Without a record of its labels, only a sample that nothing has touched surely has no edit."""
     created_at = sample.get("created_at")

@@ -74,6 +74,10 @@ class ImageIntake:
         self._held: Mapping[Path, HeldFile] = {}
         self._has_listed_classes = False
 
+        # The user may have a field of this name for something else.
+        origin_field = intake.dataset.get_field("origin")
+        self._takes_origins = origin_field is None or isinstance(origin_field, fo.StringField)
+
     def run(self) -> None:
         schema.check_fields(self._dataset, self._schema)
         delivery = self._delivery
@@ -187,6 +191,7 @@ class ImageIntake:
             camera=image.camera,
             captured_at=image.captured_at,
             licence=self._delivery.licences.get(path),
+            origin=self._delivery.origins.get(path) if self._takes_origins else None,
             **values,
         )
         return _ReadImage(path, sample, offer)

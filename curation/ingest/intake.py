@@ -33,6 +33,7 @@ _OPTIONAL_FIELDS = {
     "camera": (fo.StringField(description="The camera that took the picture"), Role.SOURCE),
     "captured_at": (fo.DateTimeField(description="When the picture was taken"), Role.SOURCE),
     LICENCE_FIELD: (fo.StringField(description="The licence that its origin states"), Role.SOURCE),
+    "origin": (fo.StringField(description="Where the sample was collected"), Role.SOURCE),
     PREVIEW_FIELD: (fo.StringField(description="A copy that browsers can show"), Role.FINDING),
 }
 

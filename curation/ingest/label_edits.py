@@ -10,10 +10,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from agenticvision.curation.ingest.delivery_record import Stamp, content_of, digest_of
+from agenticvision.curation.ontology.mappings import applied_mappings
 from agenticvision.curation.ontology.names import letters
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.storage.database import Document
-from agenticvision.storage.runs import runs
 from agenticvision.storage.targets import is_crowd
 from agenticvision.storage.views import label_path
 from agenticvision.vision.boxes import clip, overlaps
@@ -50,9 +50,7 @@ class Standardizations:
 
     @cached_property
     def _mappings(self) -> list[dict[str, list[str]]]:
-        recipes = (run.recipe for run in runs(self._dataset) if run.step == "standardize_labels")
-        ours = (recipe for recipe in recipes if recipe.get("field") == self._field)
-        return [dict(recipe.get("mapping") or ()) for recipe in ours]
+        return applied_mappings(self._dataset, self._field)
 
     @cached_property
     def _names_in_use(self) -> set[str]:

@@ -8,7 +8,6 @@ import fiftyone as fo
 from agenticvision.curation.labels.box_matches import BoxMatches, SharedObjects
 from agenticvision.curation.labels.labellings import labelled_twice, other_vendors_fields
 from agenticvision.curation.labels.side_by_side import SideBySide
-from agenticvision.curation.ontology import class_lists
 from agenticvision.storage.conflicts import conflicts_in
 from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.views import label_path
@@ -54,15 +53,6 @@ def waiting_names(dataset: fo.Dataset, field: str) -> dict[str, Counter[str]]:
             names = [label["label"] for label in labels if label.get("label") is not None]
             counts.setdefault(batch, Counter()).update(names)
     return counts
-
-
-def unsettled_names(dataset: fo.Dataset, field: str) -> Counter[str]:
-    """Counts the waiting labels, but for those that would be renamed once they were taken."""
-    unsettled: Counter[str] = Counter()
-    for counts in waiting_names(dataset, field).values():
-        spellings = class_lists.respellings(dataset, field, counts)
-        unsettled.update({name: count for name, count in counts.items() if name not in spellings})
-    return unsettled
 
 
 def _fields_before(dataset: fo.Dataset, field: str) -> list[str]:

@@ -1,7 +1,7 @@
-"""Writes new class names onto labels, and onto the outlines and keypoints that go with them."""
+"""Writes new class names onto labels, their outlines and keypoints, and those that wait."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -11,14 +11,18 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from scipy.special import softmax
 
+from agenticvision.curation.ingest.corrections import READS, end_agreed_conflicts
+from agenticvision.curation.ingest.waiting_labels import LabelGroup
 from agenticvision.curation.labels.concepts import concepts_named
 from agenticvision.curation.labels.crops import embed_boxes
-from agenticvision.curation.labels.survey import LabelRef, labels_shown
-from agenticvision.engine.edit import edit_of
-from agenticvision.engine.reports import Report
-from agenticvision.storage.database import Document
+from agenticvision.curation.labels.survey import labels_shown
+from agenticvision.engine.edit import Edit, edit_of
+from agenticvision.engine.reports import Report, WriteResult
+from agenticvision.storage.conflicts import in_conflict
+from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields, labels_in, tags_of
 from agenticvision.storage.samples import in_chunks
+from agenticvision.storage.views import sample_ids, shows_whole_samples, whole_samples
 from agenticvision.vision.zero_shot import ZeroShotClassifier
 
 _SURE_CHANCE = 0.75
@@ -40,12 +44,25 @@ _SampleRenamings = dict[str, _Renaming]  # By the label's id.
 
 @dataclass
 class RenamingTally:
-    """How many labels each class gained or lost, and how many were tagged for review."""
+    """What a renaming has done.
+
+    Attributes:
+        gains: How many labels each class gained or lost in the field.
+        changes: How many went from each old name to each new one, waiting labels included.
+        doubtful: How many were tagged for review.
+        settled: How many conflicts ended, because their sides came to agree.
+    """
 
     gains: Counter[str] = field(default_factory=Counter)
+    changes: Counter[tuple[str, str | None]] = field(default_factory=Counter)
     doubtful: int = 0
+    settled: int = 0
+
+    def add_waiting(self, renamings: Iterable[_Renaming]) -> None:
+        self.changes.update((renaming.old, renaming.new) for renaming in renamings)
 
     def add(self, renaming: _Renaming) -> None:
+        self.changes[renaming.old, renaming.new] += 1
         self.gains[renaming.old] -= 1
         if renaming.new is not None:
             self.gains[renaming.new] += 1
@@ -65,17 +82,54 @@ def rename_labels(
     """
     edit = edit_of(report.dataset)
     names = LabelFields(field)
-    fields = [field, names.polygons, names.keypoints]
+    fields = [*_shape_fields(names), *_shape_fields(LabelFields(names.conflicts))]
     split_boxes = _sort_split_boxes(shown, field, successors, report)
+    conflict_ids = _conflicts_among(shown, field) if successors else set()
 
+    # A view that picks labels has picked none of those that wait.
+    waiting_successors = successors if shows_whole_samples(shown) else {}
     tally = RenamingTally()
+
+    def rename(plan: Mapping[ObjectId, _SampleRenamings]) -> WriteResult:
+        change = partial(_rename, names, plan, waiting_successors)
+        return edit.update(plan, fields, change, once=True, on_done=tally.add_waiting)
+
+    untouched_ids = set(conflict_ids)
     for chunk in in_chunks(_planned(shown, field, successors, split_boxes)):
         plan = dict(chunk)
-        report.count(edit.update(plan, fields, partial(_rename, names, plan), once=True))
+        report.count(rename(plan))
+        untouched_ids.difference_update(plan)
         for renamings in plan.values():
             for renaming in renamings.values():
                 tally.add(renaming)
+
+    if conflict_ids:
+        renamed = rename({sample_id: {} for sample_id in sorted(untouched_ids)})
+        agreed = _end_agreed(edit, field, conflict_ids, tally)
+        report.processed += len(untouched_ids.intersection([*renamed.changed, *agreed.changed]))
+        report.skipped += renamed.skipped + agreed.skipped
     return tally
+
+
+def _shape_fields(names: LabelFields) -> tuple[str, ...]:
+    return names.boxes, names.polygons, names.keypoints
+
+
+def _conflicts_among(shown: SampleCollection, field: str) -> set[ObjectId]:
+    """The view may hide the waiting labels, so they are looked for in its dataset."""
+    ids = set(sample_ids(in_conflict(dataset_of(shown), field)))
+    return ids.intersection(sample_ids(whole_samples(shown))) if ids else ids
+
+
+def _end_agreed(
+    edit: Edit, field: str, ids: Collection[ObjectId], tally: RenamingTally
+) -> WriteResult:
+    group = LabelGroup(field, edit.dataset.get_field_schema())
+    endings: list[bool] = []
+    end = partial(end_agreed_conflicts, group)
+    result = edit.update(sorted(ids), group.fields, end, reads=READS, on_done=endings.append)
+    tally.settled = sum(endings)
+    return result
 
 
 def _sort_split_boxes(
@@ -110,24 +164,30 @@ def _planned(
     for sample_id, labels in groupby(labels_shown(shown, field), lambda label: label.sample_id):
         renamings = {}
         for label in labels:
-            renaming = split_boxes.get(label.id) or _plain_renaming(label, successors)
+            renaming = split_boxes.get(label.id) or _plain_renaming(label.name, successors)
             if renaming and (renaming.new != renaming.old or renaming.is_doubtful):
                 renamings[str(label.id)] = renaming
         if renamings:
             yield sample_id, renamings
 
 
-def _plain_renaming(label: LabelRef, successors: Successors) -> _Renaming | None:
-    new_names = successors.get(label.name)
+def _plain_renaming(name: str, successors: Successors) -> _Renaming | None:
+    new_names = successors.get(name)
     if new_names is None or len(new_names) > 1:
         return None
-    return _Renaming(label.name, next(iter(new_names), None))
+    return _Renaming(name, next(iter(new_names), None))
 
 
 def _rename(
-    names: LabelFields, plan: Mapping[ObjectId, _SampleRenamings], sample: Document
-) -> None:
-    """A label that somebody has given another class meanwhile keeps that."""
+    names: LabelFields,
+    plan: Mapping[ObjectId, _SampleRenamings],
+    waiting_successors: Successors,
+    sample: Document,
+) -> list[_Renaming]:
+    """Returns what became of the waiting labels.
+
+    A label that somebody has given another class meanwhile keeps that.
+    """
     present = {
         str(label["_id"]): label.get("label") for label in labels_in(sample.get(names.boxes))
     }
@@ -136,7 +196,19 @@ def _rename(
         for label_id, renaming in plan[sample["_id"]].items()
         if present.get(label_id) == renaming.old
     }
-    for field_name in (names.boxes, names.polygons, names.keypoints):
+    _write(sample, names, renamings)
+
+    waiting = {}
+    for label in labels_in(sample.get(names.conflicts)):
+        renaming = _plain_renaming(label.get("label") or "", waiting_successors)
+        if renaming and renaming.new != renaming.old:
+            waiting[str(label["_id"])] = renaming
+    _write(sample, LabelFields(names.conflicts), waiting)
+    return list(waiting.values())
+
+
+def _write(sample: Document, names: LabelFields, renamings: _SampleRenamings) -> None:
+    for field_name in _shape_fields(names):
         if sample.get(field_name):
             sample[field_name] = _renamed(sample[field_name], renamings)
 

@@ -1,12 +1,13 @@
 """The report of `standardize_labels`."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from agenticvision.curation.labels.class_gaps import ClassGap
-from agenticvision.engine.reports import Report, some_of
+from agenticvision.engine.reports import Report, counted, some_of
 
 _NAMES_SHOWN = 3
 _MERGES_SHOWN = 30
@@ -25,6 +26,10 @@ class Standardization(Report):
         gaps: The batches that have no boxes of a class which others label, after the mapping.
         counts: How many labels each name had, before any change.
         after: How many each has now, if the mapping was applied.
+        renamed: For each old name, how many labels got each new one, those in conflict included.
+        removed: How many labels of each name were removed, likewise.
+        settled: How many conflicts ended, because their two sides now agree.
+        partly_labelled: How many images lost an object's only box to `remove_non_classes`.
         examples: The images of a few labels, for each name that is mapped, suggested or flagged.
         not_classes: Names that are no class at all, and what each seems to be.
         unused: Classes that are declared, and that no label has.
@@ -51,6 +56,18 @@ class Standardization(Report):
     suggested: dict[str, str] = field(default_factory=dict)
     gaps: list[ClassGap] = field(default_factory=list)
     is_by_names_alone: bool = False
+    renamed: dict[str, dict[str, int]] = field(default_factory=dict)
+    removed: dict[str, int] = field(default_factory=dict)
+    settled: int = 0
+    partly_labelled: int = 0
+
+    def note_changes(self, changes: Counter[tuple[str, str | None]]) -> None:
+        """Takes the number of labels that went from each name to another, or to None."""
+        for (old, new), count in changes.most_common():
+            if new is None:
+                self.removed[old] = count
+            elif new != old:
+                self.renamed.setdefault(old, {})[new] = count
 
     def overrule(self, given: Mapping[str, Any]) -> None:
         """Adds a mapping. Names that the proposal merges stay together, under the given name."""
@@ -71,10 +88,34 @@ class Standardization(Report):
             return self._proposal_summary()
 
         counts = some_of(f"{name} {count}" for name, count in self.after.items())
-        lines = [*super().summary(), f"The classes are now: {counts or 'none'}."]
+        lines = [*super().summary(), *self._change_lines()]
+        lines.append(f"The classes are now: {counts or 'none'}.")
         if self.in_doubt:
             lines.append(f"{self.in_doubt} boxes are tagged for review.")
         return lines + self._warnings()
+
+    def _change_lines(self) -> list[str]:
+        lines = []
+        if self.renamed:
+            renamings = (
+                f"{old} → {new} ({count:,})"
+                for old, counts in self.renamed.items()
+                for new, count in counts.items()
+            )
+            lines.append(f"Renamed {some_of(renamings, _MERGES_SHOWN)}.")
+        if self.removed:
+            total = counted(sum(self.removed.values()), "label")
+            names = some_of(f"{name} ({count:,})" for name, count in self.removed.items())
+            lines.append(f"Removed {total}: {names}.")
+        if self.partly_labelled:
+            lines.append(
+                f"Marked {counted(self.partly_labelled, 'image')} as partly labelled, where a "
+                "removed box may have been an object's only one. Look at them, and then call "
+                "set_label_state."
+            )
+        if self.settled:
+            lines.append(f"Ended {counted(self.settled, 'conflict')}, since the sides now agree.")
+        return lines
 
     def _proposal_summary(self) -> list[str]:
         lines = self._merge_lines(self.mapping, "mapping")

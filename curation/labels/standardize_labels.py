@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
 import fiftyone as fo
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
@@ -13,11 +14,13 @@ from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.curation.labels.class_gaps import find_class_gaps
 from agenticvision.curation.labels.concepts import Classes, definitions_in
 from agenticvision.curation.labels.crops import vectors_by_class
-from agenticvision.curation.labels.evidence import Evidence, unsettled_names, waiting_names
+from agenticvision.curation.labels.evidence import Evidence, waiting_names
 from agenticvision.curation.labels.labellings import other_vendors_fields
+from agenticvision.curation.labels.lost_objects import images_losing_objects
 from agenticvision.curation.labels.mapping_proposal import propose
 from agenticvision.curation.labels.renaming import Successors, rename_labels
 from agenticvision.curation.labels.review import save_review_view, save_view
+from agenticvision.curation.labels.set_label_state import set_label_state
 from agenticvision.curation.labels.side_by_side import SideBySide
 from agenticvision.curation.labels.standardization import Standardization
 from agenticvision.curation.labels.survey import (
@@ -27,6 +30,7 @@ from agenticvision.curation.labels.survey import (
     typical_labels,
 )
 from agenticvision.curation.ontology import class_lists
+from agenticvision.curation.ontology.mappings import note_mapping
 from agenticvision.curation.ontology.names import NUMBER, why_not_a_class
 from agenticvision.curation.ontology.ontology import ClassRename, Ontology
 from agenticvision.curation.ontology.renames import remember_renames
@@ -35,7 +39,9 @@ from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
+from agenticvision.storage.label_state_fields import own_label_fields
 from agenticvision.storage.schema import NAMED_LABELS, require_field
+from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import label_path
 from agenticvision.vision.pixels import Floats
 
@@ -83,8 +89,10 @@ def standardize_labels(
     objects. Classes that one delivery has side by side stay apart. Doubtful merges are only
     suggested, and it warns of a batch that has no boxes of a class which others label.
 
-    The boxes' outlines and keypoints, the class list and the category ids follow. A name that is
-    wholly replaced becomes an alias in the ontology, until a checkout undoes the change.
+    The boxes' outlines and keypoints, the class list, the category ids and labels in conflict
+    follow. A name that is wholly replaced becomes an alias in the ontology, until a checkout undoes
+    the change. An image on which `remove_non_classes` takes an object's only box becomes partly
+    labelled.
 
     If it is stopped halfway, the same call finishes the work, and renames no label twice.
 
@@ -119,7 +127,13 @@ def standardize_labels(
         _add_examples(report, surveys)
 
         successors = _successors_in(report.mapping, known_names | _names_elsewhere(dataset, field))
+        non_classes = {old for old, new in successors.items() if not new and old not in mapping}
+        unfinished_ids = _left_unfinished(shown, field, non_classes)
         _apply(shown, field, successors, remember, report)
+
+    if unfinished_ids:
+        set_label_state(select_ids(dataset, unfinished_ids), "partly_labelled", field)
+        report.partly_labelled = len(unfinished_ids)
     report.gaps = find_class_gaps(dataset, field)
     return report
 
@@ -206,8 +220,8 @@ def _add_proposal(
         return vectors_by_class(report.dataset, field, boxes)
 
     # Names that only wait count as unused, so that those in the field are preferred.
-    unsettled = unsettled_names(surveyed, field)
-    counts = dict.fromkeys(unsettled, 0) | report.counts
+    waiting = waiting_names(surveyed, field).values()
+    counts = {name: 0 for names in waiting for name in names} | report.counts
     evidence = Evidence.of(surveyed, field)
     proposal = propose(counts, evidence, embed if _has_boxes(surveyed, field) else None)
 
@@ -254,6 +268,13 @@ def _successors_in(mapping: Mapping[str, NewClasses], known_names: set[str]) -> 
     return successors
 
 
+def _left_unfinished(shown: SampleCollection, field: str, names: set[str]) -> list[ObjectId]:
+    """Unlike a class that the user removes, a name that is no class may hide a wanted object."""
+    if names and field in own_label_fields(dataset_of(shown)):
+        return list(images_losing_objects(shown, field, names))
+    return []
+
+
 def _apply(
     shown: SampleCollection,
     field: str,
@@ -274,6 +295,8 @@ def _apply(
     after.update(tally.gains)
     report.applied = True
     report.after = {name: count for name, count in after.items() if count > 0}
+    report.note_changes(tally.changes)
+    report.settled = tally.settled
     report.in_doubt = tally.doubtful
     if report.in_doubt:
         save_review_view(dataset, field)
@@ -282,6 +305,8 @@ def _apply(
     used_names = _used_names(dataset, field)
     names = {old: [old, *new] if old in used_names else [*new] for old, new in successors.items()}
     class_lists.rename(dataset, field, names)
+    if edit.saved_version is not None:
+        note_mapping(edit, field, successors)
     if remember:
         remember_renames(edit, _as_class_renames(successors, used_names, firm_names))
 

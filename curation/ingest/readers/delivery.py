@@ -52,6 +52,7 @@ class Delivery:
         folder_classes: The class of each image, where its folder's name gives one.
         partly_read: The images that have labels of which some could not be read.
         licences: The licence of each image for which the source states one.
+        origins: The address that each image was published at, likewise.
         splits: The split of each media file that has one.
         classes: The classes in their order, with the ids that the source gave them.
         skeletons: The names of the keypoints, for each different list of them that it gives.
@@ -82,6 +83,7 @@ class Delivery:
         self.folder_classes: dict[Path, str] = {}
         self.partly_read: set[Path] = set()
         self.licences: dict[Path, str] = {}
+        self.origins: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
         self.skeletons: set[tuple[str, ...]] = set()
         self._image_names: ImageNames | None = None

@@ -31,12 +31,14 @@ class _Legend(NamedTuple):
         values_per_keypoint: 2 or 3 in a pose dataset, and 0 in any other.
         licence: What Roboflow states in the same file.
         keypoint_names: Made up from `flip_idx`, to say which points are a pair.
+        origin: The address of the Roboflow project.
     """
 
     names: dict[int, str]
     values_per_keypoint: int = 0
     licence: str | None = None
     keypoint_names: tuple[str, ...] = ()
+    origin: str | None = None
 
 
 class _Legends:
@@ -74,13 +76,17 @@ def read_yolo(delivery: Delivery) -> None:
                 without_names.add(path)
             for name in image_names:
                 delivery.attach_lines(path, lines, partial(_shape, legend=legend), name=name)
-                if legend.licence:
-                    images = delivery.candidates(name, path)
-                    delivery.licences.update(dict.fromkeys(images, legend.licence))
+                _note_source(delivery, legend, name, path)
 
     if without_names and _has_shapes_from(delivery, without_names):
         reason = "no data.yaml or classes.txt names its classes, so they are numbers"
         delivery.skip(min(without_names).parent, reason)
+
+
+def _note_source(delivery: Delivery, legend: _Legend, image_name: str, path: Path) -> None:
+    for stated, value in ((delivery.licences, legend.licence), (delivery.origins, legend.origin)):
+        if value:
+            stated.update(dict.fromkeys(delivery.candidates(image_name, path), value))
 
 
 def _has_shapes_from(delivery: Delivery, paths: Collection[Path]) -> bool:
@@ -169,9 +175,10 @@ def _legend_in_yaml(path: Path) -> _Legend | None:
     values_per_keypoint = int((content.get("kpt_shape") or [0])[-1])
     project = content.get("roboflow")
     licence = str(project.get("license", "")) if isinstance(project, dict) else None
+    origin = str(project.get("url", "")) if isinstance(project, dict) else None
     keypoint_names = names_for([int(index) for index in content.get("flip_idx") or ()])
     class_names = {int(index): str(name) for index, name in pairs}
-    return _Legend(class_names, values_per_keypoint, licence, keypoint_names)
+    return _Legend(class_names, values_per_keypoint, licence, keypoint_names, origin)
 
 
 def _shape(line: str, legend: _Legend) -> Shape:

@@ -179,6 +179,49 @@ def test_standardising_and_evaluating_are_no_edits_and_are_not_undone(name, tmp_
     assert dataset.classes["ground_truth"] == ["bus", "auto"]
 
 
+def test_a_checkout_forgets_what_was_standardised(name, tmp_path):
+    dataset = agv.ingest(deliver(tmp_path / "a", ("car", 10)), name).dataset
+    version = agv.commit(dataset, "One vendor")
+    second = deliver(tmp_path / "b", ("Pkw", 10))
+    agv.ingest(second, name, batch="b")
+    agv.standardize_labels(dataset, {"Pkw": "car"})
+
+    agv.checkout(dataset, version.number)
+    assert agv.ingest(second, name, batch="b").conflicts == 1
+    assert boxes_in(dataset, WAITING) == [("Pkw", 10)]
+
+
+def test_renames_reach_waiting_labels_and_end_the_conflicts_that_agree(name, tmp_path):
+    dataset = agv.ingest(deliver(tmp_path / "a", ("truck", 10)), name).dataset
+    sources = [deliver(tmp_path / "b", ("lorry", 10)), deliver(tmp_path / "c", ("Lkw", 70))]
+    agv.ingest(sources[0], name)
+    with pytest.raises(agv.InvalidInputError, match="settle_conflicts"):
+        agv.export(dataset, tmp_path / "out")
+
+    done = agv.standardize_labels(dataset, apply=True)
+    assert (done.processed, done.settled, done.after) == (1, 1, {"truck": 1})
+    assert "lorry → truck (1)" in str(done)
+    assert (boxes_in(dataset, WAITING), states_of(dataset)) == (None, ["labelled"])
+    assert agv.standardize_labels(dataset, apply=True).saved_version is None
+
+    agv.ingest(sources[1], name)
+    done = agv.standardize_labels(dataset, {"Lkw": "truck", "truck": "van"})
+    assert (done.processed, done.settled) == (1, 0)
+    assert (boxes_in(dataset), boxes_in(dataset, WAITING)) == ([("van", 10)], [("truck", 70)])
+    assert [agv.ingest(source, name).processed for source in sources] == [0, 0]
+
+
+def test_roboflow_gives_the_origin_unless_the_field_is_another(name, tmp_path):
+    address = "https://universe.roboflow.com/harbour/boats/dataset/4"
+    (deliver(tmp_path, ("car", 10)) / "classes.txt").unlink()
+    write(tmp_path / "data.yaml", f"names: [car]\nroboflow:\n  url: {address}")
+    assert agv.ingest(tmp_path, name).dataset.values("origin") == [address]
+
+    other = fo.Dataset()
+    other.add_sample_field("origin", fo.GeoPointField)
+    assert agv.ingest(tmp_path, other).dataset.values("origin") == [None]
+
+
 def test_the_same_boxes_in_another_format_are_no_conflict(name, root, tmp_path):
     yolo(root)
     agv.ingest(root, name)

@@ -77,6 +77,22 @@ def test_a_proposal_changes_nothing_until_it_is_applied(dataset):
     assert counts(dataset) == proposal.counts
 
 
+@pytest.mark.slow
+def test_removals_are_counted_and_a_lost_object_leaves_its_image_unfinished(dataset):
+    contents = [
+        [box("boat"), box(PLACE, 0.6, 0.6, 0.1, 0.1)],
+        [box("boat"), box(PLACE), box("junk", 0.6, 0.6, 0.1, 0.1)],
+        [box(PLACE, 0, 0, 1, 0.9)],
+    ]
+    dataset.set_values("ground_truth", [fo.Detections(detections=boxes) for boxes in contents])
+    done = agv.standardize_labels(dataset, {"junk": None}, remove_non_classes=True)
+
+    assert (done.removed, done.partly_labelled) == ({PLACE: 3, "junk": 1}, 1)
+    assert f"Removed 4 labels: {PLACE} (3), junk (1)." in str(done)
+    assert dataset.values("ground_truth_state") == ["partly_labelled", "labelled", "labelled"]
+    assert len(agv.versions(dataset)) == 1
+
+
 def test_outlines_class_lists_and_later_imports_follow(name, tmp_path):
     dataset = agv.ingest(deliver(tmp_path / "a", ["junk", "Tub", "car"]), name).dataset
     agv.standardize_labels(dataset, ["Tub=tugboat", "junk="])
