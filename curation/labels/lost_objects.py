@@ -10,7 +10,7 @@ from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.labels import boxes_in
 from agenticvision.storage.samples import in_chunks, read_samples
 from agenticvision.storage.views import by_image, read_view
-from agenticvision.vision.boxes import overlaps
+from agenticvision.vision.boxes import Box, overlaps
 
 _LARGEST_OBJECT = 0.5  # A share of the image. A larger box is a note on the whole scene.
 _SAME_OBJECT_OVERLAP = 0.5
@@ -32,6 +32,6 @@ def images_losing_objects(
                 yield sample["_id"]
 
 
-def _objects_named(value: Document | None, names: Collection[str]) -> list[list[float]]:
+def _objects_named(value: Document | None, names: Collection[str]) -> list[Box]:
     boxes = (box["bounding_box"] for box in boxes_in(value) if box.get("label") in names)
     return [box for box in boxes if None not in box and 0 < math.prod(box[2:]) <= _LARGEST_OBJECT]
