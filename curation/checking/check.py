@@ -7,6 +7,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.curation.checking import labels, splits
+from agenticvision.curation.checking.classes import missing_classes
 from agenticvision.curation.checking.conditions import unseen_conditions
 from agenticvision.curation.checking.files import broken_files
 from agenticvision.curation.checking.problems import Problem, ProblemKind
@@ -106,12 +107,15 @@ def check(
         report.training_images = count_samples(training.view) if training.has_labels else 0
         files, report.skipped = broken_files(images)
         leaks, report.notes = splits.leaks(images, field)
+        classes, notes = missing_classes(images, training.view, field)
+        report.notes += notes
         problems = [
             *files,
             *labels.conflicts(images, field),
             *labels.unfinished_labels(images, field),
             *leaks,
             *cheap_problems(training.view, field, is_whole(samples)),
+            *classes,
             *labels.stale_augmented_copies(training.view, field),
             *unseen_conditions(training.view, rates=True),
         ]
@@ -127,7 +131,6 @@ def cheap_problems(images: SampleCollection, field: str, is_whole: bool) -> list
     problems = list(splits.missing_splits(images, field, is_whole))
     if field in images.get_field_schema(embedded_doc_type=NAMED_LABELS):
         problems += labels.classes_spelt_twice(images, field)
-        problems += splits.missing_classes(images, field)
         problems += labels.classes_missing_from_batches(images, field)
         problems += labels.degenerate_boxes(images, field)
     return problems

@@ -15,11 +15,14 @@ from agenticvision.curation.scenes.partition import Partition
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
 from agenticvision.storage.labels import tags_of
-from agenticvision.storage.sample_state import HASH_PATH
+from agenticvision.storage.sample_state import HASH_PATH, STATE_FIELD
 from agenticvision.storage.samples import read_samples, value_at
 from agenticvision.storage.splits import GAP_TAG, splits_in
 
 _ROOTS_PATH = f"{RECIPE_FIELD}.roots"
+
+RESERVED_PATH = f"{STATE_FIELD}.done.split_reserved"
+"""Holds the tag that `split` keeps for an image while it is left out."""
 
 LINEAGE_FIELDS = (PARENT_FIELD, _ROOTS_PATH, HASH_PATH)
 """What `lineage_of` reads."""
@@ -65,9 +68,14 @@ def read_kinship(
     )
 
 
+def reserved_tag(sample: Document) -> str | None:
+    """Returns the tag that an image gets back once it is labelled again."""
+    return value_at(sample, RESERVED_PATH) or None
+
+
 def has_been_split(sample: Document) -> bool:
-    """Whether a sample is in a split, or in the gap between two."""
-    return bool(splits_in(sample)) or GAP_TAG in tags_of(sample)
+    """Whether a sample is in a split or in the gap between two, or has a place reserved there."""
+    return bool(splits_in(sample) or reserved_tag(sample)) or GAP_TAG in tags_of(sample)
 
 
 def lineage_of(sample: Document) -> tuple[str, ...]:

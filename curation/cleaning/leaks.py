@@ -11,6 +11,7 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.cleaning.kinship import (
     LINEAGE_FIELDS,
+    RESERVED_PATH,
     Kinship,
     has_been_split,
     lineage_of,
@@ -104,7 +105,7 @@ def find_leaks(samples: SampleCollection, copies: Sequence[Sequence[str]] | None
         return Leaks()
 
     dataset = dataset_of(samples)
-    tagged = filter(has_been_split, read_view(dataset, ["tags", PARENT_FIELD]))
+    tagged = filter(has_been_split, read_view(dataset, ["tags", PARENT_FIELD, RESERVED_PATH]))
     ids = [sample["_id"] for sample in tagged if not sample.get(PARENT_FIELD)]
     return leaks_by(read_kinship(dataset, ids, copies), samples)
 

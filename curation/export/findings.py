@@ -5,6 +5,7 @@ from dataclasses import replace
 import fiftyone as fo
 
 from agenticvision.curation.checking.check import cheap_problems
+from agenticvision.curation.checking.classes import missing_classes
 from agenticvision.curation.checking.conditions import unseen_conditions
 from agenticvision.curation.checking.problems import Problem
 from agenticvision.curation.checking.splits import leaks
@@ -25,13 +26,18 @@ def add_problems(contents: Contents, is_whole: bool, report: ExportReport) -> No
 
     field = contents.request.field
     problems: list[Problem] = []
-    if count_samples(dataset_of(contents.view)) <= MOST_IMAGES_FOR_LEAK_TEST:
+    is_small = count_samples(dataset_of(contents.view)) <= MOST_IMAGES_FOR_LEAK_TEST
+    if is_small:
         problems, notes = leaks(contents.view, field)
         report.notes += notes
     else:
         report.notes.append("A dataset this large is not tested for leaks on export; run check.")
 
+    classes, notes = missing_classes(contents.view, contents.view, field, tries_split=is_small)
+    report.notes += notes
+
     problems += cheap_problems(contents.view, field, is_whole)
+    problems += classes
     problems += unseen_conditions(contents.view, rates=False)
     report.problems = [_in_dataset(problem, report.dataset) for problem in problems]
 

@@ -4,27 +4,29 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from bson import ObjectId
 from scipy.sparse import csr_array
 
-from agenticvision.curation.cleaning.kinship import LINEAGE_FIELDS, lineage_of
+from agenticvision.curation.cleaning.kinship import (
+    LINEAGE_FIELDS,
+    RESERVED_PATH,
+    lineage_of,
+    reserved_tag,
+)
+from agenticvision.curation.sampling.calls import PLACED_PATH, Call, Placing
 from agenticvision.curation.sampling.stratify import UNASSIGNED, assign_splits
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import DEGRADATIONS_FIELD, PARENT_FIELD
 from agenticvision.storage.labels import names_in, tags_of
-from agenticvision.storage.sample_state import STATE_FIELD, fingerprint
 from agenticvision.storage.samples import value_at
 from agenticvision.storage.splits import GAP_TAG, HELD_OUT, split_of, without_splits
 from agenticvision.storage.targets import target_names
 
-PLACED_PATH = f"{STATE_FIELD}.done.split"
-"""Holds the fingerprint of the call that placed a sample, and of the tag that it gave."""
-
-MEMBER_FIELDS = ("tags", "batch", DEGRADATIONS_FIELD, PLACED_PATH, *LINEAGE_FIELDS)
+MEMBER_FIELDS = ("tags", "batch", DEGRADATIONS_FIELD, PLACED_PATH, RESERVED_PATH, *LINEAGE_FIELDS)
 """What `Member.of` reads, besides the labels."""
 
 
@@ -34,7 +36,8 @@ class Member:
 
     Attributes:
         tags: Its tags of splits and of the gap, as they are spelled now.
-        placed: Its tag, if an earlier run of this very call gave it.
+        placed: Where an earlier run of this very call put it, unless it was moved since.
+        reserved: The tag that was kept for it when it was left out.
         classes: The class of each of its targets.
         conditions: The degradations that it is tagged with, or None if it has not been rated.
         lineage: What it shares with its augmented copies, or with its sources.
@@ -44,7 +47,8 @@ class Member:
 
     id: ObjectId
     tags: frozenset[str]
-    placed: str | None
+    placed: Placing | None
+    reserved: str | None
     classes: tuple[str, ...]
     conditions: tuple[str, ...] | None
     batch: str
@@ -53,19 +57,15 @@ class Member:
     is_chosen: bool
 
     @classmethod
-    def of(cls, sample: Document, field: str, call: str, is_chosen: bool) -> "Member":
-        """`call` is the fingerprint of the arguments."""
-        tags = split_tags_of(sample)
-        tag = min(tags) if len(tags) == 1 else None
-        is_placed = tag and value_at(sample, PLACED_PATH) == placed_mark(call, tag)
-
+    def of(cls, sample: Document, call: Call, is_chosen: bool) -> "Member":
         rating = sample.get(DEGRADATIONS_FIELD)
         is_rated = isinstance(rating, dict)
         return cls(
             id=sample["_id"],
-            tags=tags,
-            placed=tag if is_placed else None,
-            classes=tuple(map(sys.intern, target_names(sample.get(field)))),
+            tags=split_tags_of(sample),
+            placed=placing_of(sample, call),
+            reserved=reserved_tag(sample),
+            classes=tuple(map(sys.intern, target_names(sample.get(call.field)))),
             conditions=tuple(map(sys.intern, names_in(rating))) if is_rated else None,
             batch=sys.intern(str(sample.get("batch") or "")),
             lineage=lineage_of(sample),
@@ -77,6 +77,11 @@ class Member:
     def split(self) -> str | None:
         """The split that it has now."""
         return split_of(self.tags) if self.tags - {GAP_TAG} else None
+
+    @property
+    def home(self) -> str | None:
+        """The split that it has now, or is to come back to."""
+        return self.split or (self.reserved if self.reserved != GAP_TAG else None)
 
 
 class Group(NamedTuple):
@@ -95,9 +100,12 @@ def split_tags_of(sample: Document) -> frozenset[str]:
     return _shared(frozenset(tags_of(sample)).difference(other_tags_of(sample)))
 
 
-@lru_cache(maxsize=16)
-def placed_mark(call: str, tag: str) -> str:
-    return fingerprint(call, tag)
+def placing_of(sample: Document, call: Call) -> Placing | None:
+    """Returns where this call put a sample, if it is still there or that place waits for it."""
+    placing = call.placings.get(value_at(sample, PLACED_PATH))
+    if placing and (split_tags_of(sample) == {placing.tag} or reserved_tag(sample) == placing.tag):
+        return placing
+    return None
 
 
 def are_all_rated(members: Iterable[Member]) -> bool:
@@ -136,7 +144,7 @@ def assign_copies(members: Sequence[Member], assigned: Assignment) -> Assignment
     def is_kept_out(member: Member) -> bool:
         if member in assigned:
             return assigned[member] != "train"
-        return member.split in HELD_OUT or member.tags == {GAP_TAG}
+        return member.home in HELD_OUT or member.tags == {GAP_TAG} or member.reserved == GAP_TAG
 
     originals = [member for member in members if not member.is_augmented]
     assigned_keys = {key for member in originals if member in assigned for key in member.lineage}

@@ -25,7 +25,11 @@ def default_groups(kinship: Kinship, settled: Mapping[int, str]) -> Partition:
         settled: The rows whose split is decided already. A group is named by that split.
     """
     groups = Partition(len(kinship.footage.frames), settled)
-    groups.join_each([*kinship.layout.wholes, *kinship.layout.runs])
+    wholes = [*kinship.layout.wholes, *kinship.layout.runs]
+
+    # If a scene lies in two splits outside the view, its other frames must still not be parted.
+    groups.join_each([row for row in rows if row not in settled] for rows in wholes)
+    groups.join_each(wholes)
     groups.join_each(kinship.layout.stretches)  # Up to each cut, where the names change.
 
     # A black frame in each of fifty clips must not make them one group. It goes to the gap.

@@ -24,7 +24,7 @@ class Plan(NamedTuple):
     """
 
     assignment: Assignment
-    group_count: int
+    groups: list[Group]
     divided: dict[str, str]
 
 
@@ -46,8 +46,8 @@ class Planner:
         row_of = {frame.id: row for row, frame in enumerate(self.kinship.footage.frames)}
         related = sorted((row_of[m.id], m) for m in members if m.id in row_of)
         chosen = {row: member for row, member in related if member.is_chosen}
-        outside = {row: m.split for row, m in related if m.split and not m.is_chosen}
-        kept = {row: member.placed for row, member in chosen.items() if member.placed}
+        outside = {row: m.home for row, m in related if m.home and not m.is_chosen}
+        kept = {row: member.placed.tag for row, member in chosen.items() if member.placed}
 
         plan = self._plan(chosen, outside, kept)
         if kept and self._miss(plan) > _MISS_WORTH_A_NEW_SPLIT:
@@ -76,7 +76,7 @@ class Planner:
             groups.append(Group([chosen[r] for r in rows], partition.name_of(rows[0]) or commonest))
         assignment = assign_groups(groups, self.shares, self.seed)
         if self.by is not None:
-            return Plan(assignment, len(groups), {})
+            return Plan(assignment, groups, {})
 
         splits = outside | {row: assignment[member] for row, member in chosen.items()}
         by_row = [splits.get(row) for row in self.kinship.footage.rows]
@@ -86,7 +86,7 @@ class Planner:
             for division in self.kinship.layout.divisions
             if len({splits[row] for row in division.rows if row in chosen}) > 1
         }
-        return Plan(assignment | in_gap, len(groups), divided)
+        return Plan(assignment | in_gap, groups, divided)
 
     def _miss(self, plan: Plan) -> float:
         sizes = Counter(tag for tag in plan.assignment.values() if tag != GAP_TAG)

@@ -4,25 +4,18 @@ from collections.abc import Mapping
 from typing import Annotated
 
 import fiftyone as fo
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
-from agenticvision.core.errors import Cause, InvalidInputError, unknown_name
-from agenticvision.curation.cleaning.kinship import Kinship, has_been_split, read_kinship
+from agenticvision.core.errors import Cause, unknown_name
+from agenticvision.curation.cleaning.kinship import RESERVED_PATH
 from agenticvision.curation.cleaning.leaks import leaks_by
-from agenticvision.curation.sampling.assignment import (
-    MEMBER_FIELDS,
-    PLACED_PATH,
-    Assignment,
-    Member,
-    assign_copies,
-    other_tags_of,
-    placed_mark,
-    split_tags_of,
-)
+from agenticvision.curation.sampling.assignment import other_tags_of, split_tags_of
+from agenticvision.curation.sampling.calls import PLACED_PATH, Call, Placing, normalised
+from agenticvision.curation.sampling.draft import Draft, Drafter
 from agenticvision.curation.sampling.groups import GROUPINGS
-from agenticvision.curation.sampling.plan import Planner
-from agenticvision.curation.sampling.split_report import SplitReport, count_assignment
+from agenticvision.curation.sampling.split_report import SplitReport, count_draft
 from agenticvision.curation.scenes.layout import USUAL_SHARES
 from agenticvision.curation.training_rule import Include, training_images
 from agenticvision.engine.edit import EDITED_REASON, edit_of
@@ -31,12 +24,12 @@ from agenticvision.engine.parameters import Seed
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.fields import LEAK_FIELD, PARENT_FIELD, Role, role_of
-from agenticvision.storage.sample_state import STATE_FIELD, fingerprint
+from agenticvision.storage.fields import LEAK_FIELD, Role, role_of
+from agenticvision.storage.label_states import LabelStates
+from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.samples import SampleUpdate, read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
-from agenticvision.storage.splits import SPLITS, splits_among
-from agenticvision.storage.views import image_view, read_view, require_samples, sample_ids
+from agenticvision.storage.views import image_view, read_view, require_samples
 
 _NO_GROUPING = "nothing"
 
@@ -66,6 +59,7 @@ def split(
     frames next to a cut get no split. A group that has a split outside the view keeps it. An
     augmented copy goes to train if all of its sources do, and otherwise has no split. Earlier
     splits are replaced, under a version, but the same call made again places only new images.
+    One whose labels are unfinished for a while then comes back to the split that it had.
 
     Returns:
         What each split has and lacks, what was left out, and any leak that remains.
@@ -80,49 +74,27 @@ def split(
     """
     dataset = dataset_of(samples)
     images = image_view(samples)
-    shares = _normalised(shares or USUAL_SHARES)
+    shares = normalised(shares or USUAL_SHARES)
     _check_names(dataset, by or [], field)
     require_samples(images)
 
     training = training_images(images, field, include)
     training.require_any()
-    call = fingerprint(by, shares, seed, field)
-    members, kinship, assignment = _read(images, training.view, field, call)
-
-    plan = Planner(dataset, kinship, by, shares, seed).plan(members)
+    call = Call(by, shares, seed, field)
+    draft = Drafter(images, training.view).draft(call)
     report = SplitReport(dataset, shares=shares, left_out=training.left_out)
-    report.groups = plan.group_count
-    report.divided = plan.divided
-
-    assignment |= plan.assignment
-    copies = assign_copies(members, assignment)
-    report.withheld = sum(tag is None for tag in copies.values())
-    assignment |= copies
+    count_draft(draft, report)
 
     edit_of(samples).record(by=by, shares=shares, seed=seed, field=field, include=include)
-    _write_tags(assignment, report)
-    _note_places(dataset, plan.assignment, call)
-    count_assignment(assignment, report)
+    _reserve_places(dataset, draft)
+    _write_tags(draft, report)
+    _note_places(dataset, draft, call)
 
-    leaks = leaks_by(kinship, dataset)
+    leaks = leaks_by(draft.kinship, dataset)
     _renew_leak_marks(dataset, leaks.ids)
     report.leaks = [leak.ids for leak in leaks.groups]
     report.notes = [*training.notes, *leaks.summary()]
     return report
-
-
-def _normalised(shares: Mapping[str, float]) -> dict[str, float]:
-    by_split = dict.fromkeys(SPLITS, 0.0)
-    for name, share in shares.items():
-        named_splits = splits_among([name])
-        if not named_splits:
-            raise unknown_name("split", name, SPLITS)
-        by_split[min(named_splits)] += share
-
-    total = sum(by_split.values())
-    if not total:
-        raise InvalidInputError("At least one split needs a share above 0.")
-    return {name: share / total for name, share in by_split.items() if share}
 
 
 def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
@@ -135,36 +107,14 @@ def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
         require_field(dataset, field, *NAMED_LABELS)
 
 
-def _read(
-    images: SampleCollection, training: SampleCollection, field: str, call: str
-) -> tuple[list[Member], Kinship, Assignment]:
-    """Returns all of the dataset's samples, how they are related, and those that are left out.
-
-    A sample that somebody gives another split meanwhile counts as outside the view, so that its
-    group follows it.
-    """
-    dataset = dataset_of(images)
-    first_tags = {sample["_id"]: split_tags_of(sample) for sample in read_view(images, ["tags"])}
-    left_out_ids = first_tags.keys() - set(sample_ids(training))
-
-    related_ids = [
-        sample["_id"]
-        for sample in read_view(dataset, ["tags", PARENT_FIELD])
-        if (sample["_id"] in first_tags or has_been_split(sample)) and not sample.get(PARENT_FIELD)
-    ]
-    if first_tags.keys().isdisjoint(related_ids):
-        raise InvalidInputError("These are all augmented copies; split their originals too.")
-    kinship = read_kinship(dataset, [i for i in related_ids if i not in left_out_ids])
-
-    members = [
-        Member.of(sample, field, call, first_tags.get(sample["_id"]) == split_tags_of(sample))
-        for sample in read_view(dataset, [field, *MEMBER_FIELDS])
-    ]
-    left_out = (member for member in members if member.is_chosen and member.id in left_out_ids)
-    return members, kinship, dict.fromkeys(left_out)
+def _reserve_places(dataset: fo.Dataset, draft: Draft) -> None:
+    """Comes before the tags are taken off, so that no place is lost if the run is stopped."""
+    leaving = (member for member in draft.reserved if not member.reserved)
+    _note(dataset, RESERVED_PATH, {m.id: m.placed.tag for m in leaving if m.placed})
 
 
-def _write_tags(assignment: Assignment, report: SplitReport) -> None:
+def _write_tags(draft: Draft, report: SplitReport) -> None:
+    assignment = draft.tags
     moving = {
         member.id: member
         for member, tag in assignment.items()
@@ -190,19 +140,31 @@ def _write_tags(assignment: Assignment, report: SplitReport) -> None:
     report.skipped += written.skipped
 
     moved = (moving[sample_id] for sample_id in written.changed)
-    report.replaced = sum(member.split not in (None, assignment[member]) for member in moved)
+    report.replaced = sum(m.home not in (None, draft.place_of(m)) for m in moved)
 
 
-def _note_places(dataset: fo.Dataset, assignment: Assignment, call: str) -> None:
+def _note_places(dataset: fo.Dataset, draft: Draft, call: Call) -> None:
     """Lets the next run of this call know its own tags from those that came otherwise."""
-    marks = {
-        member.id: placed_mark(call, tag)
-        for member, tag in assignment.items()
-        if tag and tag != member.placed
-    }
+    unfinished = LabelStates(dataset, call.field).unfinished()
+
+    marks = {}
+    for member, tag in draft.plan.assignment.items():
+        was_labelled = member.placed is not None and member.placed.was_labelled
+        if tag:
+            placing = Placing(tag, was_labelled or member.id not in unfinished)
+            if placing != member.placed:
+                marks[member.id] = call.marks[placing]
+    _note(dataset, PLACED_PATH, marks)
+
+    reserved = draft.reserved
+    changed = (member for member in draft.tags if member.reserved != reserved.get(member))
+    _note(dataset, RESERVED_PATH, {member.id: reserved.get(member) or "" for member in changed})
+
+
+def _note(dataset: fo.Dataset, path: str, values: Mapping[ObjectId, str]) -> None:
     edit_of(dataset).write(
-        SampleUpdate.of(sample, {PLACED_PATH: marks[sample["_id"]]})
-        for sample in read_samples(dataset, marks, [STATE_FIELD])
+        SampleUpdate.of(sample, {path: values[sample["_id"]]})
+        for sample in read_samples(dataset, values, [STATE_FIELD])
         if sample.get(STATE_FIELD)
     )
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from agenticvision.curation.sampling.assignment import Assignment, Member, are_all_rated
+from agenticvision.curation.sampling.assignment import Member, are_all_rated
+from agenticvision.curation.sampling.draft import Draft
 from agenticvision.curation.scenes.grouping import scenes_in_words
 from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.storage.splits import GAP_TAG, SPLITS
@@ -18,6 +19,8 @@ class SplitReport(Report):
 
     Attributes:
         splits: How many samples each split has.
+        originals: How many images each split has without augmented copies, and with those that
+            keep a place in it. The shares are of these.
         shares: The share that each split was to have.
         classes: Each class's count of targets in each split.
         conditions: Each degradation's count of images in each split, if all have been rated.
@@ -26,6 +29,8 @@ class SplitReport(Report):
         gap: How many images got the tag `split_gap` and no split, being too like another split's.
         withheld: How many augmented copies got no split, since a source is not in train.
         left_out: How many images got no split because of their label state, by that state.
+        reserved: How many of the originals among those keep their place until they are labelled
+            again.
         replaced: How many samples had another split before.
         leaks: The sample ids of each leak that remains. Only `by`, or splits outside the view,
             can leave any.
@@ -37,6 +42,7 @@ class SplitReport(Report):
     """
 
     splits: dict[str, int] = field(default_factory=dict)
+    originals: dict[str, int] = field(default_factory=dict)
     shares: dict[str, float] = field(default_factory=dict)
     classes: dict[str, dict[str, int]] = field(default_factory=dict)
     conditions: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -45,6 +51,7 @@ class SplitReport(Report):
     gap: int = 0
     withheld: int = 0
     left_out: dict[str, int] = field(default_factory=dict)
+    reserved: int = 0
     replaced: int = 0
     leaks: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -66,16 +73,22 @@ class SplitReport(Report):
             )
         if self.withheld:
             lines.append(f"{self.withheld} augmented copies of val or test images have no split.")
+        if self.reserved:
+            lines.append(
+                f"A place is kept for {counted(self.reserved, 'image')} whose labels are "
+                "unfinished; run split again once they are labelled."
+            )
         return [*lines, *self._shortcomings(), *self.notes]
 
     def _shortcomings(self) -> list[str]:
         lines = []
-        total = max(sum(self.splits.values()), 1)
-        miss = max(abs(self.splits[name] / total - share) for name, share in self.shares.items())
-        if not all(self.splits.values()):
+        sizes = self.originals
+        total = max(sum(sizes.values()), 1)
+        miss = max(abs(sizes[name] / total - share) for name, share in self.shares.items())
+        if not all(sizes.values()):
             lines.append("There are too few groups to fill every split; see `by`.")
         elif miss > _NOTABLE_MISS:
-            reached = ", ".join(f"{count / total:.0%}" for count in self.splits.values())
+            reached = ", ".join(f"{count / total:.0%}" for count in sizes.values())
             lines.append(f"The groups are too large to come nearer to the shares than {reached}.")
 
         for split in filter(self.splits.get, self.splits):
@@ -85,10 +98,18 @@ class SplitReport(Report):
         return lines
 
 
-def count_assignment(assignment: Assignment, report: SplitReport) -> None:
-    """Fills in the sizes of the splits, and their classes and conditions."""
+def count_draft(draft: Draft, report: SplitReport) -> None:
+    """Fills in the groups, the sizes of the splits, and their classes and conditions."""
+    report.groups = len(draft.plan.groups)
+    report.divided = draft.plan.divided
+    report.withheld = draft.withheld
+    report.reserved = len(draft.reserved)
+
+    assignment = draft.tags
+    places = Counter(draft.plan.assignment.values())
     sizes = Counter(assignment.values())
     report.splits = {name: sizes[name] for name in SPLITS if name in report.shares or sizes[name]}
+    report.originals = {name: places[name] for name in report.splits}
     report.gap = sizes[GAP_TAG]
 
     def table_of(names_of: Callable[[Member], Iterable[str]]) -> dict[str, dict[str, int]]:
