@@ -16,10 +16,13 @@ from pymongo.collection import Collection
 
 from agenticvision.core.errors import unknown_name
 from agenticvision.storage.mongodb import ensure_mongodb
+from agenticvision.storage.names import allow_any_name
 
 Document = dict[str, Any]
 
 _MOST_TRIES = 5
+
+allow_any_name()  # Here, since every step, command and server reaches datasets through this module.
 
 
 def load_dataset(name: str) -> fo.Dataset:

@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from bson import ObjectId
-from fiftyone.core.utils import to_slug
 
 from agenticvision.core.errors import ConflictError, InvalidInputError
 from agenticvision.core.formats import HISTORY_FORMAT
-from agenticvision.storage.database import Document, collection
+from agenticvision.storage.database import Document, collection, id_of_dataset
 from agenticvision.storage.dataset_records import DatasetRecords
+from agenticvision.storage.names import dataset_slug
 from agenticvision.storage.projects import MEMBERS, Manifest, Project, default_project
 from agenticvision.storage.samples import in_chunks
 from agenticvision.storage.version_store import HEADS, IS_ARRIVING, pages_collection
@@ -91,9 +91,9 @@ class Restore:
             key = dataset.document["_id"]
             is_staged = collection(HEADS).find_one({"_id": key, IS_ARRIVING: True})
             if is_staged and not collection("datasets").find_one(key, ["_id"]):
-                require_free_dataset_name(dataset.name)
+                slug = require_free_dataset_name(dataset.name)
                 self.project.add_id(key)
-                collection("datasets").insert_one(dataset.document)
+                collection("datasets").insert_one(dataset.document | {"slug": slug})
             collection(HEADS).update_one({"_id": key}, {"$unset": {IS_ARRIVING: ""}})
 
         if not self.project.manifest_path.exists():
@@ -128,7 +128,7 @@ class Restore:
         """Each thing is written after the record through which `undo` finds it."""
         document = rewrite(_document_of(source))
         name = document["name"] + suffix
-        document |= {"name": name, "slug": to_slug(name), "persistent": True}
+        document |= {"name": name, "persistent": True}
         collection(RESTORES).update_one(self._query, {"$push": {"datasets": document}})
         dataset = DatasetRecords(document)
 
@@ -165,16 +165,14 @@ def unfinished_restores() -> list[Restore]:
     return restores
 
 
-def require_free_dataset_name(name: str) -> None:
-    """The App finds a dataset by its slug, which "Pier 3" and "pier-3" share."""
+def require_free_dataset_name(name: str) -> str:
+    """Returns the slug that a dataset of this name would get."""
+    if id_of_dataset(name):
+        raise ConflictError(f"The dataset {name} exists; rename it, or give a suffix.")
     try:
-        slug = to_slug(name)
+        return dataset_slug(name)
     except ValueError:
         raise InvalidInputError(f"{name!r} cannot name a dataset; give another suffix.") from None
-
-    taken = collection("datasets").find_one({"$or": [{"name": name}, {"slug": slug}]}, ["name"])
-    if taken:
-        raise ConflictError(f"The dataset {taken['name']} exists; rename it, or give a suffix.")
 
 
 def _document_of(source: BackedUpDataset) -> Document:

@@ -1,5 +1,7 @@
 """The layout with which the App opens a dataset."""
 
+from urllib.parse import quote
+
 import fiftyone as fo
 
 WORKSPACE = "AgenticVision"
@@ -14,6 +16,11 @@ def workspace_of(dataset: fo.Dataset) -> fo.Space:
     if not dataset.has_workspace(WORKSPACE):
         dataset.save_workspace(WORKSPACE, _layout(), "The grid, with its figures", color=_COLOUR)
     return dataset.load_workspace(WORKSPACE)
+
+
+def app_path(dataset_name: str) -> str:
+    """Returns where the App shows a dataset in our workspace. It goes by name, not by slug."""
+    return f"/datasets/{quote(dataset_name, safe='')}?workspace={WORKSPACE.lower()}"
 
 
 def _layout() -> fo.Space:

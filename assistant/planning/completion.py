@@ -13,6 +13,7 @@ from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ontology.names import same_among
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.names import file_stem
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.runs import last_change
 from agenticvision.storage.views import is_whole, label_path
@@ -105,7 +106,7 @@ def _fill_in(step: PlanStep, preferred: Params, samples: SampleCollection | None
 
 def _assumed_values(step: PlanStep, samples: SampleCollection | None) -> Params:
     entry = entry_of(step.action)
-    slug = "dataset" if samples is None else dataset_of(samples).slug
+    slug = "dataset" if samples is None else file_stem(dataset_of(samples))
 
     values = {
         name: value.replace("$dataset", slug) if isinstance(value, str) else value

@@ -35,6 +35,7 @@ from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import groupings
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.names import file_stem
 from agenticvision.storage.views import count_samples, is_whole, require_samples, whole_samples
 
 _GENERATOR_TAG = b'<meta name="generator" content="AgenticVision'
@@ -86,7 +87,7 @@ def report(
 
     path = allowed_path(dest, writing=True)
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
-        path /= f"{dataset.slug}.html"
+        path /= f"{file_stem(dataset)}.html"
 
     try:
         if path.exists() and not _is_report(path):
