@@ -49,6 +49,9 @@ operators:
 - search_all
 - export
 - report
+- what_changed
+- explain
+- advise
 - commit
 - versions
 - diff

@@ -36,6 +36,10 @@ from agenticvision.core.errors import (
     UnavailableError,
     WeightsUnavailableError,
 )
+from agenticvision.curation.answers.advice import advise
+from agenticvision.curation.answers.answer import Answer
+from agenticvision.curation.answers.changes import what_changed
+from agenticvision.curation.answers.reasons import explain
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import TransformReport, transform
 from agenticvision.curation.checking.check import CheckReport, check
@@ -114,6 +118,7 @@ __all__ = [
     "AcceptanceReport",
     "AccessError",
     "AgenticVisionError",
+    "Answer",
     "AugmentReport",
     "Backup",
     "BoxChange",
@@ -183,6 +188,7 @@ __all__ = [
     "add_mcp_server",
     "add_to_project",
     "add_tool",
+    "advise",
     "allow",
     "augment",
     "auto_label",
@@ -202,6 +208,7 @@ __all__ = [
     "diff",
     "edit_project",
     "evaluate",
+    "explain",
     "explore",
     "export",
     "fid",
@@ -255,5 +262,6 @@ __all__ = [
     "use_project",
     "users",
     "versions",
+    "what_changed",
     "workflows",
 ]

@@ -183,6 +183,7 @@ class PlanStep(BaseModel):
         params: Its arguments, without the samples.
         where: Which of the samples it works on; None for all of them.
         why: The planner's reason for it.
+        assumed: The values that the planner filled in, since the request gave none.
 
     Example:
         step = agv.PlanStep(action="restore", params={"kinds": ["haze"]})
@@ -195,6 +196,11 @@ class PlanStep(BaseModel):
     params: Params = {}
     where: Scope | None = None
     why: str = ""
+    assumed: Params = {}
+
+    def is_assumed(self, name: str) -> bool:
+        """Whether a parameter still has the value that the planner filled in."""
+        return name in self.assumed and self.params.get(name) == self.assumed[name]
 
     def __str__(self) -> str:
         values = ", ".join(f"{name}={value!r}" for name, value in self.params.items())
@@ -282,7 +288,6 @@ class Situation:
         precedents: Approved plans for similar requests.
         workflows: The names of the project's workflows.
         tools: The tools of the project's MCP servers.
-        undo: The version from before the conversation's last change.
         deep: Whether to spend more on planning.
         outside: Whether the user wants data from outside.
     """
@@ -293,6 +298,5 @@ class Situation:
     precedents: list[Plan] = field(default_factory=list)
     workflows: list[str] = field(default_factory=list)
     tools: list[McpTool] = field(default_factory=list)
-    undo: int | None = None
     deep: bool = False
     outside: bool = False

@@ -17,11 +17,19 @@ from agenticvision.core.identity import author, via
 from agenticvision.engine.calls import StepCall
 from agenticvision.storage.database import Document
 from agenticvision.storage.leases import Lease
-from agenticvision.storage.runs import Run, RunRecord, run_to_resume, save_run, unfinished_runs
+from agenticvision.storage.runs import (
+    Purpose,
+    Run,
+    RunRecord,
+    run_to_resume,
+    save_run,
+    unfinished_runs,
+)
 
 logger = logging.getLogger(__name__)
 
 _way_back: ContextVar[int | None] = ContextVar("way_back", default=None)
+_purpose: ContextVar[Purpose | None] = ContextVar("purpose", default=None)
 
 
 class RunLog:
@@ -59,7 +67,12 @@ class RunLog:
 
         run = Run(self._call.step, {}, __version__, datetime.now(UTC), author=author(), via=via())
         record = RunRecord(
-            ObjectId(), run, self._call.key, self._lease.turn, way_back=_way_back.get()
+            ObjectId(),
+            run,
+            self._call.key,
+            self._lease.turn,
+            way_back=_way_back.get(),
+            purpose=_purpose.get(),
         )
         if self.resumed and self.resumed.mark:
             # The half-done state is nothing to go back to, unless the user has since chosen it.
@@ -117,13 +130,15 @@ class RunLog:
 
 
 @contextmanager
-def undone_together(way_back: int | None) -> Iterator[None]:
-    """The runs within it record the version that undoes the whole request which they are for."""
-    token = _way_back.set(way_back)
+def undone_together(way_back: int | None, purpose: Purpose | None = None) -> Iterator[None]:
+    """The runs within it record the request that they are for, and the version that undoes it."""
+    way_back_token = _way_back.set(way_back)
+    purpose_token = _purpose.set(purpose)
     try:
         yield
     finally:
-        _way_back.reset(token)
+        _purpose.reset(purpose_token)
+        _way_back.reset(way_back_token)
 
 
 def half_done_run(dataset: fo.Dataset) -> Run | None:

@@ -56,6 +56,11 @@ class History:
         """Returns the version that the dataset is identical to, if it has no unsaved changes."""
         return _head_if_same(self._open_store(), live_snapshot(self._dataset))
 
+    def differs_from(self, number: int) -> bool:
+        """Whether the dataset is now other than that version has it."""
+        with self._reading(number):
+            return not self._snapshot(number).same_as(live_snapshot(self._dataset))
+
     def numbered(self, number: int) -> int:
         """Returns the version that -1 stands for. Any other number is itself."""
         if number != PREVIOUS:

@@ -48,6 +48,23 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Purpose:
+    """What the assistant ran a step for.
+
+    Attributes:
+        request_id: The same for all the runs of one request.
+        request: The request, as it was typed.
+        reason: What the step was to do, and why it was planned.
+        is_undo: Whether it goes back to a version in order to undo the changes since.
+    """
+
+    request_id: str
+    request: str
+    reason: str
+    is_undo: bool = False
+
+
+@dataclass(frozen=True)
 class RunRecord:
     """A run, with what it takes to go on with it.
 
@@ -58,6 +75,7 @@ class RunRecord:
             run finishes, the dataset is between two states.
         is_settled: Whether the user has since committed or left the state that it stopped in.
         way_back: If it is one of several steps that are undone together, the version before them.
+        purpose: What the assistant ran it for, if it did.
     """
 
     id: ObjectId
@@ -67,6 +85,7 @@ class RunRecord:
     mark: str | None = None
     is_settled: bool = False
     way_back: int | None = None
+    purpose: Purpose | None = None
 
 
 def runs(dataset: fo.Dataset) -> list[Run]:
@@ -108,10 +127,9 @@ def runs_of_turn(dataset: fo.Dataset, turn: ObjectId) -> list[RunRecord]:
     return _read(dataset, {"turn": turn})
 
 
-def last_change(dataset: fo.Dataset) -> RunRecord | None:
-    """Returns the last run that changed the dataset."""
-    changes = _read(dataset, {"run.saved_version": {"$ne": None}})
-    return changes[-1] if changes else None
+def run_records(dataset: fo.Dataset) -> list[RunRecord]:
+    """Returns the records of all of a dataset's runs, oldest first."""
+    return _read(dataset, {})
 
 
 def unfinished_runs(dataset: fo.Dataset) -> list[RunRecord]:
@@ -156,7 +174,8 @@ def _record_of(stored: Document) -> RunRecord:
         for name in ("key", "turn", "mark", "is_settled", "way_back")
         if name in stored
     }
-    return RunRecord(stored["_id"], run, **details)
+    purpose = Purpose(**stored["purpose"]) if stored.get("purpose") else None
+    return RunRecord(stored["_id"], run, purpose=purpose, **details)
 
 
 def _live_turns() -> set[ObjectId]:

@@ -104,6 +104,4 @@ def _situation_of(turn: Turn, state: GraphState) -> Situation:
         situation.history.append((earlier.request, answer))
         if earlier.tasks:
             situation.last_steps = earlier.steps(with_denied=True)
-        if earlier.undo:
-            situation.undo = earlier.undo
     return situation

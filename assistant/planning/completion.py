@@ -1,34 +1,29 @@
 """Fills in what a drafted plan leaves out, and checks the result."""
 
-from itertools import count
-from pathlib import Path
-
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant import actions
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.planning.memory import Preferences
 from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, UnfitError
-from agenticvision.core.access import allowed_path
+from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ontology.names import same_among
 from agenticvision.storage.database import dataset_of
-from agenticvision.storage.names import file_stem
 from agenticvision.storage.projects import current_project
-from agenticvision.storage.runs import last_change
+from agenticvision.storage.undo_stack import last_change
 from agenticvision.storage.views import is_whole, label_path
 
 _LAST_VERSION = -1
 _TOO_PLAIN_TO_NOTE = ("", _LAST_VERSION)
 
 
-def complete(plan: Plan, samples: SampleCollection | None, undo: int | None) -> Plan:
+def complete(plan: Plan, samples: SampleCollection | None) -> Plan:
     """Adds the project's preferences and what can be assumed to a plan, and returns it.
 
     Args:
         plan: The draft, which is changed in place.
         samples: What it is to work on, if that is known.
-        undo: The version from before the conversation's last change.
 
     Raises:
         UnfitError: If it lacks a value that cannot be assumed, or does not fit the samples.
@@ -38,7 +33,7 @@ def complete(plan: Plan, samples: SampleCollection | None, undo: int | None) -> 
         _require_stated_values(step)
         _require_part(step, samples)
         if has_trait(step.action, Trait.GOES_BACK):
-            _go_back_to(undo or _before_last_request(samples), step)
+            _go_back(step, samples)
         if samples is not None and has_trait(step.action, Trait.NEEDS_LABELS):
             _match_class_names(step, samples)
         plan.notes += _fill_in(step, preferences.steps.get(step.action, {}), samples)
@@ -66,18 +61,13 @@ def _require_part(step: PlanStep, samples: SampleCollection | None) -> None:
         )
 
 
-def _before_last_request(samples: SampleCollection | None) -> int:
-    """For a new conversation: the last change may be one of several steps of another's request."""
-    change = None if samples is None else last_change(dataset_of(samples))
-    if change and change.way_back and not has_trait(change.run.step, Trait.GOES_BACK):
-        return change.way_back
-    return _LAST_VERSION
-
-
-def _go_back_to(version: int, step: PlanStep) -> None:
+def _go_back(step: PlanStep, samples: SampleCollection | None) -> None:
+    """Unless a version is named, it is the one from before the last change that is in force."""
     for parameter in actions.action_of(step).parameters:
         if parameter.is_version and step.params.get(parameter.name, _LAST_VERSION) == _LAST_VERSION:
-            step.params[parameter.name] = version
+            change = None if samples is None else last_change(dataset_of(samples))
+            version = change.way_back if change else _LAST_VERSION
+            step.params[parameter.name] = step.assumed[parameter.name] = version
 
 
 def _match_class_names(step: PlanStep, samples: SampleCollection) -> None:
@@ -94,32 +84,13 @@ def _match_class_names(step: PlanStep, samples: SampleCollection) -> None:
 def _fill_in(step: PlanStep, preferred: Params, samples: SampleCollection | None) -> list[str]:
     """Gives the step the values that it lacks, and returns a note on each."""
     notes = []
-    for name, value in (_assumed_values(step, samples) | preferred).items():
+    for name, value in (assumed_values(step, samples) | preferred).items():
         if name in step.params:
             continue
         step.params[name] = value
+        if name not in preferred:
+            step.assumed[name] = value
         if value not in _TOO_PLAIN_TO_NOTE:
             source = "the project prefers" if name in preferred else "I assumed"
             notes.append(f"For {step.action}, {source} {name}={value}.")
     return notes
-
-
-def _assumed_values(step: PlanStep, samples: SampleCollection | None) -> Params:
-    entry = entry_of(step.action)
-    slug = "dataset" if samples is None else file_stem(dataset_of(samples))
-
-    values = {
-        name: value.replace("$dataset", slug) if isinstance(value, str) else value
-        for name, value in entry.assumes.items()
-    }
-    if entry.new_folder and entry.new_folder not in step.params:
-        values[entry.new_folder] = str(_unused_folder(slug))
-    return values
-
-
-def _unused_folder(name: str) -> Path:
-    folder = Path("exports", name)
-    numbers = count(2)
-    while allowed_path(folder).exists():
-        folder = folder.with_name(f"{name}-{next(numbers)}")
-    return folder

@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agenticvision.assistant.plans import Plan, PlanStep
+from agenticvision.assistant.workflows.assumptions import without_assumptions
 from agenticvision.assistant.workflows.gates import Gate
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import (
@@ -98,7 +99,7 @@ def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | No
     """
     if not plan.steps:
         raise InvalidInputError("This plan has no steps to save.")
-    steps = [planned.model_copy(update={"why": ""}) for planned in plan.steps]
+    steps = [without_assumptions(planned) for planned in plan.steps]
     try:
         workflow = Workflow.model_validate(
             {"description": plan.request, "steps": steps, "gates": gates or []}

@@ -44,7 +44,9 @@ class WorkflowProgress:
 
     def __init__(self, edit: Edit, steps: Sequence[PlanStep]) -> None:
         self._edit = edit
-        self._steps = [fingerprint(step.model_dump(mode="json")) for step in steps]
+        self._steps = [
+            fingerprint(step.model_dump(mode="json", exclude={"assumed"})) for step in steps
+        ]
         self._checkpoint: _Checkpoint | None = None
         self.resume_at = 0
 

@@ -1,0 +1,56 @@
+"""The values that a plan assumes for a step, and that a workflow works out anew on each run."""
+
+from itertools import count
+from pathlib import Path
+
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
+from agenticvision.assistant.plans import Params, PlanStep
+from agenticvision.core.access import allowed_path
+from agenticvision.storage.database import dataset_of
+
+_DATASET = "$dataset"
+
+
+def assumed_values(step: PlanStep, samples: SampleCollection | None) -> Params:
+    """Returns what the phrasebook assumes for a step, where a request leaves it out."""
+    entry = entry_of(step.action)
+    slug = "dataset" if samples is None else dataset_of(samples).slug
+
+    values = {
+        name: value.replace(_DATASET, slug) if isinstance(value, str) else value
+        for name, value in entry.assumes.items()
+    }
+    if entry.new_folder and entry.new_folder not in step.params:
+        values[entry.new_folder] = str(_unused_folder(slug))
+    return values
+
+
+def without_assumptions(step: PlanStep) -> PlanStep:
+    """Returns a step for a workflow, less the paths and versions that held for one run only."""
+    params = {
+        name: value
+        for name, value in step.params.items()
+        if not (step.is_assumed(name) and _is_for_one_run(step, name))
+    }
+    return step.model_copy(update={"params": params, "assumed": {}, "why": ""})
+
+
+def with_assumptions(step: PlanStep, samples: SampleCollection | None) -> PlanStep:
+    """Returns a workflow's step with the values that it leaves to each run."""
+    return step.model_copy(update={"params": assumed_values(step, samples) | step.params})
+
+
+def _is_for_one_run(step: PlanStep, name: str) -> bool:
+    entry = entry_of(step.action)
+    names_the_dataset = _DATASET in str(entry.assumes.get(name))
+    return name == entry.new_folder or names_the_dataset or has_trait(step.action, Trait.GOES_BACK)
+
+
+def _unused_folder(name: str) -> Path:
+    folder = Path("exports", name)
+    numbers = count(2)
+    while allowed_path(folder).exists():
+        folder = folder.with_name(f"{name}-{next(numbers)}")
+    return folder
