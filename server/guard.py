@@ -4,12 +4,16 @@ import re
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
+import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agenticvision.core.access import PathPolicy
+from agenticvision.core.errors import AccessError, AgenticVisionError
+from agenticvision.server.bodies import receive_again
+from agenticvision.server.downloads import DOWNLOADS
 from agenticvision.server.logins import LinkLogin, Login, NotListedError
 from agenticvision.server.media import OwnerMedia, TeamMedia
 from agenticvision.server.operator_calls import refusal_of_call
@@ -59,7 +63,9 @@ class Guard:
             self._check_origin(request)
             or await self._check_session(request)
             or await self._check_file(request)
+            or await self._check_download(request)
             or self._pages.app_page(request)
+            or self._check_address(request)
         )
         if answer is None and scope["path"].startswith("/operators/"):
             answer, receive = await self._check_operator(request)
@@ -70,13 +76,15 @@ class Guard:
     def _check_origin(self, request: Request) -> Response | None:
         headers = request.headers
         if headers.get("host", "").lower() not in self._hosts:
-            return _refusal("This server does not answer to that name; see --url.", 421)
+            return self._pages.refusal(
+                request, "This server does not answer to that name; see --url.", 421
+            )
 
         is_from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         follows_link = request.method == "GET" and headers.get("sec-fetch-mode") == "navigate"
         has_other_origin = "origin" in headers and headers["origin"] not in self._origins
         if has_other_origin or (is_from_elsewhere and not follows_link):
-            return _refusal("Requests from other sites are refused.")
+            return self._pages.refusal(request, "Requests from other sites are refused.")
         return None
 
     async def _check_session(self, request: Request) -> Response | None:
@@ -95,30 +103,47 @@ class Guard:
             return None
         if request.method == "GET" and asks_for_page(request):
             return self._pages.redirect_to_sign_in(request)
-        return _refusal("Sign in first.", 401)
+        return self._pages.signed_out()
 
     async def _check_file(self, request: Request) -> Response | None:
         route = request.scope["path"]
         if _is_media_route(route):
             paths = request.query_params.getlist("filepath")
             if len(paths) != 1 or not await self._media.allows(paths[0]):
-                return _refusal("This file is in no data folder, and was not ingested.")
+                return self._pages.refusal(
+                    request, "This file is in no data folder, and was not ingested."
+                )
         elif route.startswith("/plugins/") and not _PLUGIN_FILE.fullmatch(route):
-            return _refusal("Only a plugin's scripts, styles and pictures are served.")
+            return self._pages.refusal(
+                request, "Only a plugin's scripts, styles and pictures are served."
+            )
+        return None
+
+    async def _check_download(self, request: Request) -> Response | None:
+        download = DOWNLOADS.get(request.scope["path"])
+        if download is None:
+            return None
+        try:
+            return await anyio.to_thread.run_sync(download, request)
+        except AgenticVisionError as error:
+            status = 403 if isinstance(error, AccessError) else 404
+            return self._pages.refusal(request, str(error), status)
+
+    def _check_address(self, request: Request) -> Response | None:
+        """The other routes are for scripts, and would show a person raw JSON."""
+        is_typed = request.method == "GET" and asks_for_page(request)
+        if is_typed and not _is_media_route(request.scope["path"]):
+            return self._pages.refusal(request, "There is no such page.", 404)
         return None
 
     async def _check_operator(self, request: Request) -> tuple[Response | None, Receive]:
         """It reads the request's body, so it also returns the way to read that again."""
         if int(request.headers.get("content-length", 0)) > _MOST_BYTES_IN_A_CALL:
-            return _refusal("This request is too large.", 413), request.receive
+            return self._pages.refusal(request, "This request is too large.", 413), request.receive
 
         body = await request.body()
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await request.receive()
-
-        return refusal_of_call(body, request.scope["user"], self._paths), receive_again
+        refusal = refusal_of_call(body, request.scope["user"], self._paths)
+        return refusal, receive_again(body, request.receive)
 
     def _guarded(self, send: Send, route: str) -> Send:
         async def send_guarded(message: Message) -> None:
@@ -136,7 +161,3 @@ class Guard:
 
 def _is_media_route(route: str) -> bool:
     return route.rstrip("/") == "/media"
-
-
-def _refusal(reason: str, status: int = 403) -> Response:
-    return PlainTextResponse(reason, status)

@@ -58,7 +58,10 @@ class LinkLogin(Login):
 
     def __init__(self, port: int) -> None:
         self.cookie = _cookie_for(port)
-        self.page_values = {"hint": "It is in the link that agv printed."}
+        self.page_values = {
+            "hint": "The token is in the link that agv printed.",
+            "why_invalid": "The App has been started again, with a new link.",
+        }
         self.token = settings().token.get_secret_value() or secrets.token_urlsafe(_LINK_TOKEN_BYTES)
         self._owner = User(author(), is_admin=True)
 
@@ -71,7 +74,10 @@ class TokenLogin(Login):
 
     def __init__(self, port: int) -> None:
         self.cookie = _cookie_for(port)
-        self.page_values = {"hint": "An administrator can issue you one."}
+        self.page_values = {
+            "hint": "An administrator can issue you a token.",
+            "why_invalid": "Your access was revoked, or your token was replaced.",
+        }
         self._team_file = team_file()
 
     async def user_for(self, token: str) -> User | None:

@@ -128,7 +128,8 @@ def allow(who: Who, admin: IsAdmin = False) -> User:
 def issue_token(who: Who, admin: IsAdmin = False) -> str:
     """Makes a token with which a person signs in to an App that runs with `--login tokens`.
 
-    It replaces their last token. Only its hash is stored, so it cannot be shown again.
+    It replaces their last token. Only its hash is stored, so it cannot be shown again. An
+    administrator stays one; `allow` takes that role away.
 
     Returns:
         The token.
@@ -138,7 +139,9 @@ def issue_token(who: Who, admin: IsAdmin = False) -> str:
     """
     token = secrets.token_urlsafe(_TOKEN_BYTES)
     with Team.editing(team_file()) as team:
-        team.people[_listed_name(who)] = _Entry(admin=admin, token_hash=_hashed(token))
+        entry = team.people.setdefault(_listed_name(who), _Entry())
+        entry.admin = entry.admin or admin
+        entry.token_hash = _hashed(token)
     return token
 
 

@@ -99,6 +99,11 @@ class Project:
         return self.media / "backed_up"
 
     @property
+    def backup(self) -> Path:
+        """The last backup that was made in the App."""
+        return self.folder / "backup" / "latest.zip"
+
+    @property
     def conversations(self) -> Path:
         return self.folder / "assistant" / "conversations.sqlite"
 

@@ -29,7 +29,7 @@ from agenticvision.storage.vectors import VectorStore
 
 INDEX = "backup.json"
 
-_FOLDERS_LEFT_OUT = ("media", "vectors", "training")
+_FOLDERS_LEFT_OUT = ("media", "vectors", "training", "backup")
 _SQLITE_SIDE_FILES = ("-wal", "-shm")
 _VECTORS_AT_ONCE = 2000
 
