@@ -11,6 +11,7 @@ from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation import catalogue
+from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.reports import Report
@@ -40,17 +41,19 @@ class PlanContext:
         """Returns the view that a step works on, without rating the images that it goes by."""
         if step.where is None:
             return self.samples
-        return step.where.of(self._candidates_for(step.where))
+        return step.where.of(self.samples, self.found)
 
     def subject_of(self, step: PlanStep) -> SampleCollection:
         """Returns the samples that a step works on, and rates them first if its scope needs it."""
         if step.where and step.where.needs_rating:
             tag_degradations(self._candidates_for(step.where))
+        if step.where and step.where.needs_scores:
+            score_quality(self._candidates_for(step.where))
         return self.view_of(step)
 
     def require_found(self, step: PlanStep) -> None:
         """Keeps a step for the samples that were found from falling on all of them."""
-        if step.where and step.where.found and self.found is None:
+        if step.where and step.where.needs_found and self.found is None:
             raise InvalidInputError(f"No search came before {step}.")
 
     def carry_out(self, action: AnyStep, step: PlanStep) -> object:

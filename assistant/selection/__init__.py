@@ -1,0 +1,1 @@
+"""The selection as a value: which images or boxes a step works on."""
