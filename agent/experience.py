@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from agenticvision.agent.trace import Attempt
 from agenticvision.core.errors import StorageError
 from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.problems import problem_in
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.restorers.tool import RestorationTool
 
@@ -107,9 +108,8 @@ class Experience(BaseModel):
         try:
             experience = cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
-            problem = error.errors()[0]["msg"]
             raise StorageError(
-                f"{path} is damaged ({problem}); delete it, or explore again."
+                f"{path} is damaged ({problem_in(error)}); delete it, or explore again."
             ) from None
 
         require_readable(experience.format, str(path))

@@ -6,12 +6,18 @@ command that was given is imported, since most of them load FiftyOne, which take
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
 from agenticvision import __version__
 from agenticvision.commands.exit_codes import ExitCode
-from agenticvision.commands.step_commands import add_dataset_flag, as_help, step_commands
+from agenticvision.commands.step_commands import (
+    add_dataset_flag,
+    as_help,
+    read_value,
+    step_commands,
+)
 
 AddCommand = Callable[[str, str, str], ArgumentParser]
 """Takes a command's name, summary and handler, and returns its parser."""
@@ -63,7 +69,10 @@ def _add_app_commands(add_command: AddCommand) -> None:
 
     for command in (start, app):
         command.add_argument(
-            "--port", type=int, default=_DEFAULT_PORT, help="The port to listen on"
+            "--port",
+            type=partial(read_value, "int"),
+            default=_DEFAULT_PORT,
+            help="The port to listen on",
         )
         command.add_argument("--no-browser", action="store_true", help="Only print the address")
         command.add_argument(

@@ -6,10 +6,13 @@ Nothing here imports a step, so help and mistakes in the arguments are answered 
 import argparse
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 VALUE_TYPES: dict[str, type] = {kind.__name__: kind for kind in (str, int, float, bool, Path)}
+
+_NUMBERS_IN_WORDS = {"int": "a whole number", "float": "a number"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Option:
         if self.type == "bool":
             keywords["action"] = argparse.BooleanOptionalAction
         else:
-            keywords["type"] = VALUE_TYPES[self.type]
+            keywords["type"] = partial(read_value, self.type)
             keywords["choices"] = self.choices or None
         if self.many:
             keywords["nargs"] = "+"
@@ -84,6 +87,15 @@ def step_commands() -> list[StepCommand]:
 def add_dataset_flag(parser: argparse.ArgumentParser) -> None:
     """Lets the dataset be named by `--dataset` as well as by position."""
     parser.add_argument("--dataset", dest="named", metavar="DATASET", help="The same, by flag")
+
+
+def read_value(type_name: str, text: str) -> Any:
+    """Converts an argument. argparse itself would complain of an "invalid int value"."""
+    try:
+        return VALUE_TYPES[type_name](text)
+    except ValueError:
+        wanted = _NUMBERS_IN_WORDS[type_name]
+        raise argparse.ArgumentTypeError(f"must be {wanted}, not {text!r}") from None
 
 
 def as_help(text: str) -> str:

@@ -109,8 +109,15 @@ def first_line(error: BaseException) -> str:
 
 
 def as_sentence(error: BaseException) -> str:
-    """Words any error for a page. The traceback of an unexpected one goes to the log."""
+    """Words any error for people. The traceback of an unexpected one goes to the log."""
     if isinstance(error, AgenticVisionError):
         return str(error)
+
     logger.error("Unexpected error", exc_info=error)
-    return f"Something went wrong ({first_line(error)[:200]}); the server's log has the details."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this."
+    if isinstance(error, OSError) and error.strerror:
+        where = f" for {error.filename}" if error.filename else ""
+        return f"The system reports “{error.strerror}”{where}; the log has the details."
+    # A library's own message may hold a query, a pattern or a mere key.
+    return "Something went wrong unexpectedly; the log has the details."

@@ -9,9 +9,10 @@ from typing import ClassVar, Self
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from agenticvision.core.errors import StorageError, first_line
+from agenticvision.core.errors import StorageError
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.problems import problem_in
 
 _SECONDS_TO_WAIT_FOR_SQLITE = 60
 
@@ -32,10 +33,8 @@ class Record(_Versioned):
             text = path.read_text("utf-8-sig") if path.exists() else "{}"
             require_readable(_Versioned.model_validate_json(text).format, str(path))
             return cls.model_validate_json(text)
-        except ValidationError as error:
+        except (ValidationError, OSError, UnicodeError) as error:
             problem = problem_in(error)
-        except (OSError, UnicodeError) as error:
-            problem = first_line(error)
         raise StorageError(f"{path} is unusable ({problem}); {cls.remedy}.")
 
     @classmethod
@@ -62,11 +61,3 @@ def transaction_in(path: Path, tables: str) -> Iterator[sqlite3.Connection]:
 
         with database:
             yield database
-
-
-def problem_in(error: ValidationError) -> str:
-    """Words the first of pydantic's complaints, to fit inside a sentence of ours."""
-    first = error.errors()[0]
-    message = first["msg"].removeprefix("Value error, ")
-    place = ".".join(map(str, first["loc"]))
-    return f"{place}: {message}" if place else message

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from agenticvision.core.errors import InvalidInputError
+from agenticvision.core.problems import Problem
 
 PerceiverName = Literal["network", "vlm", "second_opinion"]
 
@@ -87,6 +89,6 @@ def _parse(variables: tuple[str | None, ...]) -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        problem = error.errors()[0]
-        name = f"AGV_{str(problem['loc'][0]).upper()}"
-        raise InvalidInputError(f"{name}={problem['input']}: {problem['msg']}.") from None
+        problem = Problem.first_of(error.errors())
+        variable = f"AGV_{str(problem.place[0]).upper()}"
+        raise InvalidInputError(f"{replace(problem, place=(variable,))}.") from None

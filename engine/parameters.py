@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from agenticvision.core.errors import AgenticVisionError, InvalidInputError, unknown_name
+from agenticvision.core.problems import Problem, is_plain, shown
 
 VERSION_NUMBER = "version number"
 """Annotates a parameter for which the App offers the dataset's versions."""
@@ -73,15 +74,15 @@ class Parameter:
         if self.many and isinstance(value, str | int | Path | BaseModel | SampleCollection):
             value = [value]
         if self.pairs and isinstance(value, list):
-            return dict(self._split_pair(str(pair)) for pair in value)
+            return dict(self._split_pair(pair) for pair in value)
         if self.many and self.type is str and isinstance(value, list):
             return [str(item) if isinstance(item, Path) else item for item in value]
         return value
 
-    def _split_pair(self, pair: str) -> tuple[str, str]:
-        name, equals_sign, value = pair.partition("=")
+    def _split_pair(self, pair: object) -> tuple[str, str]:
+        name, equals_sign, value = str(pair).partition("=")
         if not equals_sign:
-            raise InvalidInputError(f"Write {self.name} as name=value, not as {pair!r}.")
+            raise InvalidInputError(f"Write {self.name} as name=value, not as {shown(pair)}.")
         return name.strip(), value
 
 
@@ -100,17 +101,23 @@ def refuse_unknown(step_name: str, given: Iterable[str], known: Collection[str])
             raise unknown_name(f"parameter of {step_name},", name, known)
 
 
-def as_error(step_name: str, problem: ErrorDetails) -> AgenticVisionError:
-    """Words one of pydantic's findings for the user."""
-    name = problem["loc"][0]
-    if problem["type"] == "missing":
+def as_error(step_name: str, findings: Sequence[ErrorDetails]) -> AgenticVisionError:
+    """Words the first of pydantic's findings for the user."""
+    problem = Problem.first_of(findings)
+    name, *inner_place = problem.place
+    first = findings[0]
+    if first["type"] == "missing" and not inner_place:
         return InvalidInputError(f"{step_name} needs {name}.")
-    if problem["type"] == "literal_error":
-        choices = re.findall(r"'(\w+)'", problem["ctx"]["expected"])
-        return unknown_name(f"value for {name},", str(problem["input"]), choices)
+    if first["type"] == "literal_error" and isinstance(first["input"], str):
+        choices = re.findall(r"'([^']+)'", first["ctx"]["expected"])
+        return unknown_name(f"value for {name},", first["input"], choices)
 
-    reason = problem["msg"].removeprefix("Value error, ")
-    return InvalidInputError(f"{step_name} cannot take {name}={problem['input']!r}: {reason}.")
+    if is_plain(problem.value) and not inner_place:
+        reason = problem.rule if problem.is_own_wording else f"it {problem.rule}"
+        return InvalidInputError(
+            f"{step_name} cannot take {name}={shown(problem.value)}: {reason}."
+        )
+    return InvalidInputError(f"{step_name} cannot take this: {problem}.")
 
 
 def _first_member(annotation: Any) -> Any:

@@ -112,9 +112,13 @@ class Step(Generic[P, R]):
         try:
             return self.model.model_validate(gathered)
         except ValidationError as error:
-            for problem in error.errors():
-                if not (partly and problem["type"] == "missing"):
-                    raise as_error(self.name, problem) from None
+            findings = [
+                finding
+                for finding in error.errors()
+                if not (partly and finding["type"] == "missing")
+            ]
+            if findings:
+                raise as_error(self.name, findings) from None
             return self.model.model_construct(**gathered)
 
     def _resolve(self, subject: object) -> Any:

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from agenticvision.core.errors import unknown_name
+from agenticvision.core.problems import spelt_as
 from agenticvision.core.records import Record
 from agenticvision.core.settings import settings
 from agenticvision.engine.effects import Effect
@@ -17,7 +18,8 @@ from agenticvision.engine.step import step
 
 Who = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, pattern=r"^\S{1,200}$"),
+    StringConstraints(strip_whitespace=True),
+    spelt_as(r"\S{1,200}", "one word of up to 200 characters, with no spaces"),
     Field(description="A name, an e-mail address, a Clerk user id, or @domain"),
 ]
 IsAdmin = Annotated[

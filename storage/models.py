@@ -10,9 +10,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from agenticvision.core.access import allowed_model
-from agenticvision.core.errors import NotFoundError, StorageError, first_line
+from agenticvision.core.errors import NotFoundError, StorageError
 from agenticvision.core.files import scratch_path, write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
+from agenticvision.core.problems import problem_in
 from agenticvision.storage.projects import Project, current_project
 
 WEIGHTS = "model.pt"
@@ -142,7 +143,7 @@ def _read(folder: Path) -> Model:
     try:
         card = Card.model_validate_json((folder / _CARD).read_bytes())
     except (OSError, ValidationError) as error:
-        raise StorageError(f"{folder / _CARD} is unusable ({first_line(error)}).") from error
+        raise StorageError(f"{folder / _CARD} is unusable ({problem_in(error)}).") from error
     require_readable(card.format, f"Model {folder.name}")
 
     quantised = folder / ONNX_8_BIT

@@ -8,7 +8,8 @@ from pydantic import Field
 from agenticvision.assistant.mcp.connection import DEFAULT_TIMEOUT, McpServer, hide_keys, send
 from agenticvision.assistant.plans import McpTool
 from agenticvision.core.access import require_administrator
-from agenticvision.core.errors import InvalidInputError, StepFailedError, first_line, unknown_name
+from agenticvision.core.errors import InvalidInputError, StepFailedError, unknown_name
+from agenticvision.core.problems import schema_problem_in, spelt_as
 from agenticvision.core.records import Record
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
@@ -44,7 +45,8 @@ def mcp_servers() -> list[McpServer]:
 def add_mcp_server(
     name: Annotated[
         str,
-        Field(pattern=r"^[\w-]{1,40}$", description="Its name; a server of this name is replaced"),
+        spelt_as(r"[\w-]{1,40}", "one word of up to 40 letters, digits, dashes and underscores"),
+        Field(description="Its name; a server of this name is replaced"),
     ],
     target: Annotated[str, Field(min_length=1, description="An http(s) address, or a command")],
     variables: Annotated[
@@ -160,13 +162,13 @@ def check_call(server: str, tool: str, arguments: dict[str, Any] | None) -> None
     try:
         # With a registry of its own, a schema cannot make us fetch others.
         jsonschema.validate(arguments or {}, schemas[tool], registry=referencing.Registry())
-    except (
-        jsonschema.ValidationError,
-        jsonschema.SchemaError,
-        referencing.exceptions.Unresolvable,
-    ) as error:
+    except jsonschema.ValidationError as error:
         raise InvalidInputError(
-            f"{tool} cannot take these arguments: {first_line(error)}."
+            f"{tool} cannot take these arguments: {schema_problem_in(error)}."
+        ) from None
+    except (jsonschema.SchemaError, referencing.exceptions.Unresolvable):
+        raise InvalidInputError(
+            f"{tool} cannot take these arguments: its server's description of them is not valid."
         ) from None
 
 

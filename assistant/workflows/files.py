@@ -19,7 +19,7 @@ from agenticvision.core.errors import (
 )
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.core.records import problem_in
+from agenticvision.core.problems import problem_in
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
@@ -194,5 +194,4 @@ def _read_yaml(path: Path) -> object:
         return yaml.load(path.read_bytes(), _UniqueKeyLoader)
     # PyYAML raises a ValueError for a date such as 2024-13-01.
     except (OSError, yaml.YAMLError, ValueError, RecursionError) as error:
-        reason = " ".join(str(error).split())
-        raise InvalidInputError(f"Cannot read {path}: {reason}") from None
+        raise InvalidInputError(f"Cannot read {path}: {problem_in(error)}.") from None

@@ -9,6 +9,7 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
+from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.corrections import READS, Corrector, Offer, Outcome
 from agenticvision.curation.ingest.delivery_record import Sender
 from agenticvision.curation.ingest.holdings import HeldFile
@@ -206,7 +207,7 @@ class ImageIntake:
         try:
             return to_labels(annotation, image, LabelFields(self._field), self._spellings)
         except ValueError as error:
-            reason = f"its labels in {annotation.source} are damaged ({error})"
+            reason = f"its labels in {annotation.source} are damaged ({problem_in(error)})"
             raise SampleError(reason) from error
 
     def _add(self, images: Sequence[_ReadImage]) -> None:

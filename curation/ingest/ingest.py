@@ -169,7 +169,7 @@ def preview_ingest(
 ) -> IngestPreview:
     """Counts the images, frames and pages that `ingest` would add, and saves a few frames.
 
-    It unpacks nothing and changes no dataset. The frames go into the cache.
+    It unpacks nothing and changes no dataset. The frames go among the project's previews.
 
     Returns:
         The counts, each video's length and rate, and the files that would be skipped.

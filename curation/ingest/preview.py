@@ -7,12 +7,12 @@ from pathlib import Path
 
 from agenticvision.core.errors import SampleError
 from agenticvision.core.files import store_by_content
-from agenticvision.core.settings import settings
 from agenticvision.curation.ingest.archives import names_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.report import IngestPreview, VideoPreview
 from agenticvision.curation.ingest.videos import Sampling, open_videos
 from agenticvision.engine.reports import Skipped
+from agenticvision.storage.projects import current_project
 from agenticvision.vision.images import IMAGE_SUFFIXES, encode
 from agenticvision.vision.pdf import page_count
 from agenticvision.vision.pixels import shrink_to
@@ -68,9 +68,10 @@ def _preview_video(video: Video, sampling: Sampling, with_pictures: bool) -> Vid
 
 
 def _save_pictures(video: Video, fps: float) -> list[str]:
+    """They go among the project's media, which the App may show, until `clean_up` takes them."""
     paths = []
     with suppress(SampleError):  # `ingest` will report it.
         for _, pixels in islice(video.frames(fps), _PICTURES_PER_VIDEO):
             data = encode(shrink_to(pixels, _PICTURE_SIDE), ".jpg", _PICTURE_QUALITY)
-            paths.append(str(store_by_content(settings().cache / "previews", data, ".jpg")))
+            paths.append(str(store_by_content(current_project().previews, data, ".jpg")))
     return paths

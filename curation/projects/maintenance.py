@@ -21,6 +21,7 @@ from agenticvision.core.errors import (
     first_line,
 )
 from agenticvision.core.files import abandoned_partials, delete_path, size_of
+from agenticvision.core.problems import problem_in
 from agenticvision.curation.projects.backup_reader import read_backup, settle_stopped_restores
 from agenticvision.curation.projects.backup_writer import write_backup
 from agenticvision.curation.projects.garbage import (
@@ -177,7 +178,7 @@ def restore_backup(
             project = read_backup(opened, name, suffix)
     except _SIGNS_OF_DAMAGE as error:
         raise InvalidInputError(
-            f"{archive} is not a whole backup ({first_line(error)})."
+            f"{archive} is not a whole backup ({problem_in(error)})."
         ) from error
     except OSError as error:
         raise StorageError(f"Cannot restore {archive} ({first_line(error)}).") from error

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agenticvision.agent.experience import Experience
+from agenticvision.core.problems import spelt_as
 from agenticvision.curation.restoration.experience_store import Memory
 from agenticvision.curation.restoration.tool_registry import Toolbox
 from agenticvision.engine.effects import Effect
@@ -16,7 +17,11 @@ from agenticvision.storage.projects import current_project
 from agenticvision.vision.kinds import KINDS, Kind
 from agenticvision.vision.restorers.tool import RestorationTool
 
-ToolName = Annotated[str, Field(pattern=r"^[\w-]+$", description="The tool's name in traces")]
+ToolName = Annotated[
+    str,
+    spelt_as(r"[\w-]+", "one word of letters, digits, dashes and underscores"),
+    Field(description="The tool's name in traces"),
+]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def test_an_unknown_name_suggests_the_nearest():
 
 def test_a_bad_setting_names_its_variable(monkeypatch):
     monkeypatch.setenv("AGV_AUTOMATIC_VERSIONS", "many")
-    with pytest.raises(AgenticVisionError, match="AGV_AUTOMATIC_VERSIONS=many"):
+    with pytest.raises(AgenticVisionError, match="AGV_AUTOMATIC_VERSIONS must be a whole number"):
         settings()
 
 

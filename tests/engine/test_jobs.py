@@ -42,7 +42,7 @@ def test_a_job_shows_its_progress_and_is_cancelled():
     ("error", "text"),
     [
         (agv.AgenticVisionError("No such class."), "No such class."),
-        (KeyError("x"), "Something went wrong ('x'); the server's log has the details."),
+        (KeyError("x"), "Something went wrong unexpectedly; the log has the details."),
     ],
 )
 def test_an_error_becomes_a_sentence(error, text):

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
-from agenticvision.core.errors import InvalidInputError, first_line, unknown_name
+from agenticvision.core.errors import InvalidInputError, unknown_name
+from agenticvision.core.problems import problem_in
 from agenticvision.vision.augmentation.library import LibraryOperation, transforms
 from agenticvision.vision.augmentation.mixing import CutMix, MixUp, Mosaic
 from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
@@ -182,16 +183,6 @@ def _build(call: _Call) -> OwnOperation | LibraryOperation:
             return _OWN_OPERATIONS[call.name](**call.params)
         return LibraryOperation(call.name, call.params)
     except (ValueError, TypeError) as error:
-        problem = _problem_in(error)
-        raise InvalidInputError(f"{call.name} cannot take {call.params} ({problem}).") from None
-
-
-def _problem_in(error: Exception) -> str:
-    """Words the first problem that pydantic found. albumentations wraps pydantic's error."""
-    cause = error if isinstance(error, ValidationError) else error.__cause__
-    if not isinstance(cause, ValidationError):
-        return first_line(error)
-
-    problem = cause.errors()[0]
-    message = problem["msg"].rstrip(".")
-    return f"{problem['loc'][0]}: {message}" if problem["loc"] else message
+        # albumentations wraps pydantic's error in one of its own.
+        cause = error.__cause__ if isinstance(error.__cause__, ValidationError) else error
+        raise InvalidInputError(f"{call.name} cannot take this: {problem_in(cause)}.") from None

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, FiniteFloat
 
+from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name, split_named
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, crowd_flag, stated_size
 from agenticvision.vision.boxes import Box
@@ -85,12 +86,8 @@ def _read_file(delivery: Delivery, path: Path) -> None:
         try:
             row = _Row.model_validate(cells)
             shape = _shape(row)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            delivery.skip(path, f"line {number}, {problem['loc'][0]}: {problem['msg']}")
-            partial_names.add(cells.get("file", ""))
         except ValueError as error:
-            delivery.skip(path, f"line {number}: {error}")
+            delivery.skip(path, f"line {number}: {problem_in(error)}")
             partial_names.add(cells.get("file", ""))
         else:
             last_rows[row.file] = row

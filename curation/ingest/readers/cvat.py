@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery, split_named
 from agenticvision.curation.ingest.readers.shapes import (
     Annotation,
@@ -46,7 +47,7 @@ def _read_image(delivery: Delivery, path: Path, element: ElementTree.Element) ->
     try:
         entry = CVATImage.from_image_dict(xmltodict.parse(ElementTree.tostring(element))["image"])
     except (KeyError, ValueError) as error:
-        delivery.skip(path, f"the entry for {name} is not valid ({error})")
+        delivery.skip(path, f"the entry for {name} is not valid ({problem_in(error)})")
         delivery.note_unread(name, path)
         return
 

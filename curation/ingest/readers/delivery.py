@@ -14,7 +14,8 @@ from pydantic import ValidationError
 from yaml import YAMLError
 
 from agenticvision.core.access import PathPolicy
-from agenticvision.core.errors import Cause, first_line
+from agenticvision.core.errors import Cause
+from agenticvision.core.problems import problem_in
 from agenticvision.core.settings import settings
 from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
 from agenticvision.curation.ingest.readers.image_names import ImageNames
@@ -141,12 +142,8 @@ class Delivery:
         """Reports a file that cannot be read as `what`, and goes on with the others."""
         try:
             yield
-        except ValidationError as error:
-            problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"]))
-            self.skip(path, f"not valid {what} ({place}: {problem['msg']})", Cause.DAMAGED)
         except (ValueError, ParseError, YAMLError, csv.Error) as error:
-            self.skip(path, f"not valid {what} ({first_line(error)})", Cause.DAMAGED)
+            self.skip(path, f"not valid {what} ({problem_in(error)})", Cause.DAMAGED)
         except OSError as error:
             self.skip(path, f"the file cannot be read ({error.strerror})", Cause.INACCESSIBLE)
 

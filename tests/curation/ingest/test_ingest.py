@@ -159,7 +159,7 @@ def test_one_split_of_a_yolo_set_still_finds_its_class_names(name, root):
         (
             "labels.json",
             '{"images": [], "annotations": [{"bbox": []}]}',
-            "categories: Field required",
+            "categories is missing",
         ),
         ("a.xml", "<annotation><object><name>x</name></object></annotation>", "xmin"),
         ("b.xml", "<annotation/>", "not in the folder"),
