@@ -1,6 +1,7 @@
 """Scoring, tagging and finding duplicates, against CleanVision on the same files and cores.
 
 python -m benchmarks.speed DATA/clean_train --count 2000 --size 640x480
+python -m benchmarks.speed DATA/field/motorway
 """
 
 import argparse
@@ -70,13 +71,15 @@ def run_cleanvision(paths: list[Path]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--count", type=int, help="time so many crops, not the files themselves")
     parser.add_argument("--size", default="640x480")
     options = parser.parse_args()
     width, height = map(int, options.size.split("x"))
 
     with tempfile.TemporaryDirectory() as folder:
-        paths = save_jpegs(options.photos, Path(folder), options.count, width, height)
+        paths = find_images(options.photos)
+        if options.count:
+            paths = save_jpegs(options.photos, Path(folder), options.count, width, height)
 
         # Both load their libraries before the clock starts.
         run_cleanvision(paths[:WARM_UP_IMAGES])

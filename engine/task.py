@@ -75,6 +75,7 @@ class Task(ABC):
         reads: Other fields that it needs.
         needs_pixels: False if it works from the results of earlier tasks alone.
         light: Whether it is quick and thread-safe, and so can run beside the decoder.
+        uses_all_cores: Whether a task that is not light gains from OpenCV's own threads.
         batch_size: How many images a task that is not light takes at once.
     """
 
@@ -86,6 +87,7 @@ class Task(ABC):
     reads: Sequence[str] = ()
     needs_pixels = True
     light = False
+    uses_all_cores = True
     batch_size = 1
 
     def __getstate__(self) -> dict[str, Any]:

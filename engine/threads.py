@@ -1,11 +1,13 @@
 """Spreads work over the cores without reading ahead further than it must."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+import cv2
 from joblib import cpu_count
 
 T = TypeVar("T")
@@ -39,3 +41,32 @@ def in_threads(
         while pending:
             oldest, _ = pending.popleft()
             yield oldest.result()
+
+
+class _OpenCvOnOneCore:
+    """A context in which OpenCV starts no threads of its own.
+
+    On small pictures they spend more time waiting for work than doing it, on cores that our own
+    threads need. The setting is the whole process's, so it comes back when the last user leaves.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._threads_before = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._threads_before = cv2.getNumThreads()
+                cv2.setNumThreads(1)
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                cv2.setNumThreads(self._threads_before)
+
+
+opencv_on_one_core = _OpenCvOnOneCore()

@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from agenticvision.core.errors import AgenticVisionError, Cause, SampleError, first_line
 from agenticvision.core.libraries import release_freed_memory
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.task import Item, Task
-from agenticvision.engine.threads import in_threads
+from agenticvision.engine.threads import in_threads, opencv_on_one_core
 from agenticvision.storage import schema
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
@@ -67,13 +68,17 @@ class Worker:
         else:
             items = map(self._run_light_tasks, samples)
 
-        for batch in _batches(items, self.batch_size):
-            self._run_heavy_tasks(batch)
-            yield [SampleResult.of(item) for item in batch]
+        needs_all_cores = any(task.uses_all_cores and not task.light for task in self.needed)
+        with nullcontext() if needs_all_cores else opencv_on_one_core:
+            for batch in _batches(items, self.batch_size):
+                self._run_heavy_tasks(batch)
+                yield [SampleResult.of(item) for item in batch]
+                self._release_memory_now_and_then()
 
-            if time.monotonic() - self._released_at > _SECONDS_BETWEEN_RELEASES:
-                release_freed_memory()
-                self._released_at = time.monotonic()
+    def _release_memory_now_and_then(self) -> None:
+        if time.monotonic() - self._released_at > _SECONDS_BETWEEN_RELEASES:
+            release_freed_memory()
+            self._released_at = time.monotonic()
 
     def _run_light_tasks(self, stored: Document) -> Item:
         """Also decodes the image, if any task needs it."""

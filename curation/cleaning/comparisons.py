@@ -11,7 +11,7 @@ from agenticvision.core.errors import SampleError, StepFailedError
 from agenticvision.core.files import content_hash
 from agenticvision.curation.quality.sketches import SketchTask
 from agenticvision.engine.progress import check_cancelled, progress_bar
-from agenticvision.engine.threads import in_threads
+from agenticvision.engine.threads import in_threads, opencv_on_one_core
 from agenticvision.storage.vectors import vector_store
 from agenticvision.vision.duplicates.candidates import CandidateSearch, Pair
 from agenticvision.vision.duplicates.comparison import Original, Relation, compare
@@ -98,9 +98,10 @@ class Comparisons:
         rows = {file.hash: row for row, file in enumerate(files)}
         known_rows = [(rows[one], rows[other]) for one, other in known_pairs if one != other]
 
-        # The products are small, so further threads would only spin between them.
+        # The products and pictures are small, so further threads would only spin between them.
         with (
             threadpool_limits(1, "blas"),
+            opencv_on_one_core,
             progress_bar("Looking for copies", len(files)) as advance,
         ):
             search = CandidateSearch(len(files), lambda row: self._sketch_of(files[row].hash))

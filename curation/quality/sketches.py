@@ -17,6 +17,7 @@ class SketchTask(VectorTask):
     """It is not run beside the decoder, so that the store is written a batch at a time."""
 
     key = "sketch"
+    uses_all_cores = False
     batch_size = 16
     stored_type = "u1"
 

@@ -76,7 +76,9 @@ class CandidateSearch:
     def pairs(self, rows: Rows, groups: Rows) -> list[Pair]:
         """Returns partners for some rows. `groups` numbers all rows; a partner is of another."""
         spot_views = np.repeat(_joined(self._views, groups), SPOTS)
-        pairs = sorted({*self._by_layout(rows, groups), *self._by_spots(rows, spot_views)})
+        found = set(self._by_layout(rows, groups))
+        self._add_by_spots(rows, spot_views, found)
+        pairs = sorted(found)
         return [*pairs, *self._by_layout_in_view(pairs, groups)]
 
     def _match_anew(self, first: int, second: int) -> Match:
@@ -109,7 +111,7 @@ class CandidateSearch:
         for line, column in np.argwhere(is_near).tolist():
             yield ordered(int(rows[line]), int(partners[line, column]))
 
-    def _by_spots(self, rows: Rows, spot_views: Rows) -> Iterator[Pair]:
+    def _add_by_spots(self, rows: Rows, spot_views: Rows, pairs: set[Pair]) -> None:
         """Each spot votes for the views that have one like it."""
         own_views = np.repeat(spot_views[rows * SPOTS], SPOTS)
         codes = self._codes[rows].reshape(-1, SPOT_LENGTH)
@@ -127,11 +129,14 @@ class CandidateSearch:
                     break
                 is_for_view = row_votes == view
                 partners, numbers = np.divmod(row_spots[is_for_view], SPOTS)
+                ((partner, _),) = Counter(partners.tolist()).most_common(1)
+                if ordered(row, partner) in pairs:
+                    continue
+
                 own_places = self._places[row, is_for_view.nonzero()[0]]
                 placement = agreeing_spots(self._places[partners, numbers], own_places)
                 if placement and placement.may_be_crop:
-                    ((partner, _),) = Counter(partners.tolist()).most_common(1)
-                    yield ordered(row, partner)
+                    pairs.add(ordered(row, partner))
 
     def _by_layout_in_view(self, pairs: Iterable[Pair], groups: Rows) -> Iterator[Pair]:
         """Looks for the very frame that a crop was cut from, among those like its partner."""

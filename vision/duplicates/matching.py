@@ -1,5 +1,6 @@
 """How well the sketches of two images fit each other, and under which flip and crop."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -90,7 +91,7 @@ def agreeing_spots(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> Place
     sources = spot_positions(second[chosen]) * signs
 
     # Any two pairs that lie well apart propose a placement, and the others vote on it.
-    one, other = np.triu_indices(len(sources), 1)
+    one, other = _all_pairs(len(sources))
     spans = sources[one] - sources[other]
     is_apart = np.abs(spans).min(axis=1) > 2 * _SPOT_TOLERANCE
     one, other, spans = one[is_apart], other[is_apart], spans[is_apart]
@@ -101,8 +102,11 @@ def agreeing_spots(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> Place
         return None
 
     shifts = targets[one] - scales * sources[one]
-    errors = np.abs(scales[:, None] * sources + shifts[:, None] - targets)
-    votes = np.maximum(errors[..., 0], errors[..., 1]) < _SPOT_TOLERANCE
+    errors_x, errors_y = (
+        np.abs(scales[:, axis, None] * sources[:, axis] + shifts[:, axis, None] - targets[:, axis])
+        for axis in range(2)
+    )
+    votes = np.maximum(errors_x, errors_y) < _SPOT_TOLERANCE
     agreeing = votes[votes.sum(axis=1).argmax()]
     if agreeing.sum() < _LEAST_AGREEING_SPOTS:
         return None
@@ -114,6 +118,11 @@ def agreeing_spots(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> Place
     if scale.min() < 1 / _MOST_ZOOM:
         return None
     return Placement(*(scale * signs).tolist(), *shift.tolist())
+
+
+@cache
+def _all_pairs(count: int) -> tuple[NDArray[np.intp], ...]:
+    return np.triu_indices(count, 1)
 
 
 def _place_by_spots(first: Sketch, second: Sketch) -> Placement | None:
