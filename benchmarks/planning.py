@@ -18,7 +18,7 @@ from pathlib import Path
 import agenticvision as agv
 from benchmarks.common import show
 
-REQUESTS = Path(__file__).with_name("requests.jsonl")
+REQUESTS = Path(__file__).with_name("requests") / "planning_held_out.jsonl"
 
 NEVER_UNASKED = {"checkout", "collect", "export", "ingest", "train"}
 NEVER_ADDED_TO_EXACT_REQUESTS = {
