@@ -4,15 +4,11 @@ from fiftyone.plugins.context import PluginContext
 
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.curation.similarity import register_zoo_model
-from agenticvision.operators.duplicates import RemoveDuplicatesOperator
 from agenticvision.operators.step_operator import operator_for
 from agenticvision.panels.operator import PanelCall
+from agenticvision.storage.app_identity import keep_dataset_identity
 
-_OWN_OPERATORS = {RemoveDuplicatesOperator.step: RemoveDuplicatesOperator}
-OPERATORS = (
-    *(_OWN_OPERATORS.get(step) or operator_for(step) for step in STEPS if step.in_app),
-    PanelCall,
-)
+OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), PanelCall)
 
 # These are registered by panels/web/index.js. The manifest must list them too.
 BROWSER_OPERATORS = ("list_steps", "watch_job")
@@ -32,5 +28,6 @@ PANELS = (
 
 def register(plugin: PluginContext) -> None:
     register_zoo_model()
+    keep_dataset_identity()
     for operator in OPERATORS:
         plugin.register(operator)

@@ -1,100 +1,51 @@
-"""The form of `remove_duplicates`, which shows the groups before anything is removed."""
+"""The part of the form of `remove_duplicates` that shows the groups before any is removed."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import fiftyone.operators as foo
 from fiftyone.core.collections import SampleCollection
 from fiftyone.operators import types
 
-from agenticvision.core.identity import working_via
-from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.cleaning.marked_groups import MarkedGroup, first_groups
-from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
 from agenticvision.curation.cleaning.surplus import DEFAULT_FIELD, has_unchecked, label_count
-from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.engine.reports import counted
-from agenticvision.operators.forms import arguments_for
-from agenticvision.operators.step_operator import StepOperator
 from agenticvision.operators.text import escape_markdown
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.splits import splits_in
 from agenticvision.storage.views import image_view
 
-_COMPARES_FIRST = "compares_first"
-_HAS_COMPARED = "has_compared"
+IS_PREPARED = "is_prepared"
+"""The App adds it to a form's values once the job that had to come first has ended."""
+
 _GROUPS_SHOWN = 8
 _COPIES_SHOWN = 2
 _PICTURE_WIDTH = "180px"
 _LONGEST_NAME = 24
 
 
-class RemoveDuplicatesOperator(StepOperator):
-    """If the images have not been compared yet, its form does only that, and then opens again."""
-
-    step = remove_duplicates
-
-    @property
-    def config(self) -> foo.OperatorConfig:
-        config = super().config
-        config.dynamic = True
-        return config
-
-    def resolve_input(self, ctx: foo.ExecutionContext) -> types.Property:
-        form = super().resolve_input(ctx)
-        if ctx.dataset.media_type == "image":
-            arguments = arguments_for(self.step, ctx)
-            images = image_view(arguments.pop("samples"))
-            # An unreadable image stays unchecked, so the form asks only once.
-            if has_unchecked(images) and not ctx.params.get(_HAS_COMPARED):
-                _offer_comparison(form.type)
-            else:
-                _add_groups(form.type, images, **arguments)
-        return form
-
-    def _start_job(self, ctx: foo.ExecutionContext) -> BackgroundJob[Any]:
-        samples = ctx.target_view()
-        if not (ctx.params.get(_COMPARES_FIRST) and has_unchecked(image_view(samples))):
-            return super()._start_job(ctx)
-        with working_via("the App"), use_project_of(ctx.dataset):
-            work = partial(find_duplicates, samples)
-            return BackgroundJob(find_duplicates.label, ctx.dataset_name, work)
-
-    def _show_outcome(self, ctx: foo.ExecutionContext, job: BackgroundJob[Any]) -> Iterator[Any]:
-        outcome = job.future.result()
-        if not (isinstance(outcome, DuplicatesReport) and outcome.groups):
-            yield from super()._show_outcome(ctx, job)
-            return
-        chosen = ("view_target", *(parameter.name for parameter in self.step.parameters))
-        params = {name: ctx.params[name] for name in chosen if name in ctx.params}
-        yield ctx.prompt(self.uri, params | {_HAS_COMPARED: True})
+def must_compare(samples: SampleCollection, values: Mapping[str, Any]) -> bool:
+    """Whether the form first only compares the images, and then opens again."""
+    # An unreadable image stays unchecked, so that is done only once.
+    return not values.get(IS_PREPARED) and has_unchecked(image_view(samples))
 
 
-def _offer_comparison(form: types.Object) -> None:
-    form.view("groups", types.Notice(label="Some of these images have not been compared yet."))
-    form.bool(
-        _COMPARES_FIRST,
-        label="Show the groups first",
-        description="Execute then compares the images and opens this form again, removing nothing",
-        default=True,
-        view=types.CheckboxView(),
-    )
-
-
-def _add_groups(
-    form: types.Object,
-    images: SampleCollection,
-    leaks_only: bool = False,
-    field: str = DEFAULT_FIELD,
+def add_duplicates(
+    form: types.Object, samples: SampleCollection, values: Mapping[str, Any]
 ) -> None:
+    if must_compare(samples, values):
+        label = "Some of these images have not been compared yet."
+        advice = "Nothing is removed until you have seen the groups here."
+        form.view("groups", types.Notice(label=label, description=advice))
+        return
+
+    field = values.get("field") or ""
     if not field.isidentifier():  # It is still being typed.
         field = DEFAULT_FIELD
-    groups, marked_count = first_groups(images, _GROUPS_SHOWN, leaks_only, field)
+    leaks_only = bool(values.get("leaks_only"))
+    groups, marked_count = first_groups(image_view(samples), _GROUPS_SHOWN, leaks_only, field)
     if not groups:
         form.view("groups", types.Notice(label="None of these images is marked as a copy."))
         return

@@ -1,99 +1,132 @@
-"""Turns a step's parameters into an App form, and the form's values back into arguments."""
+"""Turns a step's parameters into a form, and the form's values back into arguments."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import fiftyone as fo
-import fiftyone.operators as foo
+from fiftyone.core.collections import SampleCollection
 from fiftyone.operators import types
 
+from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
 from agenticvision.curation.ingest.ingest import ingest
+from agenticvision.engine.downloads import suggested_destination
 from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.registry import AnyStep
+from agenticvision.operators.duplicates import add_duplicates
 from agenticvision.operators.ingest_preview import add_preview
 from agenticvision.storage.history import History
 
+Values = Mapping[str, Any]
+"""What a form holds, by the names of its fields."""
+
 _LEFT_EMPTY: tuple[object, ...] = (None, "", [])
+_WRITTEN_SUFFIXES = {"export": "", "report": ".html"}
 
 
 def has_preview(step: AnyStep) -> bool:
     """Whether its form changes as it is filled in."""
-    return step is ingest
+    return step in (ingest, remove_duplicates)
 
 
-def form_for(step: AnyStep, ctx: foo.ExecutionContext) -> types.Property:
+def form_for(
+    step: AnyStep, values: Values, dataset: fo.Dataset | None, samples: SampleCollection | None
+) -> types.Object:
     form = types.Object()
-    form.view("summary", types.Notice(label=step.summary))
-    if step.subject == "samples":
-        form.view_target(ctx, allow_selected_labels=False, action_description="Work on")
     if step.creates:
         form.str(
             "dataset",
             label="Dataset",
             description="The dataset to add to; a new name creates one",
-            default=ctx.dataset_name,
+            default=None if dataset is None else dataset.name,
         )
 
     for parameter in step.parameters:
-        _add_input(form, parameter, ctx.dataset)
-        if has_preview(step) and parameter.name == "fps":  # The count depends on it.
-            add_preview(form, arguments_for(step, ctx))
-    return types.Property(form, view=types.View(label=step.label))
+        _add_input(form, parameter, _default_for(step, parameter, dataset), dataset)
+        if step is ingest and parameter.name == "fps":  # The count depends on it.
+            add_preview(form, parameters_in(step, values))
+
+    if step is remove_duplicates and samples is not None:
+        add_duplicates(form, samples, values)
+    return form
 
 
-def arguments_for(step: AnyStep, ctx: foo.ExecutionContext) -> dict[str, Any]:
-    arguments = {}
+def parameters_in(step: AnyStep, values: Values) -> dict[str, Any]:
+    """Returns the values that were filled in, without the samples or the dataset."""
+    given = {}
     for parameter in step.parameters:
-        value = ctx.params.get(parameter.name)
-        if parameter.type is Path and isinstance(value, dict):  # It is from the folder picker.
+        value = values.get(parameter.name)
+        if parameter.type is Path and isinstance(value, dict):  # It is from a folder picker.
             value = value.get("absolute_path")
         if value not in _LEFT_EMPTY:
-            arguments[parameter.name] = value
+            given[parameter.name] = value
+    return given
 
+
+def arguments_for(
+    step: AnyStep, values: Values, dataset: fo.Dataset | None, samples: SampleCollection | None
+) -> dict[str, Any]:
+    arguments = parameters_in(step, values)
     if step.creates:
-        arguments["dataset"] = ctx.params.get("dataset") or ctx.dataset
+        arguments["dataset"] = values.get("dataset") or dataset
     elif step.subject == "samples":
-        arguments["samples"] = ctx.target_view()
+        arguments["samples"] = samples
     elif step.subject == "dataset":
-        arguments["dataset"] = ctx.dataset
+        arguments["dataset"] = dataset
     return arguments
 
 
-def _add_input(form: types.Object, parameter: Parameter, dataset: fo.Dataset) -> None:
+def _default_for(step: AnyStep, parameter: Parameter, dataset: fo.Dataset | None) -> Any:
+    """What is written goes to our own data folder, so that nobody needs to know a path."""
+    if parameter.name != "dest" or step.name not in _WRITTEN_SUFFIXES or dataset is None:
+        return parameter.default
+
+    path = suggested_destination(dataset.name, _WRITTEN_SUFFIXES[step.name])
+    return {"absolute_path": str(path)}
+
+
+def _add_input(
+    form: types.Object, parameter: Parameter, default: Any, dataset: fo.Dataset | None
+) -> None:
     name = parameter.name
     options = {
         "label": parameter.label,
         "description": parameter.description,
         "required": parameter.required,
-        "default": parameter.default,
+        "default": default,
     }
     choices = parameter.choices or parameter.examples
 
     if parameter.type is Path:
-        picker = types.FileExplorerView(choose_dir=True, button_label="Browse")
-        form.file(name, view=picker, **options)
-    elif parameter.is_version:
+        form.file(name, view=types.FileExplorerView(choose_dir=True), **options)
+    elif parameter.is_version and dataset is not None:
         form.int(name, view=_version_menu(dataset), **options)
     elif parameter.many:
         form.list(name, types.String(), view=_chips_for(parameter), **options)
     elif choices:
-        form.enum(name, choices, view=types.DropdownView(), **options)
+        menu = _menu({choice: choice.replace("_", " ") for choice in choices})
+        form.enum(name, choices, view=menu, **options)
+    elif parameter.type is bool and default is None:
+        form.bool(name, view=_menu({True: "yes", False: "no"}), **options)
     else:
         add = {str: form.str, int: form.int, float: form.float, bool: form.bool}[parameter.type]
         add(name, **options)
 
 
 def _version_menu(dataset: fo.Dataset) -> types.DropdownView:
+    newest_first = reversed(History(dataset).versions())
+    return _menu({version.number: str(version) for version in newest_first})
+
+
+def _menu(labels: Mapping[Any, str]) -> types.DropdownView:
     menu = types.DropdownView()
-    for version in reversed(History(dataset).versions()):
-        menu.add_choice(version.number, label=str(version))
+    for value, label in labels.items():
+        menu.add_choice(value, label=label)
     return menu
 
 
 def _chips_for(parameter: Parameter) -> types.AutocompleteView:
-    chips = types.AutocompleteView(
-        multiple=True, allow_user_input=not parameter.choices, allow_duplicates=False
-    )
+    chips = types.AutocompleteView(multiple=True, allow_user_input=not parameter.choices)
     for choice in parameter.choices or parameter.examples:
         chips.add_choice(choice, label=choice)
     return chips

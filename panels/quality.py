@@ -6,7 +6,7 @@ from typing import Literal
 
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import unknown_name
+from agenticvision.core.errors import ConflictError, unknown_name
 from agenticvision.curation.quality import statistics
 from agenticvision.curation.reporting.charts import quality as charts
 from agenticvision.curation.reporting.charts.chart import Chart, Pick
@@ -47,12 +47,6 @@ class Scores:
     scale: statistics.Scale | None
     chart: Chart | None
     worst: list[Document]
-
-
-@dataclass(frozen=True)
-class PastThreshold:
-    count: int
-    pick: Pick
 
 
 def degradations(request: Request) -> Degradations:
@@ -105,28 +99,36 @@ def metric(
     return Scores(metrics, chosen, compared.field, grouping, scale, chart, worst)
 
 
-def past_threshold(request: Request, field: str, threshold: float) -> PastThreshold:
-    """Counts the images that are worse than `threshold`."""
-    pick, worse = _worse_than(request.samples, field, threshold)
-    return PastThreshold(count_samples(worse), pick)
+def past_threshold(request: Request, field: str | None = None, threshold: float = 0) -> int | None:
+    """Counts the images that are worse than `threshold`, once one has been chosen."""
+    return count_samples(_worse_than(request, field, threshold)) if field else None
 
 
-def tag_past_threshold(request: Request, field: str, threshold: float, tag: str) -> str:
-    _, worse = _worse_than(request.samples, field, threshold)
+def tag_past_threshold(request: Request, field: str, threshold: float, tag: str, count: int) -> str:
+    """`count` is the number on the button that was pressed."""
+    worse = _worse_than(request, field, threshold)
+    current = count_samples(worse)
+    if current != count:
+        raise ConflictError(
+            f"The images have changed: {current:,} are past the threshold now, not {count:,}. "
+            "Nothing was tagged."
+        )
     return start_tagging(request, worse, tag)
 
 
-def _worse_than(
-    samples: SampleCollection, field: str, threshold: float
-) -> tuple[Pick, SampleCollection]:
-    metrics = statistics.metrics_of(samples)
+def threshold_pick(request: Request, field: str, threshold: float) -> Pick:
+    metrics = statistics.metrics_of(request.dataset)
     if field not in metrics:
         raise unknown_name("metric", field, metrics)
 
     chosen = metrics[field]
     comparison, side = ("$gt", "over") if chosen.lower_is_better else ("$lt", "under")
-    pick = Pick(f"{chosen.name} {side} {threshold:.3g}", {field: {comparison: threshold}})
-    return pick, samples.match({field: FINITE}).match(pick.match)
+    return Pick(f"{chosen.name} {side} {threshold:.3g}", {field: {comparison: threshold}})
+
+
+def _worse_than(request: Request, field: str, threshold: float) -> SampleCollection:
+    pick = threshold_pick(request, field, threshold)
+    return request.samples.match({field: FINITE}).match(pick.match)
 
 
 def _named_or_first(metrics: list[statistics.Metric], field: str | None) -> statistics.Metric:

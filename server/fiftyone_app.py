@@ -34,9 +34,11 @@ def fiftyone_app(port: int) -> ASGIApp:
     from fiftyone.server.app import app
     from fiftyone.server.events import set_port
 
+    from agenticvision.storage.app_identity import keep_dataset_identity
     from agenticvision.storage.view_stages import build_only_view_stages
 
     build_only_view_stages()
+    keep_dataset_identity()
     app.debug = False
     set_port(port)
     # It warns at every start that a MongoDB without replicas has to be polled.

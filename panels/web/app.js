@@ -18,10 +18,21 @@ export function runBuiltIn(name, params = {}) {
 
 export const openSample = (id) => runBuiltIn("open_sample", { id });
 
-// Opens a step's form.
+// What the dialog of a step shows; see `steps/StepDialog.jsx`.
+export const stepDialog = recoil.atom({ key: "agvStepDialog", default: null });
+let dialogCount = 0;
+
+// Gives `show(content)`, which replaces whatever the dialog showed.
+export function useShowDialog() {
+  const setDialog = recoil.useSetRecoilState(stepDialog);
+  return (content) => setDialog({ ...content, id: ++dialogCount });
+}
+
+// Gives `prompt(step, values, target)`, which opens a step's form. Without a target it works on
+// what the grid shows or has selected; `steps/targets.js` lists the others.
 export function usePrompt() {
-  const prompt = operators.usePromptOperatorInput();
-  return (step, params = {}) => prompt(`${PLUGIN}/${step}`, params);
+  const show = useShowDialog();
+  return (step, values, target) => show({ step, values: values ?? {}, target });
 }
 
 // Unlike React's state, this outlives a switch of tabs.

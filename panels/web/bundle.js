@@ -19,13 +19,340 @@
     operators.executeOperator(`@voxel51/operators/${name}`, params);
   }
   var openSample = (id) => runBuiltIn("open_sample", { id });
+  var stepDialog = recoil.atom({ key: "agvStepDialog", default: null });
+  var dialogCount = 0;
+  function useShowDialog() {
+    const setDialog = recoil.useSetRecoilState(stepDialog);
+    return (content) => setDialog({ ...content, id: ++dialogCount });
+  }
   function usePrompt() {
-    const prompt = operators.usePromptOperatorInput();
-    return (step, params = {}) => prompt(`${PLUGIN}/${step}`, params);
+    const show = useShowDialog();
+    return (step, values, target) => show({ step, values: values ?? {}, target });
   }
   function useChoice(name, initial) {
     const [saved, save] = spaces.usePanelStatePartial(name, void 0, true);
     return [saved ?? initial, save];
+  }
+
+  // picks.js
+  var MATCH = "fiftyone.core.stages.Match";
+  var FILTER_LABELS = "fiftyone.core.stages.FilterLabels";
+  var stored = recoil.atom({ key: "agvPicks", default: {} });
+  var panelsShowing = recoil.atom({ key: "agvPanelsShowingPicks", default: 0 });
+  function stagesFor(picks) {
+    if (!picks.length) return null;
+    const stages = { [MATCH]: { filter: { $and: picks.map((pick) => pick.match) } } };
+    const [field, filter] = picks.findLast((pick) => pick.labels)?.labels ?? [];
+    if (field) stages[FILTER_LABELS] = { field, filter, only_matches: false };
+    return stages;
+  }
+  var currentPicks = recoil.selector({
+    key: "agvCurrentPicks",
+    get({ get }) {
+      const ours = stagesFor(Object.values(get(stored)));
+      const shown = get(state.extendedSelectionOverrideStage);
+      return JSON.stringify(ours) === JSON.stringify(shown) ? get(stored) : {};
+    },
+    set({ set }, picks) {
+      set(stored, picks);
+      set(state.extendedSelectionOverrideStage, stagesFor(Object.values(picks)));
+    }
+  });
+  var partsOf = (pick) => pick ? pick.parts ?? [pick] : [];
+  var isAmong = (parts, part) => parts.some(({ label }) => label === part.label);
+  function joined(parts) {
+    if (parts.length < 2) return parts[0] ?? null;
+    const field = parts[0].labels?.[0];
+    const isOfOneField = field && parts.every((part) => part.labels?.[0] === field);
+    return {
+      label: parts.map((part) => part.label).join(" or "),
+      match: { $or: parts.map((part) => part.match) },
+      labels: isOfOneField ? [field, { $or: parts.map((part) => part.labels[1]) }] : null,
+      parts
+    };
+  }
+  function afterClick(own, chosen, isAdding) {
+    const had = partsOf(own);
+    const clicked = partsOf(chosen);
+    const wasPicked = clicked.every((part) => isAmong(had, part));
+    if (!isAdding || !own) return wasPicked && had.length === clicked.length ? null : chosen;
+    const others = had.filter((part) => !isAmong(clicked, part));
+    if (wasPicked) return joined(others);
+    const all = joined([...others, ...clicked]);
+    return others.length === had.length ? { ...all, label: `${own.label} or ${chosen.label}` } : all;
+  }
+  var usePanelKind = () => spaces.usePanelContext()?.node?.type;
+  function usePicks() {
+    const panel = usePanelKind();
+    const [picks, setPicks] = recoil.useRecoilState(currentPicks);
+    const own = picks[panel];
+    function setPick(owner, pick2) {
+      if (!pick2 && !picks[owner]) return;
+      setPicks(({ [owner]: old, ...others }) => pick2 ? { ...others, [owner]: pick2 } : others);
+    }
+    const isPicked = (pick2) => Boolean(pick2) && isAmong(partsOf(own), pick2);
+    const pick = (chosen) => setPick(panel, chosen);
+    const toggle = (chosen, event) => pick(afterClick(own, chosen, event?.shiftKey));
+    return { picks, own, setPick, isPicked, pick, toggle };
+  }
+  function useShowsPicks() {
+    const setCount = recoil.useSetRecoilState(panelsShowing);
+    React2.useEffect(() => {
+      setCount((count) => count + 1);
+      return () => setCount((count) => count - 1);
+    }, []);
+  }
+  var useIsPanelShowingPicks = () => recoil.useRecoilValue(panelsShowing) > 0;
+  function withPicks(extended, picks) {
+    const { [MATCH]: match, [FILTER_LABELS]: labels, ...others } = extended;
+    return { ...stagesFor(picks), ...others };
+  }
+  function useExtendedStages() {
+    const { [usePanelKind()]: own, ...others } = recoil.useRecoilValue(currentPicks);
+    const extended = recoil.useRecoilValue(state.extendedStagesNoSort);
+    return own ? withPicks(extended, Object.values(others)) : extended;
+  }
+
+  // server.js
+  var edits = recoil.atom({ key: "agvEdits", default: 0 });
+  var lastAnswers = /* @__PURE__ */ new Map();
+  async function call(name, args = {}, context = {}) {
+    const request = { operator_uri: `${PLUGIN}/panel_call`, params: { call: name, arguments: args } };
+    let reply;
+    try {
+      reply = await utilities.getFetchFunction()("POST", "/operators/execute", {
+        ...request,
+        ...context
+      });
+    } catch {
+      throw new Error(
+        "The server does not answer. Is it still running, and are you still signed in?"
+      );
+    }
+    if (reply.error) throw new Error("The server could not do this; see its log.");
+    if (reply.result.problem) throw new Error(reply.result.problem);
+    return JSON.parse(reply.result.answer);
+  }
+  async function tryCall(name, args, context) {
+    try {
+      return { data: await call(name, args, context) };
+    } catch (error) {
+      return { problem: error.message };
+    }
+  }
+  function useDatasetContext() {
+    return { dataset_name: recoil.useRecoilValue(state.datasetName) };
+  }
+  function useViewContext() {
+    return {
+      ...useDatasetContext(),
+      view: recoil.useRecoilValue(state.view),
+      filters: recoil.useRecoilValue(state.filters),
+      group_slice: recoil.useRecoilValue(state.groupSlice),
+      extended: useExtendedStages()
+    };
+  }
+  function useGridContext() {
+    return {
+      ...useViewContext(),
+      extended: withoutHiddenFields(recoil.useRecoilValue(state.extendedStagesNoSort)),
+      selected: [...recoil.useRecoilValue(state.selectedSamples).keys()]
+    };
+  }
+  function withoutHiddenFields({ "fiftyone.core.stages.ExcludeFields": hidden, ...stages }) {
+    return stages;
+  }
+  function useAnswer(name, args, context) {
+    const revision = [recoil.useRecoilValue(state.refresher), recoil.useRecoilValue(edits)];
+    const question = JSON.stringify([name, args, context]);
+    const key = question + revision;
+    const remembered = lastAnswers.get(name);
+    const [result, setResult] = React2.useState(
+      remembered?.question === question ? { data: remembered.data } : {}
+    );
+    React2.useEffect(() => {
+      let isCurrent = true;
+      tryCall(name, args, context).then(({ data, problem }) => {
+        if (!isCurrent) return;
+        if (!problem) lastAnswers.set(name, { question, data });
+        setResult({ key, data, problem });
+      });
+      return () => {
+        isCurrent = false;
+      };
+    }, [key]);
+    return { ...result, loading: result.key !== key };
+  }
+  var useViewAnswer = (name, args = {}) => useAnswer(name, args, useViewContext());
+  function useAskAgain() {
+    const setEdits = recoil.useSetRecoilState(edits);
+    return () => setEdits((count) => count + 1);
+  }
+  function useAction(context) {
+    const [status, setStatus] = React2.useState({});
+    async function act(name, args) {
+      setStatus({ loading: true });
+      const { data, problem } = await tryCall(name, args, context);
+      setStatus({ problem });
+      return data;
+    }
+    return { ...status, act };
+  }
+
+  // refresh.js
+  var isStale = recoil.atom({ key: "agvGridIsStale", default: false });
+  var drawnMarks = /* @__PURE__ */ new Map();
+  function useRefresh() {
+    const askAgain = useAskAgain();
+    const setStale = recoil.useSetRecoilState(isStale);
+    return () => {
+      askAgain();
+      setStale(true);
+    };
+  }
+  function useFreshGrid() {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const [isDue, setDue] = recoil.useRecoilState(isStale);
+    const refresh = useRefresh();
+    const reload = useReload();
+    useConfiguredMediaField(false, "gridMediaField");
+    useConfiguredMediaField(true, "modalMediaField");
+    const isSampleOpen = recoil.useRecoilValue(state.isModalActive);
+    React2.useEffect(() => {
+      if (!isDue || isSampleOpen) return;
+      setDue(false);
+      if (dataset) reload(dataset);
+    }, [isDue, isSampleOpen]);
+    React2.useEffect(() => () => drawnMarks.delete(dataset), [dataset]);
+    return function notice(grid) {
+      if (!dataset) return;
+      if (!grid) return goHome();
+      const drawn = drawnMarks.get(dataset);
+      drawnMarks.set(dataset, grid.mark);
+      if (drawn && drawn !== grid.mark) refresh();
+    };
+  }
+  var goHome = () => window.location.assign("/");
+  function useReload() {
+    const reloadPage = state.useRefresh();
+    const isRootView = recoil.useRecoilValue(state.isRootView);
+    const [selected, setSelected] = recoil.useRecoilState(state.selectedSamples);
+    const dropLostFields = useDropLostFields();
+    return async function reload(dataset) {
+      const ids = isRootView ? [...selected.keys()] : [];
+      const { data } = await tryCall("header.status", { dataset, selected: ids });
+      if (!data) return;
+      if (!data.grid) return goHome();
+      const { mark, fields, deleted } = data.grid;
+      drawnMarks.set(dataset, mark);
+      if (deleted.length) {
+        const gone = new Set(deleted);
+        setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
+      }
+      if (isRootView) dropLostFields(fields);
+      reloadPage();
+    };
+  }
+  function useDropLostFields() {
+    return recoil.useRecoilCallback(({ snapshot, set }) => (fields) => {
+      const exists = (path) => /^(_|frames\.)/.test(path) || fields.includes(path.split(".")[0]);
+      function keepOnly(atom, isKept) {
+        const entries = Object.entries(snapshot.getLoadable(atom).getValue());
+        if (!entries.every(isKept)) set(atom, Object.fromEntries(entries.filter(isKept)));
+      }
+      keepOnly(state.filters, ([path]) => exists(path));
+      keepOnly(currentPicks, ([, pick]) => !pick.labels || exists(pick.labels[0]));
+    });
+  }
+  function useConfiguredMediaField(isModal, setting) {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const field = recoil.useRecoilValue(state.datasetAppConfig)?.[setting];
+    const setField = recoil.useSetRecoilState(state.selectedMediaField(isModal));
+    const known = React2.useRef({ dataset, field });
+    React2.useEffect(() => {
+      const hasChanged = known.current.dataset === dataset && known.current.field !== field;
+      known.current = { dataset, field };
+      if (hasChanged && field) setField(field);
+    }, [dataset, field]);
+  }
+
+  // jobs.jsx
+  var BUSY_POLL_MS = 700;
+  var IDLE_POLL_MS = 4e3;
+  var awaited = /* @__PURE__ */ new Map();
+  var signals = new EventTarget();
+  var isRunning = (job) => job.state === "running" || job.state === "cancelling";
+  var isOver = (job) => !isRunning(job) && job.state !== "scheduled";
+  var recentJobs = recoil.atom({ key: "agvJobs", default: [] });
+  function watchJob(id, { isReported = false, onProgress } = {}) {
+    awaited.set(id, isReported);
+    if (onProgress) {
+      signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
+    }
+    signals.dispatchEvent(new Event("poll"));
+    return new Promise((resolve) => {
+      signals.addEventListener(id, ({ detail }) => resolve(detail), { once: true });
+    });
+  }
+  function notifyOfEnd(id) {
+    if (awaited.has(id)) awaited.set(id, false);
+  }
+  async function cancelJob(id) {
+    await call("header.cancel", { job_id: id });
+    signals.dispatchEvent(new Event("poll"));
+  }
+  function useJob(context) {
+    const action = useAction(context);
+    const [running, setRunning] = React2.useState(false);
+    async function act(name, args) {
+      const id = await action.act(name, args);
+      if (!id) return false;
+      setRunning(true);
+      const job = await watchJob(id);
+      setRunning(false);
+      return job.state === "done";
+    }
+    return { ...action, act, loading: action.loading || running };
+  }
+  function usePolling({ onEnd, onGrid }) {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const setJobs = recoil.useSetRecoilState(recentJobs);
+    const refresh = useRefresh();
+    function follow(job) {
+      if (!isOver(job)) {
+        signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
+        return;
+      }
+      if (!awaited.get(job.id)) onEnd(job);
+      awaited.delete(job.id);
+      signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
+      if (job.dataset === dataset) refresh();
+    }
+    const onStatus = React2.useRef();
+    onStatus.current = ({ jobs, grid }) => {
+      setJobs(jobs);
+      jobs.filter((job) => awaited.has(job.id)).forEach(follow);
+      onGrid?.(grid);
+    };
+    React2.useEffect(() => {
+      let timer = null;
+      let isMounted = true;
+      async function poll() {
+        const status = await call("header.status", { dataset }).catch(() => null);
+        if (!isMounted) return;
+        if (status) onStatus.current(status);
+        const isBusy = status?.jobs.some((job) => awaited.has(job.id) && isRunning(job));
+        clearTimeout(timer);
+        timer = setTimeout(poll, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
+      }
+      signals.addEventListener("poll", poll);
+      poll();
+      return () => {
+        isMounted = false;
+        clearTimeout(timer);
+        signals.removeEventListener("poll", poll);
+      };
+    }, [dataset]);
   }
 
   // parts/Icon.jsx
@@ -62,60 +389,6 @@
     ));
   }
 
-  // picks.js
-  var MATCH = "fiftyone.core.stages.Match";
-  var FILTER_LABELS = "fiftyone.core.stages.FilterLabels";
-  var stored = recoil.atom({ key: "agvPicks", default: {} });
-  function stagesFor(picks) {
-    if (!picks.length) return null;
-    const stages = { [MATCH]: { filter: { $and: picks.map((pick) => pick.match) } } };
-    const [field, filter] = picks.findLast((pick) => pick.labels)?.labels ?? [];
-    if (field) stages[FILTER_LABELS] = { field, filter, only_matches: false };
-    return stages;
-  }
-  var current = recoil.selector({
-    key: "agvCurrentPicks",
-    get({ get }) {
-      const ours = stagesFor(Object.values(get(stored)));
-      const shown = get(state.extendedSelectionOverrideStage);
-      return JSON.stringify(ours) === JSON.stringify(shown) ? get(stored) : {};
-    }
-  });
-  function usePicks() {
-    const panel = spaces.usePanelId();
-    const picks = recoil.useRecoilValue(current);
-    const setPick = recoil.useRecoilCallback(
-      ({ snapshot, set }) => (owner, pick2) => {
-        const { [owner]: old, ...others } = snapshot.getLoadable(current).getValue();
-        if (!old && !pick2) return;
-        const next = pick2 ? { ...others, [owner]: pick2 } : others;
-        set(stored, next);
-        set(state.extendedSelectionOverrideStage, stagesFor(Object.values(next)));
-      },
-      []
-    );
-    const isPicked = (pick2) => Boolean(pick2) && pick2.label === picks[panel]?.label;
-    const pick = (chosen) => setPick(panel, chosen);
-    const toggle = (chosen) => pick(isPicked(chosen) ? null : chosen);
-    return { picks, setPick, isPicked, pick, toggle };
-  }
-  function useDropPickOnClose() {
-    const { pick } = usePicks();
-    const onClose = spaces.useSetPanelCloseEffect();
-    React2.useEffect(() => {
-      onClose(() => pick(null));
-    }, []);
-  }
-  function useExtendedStages() {
-    const { [spaces.usePanelId()]: own, ...others } = recoil.useRecoilValue(current);
-    const extended = recoil.useRecoilValue(state.extendedStagesNoSort);
-    if (!own) return extended;
-    const withoutPicks = { ...extended };
-    delete withoutPicks[MATCH];
-    delete withoutPicks[FILTER_LABELS];
-    return { ...stagesFor(Object.values(others)), ...withoutPicks };
-  }
-
   // parts/layout.jsx
   var { Alert, Box, Button, Chip, LinearProgress, MenuItem, Stack, TextField, Typography } = mui;
   var PLAIN_BUTTONS = {
@@ -123,7 +396,7 @@
   };
   var CARD = { border: 1, borderColor: "divider", borderRadius: 1 };
   function Panel({ name, waits, children, sx }) {
-    useDropPickOnClose();
+    useShowsPicks();
     const loading = waits.some((wait) => wait.loading);
     const problems = [...new Set(waits.map((wait) => wait.problem).filter(Boolean))];
     return /* @__PURE__ */ React2.createElement(
@@ -175,7 +448,7 @@
   function Section({ title, note, controls, children, ...props }) {
     return /* @__PURE__ */ React2.createElement(Stack, { component: "section", spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 }, ...props }, /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Typography, { component: "h3", fontWeight: 600 }, title), controls && /* @__PURE__ */ React2.createElement(Row, null, controls)), note && /* @__PURE__ */ React2.createElement(Muted, null, note), children);
   }
-  function Empty({ title, steps = {}, children }) {
+  function Empty({ title, steps = {}, target, children }) {
     const prompt = usePrompt();
     return /* @__PURE__ */ React2.createElement(
       Stack,
@@ -192,7 +465,7 @@
         {
           key: step,
           variant: index ? "outlined" : "contained",
-          onClick: () => prompt(step)
+          onClick: () => prompt(step, {}, target)
         },
         text
       )))
@@ -264,7 +537,7 @@
       {
         "data-cy": "agv-stat",
         disabled: !pick,
-        onClick: () => toggle(pick),
+        onClick: (event) => toggle(pick, event),
         sx: {
           ...CARD,
           flex: "1 1 0",
@@ -293,7 +566,7 @@
         key: index,
         hover: Boolean(pick),
         selected: isPicked(pick),
-        onClick: () => pick && toggle(pick),
+        onClick: (event) => pick && toggle(pick, event),
         sx: { cursor: pick && "pointer" }
       },
       cells(values)
@@ -307,176 +580,618 @@
     return /* @__PURE__ */ React2.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React2.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React2.createElement(mui.DialogActions, null, /* @__PURE__ */ React2.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button, { variant: "contained", onClick: confirm }, action)));
   }
 
-  // server.js
-  var edits = recoil.atom({ key: "agvEdits", default: 0 });
-  var lastAnswers = /* @__PURE__ */ new Map();
-  async function call(name, args = {}, context = {}) {
-    const request = { operator_uri: `${PLUGIN}/panel_call`, params: { call: name, arguments: args } };
-    let reply;
-    try {
-      reply = await utilities.getFetchFunction()("POST", "/operators/execute", {
-        ...request,
-        ...context
-      });
-    } catch {
-      throw new Error(
-        "The server does not answer. Is it still running, and are you still signed in?"
-      );
+  // steps/lists.js
+  var SEPARATORS = ",\uFF0C\u3001";
+  var OPENING = "([{";
+  var CLOSING = ")]}";
+  function splitList(text, known = []) {
+    const pieces = cutAtCommas(text);
+    const values = [];
+    while (pieces.length) {
+      const length = lengthOfKnown(pieces, known);
+      values.push(pieces.splice(0, length).join(",").trim());
     }
-    if (reply.error) throw new Error("The server could not do this; see its log.");
-    if (reply.result.problem) throw new Error(reply.result.problem);
-    return JSON.parse(reply.result.answer);
+    return values.filter(Boolean);
   }
-  async function tryCall(name, args, context) {
-    try {
-      return { data: await call(name, args, context) };
-    } catch (error) {
-      return { problem: error.message };
+  function lengthOfKnown(pieces, known) {
+    for (let length = pieces.length; length > 1; length--) {
+      if (known.includes(pieces.slice(0, length).join(",").trim())) return length;
     }
+    return 1;
   }
-  function useDatasetContext() {
-    return { dataset_name: recoil.useRecoilValue(state.datasetName) };
-  }
-  function useViewContext() {
-    return {
-      ...useDatasetContext(),
-      view: recoil.useRecoilValue(state.view),
-      filters: recoil.useRecoilValue(state.filters),
-      group_slice: recoil.useRecoilValue(state.groupSlice),
-      extended: useExtendedStages()
-    };
-  }
-  function useAnswer(name, args, context) {
-    const revision = [recoil.useRecoilValue(state.refresher), recoil.useRecoilValue(edits)];
-    const question = JSON.stringify([name, args, context]);
-    const key = question + revision;
-    const remembered = lastAnswers.get(name);
-    const [result, setResult] = React2.useState(
-      remembered?.question === question ? { data: remembered.data } : {}
-    );
-    React2.useEffect(() => {
-      let isCurrent = true;
-      tryCall(name, args, context).then(({ data, problem }) => {
-        if (!isCurrent) return;
-        if (!problem) lastAnswers.set(name, { question, data });
-        setResult({ key, data, problem });
-      });
-      return () => {
-        isCurrent = false;
-      };
-    }, [key]);
-    return { ...result, loading: result.key !== key };
-  }
-  var useViewAnswer = (name, args = {}) => useAnswer(name, args, useViewContext());
-  function useAskAgain() {
-    const setEdits = recoil.useSetRecoilState(edits);
-    return () => setEdits((count) => count + 1);
-  }
-  function useAction(context) {
-    const [status, setStatus] = React2.useState({});
-    async function act(name, args) {
-      setStatus({ loading: true });
-      const { data, problem } = await tryCall(name, args, context);
-      setStatus({ problem });
-      return data;
+  function cutAtCommas(text) {
+    const pieces = [""];
+    const hasPairedQuotes = text.split('"').length % 2 === 1;
+    let depth = 0;
+    let isQuoted = false;
+    for (const character of text) {
+      if (character === '"' && hasPairedQuotes) {
+        isQuoted = !isQuoted;
+        if (!depth) continue;
+      } else if (!isQuoted && OPENING.includes(character)) {
+        depth += 1;
+      } else if (!isQuoted && CLOSING.includes(character)) {
+        depth = Math.max(depth - 1, 0);
+      }
+      if (SEPARATORS.includes(character) && !depth && !isQuoted) pieces.push("");
+      else pieces[pieces.length - 1] += character;
     }
-    return { ...status, act };
+    return pieces;
   }
 
-  // jobs.jsx
-  var { Box: Box2, Button: Button2, CircularProgress, LinearProgress: LinearProgress2, Popover, Stack: Stack2, Typography: Typography2 } = mui;
-  var BUSY_POLL_MS = 700;
-  var IDLE_POLL_MS = 8e3;
-  var COLOURS = { failed: "error.main", interrupted: "warning.main" };
-  var awaited = /* @__PURE__ */ new Map();
-  var signals = new EventTarget();
-  var isRunning = (job) => job.state === "running" || job.state === "cancelling";
-  function watchJob(id, { isReported = false, onProgress } = {}) {
-    awaited.set(id, isReported);
-    if (onProgress) {
-      signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
+  // steps/PathField.jsx
+  var { Button: Button2, ListItemButton, Popover, Stack: Stack2, TextField: TextField2 } = mui;
+  var parentOf = (path) => path.replace(/[\\/][^\\/]*[\\/]?$/, "");
+  function PathField({ value, onChange, folders, box }) {
+    const [anchor, setAnchor] = React2.useState(null);
+    const path = value?.absolute_path ?? value ?? "";
+    const allowed = folders.length ? ` It must lie in ${folders.join(" or ")}.` : "";
+    return /* @__PURE__ */ React2.createElement(Stack2, { direction: "row", spacing: 1, alignItems: "flex-start" }, /* @__PURE__ */ React2.createElement(
+      TextField2,
+      {
+        ...box,
+        value: path,
+        helperText: `${box.helperText.replace(/\.?$/, ".")}${allowed}`,
+        onChange: ({ target }) => onChange(target.value),
+        inputProps: { autoComplete: "off", spellCheck: false },
+        sx: { overflowWrap: "anywhere" }
+      }
+    ), /* @__PURE__ */ React2.createElement(Button2, { variant: "outlined", onClick: (event) => setAnchor(event.currentTarget) }, "Browse"), anchor && /* @__PURE__ */ React2.createElement(Browser, { anchor, start: path, onChoose: onChange, onClose: () => setAnchor(null) }));
+  }
+  function Browser({ anchor, start, onChoose, onClose }) {
+    const [folder, setFolder] = React2.useState(start);
+    const { data, problem } = useAnswer("steps.folder", { path: folder }, {});
+    function choose(path) {
+      onChoose(path);
+      onClose();
     }
-    signals.dispatchEvent(new Event("started"));
-    return new Promise((resolve) => {
-      signals.addEventListener(id, ({ detail }) => resolve(detail), { once: true });
+    return /* @__PURE__ */ React2.createElement(
+      Popover,
+      {
+        open: true,
+        anchorEl: anchor,
+        onClose,
+        anchorOrigin: { vertical: "bottom", horizontal: "right" },
+        transformOrigin: { vertical: "top", horizontal: "right" }
+      },
+      /* @__PURE__ */ React2.createElement(Stack2, { "data-cy": "agv-folders", sx: { width: 480, height: 320 } }, /* @__PURE__ */ React2.createElement(Row, { sx: { p: 1, flexWrap: "nowrap" } }, /* @__PURE__ */ React2.createElement(
+        Button2,
+        {
+          size: "small",
+          disabled: !data?.path,
+          onClick: () => setFolder(parentOf(data.path))
+        },
+        "Up"
+      ), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: data?.path, sx: { flex: 1 } }, problem ?? data?.path ?? "Data folders"), /* @__PURE__ */ React2.createElement(
+        Button2,
+        {
+          size: "small",
+          variant: "contained",
+          disabled: !data?.path,
+          onClick: () => choose(data.path)
+        },
+        "Choose"
+      )), /* @__PURE__ */ React2.createElement(Stack2, { sx: { overflow: "auto" } }, data?.entries.map(({ name, path, is_folder }) => /* @__PURE__ */ React2.createElement(
+        ListItemButton,
+        {
+          key: path,
+          dense: true,
+          onClick: () => is_folder ? setFolder(path) : choose(path),
+          sx: { flex: "none", overflowWrap: "anywhere" }
+        },
+        is_folder ? `${name}/` : name
+      ))))
+    );
+  }
+
+  // steps/Fields.jsx
+  var { Autocomplete, Box: Box2, Checkbox, FormControlLabel, FormHelperText, MenuItem: MenuItem2, TextField: TextField3 } = mui;
+  var TWO_COLUMNS = {
+    display: "grid",
+    gridTemplateColumns: "repeat(2, minmax(0, 1fr))",
+    gap: 2,
+    "& .MuiFormHelperText-root": { mx: 0.5, lineHeight: 1.3 }
+  };
+  var WIDE = { gridColumn: "1 / -1" };
+  function defaultsOf(fields) {
+    const inputs = Object.entries(fields).filter(([, field]) => inputFor(field));
+    return Object.fromEntries(inputs.map(([name, field]) => [name, field.default]));
+  }
+  function Fields({ fields, values, onChange, suggestions, folders }) {
+    const entries = Object.entries(fields);
+    const inputs = entries.filter(([, field]) => inputFor(field));
+    return /* @__PURE__ */ React2.createElement(Box2, { sx: TWO_COLUMNS }, entries.map(([name, field]) => {
+      const Input = inputFor(field);
+      const isWide = !Input || Input === PathField || inputs.length === 1;
+      return /* @__PURE__ */ React2.createElement(Box2, { key: name, sx: isWide ? WIDE : {} }, Input ? /* @__PURE__ */ React2.createElement(
+        Input,
+        {
+          field,
+          value: values[name],
+          onChange: (value) => onChange(name, value),
+          suggestions: suggestions[name] ?? [],
+          folders,
+          box: boxFor(field, name === inputs[0][0])
+        }
+      ) : /* @__PURE__ */ React2.createElement(Shown, { key: JSON.stringify(field), name, field }));
+    }));
+  }
+  function inputFor({ type, view }) {
+    if (view?.name === "FileExplorerView") return PathField;
+    if (view?.name === "AutocompleteView") return ListField;
+    if (view?.name === "DropdownView") return ChoiceField;
+    if (view?.name !== "View") return null;
+    return { String: TypedField, Number: TypedField, Boolean: SwitchField }[type.name] ?? null;
+  }
+  function boxFor({ view, required }, isFirst) {
+    return {
+      size: "small",
+      fullWidth: true,
+      autoFocus: isFirst,
+      required,
+      label: view.label,
+      helperText: view.description,
+      InputLabelProps: { shrink: true }
+    };
+  }
+  function TypedField({ field, value, onChange, box }) {
+    const isNumber = field.type.name === "Number";
+    const [text, setText] = React2.useState(String(value ?? ""));
+    function type({ target }) {
+      setText(target.value);
+      onChange(isNumber && target.value ? Number(target.value) : target.value);
+    }
+    return /* @__PURE__ */ React2.createElement(
+      TextField3,
+      {
+        ...box,
+        type: isNumber ? "number" : "text",
+        value: text,
+        placeholder: String(field.default ?? ""),
+        onChange: type,
+        inputProps: { step: field.type.int ? 1 : "any", autoComplete: "off" }
+      }
+    );
+  }
+  function SwitchField({ value, onChange, box }) {
+    const tick = /* @__PURE__ */ React2.createElement(Checkbox, { size: "small", checked: Boolean(value), onChange: (_, on) => onChange(on) });
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(FormControlLabel, { control: tick, label: box.label, sx: { ml: -0.5 } }), /* @__PURE__ */ React2.createElement(FormHelperText, { sx: { mt: -0.5 } }, box.helperText));
+  }
+  function ChoiceField({ field, value, onChange, box }) {
+    const isOptional = !field.required && field.default === null;
+    const choices = [...isOptional ? [{ value: "", label: "\u2014" }] : [], ...field.view.choices];
+    return /* @__PURE__ */ React2.createElement(
+      TextField3,
+      {
+        ...box,
+        select: true,
+        autoFocus: false,
+        value: value ?? "",
+        onChange: ({ target }) => onChange(target.value),
+        SelectProps: { displayEmpty: true }
+      },
+      choices.map((choice) => /* @__PURE__ */ React2.createElement(MenuItem2, { key: String(choice.value), value: choice.value }, choice.label))
+    );
+  }
+  function ListField({ field, value, onChange, suggestions, box }) {
+    const [chips, setChips] = React2.useState([value ?? []].flat());
+    const [text, setText] = React2.useState("");
+    const known = [...field.view.choices.map((choice) => choice.value), ...suggestions];
+    const withTyped = (typed) => [.../* @__PURE__ */ new Set([...chips, ...splitList(typed, known)])];
+    function update(nextChips, nextText = "") {
+      setChips(nextChips);
+      setText(nextText);
+      onChange([.../* @__PURE__ */ new Set([...nextChips, ...splitList(nextText, known)])]);
+    }
+    function leave({ relatedTarget }) {
+      if (text && relatedTarget?.tagName !== "BUTTON") update(withTyped(text));
+    }
+    return /* @__PURE__ */ React2.createElement(
+      Autocomplete,
+      {
+        multiple: true,
+        freeSolo: true,
+        filterSelectedOptions: true,
+        forcePopupIcon: known.length > 0,
+        size: "small",
+        options: known,
+        value: chips,
+        inputValue: text,
+        onInputChange: (_, typed, reason) => reason === "input" && update(chips, typed),
+        onChange: (_, next, reason) => update(reason === "createOption" ? withTyped(text) : next),
+        onBlur: leave,
+        renderInput: (props) => /* @__PURE__ */ React2.createElement(TextField3, { ...props, ...box, required: box.required && !chips.length })
+      }
+    );
+  }
+  function Shown({ name, field }) {
+    const { Property } = operators.types;
+    const wrapped = { type: { name: "Object", properties: { [name]: field } }, view: {} };
+    const schema = React2.useMemo(() => Property.fromJSON(wrapped).toProps(), []);
+    return /* @__PURE__ */ React2.createElement(operators.OperatorIO, { id: `agv-${name}`, schema, data: {}, onChange: () => {
+    } });
+  }
+
+  // text.js
+  var number = (value) => value.toLocaleString("en");
+  var figure = (value) => String(Number(value.toPrecision(3)));
+  var words = (name) => name.replaceAll("_", " ");
+  var fileName = (path) => path.split(/[\\/]/).pop();
+  var when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  function counted(count, noun) {
+    if (count === 1) return `1 ${noun}`;
+    const ending = /(s|x|ch)$/.test(noun) ? "es" : "s";
+    return `${number(count)} ${noun}${ending}`;
+  }
+  function inBase64(blob) {
+    return new Promise((resolve, reject) => {
+      const reader = new FileReader();
+      reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+      reader.onerror = () => reject(reader.error);
+      reader.readAsDataURL(blob);
     });
   }
-  function useJob(context) {
-    const action = useAction(context);
-    const [running, setRunning] = React2.useState(false);
-    async function act(name, args) {
-      const id = await action.act(name, args);
-      if (!id) return false;
-      setRunning(true);
-      const job = await watchJob(id);
-      setRunning(false);
-      return job.state === "done";
-    }
-    return { ...action, act, loading: action.loading || running };
+
+  // steps/targets.js
+  var WHOLE_DATASET = { kind: "dataset", name: "The whole dataset" };
+  function useFixTarget() {
+    const grid = useGridContext();
+    const picks = Object.values(recoil.useRecoilValue(currentPicks));
+    const labels = recoil.useRecoilValue(state.selectedLabels);
+    const dataset = { dataset_name: grid.dataset_name };
+    return function fix({ sampleIds, stages, pick, ticked, name } = {}) {
+      if (sampleIds) {
+        const choice = { kind: "selected", name: name ?? "The chosen samples" };
+        return { context: { ...dataset, selected: sampleIds }, choices: [choice] };
+      }
+      if (stages) {
+        const choice = { kind: "view", name: name ?? "The chosen samples" };
+        return { context: { ...dataset, view: stages }, choices: [choice] };
+      }
+      if (pick) {
+        const context = { ...grid, extended: withPicks(grid.extended, [...picks, pick]) };
+        const limits = limitsOf(grid, [...picks, pick]);
+        return { context, choices: [{ kind: "view", name: name ?? "The chosen samples", limits }] };
+      }
+      if (ticked === "labels" && labels.length) return tickedLabels(grid, labels);
+      return { context: grid, choices: choicesIn(grid, picks, Boolean(ticked)) };
+    };
   }
-  function useJobs() {
-    const [jobs, setJobs] = React2.useState([]);
-    const notify = state.useNotification();
-    const dataset = recoil.useRecoilValue(state.datasetName);
-    function announce(job) {
-      const isReported = awaited.get(job.id);
-      awaited.delete(job.id);
-      signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
-      if (job.dataset !== dataset || isReported && job.state === "done") return;
-      if (!isReported) {
-        const [headline] = job.text.split("\n");
-        notify({ msg: headline, variant: job.state === "failed" ? "error" : "info" });
+  function choicesIn(grid, picks, isOnlyTicked) {
+    const ticked = { kind: "selected", name: "Selected in the grid" };
+    if (isOnlyTicked) return [ticked];
+    const limits = limitsOf(grid, picks);
+    const shown = { kind: "view", name: "Shown in the grid", limits };
+    return [grid.selected.length && ticked, limits.length && shown, WHOLE_DATASET].filter(Boolean);
+  }
+  function limitsOf({ view, filters, extended }, picks) {
+    const filtered = Object.keys(filters).map(
+      (path) => words(path.replace(/\.detections\./, " ")).trim()
+    );
+    const others = Object.values(withPicks(extended, [])).filter(Boolean);
+    const hasOtherStages = others.length || !picks.length && Object.values(extended).some(Boolean);
+    return [
+      view.length && `a view of ${counted(view.length, "stage")}`,
+      filtered.length && `filtered by ${filtered.join(", ")}`,
+      ...picks.map((pick) => pick.label),
+      hasOtherStages && "a search or a plot's selection"
+    ].filter(Boolean);
+  }
+  function tickedLabels(grid, labels) {
+    const { field } = labels[0];
+    const inField = labels.filter((label) => label.field === field);
+    const selected_labels = inField.map(({ labelId, sampleId }) => ({
+      field,
+      label_id: labelId,
+      sample_id: sampleId
+    }));
+    const name = `${counted(inField.length, "selected label")} of ${field}`;
+    return {
+      context: { ...grid, selected_labels },
+      choices: [{ kind: "labels", name }],
+      values: { field }
+    };
+  }
+  function useIsNarrowed() {
+    const fix = useFixTarget();
+    return fix().choices.length > 1;
+  }
+
+  // steps/Outcome.jsx
+  var { Alert: Alert2, Box: Box3, Button: Button3, DialogActions, DialogContent, LinearProgress: LinearProgress2, Stack: Stack3, Typography: Typography2 } = mui;
+  var ACTIONS = { px: 3, py: 2 };
+  var LINES = { m: 0, p: 0, listStyle: "none", "& li": { py: 0.25, whiteSpace: "pre-wrap" } };
+  function Progress({ job, onClose }) {
+    const isWaiting = job.state === "scheduled";
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-progress", sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1.5 }, /* @__PURE__ */ React2.createElement(Typography2, null, job.state === "cancelling" ? "Stopping\u2026" : job.text), !isWaiting && /* @__PURE__ */ React2.createElement(
+      LinearProgress2,
+      {
+        variant: job.share ? "determinate" : "indeterminate",
+        value: 100 * job.share
       }
-      runBuiltIn("reload_dataset");
+    ), /* @__PURE__ */ React2.createElement(Muted, null, "It goes on if you hide this or close the tab, and is listed under Jobs."))), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, /* @__PURE__ */ React2.createElement(Button3, { disabled: job.state === "cancelling", onClick: () => cancelJob(job.id) }, "Cancel the step"), /* @__PURE__ */ React2.createElement(Button3, { autoFocus: true, variant: "outlined", onClick: onClose }, "Hide")));
+  }
+  function Result({ job, isFresh, onClose }) {
+    const { data: card, loading } = useAnswer("steps.card", { job_id: job.id }, {});
+    const lead = useLead(card, isFresh);
+    function go() {
+      lead.go();
+      onClose();
     }
-    function follow(job) {
-      if (isRunning(job)) {
-        if (!awaited.has(job.id)) awaited.set(job.id, false);
-        signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
-      } else if (awaited.has(job.id)) {
-        announce(job);
-      }
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card && /* @__PURE__ */ React2.createElement(Card, { ...card }), !card && !loading && /* @__PURE__ */ React2.createElement(
+      Alert2,
+      {
+        severity: job.state === "failed" ? "error" : "info",
+        sx: { whiteSpace: "pre-line" }
+      },
+      job.text
+    )), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, lead && /* @__PURE__ */ React2.createElement(Button3, { onClick: go }, lead.text), card?.download && /* @__PURE__ */ React2.createElement(Button3, { variant: "contained", href: card.download, download: true }, "Download"), /* @__PURE__ */ React2.createElement(Button3, { autoFocus: true, variant: card?.download ? "outlined" : "contained", onClick: onClose }, "Done")));
+  }
+  function Card({ headline, details, skipped, skipped_count }) {
+    const unlisted = skipped_count - skipped.length;
+    return /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1 }, headline && /* @__PURE__ */ React2.createElement(Typography2, { fontWeight: 600 }, headline), details.length > 0 && /* @__PURE__ */ React2.createElement(Lines, { lines: details }), skipped_count > 0 && /* @__PURE__ */ React2.createElement("details", { open: skipped_count <= 3 }, /* @__PURE__ */ React2.createElement(Typography2, { component: "summary", color: "warning.main", sx: { cursor: "pointer" } }, counted(skipped_count, "file"), " skipped"), /* @__PURE__ */ React2.createElement(Lines, { lines: unlisted ? [...skipped, `And ${unlisted} more.`] : skipped })));
+  }
+  function Lines({ lines }) {
+    return /* @__PURE__ */ React2.createElement(Box3, { component: "ul", sx: LINES }, lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, component: "li" }, line)));
+  }
+  function useLead(card, isFresh) {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const setView = state.useSetView();
+    const isNarrowed = useIsNarrowed();
+    const [hasGone, setGone] = React2.useState(false);
+    let lead = null;
+    if (card?.dataset && card.dataset !== dataset) {
+      const go = () => runBuiltIn("open_dataset", { dataset: card.dataset });
+      lead = { text: `Open ${card.dataset}`, go };
+    } else if (card?.view) {
+      lead = { text: "Show in the grid", go: () => setView(JSON.parse(card.view)) };
     }
     React2.useEffect(() => {
-      let timer = null;
-      let isMounted = true;
-      async function poll() {
-        const latest = await call("header.recent_jobs").catch(() => null);
-        if (!isMounted) return;
-        if (latest) {
-          latest.forEach(follow);
-          setJobs(latest);
-        }
-        clearTimeout(timer);
-        timer = setTimeout(poll, awaited.size ? BUSY_POLL_MS : IDLE_POLL_MS);
-      }
-      signals.addEventListener("started", poll);
-      poll();
-      return () => {
-        isMounted = false;
-        clearTimeout(timer);
-        signals.removeEventListener("started", poll);
-      };
-    }, [dataset]);
-    return jobs;
+      if (!lead || !isFresh || isNarrowed) return;
+      lead.go();
+      setGone(true);
+    }, [Boolean(card)]);
+    return hasGone ? null : lead;
   }
-  function JobsButton() {
-    const jobs = useJobs();
+
+  // steps/StepForm.jsx
+  var { Alert: Alert3, Box: Box4, Button: Button4, DialogActions: DialogActions2, DialogContent: DialogContent2, LinearProgress: LinearProgress3, Stack: Stack4 } = mui;
+  var { FormControlLabel: FormControlLabel2, Radio, RadioGroup, Typography: Typography3 } = mui;
+  var PAUSE_BEFORE_PREVIEW_MS = 400;
+  var FILLING = { display: "flex", flexDirection: "column", minHeight: 0, outline: 0 };
+  var NOTE = { mx: 3, mt: 1.5, flex: "none", overflowWrap: "anywhere", whiteSpace: "pre-line" };
+  function StepForm(props) {
+    const { opening, problem } = props.dialog;
+    if (opening) return /* @__PURE__ */ React2.createElement(LoadedForm, { ...props });
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent2, null, problem ? /* @__PURE__ */ React2.createElement(Alert3, { severity: "error" }, problem) : /* @__PURE__ */ React2.createElement(LinearProgress3, { sx: { my: 3 } })), /* @__PURE__ */ React2.createElement(DialogActions2, null, /* @__PURE__ */ React2.createElement(Button4, { onClick: props.onClose }, "Cancel")));
+  }
+  function LoadedForm({ dialog, update, onStart, onClose }) {
+    const { step, values, context, kind, opening, form, problem, question } = dialog;
+    const target = opening.targets.find((each) => each.kind === kind);
+    const [isStarting, setStarting] = React2.useState(false);
+    const isPreviewDue = usePreview(dialog, update);
+    const isWaiting = isStarting || isPreviewDue && Boolean(target);
+    const canStart = target?.count !== 0 && !isWaiting;
+    const element = React2.useRef();
+    React2.useEffect(() => {
+      if (!element.current.contains(document.activeElement)) element.current.focus();
+    }, []);
+    async function submit(event) {
+      event.preventDefault();
+      if (!canStart) return;
+      const is_scheduled = event.nativeEvent.submitter?.name === "schedule";
+      setStarting(true);
+      const args = { step, values, kind, mark: target?.mark, is_scheduled };
+      const { data, problem: problem2 } = await tryCall("steps.start", args, context);
+      setStarting(false);
+      if (problem2) update({ problem: problem2, question: null });
+      else if (data.changed) ask(data.changed);
+      else onStart(data, values);
+    }
+    function ask(changed) {
+      const targets = opening.targets.map((each) => each === target ? changed : each);
+      update({
+        opening: { ...opening, targets },
+        problem: null,
+        question: questionAbout(target, changed)
+      });
+    }
+    return /* @__PURE__ */ React2.createElement(
+      Box4,
+      {
+        component: "form",
+        onSubmit: submit,
+        ref: element,
+        tabIndex: -1,
+        onKeyDown: submitOnEnter,
+        sx: FILLING
+      },
+      /* @__PURE__ */ React2.createElement(DialogContent2, { sx: { pt: 0 } }, /* @__PURE__ */ React2.createElement(Stack4, { spacing: 2.5 }, /* @__PURE__ */ React2.createElement(Muted, null, opening.summary.replaceAll("`", "")), /* @__PURE__ */ React2.createElement(Targets, { dialog, onChoose: (kind2) => update({ kind: kind2, question: null }) }), /* @__PURE__ */ React2.createElement(
+        Fields,
+        {
+          fields: form.fields,
+          values,
+          suggestions: opening.suggestions,
+          folders: opening.folders,
+          onChange: (name, value) => update({ values: { ...values, [name]: value } })
+        }
+      ))),
+      problem && /* @__PURE__ */ React2.createElement(Alert3, { "data-cy": "agv-problem", severity: "error", sx: NOTE }, problem),
+      question && /* @__PURE__ */ React2.createElement(Alert3, { "data-cy": "agv-question", severity: "warning", sx: NOTE }, question),
+      /* @__PURE__ */ React2.createElement(
+        DialogActions2,
+        {
+          disableSpacing: true,
+          sx: { flexDirection: "row-reverse", justifyContent: "flex-start", gap: 1, px: 3, py: 2 }
+        },
+        /* @__PURE__ */ React2.createElement(Button4, { "data-cy": "agv-submit", type: "submit", variant: "contained", disabled: !canStart }, form.button.replace("{}", target?.amount)),
+        opening.can_schedule && /* @__PURE__ */ React2.createElement(Button4, { type: "submit", name: "schedule", title: "Leave it to a worker", disabled: !canStart }, "Schedule"),
+        /* @__PURE__ */ React2.createElement(Button4, { onClick: onClose }, "Cancel")
+      )
+    );
+  }
+  function submitOnEnter(event) {
+    if (event.key !== "Enter") return;
+    if (event.repeat) event.preventDefault();
+    else if (event.target === event.currentTarget) event.target.requestSubmit();
+  }
+  function questionAbout(shown, now) {
+    const amounts = now.count === shown.count ? `it still has ${now.amount}, but not the same ones` : `it has ${now.amount} now, not ${shown.amount}`;
+    const next = now.count ? " Go on with these?" : "";
+    return `The selection has changed since this form opened: ${amounts}. Nothing has been done.${next}`;
+  }
+  function usePreview({ step, values, kind, context, opening }, update) {
+    const wanted = JSON.stringify([values, kind]);
+    const [shown, setShown] = React2.useState(values.is_prepared ? null : wanted);
+    const isDue = opening.has_preview && shown !== wanted;
+    React2.useEffect(() => {
+      if (!isDue) return;
+      let isCurrent = true;
+      const timer = setTimeout(async () => {
+        const { data } = await tryCall("steps.form", { step, values, kind }, context);
+        if (!isCurrent) return;
+        if (data) update({ form: data });
+        setShown(wanted);
+      }, PAUSE_BEFORE_PREVIEW_MS);
+      return () => {
+        isCurrent = false;
+        clearTimeout(timer);
+      };
+    }, [wanted]);
+    return isDue;
+  }
+  function Targets({ dialog: { opening, choices, kind }, onChoose }) {
+    if (opening.subject === "dataset" && choices[0].kind !== "dataset") {
+      return /* @__PURE__ */ React2.createElement(Alert3, { severity: "info" }, "This works on the whole dataset, whatever the grid shows.");
+    }
+    if (!opening.targets.length) return null;
+    const rows = opening.targets.map((target, index) => ({ ...choices[index], ...target }));
+    return /* @__PURE__ */ React2.createElement(Box4, { "data-cy": "agv-target", sx: { px: 1.5, py: 1, borderRadius: 1, bgcolor: "action.hover" } }, rows.length === 1 ? /* @__PURE__ */ React2.createElement(TargetName, { ...rows[0] }) : /* @__PURE__ */ React2.createElement(RadioGroup, { value: kind, onChange: (_, chosen) => onChoose(chosen) }, rows.map((row) => /* @__PURE__ */ React2.createElement(
+      FormControlLabel2,
+      {
+        key: row.kind,
+        value: row.kind,
+        control: /* @__PURE__ */ React2.createElement(Radio, { size: "small", sx: { py: 0.5 } }),
+        label: /* @__PURE__ */ React2.createElement(TargetName, { ...row })
+      }
+    ))));
+  }
+  function TargetName({ name, amount, limits = [] }) {
+    return /* @__PURE__ */ React2.createElement(Typography3, { component: "span", sx: { overflowWrap: "anywhere" } }, name, ": ", /* @__PURE__ */ React2.createElement("b", null, amount), " ", limits.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { component: "span" }, "(", limits.join("; "), ")"));
+  }
+
+  // steps/StepDialog.jsx
+  var PAPER = {
+    backgroundImage: "none",
+    maxWidth: 720,
+    mt: 8,
+    mb: 2,
+    maxHeight: "calc(100% - 80px)"
+  };
+  var formsByJob = /* @__PURE__ */ new Map();
+  function dialogOfJob(job) {
+    const form = formsByJob.get(job.id);
+    return form && job.state === "failed" ? { ...form, problem: job.text } : { job };
+  }
+  function StepDialog() {
+    const dialog = recoil.useRecoilValue(stepDialog);
+    return dialog && /* @__PURE__ */ React2.createElement(OpenDialog, { key: dialog.id, dialog });
+  }
+  function OpenDialog({ dialog }) {
+    const setDialog = recoil.useSetRecoilState(stepDialog);
+    const update = (changes) => setDialog((now) => now?.id === dialog.id ? { ...now, ...changes } : now);
+    useOpening(dialog, update);
+    const { job } = dialog;
+    function close() {
+      if (job && !isOver(job)) notifyOfEnd(job.id);
+      setDialog(null);
+    }
+    async function follow({ job: id, prepares }, values) {
+      const form = { ...dialog, values, problem: null, question: null };
+      formsByJob.set(id, form);
+      update({ ...form, job: { id, state: "running", share: 0, text: "Starting\u2026" } });
+      const ended = await watchJob(id, { isReported: true, onProgress: (job2) => update({ job: job2 }) });
+      if (ended.state === "failed") update({ job: null, problem: ended.text });
+      else if (ended.state !== "done") update({ job: ended });
+      else if (prepares) update({ job: null, values: { ...values, is_prepared: true } });
+      else update({ job: ended, isFresh: true });
+    }
+    return /* @__PURE__ */ React2.createElement(
+      mui.Dialog,
+      {
+        open: true,
+        fullWidth: true,
+        onClose: (_, reason) => (job || reason !== "backdropClick") && close(),
+        onKeyDown: (event) => event.stopPropagation(),
+        PaperProps: { "data-cy": "agv-form", sx: PAPER },
+        sx: { "& .MuiDialog-container": { alignItems: "flex-start" }, ...PLAIN_BUTTONS }
+      },
+      /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { pb: 0.5 } }, job?.label ?? dialog.opening?.label),
+      !job && /* @__PURE__ */ React2.createElement(StepForm, { dialog, update, onStart: follow, onClose: close }),
+      job && !isOver(job) && /* @__PURE__ */ React2.createElement(Progress, { job, onClose: close }),
+      job && isOver(job) && /* @__PURE__ */ React2.createElement(Result, { job, isFresh: dialog.isFresh, onClose: close })
+    );
+  }
+  function useOpening({ step, values: given, target, opening }, update) {
+    const fixTarget = useFixTarget();
+    async function open() {
+      const { context, choices, values: implied } = fixTarget(target);
+      const [{ kind }] = choices;
+      const values = { ...given, ...implied };
+      const kinds = choices.map((choice) => choice.kind);
+      const [opened, drawn] = await Promise.all([
+        tryCall("steps.opening", { step, kinds }, context),
+        tryCall("steps.form", { step, values, kind }, context)
+      ]);
+      const problem = opened.problem ?? drawn.problem;
+      if (problem) return update({ problem });
+      const filled = { ...defaultsOf(drawn.data.fields), ...values };
+      update({ context, choices, kind, opening: opened.data, form: drawn.data, values: filled });
+    }
+    React2.useEffect(() => {
+      if (step && !opening) open();
+    }, []);
+  }
+
+  // JobsButton.jsx
+  var { Box: Box5, Button: Button5, CircularProgress, LinearProgress: LinearProgress4, Popover: Popover2, Stack: Stack5, Typography: Typography4 } = mui;
+  var COLOURS = { failed: "error.main", interrupted: "warning.main" };
+  var headlineOf = (job) => job.text.split("\n")[0];
+  function JobsButton({ onGrid }) {
+    const jobs = recoil.useRecoilValue(recentJobs);
     const [anchor, setAnchor] = React2.useState(null);
-    const running = jobs.filter(isRunning);
+    const notify = state.useNotification();
+    const showDialog = useShowDialog();
+    function open(job) {
+      setAnchor(null);
+      showDialog(dialogOfJob(job));
+    }
+    function onEnd(job) {
+      notify({
+        msg: headlineOf(job),
+        variant: job.state === "failed" ? "error" : "info",
+        actions: [{ label: "Open", onClick: () => open(job) }]
+      });
+    }
+    usePolling({ onEnd, onGrid });
+    const unfinished = jobs.filter((job) => !isOver(job));
     const spinner = /* @__PURE__ */ React2.createElement(CircularProgress, { size: 14, color: "inherit" });
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Button2,
+      Button5,
       {
         "data-cy": "agv-jobs",
         size: "small",
-        startIcon: running.length ? spinner : /* @__PURE__ */ React2.createElement(Icon, { name: "jobs" }),
+        startIcon: unfinished.some(isRunning) ? spinner : /* @__PURE__ */ React2.createElement(Icon, { name: "jobs" }),
         onClick: (event) => setAnchor(event.currentTarget),
-        sx: { color: running.length ? "primary.main" : "text.secondary", textTransform: "none" }
+        sx: {
+          color: unfinished.length ? "primary.main" : "text.secondary",
+          textTransform: "none",
+          whiteSpace: "nowrap"
+        }
       },
-      buttonText(running)
+      buttonText(unfinished)
     ), /* @__PURE__ */ React2.createElement(
-      Popover,
+      Popover2,
       {
         open: Boolean(anchor),
         anchorEl: anchor,
@@ -484,28 +1199,55 @@
         anchorOrigin: { vertical: "bottom", horizontal: "right" },
         transformOrigin: { vertical: "top", horizontal: "right" }
       },
-      /* @__PURE__ */ React2.createElement(Stack2, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh" } }, /* @__PURE__ */ React2.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React2.createElement(JobRow, { key: job.id, job })), !jobs.length && /* @__PURE__ */ React2.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
+      /* @__PURE__ */ React2.createElement(Stack5, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh", ...PLAIN_BUTTONS } }, /* @__PURE__ */ React2.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React2.createElement(JobRow, { key: job.id, job, onOpen: () => open(job) })), !jobs.length && /* @__PURE__ */ React2.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
     ));
   }
-  function buttonText(running) {
-    if (running.length === 0) return "Jobs";
-    if (running.length === 1) return `${Math.round(100 * running[0].share)}%`;
-    return `${running.length} jobs`;
+  function buttonText(unfinished) {
+    if (unfinished.length === 0) return "Jobs";
+    if (unfinished.length > 1) return `${unfinished.length} jobs`;
+    const [job] = unfinished;
+    return isRunning(job) ? `${Math.round(100 * job.share)}%` : "1 waiting";
   }
   function Account() {
     const { data: user } = useAnswer("header.account", {}, {});
     if (!user) return null;
-    return /* @__PURE__ */ React2.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React2.createElement(Button2, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
+    return /* @__PURE__ */ React2.createElement(Stack5, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React2.createElement(Button5, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
   }
-  function JobRow({ job }) {
-    return /* @__PURE__ */ React2.createElement(Box2, { "data-cy": "agv-job" }, /* @__PURE__ */ React2.createElement(Stack2, { direction: "row", alignItems: "center", justifyContent: "space-between", spacing: 1 }, /* @__PURE__ */ React2.createElement(Typography2, { fontWeight: 600, noWrap: true, title: job.label }, job.label), job.state === "running" ? /* @__PURE__ */ React2.createElement(Button2, { size: "small", onClick: () => call("header.cancel", { job_id: job.id }) }, "Cancel") : /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "none" } }, job.state)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React2.createElement(LinearProgress2, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React2.createElement(
-      Typography2,
-      {
-        variant: "body2",
-        sx: { whiteSpace: "pre-line", overflowWrap: "anywhere", maxHeight: 80, overflow: "auto" }
-      },
-      job.text
-    ));
+  function JobRow({ job, onOpen }) {
+    const canCancel = job.state === "running" || job.state === "scheduled";
+    return /* @__PURE__ */ React2.createElement(Box5, { "data-cy": "agv-job" }, /* @__PURE__ */ React2.createElement(Stack5, { direction: "row", alignItems: "center", spacing: 1 }, /* @__PURE__ */ React2.createElement(Typography4, { fontWeight: 600, noWrap: true, title: job.label }, job.label), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "1 0 auto" } }, job.state), canCancel && /* @__PURE__ */ React2.createElement(Button5, { size: "small", onClick: () => cancelJob(job.id) }, "Cancel"), job.download && /* @__PURE__ */ React2.createElement(Button5, { size: "small", href: job.download, download: true }, "Download"), isOver(job) && /* @__PURE__ */ React2.createElement(Button5, { size: "small", onClick: onOpen }, "Open")), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React2.createElement(LinearProgress4, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React2.createElement(Typography4, { variant: "body2", sx: { overflowWrap: "anywhere" } }, headlineOf(job)));
+  }
+
+  // parts/LonePicks.jsx
+  var AT_THE_FOOT = { position: "fixed", bottom: 16, right: 32, maxWidth: "60vw", zIndex: 900 };
+  function LonePicks() {
+    const { picks } = usePicks();
+    const isShownElsewhere = useIsPanelShowingPicks();
+    const isSampleOpen = recoil.useRecoilValue(state.isModalActive);
+    if (isShownElsewhere || isSampleOpen || !Object.keys(picks).length) return null;
+    return /* @__PURE__ */ React2.createElement(mui.Portal, null, /* @__PURE__ */ React2.createElement(mui.Paper, { elevation: 6, sx: AT_THE_FOOT }, /* @__PURE__ */ React2.createElement(Picks, null)));
+  }
+
+  // steps/redirects.js
+  var BUILT_IN = "@voxel51/operators";
+  function redirect(plugin, name, step, target) {
+    class Redirect extends operators.Operator {
+      constructor() {
+        super(...arguments);
+        __publicField(this, "useHooks", () => ({ prompt: usePrompt() }));
+        __publicField(this, "execute", ({ hooks, params }) => hooks.prompt(step, params, target));
+      }
+      get config() {
+        return new operators.OperatorConfig({ name, unlisted: true });
+      }
+    }
+    operators.registerOperator(Redirect, plugin);
+  }
+  async function redirectOperators() {
+    redirect(BUILT_IN, "delete_selected_samples", "remove_samples", { ticked: "samples" });
+    redirect(BUILT_IN, "delete_selected_labels", "remove_labels", { ticked: "labels" });
+    const { data: steps = [] } = await tryCall("header.steps");
+    for (const { name } of steps) redirect(PLUGIN, name, name);
   }
 
   // header.jsx
@@ -545,19 +1287,22 @@
         sx: THREE_COLUMNS
       },
       menu?.steps.map(({ name, label, summary }) => /* @__PURE__ */ React2.createElement(mui.MenuItem, { key: name, dense: true, title: summary, onClick: () => choose(name) }, label))
-    ));
+    ), /* @__PURE__ */ React2.createElement(StepDialog, null), /* @__PURE__ */ React2.createElement(LonePicks, null));
   }
-  function addControl(name, component, execute = () => {
-  }) {
+  function JobsOfGrid() {
+    return /* @__PURE__ */ React2.createElement(JobsButton, { onGrid: useFreshGrid() });
+  }
+  function addControl(name, component) {
     const { ComponentView, Placement, Places } = operators.types;
     class Placed extends operators.Operator {
       constructor() {
         super(...arguments);
         __publicField(this, "resolvePlacement", () => new Placement(Places.HEADER_ACTIONS, new ComponentView(`agv_${name}`)));
-        __publicField(this, "execute", execute);
       }
       get config() {
         return new operators.OperatorConfig({ name, unlisted: true });
+      }
+      execute() {
       }
     }
     const type = plugins.PluginComponentType.Component;
@@ -575,13 +1320,17 @@
     style.textContent = SHRINKING_TABS;
     document.head.append(style);
     addControl("list_steps", StepsButton);
-    addControl("watch_job", JobsButton, ({ params }) => {
-      watchJob(params.id, { isReported: true });
-    });
+    addControl("watch_job", JobsOfGrid);
+    redirectOperators();
   }
 
   // parts/Chart.jsx
   var CONFIG = { displayModeBar: false, doubleClick: false, showTips: false };
+  var CLICKABLE_NAME = {
+    pointerEvents: "all",
+    cursor: "pointer",
+    "&:hover": { textDecoration: "underline" }
+  };
   var THEMES = {
     dark: { strong: "#fff", text: "#b3b3b3", grid: "rgba(255,255,255,0.1)", hover: "#333" },
     light: { strong: "#000", text: "#4d4d4d", grid: "rgba(0,0,0,0.1)", hover: "#fff" }
@@ -611,13 +1360,23 @@
     const { toggle, isPicked } = usePicks();
     const canPick = recoil.useRecoilValue(state.isRootView);
     const marked = chart.picks.map(
-      (picks) => Array.isArray(picks) ? picks.findIndex(isPicked) : -1
+      (picks) => Array.isArray(picks) ? [...picks.keys()].filter((index) => isPicked(picks[index])) : []
+    );
+    const hasNamedRows = chart.traces.every(
+      (trace) => trace.orientation === "h" && trace.type === "bar"
     );
     const onClick = React2.useRef();
-    onClick.current = ({ points: [point] }) => {
+    onClick.current = ({ points: [point], event }) => {
       const pick = pickAt(chart, point);
-      if (pick && canPick) toggle(pick);
+      if (pick && canPick) toggle(pick, event);
     };
+    function clickName(event) {
+      const tick = event.target.closest(".ytick");
+      if (!tick || !canPick || !hasNamedRows) return;
+      const row = [...tick.parentNode.querySelectorAll(".ytick")].indexOf(tick);
+      const pick = pickOfRow(chart, row, tick.textContent);
+      if (pick) toggle(pick, event);
+    }
     React2.useEffect(() => {
       if (!Plotly) return;
       const { traces, layout } = structuredClone({ traces: chart.traces, layout: chart.layout });
@@ -626,7 +1385,7 @@
       Plotly.react(element.current, traces, themed(layout, colours), CONFIG);
       element.current.removeAllListeners("plotly_click");
       element.current.on("plotly_click", (event) => onClick.current(event));
-    }, [Plotly, chart, colours, String(marked)]);
+    }, [Plotly, chart, colours, JSON.stringify(marked)]);
     React2.useEffect(() => {
       if (!Plotly) return;
       const plot = element.current;
@@ -641,8 +1400,12 @@
         Plotly.purge(plot);
       };
     }, [Plotly]);
-    const pointer = canPick ? { "& .nsewdrag": { cursor: "pointer !important" } } : {};
-    return /* @__PURE__ */ React2.createElement(mui.Box, { "data-cy": `agv-chart-${chart.name}`, sx: pointer }, chart.layout.showlegend && /* @__PURE__ */ React2.createElement(Legend, { traces: chart.traces }), /* @__PURE__ */ React2.createElement("div", { ref: element, style: { height: chart.height } }));
+    const pointer = canPick && {
+      userSelect: "none",
+      "& .nsewdrag": { cursor: "pointer !important" },
+      ...hasNamedRows && { "& .ytick text": CLICKABLE_NAME }
+    };
+    return /* @__PURE__ */ React2.createElement(mui.Box, { "data-cy": `agv-chart-${chart.name}`, sx: pointer || {}, onClick: clickName }, chart.layout.showlegend && /* @__PURE__ */ React2.createElement(Legend, { traces: chart.traces }), /* @__PURE__ */ React2.createElement("div", { ref: element, style: { height: chart.height } }));
   }
   function pickAt(chart, point) {
     let pick = chart.picks[point.curveNumber];
@@ -651,11 +1414,19 @@
     }
     return pick;
   }
+  function pickOfRow(chart, row, name) {
+    const picks = chart.traces.map((trace, curve) => {
+      const index = trace.y.indexOf(row);
+      return index < 0 ? null : pickAt(chart, { curveNumber: curve, pointNumber: index });
+    });
+    const parts = picks.filter(Boolean);
+    return parts.length > 1 ? { ...joined(parts), label: name } : parts[0];
+  }
   function dimUnmarked(traces, marked) {
-    if (marked.every((index) => index < 0)) return;
+    if (marked.every((indexes) => !indexes.length)) return;
     traces.forEach((trace, curve) => {
       trace.unselected = { marker: { opacity: 0.4 } };
-      trace.selectedpoints = marked[curve] < 0 ? [] : [marked[curve]];
+      trace.selectedpoints = marked[curve];
     });
   }
   function Legend({ traces }) {
@@ -675,7 +1446,7 @@
   }
 
   // parts/pictures.jsx
-  var { Box: Box3, ButtonBase, Stack: Stack3 } = mui;
+  var { Box: Box6, ButtonBase, Stack: Stack6 } = mui;
   var FRAME = {
     width: "100%",
     aspectRatio: "4 / 3",
@@ -695,8 +1466,8 @@
         sx: { display: "block", minWidth: 0, alignSelf: "start" },
         ...props
       },
-      /* @__PURE__ */ React2.createElement(Box3, { ...media, sx: FRAME }),
-      /* @__PURE__ */ React2.createElement(Stack3, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
+      /* @__PURE__ */ React2.createElement(Box6, { ...media, sx: FRAME }),
+      /* @__PURE__ */ React2.createElement(Stack6, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
       children
     );
   }
@@ -714,7 +1485,7 @@
         sx: { width, flex: "none" }
       },
       /* @__PURE__ */ React2.createElement(
-        Box3,
+        Box6,
         {
           component: "svg",
           viewBox: size && around(boxes, size, ratio, least).join(" "),
@@ -741,8 +1512,8 @@
   }
   function Boxed({ picture, boxes = [], alt }) {
     const percent = (share) => `${100 * share}%`;
-    return /* @__PURE__ */ React2.createElement(Box3, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
-      Box3,
+    return /* @__PURE__ */ React2.createElement(Box6, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
+      Box6,
       {
         component: "img",
         alt,
@@ -750,7 +1521,7 @@
         sx: { width: "100%", display: "block", borderRadius: 1 }
       }
     ), boxes.map(([name, x, y, across, down], index) => /* @__PURE__ */ React2.createElement(
-      Box3,
+      Box6,
       {
         key: index,
         title: name,
@@ -768,7 +1539,7 @@
         }
       },
       boxes.length < 8 && /* @__PURE__ */ React2.createElement(
-        Box3,
+        Box6,
         {
           component: "span",
           sx: {
@@ -810,28 +1581,8 @@
     return loaded.src === src ? loaded.size : void 0;
   }
 
-  // text.js
-  var number = (value) => value.toLocaleString("en");
-  var figure = (value) => String(Number(value.toPrecision(3)));
-  var words = (name) => name.replaceAll("_", " ");
-  var fileName = (path) => path.split(/[\\/]/).pop();
-  var when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  function counted(count, noun) {
-    if (count === 1) return `1 ${noun}`;
-    const ending = /(s|x|ch)$/.test(noun) ? "es" : "s";
-    return `${number(count)} ${noun}${ending}`;
-  }
-  function inBase64(blob) {
-    return new Promise((resolve, reject) => {
-      const reader = new FileReader();
-      reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-      reader.onerror = () => reject(reader.error);
-      reader.readAsDataURL(blob);
-    });
-  }
-
   // assistant/StepDetails.jsx
-  var { Box: Box4, Button: Button3, Dialog, IconButton, Stack: Stack4, Typography: Typography3 } = mui;
+  var { Box: Box7, Button: Button6, Dialog, IconButton, Stack: Stack7, Typography: Typography5 } = mui;
   function asText(value) {
     if (Array.isArray(value)) return value.map(asText).join(", ");
     return typeof value === "string" ? value : JSON.stringify(value);
@@ -839,7 +1590,7 @@
   function StepDetails(props) {
     const [isLarge, setLarge] = React2.useState(false);
     const details = /* @__PURE__ */ React2.createElement(Details, { ...props, isLarge, onResize: () => setLarge(!isLarge) });
-    return /* @__PURE__ */ React2.createElement(Box4, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box7, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React2.createElement(
       Dialog,
       {
         open: true,
@@ -863,14 +1614,14 @@
       const stages = await conversation.act("assistant.found", { turn });
       setView(stages ?? []);
     }
-    return /* @__PURE__ */ React2.createElement(Stack4, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React2.createElement(
-      Stack4,
+    return /* @__PURE__ */ React2.createElement(Stack7, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React2.createElement(
+      Stack7,
       {
         spacing: 1,
         useFlexGap: true,
         sx: { p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" }
       },
-      /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Typography3, { fontWeight: 600 }, label), /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Typography5, { fontWeight: 600 }, label), /* @__PURE__ */ React2.createElement(
         IconButton,
         {
           size: "small",
@@ -882,7 +1633,7 @@
       step.why && /* @__PURE__ */ React2.createElement(Muted, null, step.why),
       Object.entries(step.params).map(([name, value]) => /* @__PURE__ */ React2.createElement(Muted, { key: name, "data-cy": "agv-param" }, words(name), ": ", asText(value))),
       result && /* @__PURE__ */ React2.createElement(
-        Typography3,
+        Typography5,
         {
           variant: "body2",
           color: status === "failed" ? "error.main" : void 0,
@@ -890,8 +1641,8 @@
         },
         result
       ),
-      preview?.text && !result && /* @__PURE__ */ React2.createElement(Typography3, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text),
-      canShow && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button3, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")),
+      preview?.text && !result && /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text),
+      canShow && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")),
       status === "done" && /* @__PURE__ */ React2.createElement(Charts, { id: conversation.id, turn, task: index }),
       preview?.rows.length > 0 && /* @__PURE__ */ React2.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }),
       /* @__PURE__ */ React2.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React2.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))
@@ -899,14 +1650,14 @@
   }
   function Approval({ conversation, reason, isLast }) {
     return /* @__PURE__ */ React2.createElement(
-      Stack4,
+      Stack7,
       {
         "data-cy": "agv-approval",
         spacing: 1,
         sx: { p: 1.25, borderTop: 1, borderColor: "divider" }
       },
       /* @__PURE__ */ React2.createElement(Muted, null, reason, "."),
-      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button3, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button3, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button3, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all")),
+      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button6, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all")),
       /* @__PURE__ */ React2.createElement(
         Entry,
         {
@@ -918,7 +1669,7 @@
     );
   }
   function Picture({ path, after, boxes, caption, inPairs }) {
-    return /* @__PURE__ */ React2.createElement(Box4, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Box4, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React2.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React2.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
+    return /* @__PURE__ */ React2.createElement(Box7, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Box7, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React2.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React2.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
   }
   function Charts(place) {
     const { data, loading } = useAnswer("assistant.charts", place, useDatasetContext());
@@ -926,7 +1677,7 @@
   }
 
   // assistant/ToolsDialog.jsx
-  var { Alert: Alert2, Box: Box5, Button: Button4, Dialog: Dialog2, DialogActions, DialogContent, DialogTitle, Stack: Stack5, Typography: Typography4 } = mui;
+  var { Alert: Alert4, Box: Box8, Button: Button7, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle, Stack: Stack8, Typography: Typography6 } = mui;
   var BLANK = { name: "", target: "", variables: [], timeout: 30 };
   function ToolsDialog({ onClose }) {
     const context = useDatasetContext();
@@ -944,8 +1695,8 @@
       onClose();
       prompt("run_workflow", { workflow });
     }
-    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button4, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React2.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent, null, /* @__PURE__ */ React2.createElement(Stack5, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert2, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
+    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button7, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
+    return /* @__PURE__ */ React2.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent3, null, /* @__PURE__ */ React2.createElement(Stack8, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert4, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "MCP servers",
@@ -962,9 +1713,9 @@
             server.tools.map(({ name }) => name).join(", ") || "No tools"
           ]
         },
-        data.can_edit && /* @__PURE__ */ React2.createElement(Button4, { size: "small", onClick: () => setEdited(server) }, "Edit"),
+        data.can_edit && /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => setEdited(server) }, "Edit"),
         data.can_edit && /* @__PURE__ */ React2.createElement(
-          Button4,
+          Button7,
           {
             size: "small",
             color: "error",
@@ -989,11 +1740,11 @@
         title: "Workflows",
         note: data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here."
       },
-      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button4, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button4, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))
-    ))), /* @__PURE__ */ React2.createElement(DialogActions, null, /* @__PURE__ */ React2.createElement(Button4, { onClick: onClose }, "Close")));
+      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))
+    ))), /* @__PURE__ */ React2.createElement(DialogActions3, null, /* @__PURE__ */ React2.createElement(Button7, { onClick: onClose }, "Close")));
   }
   function Item({ name, lines, children }) {
-    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box5, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography4, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box8, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography6, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
   }
   function ServerForm({ server, busy, onSave, onCancel }) {
     const [values, field] = useFields({ ...server, variables: server.variables.join(" ") });
@@ -1008,16 +1759,16 @@
         old_name: server.name
       });
     }
-    return /* @__PURE__ */ React2.createElement(Stack5, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
+    return /* @__PURE__ */ React2.createElement(Stack8, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
       required: true,
       placeholder: "https://example.org/mcp, or: python server.py"
     }), field("variables", "Environment variables", {
       helperText: "The names of those that hold its keys. An address gets the first as a bearer token."
-    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button4, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button4, { size: "small", onClick: onCancel }, "Cancel")));
+    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button7, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: onCancel }, "Cancel")));
   }
 
   // assistant/Turns.jsx
-  var { Box: Box6, Button: Button5, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, Link, Stack: Stack6, TextField: TextField2, Typography: Typography5 } = mui;
+  var { Box: Box9, Button: Button8, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, Link, Stack: Stack9, TextField: TextField4, Typography: Typography7 } = mui;
   var MARKS = {
     done: ["check", "success.main"],
     failed: ["cross", "error.main"],
@@ -1030,7 +1781,7 @@
     React2.useEffect(() => {
       end.current.scrollIntoView({ block: "nearest" });
     }, [conversation.turns.length, last?.answer, last?.tasks.length]);
-    return /* @__PURE__ */ React2.createElement(Stack6, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(Stack6, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(Stack9, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typography7, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
       Step,
       {
         key: index,
@@ -1039,14 +1790,14 @@
         isLive: conversation.loading,
         onClick: () => onChoose([number2, index])
       }
-    ))), turn.answer && /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React2.createElement(SaveWorkflow, { conversation, turn: number2 }))), /* @__PURE__ */ React2.createElement(Box6, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? conversation.job.text : "Planning\u2026"), conversation.job && /* @__PURE__ */ React2.createElement(
-      Button5,
+    ))), turn.answer && /* @__PURE__ */ React2.createElement(Typography7, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React2.createElement(SaveWorkflow, { conversation, turn: number2 }))), /* @__PURE__ */ React2.createElement(Box9, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? conversation.job.text : "Planning\u2026"), conversation.job && /* @__PURE__ */ React2.createElement(
+      Button8,
       {
         size: "small",
         onClick: () => call("header.cancel", { job_id: conversation.job.id })
       },
       "Stop"
-    ), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button5, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
+    ), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
   }
   function Step({ label, where, status, isChosen, isLive, onClick }) {
     return /* @__PURE__ */ React2.createElement(
@@ -1067,9 +1818,9 @@
           bgcolor: isChosen ? "action.selected" : void 0
         }
       },
-      /* @__PURE__ */ React2.createElement(Box6, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
+      /* @__PURE__ */ React2.createElement(Box9, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
       /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(
-        Typography5,
+        Typography7,
         {
           variant: "body2",
           color: ["denied", "skipped"].includes(status) ? "text.secondary" : void 0
@@ -1085,7 +1836,7 @@
       return /* @__PURE__ */ React2.createElement(Icon, { name: icon, sx: { color } });
     }
     const fill = status === "waiting" ? { bgcolor: "primary.main", borderColor: "primary.main" } : {};
-    return /* @__PURE__ */ React2.createElement(Box6, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
+    return /* @__PURE__ */ React2.createElement(Box9, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
   }
   function SaveWorkflow({ conversation, turn }) {
     const [name, setName] = React2.useState(null);
@@ -1114,7 +1865,7 @@
       },
       /* @__PURE__ */ React2.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."),
       /* @__PURE__ */ React2.createElement(
-        TextField2,
+        TextField4,
         {
           autoFocus: true,
           fullWidth: true,
@@ -1178,7 +1929,7 @@
   }
 
   // assistant/AssistantPanel.jsx
-  var { Box: Box7, Button: Button6, Chip: Chip2, InputBase, Link: Link2, Stack: Stack7, ToggleButton, Typography: Typography6 } = mui;
+  var { Box: Box10, Button: Button9, Chip: Chip2, InputBase, Link: Link2, Stack: Stack10, ToggleButton, Typography: Typography8 } = mui;
   var UNFINISHED = ["planned", "running", "waiting"];
   var EXAMPLES = [
     "Clean up this dataset",
@@ -1196,7 +1947,7 @@
     const [turn, index] = chosen ?? latest;
     const task = turns[turn]?.tasks[index];
     return /* @__PURE__ */ React2.createElement(Panel, { name: "assistant", waits: conversation.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), conversation.planner && !conversation.id && /* @__PURE__ */ React2.createElement(Welcome, { conversation }), conversation.id && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box7,
+      Box10,
       {
         sx: {
           flex: 1,
@@ -1217,12 +1968,12 @@
     )));
   }
   function latestStepIn(tasks) {
-    const current2 = tasks.findIndex(({ status }) => UNFINISHED.includes(status));
-    return current2 >= 0 ? current2 : tasks.findLastIndex(({ result }) => result !== "Not run.");
+    const current = tasks.findIndex(({ status }) => UNFINISHED.includes(status));
+    return current >= 0 ? current : tasks.findLastIndex(({ result }) => result !== "Not run.");
   }
   function Welcome({ conversation }) {
     const [draft, setDraft] = React2.useState({ text: "" });
-    return /* @__PURE__ */ React2.createElement(Stack7, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography6, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack10, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography8, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
       Composer,
       {
         conversation,
@@ -1239,7 +1990,7 @@
         size: "small",
         onClick: () => setDraft({ text })
       }
-    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack7, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
+    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack10, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
       Link2,
       {
         key: id,
@@ -1265,7 +2016,7 @@
       const isSent = await conversation.say(text, options);
       if (isSent) setText("");
     }
-    function submitOnEnter(event) {
+    function submitOnEnter2(event) {
       if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
     }
     const quiet = {
@@ -1291,7 +2042,7 @@
       /* @__PURE__ */ React2.createElement(Icon, { name: icon }),
       label
     );
-    return /* @__PURE__ */ React2.createElement(Box7, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Box7, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box10, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Box10, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
       InputBase,
       {
         fullWidth: true,
@@ -1301,19 +2052,19 @@
         placeholder,
         value: text,
         onChange: (event) => setText(event.target.value),
-        onKeyDown: submitOnEnter,
+        onKeyDown: submitOnEnter2,
         sx: { px: 0.75 }
       }
     ), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React2.createElement(
-      Button6,
+      Button9,
       {
         sx: quiet,
         onClick: () => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })
       },
       /* @__PURE__ */ React2.createElement(Icon, { name: "upload" }),
       "Upload"
-    ), /* @__PURE__ */ React2.createElement(Button6, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
-      Button6,
+    ), /* @__PURE__ */ React2.createElement(Button9, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
+      Button9,
       {
         type: "submit",
         size: "small",
@@ -1353,7 +2104,7 @@
   }
 
   // parts/Wipe.jsx
-  var { Box: Box8 } = mui;
+  var { Box: Box11 } = mui;
   var WHOLE = { zoom: 1, x: 0, y: 0 };
   var MOST_ZOOM = 32;
   var FILL = { position: "absolute", inset: 0, width: "100%", height: "100%" };
@@ -1410,7 +2161,7 @@
       imageRendering: place.zoom > 3 ? "pixelated" : "auto"
     };
     return /* @__PURE__ */ React2.createElement(
-      Box8,
+      Box11,
       {
         ref: frame,
         "data-cy": "agv-wipe",
@@ -1428,7 +2179,7 @@
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
       /* @__PURE__ */ React2.createElement(
-        Box8,
+        Box11,
         {
           role: "slider",
           tabIndex: 0,
@@ -1451,7 +2202,7 @@
           }
         },
         /* @__PURE__ */ React2.createElement(
-          Box8,
+          Box11,
           {
             sx: {
               width: 28,
@@ -1466,9 +2217,9 @@
           "\u2194"
         )
       ),
-      /* @__PURE__ */ React2.createElement(Box8, { sx: { ...BADGE, left: 8 } }, "Original"),
-      /* @__PURE__ */ React2.createElement(Box8, { sx: { ...BADGE, right: 8 } }, "Restored"),
-      /* @__PURE__ */ React2.createElement(Box8, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
+      /* @__PURE__ */ React2.createElement(Box11, { sx: { ...BADGE, left: 8 } }, "Original"),
+      /* @__PURE__ */ React2.createElement(Box11, { sx: { ...BADGE, right: 8 } }, "Restored"),
+      /* @__PURE__ */ React2.createElement(Box11, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
     );
   }
   function dragging(onMove) {
@@ -1485,7 +2236,7 @@
   }
 
   // panels/ComparePanel.jsx
-  var { Box: Box9, Button: Button7, Stack: Stack8, Typography: Typography7 } = mui;
+  var { Box: Box12, Button: Button10, Stack: Stack11, Typography: Typography9 } = mui;
   var COLOURS2 = {
     kept: "success.main",
     "rolled back": "warning.main",
@@ -1499,7 +2250,7 @@
   function ComparePanel() {
     const { sample } = recoil.useRecoilValue(state.modalSample);
     const context = useDatasetContext();
-    const askAgain = useAskAgain();
+    const refresh = useRefresh();
     const id = { sample_id: sample._sample_id ?? sample._id };
     const answer = useAnswer("compare.comparison", id, context);
     const action = useAction(context);
@@ -1510,15 +2261,23 @@
         ...id,
         verdict: data.review === verdict ? "undecided" : verdict
       });
-      askAgain();
+      refresh();
     }
     useKeys({
       a: () => judge("accepted"),
       r: () => judge("rejected"),
       escape: () => runBuiltIn("close_sample")
     });
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "compare", waits: [answer, action], sx: { flexFlow: "row wrap" } }, data && !data.outcome && /* @__PURE__ */ React2.createElement(Empty, { title: "This image is not restored yet", steps: { "Restore images": "restore" } }, "This panel compares the original with the result, and shows what the agent tried."), data?.outcome && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box9,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "compare", waits: [answer, action], sx: { flexFlow: "row wrap" } }, data && !data.outcome && /* @__PURE__ */ React2.createElement(
+      Empty,
+      {
+        title: "This image is not restored yet",
+        steps: { "Restore this image": "restore" },
+        target: { sampleIds: [id.sample_id], name: fileName(sample.filepath) }
+      },
+      "This panel compares the original with the result, and shows what the agent tried."
+    ), data?.outcome && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
+      Box12,
       {
         sx: {
           flex: "100 1 380px",
@@ -1530,7 +2289,7 @@
       },
       data.restored ? /* @__PURE__ */ React2.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React2.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
     ), /* @__PURE__ */ React2.createElement(
-      Stack8,
+      Stack11,
       {
         spacing: 2,
         sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" }
@@ -1543,7 +2302,7 @@
   }
   function Verdict({ review, judge }) {
     const button = (verdict, text, color) => /* @__PURE__ */ React2.createElement(
-      Button7,
+      Button10,
       {
         color,
         variant: review === verdict ? "contained" : "outlined",
@@ -1553,7 +2312,7 @@
       },
       text
     );
-    return /* @__PURE__ */ React2.createElement(Stack8, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
+    return /* @__PURE__ */ React2.createElement(Stack11, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
   }
   function Ratings({ score, severities }) {
     const rows = Object.entries(severities).map(([kind, pair]) => ({
@@ -1564,11 +2323,11 @@
   }
   function Branch({ nodes, depth = 0 }) {
     const indent = depth ? { ml: 0.5, pl: 1.25, borderLeft: 1, borderColor: "text.disabled" } : { m: 0, p: 0 };
-    return /* @__PURE__ */ React2.createElement(Box9, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack8, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography7, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
+    return /* @__PURE__ */ React2.createElement(Box12, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack11, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography9, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
   }
 
   // panels/ClassNames.jsx
-  var { Box: Box10, Button: Button8, IconButton: IconButton2, Link: Link3, Stack: Stack9, TextField: TextField3 } = mui;
+  var { Box: Box13, Button: Button11, IconButton: IconButton2, Link: Link3, Stack: Stack12, TextField: TextField5 } = mui;
   var PAGE = 30;
   var EMPTY_DRAFT = { edits: [], first: [], proposal: null };
   function ClassNames({ tabs, field, onField }) {
@@ -1599,8 +2358,8 @@
       const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
       if (isApplied) setDraft(EMPTY_DRAFT);
     }
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
-      Button8,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
+      Button11,
       {
         size: "small",
         variant: "contained",
@@ -1626,7 +2385,7 @@
         onAccept: (suggestion) => addEdits([asMerge(suggestion)]),
         onEdit: (name) => addEdits([{ old: row.name, new: name }])
       }
-    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button8, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
+    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button11, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
   }
   function withEdits(draft, edits2) {
     const edited = new Set(edits2.map((edit) => edit.old));
@@ -1678,7 +2437,7 @@
     const isSuggested = suggestion && (!edit || isBlank(edit));
     const amount = count ? counted(count, "label") : "Waits in another delivery";
     const flawColour = flaw ? "warning.main" : void 0;
-    return /* @__PURE__ */ React2.createElement(Stack9, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack9, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box10, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack12, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack12, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box13, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -1706,7 +2465,7 @@
       suggestion.new,
       "?"
     ), " ", "Doubtful: ", suggestion.reason)), /* @__PURE__ */ React2.createElement(
-      TextField3,
+      TextField5,
       {
         size: "small",
         disabled: isRemoved,
@@ -1729,7 +2488,7 @@
   }
 
   // panels/ReviewQueue.jsx
-  var { Button: Button9, Stack: Stack10, Typography: Typography8 } = mui;
+  var { Button: Button12, Stack: Stack13, Typography: Typography10 } = mui;
   var STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
   function ReviewQueue({ tabs, source: chosen, onSource }) {
     const answer = useViewAnswer("review.queue", { source: chosen });
@@ -1758,7 +2517,7 @@
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
     return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React2.createElement(
-      Button9,
+      Button12,
       {
         size: "small",
         variant: "contained",
@@ -1769,7 +2528,7 @@
       "Apply ",
       number(accepted),
       " accepted"
-    ), /* @__PURE__ */ React2.createElement(Button9, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React2.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React2.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
       Doubt,
       {
         key: item.id,
@@ -1795,7 +2554,7 @@
     const { picture, box, confidence, reason, fix } = item;
     const change = changeInWords(item);
     return /* @__PURE__ */ React2.createElement(
-      Stack10,
+      Stack13,
       {
         "data-cy": "agv-doubt",
         spacing: 0.5,
@@ -1813,10 +2572,10 @@
           least: 72
         }
       ),
-      /* @__PURE__ */ React2.createElement(Stack10, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography8, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
+      /* @__PURE__ */ React2.createElement(Stack13, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography10, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
       reason && /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
       /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React2.createElement(
-        Button9,
+        Button12,
         {
           size: "small",
           color: "success",
@@ -1826,7 +2585,7 @@
         },
         "Accept"
       ), /* @__PURE__ */ React2.createElement(
-        Button9,
+        Button12,
         {
           size: "small",
           color: "error",
@@ -1866,7 +2625,7 @@
   }
 
   // panels/Fitness.jsx
-  var { Alert: Alert3, Box: Box11, Button: Button10, Divider, Stack: Stack11, Typography: Typography9 } = mui;
+  var { Alert: Alert5, Box: Box14, Button: Button13, Divider, Stack: Stack14, Typography: Typography11 } = mui;
   var STAGE_ID = "agv-problem";
   function Fitness({ field }) {
     const context = useViewContext();
@@ -1881,7 +2640,7 @@
     function show(stages) {
       setView(stages.map((stage, index) => ({ ...stage, _uuid: `${STAGE_ID}-${index}` })));
     }
-    const controls = /* @__PURE__ */ React.createElement(Stack11, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button10, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button10, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
+    const controls = /* @__PURE__ */ React.createElement(Stack14, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button13, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
     return /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -1889,13 +2648,13 @@
         controls,
         note: verdict?.headline ?? "Looks for leaks, unfinished labels and missing classes."
       },
-      action.problem && /* @__PURE__ */ React.createElement(Alert3, { severity: "error" }, action.problem),
-      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack11, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
+      action.problem && /* @__PURE__ */ React.createElement(Alert5, { severity: "error" }, action.problem),
+      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack14, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
     );
   }
   function Problem({ text, advice, onShow }) {
     return /* @__PURE__ */ React.createElement(
-      Stack11,
+      Stack14,
       {
         "data-cy": "agv-fitness-problem",
         direction: "row",
@@ -1903,13 +2662,13 @@
         alignItems: "center",
         sx: { pl: 1.25, pr: 0.5, py: 0.5 }
       },
-      /* @__PURE__ */ React.createElement(Box11, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography9, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
-      /* @__PURE__ */ React.createElement(Button10, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
+      /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography11, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
+      /* @__PURE__ */ React.createElement(Button13, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
     );
   }
 
   // panels/OverviewPanel.jsx
-  var { Box: Box12, Button: Button11, Link: Link4, Stack: Stack12, Typography: Typography10 } = mui;
+  var { Box: Box15, Button: Button14, Link: Link4, Stack: Stack15, Typography: Typography12 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
   var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
@@ -1922,15 +2681,15 @@
     const prompt = usePrompt();
     const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack12, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack15, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
         note: "Class counts and a heat map of the boxes appear once there are labels."
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
-    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
     const prompt = usePrompt();
@@ -1941,7 +2700,7 @@
       else prompt(action, params);
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack12,
+      Stack15,
       {
         "data-cy": "agv-concern",
         direction: "row",
@@ -1950,7 +2709,7 @@
         sx: { pl: 1.25, pr: 0.5, py: 0.25 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box12,
+        Box15,
         {
           sx: {
             width: 8,
@@ -1961,7 +2720,7 @@
           }
         }
       ),
-      /* @__PURE__ */ React2.createElement(Typography10, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Typography12, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
         Link4,
         {
           component: "button",
@@ -1972,23 +2731,23 @@
         },
         text
       ) : text),
-      /* @__PURE__ */ React2.createElement(Button11, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+      /* @__PURE__ */ React2.createElement(Button14, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
     );
   }
 
   // panels/ProjectsPanel.jsx
   var {
-    Alert: Alert4,
-    Autocomplete,
-    Box: Box13,
-    Button: Button12,
+    Alert: Alert6,
+    Autocomplete: Autocomplete2,
+    Box: Box16,
+    Button: Button15,
     ButtonBase: ButtonBase3,
-    Checkbox,
+    Checkbox: Checkbox2,
     Chip: Chip3,
-    FormControlLabel,
-    Stack: Stack13,
-    TextField: TextField4,
-    Typography: Typography11
+    FormControlLabel: FormControlLabel3,
+    Stack: Stack16,
+    TextField: TextField6,
+    Typography: Typography13
   } = mui;
   var openDataset = (dataset) => runBuiltIn("open_dataset", { dataset });
   function ProjectsPanel() {
@@ -1996,7 +2755,7 @@
     const [dialog, setDialog] = React2.useState(null);
     const show = (Dialog3, project) => setDialog({ Dialog: Dialog3, project });
     const creator = /* @__PURE__ */ React2.createElement(
-      Button12,
+      Button15,
       {
         size: "small",
         variant: "contained",
@@ -2011,10 +2770,10 @@
         note: "Each has its own datasets, models, ontology, workflows and experience.",
         controls: creator
       },
-      /* @__PURE__ */ React2.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React2.createElement(Card, { key: project.name, project, show })))
+      /* @__PURE__ */ React2.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React2.createElement(Card2, { key: project.name, project, show })))
     ), dialog && /* @__PURE__ */ React2.createElement(dialog.Dialog, { project: dialog.project, ...answer.data, onClose: () => setDialog(null) }));
   }
-  function Card({ project, show }) {
+  function Card2({ project, show }) {
     const {
       name,
       description,
@@ -2027,7 +2786,7 @@
     } = project;
     const open = () => datasets.length ? openDataset(datasets[0]) : show(Join, project);
     const cover = { ...FRAME, aspectRatio: "16 / 9", borderRadius: "4px 4px 0 0" };
-    return /* @__PURE__ */ React2.createElement(Stack13, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React2.createElement(Box13, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React2.createElement(Box13, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React2.createElement(Stack13, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600 }, name), description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React2.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React2.createElement(Button12, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
+    return /* @__PURE__ */ React2.createElement(Stack16, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React2.createElement(Box16, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React2.createElement(Box16, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React2.createElement(Stack16, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React2.createElement(Typography13, { fontWeight: 600 }, name), description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React2.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React2.createElement(Button15, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React2.createElement(Button15, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React2.createElement(Button15, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
   }
   function Form({ call: call2, args, children, ...props }) {
     const { act, problem } = useAction({});
@@ -2037,7 +2796,7 @@
       askAgain();
       return answer !== void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack13, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert4, { severity: "error" }, problem), children));
+    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert6, { severity: "error" }, problem), children));
   }
   function Edit({ project, onClose }) {
     const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
@@ -2061,7 +2820,7 @@
     const [dataset, setDataset] = React2.useState("");
     const others = projects.filter(({ name }) => name !== project.name).flatMap(({ datasets }) => datasets);
     const input = (props) => /* @__PURE__ */ React2.createElement(
-      TextField4,
+      TextField6,
       {
         ...props,
         autoFocus: true,
@@ -2080,7 +2839,7 @@
         onClose
       },
       /* @__PURE__ */ React2.createElement(
-        Autocomplete,
+        Autocomplete2,
         {
           freeSolo: true,
           options: others,
@@ -2093,7 +2852,7 @@
   }
   function Delete({ project: { name, datasets }, is_administrator: isAdministrator, onClose }) {
     const [withDatasets, setWithDatasets] = React2.useState(false);
-    const box = /* @__PURE__ */ React2.createElement(Checkbox, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
+    const box = /* @__PURE__ */ React2.createElement(Checkbox2, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
     return /* @__PURE__ */ React2.createElement(
       Form,
       {
@@ -2105,7 +2864,7 @@
       },
       /* @__PURE__ */ React2.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."),
       isAdministrator && datasets.length > 0 && /* @__PURE__ */ React2.createElement(
-        FormControlLabel,
+        FormControlLabel3,
         {
           control: box,
           label: `Delete its ${counted(datasets.length, "dataset")} too, for good`
@@ -2115,7 +2874,7 @@
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box14, Button: Button13, Slider, ToggleButton: ToggleButton2, ToggleButtonGroup } = mui;
+  var { Box: Box17, Button: Button16, Slider, ToggleButton: ToggleButton2, ToggleButtonGroup } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
@@ -2157,12 +2916,12 @@
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button13, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button16, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React2.createElement(Button13, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
+    const scoreButton = /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup,
       {
@@ -2186,38 +2945,36 @@
   }
   function Threshold({ metric, scale: { low, high } }) {
     const context = useViewContext();
-    const counting = useAction(context);
+    const askAgain = useAskAgain();
+    const picking = useAction(context);
     const tagging = useJob(context);
-    const { pick, isPicked } = usePicks();
-    const [threshold, setThreshold] = React2.useState(metric.lower_is_better ? high : low);
-    const [preview, setPreview] = React2.useState(null);
-    const count = isPicked(preview?.pick) ? preview.count : null;
+    const { own, pick } = usePicks();
+    const chosen = own?.limit?.field === metric.field ? own.limit : null;
+    const [dragged, setDragged] = React2.useState(null);
+    const threshold = dragged ?? chosen?.threshold ?? (metric.lower_is_better ? high : low);
+    const counting = useViewAnswer("quality.past_threshold", chosen ?? {});
+    const count = chosen && !counting.loading ? counting.data : null;
     const step = 10 ** Math.floor(Math.log10((high - low || 1) / 50));
     const rounded = (value) => Number(value.toPrecision(12));
     async function show(_, value) {
-      const found = await counting.act("quality.past_threshold", {
-        field: metric.field,
-        threshold: rounded(value)
-      });
-      setPreview(found);
-      if (found) pick(found.pick);
+      const limit = { field: metric.field, threshold: rounded(value) };
+      const found = await picking.act("quality.threshold_pick", limit);
+      if (found) pick({ ...found, limit });
+      setDragged(null);
     }
     async function tag(name) {
-      await tagging.act("quality.tag_past_threshold", {
-        field: metric.field,
-        threshold: rounded(threshold),
-        tag: name
-      });
+      await tagging.act("quality.tag_past_threshold", { ...chosen, tag: name, count });
+      askAgain();
     }
-    const note = count === null ? "Drag to see the images beyond it in the grid, then tag them." : `${counted(count, "image")} with ${preview.pick.label}.`;
+    const note = chosen ? `${Number.isInteger(count) ? counted(count, "image") : "Counting the images"} with ${own.label}.` : "Drag to see the images beyond it in the grid, then tag them.";
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Threshold",
-        note: counting.problem ?? tagging.problem ?? note,
+        note: picking.problem ?? counting.problem ?? tagging.problem ?? note,
         "data-cy": "agv-threshold"
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box14, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box17, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
         Slider,
         {
           "aria-label": "Threshold",
@@ -2229,16 +2986,16 @@
           track: metric.lower_is_better ? "inverted" : "normal",
           valueLabelDisplay: "auto",
           valueLabelFormat: figure,
-          onChange: (_, value) => setThreshold(value),
+          onChange: (_, value) => setDragged(value),
           onChangeCommitted: show
         }
-      )), /* @__PURE__ */ React2.createElement(Box14, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
+      )), /* @__PURE__ */ React2.createElement(Box17, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Tag",
           initial: "low_quality",
           action: count ? `Tag ${count}` : "Tag",
-          disabled: !count || counting.loading || tagging.loading,
+          disabled: !count || dragged !== null || tagging.loading,
           onSubmit: tag
         }
       )))
@@ -2320,7 +3077,7 @@
   }
 
   // panels/SearchPanel.jsx
-  var { Button: Button14, Stack: Stack14, TextField: TextField5 } = mui;
+  var { Button: Button17, Stack: Stack17, TextField: TextField7 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -2354,8 +3111,8 @@
       setProblem(void 0);
       search({ picture: await inBase64(file) }, count);
     }
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "search", waits: [index, action, saving, tagging, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(Stack14, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
-      TextField5,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "search", waits: [index, action, saving, tagging, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(Stack17, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
+      TextField7,
       {
         fullWidth: true,
         size: "small",
@@ -2364,7 +3121,7 @@
         onChange: (event) => setText(event.target.value)
       }
     ), /* @__PURE__ */ React2.createElement(
-      Button14,
+      Button17,
       {
         type: "submit",
         variant: "contained",
@@ -2373,7 +3130,7 @@
       },
       "Search"
     )), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-      Button14,
+      Button17,
       {
         size: "small",
         variant: "outlined",
@@ -2381,7 +3138,7 @@
         onClick: searchLikeSelected
       },
       selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-    ), /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "Results",
@@ -2413,7 +3170,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button14, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button17, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
@@ -2485,7 +3242,7 @@
   }
 
   // panels/UploadPanel.jsx
-  var { Alert: Alert5, Button: Button15, LinearProgress: LinearProgress3, Stack: Stack15, Typography: Typography12 } = mui;
+  var { Alert: Alert7, Button: Button18, LinearProgress: LinearProgress5, Stack: Stack18, Typography: Typography14 } = mui;
   function UploadPanel() {
     const prompt = usePrompt();
     const context = useDatasetContext();
@@ -2520,7 +3277,7 @@
       target.value = "";
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack15,
+      Stack18,
       {
         "data-cy": "agv-upload",
         spacing: 2,
@@ -2539,16 +3296,16 @@
           borderColor: hovering ? "primary.main" : "divider"
         }
       },
-      /* @__PURE__ */ React2.createElement(Typography12, { variant: "h6" }, "Drop files or folders here"),
-      /* @__PURE__ */ React2.createElement(Typography12, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
-      /* @__PURE__ */ React2.createElement(Stack15, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React2.createElement(Button15, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button15, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button15, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
-      busy && /* @__PURE__ */ React2.createElement(LinearProgress3, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
-      error && /* @__PURE__ */ React2.createElement(Alert5, { severity: "error" }, error)
+      /* @__PURE__ */ React2.createElement(Typography14, { variant: "h6" }, "Drop files or folders here"),
+      /* @__PURE__ */ React2.createElement(Typography14, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
+      /* @__PURE__ */ React2.createElement(Stack18, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React2.createElement(Button18, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button18, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button18, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
+      busy && /* @__PURE__ */ React2.createElement(LinearProgress5, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
+      error && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, error)
     );
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box15, Button: Button16, Chip: Chip4, Divider: Divider2, Stack: Stack16, Typography: Typography13 } = mui;
+  var { Box: Box18, Button: Button19, Chip: Chip4, Divider: Divider2, Stack: Stack19, Typography: Typography15 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -2572,7 +3329,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack16, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack19, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -2601,7 +3358,7 @@
     ];
     if (version.partial) facts.push("half done");
     return /* @__PURE__ */ React2.createElement(
-      Stack16,
+      Stack19,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -2618,9 +3375,9 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box15, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography13, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React2.createElement(Button16, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React2.createElement(Button16, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box18, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography15, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button19, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button19, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
@@ -2637,7 +3394,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React2.createElement(Button16, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    ), /* @__PURE__ */ React2.createElement(Button19, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -2670,7 +3427,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React2.createElement(Box15, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box18, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -2684,7 +3441,7 @@
         score(model.scores.test_mAP)
       ]
     }));
-    const trainButton = /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    const trainButton = /* @__PURE__ */ React2.createElement(Button19, { size: "small", onClick: () => prompt("train") }, "Train a detector");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {

@@ -1,8 +1,12 @@
 // What the plugin adds to the App's header. Beside a panel, the grid has no room for its own menu.
 import { PLUGIN, React, mui, operators, plugins, recoil, state, usePrompt } from "./app.js";
-import { JobsButton, watchJob } from "./jobs.jsx";
+import { JobsButton } from "./JobsButton.jsx";
 import { Icon } from "./parts/Icon.jsx";
+import { LonePicks } from "./parts/LonePicks.jsx";
+import { useFreshGrid } from "./refresh.js";
 import { call } from "./server.js";
+import { redirectOperators } from "./steps/redirects.js";
+import { StepDialog } from "./steps/StepDialog.jsx";
 
 const THREE_COLUMNS = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
 // The App lets tabs run out of a narrow pane, and takes its "+" with them.
@@ -49,19 +53,25 @@ function StepsButton() {
           </mui.MenuItem>
         ))}
       </mui.Menu>
+      <StepDialog />
+      <LonePicks />
     </>
   );
 }
 
+function JobsOfGrid() {
+  return <JobsButton onGrid={useFreshGrid()} />;
+}
+
 // Only an operator can have a place in the header.
-function addControl(name, component, execute = () => {}) {
+function addControl(name, component) {
   const { ComponentView, Placement, Places } = operators.types;
   class Placed extends operators.Operator {
     get config() {
       return new operators.OperatorConfig({ name, unlisted: true });
     }
     resolvePlacement = () => new Placement(Places.HEADER_ACTIONS, new ComponentView(`agv_${name}`));
-    execute = execute;
+    execute() {}
   }
   const type = plugins.PluginComponentType.Component;
   plugins.registerComponent({
@@ -80,7 +90,6 @@ export function addToHeader() {
   document.head.append(style);
 
   addControl("list_steps", StepsButton);
-  addControl("watch_job", JobsButton, ({ params }) => {
-    watchJob(params.id, { isReported: true });
-  });
+  addControl("watch_job", JobsOfGrid);
+  redirectOperators();
 }

@@ -47,6 +47,20 @@ export function useViewContext() {
   };
 }
 
+// Exactly what the grid shows and has ticked. Unlike the view's context, it has this panel's pick.
+export function useGridContext() {
+  return {
+    ...useViewContext(),
+    extended: withoutHiddenFields(recoil.useRecoilValue(state.extendedStagesNoSort)),
+    selected: [...recoil.useRecoilValue(state.selectedSamples).keys()],
+  };
+}
+
+// A field that is hidden from the sidebar is still there for a step.
+function withoutHiddenFields({ "fiftyone.core.stages.ExcludeFields": hidden, ...stages }) {
+  return stages;
+}
+
 // Asks again whenever the context or the data changes, and keeps the last answer up meanwhile.
 export function useAnswer(name, args, context) {
   const revision = [recoil.useRecoilValue(state.refresher), recoil.useRecoilValue(edits)];

@@ -24,7 +24,7 @@ def test_the_groups_are_shown_before_anything_is_removed(dataset, folder, show):
     expect(app.form).to_contain_text("Up to 3 samples will be removed")
     expect(app.form.get_by_text("Kept")).to_have_count(2)
     app.page.wait_for_function(
-        "[...document.querySelectorAll('[data-cy=operators-prompt-modal] img')]"
+        "[...document.querySelectorAll('[data-cy=agv-form] img')]"
         ".filter(image => image.naturalWidth).length == 5"
     )
     assert dataset.count() == 7

@@ -45,7 +45,8 @@ def browsing(width=1440, height=900):
 class App:
     def __init__(self, page):
         self.page = page
-        self.form = page.get_by_test_id("operators-prompt-modal")
+        self.form = page.get_by_test_id("agv-form")
+        self.submit = self.form.get_by_test_id("agv-submit")
 
     def visit(self, link):
         self.page.goto(link, timeout=SLOW)
@@ -61,15 +62,18 @@ class App:
     def open_operator(self, label):
         self.page.get_by_test_id("agv-steps").click()
         self.page.get_by_role("menuitem", name=label, exact=True).click()
-        expect(self.form).to_be_visible()
+        expect(self.submit).to_be_visible()
 
     def execute(self):
-        self.form.get_by_role("button", name="Execute", exact=True).click()
+        expect(self.submit).to_be_enabled()
+        self.submit.click()
 
     def run_form(self, says):
         self.execute()
-        expect(self.page.get_by_text(says)).to_be_visible()
-        self.button("Done").click()
+        ending = self.form.get_by_test_id(re.compile("agv-(result|problem|question)"))
+        expect(ending).to_contain_text(re.compile(r"\w"))
+        expect(ending).to_contain_text(says, timeout=1000)
+        self.form.get_by_role("button", name="Done").click()
 
     def open_sample(self, place):
         """By the bottom of its tile; the top selects it. The grid may be drawn anew meanwhile."""

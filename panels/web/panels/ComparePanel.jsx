@@ -2,8 +2,9 @@ import { React, mui, recoil, runBuiltIn, state } from "../app.js";
 import { Empty, Muted, Panel, Row, Section, Table } from "../parts/layout.jsx";
 import { useKeys } from "../parts/useKeys.js";
 import { Wipe } from "../parts/Wipe.jsx";
-import { useAction, useAnswer, useAskAgain, useDatasetContext } from "../server.js";
-import { words } from "../text.js";
+import { useRefresh } from "../refresh.js";
+import { useAction, useAnswer, useDatasetContext } from "../server.js";
+import { fileName, words } from "../text.js";
 
 const { Box, Button, Stack, Typography } = mui;
 const COLOURS = {
@@ -20,7 +21,7 @@ const WHY_NOT = {
 export function ComparePanel() {
   const { sample } = recoil.useRecoilValue(state.modalSample);
   const context = useDatasetContext();
-  const askAgain = useAskAgain();
+  const refresh = useRefresh();
   const id = { sample_id: sample._sample_id ?? sample._id };
   const answer = useAnswer("compare.comparison", id, context);
   const action = useAction(context);
@@ -33,7 +34,7 @@ export function ComparePanel() {
       ...id,
       verdict: data.review === verdict ? "undecided" : verdict,
     });
-    askAgain();
+    refresh();
   }
   useKeys({
     a: () => judge("accepted"),
@@ -44,7 +45,11 @@ export function ComparePanel() {
   return (
     <Panel name="compare" waits={[answer, action]} sx={{ flexFlow: "row wrap" }}>
       {data && !data.outcome && (
-        <Empty title="This image is not restored yet" steps={{ "Restore images": "restore" }}>
+        <Empty
+          title="This image is not restored yet"
+          steps={{ "Restore this image": "restore" }}
+          target={{ sampleIds: [id.sample_id], name: fileName(sample.filepath) }}
+        >
           This panel compares the original with the result, and shows what the agent tried.
         </Empty>
       )}

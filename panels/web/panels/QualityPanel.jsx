@@ -4,7 +4,7 @@ import { Chart, Plot, PlotlyLoader } from "../parts/Chart.jsx";
 import { Columns, Empty, Entry, Menu, Muted, Panel, Row, Section } from "../parts/layout.jsx";
 import { Thumbnail } from "../parts/pictures.jsx";
 import { usePicks } from "../picks.js";
-import { useAction, useViewAnswer, useViewContext } from "../server.js";
+import { useAction, useAskAgain, useViewAnswer, useViewContext } from "../server.js";
 import { counted, figure, fileName } from "../text.js";
 
 const { Box, Button, Slider, ToggleButton, ToggleButtonGroup } = mui;
@@ -139,41 +139,39 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
 
 function Threshold({ metric, scale: { low, high } }) {
   const context = useViewContext();
-  const counting = useAction(context);
+  const askAgain = useAskAgain();
+  const picking = useAction(context);
   const tagging = useJob(context);
-  const { pick, isPicked } = usePicks();
-  const [threshold, setThreshold] = React.useState(metric.lower_is_better ? high : low);
-  const [preview, setPreview] = React.useState(null);
-  const count = isPicked(preview?.pick) ? preview.count : null;
+  const { own, pick } = usePicks();
+  // The pick holds the threshold, so that both outlive a switch of tabs.
+  const chosen = own?.limit?.field === metric.field ? own.limit : null;
+  const [dragged, setDragged] = React.useState(null);
+  const threshold = dragged ?? chosen?.threshold ?? (metric.lower_is_better ? high : low);
+  const counting = useViewAnswer("quality.past_threshold", chosen ?? {});
+  const count = chosen && !counting.loading ? counting.data : null;
   // A round step, so that the number that is shown is the one that is used.
   const step = 10 ** Math.floor(Math.log10((high - low || 1) / 50));
   const rounded = (value) => Number(value.toPrecision(12));
 
   async function show(_, value) {
-    const found = await counting.act("quality.past_threshold", {
-      field: metric.field,
-      threshold: rounded(value),
-    });
-    setPreview(found);
-    if (found) pick(found.pick);
+    const limit = { field: metric.field, threshold: rounded(value) };
+    const found = await picking.act("quality.threshold_pick", limit);
+    if (found) pick({ ...found, limit });
+    setDragged(null);
   }
 
   async function tag(name) {
-    await tagging.act("quality.tag_past_threshold", {
-      field: metric.field,
-      threshold: rounded(threshold),
-      tag: name,
-    });
+    await tagging.act("quality.tag_past_threshold", { ...chosen, tag: name, count });
+    askAgain();
   }
 
-  const note =
-    count === null
-      ? "Drag to see the images beyond it in the grid, then tag them."
-      : `${counted(count, "image")} with ${preview.pick.label}.`;
+  const note = chosen
+    ? `${Number.isInteger(count) ? counted(count, "image") : "Counting the images"} with ${own.label}.`
+    : "Drag to see the images beyond it in the grid, then tag them.";
   return (
     <Section
       title="Threshold"
-      note={counting.problem ?? tagging.problem ?? note}
+      note={picking.problem ?? counting.problem ?? tagging.problem ?? note}
       data-cy="agv-threshold"
     >
       <Row>
@@ -188,7 +186,7 @@ function Threshold({ metric, scale: { low, high } }) {
             track={metric.lower_is_better ? "inverted" : "normal"}
             valueLabelDisplay="auto"
             valueLabelFormat={figure}
-            onChange={(_, value) => setThreshold(value)}
+            onChange={(_, value) => setDragged(value)}
             onChangeCommitted={show}
           />
         </Box>
@@ -197,7 +195,7 @@ function Threshold({ metric, scale: { low, high } }) {
             placeholder="Tag"
             initial="low_quality"
             action={count ? `Tag ${count}` : "Tag"}
-            disabled={!count || counting.loading || tagging.loading}
+            disabled={!count || dragged !== null || tagging.loading}
             onSubmit={tag}
           />
         </Box>

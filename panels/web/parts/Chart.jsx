@@ -1,9 +1,14 @@
 // Draws a chart from `curation/reporting/charts`, with the App's own Plotly.
 import { React, mui, plugins, recoil, state } from "../app.js";
-import { usePicks } from "../picks.js";
+import { joined, usePicks } from "../picks.js";
 import { Muted, Row, Section } from "./layout.jsx";
 
 const CONFIG = { displayModeBar: false, doubleClick: false, showTips: false };
+const CLICKABLE_NAME = {
+  pointerEvents: "all",
+  cursor: "pointer",
+  "&:hover": { textDecoration: "underline" },
+};
 const THEMES = {
   dark: { strong: "#fff", text: "#b3b3b3", grid: "rgba(255,255,255,0.1)", hover: "#333" },
   light: { strong: "#000", text: "#4d4d4d", grid: "rgba(0,0,0,0.1)", hover: "#fff" },
@@ -47,15 +52,26 @@ export function Plot({ chart }) {
   // A view of patches or clips does not have the fields that a pick goes by.
   const canPick = recoil.useRecoilValue(state.isRootView);
   const marked = chart.picks.map((picks) =>
-    Array.isArray(picks) ? picks.findIndex(isPicked) : -1,
+    Array.isArray(picks) ? [...picks.keys()].filter((index) => isPicked(picks[index])) : [],
+  );
+  const hasNamedRows = chart.traces.every(
+    (trace) => trace.orientation === "h" && trace.type === "bar",
   );
 
   // Plotly keeps the listener that it was given, so the latest one is held in a ref.
   const onClick = React.useRef();
-  onClick.current = ({ points: [point] }) => {
+  onClick.current = ({ points: [point], event }) => {
     const pick = pickAt(chart, point);
-    if (pick && canPick) toggle(pick);
+    if (pick && canPick) toggle(pick, event);
   };
+
+  function clickName(event) {
+    const tick = event.target.closest(".ytick");
+    if (!tick || !canPick || !hasNamedRows) return;
+    const row = [...tick.parentNode.querySelectorAll(".ytick")].indexOf(tick);
+    const pick = pickOfRow(chart, row, tick.textContent);
+    if (pick) toggle(pick, event);
+  }
 
   React.useEffect(() => {
     if (!Plotly) return;
@@ -67,7 +83,7 @@ export function Plot({ chart }) {
     Plotly.react(element.current, traces, themed(layout, colours), CONFIG);
     element.current.removeAllListeners("plotly_click");
     element.current.on("plotly_click", (event) => onClick.current(event));
-  }, [Plotly, chart, colours, String(marked)]);
+  }, [Plotly, chart, colours, JSON.stringify(marked)]);
 
   React.useEffect(() => {
     if (!Plotly) return;
@@ -84,9 +100,13 @@ export function Plot({ chart }) {
     };
   }, [Plotly]);
 
-  const pointer = canPick ? { "& .nsewdrag": { cursor: "pointer !important" } } : {};
+  const pointer = canPick && {
+    userSelect: "none",
+    "& .nsewdrag": { cursor: "pointer !important" },
+    ...(hasNamedRows && { "& .ytick text": CLICKABLE_NAME }),
+  };
   return (
-    <mui.Box data-cy={`agv-chart-${chart.name}`} sx={pointer}>
+    <mui.Box data-cy={`agv-chart-${chart.name}`} sx={pointer || {}} onClick={clickName}>
       {chart.layout.showlegend && <Legend traces={chart.traces} />}
       <div ref={element} style={{ height: chart.height }} />
     </mui.Box>
@@ -102,12 +122,22 @@ function pickAt(chart, point) {
   return pick;
 }
 
-// `marked` has the index of each trace's picked point, or -1.
+// All the bars in a row.
+function pickOfRow(chart, row, name) {
+  const picks = chart.traces.map((trace, curve) => {
+    const index = trace.y.indexOf(row);
+    return index < 0 ? null : pickAt(chart, { curveNumber: curve, pointNumber: index });
+  });
+  const parts = picks.filter(Boolean);
+  return parts.length > 1 ? { ...joined(parts), label: name } : parts[0];
+}
+
+// `marked` has the indexes of each trace's picked points.
 function dimUnmarked(traces, marked) {
-  if (marked.every((index) => index < 0)) return;
+  if (marked.every((indexes) => !indexes.length)) return;
   traces.forEach((trace, curve) => {
     trace.unselected = { marker: { opacity: 0.4 } };
-    trace.selectedpoints = marked[curve] < 0 ? [] : [marked[curve]];
+    trace.selectedpoints = marked[curve];
   });
 }
 

@@ -1,6 +1,6 @@
 // What the panels are built of.
 import { React, mui, usePrompt } from "../app.js";
-import { useDropPickOnClose, usePicks } from "../picks.js";
+import { usePicks, useShowsPicks } from "../picks.js";
 
 const { Alert, Box, Button, Chip, LinearProgress, MenuItem, Stack, TextField, Typography } = mui;
 
@@ -11,7 +11,7 @@ export const CARD = { border: 1, borderColor: "divider", borderRadius: 1 };
 
 // `waits` are the answers and actions whose loading and problems it shows.
 export function Panel({ name, waits, children, sx }) {
-  useDropPickOnClose();
+  useShowsPicks();
   const loading = waits.some((wait) => wait.loading);
   const problems = [...new Set(waits.map((wait) => wait.problem).filter(Boolean))];
   return (
@@ -41,7 +41,7 @@ export function Panel({ name, waits, children, sx }) {
 }
 
 // At the foot, so that a click does not move the chart from under the pointer.
-function Picks() {
+export function Picks() {
   const { picks, setPick } = usePicks();
   if (!Object.keys(picks).length) return null;
   return (
@@ -92,7 +92,7 @@ export function Section({ title, note, controls, children, ...props }) {
 }
 
 // Says what will be here, and offers the steps, by their buttons' text, that compute it.
-export function Empty({ title, steps = {}, children }) {
+export function Empty({ title, steps = {}, target, children }) {
   const prompt = usePrompt();
   return (
     <Stack
@@ -108,7 +108,7 @@ export function Empty({ title, steps = {}, children }) {
           <Button
             key={step}
             variant={index ? "outlined" : "contained"}
-            onClick={() => prompt(step)}
+            onClick={() => prompt(step, {}, target)}
           >
             {text}
           </Button>
@@ -193,7 +193,7 @@ export function Stat({ value, label, pick }) {
     <mui.ButtonBase
       data-cy="agv-stat"
       disabled={!pick}
-      onClick={() => toggle(pick)}
+      onClick={(event) => toggle(pick, event)}
       sx={{
         ...CARD,
         flex: "1 1 0",
@@ -237,7 +237,7 @@ export function Table({ head, rows, numbers = [], ...props }) {
             key={index}
             hover={Boolean(pick)}
             selected={isPicked(pick)}
-            onClick={() => pick && toggle(pick)}
+            onClick={(event) => pick && toggle(pick, event)}
             sx={{ cursor: pick && "pointer" }}
           >
             {cells(values)}
