@@ -131,7 +131,8 @@ class Corrector:
             record.waiting[batch] = offer.stamps
         elif outcome is not Outcome.UNCHANGED:
             self.group.put(sample, labels)
-            self.group.note_delivery(sample, receipt)
+            is_whole = len(joined(labels)) == len(joined(offer.labels))
+            self.group.note_delivery(sample, receipt, is_whole)
 
         is_confirmed = outcome is Outcome.UNCHANGED and record.owner in (batch, None)
         if outcome.is_taken or is_confirmed:

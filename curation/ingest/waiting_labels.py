@@ -12,8 +12,9 @@ from agenticvision.curation.ingest.delivery_record import (
 )
 from agenticvision.storage.conflicts import SENDER
 from agenticvision.storage.database import Document
+from agenticvision.storage.label_state_fields import LabelState
 from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in, stored_labels
-from agenticvision.storage.sample_state import STATE_FIELD, SampleState
+from agenticvision.storage.sample_state import STATE_FIELD, LabelRecord, SampleState
 from agenticvision.storage.schema import NAMED_LABELS, embedded
 
 Labels = dict[str, list[Document]]
@@ -115,11 +116,18 @@ class LabelGroup:
     def store(self, sample: Document, record: DeliveryRecord) -> None:
         record.store(state_in(sample), self.name)
 
-    def note_delivery(self, sample: Document, receipt: Receipt) -> None:
-        """Notes that the field now holds what this receipt is for, which decides its state."""
+    def note_delivery(self, sample: Document, receipt: Receipt, is_whole: bool = True) -> None:
+        """Notes that the field now holds what this receipt is for, which decides its state.
+
+        Without `is_whole`, a class that was removed earlier has been left out of these labels too.
+        An image that was marked as partly labelled then stays so.
+        """
         state = SampleState.of(sample)
         state.done[mark_key_of(self.name)] = receipt.mark
-        state.note_delivery(self.name, receipt.has_unread_shapes)
+
+        earlier = state.labels.get(self.name, LabelRecord())
+        if is_whole or earlier.mark != LabelState.PARTLY_LABELLED:
+            state.note_delivery(self.name, receipt.has_unread_shapes)
         state_in(sample).update(state.to_document())
 
     def _list_kind(self, field: str) -> type:

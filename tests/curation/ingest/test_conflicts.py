@@ -355,3 +355,16 @@ def test_crowds_arrive_as_regions(name, root, annotate):
     annotate(root)
     boxes = agv.ingest(root, name).dataset.first().ground_truth.detections
     assert [is_region(box.to_dict()) for box in boxes] == [False, True]
+
+
+def test_an_object_without_a_class_keeps_its_image_unfinished_until_it_gets_one(name, tmp_path):
+    place = "-7.286236 112.796121"
+    dataset = agv.ingest(deliver(tmp_path, ("car", 10), (place, 60)), name).dataset
+    agv.standardize_labels(dataset, remove_non_classes=True)
+
+    agv.ingest(deliver(tmp_path, ("car", 20), (place, 60)), name)
+    assert boxes_in(dataset) == [("car", 20)]
+    assert states_of(dataset) == [LabelState.PARTLY_LABELLED]
+
+    agv.ingest(deliver(tmp_path, ("car", 20), ("bus", 60)), name)
+    assert states_of(dataset) == [LabelState.LABELLED]
