@@ -14,8 +14,9 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from agenticvision.core.access import require_access
 from agenticvision.core.errors import Cause, UnreadableImageError
 from agenticvision.core.files import content_hash
+from agenticvision.vision.deep_images import is_deep, to_8_bits
 from agenticvision.vision.image_failures import diagnose
-from agenticvision.vision.pixels import Pixels, grey_to_rgb, to_pixels
+from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.read_failures import system_failure
 
 IMAGE_SUFFIXES = frozenset(
@@ -27,7 +28,6 @@ MAX_PIXELS = 20_000 * 15_000
 _BROWSER_FORMATS = frozenset({"AVIF", "BMP", "GIF", "JPEG", "MPO", "PNG", "WEBP"})
 _FORMATS_THAT_BROWSERS_ROTATE = frozenset({"AVIF", "JPEG", "MPO", "PNG"})
 _ORIENTATIONS = range(1, 9)
-_WHITE_LEVELS = (255, 1023, 4095, 16383, 65535)  # Of 8, 10, 12, 14 and 16 bits.
 _SRGB = ImageCms.createProfile("sRGB")
 
 pillow_heif.register_heif_opener()
@@ -114,7 +114,7 @@ def load_image(path: str | Path) -> LoadedImage:
         raise unreadable(error) from error
 
     try:
-        return decode(data)
+        return decode(data, path)
     except UnreadableImageError as error:
         is_unknown_format = isinstance(error.__cause__, UnidentifiedImageError)
         if is_unknown_format and path.suffix.lower() not in IMAGE_SUFFIXES:
@@ -124,8 +124,11 @@ def load_image(path: str | Path) -> LoadedImage:
         raise
 
 
-def decode(data: bytes) -> LoadedImage:
-    """Decodes the first frame of a file's bytes, and raises what `load_image` raises."""
+def decode(data: bytes, path: Path | None = None) -> LoadedImage:
+    """Decodes the first frame of a file's bytes, and raises what `load_image` raises.
+
+    With its `path`, a deep image is scaled like the other frames in its folder.
+    """
     if not data:
         raise UnreadableImageError("the file is empty", Cause.DAMAGED)
 
@@ -133,7 +136,7 @@ def decode(data: bytes) -> LoadedImage:
         with Image.open(io.BytesIO(data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _as_loaded(image, data)
+            return _as_loaded(image, data, path)
     except Image.DecompressionBombError:
         reason = f"the image has more than {MAX_PIXELS:,} pixels"
         raise UnreadableImageError(reason, Cause.TOO_LARGE) from None
@@ -172,19 +175,24 @@ def encode(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:
     return buffer.getvalue()
 
 
-def _as_loaded(image: Image.Image, data: bytes) -> LoadedImage:
+def _as_loaded(image: Image.Image, data: bytes, path: Path | None) -> LoadedImage:
     file_format = image.format or ""
+    has_many_bits = is_deep(image)  # Asked first, since the search for EXIF data may load it.
     exif = image.getexif()
     camera = _camera(exif)
     captured_at = _capture_time(exif)
     orientation = _orientation(exif)
 
-    ImageOps.exif_transpose(image, in_place=True)
-    is_deep_grey = image.mode.startswith(("I", "F"))
-    pixels = _from_deep_grey(image) if is_deep_grey else np.asarray(_to_srgb(image))
+    if has_many_bits:
+        scaled = Image.fromarray(to_8_bits(image, data, path))
+        scaled.info["icc_profile"] = image.mode == "RGB" and image.info.get("icc_profile")
+        pixels = np.asarray(_to_srgb(scaled))
+    else:
+        ImageOps.exif_transpose(image, in_place=True)
+        pixels = np.asarray(_to_srgb(image))
 
     is_shown_upright = orientation == 1 or file_format in _FORMATS_THAT_BROWSERS_ROTATE
-    is_shown_well = file_format in _BROWSER_FORMATS and is_shown_upright and not is_deep_grey
+    is_shown_well = file_format in _BROWSER_FORMATS and is_shown_upright and not has_many_bits
     return LoadedImage(
         pixels=pixels,
         content_hash=content_hash(data),
@@ -217,19 +225,6 @@ def _capture_time(exif: Image.Exif) -> datetime | None:
         return datetime.strptime(stated, "%Y:%m:%d %H:%M:%S%z")
     except (KeyError, ValueError, OSError):
         return None
-
-
-def _from_deep_grey(image: Image.Image) -> Pixels:
-    """Scales grey of more than 8 bits, so that the top of the bits in use is white.
-
-    Machine-vision cameras keep 10 to 14 bits in 16.
-    """
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    brightest = float(values.max())
-
-    white_levels = (1, *_WHITE_LEVELS) if image.mode == "F" else _WHITE_LEVELS
-    white = next((level for level in white_levels if brightest <= level), brightest)
-    return grey_to_rgb(to_pixels(values / white))
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:

@@ -30,8 +30,8 @@ from agenticvision.vision.video_decoding import (
     frame_rate_of,
     open_stream,
     stored_duration,
-    upright_pixels,
 )
+from agenticvision.vision.video_frames import is_hdr, shown_pixels
 
 # Recorders give these names to formats of their own too, which only the maker's player reads.
 _RECORDER_SUFFIXES = frozenset({".dav", ".h264", ".h265", ".hevc", ".264", ".265"})
@@ -73,7 +73,7 @@ class Video:
         path = Path(path)
         with open_stream(path) as (container, stream):
             first_frame = _first_frame(container, stream)
-            height, width = upright_pixels(first_frame, stream).shape[:2]
+            height, width = shown_pixels(first_frame, stream).shape[:2]
             frame_rate = frame_rate_of(stream)
             tags = {**container.metadata, **stream.metadata}
 
@@ -107,7 +107,7 @@ class Video:
         with open_stream(self.path) as (container, stream):
             for timestamp, frame in decode_frames(container, stream, sampler):
                 if sampler.takes(timestamp):
-                    yield Frame(round(timestamp, 6), upright_pixels(frame, stream))
+                    yield Frame(round(timestamp, 6), shown_pixels(frame, stream))
 
         if self._falls_short(sampler.reached):
             raise UnreadableVideoError(*self._early_end(sampler.reached))
@@ -183,6 +183,7 @@ def _plays_in_browsers(
         and container.format.name.startswith(("mov", "matroska"))
         and stream.codec_context.name in ("h264", "vp8", "vp9")
         and frame.format.name in ("yuv420p", "yuvj420p")
+        and not (frame.interlaced_frame or is_hdr(frame))
     )
 
 

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import av
-import numpy as np
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
 
 from agenticvision.core.access import require_access
 from agenticvision.core.errors import Cause, UnreadableVideoError, first_line
 from agenticvision.vision.images import MAX_PIXELS
-from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.read_failures import (
     OUT_OF_MEMORY,
     ReadFailure,
@@ -37,8 +35,9 @@ _OPEN_OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,dhav,h264,hevc,m4v,mpegvideo",
     "protocol_whitelist": "file",
 }
+_RAW_STREAMS = ("h264", "hevc")
 # Their packets have no times of their own, so none can be passed over: frames must be counted.
-_UNTIMED_CONTAINERS = ("avi", "h264", "hevc")
+_UNTIMED_CONTAINERS = ("avi", *_RAW_STREAMS)
 
 _DEFAULT_FRAME_RATE = 25
 _CLOCK_RESTART = 1  # Seconds. A time further back than this means that the clock started again.
@@ -119,6 +118,8 @@ def _failure(error: av.FFmpegError | MemoryError, path: Path) -> ReadFailure:
 
 def frame_rate_of(stream: VideoStream) -> float:
     """Returns the frames a second that a stream states, or else that FFmpeg guesses."""
+    if stream.container.format.name in _RAW_STREAMS:  # For these, the average is always 25.
+        return float(stream.codec_context.framerate or _DEFAULT_FRAME_RATE)
     return float(stream.average_rate or stream.guessed_rate or _DEFAULT_FRAME_RATE)
 
 
@@ -214,16 +215,3 @@ def _frames_of(
         decoder.skip_frame = "NONREF" if may_skip else "DEFAULT"
         with suppress(av.InvalidDataError):  # One damaged packet need not end the video.
             yield from packet.decode()
-
-
-def upright_pixels(frame: VideoFrame, stream: VideoStream) -> Pixels:
-    """Returns a frame upright and with square pixels.
-
-    Recorders squeeze the picture into 704 or 1440 columns.
-    """
-    width = round(frame.width * (stream.sample_aspect_ratio or 1))
-    # PyAV keeps its converter, and one with threads hangs any child that is forked later.
-    pixels = frame.to_ndarray(width=width, format="rgb24", threads=1)
-
-    quarter_turns = round(frame.rotation / 90)
-    return np.ascontiguousarray(np.rot90(pixels, quarter_turns), np.uint8)
