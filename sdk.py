@@ -85,7 +85,7 @@ from agenticvision.curation.projects.projects import (
 )
 from agenticvision.curation.quality.fid import Distance, fid
 from agenticvision.curation.quality.score_quality import score_quality
-from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.quality.tag_degradations import DegradationsReport, tag_degradations
 from agenticvision.curation.reporting.concerns import Concern
 from agenticvision.curation.reporting.describe import Description, describe
 from agenticvision.curation.reporting.report import WrittenReport, report
@@ -133,6 +133,7 @@ __all__ = [
     "Concern",
     "ConflictError",
     "Conversation",
+    "DegradationsReport",
     "Description",
     "Diff",
     "Distance",

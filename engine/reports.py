@@ -113,6 +113,12 @@ class Report:
             lines.append(f"The earlier state is version {self.saved_version}.")
         return lines
 
+    def led_by(self, headline: str, *details: str) -> list[str]:
+        """Returns a summary that says what came of the step first, and gives the counts last."""
+        counts, *version = Report.summary(self)
+        name = f"{self.dataset.name}: "
+        return [f"{name}{headline}", *details, counts.removeprefix(name), *version]
+
     @property
     def passed(self) -> bool:
         """False if the work failed on every sample that had any. The command then exits with 2."""
@@ -128,5 +134,5 @@ class Report:
         lines += [f"Skipped {path}: {reason}." for path, reason in self.skipped[:_SKIPS_SHOWN]]
         unlisted = len(self.skipped) - _SKIPS_SHOWN
         if unlisted > 0:
-            lines.append(f"{unlisted} more are listed in the report's `skipped`.")
+            lines.append(f"{unlisted:,} more were skipped.")
         return "\n".join(lines)

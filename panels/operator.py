@@ -72,6 +72,7 @@ _FUNCTIONS: tuple[PanelFunction, ...] = (
     search.find_hits,
     search.has_index,
     search.save_view,
+    search.shown_hits,
     search.tag,
     steps.card,
     steps.folder,

@@ -26,10 +26,10 @@ class OutcomeCount:
 
 @dataclass(frozen=True)
 class BatchRow:
-    """Images with the same degradations, and the steps that most of them got."""
+    """Images with the same degradations, and what became of them."""
 
     images: int
-    steps: list[str]
+    treatments: str
     pick: Pick
 
 
@@ -67,4 +67,4 @@ def distributions(request: Request, field: str) -> list[Chart]:
 def _row_for(batch: Batch) -> BatchRow:
     label = ", ".join(map(words, batch.degradations))
     pick = Pick(label, {f"{TRACE_FIELD}.batch": "+".join(batch.degradations)})
-    return BatchRow(batch.images, list(batch.steps), pick)
+    return BatchRow(batch.images, batch.treatments_in_words, pick)

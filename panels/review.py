@@ -15,13 +15,16 @@ from agenticvision.curation.reporting.concerns import sources_of_doubts, undecid
 from agenticvision.curation.reporting.label_statistics import Labels
 from agenticvision.engine.edit import editing
 from agenticvision.panels.request import Request
-from agenticvision.storage.aggregations import PICTURE, group_counts, run_concurrently
+from agenticvision.storage.aggregations import PICTURE, group_counts, one_if
 from agenticvision.storage.database import Document
+from agenticvision.storage.fields import Role
 from agenticvision.storage.labels import ACCEPTED, REJECTED, labels_in
+from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.samples import read_samples
-from agenticvision.storage.views import aggregate
+from agenticvision.storage.views import aggregate, boxes_field, by_image
 
 Verdict = Literal["accepted", "rejected"]
+Group = Literal["doubtful", "confident"]
 
 _PAGE_SIZE = 24
 _ISSUES_SUFFIX = "_issues"
@@ -44,35 +47,53 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class Counts:
+    """What a field still holds for its target.
+
+    Attributes:
+        doubtful: The fixes and uncertain predictions with no verdict. Applying leaves them.
+        confident: The other predictions with no verdict. Applying takes them.
+        accepted: Those that are accepted, but not yet applied.
+        empty_images: The unlabelled images on which every prediction is rejected. Applying marks
+            them as checked and empty.
+    """
+
+    doubtful: int = 0
+    confident: int = 0
+    accepted: int = 0
+    empty_images: int = 0
+
+
+@dataclass(frozen=True)
 class ReviewQueue:
-    """The first page of the doubts in `source`, which is one of `sources`.
+    """The first page of one `group` of the labels in `source`, which is one of `sources`.
 
     Attributes:
         target: The field that accepted labels go into.
-        waiting: How many have no verdict yet.
-        accepted: How many are accepted, but not yet in `target`.
     """
 
     sources: list[str] = field(default_factory=list)
     source: str | None = None
     target: str | None = None
-    waiting: int = 0
-    accepted: int = 0
+    counts: Counts = Counts()
+    group: Group = "doubtful"
     items: list[Doubt] = field(default_factory=list)
 
 
-def queue(request: Request, source: str | None = None) -> ReviewQueue:
-    samples = request.samples
+def queue(request: Request, source: str | None = None, group: Group | None = None) -> ReviewQueue:
+    """A group that is empty gives way to the other one."""
+    samples = _reviewed_samples(request)
     sources = sources_of_doubts(samples)
     if not sources:
         return ReviewQueue()
 
     labels = Labels.of(samples, source if source in sources else sources[0])
-    doubts, (waiting, accepted) = run_concurrently(
-        partial(_likeliest_doubts, request.dataset, samples, labels),
-        partial(_count_waiting_and_accepted, samples, labels),
-    )
-    return ReviewQueue(sources, labels.field, _target_of(labels.field), waiting, accepted, doubts)
+    counts = _count(samples, labels)
+    shows_confident = counts.confident and (group == "confident" or not counts.doubtful)
+    group = "confident" if shows_confident else "doubtful"
+
+    items = _first_page(request.dataset, samples, labels, group)
+    return ReviewQueue(sources, labels.field, _target_of(labels.field), counts, group, items)
 
 
 def judge(
@@ -99,18 +120,29 @@ def judge(
 
 
 def accept(request: Request, source: str) -> str:
-    accepted = request.samples.filter_labels(source, fo.ViewField("tags").contains(ACCEPTED))
-    work = partial(accept_labels, accepted, source, _target_of(source))
+    """Applies what is accepted or confident. Every fix needs a verdict, as it changes a label."""
+    samples = _reviewed_samples(request)
+    if _holds_fixes(samples, source):
+        samples = samples.filter_labels(source, fo.ViewField("tags").contains(ACCEPTED))
+    work = partial(accept_labels, samples, source, _target_of(source))
     return request.start_job(accept_labels.label, work)
 
 
-def _likeliest_doubts(
-    dataset: fo.Dataset, samples: SampleCollection, labels: Labels
+def _reviewed_samples(request: Request) -> SampleCollection:
+    """Of a view of patches, only the boxes that it shows are reviewed and applied."""
+    view = request.view
+    return by_image(view) if boxes_field(view) else request.samples
+
+
+def _first_page(
+    dataset: fo.Dataset, samples: SampleCollection, labels: Labels, group: Group
 ) -> list[Doubt]:
+    """The likeliest of the doubtful labels come first, and the least sure of the confident ones."""
+    in_group = _those(labels, _conditions(samples, labels)[group])
     stages: list[Document] = [
-        {"$project": {"picture": PICTURE, "label": _waiting_in(samples, labels)}},
+        {"$project": {"picture": PICTURE, "label": in_group}},
         {"$unwind": "$label"},
-        {"$sort": {"label.confidence": -1, "label._id": 1}},
+        {"$sort": {"label.confidence": -1 if group == "doubtful" else 1, "label._id": 1}},
         {"$limit": _PAGE_SIZE},
     ]
     rows = list(aggregate(samples, stages))
@@ -140,21 +172,57 @@ def _doubt_in(row: Document, old_label: Document) -> Doubt:
     )
 
 
-def _count_waiting_and_accepted(samples: SampleCollection, labels: Labels) -> tuple[int, int]:
-    tags = {"$ifNull": ["$$this.tags", []]}
-    is_accepted = {"$in": [ACCEPTED, tags]}
-    is_taken = {"$in": [taken_into(_target_of(labels.field)), tags]}
-    is_ready = {"$and": [is_accepted, {"$not": is_taken}]}
-    sums = {
-        "waiting": {"$sum": {"$size": _waiting_in(samples, labels)}},
-        "accepted": {"$sum": {"$size": {"$filter": {"input": labels.as_list, "cond": is_ready}}}},
+def _count(samples: SampleCollection, labels: Labels) -> Counts:
+    sums: Document = {
+        name: {"$sum": {"$size": _those(labels, condition)}}
+        for name, condition in _conditions(samples, labels).items()
     }
+    if labels.has_boxes and not _holds_fixes(samples, labels.field):
+        sums["empty_images"] = one_if(_is_found_empty(labels))
+
     rows = group_counts(samples, {}, sums)
-    return (rows[0]["waiting"], rows[0]["accepted"]) if rows else (0, 0)
+    return Counts(**{name: rows[0][name] for name in sums}) if rows else Counts()
 
 
-def _waiting_in(samples: SampleCollection, labels: Labels) -> Document:
-    return {"$filter": {"input": labels.as_list, "cond": undecided(samples, labels.field)}}
+def _conditions(samples: SampleCollection, labels: Labels) -> dict[str, Document]:
+    """Returns the condition on `$$this` for each of the labels' `Counts`."""
+    is_offered = {
+        "$and": [
+            {"$ifNull": ["$$this.label", False]},
+            {"$not": _is_tagged(REJECTED)},
+            {"$not": _is_tagged(taken_into(_target_of(labels.field)))},
+        ]
+    }
+    is_accepted = _is_tagged(ACCEPTED)
+    is_doubtful = undecided(samples, labels.field)
+    return {
+        "doubtful": {"$and": [is_offered, is_doubtful]},
+        "confident": {"$and": [is_offered, {"$not": is_doubtful}, {"$not": is_accepted}]},
+        "accepted": {"$and": [is_offered, is_accepted]},
+    }
+
+
+def _is_found_empty(labels: Labels) -> Document:
+    rejected_count = {"$size": _those(labels, _is_tagged(REJECTED))}
+    return {
+        "$and": [
+            {"$not": f"${_target_of(labels.field)}"},
+            {"$gt": [rejected_count, 0]},
+            {"$eq": [rejected_count, {"$size": labels.as_list}]},
+        ]
+    }
+
+
+def _is_tagged(tag: str) -> Document:
+    return {"$in": [tag, {"$ifNull": ["$$this.tags", []]}]}
+
+
+def _those(labels: Labels, condition: Document) -> Document:
+    return {"$filter": {"input": labels.as_list, "cond": condition}}
+
+
+def _holds_fixes(samples: SampleCollection, source: str) -> bool:
+    return source in fields_with_role(samples, Role.FIXES)
 
 
 def _target_of(source: str) -> str:

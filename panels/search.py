@@ -9,16 +9,20 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import InvalidInputError, UnreadableImageError
 from agenticvision.curation.search.embedding import EmbedTask, index_keys
-from agenticvision.curation.search.hits import Hit, best_hits, view_of_hits
+from agenticvision.curation.search.hits import best_hits, view_of_hits
+from agenticvision.curation.search.moments import clip_keys
 from agenticvision.curation.search.queries import query_vector, searched_objects
+from agenticvision.curation.search.record import SearchRecord
 from agenticvision.panels.request import Request
 from agenticvision.panels.tagging import start_tagging
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD
 from agenticvision.storage.search_entries import entries_of
-from agenticvision.storage.views import serialised
+from agenticvision.storage.views import is_generated, serialised
 from agenticvision.vision.images import decode
 from agenticvision.vision.pixels import Floats
+
+_MOST_HITS_SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -35,18 +39,11 @@ class Thumbnail:
 
 
 @dataclass(frozen=True)
-class SearchResults:
-    """The hits, and the view that shows them in the grid.
+class ShownHits:
+    """The hits that the grid shows, and the text that was searched for, if any."""
 
-    Attributes:
-        searched: The stages of the view that was searched. The App drops the sidebar's filters
-            when it gets a new view, so they are among these.
-        added: The stages that then leave only the hits.
-    """
-
+    text: str | None
     hits: list[Thumbnail]
-    searched: list[Document]
-    added: list[Document]
 
 
 def has_index(request: Request) -> bool:
@@ -60,8 +57,11 @@ def find_hits(
     like: list[str] | None = None,
     moments: list[Document] | None = None,
     picture: str | None = None,
-) -> SearchResults:
-    """`moments` are clips among the last results, and `picture` is a file in base64."""
+) -> list[Document]:
+    """Returns the stages of the view of the hits. The sidebar's filters are among them.
+
+    `moments` are clips among the last results, and `picture` is a file in base64.
+    """
     samples = request.view
     objects = searched_objects(samples, None)
     task = EmbedTask.for_dataset(request.dataset)
@@ -73,10 +73,16 @@ def find_hits(
         query = query_vector(text, like or [], [request.dataset], task)
 
     hits = best_hits(samples, query, k, task, objects)
-    view = view_of_hits(samples, hits, objects)
-    stages = serialised(view)
-    searched_count = len(serialised(samples))
-    return SearchResults(_thumbnails(hits, view), stages[:searched_count], stages[searched_count:])
+    return serialised(view_of_hits(samples, hits, objects, text))
+
+
+def shown_hits(request: Request) -> ShownHits | None:
+    """Reads them off the view, so they are there after a reload, and in a saved view."""
+    view = request.view
+    record = SearchRecord.of(view)
+    if record is None:
+        return None
+    return ShownHits(record.text, _thumbnails(view.limit(_MOST_HITS_SHOWN), record))
 
 
 def save_view(request: Request, name: str) -> None:
@@ -91,20 +97,18 @@ def tag(request: Request, name: str) -> str:
     return start_tagging(request, request.samples, name)
 
 
-def _thumbnails(hits: list[Hit], view: SampleCollection) -> list[Thumbnail]:
+def _thumbnails(view: SampleCollection, record: SearchRecord) -> list[Thumbnail]:
     ids, paths = view.values(["id", "filepath"])
     previews = view.values(PREVIEW_FIELD) if view.has_field(PREVIEW_FIELD) else paths
+    sample_ids = view.values("sample_id") if is_generated(view) else ids
+    keys = clip_keys(view) if view.has_field("support") and is_generated(view) else ids
+
+    hit_by_key = {hit.key: hit for hit in record.hits}
+    rows = zip(keys, ids, paths, previews, sample_ids, strict=True)
     return [
-        Thumbnail(
-            id=grid_id,
-            picture=preview or path,
-            filepath=hit.filepath,
-            sample_id=hit.sample_id,
-            score=hit.score,
-            start=hit.start,
-            end=hit.end,
-        )
-        for hit, grid_id, path, preview in zip(hits, ids, paths, previews, strict=True)
+        Thumbnail(grid_id, preview or path, path, sample_id, hit.score, hit.start, hit.end)
+        for key, grid_id, path, preview, sample_id in rows
+        if (hit := hit_by_key.get(key))
     ]
 
 

@@ -8,6 +8,7 @@ from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.reporting.charts.chart import Pick
 from agenticvision.curation.reporting.label_statistics import label_fields
 from agenticvision.curation.versioning import checkout, commit
+from agenticvision.engine.downloads import download_url
 from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.panels.request import Request
 from agenticvision.storage.database import Document
@@ -26,7 +27,11 @@ def history(request: Request) -> Document:
         asdict(version) | {"created_at": version.created_at.replace(tzinfo=UTC)}
         for version in reversed(past.versions())
     ]
-    return {"versions": versions, "head": past.head(), "models": all_models()[::-1]}
+    models = [
+        model.model_dump(mode="json") | {"download_url": download_url(model)}
+        for model in reversed(all_models())
+    ]
+    return {"versions": versions, "head": past.head(), "models": models}
 
 
 def difference(request: Request, a: int, b: int | None) -> Document:

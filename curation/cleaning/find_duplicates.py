@@ -57,7 +57,7 @@ class DuplicatesReport(Report):
     def summary(self) -> list[str]:
         duplicates = counted(sum(len(group) - 1 for group in self.groups), "duplicate")
         groups = counted(len(self.groups), "group")
-        return [*super().summary(), f"{duplicates} in {groups}.", *self.notes]
+        return self.led_by(f"{duplicates} in {groups}.", *self.notes)
 
     def to_show(self) -> fo.DatasetView | None:
         """Each original, followed by its copies."""

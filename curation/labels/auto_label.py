@@ -53,7 +53,7 @@ class LabellingReport(Report):
         line = counted(self.labels, "label")
         if self.uncertain:
             line += f"; {self.uncertain} wait in the saved view {self.review_view!r}"
-        return [*super().summary(), f"{line}."]
+        return self.led_by(f"{line}.")
 
 
 @step("Label objects", effects=Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME)

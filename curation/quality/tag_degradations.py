@@ -1,6 +1,8 @@
 """Rates the eight degradations, and tags those that are present."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import fiftyone as fo
@@ -12,10 +14,10 @@ from agenticvision.core.settings import PerceiverName
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import ScoreTask
 from agenticvision.curation.quality.sketches import SketchInPassing
-from agenticvision.curation.quality.statistics import rated_kinds
+from agenticvision.curation.quality.statistics import current_severities, rated_kinds
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.reports import Report
+from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
 from agenticvision.engine.task import Item, Task
@@ -23,8 +25,32 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.fields import DEGRADATIONS_FIELD, SCORE_FIELD, Role, severity_field
 from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.schema import embedded
-from agenticvision.storage.views import count_samples, image_view
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import count_samples, image_view, sample_ids
 from agenticvision.vision.kinds import KINDS, PRESENT, Kind, Levels, Severity
+
+
+@dataclass
+class DegradationsReport(Report):
+    """What `tag_degradations` found, over all the given samples.
+
+    Attributes:
+        degradations: How many images have each kind at medium severity or more, the commonest
+            first. A kind that none has is left out.
+
+    Example:
+        report = agv.tag_degradations(dataset)
+        print(report.degradations.get("haze", 0), "are hazy")
+    """
+
+    degradations: dict[Kind, int] = field(default_factory=dict)
+
+    def summary(self) -> list[str]:
+        counts = [
+            f"{kind.replace('_', ' ')} in {counted(count, 'image')}"
+            for kind, count in self.degradations.items()
+        ]
+        return self.led_by(f"found {', '.join(counts) or 'no degradations'}.")
 
 
 @step("Tag degradations", effects=Effect.ADDS_RESULTS)
@@ -45,18 +71,19 @@ def tag_degradations(
         PerceiverName | None,
         Field(description="The bundled network, a vision-language model, or both where in doubt"),
     ] = None,
-) -> Report:
+) -> DegradationsReport:
     """Rates noise, blur, JPEG artefacts, rain, haze, darkness and low resolution from 0 to 4.
 
-    It writes `severity_<kind>`, and lists the kinds at 2 (medium) or more in `degradations`. Given
-    the whole dataset, it remembers `thresholds`, `min_long_side` and `perceiver` for later steps.
-    New thresholds need no second pass over the pixels.
+    It writes `severity_<kind>`, and lists the kinds at 2 (medium) or more in `degradations`. It
+    also writes the `quality_score` that follows from them. Given the whole dataset, it remembers
+    `thresholds`, `min_long_side` and `perceiver` for later steps. New thresholds need no second
+    pass over the pixels.
 
     Args:
         samples: The images to rate.
 
     Returns:
-        How many images were rated, and those that could not be.
+        How many images have each degradation, and those that could not be rated.
 
     Raises:
         InvalidInputError: If `thresholds` names low_resolution, which goes by `min_long_side`.
@@ -71,17 +98,28 @@ def tag_degradations(
     edit = edit_of(samples)
     dataset = edit.dataset
     rating = Rating.of(dataset).updated(Rating(thresholds, min_long_side, perceiver))
-    # Counted first, since tagging may change what the view holds.
-    is_whole_dataset = count_samples(image_view(samples)) == count_samples(dataset)
+    images = image_view(samples)
+    ids = sample_ids(images)  # They are fixed now, since tagging may change what the view holds.
 
     tasks = tagging_tasks(dataset, rating, kinds or KINDS)
-    if SCORE_FIELD in fields_with_role(dataset, Role.FINDING):
-        tasks.append(ScoreTask(rating))  # The score follows the thresholds.
-    report = run_tasks(samples, [SketchInPassing(), *tasks], "Tagging degradations")
+    if not _has_users_own_score(dataset):
+        tasks.append(ScoreTask(rating))
+    run = run_tasks(images, [SketchInPassing(), *tasks], "Tagging degradations", ids)
 
-    if is_whole_dataset:
+    if len(ids) == count_samples(dataset):
         rating.remember(edit)
-    return report
+    return DegradationsReport(**vars(run), degradations=_count_degraded(select_ids(dataset, ids)))
+
+
+def _has_users_own_score(dataset: fo.Dataset) -> bool:
+    is_ours = SCORE_FIELD in fields_with_role(dataset, Role.FINDING)
+    return dataset.has_field(SCORE_FIELD) and not is_ours
+
+
+def _count_degraded(samples: SampleCollection) -> dict[Kind, int]:
+    severities = current_severities(samples)
+    counts = Counter({kind: sum(counts[PRESENT:]) for kind, counts in severities.items()})
+    return {kind: count for kind, count in counts.most_common() if count}
 
 
 def rating_tasks(dataset: fo.Dataset) -> list[Task]:

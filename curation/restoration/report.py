@@ -4,15 +4,17 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.quality.statistics import (
     SeverityCounts,
     current_severities,
+    judgements_of,
     metrics_of,
     original_severity,
 )
-from agenticvision.engine.reports import Report
+from agenticvision.engine.reports import Report, counted
 from agenticvision.storage.aggregations import group_counts, run_concurrently, value_of
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import RESTORED_FIELD, TRACE_FIELD, restored_field, severity_field
@@ -28,6 +30,8 @@ OUTCOME = {
 """The expression for what became of an image. A person's rejection overrules the agent."""
 
 _BATCHES_SHOWN = 5
+_TREATMENTS_SHOWN = 3
+_FIGURES = 3  # Significant ones.
 
 
 @dataclass(frozen=True)
@@ -49,14 +53,9 @@ class Change:
         drop = 100 * (before - after) / abs(before) if before else None
         return cls(before, after, drop)
 
-    @property
-    def rise(self) -> float:
-        """In per cent of `before`, and 0 if that is 0."""
-        return -self.drop if self.drop else 0.0
-
     def __str__(self) -> str:
-        change = "" if self.drop is None else f" ({self.rise:+.0f}%)"
-        return f"{round(self.before, 3):.10g} → {round(self.after, 3):.10g}{change}"
+        """It gives no percentage, which says nothing of a figure that began near zero."""
+        return f"{_in_figures(self.before)} → {_in_figures(self.after)}"
 
 
 @dataclass(frozen=True)
@@ -66,16 +65,28 @@ class Batch:
     Attributes:
         degradations: The kinds that were on their agenda.
         images: How many there are.
-        steps: The tools that most of them got, in order.
+        steps: The tools that most of the restored ones got, in order.
+        treatments: How many got each sequence of tools, were left alone or were rejected, the
+            commonest first.
     """
 
     degradations: list[str]
     images: int
     steps: list[str]
+    treatments: dict[str, int]
+
+    @property
+    def treatments_in_words(self) -> str:
+        """Such as "2 by dehaze net; 2 left alone". It accounts for every image."""
+        treatments = list(self.treatments.items())
+        parts = [f"{count:,} {name}" for name, count in treatments[:_TREATMENTS_SHOWN]]
+        if other_count := sum(count for _, count in treatments[_TREATMENTS_SHOWN:]):
+            parts.append(f"{other_count:,} otherwise")
+        return "; ".join(parts)
 
     def __str__(self) -> str:
-        steps = ", then ".join(self.steps) or "left alone"
-        return f"{self.images} with {' and '.join(self.degradations)}: mostly {steps}"
+        kinds = _words(" and ".join(self.degradations))
+        return f"{counted(self.images, 'image')} with {kinds}: {self.treatments_in_words}"
 
 
 @dataclass
@@ -101,21 +112,39 @@ class RestorationReport(Report):
     tool_calls_per_image: float = 0.0
 
     def summary(self) -> list[str]:
-        lines = super().summary()
-        if self.outcomes:
-            outcomes = ", ".join(f"{count} {name}" for name, count in self.outcomes.items())
-            lines.append(f"{outcomes}.")
+        if not self.outcomes:
+            return super().summary()
+
+        outcomes = ", ".join(f"{count:,} {name}" for name, count in self.outcomes.items())
+        headline = f"of {counted(sum(self.outcomes.values()), 'image')}, {outcomes}."
         if not self.batches:
-            return lines
+            return self.led_by(headline)
 
         return [
-            *lines,
-            *(f"Batch of {batch}." for batch in self.batches[:_BATCHES_SHOWN]),
-            *(f"Images with {kind}: {change}" for kind, change in self.degradations.items()),
-            *(f"Mean {name} where restored: {change}" for name, change in self.metrics.items()),
-            "The agent's own perceiver judged the degradations and quality_score, so they flatter "
-            "it. `evaluate` tells whether restoring helps a detector.",
+            *self.led_by(headline, *self._change_lines()),
+            *(f"{batch}." for batch in self.batches[:_BATCHES_SHOWN]),
+            "The agent judged the degradations and the quality score with its own perceiver, so "
+            "they flatter it. Evaluate a detector to learn whether restoring helps it.",
         ]
+
+    def _change_lines(self) -> list[str]:
+        """Measures such as brightness are left out, since they are neither good nor bad."""
+        counts = [
+            f"{_words(kind)} {change}" + (f" ({change.drop:.0f}% fewer)" if _fell(change) else "")
+            for kind, change in self.degradations.items()
+        ]
+        means = [
+            f"{metric.name} {self.metrics[metric.field]}"
+            for metric in judgements_of(self.dataset)
+            if metric.field in self.metrics
+        ]
+
+        lines = []
+        if counts:
+            lines.append(f"Degraded images: {', '.join(counts)}.")
+        if means:
+            lines.append(f"Mean quality of the restored images: {', '.join(means)}.")
+        return lines
 
 
 def severity_after(kind: Kind) -> Document:
@@ -169,16 +198,34 @@ def _count_traces(samples: SampleCollection) -> list[Document]:
 
 
 def _batches(rows: list[Document]) -> list[Batch]:
-    steps_by_batch = defaultdict[str, Counter[tuple[str, ...]]](Counter)
+    rows_by_batch = defaultdict(list)
     for row in rows:
         if row["batch"]:
-            steps_by_batch[row["batch"]][tuple(row["steps"] or ())] += row["count"]
+            rows_by_batch[row["batch"]].append(row)
 
-    batches = []
-    for name, step_counts in steps_by_batch.items():
-        commonest_steps, _ = step_counts.most_common(1)[0]
-        batches.append(Batch(name.split("+"), step_counts.total(), list(commonest_steps)))
+    batches = [_batch(name, batch_rows) for name, batch_rows in rows_by_batch.items()]
     return sorted(batches, key=lambda batch: (-batch.images, batch.degradations))
+
+
+def _batch(name: str, rows: list[Document]) -> Batch:
+    treatments = Counter[str]()
+    kept_steps = Counter[tuple[str, ...]]()
+    for row in sorted(rows, key=lambda row: (not row["steps"], row["steps"] or [])):
+        if row["outcome"] == "rejected":
+            treatments["rejected"] += row["count"]
+        elif row["steps"]:
+            treatments[f"by {_words(', then '.join(row['steps']))}"] += row["count"]
+            kept_steps[tuple(row["steps"])] += row["count"]
+        else:
+            treatments["left alone"] += row["count"]
+
+    commonest_steps = max(kept_steps, key=kept_steps.__getitem__, default=())
+    return Batch(
+        degradations=name.split("+"),
+        images=treatments.total(),
+        steps=list(commonest_steps),
+        treatments=dict(treatments.most_common()),
+    )
 
 
 def _degradation_changes(before: SeverityCounts, after: SeverityCounts) -> dict[Kind, Change]:
@@ -207,3 +254,18 @@ def _metric_changes(samples: SampleCollection, fields: list[str]) -> dict[str, C
         for name in fields
         if rows[0][name] is not None
     }
+
+
+def _fell(change: Change) -> bool:
+    return change.after < change.before
+
+
+def _in_figures(value: float) -> str:
+    """Keeps a small value's significant figures, and every digit of a large one."""
+    if abs(value) >= 10**_FIGURES:
+        return f"{value:,.0f}"
+    return np.format_float_positional(float(value), _FIGURES, fractional=False, trim="-")
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")

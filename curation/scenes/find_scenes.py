@@ -39,11 +39,10 @@ class ScenesReport(Report):
         shared = [f"{name} ({count:,})" for name, count in self.scenes.items() if count > 1]
         alone = counted(len(self.scenes) - len(shared), "image")
         listed = f": {some_of(shared)}" if shared else ""
-        return [
-            *super().summary(),
+        return self.led_by(
             f"{counted(len(shared), 'scene')} of several frames{listed}.",
             f"{alone} with no other frame of the same scene.",
-        ]
+        )
 
 
 @step("Find scenes", effects=Effect.ADDS_RESULTS)

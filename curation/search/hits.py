@@ -1,17 +1,16 @@
 """Finds the hits for a query's vector, and makes a view of them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.curation.search.embedding import EmbedTask, index_keys
+from agenticvision.curation.search.moments import clips_of, view_of_clips, write_scores
+from agenticvision.curation.search.record import RecordedHit, with_record
 from agenticvision.storage.database import dataset_of
-from agenticvision.storage.fields import PREVIEW_FIELD
 from agenticvision.storage.samples import read_samples
 from agenticvision.storage.search_entries import entries_of
 from agenticvision.storage.search_ranking import Match, best_matches
@@ -42,14 +41,6 @@ class Hit(Match):
         return f"{self.score:.3f} {self.dataset}: {self.filepath}{moment}"
 
 
-class _Clip(NamedTuple):
-    """Frames are numbered from 1, as in FiftyOne, and the last one is included."""
-
-    video_id: str
-    first_frame: int
-    last_frame: int
-
-
 def best_hits(
     samples: SampleCollection, query: Floats, k: int, task: EmbedTask, objects: str | None = None
 ) -> list[Hit]:
@@ -76,43 +67,32 @@ def best_hits(
 
 
 def view_of_hits(
-    samples: SampleCollection, hits: Sequence[Hit], objects: str | None
+    samples: SampleCollection, hits: Sequence[Hit], objects: str | None, text: str | None = None
 ) -> fo.DatasetView:
-    """Returns a view of images, patches or clips, in the order of `hits`."""
+    """Returns a view of images, patches or clips, in the order of `hits` and with their record."""
     sample_ids = list(dict.fromkeys(hit.sample_id for hit in hits))
-    if objects:
-        if patches_field(samples) != objects:
-            samples = dataset_of(samples).select(sample_ids).to_patches(objects)
-        return samples.select([hit.label_id for hit in hits], ordered=True)
-
-    found = samples.select(sample_ids, ordered=True)
     if samples.media_type == "video" and hits:
-        return _view_of_moments(found, hits)
-    return found
+        return _view_of_moments(samples, sample_ids, hits, text)
+
+    if objects and patches_field(samples) != objects:
+        candidates = dataset_of(samples).select(sample_ids).to_patches(objects)
+    else:
+        candidates = samples
+    recorded = [RecordedHit(key=hit.label_id or hit.sample_id, score=hit.score) for hit in hits]
+    found = candidates.select([hit.key for hit in recorded], ordered=True)
+    return with_record(found, samples, recorded, text)
 
 
-def _view_of_moments(videos: fo.DatasetView, hits: Sequence[Hit]) -> fo.DatasetView:
-    video_ids, frame_rates = videos.values(["id", "metadata.frame_rate"])
-    rate_by_video = dict(zip(video_ids, frame_rates, strict=True))
-    hit_by_clip = {_clip_of(hit, rate_by_video[hit.sample_id]): hit for hit in hits}
+def _view_of_moments(
+    samples: SampleCollection, video_ids: list[str], hits: Sequence[Hit], text: str | None
+) -> fo.DatasetView:
+    videos = samples.select(video_ids, ordered=True)
+    match_by_clip = clips_of(videos, hits)
+    recorded = [
+        RecordedHit(key=clip.key, score=match.score, start=match.start, end=match.end)
+        for clip, match in match_by_clip.items()
+    ]
 
-    supports = defaultdict(list)
-    for clip in hit_by_clip:
-        supports[clip.video_id].append([clip.first_frame, clip.last_frame])
-    other_fields = [PREVIEW_FIELD] if videos.has_field(PREVIEW_FIELD) else []
-    clips = videos.to_clips([supports[key] for key in video_ids], other_fields=other_fields)
-
-    # A clips view has a collection of its own, so these fields do not reach the dataset.
-    rows = zip(*clips.values(["id", "sample_id", "support"]), strict=True)
-    id_by_clip = {_Clip(video_id, *support): clip_id for clip_id, video_id, support in rows}
-    for name in ("score", "start", "end"):
-        values = {id_by_clip[clip]: getattr(hit, name) for clip, hit in hit_by_clip.items()}
-        clips.set_values(name, values, key_field="id", progress=False)
-    return clips.select([id_by_clip[clip] for clip in hit_by_clip], ordered=True)
-
-
-def _clip_of(hit: Hit, frame_rate: float) -> _Clip:
-    """The App turns a frame's number into a time by the mean rate, also where the rate varies."""
-    first_frame = round((hit.start or 0) * frame_rate) + 1
-    last_frame = round((hit.end or 0) * frame_rate)
-    return _Clip(hit.sample_id, first_frame, max(last_frame, first_frame))
+    clips = view_of_clips(videos, list(match_by_clip))
+    write_scores(clips, {hit.key: hit for hit in recorded})
+    return with_record(clips, samples, recorded, text)

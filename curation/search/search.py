@@ -114,7 +114,7 @@ def search(
 
     query = query_vector(text, [str(like)] if like else [], [dataset], task)
     hits = best_hits(samples, query, k, task, objects)
-    return view_of_hits(samples, hits, objects)
+    return view_of_hits(samples, hits, objects, text)
 
 
 @step("Search all datasets", effects=Effect.NONE)

@@ -11,12 +11,13 @@ import { SearchPanel } from "./panels/SearchPanel.jsx";
 import { UploadPanel } from "./panels/UploadPanel.jsx";
 import { VersionsPanel } from "./panels/VersionsPanel.jsx";
 import { Icon } from "./parts/Icon.jsx";
+import { onlyForImages } from "./parts/onlyForImages.jsx";
 
 const PANELS = [
   ["overview", "Overview", OverviewPanel, "analyze"],
   ["quality", "Quality", QualityPanel, "analyze"],
   ["restoration", "Restoration", RestorationPanel, "analyze"],
-  ["compare", "Compare", ComparePanel, "analyze", "modal"],
+  ["compare", "Compare", onlyForImages(ComparePanel), "analyze", "modal"],
   ["assistant", "Assistant", AssistantPanel, "curate"],
   ["search", "Search", SearchPanel, "curate"],
   ["labels", "Labels", LabelsPanel, "curate"],

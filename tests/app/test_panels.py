@@ -118,7 +118,7 @@ def test_restoration_and_compare(dataset, show):
     app.button("Restore images").click()
     app.run_form("3 processed")
     expect(stats_in(panel)).to_have_text(["2restored", "1clean"])
-    assert app.traces("drops")[0]["x"] == [-100, -100]
+    assert [trace["x"] for trace in app.traces("drops")] == [[1, 1], [0, 0]]
     assert sum(app.traces("metric_before")[0]["y"]) == sum(app.traces("metric_after")[0]["y"]) == 2
     panel.get_by_test_id("agv-batches").get_by_text("noise", exact=True).click()
     app.expect_count("1 sample")

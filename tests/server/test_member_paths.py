@@ -219,3 +219,9 @@ def test_a_scheduled_step_skips_an_edited_path(dataset, private, plugin, start_a
     service.execute_queued_operations(dataset_name=dataset.name, monitor=False)
     (job,) = service.list_operations(dataset_name=dataset.name)
     assert [skipped["path"] for skipped in job.result.result["skipped"]] == [str(private)]
+
+
+def test_the_pictures_that_preview_a_video_are_served(data, start_app):
+    serves = start_app()
+    (video,) = agv.preview_ingest(write_clip(data / "a.mp4")).videos
+    assert video.pictures and all(map(serves, video.pictures))

@@ -7,13 +7,13 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.curation.quality import statistics
 from agenticvision.curation.quality.statistics import Metric, Scale
 from agenticvision.curation.reporting.charts.chart import (
+    BLUE,
     GREY,
     ORANGE,
     RED,
     TEAL,
     Chart,
     Pick,
-    height_for,
     row_bars,
     rows_of,
     titled,
@@ -22,29 +22,48 @@ from agenticvision.curation.reporting.charts.chart import (
 from agenticvision.curation.reporting.charts.quality import histogram_bars, severity_chart
 from agenticvision.curation.restoration.report import Change, RestorationReport, severity_after
 from agenticvision.storage.aggregations import FINITE
-from agenticvision.storage.fields import RESTORED_FIELD, restored_field
+from agenticvision.storage.fields import RESTORED_FIELD, SCORE_FIELD, restored_field
 
 _IS_RESTORED = {RESTORED_FIELD: {"$ne": None}}
-_ROOM_FOR_TEXT = 0.25  # The share of the bars' span that is left free for the figures beside them.
+_ROOM_FOR_TEXT = 0.45  # As a share of the longest bar: what is left free for the figures.
+_ROW_HEIGHT = 30
+
+# What a full bar stands for. Another metric's is the larger of its two means.
+_FULL_SCALES = {
+    SCORE_FIELD: 100,
+    "quality_brightness": 1,
+    "quality_contrast": 0.5,
+    "quality_sharpness": 1,
+    "quality_colourfulness": 100,
+    "quality_entropy": 8,
+    "quality_highlights": 1,
+}
 
 
-class _ChangeBar(NamedTuple):
+class _ChangeRow(NamedTuple):
+    """A pair of bars. Their lengths are the two figures, divided by `scale`."""
+
     name: str
     change: Change
     colour: str
     pick: Pick
+    scale: float = 1
 
 
 def change_charts(report: RestorationReport) -> list[Chart]:
-    """Returns a chart of the change in each degradation, and one of that in each metric."""
+    """Returns a chart of the degradations before and after, and one of the metrics.
+
+    They draw the figures themselves. A percentage would be huge for one that began near zero.
+    """
     charts = []
     if report.degradations:
         note = "Images at medium severity or more, as the agent's own perceiver rates them."
-        bars = _degradation_bars(report)
-        charts.append(_change_chart("drops", "Change in each degradation", bars, note))
+        rows = _degradation_rows(report)
+        charts.append(_change_chart("drops", "Degradations, before and after", rows, note))
     if report.metrics:
-        note = "Means over the restored images. Grey measures are neither good nor bad."
-        charts.append(_change_chart("metrics", "Change in each metric", _metric_bars(report), note))
+        note = "Means of the restored images, each on its own scale. Blue is neither good nor bad."
+        rows = _metric_rows(report)
+        charts.append(_change_chart("metrics", "Metrics, before and after", rows, note))
     return charts
 
 
@@ -80,9 +99,9 @@ def distribution_pair(samples: SampleCollection, metric: Metric) -> list[Chart]:
     return charts
 
 
-def _degradation_bars(report: RestorationReport) -> list[_ChangeBar]:
+def _degradation_rows(report: RestorationReport) -> list[_ChangeRow]:
     return [
-        _ChangeBar(
+        _ChangeRow(
             name=words(kind),
             change=change,
             colour=TEAL if change.after <= change.before else RED,
@@ -92,52 +111,59 @@ def _degradation_bars(report: RestorationReport) -> list[_ChangeBar]:
     ]
 
 
-def _metric_bars(report: RestorationReport) -> list[_ChangeBar]:
+def _metric_rows(report: RestorationReport) -> list[_ChangeRow]:
     metrics = statistics.metrics_of(report.dataset)
-    return [_metric_bar(metrics[field], change) for field, change in report.metrics.items()]
+    return [_metric_row(metrics[field], change) for field, change in report.metrics.items()]
 
 
-def _metric_bar(metric: Metric, change: Change) -> _ChangeBar:
+def _metric_row(metric: Metric, change: Change) -> _ChangeRow:
     """Its pick is of the images whose value moved the way that the mean did."""
     has_fallen = change.after < change.before
-    colour = GREY
+    colour = BLUE
     if metric.is_judgement:
         colour = TEAL if has_fallen == metric.lower_is_better else RED
 
     comparison, verb = ("$lt", "fell") if has_fallen else ("$gt", "rose")
     has_moved = {comparison: [f"${restored_field(metric.field)}", f"${metric.field}"]}
     pick = Pick(f"{metric.name} {verb}", _IS_RESTORED | {"$expr": has_moved})
-    return _ChangeBar(metric.name, change, colour, pick)
+    scale = max(_FULL_SCALES.get(metric.field, 0), abs(change.before), abs(change.after))
+    return _ChangeRow(metric.name, change, colour, pick, scale or 1)
 
 
-def _change_chart(name: str, title: str, bars: list[_ChangeBar], note: str) -> Chart:
-    rises = [bar.change.rise for bar in bars]
-    hints = [f"{bar.name}: {bar.change}" for bar in bars]
-    trace = {
-        **row_bars(rises, [bar.colour for bar in bars], hints),
-        "text": [_bar_text(bar.change) for bar in bars],
-        "textposition": "outside",
-        "cliponaxis": False,
-    }
+def _change_chart(name: str, title: str, rows: list[_ChangeRow], note: str) -> Chart:
+    """Each row has a grey bar for before, a coloured one for after, and both figures beside."""
+    before = [row.change.before / row.scale for row in rows]
+    after = [row.change.after / row.scale for row in rows]
+    hints = [f"{row.name}: {row.change}" for row in rows]
+    traces = [
+        row_bars(before, GREY, hints, "before"),
+        row_bars(after, [row.colour for row in rows], hints, "after"),
+    ]
 
-    lowest = min(*rises, 0)
-    highest = max(*rises, 0)
-    room = _ROOM_FOR_TEXT * ((highest - lowest) or 100)
-    left_end = lowest - room if lowest < 0 else 0
+    figures = [
+        {
+            "text": str(row.change),
+            "x": max(before[place], after[place], 0),
+            "y": place,
+            "xanchor": "left",
+            "xshift": 4,
+            "showarrow": False,
+        }
+        for place, row in enumerate(rows)
+    ]
+    lowest = min(*before, *after, 0)
+    highest = max(*before, *after, 0)
+    room = _ROOM_FOR_TEXT * ((highest - lowest) or 1)
     layout = {
-        "xaxis": {"range": [left_end, highest + room], "ticksuffix": "%", "zeroline": True},
-        "yaxis": rows_of([bar.name for bar in bars]),
+        "barmode": "group",
+        "annotations": figures,
+        "xaxis": {"range": [lowest, highest + room], "visible": False},
+        "yaxis": rows_of([row.name for row in rows]),
     }
 
-    picks = [bar.pick for bar in bars]
-    height = height_for(len(bars)) - 20  # Its axis has no title.
-    return Chart(name, title, [trace], [picks], layout, note, height)
-
-
-def _bar_text(change: Change) -> str:
-    if change.drop is None:
-        return f"0 → {change.after:.3g}"
-    return f"{change.rise:+.0f}%" if round(change.rise) else "0%"
+    picks = [row.pick for row in rows]
+    height = _ROW_HEIGHT * len(rows) + 16
+    return Chart(name, title, traces, [picks, picks], layout, note, height)
 
 
 def _histogram(

@@ -36,7 +36,7 @@ export function ComparePanel() {
     });
     refresh();
   }
-  useKeys({
+  useKeys("compare", {
     a: () => judge("accepted"),
     r: () => judge("rejected"),
     escape: () => runBuiltIn("close_sample"),

@@ -57,18 +57,15 @@ function Charts({ charts, least }) {
 }
 
 function Batches({ batches }) {
-  const rows = batches.map(({ pick, images, steps }) => ({
+  const rows = batches.map(({ pick, images, treatments }) => ({
     pick,
-    cells: [pick.label, number(images), steps.join(" → ") || "left alone"],
+    cells: [pick.label, number(images), treatments],
   }));
   return (
-    <Section
-      title="Batches"
-      note="Images with the same degradations, and the steps that most of them got."
-    >
+    <Section title="Batches" note="Images with the same degradations, and what became of them.">
       <Table
         data-cy="agv-batches"
-        head={["Degradations", "Images", "Steps"]}
+        head={["Degradations", "Images", "Treatment"]}
         numbers={[1]}
         rows={rows}
       />

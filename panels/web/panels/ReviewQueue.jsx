@@ -1,26 +1,26 @@
-import { React, mui, recoil, state } from "../app.js";
+import { React, mui } from "../app.js";
 import { useJob } from "../jobs.jsx";
 import { CARD, Columns, Empty, Menu, Muted, Panel, Row } from "../parts/layout.jsx";
 import { Crop } from "../parts/pictures.jsx";
 import { useKeys } from "../parts/useKeys.js";
 import { useAction, useAskAgain, useViewAnswer, useViewContext } from "../server.js";
-import { number } from "../text.js";
+import { counted, number } from "../text.js";
 
-const { Button, Stack, Typography } = mui;
+const { Button, Stack, ToggleButton, ToggleButtonGroup, Typography } = mui;
 const STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
 
 export function ReviewQueue({ tabs, source: chosen, onSource }) {
-  const answer = useViewAnswer("review.queue", { source: chosen });
+  const [chosenGroup, setGroup] = React.useState(null);
+  const answer = useViewAnswer("review.queue", { source: chosen, group: chosenGroup });
   const context = useViewContext();
   const askAgain = useAskAgain();
   const judging = useAction(context);
   const accepting = useJob(context);
-  const { sources = [], source, target, items = [], waiting = 0, accepted = 0 } = answer.data ?? {};
+  const { sources = [], source, target, counts, group, items = [] } = answer.data ?? {};
 
   // Cards leave at once, without waiting for the server.
   const [judged, setJudged] = React.useState([]);
   const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
-  const isCovered = recoil.useRecoilValue(state.isModalActive);
 
   async function judge(item, verdict) {
     if (!item) return;
@@ -34,11 +34,15 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
   }
 
   const undo = () => judge(judged.at(-1), null);
-  useKeys(
-    isCovered
-      ? {}
-      : { a: () => judge(open[0], "accepted"), r: () => judge(open[0], "rejected"), u: undo },
-  );
+  useKeys("labels", {
+    a: () => judge(open[0], "accepted"),
+    r: () => judge(open[0], "rejected"),
+    u: undo,
+  });
+
+  const toApply = counts && applyInWords(counts);
+  // A verdict that is still on its way must not be overtaken.
+  const isBusy = judging.loading || answer.loading || accepting.loading;
 
   async function apply() {
     if (await accepting.act("review.accept", { source })) setJudged([]);
@@ -53,27 +57,19 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
           <Button
             size="small"
             variant="contained"
-            disabled={!accepted || accepting.loading}
+            disabled={!toApply || isBusy}
             title={`Changes ${target}, as a new version`}
             onClick={apply}
           >
-            Apply {number(accepted)} accepted
+            {toApply || "Nothing to apply"}
           </Button>
           <Button size="small" disabled={!judged.length} onClick={undo}>
             Undo (U)
           </Button>
         </Row>
       )}
-      {answer.data && !items.length && (
-        <Empty title="No doubtful labels in this view" steps={STEPS}>
-          Suggested fixes and uncertain predictions wait here for you to accept or reject.
-        </Empty>
-      )}
-      {items.length > 0 && (
-        <Muted data-cy="agv-waiting">
-          {number(waiting)} waiting, the likeliest first. A and R decide on the first.
-        </Muted>
-      )}
+      {counts && !items.length && <NothingToReview isDone={Boolean(toApply)} target={target} />}
+      {items.length > 0 && <Groups counts={counts} group={group} onGroup={setGroup} />}
       <Columns least={200} gap={1.5} fill>
         {open.map((item, index) => (
           <Doubt
@@ -85,6 +81,56 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
         ))}
       </Columns>
     </Panel>
+  );
+}
+
+function applyInWords({ accepted, confident, empty_images: emptyImages }) {
+  const parts = [
+    accepted && `${number(accepted)} accepted`,
+    confident && `${number(confident)} confident`,
+  ].filter(Boolean);
+  if (parts.length) return `Apply ${parts.join(" and ")}`;
+  return emptyImages ? `Mark ${counted(emptyImages, "image")} as empty` : "";
+}
+
+function NothingToReview({ isDone, target }) {
+  if (isDone) {
+    return (
+      <Empty title="Every label has a verdict">
+        Nothing changes in {target} until you apply them.
+      </Empty>
+    );
+  }
+  return (
+    <Empty title="Nothing waits for review in this view" steps={STEPS}>
+      Suggested fixes and a model's predictions wait here for you to accept or reject.
+    </Empty>
+  );
+}
+
+function Groups({ counts: { doubtful, confident }, group, onGroup }) {
+  const advice =
+    group === "confident"
+      ? `${number(confident)} confident, the least sure first. They are applied unless you reject them.`
+      : `${number(doubtful)} waiting, the likeliest first.`;
+  return (
+    <Row>
+      {confident > 0 && (
+        <ToggleButtonGroup
+          exclusive
+          size="small"
+          value={group}
+          onChange={(_, chosen) => chosen && onGroup(chosen)}
+          sx={{ "& button": { py: 0.25 } }}
+        >
+          <ToggleButton value="doubtful" disabled={!doubtful}>
+            Doubtful ({number(doubtful)})
+          </ToggleButton>
+          <ToggleButton value="confident">Confident ({number(confident)})</ToggleButton>
+        </ToggleButtonGroup>
+      )}
+      <Muted data-cy="agv-waiting">{advice} A and R decide on the first.</Muted>
+    </Row>
   );
 }
 

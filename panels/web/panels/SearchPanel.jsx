@@ -15,13 +15,14 @@ const clock = (seconds) =>
   `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
 export function SearchPanel() {
-  const { hits, text: lastText, action, search, clear } = useSearch();
+  const { hits, text: lastText, action, shown, search, clear } = useSearch();
   const index = useAnswer("search.has_index", {}, useDatasetContext());
   const context = useViewContext();
   const saving = useAction(context);
   const tagging = useJob(context);
   const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
-  const [text, setText] = React.useState(lastText ?? "");
+  const [text, setText] = React.useState("");
+  React.useEffect(() => setText((typed) => lastText ?? typed), [lastText]);
   const [count, setCount] = React.useState(25);
   const [problem, setProblem] = React.useState();
   const isDisabled = action.loading || !index.data;
@@ -38,6 +39,7 @@ export function SearchPanel() {
 
   async function searchLikeFile({ target }) {
     const [file] = target.files;
+    if (!file) return;
     target.value = "";
     if (file.size > LARGEST_PICTURE) {
       setProblem(`${file.name} is over ${LARGEST_PICTURE / 1e6} MB; choose a smaller picture.`);
@@ -48,7 +50,11 @@ export function SearchPanel() {
   }
 
   return (
-    <Panel name="search" waits={[index, action, saving, tagging, { problem }]} sx={{ gap: 1.5 }}>
+    <Panel
+      name="search"
+      waits={[index, action, shown, saving, tagging, { problem }]}
+      sx={{ gap: 1.5 }}
+    >
       <Stack component="form" direction="row" spacing={1} onSubmit={submit}>
         <TextField
           fullWidth
@@ -97,7 +103,7 @@ export function SearchPanel() {
           With one, this panel finds images and moments of videos by a description or by likeness.
         </Empty>
       )}
-      {index.data && !hits && (
+      {index.data && !hits && !shown.loading && (
         <Muted>
           Searches the current view. The best matches appear here with their scores, and in the
           grid.

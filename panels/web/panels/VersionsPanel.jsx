@@ -212,6 +212,11 @@ function Models({ models }) {
       when(model.created_at),
       score(model.scores.val_mAP),
       score(model.scores.test_mAP),
+      model.download_url && (
+        <Button size="small" href={model.download_url} download>
+          Download
+        </Button>
+      ),
     ],
   }));
 
@@ -225,8 +230,8 @@ function Models({ models }) {
       {models.length > 0 && (
         <Table
           data-cy="agv-models"
-          head={["No.", "Data", "Trained", "Val mAP", "Test mAP"]}
-          numbers={[3, 4]}
+          head={["No.", "Data", "Trained", "Val mAP", "Test mAP", ""]}
+          numbers={[3, 4, 5]}
           rows={rows}
         />
       )}

@@ -1,33 +1,30 @@
-import { recoil, state, useChoice } from "../app.js";
-import { useAction, useViewContext } from "../server.js";
+import { state } from "../app.js";
+import { useAction, useViewAnswer, useViewContext } from "../server.js";
 
-const STAGE_ID = "agv-search-results";
-
-// Runs searches, and shows their results in the grid as the last stages of the user's view.
+// Runs searches, and shows their results in the grid as the last stages of the user's view. The
+// view carries the scores (see `curation/search/record.py`), so nothing is kept here.
 export function useSearch() {
   const context = useViewContext();
   const setView = state.useSetView();
-  const ownStages = context.view.filter((stage) => !stage._uuid?.startsWith(STAGE_ID));
+  const ownStages = withoutSearch(context.view);
   const action = useAction({ ...context, view: ownStages });
-  const [result, save] = useChoice(`search ${recoil.useRecoilValue(state.datasetName)}`, {});
+  const shown = useViewAnswer("search.shown_hits");
 
   async function search(query, k) {
-    const answer = await action.act("search.find_hits", { ...query, k });
-    if (!answer) return;
-
-    const { searched, added, hits } = answer;
-    const id = `${STAGE_ID}-${Date.now()}-`;
-    save({ hits, id, text: query.text });
-    const marked = added.map((stage, index) => ({ ...stage, _uuid: id + index }));
-    setView([...searched, ...marked]);
+    const stages = await action.act("search.find_hits", { ...query, k });
+    if (stages) setView(stages);
   }
 
-  function clear() {
-    setView(ownStages);
-    save({});
-  }
-
-  // Only once the grid has them, since saving and tagging go by the grid.
-  const isShown = context.view.some((stage) => stage._uuid?.startsWith(result.id));
-  return { ...result, hits: isShown ? result.hits : undefined, action, search, clear };
+  const { hits, text } = (ownStages !== context.view && shown.data) || {};
+  return { hits, text, action, shown, search, clear: () => setView(ownStages) };
 }
+
+function withoutSearch(view) {
+  const end = view.findLastIndex(recordIn) + 1;
+  if (!end) return view;
+
+  const start = Math.max(end - recordIn(view[end - 1]).stages, 0);
+  return [...view.slice(0, start), ...view.slice(end)];
+}
+
+const recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;

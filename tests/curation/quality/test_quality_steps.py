@@ -107,3 +107,19 @@ def test_going_back_undoes_a_remembered_threshold(dataset):
     agv.checkout(dataset, report.saved_version)
     agv.tag_degradations(dataset)
     assert dataset.values("degradations.classifications.label")[1] == ["haze"]
+
+
+def test_tagging_fills_the_score_and_says_what_it_found(dataset):
+    report = agv.tag_degradations(dataset)
+    assert report.degradations == {"noise": 1, "haze": 1}
+    assert report.summary()[0].endswith("found noise in 1 image, haze in 1 image.")
+
+    clean, *degraded = dataset.values("quality_score")
+    assert clean > max(degraded)
+    assert agv.score_quality(dataset).processed == 0
+
+
+def test_tagging_leaves_a_score_of_the_users_own(dataset):
+    dataset.set_values("quality_score", [1.0, 2.0, 3.0])
+    agv.tag_degradations(dataset)
+    assert dataset.values("quality_score") == [1, 2, 3]

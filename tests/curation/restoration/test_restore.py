@@ -143,7 +143,7 @@ def test_the_report_gives_each_drop_and_says_who_judged(dataset):
     restored = dataset.exists("restored_filepath")
     before, after = restored.mean(["quality_score", "restored_quality_score"])
     assert report.metrics["quality_score"].drop == pytest.approx(100 * (before - after) / before)
-    assert "Images with noise: 1 → 0 (-100%)" in str(report)
+    assert "noise 1 → 0 (100% fewer)" in str(report)
     assert "own perceiver" in str(report)
 
 

@@ -4,6 +4,7 @@ import shutil
 from itertools import pairwise
 
 import fiftyone as fo
+import fiftyone.operators as foo
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,8 +12,11 @@ from hypothesis import strategies as st
 
 import agenticvision as agv
 from agenticvision.curation.search.embedding import EmbedTask
+from agenticvision.panels import search
+from agenticvision.panels.request import Request
 from agenticvision.storage import vector_matrix
 from agenticvision.storage.search_ranking import moments
+from agenticvision.storage.views import serialised
 from agenticvision.vision.pixels import resize
 from support.clips import write_clip
 from support.photos import photo, save
@@ -50,6 +54,22 @@ def test_a_query_gives_clips_best_first(videos, cat):
     assert clips.values("score") == sorted(clips.values("score"), reverse=True)
     assert agv.search(videos.match_tags("b"), like=cat).values("support") == [[1, 20]]
     assert len(videos.sort_by_similarity("a cat", k=2)) == 2
+
+
+def test_a_saved_search_keeps_its_hits_when_its_clips_are_made_anew(videos, cat):
+    def shown():
+        view = videos.load_saved_view("cats")
+        params = {"dataset_name": videos.name, "view": serialised(view)}
+        hits = search.shown_hits(Request(foo.ExecutionContext(params))).hits
+        return [(hit.filepath, hit.score, hit.start, hit.end) for hit in hits]
+
+    clips = agv.search(videos, like=cat)
+    found = list(zip(*clips.values(["filepath", "score", "start", "end"]), strict=True))
+    videos.save_view("cats", clips)
+    assert shown() == found
+
+    clips.reload()
+    assert shown() == found
 
 
 def test_only_new_scenes_of_new_videos_are_embedded(videos, tmp_path, monkeypatch):
