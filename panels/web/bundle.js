@@ -2086,21 +2086,32 @@
   }
 
   // parts/useKeys.js
-  function useKeys(actions) {
+  var TAKES_KEYS = "input, textarea, select, [contenteditable], [role=listbox], [role=menu], [role=dialog]";
+  function useKeys(panelName, actions) {
     const latest = React2.useRef();
     latest.current = actions;
     React2.useEffect(() => {
       function press(event) {
-        const action = latest.current[event.key.toLowerCase()];
-        const isTyping = event.target.closest?.("input, textarea, [contenteditable], [role=listbox]");
+        const action = latest.current[event.key?.toLowerCase()];
         const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
-        if (!action || isTyping || hasModifier || event.repeat) return;
+        if (!action || hasModifier || event.repeat) return;
+        const panel = document.querySelector(`[data-cy=agv-${panelName}]`);
+        if (!panel || isForAnother(event, panel) || isCovered(panel)) return;
         event.stopPropagation();
         action();
       }
       window.addEventListener("keydown", press, true);
       return () => window.removeEventListener("keydown", press, true);
-    }, []);
+    }, [panelName]);
+  }
+  function isForAnother(event, panel) {
+    const taker = event.target.closest?.(TAKES_KEYS);
+    return Boolean(taker) && !taker.contains(panel);
+  }
+  function isCovered(panel) {
+    const { x, y, width, height } = panel.getBoundingClientRect();
+    const topmost = document.elementFromPoint(x + width / 2, y + height / 2);
+    return !panel.contains(topmost) || Boolean(document.querySelector("[data-cy=popout]"));
   }
 
   // parts/Wipe.jsx
@@ -2263,7 +2274,7 @@
       });
       refresh();
     }
-    useKeys({
+    useKeys("compare", {
       a: () => judge("accepted"),
       r: () => judge("rejected"),
       escape: () => runBuiltIn("close_sample")
@@ -2488,18 +2499,18 @@
   }
 
   // panels/ReviewQueue.jsx
-  var { Button: Button12, Stack: Stack13, Typography: Typography10 } = mui;
+  var { Button: Button12, Stack: Stack13, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography10 } = mui;
   var STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
   function ReviewQueue({ tabs, source: chosen, onSource }) {
-    const answer = useViewAnswer("review.queue", { source: chosen });
+    const [chosenGroup, setGroup] = React2.useState(null);
+    const answer = useViewAnswer("review.queue", { source: chosen, group: chosenGroup });
     const context = useViewContext();
-    const askAgain = useAskAgain();
+    const refresh = useRefresh();
     const judging = useAction(context);
     const accepting = useJob(context);
-    const { sources = [], source, target, items = [], waiting = 0, accepted = 0 } = answer.data ?? {};
+    const { sources = [], source, target, counts, group, items = [] } = answer.data ?? {};
     const [judged, setJudged] = React2.useState([]);
     const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
-    const isCovered = recoil.useRecoilValue(state.isModalActive);
     async function judge(item, verdict) {
       if (!item) return;
       const withoutItem = (old) => old.filter(({ id }) => id !== item.id);
@@ -2507,12 +2518,16 @@
       const label = { source: item.source ?? source, sample_id: item.sample_id, label_id: item.id };
       const saved = await judging.act("review.judge", { ...label, verdict });
       if (saved === void 0) setJudged(withoutItem);
-      askAgain();
+      refresh();
     }
     const undo = () => judge(judged.at(-1), null);
-    useKeys(
-      isCovered ? {} : { a: () => judge(open[0], "accepted"), r: () => judge(open[0], "rejected"), u: undo }
-    );
+    useKeys("labels", {
+      a: () => judge(open[0], "accepted"),
+      r: () => judge(open[0], "rejected"),
+      u: undo
+    });
+    const toApply = counts && applyInWords(counts);
+    const isBusy = judging.loading || answer.loading || accepting.loading;
     async function apply() {
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
@@ -2521,14 +2536,12 @@
       {
         size: "small",
         variant: "contained",
-        disabled: !accepted || accepting.loading,
+        disabled: !toApply || isBusy,
         title: `Changes ${target}, as a new version`,
         onClick: apply
       },
-      "Apply ",
-      number(accepted),
-      " accepted"
-    ), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), answer.data && !items.length && /* @__PURE__ */ React2.createElement(Empty, { title: "No doubtful labels in this view", steps: STEPS }, "Suggested fixes and uncertain predictions wait here for you to accept or reject."), items.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, number(waiting), " waiting, the likeliest first. A and R decide on the first."), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
+      toApply || "Nothing to apply"
+    ), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
       Doubt,
       {
         key: item.id,
@@ -2537,6 +2550,35 @@
         judge: (verdict) => judge(item, verdict)
       }
     ))));
+  }
+  function applyInWords({ accepted, confident, empty_images: emptyImages }) {
+    const parts = [
+      accepted && `${number(accepted)} accepted`,
+      confident && `${number(confident)} confident`
+    ].filter(Boolean);
+    if (parts.length) return `Apply ${parts.join(" and ")}`;
+    return emptyImages ? `Mark ${counted(emptyImages, "image")} as empty` : "";
+  }
+  function NothingToReview({ isDone, target }) {
+    if (isDone) {
+      return /* @__PURE__ */ React2.createElement(Empty, { title: "Every label has a verdict" }, "Nothing changes in ", target, " until you apply them.");
+    }
+    return /* @__PURE__ */ React2.createElement(Empty, { title: "Nothing waits for review in this view", steps: STEPS }, "Suggested fixes and a model's predictions wait here for you to accept or reject.");
+  }
+  function Groups({ counts: { doubtful, confident }, group, onGroup }) {
+    const advice = group === "confident" ? `${number(confident)} confident, the least sure first. They are applied unless you reject them.` : `${number(doubtful)} waiting, the likeliest first.`;
+    return /* @__PURE__ */ React2.createElement(Row, null, confident > 0 && /* @__PURE__ */ React2.createElement(
+      ToggleButtonGroup,
+      {
+        exclusive: true,
+        size: "small",
+        value: group,
+        onChange: (_, chosen) => chosen && onGroup(chosen),
+        sx: { "& button": { py: 0.25 } }
+      },
+      /* @__PURE__ */ React2.createElement(ToggleButton2, { value: "doubtful", disabled: !doubtful }, "Doubtful (", number(doubtful), ")"),
+      /* @__PURE__ */ React2.createElement(ToggleButton2, { value: "confident" }, "Confident (", number(confident), ")")
+    ), /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, advice, " A and R decide on the first."));
   }
   function changeInWords({ fix, label, old_label: oldLabel }) {
     switch (fix) {
@@ -2874,7 +2916,7 @@
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box17, Button: Button16, Slider, ToggleButton: ToggleButton2, ToggleButtonGroup } = mui;
+  var { Box: Box17, Button: Button16, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
@@ -2923,14 +2965,14 @@
     const options = metrics.map(({ field, name }) => [field, name]);
     const scoreButton = /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
-      ToggleButtonGroup,
+      ToggleButtonGroup2,
       {
         exclusive: true,
         size: "small",
         value: plot,
         onChange: (_, value) => choose("plot")(value)
       },
-      PLOTS.map((name) => /* @__PURE__ */ React2.createElement(ToggleButton2, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))
+      PLOTS.map((name) => /* @__PURE__ */ React2.createElement(ToggleButton3, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))
     ), plot === "scatter" && /* @__PURE__ */ React2.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React2.createElement(Muted, null, chart ? chart.note : "No image in this view has this metric."), chart && /* @__PURE__ */ React2.createElement(Plot, { chart })), scale && /* @__PURE__ */ React2.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React2.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React2.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React2.createElement(
       Thumbnail,
       {
@@ -3029,52 +3071,42 @@
     return /* @__PURE__ */ React2.createElement(Columns, { least }, charts.map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart })));
   }
   function Batches({ batches }) {
-    const rows = batches.map(({ pick, images, steps }) => ({
+    const rows = batches.map(({ pick, images, treatments }) => ({
       pick,
-      cells: [pick.label, number(images), steps.join(" \u2192 ") || "left alone"]
+      cells: [pick.label, number(images), treatments]
     }));
-    return /* @__PURE__ */ React2.createElement(
-      Section,
+    return /* @__PURE__ */ React2.createElement(Section, { title: "Batches", note: "Images with the same degradations, and what became of them." }, /* @__PURE__ */ React2.createElement(
+      Table,
       {
-        title: "Batches",
-        note: "Images with the same degradations, and the steps that most of them got."
-      },
-      /* @__PURE__ */ React2.createElement(
-        Table,
-        {
-          "data-cy": "agv-batches",
-          head: ["Degradations", "Images", "Steps"],
-          numbers: [1],
-          rows
-        }
-      )
-    );
+        "data-cy": "agv-batches",
+        head: ["Degradations", "Images", "Treatment"],
+        numbers: [1],
+        rows
+      }
+    ));
   }
 
   // panels/useSearch.js
-  var STAGE_ID2 = "agv-search-results";
   function useSearch() {
     const context = useViewContext();
     const setView = state.useSetView();
-    const ownStages = context.view.filter((stage) => !stage._uuid?.startsWith(STAGE_ID2));
+    const ownStages = withoutSearch(context.view);
     const action = useAction({ ...context, view: ownStages });
-    const [result, save] = useChoice(`search ${recoil.useRecoilValue(state.datasetName)}`, {});
+    const shown = useViewAnswer("search.shown_hits");
     async function search(query, k) {
-      const answer = await action.act("search.find_hits", { ...query, k });
-      if (!answer) return;
-      const { searched, added, hits } = answer;
-      const id = `${STAGE_ID2}-${Date.now()}-`;
-      save({ hits, id, text: query.text });
-      const marked = added.map((stage, index) => ({ ...stage, _uuid: id + index }));
-      setView([...searched, ...marked]);
+      const stages = await action.act("search.find_hits", { ...query, k });
+      if (stages) setView(stages);
     }
-    function clear() {
-      setView(ownStages);
-      save({});
-    }
-    const isShown = context.view.some((stage) => stage._uuid?.startsWith(result.id));
-    return { ...result, hits: isShown ? result.hits : void 0, action, search, clear };
+    const { hits, text } = ownStages !== context.view && shown.data || {};
+    return { hits, text, action, shown, search, clear: () => setView(ownStages) };
   }
+  function withoutSearch(view) {
+    const end = view.findLastIndex(recordIn) + 1;
+    if (!end) return view;
+    const start = Math.max(end - recordIn(view[end - 1]).stages, 0);
+    return [...view.slice(0, start), ...view.slice(end)];
+  }
+  var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
   var { Button: Button17, Stack: Stack17, TextField: TextField7 } = mui;
@@ -3083,13 +3115,14 @@
   var isMoment = (hit) => hit.start !== null;
   var clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
   function SearchPanel() {
-    const { hits, text: lastText, action, search, clear } = useSearch();
+    const { hits, text: lastText, action, shown, search, clear } = useSearch();
     const index = useAnswer("search.has_index", {}, useDatasetContext());
     const context = useViewContext();
     const saving = useAction(context);
     const tagging = useJob(context);
     const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
-    const [text, setText] = React2.useState(lastText ?? "");
+    const [text, setText] = React2.useState("");
+    React2.useEffect(() => setText((typed) => lastText ?? typed), [lastText]);
     const [count, setCount] = React2.useState(25);
     const [problem, setProblem] = React2.useState();
     const isDisabled = action.loading || !index.data;
@@ -3103,6 +3136,7 @@
     }
     async function searchLikeFile({ target }) {
       const [file] = target.files;
+      if (!file) return;
       target.value = "";
       if (file.size > LARGEST_PICTURE) {
         setProblem(`${file.name} is over ${LARGEST_PICTURE / 1e6} MB; choose a smaller picture.`);
@@ -3111,58 +3145,72 @@
       setProblem(void 0);
       search({ picture: await inBase64(file) }, count);
     }
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "search", waits: [index, action, saving, tagging, { problem }], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(Stack17, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
-      TextField7,
+    return /* @__PURE__ */ React2.createElement(
+      Panel,
       {
-        fullWidth: true,
-        size: "small",
-        placeholder: "Describe an image, such as \u201Ca truck at night\u201D",
-        value: text,
-        onChange: (event) => setText(event.target.value)
-      }
-    ), /* @__PURE__ */ React2.createElement(
-      Button17,
-      {
-        type: "submit",
-        variant: "contained",
-        disabled: isDisabled || !text.trim(),
-        sx: { flex: "none" }
+        name: "search",
+        waits: [index, action, shown, saving, tagging, { problem }],
+        sx: { gap: 1.5 }
       },
-      "Search"
-    )), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-      Button17,
-      {
-        size: "small",
-        variant: "outlined",
-        disabled: isDisabled || !selected.length,
-        onClick: searchLikeSelected
-      },
-      selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-    ), /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
-      Menu,
-      {
-        label: "Results",
-        value: count,
-        options: RESULT_COUNTS,
-        onChange: setCount,
-        width: 84
-      }
-    )), index.data === false && /* @__PURE__ */ React2.createElement(
-      Empty,
-      {
-        title: "This dataset has no search index yet",
-        steps: { "Build index": "build_index" }
-      },
-      "With one, this panel finds images and moments of videos by a description or by likeness."
-    ), index.data && !hits && /* @__PURE__ */ React2.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."), hits && /* @__PURE__ */ React2.createElement(Keep, { saving, tagging, onClear: clear }), hits && /* @__PURE__ */ React2.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React2.createElement(Hit, { key: hit.id, hit }))));
+      /* @__PURE__ */ React2.createElement(Stack17, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
+        TextField7,
+        {
+          fullWidth: true,
+          size: "small",
+          placeholder: "Describe an image, such as \u201Ca truck at night\u201D",
+          value: text,
+          onChange: (event) => setText(event.target.value)
+        }
+      ), /* @__PURE__ */ React2.createElement(
+        Button17,
+        {
+          type: "submit",
+          variant: "contained",
+          disabled: isDisabled || !text.trim(),
+          sx: { flex: "none" }
+        },
+        "Search"
+      )),
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
+        Button17,
+        {
+          size: "small",
+          variant: "outlined",
+          disabled: isDisabled || !selected.length,
+          onClick: searchLikeSelected
+        },
+        selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
+      ), /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+        Menu,
+        {
+          label: "Results",
+          value: count,
+          options: RESULT_COUNTS,
+          onChange: setCount,
+          width: 84
+        }
+      )),
+      index.data === false && /* @__PURE__ */ React2.createElement(
+        Empty,
+        {
+          title: "This dataset has no search index yet",
+          steps: { "Build index": "build_index" }
+        },
+        "With one, this panel finds images and moments of videos by a description or by likeness."
+      ),
+      index.data && !hits && !shown.loading && /* @__PURE__ */ React2.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."),
+      hits && /* @__PURE__ */ React2.createElement(Keep, { saving, tagging, onClear: clear }),
+      hits && /* @__PURE__ */ React2.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React2.createElement(Hit, { key: hit.id, hit })))
+    );
   }
   function Keep({ saving, tagging, onClear }) {
     const notify = state.useNotification();
+    const refresh = useRefresh();
     async function saveView(name) {
       const answer = await saving.act("search.save_view", { name });
       if (answer !== void 0) {
         notify({ msg: `Saved the view ${name}.`, variant: "success" });
-        runBuiltIn("reload_dataset");
+        refresh();
       }
       return answer;
     }
@@ -3438,7 +3486,8 @@
         `${model.dataset}, version ${model.data_version}`,
         when(model.created_at),
         score(model.scores.val_mAP),
-        score(model.scores.test_mAP)
+        score(model.scores.test_mAP),
+        model.download_url && /* @__PURE__ */ React2.createElement(Button19, { size: "small", href: model.download_url, download: true }, "Download")
       ]
     }));
     const trainButton = /* @__PURE__ */ React2.createElement(Button19, { size: "small", onClick: () => prompt("train") }, "Train a detector");
@@ -3446,19 +3495,38 @@
       Table,
       {
         "data-cy": "agv-models",
-        head: ["No.", "Data", "Trained", "Val mAP", "Test mAP"],
-        numbers: [3, 4],
+        head: ["No.", "Data", "Trained", "Val mAP", "Test mAP", ""],
+        numbers: [3, 4, 5],
         rows
       }
     ));
   }
+
+  // parts/onlyForImages.jsx
+  var SAMPLE_VIEW = "fiftyone-modal-spaces";
+  var SAMPLE_TAB = "fo-sample-modal-plugin";
+  function onlyForImages(Tab) {
+    return function OnlyForImages(props) {
+      const isVideo = recoil.useRecoilValue(state.isVideoDataset);
+      return isVideo ? /* @__PURE__ */ React2.createElement(ShowSample, null) : /* @__PURE__ */ React2.createElement(Tab, { ...props });
+    };
+  }
+  function ShowSample() {
+    const { spaces: layout } = spaces.useSpaces(SAMPLE_VIEW);
+    React2.useEffect(() => {
+      const sampleTab = nodesIn(layout.root).find((node) => node.type === SAMPLE_TAB);
+      if (sampleTab && !sampleTab.isActive()) layout.setNodeActive(sampleTab);
+    });
+    return null;
+  }
+  var nodesIn = (node) => [node, ...node.children.flatMap(nodesIn)];
 
   // index.js
   var PANELS = [
     ["overview", "Overview", OverviewPanel, "analyze"],
     ["quality", "Quality", QualityPanel, "analyze"],
     ["restoration", "Restoration", RestorationPanel, "analyze"],
-    ["compare", "Compare", ComparePanel, "analyze", "modal"],
+    ["compare", "Compare", onlyForImages(ComparePanel), "analyze", "modal"],
     ["assistant", "Assistant", AssistantPanel, "curate"],
     ["search", "Search", SearchPanel, "curate"],
     ["labels", "Labels", LabelsPanel, "curate"],

@@ -3,7 +3,8 @@ import { useJob } from "../jobs.jsx";
 import { CARD, Columns, Empty, Menu, Muted, Panel, Row } from "../parts/layout.jsx";
 import { Crop } from "../parts/pictures.jsx";
 import { useKeys } from "../parts/useKeys.js";
-import { useAction, useAskAgain, useViewAnswer, useViewContext } from "../server.js";
+import { useRefresh } from "../refresh.js";
+import { useAction, useViewAnswer, useViewContext } from "../server.js";
 import { counted, number } from "../text.js";
 
 const { Button, Stack, ToggleButton, ToggleButtonGroup, Typography } = mui;
@@ -13,7 +14,7 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
   const [chosenGroup, setGroup] = React.useState(null);
   const answer = useViewAnswer("review.queue", { source: chosen, group: chosenGroup });
   const context = useViewContext();
-  const askAgain = useAskAgain();
+  const refresh = useRefresh();
   const judging = useAction(context);
   const accepting = useJob(context);
   const { sources = [], source, target, counts, group, items = [] } = answer.data ?? {};
@@ -30,7 +31,7 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
     const label = { source: item.source ?? source, sample_id: item.sample_id, label_id: item.id };
     const saved = await judging.act("review.judge", { ...label, verdict });
     if (saved === undefined) setJudged(withoutItem);
-    askAgain();
+    refresh();
   }
 
   const undo = () => judge(judged.at(-1), null);

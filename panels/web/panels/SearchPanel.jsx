@@ -1,7 +1,8 @@
-import { React, mui, recoil, runBuiltIn, state } from "../app.js";
+import { React, mui, recoil, state } from "../app.js";
 import { useJob } from "../jobs.jsx";
 import { Columns, Empty, Entry, Menu, Muted, Panel, Row } from "../parts/layout.jsx";
 import { Thumbnail } from "../parts/pictures.jsx";
+import { useRefresh } from "../refresh.js";
 import { useAction, useAnswer, useDatasetContext, useViewContext } from "../server.js";
 import { fileName, inBase64 } from "../text.js";
 import { useSearch } from "./useSearch.js";
@@ -123,12 +124,13 @@ export function SearchPanel() {
 
 function Keep({ saving, tagging, onClear }) {
   const notify = state.useNotification();
+  const refresh = useRefresh();
 
   async function saveView(name) {
     const answer = await saving.act("search.save_view", { name });
     if (answer !== undefined) {
       notify({ msg: `Saved the view ${name}.`, variant: "success" });
-      runBuiltIn("reload_dataset");
+      refresh();
     }
     return answer;
   }
