@@ -900,6 +900,7 @@
   // steps/Outcome.jsx
   var { Alert: Alert2, Box: Box3, Button: Button3, DialogActions, DialogContent, LinearProgress: LinearProgress2, Stack: Stack3, Typography: Typography2 } = mui;
   var ACTIONS = { px: 3, py: 2 };
+  var LINES_SHOWN = 8;
   var LINES = { m: 0, p: 0, listStyle: "none", "& li": { py: 0.25, whiteSpace: "pre-wrap" } };
   function Progress({ job, onClose }) {
     const isWaiting = job.state === "scheduled";
@@ -928,8 +929,20 @@
     )), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, lead && /* @__PURE__ */ React2.createElement(Button3, { onClick: go }, lead.text), card?.download && /* @__PURE__ */ React2.createElement(Button3, { variant: "contained", href: card.download, download: true }, "Download"), /* @__PURE__ */ React2.createElement(Button3, { autoFocus: true, variant: card?.download ? "outlined" : "contained", onClick: onClose }, "Done")));
   }
   function Card({ headline, details, skipped, skipped_count }) {
+    const shown = headline && details.length > LINES_SHOWN + 2 ? LINES_SHOWN : details.length;
     const unlisted = skipped_count - skipped.length;
-    return /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1 }, headline && /* @__PURE__ */ React2.createElement(Typography2, { fontWeight: 600 }, headline), details.length > 0 && /* @__PURE__ */ React2.createElement(Lines, { lines: details }), skipped_count > 0 && /* @__PURE__ */ React2.createElement("details", { open: skipped_count <= 3 }, /* @__PURE__ */ React2.createElement(Typography2, { component: "summary", color: "warning.main", sx: { cursor: "pointer" } }, counted(skipped_count, "file"), " skipped"), /* @__PURE__ */ React2.createElement(Lines, { lines: unlisted ? [...skipped, `And ${unlisted} more.`] : skipped })));
+    return /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1 }, headline && /* @__PURE__ */ React2.createElement(Typography2, { fontWeight: 600 }, headline), details.length > 0 && /* @__PURE__ */ React2.createElement(Lines, { lines: details.slice(0, shown) }), details.length > shown && /* @__PURE__ */ React2.createElement(Fold, { title: counted(details.length - shown, "more line"), lines: details.slice(shown) }), skipped_count > 0 && /* @__PURE__ */ React2.createElement(
+      Fold,
+      {
+        title: `${counted(skipped_count, "file")} skipped`,
+        lines: unlisted ? [...skipped, `And ${unlisted} more.`] : skipped,
+        color: "warning.main",
+        open: skipped_count <= 3
+      }
+    ));
+  }
+  function Fold({ title, lines, color, open }) {
+    return /* @__PURE__ */ React2.createElement("details", { open }, /* @__PURE__ */ React2.createElement(Muted, { component: "summary", color, sx: { cursor: "pointer" } }, title), /* @__PURE__ */ React2.createElement(Lines, { lines }));
   }
   function Lines({ lines }) {
     return /* @__PURE__ */ React2.createElement(Box3, { component: "ul", sx: LINES }, lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, component: "li" }, line)));
@@ -1081,13 +1094,8 @@
   }
 
   // steps/StepDialog.jsx
-  var PAPER = {
-    backgroundImage: "none",
-    maxWidth: 720,
-    mt: 8,
-    mb: 2,
-    maxHeight: "calc(100% - 80px)"
-  };
+  var ON_TOP = (theme) => ({ "body > .MuiModal-root": { zIndex: theme.zIndex.operatorPalette } });
+  var PAPER = { backgroundImage: "none", maxWidth: 720 };
   var formsByJob = /* @__PURE__ */ new Map();
   function dialogOfJob(job) {
     const form = formsByJob.get(job.id);
@@ -1126,6 +1134,7 @@
         PaperProps: { "data-cy": "agv-form", sx: PAPER },
         sx: { "& .MuiDialog-container": { alignItems: "flex-start" }, ...PLAIN_BUTTONS }
       },
+      /* @__PURE__ */ React2.createElement(mui.GlobalStyles, { styles: ON_TOP }),
       /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { pb: 0.5 } }, job?.label ?? dialog.opening?.label),
       !job && /* @__PURE__ */ React2.createElement(StepForm, { dialog, update, onStart: follow, onClose: close }),
       job && !isOver(job) && /* @__PURE__ */ React2.createElement(Progress, { job, onClose: close }),

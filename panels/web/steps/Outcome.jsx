@@ -8,6 +8,7 @@ import { useIsNarrowed } from "./targets.js";
 
 const { Alert, Box, Button, DialogActions, DialogContent, LinearProgress, Stack, Typography } = mui;
 const ACTIONS = { px: 3, py: 2 };
+const LINES_SHOWN = 8;
 const LINES = { m: 0, p: 0, listStyle: "none", "& li": { py: 0.25, whiteSpace: "pre-wrap" } };
 
 export function Progress({ job, onClose }) {
@@ -77,20 +78,36 @@ export function Result({ job, isFresh, onClose }) {
 }
 
 function Card({ headline, details, skipped, skipped_count }) {
+  // A plain list is all there is to read, and is never folded.
+  const shown = headline && details.length > LINES_SHOWN + 2 ? LINES_SHOWN : details.length;
   const unlisted = skipped_count - skipped.length;
   return (
     <Stack spacing={1}>
       {headline && <Typography fontWeight={600}>{headline}</Typography>}
-      {details.length > 0 && <Lines lines={details} />}
+      {details.length > 0 && <Lines lines={details.slice(0, shown)} />}
+      {details.length > shown && (
+        <Fold title={counted(details.length - shown, "more line")} lines={details.slice(shown)} />
+      )}
       {skipped_count > 0 && (
-        <details open={skipped_count <= 3}>
-          <Typography component="summary" color="warning.main" sx={{ cursor: "pointer" }}>
-            {counted(skipped_count, "file")} skipped
-          </Typography>
-          <Lines lines={unlisted ? [...skipped, `And ${unlisted} more.`] : skipped} />
-        </details>
+        <Fold
+          title={`${counted(skipped_count, "file")} skipped`}
+          lines={unlisted ? [...skipped, `And ${unlisted} more.`] : skipped}
+          color="warning.main"
+          open={skipped_count <= 3}
+        />
       )}
     </Stack>
+  );
+}
+
+function Fold({ title, lines, color, open }) {
+  return (
+    <details open={open}>
+      <Muted component="summary" color={color} sx={{ cursor: "pointer" }}>
+        {title}
+      </Muted>
+      <Lines lines={lines} />
+    </details>
   );
 }
 

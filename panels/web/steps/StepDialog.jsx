@@ -16,14 +16,9 @@ import { Progress, Result } from "./Outcome.jsx";
 import { StepForm } from "./StepForm.jsx";
 import { useFixTarget } from "./targets.js";
 
-// It starts below the header, whose view bar would show through it.
-const PAPER = {
-  backgroundImage: "none",
-  maxWidth: 720,
-  mt: 8,
-  mb: 2,
-  maxHeight: "calc(100% - 80px)",
-};
+// The App's theme puts dialogs and their menus under its view bar and its sample view.
+const ON_TOP = (theme) => ({ "body > .MuiModal-root": { zIndex: theme.zIndex.operatorPalette } });
+const PAPER = { backgroundImage: "none", maxWidth: 720 };
 const formsByJob = new Map();
 
 // What to show for a job that has ended. If a form of this tab was refused, that is the form.
@@ -70,6 +65,7 @@ function OpenDialog({ dialog }) {
       PaperProps={{ "data-cy": "agv-form", sx: PAPER }}
       sx={{ "& .MuiDialog-container": { alignItems: "flex-start" }, ...PLAIN_BUTTONS }}
     >
+      <mui.GlobalStyles styles={ON_TOP} />
       <mui.DialogTitle sx={{ pb: 0.5 }}>{job?.label ?? dialog.opening?.label}</mui.DialogTitle>
       {!job && <StepForm dialog={dialog} update={update} onStart={follow} onClose={close} />}
       {job && !isOver(job) && <Progress job={job} onClose={close} />}
