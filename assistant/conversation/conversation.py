@@ -14,6 +14,7 @@ from agenticvision.assistant.planning.memory import open_store
 from agenticvision.assistant.plans import Plan
 from agenticvision.core.errors import ConflictError, NotFoundError, StepFailedError
 from agenticvision.core.identity import author, working_via
+from agenticvision.core.telemetry import untraced
 from agenticvision.storage.database import dataset_id, dataset_of, load_dataset
 from agenticvision.storage.projects import use_project_of
 
@@ -194,6 +195,7 @@ class Conversation:
                 self._lock(_SECONDS_TO_WAIT_FOR_RUNNING),
                 self._open_graph() as graph,
                 working_via("the assistant"),
+                untraced(),
             ):
                 graph.invoke(graph_input, self._config(), durability="sync")
         except Timeout:

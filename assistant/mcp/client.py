@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from agenticvision.assistant.mcp.connection import DEFAULT_TIMEOUT, McpServer, hide_keys, send
+from agenticvision.assistant.mcp.connection import DEFAULT_TIMEOUT, McpServer, hide_keys
+from agenticvision.assistant.mcp.results import sections_of
+from agenticvision.assistant.mcp.sessions import close_session, send
 from agenticvision.assistant.plans import McpTool
 from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import InvalidInputError, StepFailedError, unknown_name
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 _VARIABLE_NAME = r"[A-Za-z_]\w*"
 _LONGEST_DESCRIPTION = 500
-_LONGEST_RESULT = 4000
+_LONGEST_SECTION = 4000
 
 
 class _Servers(Record):
@@ -78,6 +80,7 @@ def add_mcp_server(
         raise InvalidInputError("Give the names of the variables, and not their values.")
 
     server = McpServer(name=name, target=target.strip(), variables=variables, timeout=timeout)
+    close_session(name)  # Its program may have changed since it was started.
     server.tools = [
         McpTool(
             server=name,
@@ -95,7 +98,7 @@ def add_mcp_server(
 
 @step("Remove an MCP server", effects=Effect.CHANGES_PROJECT, in_app=False)
 def remove_mcp_server(name: Annotated[str, Field(description="The server's name")]) -> McpServer:
-    """Removes an MCP server from the project.
+    """Removes an MCP server from the project, and ends the session with it.
 
     Returns:
         The server that was removed.
@@ -109,6 +112,7 @@ def remove_mcp_server(name: Annotated[str, Field(description="The server's name"
             agv.remove_mcp_server(server.name)
     """
     require_administrator("remove an MCP server")
+    close_session(name)
     with _Servers.editing(current_project().servers) as stored:
         return stored.servers.pop(_server_named(name).name)
 
@@ -121,8 +125,11 @@ def call_tool(
 ) -> str:
     """Calls a tool of one of the project's MCP servers, and returns what it says.
 
+    The session with the server stays open until this process ends, so the server keeps its state.
+
     Returns:
-        The first 4,000 characters of the tool's text, with the server's keys hidden.
+        The tool's text, structured content, links and embedded resources, with the server's keys
+        hidden. Each of the four is cut to 4,000 characters.
 
     Raises:
         NotFoundError: If there is no such server or tool.
@@ -139,8 +146,8 @@ def call_tool(
     stored_server = _server_named(server)
     result = send(stored_server, lambda client: client.call_tool(tool, arguments or {}))
 
-    text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in result.content)
-    text = hide_keys(text, stored_server)[:_LONGEST_RESULT]
+    sections = [hide_keys(section, stored_server) for section in sections_of(result)]
+    text = "\n".join(map(_shortened, sections))
     if result.is_error:
         raise StepFailedError(f"The tool {tool} of {server} failed: {text}")
     return text
@@ -170,6 +177,10 @@ def check_call(server: str, tool: str, arguments: dict[str, Any] | None) -> None
         raise InvalidInputError(
             f"{tool} cannot take these arguments: its server's description of them is not valid."
         ) from None
+
+
+def _shortened(section: str) -> str:
+    return section if len(section) <= _LONGEST_SECTION else f"{section[:_LONGEST_SECTION]}…"
 
 
 def _server_named(name: str) -> McpServer:

@@ -19,6 +19,7 @@ from agenticvision.engine.rendering import as_json, as_text
 from agenticvision.storage.mongodb import ensure_mongodb
 
 _LARGEST_RESULT = 50_000  # Characters. A list of every id would fill the caller's context.
+_SMALLEST_RISE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,35 @@ class Offer:
 
     tool: types.Tool
     run: Callable[[dict[str, Any]], object]
+
+
+class RisingProgress:
+    """MCP demands progress that rises with each message, but ours starts anew in each stage.
+
+    So each stage counts as 1, and the total grows when another one begins.
+    """
+
+    def __init__(self) -> None:
+        self.done = -_SMALLEST_RISE
+        self._stages_done = 0
+        self._share = 0.0
+        self._text: str | None = None
+
+    @property
+    def total(self) -> float:
+        return max(self._stages_done + 1, self.done)
+
+    def advance(self, share: float, text: str) -> bool:
+        """Takes the share of the stage that is done, and returns whether there is any news."""
+        if (share, text) == (self._share, self._text):
+            return False
+
+        if share < self._share:
+            self._stages_done += 1
+        self.done = max(self._stages_done + share, self.done + _SMALLEST_RISE)
+        self._share = share
+        self._text = text
+        return True
 
 
 ListOffers = Callable[[], list[Offer]]
@@ -62,9 +92,13 @@ async def _list_tools(
 async def _call_tool(
     list_offers: ListOffers, context: Any, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
+    progress = RisingProgress()
+
     def report_progress(share: float, text: str) -> None:
         anyio.from_thread.check_cancelled()
-        anyio.from_thread.run(context.session.report_progress, share, 1, text)
+        if progress.advance(share, text):
+            report = context.session.report_progress
+            anyio.from_thread.run(report, progress.done, progress.total, text)
 
     def run_tool() -> types.CallToolResult:
         offers = {offer.tool.name: offer for offer in list_offers()}

@@ -7,12 +7,18 @@ import mimetypes
 import os
 import shutil
 import sys
+import threading
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
-from browser_use import Agent, BrowserSession, ChatOpenAI, Tools
+from browser_use import Agent, BrowserSession, Tools
+from browser_use.llm.exceptions import ModelProviderError
+from browser_use.llm.openai.serializer import OpenAIMessageSerializer
+from browser_use.llm.schema import SchemaOptimizer
+from browser_use.llm.views import ChatInvokeCompletion
 
 _TASK = (
     "Collect about {count} photos of: {query}. Start at {url}, and stay on that site. On each page "
@@ -37,6 +43,34 @@ _CHROMIUM_FLAGS = [
 ]
 _MOST_STEPS = 40
 _TIMEOUT_SECONDS = 30
+_LONGEST_WAIT_SECONDS = 3600  # The caller has the limits on the model's time, and on the visit's.
+
+
+class _CallersModel:
+    """Asks the model through the calling process, which has the key and knows the model's ways."""
+
+    provider = "agenticvision"
+    model = name = model_name = "the caller's model"
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._lock = threading.Lock()
+
+    async def ainvoke(self, messages: list[Any], output_format: Any = None, **_: Any) -> Any:
+        schema = output_format and SchemaOptimizer.create_optimized_json_schema(output_format)
+        chat = {"messages": OpenAIMessageSerializer.serialize_messages(messages), "schema": schema}
+        reply = json.loads(await asyncio.to_thread(self._exchange, json.dumps(chat).encode()))
+        if "error" in reply:
+            raise ModelProviderError(reply["error"])
+
+        text = reply["text"]
+        answer = output_format.model_validate_json(text) if output_format else text
+        return ChatInvokeCompletion(completion=answer, usage=None)
+
+    def _exchange(self, question: bytes) -> bytes:
+        with self._lock:
+            self._pipe.send_bytes(question)
+            return self._pipe.recv_bytes()
 
 
 async def _save_image(client: httpx.AsyncClient, url: str, folder: Path) -> None:
@@ -69,7 +103,7 @@ def _tools(folder: Path, site: str) -> Any:
     return tools
 
 
-async def _fetch(request: dict[str, Any]) -> None:
+async def _fetch(request: dict[str, Any], pipe: Connection) -> None:
     site = str(urlsplit(request["url"]).hostname).removeprefix("www.")
     browser = BrowserSession(
         headless=True,
@@ -80,17 +114,16 @@ async def _fetch(request: dict[str, Any]) -> None:
         allowed_domains=[site, f"*.{site}"],
         downloads_path=request["folder"],
     )
-    model = ChatOpenAI(
-        request["model"], base_url=request["endpoint"], api_key=os.environ["AGV_LLM_API_KEY"]
-    )
     agent = Agent(
         _TASK.format(**request),
-        model,
+        _CallersModel(pipe),
         browser_session=browser,
         tools=_tools(Path(request["folder"]), site),
         initial_actions=[{"navigate": {"url": request["url"]}}],
         use_vision=False,
         use_judge=False,
+        llm_timeout=_LONGEST_WAIT_SECONDS,
+        step_timeout=_LONGEST_WAIT_SECONDS,
     )
 
     history = await agent.run(_MOST_STEPS)
@@ -99,4 +132,4 @@ async def _fetch(request: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(_fetch(json.loads(sys.argv[1])))
+    asyncio.run(_fetch(json.loads(sys.argv[1]), Connection(int(sys.argv[2]))))

@@ -5,14 +5,16 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 import psutil
 
 from agenticvision.core.access import require_administrator
-from agenticvision.core.errors import UnavailableError
+from agenticvision.core.errors import SampleError, UnavailableError
 from agenticvision.core.llm import LanguageModel
 from agenticvision.core.settings import settings
 from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate, SourceError
@@ -22,6 +24,7 @@ _REQUIREMENT = "browser-use==0.11.13"
 _UNDECLARED_REQUIREMENT = "pydantic-settings"  # browser-use imports it, and does not ask for it.
 _AGENT_SCRIPT = Path(__file__).with_name("browser_agent.py")
 _LONGEST_VISIT_SECONDS = 1800
+_SECONDS_TO_EXIT = 10
 _LONGEST_MESSAGE = 200
 
 
@@ -46,59 +49,70 @@ class Site:
         if not _python().exists():
             raise UnavailableError("Fetching from a site needs `agv setup --browser`.")
         self._url = url
-        self._model = LanguageModel().name
+        self._model = LanguageModel()
 
     def search(self, query: str) -> Iterator[Candidate]:
         yield Candidate(self._url, self._url, self._url, UNKNOWN_LICENCE, size_bytes=None)
 
     def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        request = {
-            "url": self._url,
-            "query": query,
-            "count": count,
-            "folder": str(folder),
-            "model": self._model,
-            "endpoint": settings().llm_url,
-        }
-        command = [str(_python()), "-I", str(_AGENT_SCRIPT), json.dumps(request)]
-        api_key = settings().llm_api_key.get_secret_value() or "none"
+        request = {"url": self._url, "query": query, "count": count, "folder": str(folder)}
+        our_end, its_end = Pipe()
+        pipe = its_end.fileno()
+        command = [str(_python()), "-I", str(_AGENT_SCRIPT), json.dumps(request), str(pipe)]
 
-        with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w+b") as log:
-            variables = _variables(home, api_key)
-            agent = psutil.Popen(command, env=variables, cwd=home, stdout=log, stderr=log)
-            exit_code = _wait_for(agent, folder)
+        with our_end, tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w+b") as log:
+            with its_end:
+                agent = psutil.Popen(
+                    command, env=_variables(home), cwd=home, stdout=log, stderr=log, pass_fds=[pipe]
+                )
+            exit_code = self._serve(agent, our_end, folder)
+
             if exit_code or not any(folder.iterdir()):
                 log.seek(0)
-                output = log.read().decode(errors="replace").replace(api_key, "…")
+                output = log.read().decode(errors="replace")
                 last_line = output.strip().rpartition("\n")[2][:_LONGEST_MESSAGE]
                 raise SourceError(f"The browser's agent fetched nothing: {last_line}")
+
+    def _serve(self, agent: psutil.Popen, pipe: Connection, folder: Path) -> int:
+        """Puts the agent's questions to the model, and returns its exit code.
+
+        An agent that runs out of time is stopped, and its files count.
+        """
+        deadline = time.monotonic() + _LONGEST_VISIT_SECONDS
+        try:
+            with suppress(EOFError, ConnectionError):  # The agent has finished.
+                while time.monotonic() < deadline:
+                    report_status(f"Browsing: {len(os.listdir(folder))} files so far")
+                    if pipe.poll(timeout=1):
+                        pipe.send_bytes(self._answer(pipe.recv_bytes()))
+            return int(agent.wait(timeout=_SECONDS_TO_EXIT))
+        except psutil.TimeoutExpired:
+            return 0
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for process in (*agent.children(recursive=True), agent):
+                    process.kill()
+
+    def _answer(self, question: bytes) -> bytes:
+        """The agent may try again after a bad reply. A fault of the set-up ends the visit."""
+        chat = json.loads(question)
+        try:
+            reply = {"text": self._model.continue_chat(chat["messages"], chat["schema"])}
+        except SampleError as error:
+            reply = {"error": str(error)}
+        return json.dumps(reply).encode()
 
 
 def _python() -> Path:
     return settings().cache / "browser-use" / "bin" / "python"
 
 
-def _variables(home: str, api_key: str) -> dict[str, str]:
-    """A page can talk the agent into anything, so it gets no key but its model's."""
+def _variables(home: str) -> dict[str, str]:
+    """A page can talk the agent into anything, so it gets no key, not even its model's."""
     return {
         "PATH": os.environ["PATH"],
         "HOME": home,
-        "AGV_LLM_API_KEY": api_key,
         "ANONYMIZED_TELEMETRY": "false",
         "BROWSER_USE_VERSION_CHECK": "false",
     }
-
-
-def _wait_for(agent: psutil.Popen, folder: Path) -> int:
-    """Returns the exit code. An agent that runs out of time is stopped, and its files count."""
-    try:
-        for _ in range(_LONGEST_VISIT_SECONDS):
-            report_status(f"Browsing: {len(os.listdir(folder))} files so far")
-            with suppress(psutil.TimeoutExpired):
-                return int(agent.wait(timeout=1))
-        return 0
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for process in (*agent.children(recursive=True), agent):
-                process.kill()

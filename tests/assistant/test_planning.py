@@ -186,11 +186,12 @@ def test_a_language_model_can_choose_no_other_step_and_is_never_replaced(model):
 
 
 def test_a_real_model_that_fails_the_form_gives_a_clear_error(name, monkeypatch):
-    monkeypatch.setattr("agenticvision.core.llm._MOST_TOKENS_IN_A_FORM", 40)
+    monkeypatch.setattr("agenticvision.core.llm.MOST_TOKENS_IN_A_FORM", 10)
+    monkeypatch.setattr("agenticvision.core.llm._MOST_TOKENS_WITH_THOUGHTS", 20)
     with served_model("HuggingFaceTB/SmolLM2-135M-Instruct") as (url, model):
         monkeypatch.setenv("AGV_LLM_URL", url)
         monkeypatch.setenv("AGV_LLM_MODEL", model)
-        # This server does not hold a model to the form, and 40 tokens cannot fill it.
+        # This server does not hold a model to the form, and 20 tokens cannot fill it.
         with pytest.raises(
             agv.AgenticVisionError, match=r"the reply of .* (was cut off|is not in the form)"
         ):

@@ -45,6 +45,7 @@ _DEGREES = {
 }
 # "Yes…", or a degree that stands by itself, as in "Slight - it is not foggy".
 _OPENING_VERDICT = re.compile(rf"\W*(yes\b|({'|'.join(_DEGREES)})\s*([^\w\s]|$))")
+_WHOLE_VERDICT = re.compile(rf"\W*(answer:\W*)?(yes|no|{'|'.join(_DEGREES)})\b.*[.!\n]")
 
 
 class Opinion(NamedTuple):
@@ -62,9 +63,14 @@ def ask_for_opinions(
 
     opinions = {}
     for kind in kinds:
-        reply = model.ask(jpeg, _QUESTION.format(fault=_FAULTS[kind]))
+        reply = model.ask(jpeg, _QUESTION.format(fault=_FAULTS[kind]), _opens_with_verdict)
         opinions[kind] = Opinion(_severity_in(reply, kind), reply)
     return opinions
+
+
+def _opens_with_verdict(reply: str) -> bool:
+    """Small models ramble on after their verdict, and the rest is not worth waiting for."""
+    return bool(_WHOLE_VERDICT.match(reply.lower()))
 
 
 def _severity_in(reply: str, kind: Kind) -> Severity:

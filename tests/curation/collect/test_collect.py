@@ -19,7 +19,7 @@ from agenticvision.storage.database import collection
 from agenticvision.storage.fields import Role, role_of
 from agenticvision.storage.version_store import VERSIONS
 from agenticvision.vision.images import encode
-from support.chat_server import completion, scripted
+from support.chat_server import OUT_OF_QUOTA, completion, scripted
 from support.hubs import serving_hub
 from support.photos import save, spoilt
 from support.processes import free_port, wait_for_port, wait_until
@@ -245,15 +245,22 @@ def test_a_browsers_agent_fetches_from_a_site(name, tmp_path, monkeypatch):
         thoughts = dict.fromkeys(
             ("thinking", "evaluation_previous_goal", "memory", "next_goal"), ""
         )
-        return completion(json.dumps(thoughts | {"action": [next(actions)]}))
+        return completion(json.dumps(thoughts | {"action": [next(actions)]}), "Hm. " * 999)
 
     command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", str(port := free_port())]
-    with scripted(decide) as url, subprocess.Popen(command, cwd=tmp_path) as site:
+    with scripted(decide, "inline") as url, subprocess.Popen(command, cwd=tmp_path) as site:
         monkeypatch.setenv("AGV_LLM_URL", url)
         monkeypatch.setenv("AGV_LLM_MODEL", "scripted")
         try:
             wait_for_port(port, site)
             report = agv.collect("coffee", name, sources=[f"http://localhost:{port}/"])
+
+            asked = []
+            with scripted(lambda *_: OUT_OF_QUOTA, requests=asked) as url_without_quota:
+                monkeypatch.setenv("AGV_LLM_URL", url_without_quota)
+                with pytest.raises(agv.AgenticVisionError, match="is used up"):
+                    agv.collect("cats", name, sources=[f"http://localhost:{port}/index.html"])
+            assert len(asked) == 1
         finally:
             site.kill()
     assert (report.found, report.dropped, report.skipped) == (1, {"not of coffee": 1}, [])

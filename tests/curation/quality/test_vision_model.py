@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 import agenticvision as agv
-from support.chat_server import completion, failure, scripted, smolvlm
+from support.chat_server import OUT_OF_QUOTA, completion, failure, scripted, smolvlm
 from support.processes import free_port
 
 pytestmark = pytest.mark.slow
@@ -110,6 +110,14 @@ def test_a_bad_reply_costs_one_image_until_the_next_run(dataset, serve, reply, r
     assert dataset.first().severity_haze is None
     serve(lambda *_: completion("No"))
     assert ask_about_haze(dataset.limit(1)).processed == 1
+
+
+def test_an_exhausted_quota_stops_the_run(dataset, serve):
+    asked = []
+    serve(lambda question, _: asked.append(question) or OUT_OF_QUOTA)
+    with pytest.raises(agv.AgenticVisionError, match="is used up"):
+        ask_about_haze(dataset)
+    assert len(asked) <= len(dataset)  # Those that were under way at once, and none of them twice.
 
 
 def test_a_slow_server_times_out(dataset, serve, monkeypatch):
