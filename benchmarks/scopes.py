@@ -7,7 +7,7 @@ oracle's. It is `right` if they agree, `asked` if the plan only has a question, 
 `wrong`. A costly step, such as restoring, is not run: it is judged by the images that it would get.
 
 The requests and their right answers are model-written. Set AGV_LLM_URL and AGV_LLM_MODEL to measure
-a language model in place of the built-in planner.
+a language model in place of the built-in planner. It has `failed` if its reply was of no use.
 """
 
 import argparse
@@ -48,7 +48,7 @@ CHANGES_NOTHING = {"ask", "count_boxes", "count_images", "fewest", "most", "noth
 # A figure counts only near the start of an answer, since a long description holds many by chance.
 ANSWER_LENGTH = 300
 
-Verdict = Literal["right", "asked", "wrong"]
+Verdict = Literal["right", "asked", "wrong", "failed"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,11 @@ class Trial:
         self.dataset = self._new_copy()
 
     def judge(self, case: Case) -> tuple[Verdict, agv.Plan]:
-        plan = agv.plan(case.request, self.dataset)
+        try:
+            plan = agv.plan(case.request, self.dataset)
+        except agv.UnavailableError as error:
+            return "failed", agv.Plan(question=str(error))
+
         kinds = {effect.kind for effect in case.effects}
         if not plan.steps and plan.question:
             return ("right" if kinds <= {"ask", "nothing"} else "asked"), plan

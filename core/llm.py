@@ -1,6 +1,7 @@
 """A client for any OpenAI-compatible endpoint, local ones included."""
 
 import base64
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -232,7 +233,13 @@ def schema_of(form: type[BaseModel]) -> Schema:
     """Returns a form's JSON Schema, in the strict subset that OpenAI's structured output takes."""
     import openai
 
-    return dict(openai.pydantic_function_tool(form)["function"]["parameters"])
+    schema = openai.pydantic_function_tool(form)["function"]["parameters"]
+    # Pydantic's titles only repeat the names, and would cost tokens.
+    return dict(json.loads(json.dumps(schema), object_hook=_without_title))
+
+
+def _without_title(part: Schema) -> Schema:
+    return {key: value for key, value in part.items() if key != "title" or isinstance(value, dict)}
 
 
 def _without_thoughts(text: str) -> str:

@@ -258,9 +258,8 @@ def test_a_browsers_agent_fetches_from_a_site(name, tmp_path, monkeypatch):
             asked = []
             with scripted(lambda *_: OUT_OF_QUOTA, requests=asked) as url_without_quota:
                 monkeypatch.setenv("AGV_LLM_URL", url_without_quota)
-                with pytest.raises(agv.AgenticVisionError, match="is used up"):
-                    agv.collect("cats", name, sources=[f"http://localhost:{port}/index.html"])
-            assert len(asked) == 1
+                stopped = agv.collect("cats", name, sources=[f"http://localhost:{port}/index.html"])
+            assert len(asked) == 1 and "is used up" in stopped.skipped[0].reason
         finally:
             site.kill()
     assert (report.found, report.dropped, report.skipped) == (1, {"not of coffee": 1}, [])
