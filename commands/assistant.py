@@ -8,7 +8,9 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.conversation.conversation import Conversation
+from agenticvision.assistant.conversation.forecasts import outlines_of
 from agenticvision.assistant.conversation.turns import Turn
+from agenticvision.assistant.execution.context import PlanContext
 from agenticvision.assistant.mcp_tools import serve
 from agenticvision.assistant.planning.planner import plan
 from agenticvision.assistant.plans import Plan
@@ -20,7 +22,7 @@ from agenticvision.engine.reports import some_of
 from agenticvision.storage.mongodb import ensure_mongodb
 from agenticvision.storage.projects import use_project_of
 
-_PROMPT = "[y]es, [a]ll, [n]o, or type a change: "
+_PROMPT = "[y]es, [a]ll, [n]o, cancel, or type a change or a question: "
 
 
 def run_plan(options: Namespace) -> ExitCode:
@@ -28,7 +30,7 @@ def run_plan(options: Namespace) -> ExitCode:
     samples = load_samples(dataset_name, options.view) if dataset_name else None
 
     proposal = plan(options.request, samples, options.deep)
-    print(proposal)
+    print(_plan_in_words(proposal, samples))
     _save_as(options.save, proposal, samples)
     return ExitCode.NEEDS_ANSWER if proposal.question else ExitCode.OK
 
@@ -86,47 +88,56 @@ def _flags_to_continue(conversation: Conversation, dataset_name: str, view: str 
     return shlex.join(["--dataset", dataset_name, *view_flag, "--conversation", conversation.id])
 
 
+def _plan_in_words(proposal: Plan, samples: SampleCollection | None) -> str:
+    context = None if samples is None else PlanContext(samples)
+    sentences = outlines_of(proposal.steps, context)
+
+    heading = f"A plan in {proposal.mode} mode, by the {proposal.planner} planner:"
+    lines = [heading] if sentences else []
+    lines += [f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1)]
+    return "\n".join(filter(None, [*lines, *proposal.notes, proposal.question]))
+
+
 def _ask_for_approvals(conversation: Conversation, approve_all: bool) -> None:
     """Prints the turn as it goes on. Raises `EOFError` if there is nobody to ask."""
+    turn = conversation.turns[-1]
     printed: set[str] = set()
+    exchanges_printed = max(len(turn.exchanges) - 1, 0)
+    _print_new([*turn.reasoning, *_numbered_steps(turn)], printed)
+
     while True:
-        turn = conversation.turns[-1]
-        new_lines = [line for line in _lines_of(turn) if line not in printed]
-        for line in new_lines:
-            print(line)
-        printed.update(new_lines)
+        for exchange in turn.exchanges[exchanges_printed:]:
+            print(exchange.answer)
+        exchanges_printed = len(turn.exchanges)
+        _print_new([*turn.reasoning, *_results(turn)], printed)
 
         waiting = turn.task
         if waiting is None:
             return
-        print(f"\n{waiting.step}\n{waiting.reason}.\n{waiting.preview}")
-        _reply(conversation, "yes" if approve_all else input(_PROMPT).strip())
+        _print_new([f"\n{waiting}.\n{waiting.reason}.\n{waiting.preview}".rstrip()], printed)
+
+        reply = "yes" if approve_all else input(_PROMPT).strip()
+        if reply:
+            turn = conversation.change(reply).turns[-1]
 
 
-def _reply(conversation: Conversation, reply: str) -> None:
-    match reply.lower():
-        case "y" | "yes":
-            conversation.approve()
-        case "a" | "all":
-            conversation.approve(everything=True)
-        case "n" | "no":
-            conversation.deny()
-        case "":
-            pass  # The question is asked again.
-        case _:
-            conversation.change(reply)
+def _print_new(lines: list[str], printed: set[str]) -> None:
+    for line in lines:
+        if line not in printed:
+            print(line)
+    printed.update(lines)
 
 
-def _lines_of(turn: Turn) -> list[str]:
-    steps = turn.plan.steps if turn.plan else []
-    lines = list(turn.thoughts)
-    lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
-    lines += [
-        f"\n{task.step}: {task.status}\n{task.result}"
-        for task in turn.tasks
-        if task.result and task.status != "failed"
-    ]
-    return lines
+def _numbered_steps(turn: Turn) -> list[str]:
+    if turn.is_question or len(turn.tasks) < 2:
+        return []
+    return [f"{number}. {task}" for number, task in enumerate(turn.tasks, 1)]
+
+
+def _results(turn: Turn) -> list[str]:
+    """A question's results are its answer, which is printed at the end."""
+    ended = [task for task in turn.tasks if task.result and task.status != "failed"]
+    return [] if turn.is_question else [f"\n{task}: {task.status}\n{task.result}" for task in ended]
 
 
 def _exit_code_for(turn: Turn) -> ExitCode:

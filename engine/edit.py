@@ -519,6 +519,18 @@ def save_way_back(samples: SampleCollection, purpose: str) -> int:
         return history.ensure_saved(purpose, permanent=True).number
 
 
+def spare_edits(samples: SampleCollection, way_back: int, paused_at: int, purpose: str) -> int:
+    """Returns a way back that undoes the work up to a pause, and not what others did during it."""
+    dataset = dataset_of(samples)
+    with use_project_of(dataset), dataset_lock(dataset, "Save a version"):
+        present = save_way_back(dataset, purpose)
+        if present == paused_at or half_done_run(dataset):
+            return way_back
+        if way_back == paused_at:
+            return present
+        return History(dataset).save_without(way_back, paused_at, purpose).number
+
+
 def edit_of(samples: SampleCollection) -> Edit:
     """Returns the edit that `@step` has opened on the dataset of these samples."""
     dataset = dataset_of(samples)

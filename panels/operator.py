@@ -24,6 +24,7 @@ from agenticvision.panels import (
     steps,
     upload,
     versions,
+    workflow_editor,
 )
 from agenticvision.panels.request import Request
 from agenticvision.storage.projects import use_project_of
@@ -38,6 +39,7 @@ _FUNCTIONS: tuple[PanelFunction, ...] = (
     assistant.save_workflow,
     assistant.say,
     assistant.state,
+    assistant.subject,
     assistant_tools.delete_server,
     assistant_tools.delete_workflow,
     assistant_tools.save_server,
@@ -84,6 +86,8 @@ _FUNCTIONS: tuple[PanelFunction, ...] = (
     versions.history,
     versions.restore,
     versions.save,
+    workflow_editor.editor,
+    workflow_editor.save,
 )
 
 

@@ -82,6 +82,12 @@ class Checkout:
         self._write_schema()
         self._dataset.reload()
 
+    def revert(self) -> None:
+        """Like `run`, where the dataset has moved on from `present`. Those edits are all kept."""
+        for table in self._tables:
+            table.may_rebuild = False
+        self.run(lambda _: None)
+
     def _later_fields(self, field_list: str) -> set[str]:
         """Returns the fields that the target does not have."""
         later = _fields_of(live_schema(self._dataset), field_list)
@@ -172,6 +178,7 @@ class _TableCheckout:
         self.collection = self.rebuild.live
         self.removed: list[ObjectId] = []
         self.written: list[ObjectId] = []
+        self.may_rebuild = True
         self._clashing: list[_Write] = []
         self._brings_documents_back = False
         for pair in self.present.differences(self.target):
@@ -219,7 +226,8 @@ class _TableCheckout:
     def _is_worth_rebuilding(self) -> bool:
         many = self.collection.estimated_document_count() * _SHARE_WORTH_REBUILDING
         is_wide = len(self.written) > max(many, _DOCUMENTS_PER_WRITE)
-        return (is_wide or self._brings_documents_back) and self.rebuild.keeps_the_order()
+        is_useful = is_wide or self._brings_documents_back
+        return self.may_rebuild and is_useful and self.rebuild.keeps_the_order()
 
     def _target_batches(self, advance: Advance) -> Iterator[list[Any]]:
         for batch in _batches_to_insert(self.target, self.owner):

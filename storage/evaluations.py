@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import fiftyone as fo
+from fiftyone.core.evaluation import EvaluationMethod
 
 # By the type of an evaluation, what follows its key in the names of the fields that it makes.
 _FIELD_ENDINGS = {
@@ -49,3 +50,8 @@ def evaluation_marks(dataset: fo.Dataset) -> EvaluationMarks:
             for field in (config.gt_field, config.pred_field):
                 attributes[field].update((key, f"{key}_id", f"{key}_iou"))
     return EvaluationMarks(fields, dict(attributes))
+
+
+def drop_evaluation_record(dataset: fo.Dataset, key: str) -> None:
+    """Deletes an evaluation whose fields are gone already, and so writes to no sample."""
+    EvaluationMethod.delete_run(dataset, key, cleanup=False)

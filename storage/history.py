@@ -111,6 +111,31 @@ class History:
             _prune(store, sparing={version.number, keep})
         return version
 
+    def save_without(self, a: int, b: int, before: str) -> Version:
+        """Saves, for good, what the head would be without the changes from version `a` to `b`.
+
+        The dataset itself stays as it is.
+        """
+        store = self._open_store()
+        scratch = fo.Dataset()
+        try:
+            with store.writing(), self._reading(a, b):
+                head = store.head()
+                assert head is not None
+                fill_scratch(scratch, _whole_snapshot(store, head))
+                states = _whole_snapshot(store, b), _whole_snapshot(store, a)
+                Checkout(scratch, *states, watch_for_edits(scratch)).revert()
+
+                state, sample_count = store.capture(live_snapshot(scratch))
+                message = f"Before {before}, with later edits"
+                version = _new_version(store, message, sample_count, automatic=True, partial=False)
+                store.move_head(a)  # The new version takes its parent and arrivals from the head.
+                store.add(version, state, is_kept=True)
+                store.move_head(head)
+        finally:
+            scratch.delete()
+        return version
+
     @contextmanager
     def checking_out(self, number: int, partial: bool) -> Iterator[tuple[Version, Checkout]]:
         """Saves the present state, and yields its version with the checkout for the caller to run.

@@ -41,11 +41,12 @@ def changes_in_force(dataset: fo.Dataset) -> list[Change]:
     """Returns the changes that have not been undone and whose version is kept, oldest first."""
     stack: list[Change] = []
     for record in run_records(dataset):
-        if record.run.saved_version is None:
+        saved_version = record.run.saved_version or record.way_back
+        if saved_version is None:
             continue
         undone = undone_by(stack, record.run.recipe["version"]) if _may_undo(record, stack) else []
         if not undone:
-            _push(stack, record, record.run.saved_version)
+            _push(stack, record, saved_version)
         elif record.run.status == "done":
             del stack[-len(undone) :]
 

@@ -1,27 +1,20 @@
-"""Decides whether a step must wait for the user, and acts on their reply."""
+"""Decides whether a step must wait for the user, and holds it to what they were shown."""
 
-from typing import Literal, TypedDict
-
-from agenticvision.assistant.actions import action_of, arguments_of, effects_of, step_before
-from agenticvision.assistant.conversation.findings import findings_of
+from agenticvision.assistant.actions import arguments_of, effects_of, step_before
+from agenticvision.assistant.conversation.forecast import Forecast
+from agenticvision.assistant.conversation.forecasts import forecast_of
 from agenticvision.assistant.conversation.previews import preview_of
+from agenticvision.assistant.conversation.reading import needs_measuring
 from agenticvision.assistant.conversation.running import start_task
-from agenticvision.assistant.conversation.turns import Turn, TurnStep
+from agenticvision.assistant.conversation.turns import Found, Shown, Turn, TurnStep
 from agenticvision.assistant.phrasebook import Trait, has_trait
-from agenticvision.assistant.planning.planner import plan_change
-from agenticvision.assistant.plans import PlanStep, Situation
-from agenticvision.core.errors import AgenticVisionError
+from agenticvision.assistant.plans import PlanStep
 from agenticvision.engine.effects import Effect
-from agenticvision.storage.views import has_samples
+from agenticvision.storage.database import change_mark, dataset_of
+from agenticvision.storage.views import count_samples
 
-Decision = Literal["approve", "approve_all", "deny", "change", "stop"]
-
-
-class Reply(TypedDict):
-    """The user's answer to a step that waits. `text` is the change that they typed, if any."""
-
-    verdict: Decision
-    text: str
+# Up to so many images are rated on a scratch copy for a preview, and again when the step runs.
+_MOST_IMAGES_RATED_TWICE = 2000
 
 
 def prepare_task(turn: Turn, task: TurnStep) -> None:
@@ -29,25 +22,26 @@ def prepare_task(turn: Turn, task: TurnStep) -> None:
     task.reason = effects_of(task.step).reason_to_ask
     if not task.reason or task.approved or _is_requested_search(turn, task.step):
         start_task(turn, task)
-    elif _settle_step_before(turn, task):
-        _await_approval(turn, task)
+    elif _settle_step_before(turn, task) and _settle_rating(turn, task):
+        context = turn.load_context()
+        context.require_found(task.step)
+        _await_approval(turn, task, forecast_of(task.step, context))
 
 
-def apply_reply(turn: Turn, task: TurnStep, reply: Reply, situation: Situation) -> None:
-    match reply["verdict"]:
-        case "approve":
-            task.approved = True
-            start_task(turn, task)
-        case "approve_all":
-            for any_task in turn.tasks:
-                any_task.approved = True
-            start_task(turn, task)
-        case "deny":
-            task.close("denied", "You denied it.")
-        case "change":
-            _change_task(turn, task, reply["text"], situation)
-        case "stop":
-            turn.skip_open_tasks()
+def approve_task(turn: Turn, task: TurnStep, text: str, everything: bool) -> None:
+    """Starts the step, unless it would no longer do what the user was shown."""
+    # A step of release 0.1.0 has noted nothing. A workflow's file may change apart from the data.
+    if task.shown and (task.shown.state != _state_of(turn) or task.step.action == "run_workflow"):
+        forecast = forecast_of(task.step, turn.load_context())
+        if forecast.digest() != task.shown.digest:
+            _await_approval(turn, task, forecast)
+            changed = "It has not run, since there have been edits since I showed it"
+            turn.answer_to(text, f"{changed}. Now: {task}.")
+            return
+
+    for approved in turn.tasks if everything else [task]:
+        approved.approved = True
+    start_task(turn, task, keeps_sentence=True)
 
 
 def _is_requested_search(turn: Turn, step: PlanStep) -> bool:
@@ -70,7 +64,7 @@ def _settle_step_before(turn: Turn, task: TurnStep) -> bool:
     earlier_tasks = [other for other in turn.tasks[:place] if other.step.action == needed.action]
     last = earlier_tasks[-1] if earlier_tasks else None
     if last and last.status == "denied":
-        task.close("denied", f"You denied {needed.action}, which it needs.")
+        task.close("denied", "You denied the step that it needs.")
         return False
     if last and arguments_of(last.step) == arguments_of(needed):
         return True
@@ -79,47 +73,36 @@ def _settle_step_before(turn: Turn, task: TurnStep) -> bool:
     return False
 
 
-def _await_approval(turn: Turn, task: TurnStep) -> None:
-    context = turn.load_context()
-    context.require_found(task.step)
-    samples = context.subject_of(task.step)
+def _settle_rating(turn: Turn, task: TurnStep) -> bool:
+    """Returns whether the step may be previewed. If not, many images are first rated for good."""
+    treats = has_trait(task.step.action, Trait.TREATS_DEGRADATIONS)
+    if not (treats or needs_measuring(task.step)):
+        return True
+    if count_samples(turn.samples.load()) <= _MOST_IMAGES_RATED_TWICE:
+        return True
 
-    is_empty = task.step.where is not None and not has_samples(samples)
-    task.preview = None if is_empty else preview_of(task.step, samples)
-    if task.preview:
-        task.status = "waiting"
-    else:
-        lines = ["There is nothing for it to do.", *findings_of(task.step, samples)]
-        task.close("skipped", "\n".join(lines))
+    where = task.step.where
+    action = "score_quality" if where and where.needs_scores else "tag_degradations"
+    place = turn.place_of(task)
+    if any(other.step.action == action for other in turn.tasks[:place]):
+        return True
+
+    rating = PlanStep(action=action, why="To tell which images the next step gets.")
+    turn.tasks.insert(place, TurnStep(step=rating, is_preparatory=True))
+    return False
 
 
-def _change_task(turn: Turn, task: TurnStep, change: str, situation: Situation) -> None:
-    try:
-        steps = plan_change(task.step, change, situation, turn.samples.load())
-    except AgenticVisionError as error:
-        turn.thoughts.append(f"I have not changed the step. {error}")
+def _await_approval(turn: Turn, task: TurnStep, forecast: Forecast) -> None:
+    task.sentence = forecast.sentence
+    if forecast.is_idle:
+        task.close("skipped", "There is nothing for it to do.")
         return
 
-    is_same_step = [step.action for step in steps] == [task.step.action]
-    if is_same_step:
-        for later in turn.tasks[turn.place_of(task) + 1 :]:
-            _carry_change(task.step, steps[0], later.step)
-
-    origin = task.origin if is_same_step else None
-    turn.replace_task(task, [TurnStep(step=step, origin=origin) for step in steps])
-    turn.changes.append(change)
-    turn.thoughts.append(f"Changed, as you asked: {change}")
+    task.preview = preview_of(task.step, forecast)
+    affected = None if forecast.affected is None else Found.of(forecast.affected)
+    task.shown = Shown(state=_state_of(turn), digest=forecast.digest(), affected=affected)
+    task.status = "waiting"
 
 
-def _carry_change(old: PlanStep, new: PlanStep, later: PlanStep) -> None:
-    """A size limit holds for every group, and a download goes by the search that was shown."""
-    needed = step_before(later)
-    if later.action == new.action:
-        shared = ["max_bytes"]
-    elif needed and needed.action == new.action:
-        shared = [parameter.name for parameter in action_of(new).parameters]
-    else:
-        return
-
-    if all(later.params.get(name) == old.params.get(name) for name in shared):
-        later.params |= {name: value for name, value in new.params.items() if name in shared}
+def _state_of(turn: Turn) -> str:
+    return str(change_mark(dataset_of(turn.samples.load())))

@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from fiftyone.core.collections import SampleCollection
 from filelock import BaseFileLock, FileLock, Timeout
 
-from agenticvision.assistant.conversation.approval import Decision, Reply
+from agenticvision.assistant.conversation.listening import Decision, Reply
+from agenticvision.assistant.conversation.replies import Meaning, understand
 from agenticvision.assistant.conversation.turns import StoredView, Turn, TurnStep
 from agenticvision.assistant.planning.memory import open_store
 from agenticvision.assistant.plans import Plan
@@ -46,7 +47,7 @@ class Conversation:
     Example:
         talk = agv.Conversation(dataset).say("Remove the duplicates")
         if talk.pending:
-            print(talk.pending.preview)
+            print(talk.pending.sentence)
             talk.approve()
         print(talk.answer)
     """
@@ -82,22 +83,39 @@ class Conversation:
 
     @property
     def pending(self) -> TurnStep | None:
-        """The step that awaits approval, with its `reason` and `preview`."""
+        """The step that awaits approval, with its `sentence`, `reason` and `preview`."""
         return self.turns[-1].task if self.state == "waiting" else None
 
     @property
     def answer(self) -> str | None:
-        """What the assistant said at the end of the last request, if that is over."""
-        turns = self.turns
-        return turns[-1].answer if turns else None
+        """What the assistant said last: at the end of a request, or to words typed meanwhile."""
+        turn = next(reversed(self.turns), None)
+        if turn is None:
+            return None
+        if turn.answer is None and turn.exchanges:
+            return turn.exchanges[-1].answer
+        return turn.answer
+
+    @property
+    def view(self) -> SampleCollection | None:
+        """The samples that the `answer` is about, such as those that a question counted."""
+        turn = next(reversed(self.turns), None)
+        if turn is None:
+            return None
+        if turn.answer is None and turn.exchanges:
+            found = turn.exchanges[-1].found
+        else:
+            found = next((task.found for task in reversed(turn.tasks) if task.found), None)
+        return found.load() if found else None
 
     def say(
         self, request: str | Plan, deep: bool = False, outside: bool = False, approve: bool = False
     ) -> Self:
         """Plans a request, and runs it up to the first step that needs approval.
 
-        An earlier request that is unfinished is given up. A step that fails raises no error: it
-        makes the `state` "failed", and its error the `answer`.
+        While a step waits, "yes", "no" and "cancel" answer it, "only the dark ones" changes it, and
+        a question is answered without disturbing it. Another request gives it up. A step that
+        fails raises no error: it makes the `state` "failed", and its error the `answer`.
 
         Args:
             request: What is wanted, or a plan. Passing a plan approves it.
@@ -109,21 +127,28 @@ class Conversation:
         Raises:
             ConflictError: If the assistant is still at work in this conversation.
         """
-        if self.state == "waiting":
-            self._reply("stop")
-
-        earlier_turns = self.turns
         plan = request if isinstance(request, Plan) else None
         turn = Turn(
             request=plan.request if plan else str(request).strip(),
             samples=StoredView.of(self.samples),
-            found=earlier_turns[-1].found if earlier_turns else None,
             plan=plan,
             approved=approve or plan is not None,
             deep=deep,
             outside=outside,
         )
 
+        state = self.state
+        if state == "interrupted" and understand(turn.request).meaning is Meaning.YES:
+            return self.resume()
+        if state == "waiting" and plan:
+            self.cancel()
+        elif state == "waiting":
+            turn.plan = self._reply("say", turn).turns[-1].given_up_for
+            if turn.plan is None:
+                return self
+
+        earlier_turns = self.turns
+        turn.found = earlier_turns[-1].found if earlier_turns else None
         self.begin(turn.request)
         earlier = [earlier_turn.model_dump(mode="json") for earlier_turn in earlier_turns]
         return self._run({"earlier": earlier, "turn": turn.model_dump(mode="json"), "reply": None})
@@ -136,6 +161,8 @@ class Conversation:
 
     def approve(self, everything: bool = False) -> Self:
         """Runs the step that waits, and goes on.
+
+        If edits have since changed what it would do, it waits again, with the new counts.
 
         Args:
             everything: Whether to approve the steps that are planned after it too.
@@ -156,13 +183,24 @@ class Conversation:
     def change(self, text: str) -> Self:
         """Changes or replaces the step that waits. The assistant then asks again.
 
+        Its `answer` shows the step before and after, or says that nothing has changed. A plain
+        yes, no or cancel, and a question, are taken as `say` takes them.
+
         Args:
             text: The change in plain words, such as "only the night ones".
 
         Raises:
             ConflictError: If no step is waiting.
         """
-        return self._reply("change", text)
+        return self._reply("change", Turn(request=text, samples=StoredView.of(self.samples)))
+
+    def cancel(self) -> Self:
+        """Leaves out the step that waits, and all those after it. What has run stays.
+
+        Raises:
+            ConflictError: If no step is waiting.
+        """
+        return self._reply("stop")
 
     def resume(self) -> Self:
         """Goes on with a request whose process ended in the middle. Otherwise it does nothing."""
@@ -174,20 +212,21 @@ class Conversation:
             return "Nothing has been said yet."
 
         turn = turns[-1]
-        lines = list(turn.thoughts)
-        lines += [f"{task.step} [{task.status}]\n{task.result}".strip() for task in turn.tasks]
+        lines = turn.reasoning + [_line_for(task, turn) for task in turn.tasks]
+        lines += [f"> {exchange.text}\n{exchange.answer}" for exchange in turn.exchanges]
         if turn.answer:
             lines.append(turn.answer)
         if pending := self.pending:
             lines.append(f"It waits for approve(), deny() or change(text).\n{pending.preview}")
         return "\n".join(lines)
 
-    def _reply(self, verdict: Decision, text: str = "") -> Self:
+    def _reply(self, verdict: Decision, message: Turn | None = None) -> Self:
         from langgraph.types import Command
 
         if self.state != "waiting":
             raise ConflictError("No step is waiting for approval.")
-        return self._run(Command(resume=Reply(verdict=verdict, text=text)))
+        stored = message.model_dump(mode="json") if message else None
+        return self._run(Command(resume=Reply(verdict=verdict, message=stored)))
 
     def _run(self, graph_input: object) -> Self:
         try:
@@ -263,8 +302,14 @@ def _dataset_key(samples: SampleCollection) -> str:
     return str(dataset_id(dataset_of(samples)))
 
 
+def _line_for(task: TurnStep, turn: Turn) -> str:
+    """A result that is the turn's answer is not told twice."""
+    result = "" if task.result in (turn.answer or "") else task.result
+    return f"{task} [{task.status}]\n{result}".strip()
+
+
 def _state_of(turn: Turn) -> ConversationState:
-    if turn.task and turn.task.status == "waiting":
+    if turn.is_waiting:
         return "waiting"
     if turn.answer is None:
         return "interrupted"

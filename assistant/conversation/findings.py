@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.actions import action_of
@@ -12,13 +13,24 @@ from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.engine.registry import AnyStep
-from agenticvision.engine.reports import counted, some_of
+from agenticvision.engine.rendering import as_text
+from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.storage.aggregations import FINITE, group_counts
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.views import count_samples, image_view, read_view
 from agenticvision.vision.kinds import Kind
 
 _LARGE_FILES_NAMED = 3
+
+
+def result_in_words(step: PlanStep, outcome: object, samples: SampleCollection) -> str:
+    """Says what a step has returned. `samples` are those that it worked on."""
+    if isinstance(outcome, fo.DatasetView):
+        return f"Found {counted(count_samples(outcome), 'sample')}."
+
+    findings = findings_of(step, samples)
+    is_only_a_tally = type(outcome) is Report and not outcome.skipped
+    return "\n".join(findings if findings and is_only_a_tally else [as_text(outcome), *findings])
 
 
 def findings_of(step: PlanStep, samples: SampleCollection) -> list[str]:

@@ -9,13 +9,11 @@ from typing import Any, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
-from agenticvision.assistant.conversation import approval, running
-from agenticvision.assistant.conversation.approval import Reply
+from agenticvision.assistant.conversation import answering, approval, listening, running, undoing
+from agenticvision.assistant.conversation.listening import Reply
 from agenticvision.assistant.conversation.turns import Turn
-from agenticvision.assistant.plans import Situation
 from agenticvision.core.errors import as_sentence
 
-_LONGEST_ANSWER_RECALLED = 500
 _NODE_FOR_STATUS = {"planned": "prepare", "waiting": "ask", "running": "act"}
 
 
@@ -69,12 +67,14 @@ def _changing_turn(change: Callable[[Turn, GraphState], None]) -> Callable[..., 
 
 
 def _plan(turn: Turn, state: GraphState) -> None:
-    running.plan_turn(turn, _situation_of(turn, state))
+    running.plan_turn(turn, _earlier_turns(state))
 
 
 def _prepare(turn: Turn, _: GraphState) -> None:
     assert turn.task
     approval.prepare_task(turn, turn.task)
+    if turn.is_waiting:
+        undoing.begin_pause(turn)
 
 
 def _ask(state: GraphState) -> GraphState:
@@ -84,24 +84,17 @@ def _ask(state: GraphState) -> GraphState:
 def _heed(turn: Turn, state: GraphState) -> None:
     reply = state["reply"]
     assert turn.task and reply
-    approval.apply_reply(turn, turn.task, reply, _situation_of(turn, state))
+    listening.apply_reply(turn, turn.task, reply, _earlier_turns(state))
 
 
-def _act(turn: Turn, _: GraphState) -> None:
+def _act(turn: Turn, state: GraphState) -> None:
     assert turn.task
-    running.run_task(turn, turn.task)
+    running.run_task(turn, turn.task, _earlier_turns(state))
 
 
 def _finish(turn: Turn, _: GraphState) -> None:
-    running.finish_turn(turn)
+    answering.finish_turn(turn)
 
 
-def _situation_of(turn: Turn, state: GraphState) -> Situation:
-    situation = Situation(deep=turn.deep, outside=turn.outside)
-    for stored in state.get("earlier", []):
-        earlier = Turn.model_validate(stored)
-        answer = (earlier.answer or "")[:_LONGEST_ANSWER_RECALLED]
-        situation.history.append((earlier.request, answer))
-        if earlier.tasks:
-            situation.last_steps = earlier.steps(with_denied=True)
-    return situation
+def _earlier_turns(state: GraphState) -> list[Turn]:
+    return [Turn.model_validate(stored) for stored in state.get("earlier", [])]

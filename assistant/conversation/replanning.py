@@ -5,6 +5,7 @@ import math
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.conversation.findings import count_by_degradations
+from agenticvision.assistant.conversation.forecasts import outline_of
 from agenticvision.assistant.conversation.turns import Turn, TurnStep
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import Params, PlanStep, Scope
@@ -32,6 +33,7 @@ def plan_again(turn: Turn, finished: TurnStep, outcome: object, samples: SampleC
     is_free = turn.plan is not None and turn.plan.mode != "specified"
     following = turn.task
     has_rated = has_trait(finished.step.action, Trait.RATES_DEGRADATIONS)
+    is_free = is_free and not finished.is_preparatory
     if is_free and has_rated and following and _treats_everything(following.step):
         _restore_by_group(turn, following, samples)
 
@@ -52,7 +54,7 @@ def _restore_by_group(turn: Turn, task: TurnStep, samples: SampleCollection) -> 
         turn.thoughts.append(f"{task.result} There is nothing to restore.")
         return
 
-    turn.replace_task(task, [_task_for_group(task, group) for group in groups])
+    turn.replace_task(task, [_task_for_group(turn, task, group) for group in groups])
     how = f"in {counted(len(groups), 'group')}, by their faults"
     turn.thoughts.append(f"I treat the degraded images {how}.")
 
@@ -75,9 +77,10 @@ def _groups_to_restore(samples: SampleCollection, treated: set[Kind]) -> list[_G
     return [*groups, rest] if rest else groups
 
 
-def _task_for_group(task: TurnStep, group: _Group) -> TurnStep:
+def _task_for_group(turn: Turn, task: TurnStep, group: _Group) -> TurnStep:
     part = task.model_copy(deep=True)
     part.step.where = Scope.both(part.step.where, Scope(groups=[list(kinds) for kinds in group]))
+    part.sentence = outline_of(part.step, turn.load_context())
     part.step.why = f"A group of {counted(sum(group.values()), 'image')}."
     return part
 

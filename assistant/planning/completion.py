@@ -6,6 +6,7 @@ from agenticvision.assistant import actions
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.planning.memory import Preferences
 from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, UnfitError
+from agenticvision.assistant.wording import setting_in_words
 from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ontology.names import same_among
@@ -91,6 +92,7 @@ def _fill_in(step: PlanStep, preferred: Params, samples: SampleCollection | None
         if name not in preferred:
             step.assumed[name] = value
         if value not in _TOO_PLAIN_TO_NOTE:
+            label = actions.action_of(step).label
             source = "the project prefers" if name in preferred else "I assumed"
-            notes.append(f"For {step.action}, {source} {name}={value}.")
+            notes.append(f"For “{label}”, {source}: {setting_in_words(step, name)}.")
     return notes

@@ -57,6 +57,10 @@ class Workflow(BaseModel):
         summary = self.description or ", ".join(planned.action for planned in self.steps)
         return f"{self.name}: {summary}"
 
+    def as_yaml(self) -> bytes:
+        content = {"format": FORMAT} | self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()
+
     @classmethod
     def read(cls, path: Path) -> "Workflow":
         """Reads a workflow's file.
@@ -79,6 +83,8 @@ class Workflow(BaseModel):
 
 def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | None = None) -> Path:
     """Saves a plan as a workflow, which `run_workflow` runs with no planner and no questions.
+
+    A folder, file or version that the planner assumed is left out, and worked out on each run.
 
     Args:
         plan: The plan whose steps to save.
@@ -107,14 +113,25 @@ def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | No
     except ValidationError as error:
         raise InvalidInputError(f"Cannot save the workflow ({problem_in(error)}).") from None
 
-    content = {"format": FORMAT} | workflow.model_dump(mode="json", exclude_defaults=True)
-    text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()
-
+    text = workflow.as_yaml()
     path = path_of(str(name))
     if path.exists() and path.read_bytes() != text:
         raise ConflictError(f"The workflow {name} exists; choose another name.")
     write_atomically(path, text)
     return path
+
+
+def replace_workflow(workflow: Workflow, old_name: str | None) -> None:
+    """Saves a workflow under its name, in place of the one that it was edited from, if any."""
+    path = path_of(workflow.name)
+    old_path = path_of(old_name) if old_name else None
+    is_same_file = old_path is not None and path.exists() and path.samefile(old_path)
+    if path.exists() and not is_same_file:
+        raise ConflictError(f"The workflow {workflow.name} exists; choose another name.")
+
+    write_atomically(path, workflow.as_yaml())
+    if old_path and not is_same_file:
+        old_path.unlink()
 
 
 @step("List workflows", effects=Effect.NONE)

@@ -30,6 +30,17 @@ Figure = Literal[
     "label_issues",
     "rarest_class",
 ]
+FIGURES: dict[Figure, str] = {
+    "samples": "the number of samples",
+    "problems": "the number of problems that the check finds",
+    "broken": "the number of broken images",
+    "degraded_share": "the share of degraded images",
+    "mean_quality": "the mean quality score",
+    "duplicates": "the number of duplicates",
+    "leaks": "the number of leaks between splits",
+    "label_issues": "the number of doubtful labels",
+    "rarest_class": "the number of labels of the rarest class",
+}
 
 
 class Gate(BaseModel):
@@ -53,6 +64,19 @@ class Gate(BaseModel):
             raise ValueError("a gate needs at_least or at_most")
         return self
 
+    def __str__(self) -> str:
+        return f"{FIGURES[self.figure]} is {self.limits}"
+
+    @property
+    def limits(self) -> str:
+        """Such as "at least 1 and at most 5"."""
+        limits = []
+        if self.at_least is not None:
+            limits.append(f"at least {self.at_least:g}")
+        if self.at_most is not None:
+            limits.append(f"at most {self.at_most:g}")
+        return " and ".join(limits)
+
     def judge(self, samples: SampleCollection) -> "Verdict":
         """Measures the figure, and holds it to the limits.
 
@@ -75,14 +99,8 @@ class Verdict(Gate):
     passed: bool
 
     def __str__(self) -> str:
-        limits = []
-        if self.at_least is not None:
-            limits.append(f"at least {self.at_least:g}")
-        if self.at_most is not None:
-            limits.append(f"at most {self.at_most:g}")
-
         outcome = "Passed" if self.passed else "FAILED"
-        return f"{outcome}: {self.figure} is {self.value:.4g}; wanted {' and '.join(limits)}."
+        return f"{outcome}: {self.figure} is {self.value:.4g}; wanted {self.limits}."
 
 
 def _count_problems(samples: SampleCollection) -> int:

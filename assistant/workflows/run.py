@@ -1,7 +1,7 @@
 """Runs a workflow."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,20 +12,28 @@ from pydantic import Field
 
 from agenticvision.assistant.execution.checks import check_steps
 from agenticvision.assistant.execution.context import PlanContext, offered_steps
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep
+from agenticvision.assistant.workflows.assumptions import with_assumptions
 from agenticvision.assistant.workflows.files import Workflow, path_of, workflow_names
 from agenticvision.assistant.workflows.gates import Verdict
+from agenticvision.assistant.workflows.repeating import EarlierRuns, without_renamed_classes
 from agenticvision.assistant.workflows.resuming import WorkflowProgress
-from agenticvision.core.errors import AgenticVisionError, InvalidInputError, unknown_name
+from agenticvision.core.errors import (
+    AgenticVisionError,
+    InvalidInputError,
+    NotFoundError,
+    unknown_name,
+)
 from agenticvision.curation.checking.check import CheckReport
-from agenticvision.engine.edit import editing
+from agenticvision.engine.edit import Edit, editing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
-from agenticvision.storage.views import count_samples
+from agenticvision.storage.views import count_samples, has_samples
 
 # A workflow holds the dataset's lock throughout, and its gates may rate every image.
 _OWN_EFFECTS = Effect.READS_WHOLE_STATE | Effect.ADDS_RESULTS | Effect.TAKES_TIME
@@ -83,7 +91,7 @@ class WorkflowReport(Report):
 
 
 def _effects_of_step(action: AnyStep, planned: PlanStep) -> Effect:
-    return action.effects_of(dict(action.check(planned.params)))
+    return action.effects_of(dict(action.check(with_assumptions(planned, None).params)))
 
 
 def _effects_of_workflow(arguments: Mapping[str, Any]) -> Effect:
@@ -92,7 +100,7 @@ def _effects_of_workflow(arguments: Mapping[str, Any]) -> Effect:
     effects = _OWN_EFFECTS
     try:
         with _opened(str(arguments.get("workflow", ""))) as workflow:
-            check_steps(workflow.steps, None, actions)
+            check_workflow(workflow, None)
             for planned in workflow.steps:
                 effects |= _effects_of_step(actions[planned.action], planned)
     except AgenticVisionError:
@@ -108,8 +116,9 @@ def run_workflow(
     """Runs a saved plan, with no planner and no questions, and then checks its gates.
 
     All of its steps are checked before the first one runs. Other steps on the dataset wait until
-    it has finished. If it is stopped and run again, it renames no label twice. A `check` that
-    does not pass holds back the exports and training that follow it.
+    it has finished. If it is stopped or fails a gate, the next run renames no label twice. A
+    `check` that does not pass holds back the exports and training that follow it. An export that
+    names no folder goes to a new one on each run.
 
     Args:
         samples: The dataset or view to work on.
@@ -127,39 +136,88 @@ def run_workflow(
         agv.save_workflow(plan, "weekly", gates=[{"figure": "leaks", "at_most": 0}])
         print(agv.run_workflow(dataset, "weekly").passed)
     """
-    actions = offered_steps(run_workflow)
     context = PlanContext(samples)
     report = WorkflowReport(dataset_of(samples))
 
     # The edit only holds the workflow's own record. Each step opens one for its changes.
     with _opened(str(workflow)) as loaded, editing(samples, shared=True) as edit:
-        progress = WorkflowProgress(edit, loaded.steps)
-        check_steps(loaded.steps, None if progress.resume_at else samples, actions)
+        _run_steps(loaded, context, edit, report)
+        report.gates += [gate.judge(context.samples) for gate in loaded.gates]
 
-        is_fit = True
-        for place, planned in enumerate(loaded.steps):
-            action = actions[planned.action]
-            effects = _effects_of_step(action, planned)
-            if place < progress.resume_at and effects & _NOT_REPEATED:
-                report.add_outcome(planned.action, "It had finished before the workflow stopped.")
-                continue
-            if planned.action in _NEED_A_FIT_SET and not is_fit:
-                report.add_outcome(planned.action, "It was not run, since the check did not pass.")
-                continue
-            if Effect.CHANGES_DATA in effects:
-                progress.note_start_of(place)
+        earlier = EarlierRuns.on(samples)
+        earlier.note_verdict(loaded.steps, samples, report.passed)
+        earlier.save(edit)
 
-            outcome = context.carry_out(action, planned)
-            report.add_outcome(planned.action, outcome)
-            if isinstance(outcome, CheckReport):
-                is_fit = outcome.passed
-
-    report.gates += [gate.judge(context.samples) for gate in loaded.gates]
     report.processed = count_samples(context.samples)
     if dataset_of(context.samples) is not report.dataset:
         report.dataset = dataset_of(context.samples)
         report.saved_version = None
     return report
+
+
+def check_workflow(workflow: Workflow, samples: SampleCollection | None) -> None:
+    """Checks the steps against their parameters, and against the samples if any are given.
+
+    A step that has run on these samples before may have removed the class or tag that it names.
+    """
+    actions = offered_steps(run_workflow)
+    check_steps([with_assumptions(planned, None) for planned in workflow.steps], None, actions)
+    if samples is None:
+        return
+
+    earlier = EarlierRuns.on(samples)
+    for planned in workflow.steps:
+        has_finished = earlier.has_finished(planned)
+        due = without_renamed_classes(with_assumptions(planned, samples), samples, has_finished)
+        with suppress(*([NotFoundError] if has_finished else [])):
+            check_steps([due] if due else [], samples, actions)
+        if has_trait(planned.action, Trait.SUPPLIES_DATA):
+            return  # What follows works on data that is not there yet.
+
+
+def _run_steps(
+    workflow: Workflow, context: PlanContext, edit: Edit, report: WorkflowReport
+) -> None:
+    actions = offered_steps(run_workflow)
+    progress = WorkflowProgress(edit, workflow.steps)
+    check_workflow(workflow, None if progress.resume_at else context.samples)
+
+    is_fit = True
+    for place, planned in enumerate(workflow.steps):
+        action = actions[planned.action]
+        effects = _effects_of_step(action, planned)
+        if place < progress.resume_at and effects & _NOT_REPEATED:
+            report.add_outcome(planned.action, "It had finished before the workflow stopped.")
+            continue
+        if planned.action in _NEED_A_FIT_SET and not is_fit:
+            report.add_outcome(planned.action, "It was not run, since the check did not pass.")
+            continue
+        if Effect.CHANGES_DATA in effects:
+            progress.note_start_of(place)
+
+        outcome = _carry_out(action, planned, context)
+        report.add_outcome(planned.action, outcome)
+        if isinstance(outcome, CheckReport):
+            is_fit = outcome.passed
+        if Effect.CHANGES_DATA in effects and isinstance(outcome, Report) and outcome.saved_version:
+            earlier = EarlierRuns.on(edit.dataset)
+            earlier.note_finished(planned)
+            earlier.save(edit)
+
+
+def _carry_out(action: AnyStep, planned: PlanStep, context: PlanContext) -> object:
+    earlier = EarlierRuns.on(context.samples)
+    completed = with_assumptions(planned, context.samples)
+    due = without_renamed_classes(completed, context.samples, earlier.has_finished(planned))
+    if due is None:
+        return "Its classes have been renamed already."
+
+    not_renamed = earlier.still_to_rename(planned, context.samples)
+    if not_renamed is context.samples:
+        return context.carry_out(action, due)
+    if not has_samples(not_renamed):
+        return "It had finished in the run that did not pass."
+    return PlanContext(not_renamed, context.found).carry_out(action, due)
 
 
 @contextmanager

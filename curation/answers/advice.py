@@ -10,7 +10,7 @@ from pydantic import Field
 from agenticvision.curation.answers.answer import Answer
 from agenticvision.curation.checking.check import check
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
-from agenticvision.curation.cleaning.remove_broken import broken_among
+from agenticvision.curation.cleaning.remove_broken import remove_broken
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.curation.reporting.concerns import Concern, concerns_with_images
 from agenticvision.curation.reporting.describe import Description, describe
@@ -137,7 +137,11 @@ def _on_removing_duplicates(subject: _Subject) -> Answer:
 
 
 def _on_removing_broken(subject: _Subject) -> Answer:
-    broken = broken_among(subject.samples)
+    with scratch_copy(subject.samples) as scratch:
+        ids = sample_ids(scratch)
+        remove_broken(scratch)
+        sound_ids = set(sample_ids(scratch))
+    broken = select_ids(subject.samples, [key for key in ids if key not in sound_ids])
     count = count_samples(broken)
     text = f"{'Yes' if count else 'No'}: {count:,} of {subject.images} are broken or blank."
     return subject.answer(text, broken if count else None)

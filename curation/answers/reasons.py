@@ -54,8 +54,8 @@ def explain(
     dataset = dataset_of(samples)
     records = _runs_meant(run_records(dataset), action)
     if not records:
-        what = f"“{action.replace('_', ' ')}” has not been run" if action else "No step has run"
-        return Answer(dataset, text=f"{what} on this dataset.")
+        what = f"“{action.replace('_', ' ')}” has not" if action else "No step has"
+        return Answer(dataset, text=f"{what} changed anything in this dataset.")
 
     lines = [_who_and_when(records[0]), *dict.fromkeys(map(_reason_for, records))]
     restored = _with_traces(samples)

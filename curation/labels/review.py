@@ -4,8 +4,12 @@ import fiftyone as fo
 import numpy as np
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.engine.edit import editing
+from agenticvision.engine.rehearsal import is_rehearsal
 from agenticvision.storage.database import Document, dataset_of, reload_if_stale
 from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW, TAKEN_PREFIX, boxes_in, tags_of
+from agenticvision.storage.saved_views import saved_view_as_it_is
+from agenticvision.storage.undo_stack import SAVED_VIEWS_KEY
 from agenticvision.vision.boxes import overlaps
 
 _SAME_OBJECT_OVERLAP = 0.7
@@ -45,11 +49,21 @@ def save_review_view(dataset: fo.Dataset, field: str) -> str:
 
 
 def save_view(name: str, view: fo.DatasetView, description: str) -> str:
-    """Saves a view unless the user has one of that name, and returns the name."""
+    """Saves a view unless the user has one of that name, and returns the name.
+
+    The record of the run notes what it replaced, for an undo. A rehearsal saves none, and gets "".
+    """
+    if is_rehearsal():
+        return ""
     dataset = dataset_of(view)
     reload_if_stale(dataset)  # Or a view that somebody has saved meanwhile would be unlisted.
 
     is_taken = dataset.has_saved_view(name)
-    if not is_taken or dataset.get_saved_view_info(name)["description"] == description:
-        dataset.save_view(name, view, description=description, overwrite=True)
+    if is_taken and dataset.get_saved_view_info(name)["description"] != description:
+        return name
+
+    with editing(dataset) as edit:
+        replaced = [*edit.recipe.get(SAVED_VIEWS_KEY, ()), saved_view_as_it_is(dataset, name)]
+        edit.record(**{SAVED_VIEWS_KEY: replaced})
+    dataset.save_view(name, view, description=description, overwrite=True)
     return name

@@ -8,6 +8,7 @@ from agenticvision.agent.experience import Experience, Move, MoveRecord
 from agenticvision.core.errors import StorageError
 from agenticvision.core.files import write_atomically
 from agenticvision.core.records import transaction_in
+from agenticvision.engine.rehearsal import is_rehearsal
 from agenticvision.storage.projects import Project
 from agenticvision.storage.samples import in_chunks
 
@@ -53,6 +54,8 @@ class Memory:
 
     def learn(self, lessons_by_image: Iterable[tuple[str, Lessons]]) -> None:
         """Takes images' hashes with their lessons, which replace earlier ones of the same image."""
+        if is_rehearsal():
+            return
         for chunk in in_chunks(lessons_by_image, _IMAGES_PER_WRITE):
             latest = dict(chunk)
             rows = [(image, *move, won) for image, moves in latest.items() for move, won in moves]

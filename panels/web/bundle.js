@@ -1590,12 +1590,33 @@
     return loaded.src === src ? loaded.size : void 0;
   }
 
+  // assistant/ShowSamples.jsx
+  function ShowSamples({ conversation, place, count }) {
+    const { pick } = usePicks();
+    const setView = state.useSetView();
+    async function show() {
+      const found = await conversation.act("assistant.found", place);
+      if (found?.pick) pick(found.pick);
+      else if (found) setView(found.stages);
+    }
+    if (!count) return null;
+    return /* @__PURE__ */ React2.createElement(
+      mui.Link,
+      {
+        component: "button",
+        variant: "body2",
+        underline: "hover",
+        onClick: show,
+        sx: { alignSelf: "start", textAlign: "left" }
+      },
+      "Show ",
+      counted(count, "sample"),
+      " in the grid"
+    );
+  }
+
   // assistant/StepDetails.jsx
   var { Box: Box7, Button: Button6, Dialog, IconButton, Stack: Stack7, Typography: Typography5 } = mui;
-  function asText(value) {
-    if (Array.isArray(value)) return value.map(asText).join(", ");
-    return typeof value === "string" ? value : JSON.stringify(value);
-  }
   function StepDetails(props) {
     const [isLarge, setLarge] = React2.useState(false);
     const details = /* @__PURE__ */ React2.createElement(Details, { ...props, isLarge, onResize: () => setLarge(!isLarge) });
@@ -1613,16 +1634,12 @@
     ) : details);
   }
   function Details({ conversation, task, turn, index, isLarge, onResize }) {
-    const { label, step, status, preview, result, reason } = task;
-    const setView = state.useSetView();
+    const { label, sentence, why, status, preview, reason, download } = task;
+    const { tasks, is_question: isQuestion } = conversation.turns[turn];
     const isWaiting = status === "waiting" && !conversation.loading;
     const hasPairs = preview?.pictures.some(({ after }) => after);
-    const isLast = index === conversation.turns[turn].tasks.length - 1;
-    const canShow = status === "done" && preview && !preview.text && conversation.turns[turn].has_found;
-    async function show() {
-      const stages = await conversation.act("assistant.found", { turn });
-      setView(stages ?? []);
-    }
+    const isLast = index === tasks.length - 1;
+    const result = isQuestion && status === "done" ? "" : task.result;
     return /* @__PURE__ */ React2.createElement(Stack7, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React2.createElement(
       Stack7,
       {
@@ -1639,8 +1656,8 @@
         },
         /* @__PURE__ */ React2.createElement(Icon, { name: isLarge ? "cross" : "maximise" })
       )),
-      step.why && /* @__PURE__ */ React2.createElement(Muted, null, step.why),
-      Object.entries(step.params).map(([name, value]) => /* @__PURE__ */ React2.createElement(Muted, { key: name, "data-cy": "agv-param" }, words(name), ": ", asText(value))),
+      /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", "data-cy": "agv-sentence" }, sentence, "."),
+      why && /* @__PURE__ */ React2.createElement(Muted, null, why),
       result && /* @__PURE__ */ React2.createElement(
         Typography5,
         {
@@ -1650,8 +1667,16 @@
         },
         result
       ),
-      preview?.text && !result && /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", sx: { whiteSpace: "pre-line" } }, preview.text),
-      canShow && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", onClick: show }, "Show in the grid")),
+      preview?.text && !result && /* @__PURE__ */ React2.createElement(Muted, { sx: { whiteSpace: "pre-line" } }, preview.text),
+      !isQuestion && /* @__PURE__ */ React2.createElement(
+        ShowSamples,
+        {
+          conversation,
+          place: { turn, task: index },
+          count: task.found
+        }
+      ),
+      download && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", href: download, download: true }, "Download")),
       status === "done" && /* @__PURE__ */ React2.createElement(Charts, { id: conversation.id, turn, task: index }),
       preview?.rows.length > 0 && /* @__PURE__ */ React2.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }),
       /* @__PURE__ */ React2.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React2.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))
@@ -1666,7 +1691,7 @@
         sx: { p: 1.25, borderTop: 1, borderColor: "divider" }
       },
       /* @__PURE__ */ React2.createElement(Muted, null, reason, "."),
-      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button6, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all")),
+      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button6, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all"), !isLast && /* @__PURE__ */ React2.createElement(Button6, { size: "small", onClick: () => conversation.reply("cancel") }, "Cancel the rest")),
       /* @__PURE__ */ React2.createElement(
         Entry,
         {
@@ -1685,9 +1710,193 @@
     return loading ? null : data?.map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.title, chart }));
   }
 
+  // assistant/WorkflowEditor.jsx
+  var { Alert: Alert4, Autocomplete: Autocomplete2, Box: Box8, Button: Button7, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle } = mui;
+  var { MenuItem: MenuItem3, Stack: Stack8, TextField: TextField4, Typography: Typography6 } = mui;
+  var replaced = (list, index, item) => list.map((old, place) => place === index ? item : old);
+  var without = (list, index) => list.filter((_, place) => place !== index);
+  function moved(list, from, to) {
+    const rest = without(list, from);
+    return [...rest.slice(0, to), list[from], ...rest.slice(to)];
+  }
+  function WorkflowEditor({ name, onClose }) {
+    const context = useDatasetContext();
+    const action = useAction(context);
+    const [opened, setOpened] = React2.useState({});
+    const [edited, setDraft] = React2.useState(null);
+    const [isLeaving, setLeaving] = React2.useState(false);
+    React2.useEffect(() => {
+      tryCall("workflow_editor.editor", { name }, context).then(setOpened);
+    }, []);
+    const draft = edited ?? opened.data?.draft;
+    const problem = opened.problem ?? action.problem;
+    const leave = () => edited ? setLeaving(true) : onClose();
+    async function save(event) {
+      event.preventDefault();
+      const saved = await action.act("workflow_editor.save", { draft });
+      if (saved) onClose();
+    }
+    return /* @__PURE__ */ React2.createElement(
+      Dialog2,
+      {
+        open: true,
+        fullWidth: true,
+        maxWidth: "md",
+        onClose: leave,
+        sx: PLAIN_BUTTONS,
+        PaperProps: { component: "form", onSubmit: save, "data-cy": "agv-workflow" }
+      },
+      /* @__PURE__ */ React2.createElement(DialogTitle, null, name ? "Edit the workflow" : "New workflow"),
+      /* @__PURE__ */ React2.createElement(DialogContent3, null, draft && /* @__PURE__ */ React2.createElement(
+        Fields2,
+        {
+          ...opened.data,
+          draft,
+          change: (values) => setDraft({ ...draft, ...values })
+        }
+      )),
+      problem && /* @__PURE__ */ React2.createElement(Alert4, { severity: "error", sx: { mx: 3, mt: 1, flex: "none" } }, problem),
+      /* @__PURE__ */ React2.createElement(DialogActions3, null, /* @__PURE__ */ React2.createElement(Button7, { onClick: leave }, "Cancel"), /* @__PURE__ */ React2.createElement(Button7, { type: "submit", variant: "contained", disabled: !draft || action.loading }, "Save")),
+      isLeaving && /* @__PURE__ */ React2.createElement(
+        Confirm,
+        {
+          title: "Discard your changes?",
+          action: "Discard",
+          onConfirm: onClose,
+          onClose: () => setLeaving(false)
+        },
+        /* @__PURE__ */ React2.createElement(Muted, null, "The workflow stays as it was last saved.")
+      )
+    );
+  }
+  function Text({ value, onChange, ...props }) {
+    return /* @__PURE__ */ React2.createElement(
+      TextField4,
+      {
+        size: "small",
+        value: value ?? "",
+        onChange: (event) => onChange(event.target.value),
+        ...props
+      }
+    );
+  }
+  function Fields2({ draft, steps: offered, figures, change }) {
+    const { steps, gates } = draft;
+    const addStep = (action) => change({ steps: [...steps, { action, saved: null, texts: {}, selection: "" }] });
+    const addGate = () => change({ gates: [...gates, { figure: "problems", at_least: "", at_most: "0" }] });
+    return /* @__PURE__ */ React2.createElement(Stack8, { spacing: 2, sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Row, { flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Text, { label: "Name", value: draft.name, onChange: (name) => change({ name }) }), /* @__PURE__ */ React2.createElement(
+      Text,
+      {
+        fullWidth: true,
+        label: "Description",
+        value: draft.description,
+        onChange: (description) => change({ description })
+      }
+    )), /* @__PURE__ */ React2.createElement(Section, { title: "Steps" }, steps.map((step, index) => /* @__PURE__ */ React2.createElement(
+      StepCard,
+      {
+        key: `${index} ${step.action}`,
+        step,
+        offered: offered.find(({ name }) => name === step.action),
+        number: index + 1,
+        isLast: index === steps.length - 1,
+        onChange: (values) => change({ steps: replaced(steps, index, { ...step, ...values }) }),
+        onMove: (by) => change({ steps: moved(steps, index, index + by) }),
+        onRemove: () => change({ steps: without(steps, index) })
+      }
+    )), /* @__PURE__ */ React2.createElement(
+      Autocomplete2,
+      {
+        key: steps.length,
+        size: "small",
+        autoHighlight: true,
+        options: offered,
+        onChange: (_, chosen) => chosen && addStep(chosen.name),
+        renderInput: (params) => /* @__PURE__ */ React2.createElement(TextField4, { ...params, label: "Add a step" }),
+        sx: { maxWidth: 320, mt: 1 }
+      }
+    )), /* @__PURE__ */ React2.createElement(
+      Section,
+      {
+        title: "Gates",
+        note: "The workflow fails if one of these figures is outside its limits after the steps.",
+        controls: /* @__PURE__ */ React2.createElement(Button7, { size: "small", variant: "outlined", onClick: addGate }, "Add a gate")
+      },
+      gates.map((gate, index) => /* @__PURE__ */ React2.createElement(
+        GateRow,
+        {
+          key: index,
+          gate,
+          figures,
+          onChange: (values) => change({ gates: replaced(gates, index, { ...gate, ...values }) }),
+          onRemove: () => change({ gates: without(gates, index) })
+        }
+      ))
+    ));
+  }
+  function StepCard({ step, offered, number: number2, isLast, onChange, onMove, onRemove }) {
+    const [showsAll, setShowsAll] = React2.useState(!step.saved);
+    const inputs = offered?.inputs ?? [];
+    const shown = inputs.filter(({ name }) => showsAll || name in step.texts);
+    return /* @__PURE__ */ React2.createElement(Stack8, { "data-cy": "agv-workflow-step", spacing: 1.25, useFlexGap: true, sx: { ...CARD, p: 1.25 } }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0 }, /* @__PURE__ */ React2.createElement(Typography6, { fontWeight: 600, sx: { flex: 1 } }, number2, ". ", offered?.label ?? `Unknown step: ${step.action}`), shown.length < inputs.length && /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => setShowsAll(true) }, "All settings"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", disabled: number2 === 1, onClick: () => onMove(-1) }, "Up"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", disabled: isLast, onClick: () => onMove(1) }, "Down"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", color: "error", onClick: onRemove }, "Remove")), (offered?.takes_selection || step.selection) && /* @__PURE__ */ React2.createElement(
+      Text,
+      {
+        label: "Works on",
+        placeholder: "All samples. Or say which: batch vendorB, not the test set",
+        InputLabelProps: { shrink: true },
+        value: step.selection,
+        onChange: (selection) => onChange({ selection })
+      }
+    ), shown.length > 0 && /* @__PURE__ */ React2.createElement(Box8, { sx: { display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 1.25 } }, shown.map((input) => /* @__PURE__ */ React2.createElement(
+      Value,
+      {
+        key: input.name,
+        input,
+        value: step.texts[input.name],
+        onChange: (text) => onChange({ texts: { ...step.texts, [input.name]: text } })
+      }
+    ))));
+  }
+  function Value({ input, ...props }) {
+    const { label, description, choices, is_list: isList } = input;
+    const common = { label, InputLabelProps: { shrink: true }, ...props };
+    if (choices.length && !isList) {
+      return /* @__PURE__ */ React2.createElement(Text, { select: true, SelectProps: { displayEmpty: true }, helperText: description, ...common }, /* @__PURE__ */ React2.createElement(MenuItem3, { value: "" }, input.default ? `By default: ${input.default}` : "Not set"), choices.map((choice) => /* @__PURE__ */ React2.createElement(MenuItem3, { key: choice, value: choice }, choice.replaceAll("_", " "))));
+    }
+    const listing = isList && `One on each line${choices.length ? `: ${choices.join(", ")}` : ""}`;
+    const help = [description, listing].filter(Boolean).join(". ");
+    return /* @__PURE__ */ React2.createElement(Text, { multiline: isList, placeholder: input.default, helperText: help, ...common });
+  }
+  function GateRow({ gate, figures, onChange, onRemove }) {
+    const limit = (name, label) => /* @__PURE__ */ React2.createElement(
+      Text,
+      {
+        label,
+        value: gate[name],
+        onChange: (text) => onChange({ [name]: text }),
+        sx: { width: 110 }
+      }
+    );
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-workflow-gate", flexWrap: "nowrap", sx: { mt: 1 } }, /* @__PURE__ */ React2.createElement(
+      Text,
+      {
+        select: true,
+        label: "Figure",
+        value: gate.figure,
+        onChange: (figure2) => onChange({ figure: figure2 }),
+        sx: { flex: 1 }
+      },
+      Object.entries(figures).map(([figure2, text]) => /* @__PURE__ */ React2.createElement(MenuItem3, { key: figure2, value: figure2 }, text))
+    ), limit("at_least", "At least"), limit("at_most", "At most"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", color: "error", onClick: onRemove }, "Remove"));
+  }
+
   // assistant/ToolsDialog.jsx
-  var { Alert: Alert4, Box: Box8, Button: Button7, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle, Stack: Stack8, Typography: Typography6 } = mui;
+  var { Alert: Alert5, Box: Box9, Button: Button8, Dialog: Dialog3, DialogActions: DialogActions4, DialogContent: DialogContent4, DialogTitle: DialogTitle2, Stack: Stack9, Typography: Typography7 } = mui;
   var BLANK = { name: "", target: "", variables: [], timeout: 30 };
+  var LOSSES = {
+    server: "The assistant and the project's workflows can then no longer call its tools.",
+    workflow: "Its file is deleted for everybody in the project. This cannot be undone."
+  };
   function ToolsDialog({ onClose }) {
     const context = useDatasetContext();
     const askAgain = useAskAgain();
@@ -1695,17 +1904,23 @@
     const { data, problem } = useAnswer("assistant_tools.tools", {}, context);
     const action = useAction(context);
     const [edited, setEdited] = React2.useState(null);
+    const [workflow, setWorkflow] = React2.useState(null);
+    const [doomed, setDoomed] = React2.useState(null);
     const act = (name, args) => action.act(`assistant_tools.${name}`, args).finally(askAgain);
     async function save(server) {
       const answer = await act("save_server", server);
       if (answer !== void 0) setEdited(null);
     }
-    function run(workflow) {
+    function run(name) {
       onClose();
-      prompt("run_workflow", { workflow });
+      prompt("run_workflow", { workflow: name });
     }
-    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button7, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React2.createElement(Dialog2, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent3, null, /* @__PURE__ */ React2.createElement(Stack8, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert4, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
+    function closeEditor() {
+      setWorkflow(null);
+      askAgain();
+    }
+    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
+    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert5, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "MCP servers",
@@ -1722,13 +1937,13 @@
             server.tools.map(({ name }) => name).join(", ") || "No tools"
           ]
         },
-        data.can_edit && /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => setEdited(server) }, "Edit"),
+        data.can_edit && /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: () => setEdited(server) }, "Edit"),
         data.can_edit && /* @__PURE__ */ React2.createElement(
-          Button7,
+          Button8,
           {
             size: "small",
             color: "error",
-            onClick: () => act("delete_server", { name: server.name })
+            onClick: () => setDoomed({ kind: "server", name: server.name })
           },
           "Delete"
         )
@@ -1747,13 +1962,31 @@
       Section,
       {
         title: "Workflows",
+        controls: /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "outlined", onClick: () => setWorkflow({ name: null }) }, "New workflow"),
         note: data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here."
       },
-      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", color: "error", onClick: () => act("delete_workflow", { name }) }, "Delete")))
-    ))), /* @__PURE__ */ React2.createElement(DialogActions3, null, /* @__PURE__ */ React2.createElement(Button7, { onClick: onClose }, "Close")));
+      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: () => setWorkflow({ name }) }, "Edit"), /* @__PURE__ */ React2.createElement(
+        Button8,
+        {
+          size: "small",
+          color: "error",
+          onClick: () => setDoomed({ kind: "workflow", name })
+        },
+        "Delete"
+      )))
+    ))), /* @__PURE__ */ React2.createElement(DialogActions4, null, /* @__PURE__ */ React2.createElement(Button8, { onClick: onClose }, "Close")), workflow && /* @__PURE__ */ React2.createElement(WorkflowEditor, { name: workflow.name, onClose: closeEditor }), doomed && /* @__PURE__ */ React2.createElement(
+      Confirm,
+      {
+        title: `Delete the ${doomed.kind} ${doomed.name}?`,
+        action: "Delete",
+        onConfirm: () => act(`delete_${doomed.kind}`, { name: doomed.name }),
+        onClose: () => setDoomed(null)
+      },
+      /* @__PURE__ */ React2.createElement(Muted, null, LOSSES[doomed.kind])
+    ));
   }
   function Item({ name, lines, children }) {
-    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box8, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography6, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box9, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography7, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
   }
   function ServerForm({ server, busy, onSave, onCancel }) {
     const [values, field] = useFields({ ...server, variables: server.variables.join(" ") });
@@ -1768,16 +2001,17 @@
         old_name: server.name
       });
     }
-    return /* @__PURE__ */ React2.createElement(Stack8, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
+    return /* @__PURE__ */ React2.createElement(Stack9, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
       required: true,
       placeholder: "https://example.org/mcp, or: python server.py"
     }), field("variables", "Environment variables", {
       helperText: "The names of those that hold its keys. An address gets the first as a bearer token."
-    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button7, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: onCancel }, "Cancel")));
+    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button8, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: onCancel }, "Cancel")));
   }
 
   // assistant/Turns.jsx
-  var { Box: Box9, Button: Button8, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, Link, Stack: Stack9, TextField: TextField4, Typography: Typography7 } = mui;
+  var { Box: Box10, Button: Button9, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, LinearProgress: LinearProgress5, Link, Stack: Stack10 } = mui;
+  var { TextField: TextField5, Typography: Typography8 } = mui;
   var MARKS = {
     done: ["check", "success.main"],
     failed: ["cross", "error.main"],
@@ -1787,28 +2021,68 @@
   function Turns({ conversation, chosen, onChoose }) {
     const end = React2.useRef();
     const last = conversation.turns.at(-1);
+    const growth = [last?.answer, last?.tasks.length, last?.exchanges.length, conversation.job?.id];
     React2.useEffect(() => {
       end.current.scrollIntoView({ block: "nearest" });
-    }, [conversation.turns.length, last?.answer, last?.tasks.length]);
-    return /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(Stack9, { key: number2, "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typography7, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
+    }, [conversation.turns.length, ...growth]);
+    return /* @__PURE__ */ React2.createElement(Stack10, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(
+      Turn,
+      {
+        key: number2,
+        conversation,
+        turn,
+        number: number2,
+        chosen: chosen[0] === number2 ? chosen[1] : null,
+        onChoose: (index) => onChoose([number2, index])
+      }
+    )), /* @__PURE__ */ React2.createElement(Box10, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Progress2, { job: conversation.job, turn: last }), conversation.state === "running" && !conversation.job && /* @__PURE__ */ React2.createElement(Muted, null, "Another program is at work in this conversation."), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button9, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
+  }
+  function Turn({ conversation, turn, number: number2, chosen, onChoose }) {
+    const isAnswered = turn.is_question && turn.answer;
+    const finder = turn.tasks.findLastIndex(({ found }) => found);
+    return /* @__PURE__ */ React2.createElement(Stack10, { "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typed, null, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), !isAnswered && /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
       Step,
       {
         key: index,
         ...task,
-        isChosen: String(chosen) === String([number2, index]),
+        isChosen: chosen === index,
         isLive: conversation.loading,
-        onClick: () => onChoose([number2, index])
+        onClick: () => onChoose(index)
       }
-    ))), turn.answer && /* @__PURE__ */ React2.createElement(Typography7, { variant: "body2", "data-cy": "agv-answer" }, turn.answer), turn.answer && turn.tasks.length > 0 && /* @__PURE__ */ React2.createElement(SaveWorkflow, { conversation, turn: number2 }))), /* @__PURE__ */ React2.createElement(Box9, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div" }, last?.answer === null && last.tasks.length ? conversation.job.text : "Planning\u2026"), conversation.job && /* @__PURE__ */ React2.createElement(
-      Button8,
+    ))), turn.exchanges.map(({ text, answer, found }, exchange) => /* @__PURE__ */ React2.createElement(React2.Fragment, { key: exchange }, /* @__PURE__ */ React2.createElement(Typed, null, text), /* @__PURE__ */ React2.createElement(Said, { "data-cy": "agv-remark" }, answer), /* @__PURE__ */ React2.createElement(
+      ShowSamples,
       {
-        size: "small",
-        onClick: () => call("header.cancel", { job_id: conversation.job.id })
-      },
-      "Stop"
-    ), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
+        conversation,
+        place: { turn: number2, exchange },
+        count: found
+      }
+    ))), turn.answer && /* @__PURE__ */ React2.createElement(Said, { "data-cy": "agv-answer" }, turn.answer), isAnswered && finder >= 0 && /* @__PURE__ */ React2.createElement(
+      ShowSamples,
+      {
+        conversation,
+        place: { turn: number2, task: finder },
+        count: turn.tasks[finder].found
+      }
+    ), turn.answer && !turn.is_question && turn.tasks.some(({ status }) => status === "done") && /* @__PURE__ */ React2.createElement(SaveWorkflow, { conversation, turn: number2 }));
   }
-  function Step({ label, where, status, isChosen, isLive, onClick }) {
+  function Typed({ children }) {
+    return /* @__PURE__ */ React2.createElement(Typography8, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, children);
+  }
+  function Said(props) {
+    return /* @__PURE__ */ React2.createElement(Typography8, { variant: "body2", sx: { whiteSpace: "pre-line" }, ...props });
+  }
+  function Progress2({ job, turn }) {
+    const hasPlan = turn?.answer === null && turn.tasks.length > 0;
+    return /* @__PURE__ */ React2.createElement(Stack10, { "data-cy": "agv-progress", spacing: 0.5, alignItems: "start" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, hasPlan ? job.text : "Planning\u2026"), /* @__PURE__ */ React2.createElement(
+      LinearProgress5,
+      {
+        variant: job.share ? "determinate" : "indeterminate",
+        value: 100 * job.share,
+        sx: { width: "100%" }
+      }
+    ), /* @__PURE__ */ React2.createElement(Button9, { size: "small", onClick: () => cancelJob(job.id) }, "Stop"));
+  }
+  function Step({ sentence, status, isChosen, isLive, onClick }) {
     return /* @__PURE__ */ React2.createElement(
       ButtonBase2,
       {
@@ -1827,15 +2101,15 @@
           bgcolor: isChosen ? "action.selected" : void 0
         }
       },
-      /* @__PURE__ */ React2.createElement(Box9, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
-      /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(
-        Typography7,
+      /* @__PURE__ */ React2.createElement(Box10, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
+      /* @__PURE__ */ React2.createElement(
+        Typography8,
         {
           variant: "body2",
           color: ["denied", "skipped"].includes(status) ? "text.secondary" : void 0
         },
-        label
-      ), where && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", lineHeight: 1.2 }, where))
+        sentence
+      )
     );
   }
   function Mark({ status, isLive }) {
@@ -1845,14 +2119,16 @@
       return /* @__PURE__ */ React2.createElement(Icon, { name: icon, sx: { color } });
     }
     const fill = status === "waiting" ? { bgcolor: "primary.main", borderColor: "primary.main" } : {};
-    return /* @__PURE__ */ React2.createElement(Box9, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
+    return /* @__PURE__ */ React2.createElement(Box10, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
   }
   function SaveWorkflow({ conversation, turn }) {
     const [name, setName] = React2.useState(null);
+    const action = useAction(useDatasetContext());
     const notify = state.useNotification();
     async function save() {
-      const saved = await conversation.act("assistant.save_workflow", { turn, name });
+      const saved = await action.act("assistant.save_workflow", { id: conversation.id, turn, name });
       if (saved) notify({ msg: `Saved the workflow ${saved}.`, variant: "success" });
+      return Boolean(saved);
     }
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
       Link,
@@ -1874,12 +2150,14 @@
       },
       /* @__PURE__ */ React2.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."),
       /* @__PURE__ */ React2.createElement(
-        TextField4,
+        TextField5,
         {
           autoFocus: true,
           fullWidth: true,
           size: "small",
           label: "Name",
+          error: Boolean(action.problem),
+          helperText: action.problem,
           value: name,
           onChange: (event) => setName(event.target.value)
         }
@@ -1891,54 +2169,58 @@
   var POLL_MS = 600;
   function useConversation() {
     const dataset = useDatasetContext();
-    const action = useAction(useViewContext());
+    const action = useAction(useGridContext());
     const [id, setId] = useChoice(`conversation ${dataset.dataset_name}`, null);
     const [answer, setAnswer] = React2.useState({});
-    const [job, setJob] = React2.useState(null);
-    const isBusy = Boolean(job) || action.loading || answer.data?.state === "running";
+    const [sent, setSent] = React2.useState(0);
+    const job = answer.data?.job;
     React2.useEffect(() => {
       let timer = null;
       let isCurrent = true;
       async function poll() {
         const next = await tryCall("assistant.state", { id }, dataset);
         if (!isCurrent) return;
-        setAnswer((old) => ({ data: old.data, ...next, wasBusy: isBusy }));
+        setAnswer((old) => ({ data: old.data, ...next, count: sent }));
         if (id === null && next.data?.id) setId(next.data.id);
-        if (isBusy) timer = setTimeout(poll, POLL_MS);
+        if (next.data?.state === "running") timer = setTimeout(poll, POLL_MS);
       }
       poll();
       return () => {
         isCurrent = false;
         clearTimeout(timer);
       };
-    }, [id, isBusy, dataset.dataset_name]);
+    }, [id, sent, dataset.dataset_name]);
+    React2.useEffect(() => {
+      if (job) watchJob(job.id, { isReported: true });
+    }, [job?.id]);
     async function start(name, args) {
       const started = await action.act(name, { id, ...args });
-      if (!started) return void 0;
-      setId(started.id);
-      setJob({ id: started.job });
-      watchJob(started.job, { isReported: true, onProgress: setJob }).then((ended) => {
-        setJob(null);
-        if (ended.state === "done") runBuiltIn("reload_dataset");
-        else setAnswer((old) => ({ ...old, failure: ended.text }));
-      });
-      return true;
+      if (started) {
+        setId(started.id);
+        watchJob(started.job, { isReported: true });
+      }
+      setSent((count) => count + 1);
+      return started && true;
     }
-    const loading = isBusy || answer.wasBusy || !(answer.data || answer.problem);
+    const isAwaited = answer.count !== sent;
+    const isRunning2 = answer.data?.state === "running" && !answer.problem;
+    const loading = action.loading || isAwaited || isRunning2;
+    const last = answer.data?.turns.at(-1);
+    const waiting = last?.tasks.find(({ status }) => status === "waiting");
     return {
       ...answer.data,
-      job,
       loading,
-      waits: [{ loading, problem: answer.problem ?? answer.failure }, action],
+      waiting,
+      waits: [{ loading, problem: answer.problem ?? answer.data?.failure }, action],
       act: (name, args) => action.act(name, { id, ...args }),
       open: setId,
-      say: (text, options) => start("assistant.say", { text, ...options }),
-      reply: (verdict, text) => start("assistant.reply", { verdict, text })
+      say: (text, options) => start("assistant.say", { text, seen: waiting?.digest, ...options }),
+      reply: (verdict, text) => start("assistant.reply", { verdict, text, seen: waiting?.digest })
     };
   }
 
   // assistant/AssistantPanel.jsx
-  var { Box: Box10, Button: Button9, Chip: Chip2, InputBase, Link: Link2, Stack: Stack10, ToggleButton, Typography: Typography8 } = mui;
+  var { Box: Box11, Button: Button10, Chip: Chip2, InputBase, Link: Link2, Stack: Stack11, ToggleButton, Typography: Typography9 } = mui;
   var UNFINISHED = ["planned", "running", "waiting"];
   var EXAMPLES = [
     "Clean up this dataset",
@@ -1956,7 +2238,7 @@
     const [turn, index] = chosen ?? latest;
     const task = turns[turn]?.tasks[index];
     return /* @__PURE__ */ React2.createElement(Panel, { name: "assistant", waits: conversation.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), conversation.planner && !conversation.id && /* @__PURE__ */ React2.createElement(Welcome, { conversation }), conversation.id && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box10,
+      Box11,
       {
         sx: {
           flex: 1,
@@ -1972,7 +2254,7 @@
       Composer,
       {
         conversation,
-        placeholder: "Follow up, or ask for something else"
+        placeholder: conversation.waiting ? "Yes, no, a change, a question, or another request" : "Follow up, or ask for something else"
       }
     )));
   }
@@ -1982,7 +2264,7 @@
   }
   function Welcome({ conversation }) {
     const [draft, setDraft] = React2.useState({ text: "" });
-    return /* @__PURE__ */ React2.createElement(Stack10, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography8, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on the current view, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack11, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography9, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on what the grid shows or has selected, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
       Composer,
       {
         conversation,
@@ -1999,7 +2281,7 @@
         size: "small",
         onClick: () => setDraft({ text })
       }
-    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack10, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
+    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack11, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
       Link2,
       {
         key: id,
@@ -2013,6 +2295,29 @@
       },
       title
     ))));
+  }
+  function Subject() {
+    const { context, choices } = useFixTarget()();
+    const { data: samples } = useAnswer("assistant.subject", {}, context);
+    const [{ kind, limits }] = choices;
+    const words2 = {
+      selected: `the ${samples} selected in the grid`,
+      view: `the ${samples} in the grid (${limits?.join("; ")})`,
+      dataset: `the whole dataset: ${samples}`
+    };
+    const text = samples ? `A request works on ${words2[kind]}` : "";
+    return /* @__PURE__ */ React2.createElement(
+      Muted,
+      {
+        "data-cy": "agv-subject",
+        variant: "caption",
+        component: "div",
+        noWrap: true,
+        title: text,
+        minHeight: 20
+      },
+      text
+    );
   }
   function Composer({ conversation, draft, placeholder, rows = 1 }) {
     const [text, setText] = React2.useState("");
@@ -2051,7 +2356,7 @@
       /* @__PURE__ */ React2.createElement(Icon, { name: icon }),
       label
     );
-    return /* @__PURE__ */ React2.createElement(Box10, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Box10, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box11, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Subject, null), /* @__PURE__ */ React2.createElement(Box11, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
       InputBase,
       {
         fullWidth: true,
@@ -2065,15 +2370,15 @@
         sx: { px: 0.75 }
       }
     ), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React2.createElement(
-      Button9,
+      Button10,
       {
         sx: quiet,
         onClick: () => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })
       },
       /* @__PURE__ */ React2.createElement(Icon, { name: "upload" }),
       "Upload"
-    ), /* @__PURE__ */ React2.createElement(Button9, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
-      Button9,
+    ), /* @__PURE__ */ React2.createElement(Button10, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
+      Button10,
       {
         type: "submit",
         size: "small",
@@ -2124,7 +2429,7 @@
   }
 
   // parts/Wipe.jsx
-  var { Box: Box11 } = mui;
+  var { Box: Box12 } = mui;
   var WHOLE = { zoom: 1, x: 0, y: 0 };
   var MOST_ZOOM = 32;
   var FILL = { position: "absolute", inset: 0, width: "100%", height: "100%" };
@@ -2181,7 +2486,7 @@
       imageRendering: place.zoom > 3 ? "pixelated" : "auto"
     };
     return /* @__PURE__ */ React2.createElement(
-      Box11,
+      Box12,
       {
         ref: frame,
         "data-cy": "agv-wipe",
@@ -2199,7 +2504,7 @@
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
       /* @__PURE__ */ React2.createElement(
-        Box11,
+        Box12,
         {
           role: "slider",
           tabIndex: 0,
@@ -2222,7 +2527,7 @@
           }
         },
         /* @__PURE__ */ React2.createElement(
-          Box11,
+          Box12,
           {
             sx: {
               width: 28,
@@ -2237,9 +2542,9 @@
           "\u2194"
         )
       ),
-      /* @__PURE__ */ React2.createElement(Box11, { sx: { ...BADGE, left: 8 } }, "Original"),
-      /* @__PURE__ */ React2.createElement(Box11, { sx: { ...BADGE, right: 8 } }, "Restored"),
-      /* @__PURE__ */ React2.createElement(Box11, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
+      /* @__PURE__ */ React2.createElement(Box12, { sx: { ...BADGE, left: 8 } }, "Original"),
+      /* @__PURE__ */ React2.createElement(Box12, { sx: { ...BADGE, right: 8 } }, "Restored"),
+      /* @__PURE__ */ React2.createElement(Box12, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
     );
   }
   function dragging(onMove) {
@@ -2256,7 +2561,7 @@
   }
 
   // panels/ComparePanel.jsx
-  var { Box: Box12, Button: Button10, Stack: Stack11, Typography: Typography9 } = mui;
+  var { Box: Box13, Button: Button11, Stack: Stack12, Typography: Typography10 } = mui;
   var COLOURS2 = {
     kept: "success.main",
     "rolled back": "warning.main",
@@ -2297,7 +2602,7 @@
       },
       "This panel compares the original with the result, and shows what the agent tried."
     ), data?.outcome && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box12,
+      Box13,
       {
         sx: {
           flex: "100 1 380px",
@@ -2309,7 +2614,7 @@
       },
       data.restored ? /* @__PURE__ */ React2.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React2.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
     ), /* @__PURE__ */ React2.createElement(
-      Stack11,
+      Stack12,
       {
         spacing: 2,
         sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" }
@@ -2322,7 +2627,7 @@
   }
   function Verdict({ review, judge }) {
     const button = (verdict, text, color) => /* @__PURE__ */ React2.createElement(
-      Button10,
+      Button11,
       {
         color,
         variant: review === verdict ? "contained" : "outlined",
@@ -2332,7 +2637,7 @@
       },
       text
     );
-    return /* @__PURE__ */ React2.createElement(Stack11, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
+    return /* @__PURE__ */ React2.createElement(Stack12, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
   }
   function Ratings({ score, severities }) {
     const rows = Object.entries(severities).map(([kind, pair]) => ({
@@ -2343,11 +2648,11 @@
   }
   function Branch({ nodes, depth = 0 }) {
     const indent = depth ? { ml: 0.5, pl: 1.25, borderLeft: 1, borderColor: "text.disabled" } : { m: 0, p: 0 };
-    return /* @__PURE__ */ React2.createElement(Box12, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack11, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography9, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
+    return /* @__PURE__ */ React2.createElement(Box13, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack12, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography10, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
   }
 
   // panels/ClassNames.jsx
-  var { Box: Box13, Button: Button11, IconButton: IconButton2, Link: Link3, Stack: Stack12, TextField: TextField5 } = mui;
+  var { Box: Box14, Button: Button12, IconButton: IconButton2, Link: Link3, Stack: Stack13, TextField: TextField6 } = mui;
   var PAGE = 30;
   var EMPTY_DRAFT = { edits: [], first: [], proposal: null };
   function ClassNames({ tabs, field, onField }) {
@@ -2378,8 +2683,8 @@
       const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
       if (isApplied) setDraft(EMPTY_DRAFT);
     }
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
-      Button11,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button12, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
+      Button12,
       {
         size: "small",
         variant: "contained",
@@ -2405,7 +2710,7 @@
         onAccept: (suggestion) => addEdits([asMerge(suggestion)]),
         onEdit: (name) => addEdits([{ old: row.name, new: name }])
       }
-    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button11, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
+    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button12, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
   }
   function withEdits(draft, edits2) {
     const edited = new Set(edits2.map((edit) => edit.old));
@@ -2457,7 +2762,7 @@
     const isSuggested = suggestion && (!edit || isBlank(edit));
     const amount = count ? counted(count, "label") : "Waits in another delivery";
     const flawColour = flaw ? "warning.main" : void 0;
-    return /* @__PURE__ */ React2.createElement(Stack12, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack12, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box13, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack13, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack13, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box14, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -2485,7 +2790,7 @@
       suggestion.new,
       "?"
     ), " ", "Doubtful: ", suggestion.reason)), /* @__PURE__ */ React2.createElement(
-      TextField5,
+      TextField6,
       {
         size: "small",
         disabled: isRemoved,
@@ -2508,7 +2813,7 @@
   }
 
   // panels/ReviewQueue.jsx
-  var { Button: Button12, Stack: Stack13, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography10 } = mui;
+  var { Button: Button13, Stack: Stack14, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography11 } = mui;
   var STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
   function ReviewQueue({ tabs, source: chosen, onSource }) {
     const [chosenGroup, setGroup] = React2.useState(null);
@@ -2541,7 +2846,7 @@
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
     return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React2.createElement(
-      Button12,
+      Button13,
       {
         size: "small",
         variant: "contained",
@@ -2550,7 +2855,7 @@
         onClick: apply
       },
       toApply || "Nothing to apply"
-    ), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button13, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
       Doubt,
       {
         key: item.id,
@@ -2605,7 +2910,7 @@
     const { picture, box, confidence, reason, fix } = item;
     const change = changeInWords(item);
     return /* @__PURE__ */ React2.createElement(
-      Stack13,
+      Stack14,
       {
         "data-cy": "agv-doubt",
         spacing: 0.5,
@@ -2623,10 +2928,10 @@
           least: 72
         }
       ),
-      /* @__PURE__ */ React2.createElement(Stack13, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography10, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
+      /* @__PURE__ */ React2.createElement(Stack14, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
       reason && /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
       /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React2.createElement(
-        Button12,
+        Button13,
         {
           size: "small",
           color: "success",
@@ -2636,7 +2941,7 @@
         },
         "Accept"
       ), /* @__PURE__ */ React2.createElement(
-        Button12,
+        Button13,
         {
           size: "small",
           color: "error",
@@ -2676,7 +2981,7 @@
   }
 
   // panels/Fitness.jsx
-  var { Alert: Alert5, Box: Box14, Button: Button13, Divider, Stack: Stack14, Typography: Typography11 } = mui;
+  var { Alert: Alert6, Box: Box15, Button: Button14, Divider, Stack: Stack15, Typography: Typography12 } = mui;
   var STAGE_ID = "agv-problem";
   function Fitness({ field }) {
     const context = useViewContext();
@@ -2691,7 +2996,7 @@
     function show(stages) {
       setView(stages.map((stage, index) => ({ ...stage, _uuid: `${STAGE_ID}-${index}` })));
     }
-    const controls = /* @__PURE__ */ React.createElement(Stack14, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button13, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button13, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
+    const controls = /* @__PURE__ */ React.createElement(Stack15, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button14, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button14, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
     return /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -2699,13 +3004,13 @@
         controls,
         note: verdict?.headline ?? "Looks for leaks, unfinished labels and missing classes."
       },
-      action.problem && /* @__PURE__ */ React.createElement(Alert5, { severity: "error" }, action.problem),
-      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack14, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
+      action.problem && /* @__PURE__ */ React.createElement(Alert6, { severity: "error" }, action.problem),
+      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack15, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
     );
   }
   function Problem({ text, advice, onShow }) {
     return /* @__PURE__ */ React.createElement(
-      Stack14,
+      Stack15,
       {
         "data-cy": "agv-fitness-problem",
         direction: "row",
@@ -2713,13 +3018,13 @@
         alignItems: "center",
         sx: { pl: 1.25, pr: 0.5, py: 0.5 }
       },
-      /* @__PURE__ */ React.createElement(Box14, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography11, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
-      /* @__PURE__ */ React.createElement(Button13, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
+      /* @__PURE__ */ React.createElement(Box15, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
+      /* @__PURE__ */ React.createElement(Button14, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
     );
   }
 
   // panels/OverviewPanel.jsx
-  var { Box: Box15, Button: Button14, Link: Link4, Stack: Stack15, Typography: Typography12 } = mui;
+  var { Box: Box16, Button: Button15, Link: Link4, Stack: Stack16, Typography: Typography13 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
   var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
@@ -2732,15 +3037,15 @@
     const prompt = usePrompt();
     const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack15, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack16, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
         note: "Class counts and a heat map of the boxes appear once there are labels."
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
-    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button15, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button15, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
     const prompt = usePrompt();
@@ -2751,7 +3056,7 @@
       else prompt(action, params);
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack15,
+      Stack16,
       {
         "data-cy": "agv-concern",
         direction: "row",
@@ -2760,7 +3065,7 @@
         sx: { pl: 1.25, pr: 0.5, py: 0.25 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box15,
+        Box16,
         {
           sx: {
             width: 8,
@@ -2771,7 +3076,7 @@
           }
         }
       ),
-      /* @__PURE__ */ React2.createElement(Typography12, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Typography13, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
         Link4,
         {
           component: "button",
@@ -2782,31 +3087,31 @@
         },
         text
       ) : text),
-      /* @__PURE__ */ React2.createElement(Button14, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+      /* @__PURE__ */ React2.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
     );
   }
 
   // panels/ProjectsPanel.jsx
   var {
-    Alert: Alert6,
-    Autocomplete: Autocomplete2,
-    Box: Box16,
-    Button: Button15,
+    Alert: Alert7,
+    Autocomplete: Autocomplete3,
+    Box: Box17,
+    Button: Button16,
     ButtonBase: ButtonBase3,
     Checkbox: Checkbox2,
     Chip: Chip3,
     FormControlLabel: FormControlLabel3,
-    Stack: Stack16,
-    TextField: TextField6,
-    Typography: Typography13
+    Stack: Stack17,
+    TextField: TextField7,
+    Typography: Typography14
   } = mui;
   var openDataset = (dataset) => runBuiltIn("open_dataset", { dataset });
   function ProjectsPanel() {
     const answer = useAnswer("projects.cards", {}, {});
     const [dialog, setDialog] = React2.useState(null);
-    const show = (Dialog3, project) => setDialog({ Dialog: Dialog3, project });
+    const show = (Dialog4, project) => setDialog({ Dialog: Dialog4, project });
     const creator = /* @__PURE__ */ React2.createElement(
-      Button15,
+      Button16,
       {
         size: "small",
         variant: "contained",
@@ -2837,7 +3142,7 @@
     } = project;
     const open = () => datasets.length ? openDataset(datasets[0]) : show(Join, project);
     const cover = { ...FRAME, aspectRatio: "16 / 9", borderRadius: "4px 4px 0 0" };
-    return /* @__PURE__ */ React2.createElement(Stack16, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React2.createElement(Box16, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React2.createElement(Box16, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React2.createElement(Stack16, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React2.createElement(Typography13, { fontWeight: 600 }, name), description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React2.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React2.createElement(Button15, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React2.createElement(Button15, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React2.createElement(Button15, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
+    return /* @__PURE__ */ React2.createElement(Stack17, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React2.createElement(Box17, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React2.createElement(Box17, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React2.createElement(Stack17, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React2.createElement(Typography14, { fontWeight: 600 }, name), description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React2.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React2.createElement(Button16, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
   }
   function Form({ call: call2, args, children, ...props }) {
     const { act, problem } = useAction({});
@@ -2847,7 +3152,7 @@
       askAgain();
       return answer !== void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert6, { severity: "error" }, problem), children));
+    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack17, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, problem), children));
   }
   function Edit({ project, onClose }) {
     const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
@@ -2871,7 +3176,7 @@
     const [dataset, setDataset] = React2.useState("");
     const others = projects.filter(({ name }) => name !== project.name).flatMap(({ datasets }) => datasets);
     const input = (props) => /* @__PURE__ */ React2.createElement(
-      TextField6,
+      TextField7,
       {
         ...props,
         autoFocus: true,
@@ -2890,7 +3195,7 @@
         onClose
       },
       /* @__PURE__ */ React2.createElement(
-        Autocomplete2,
+        Autocomplete3,
         {
           freeSolo: true,
           options: others,
@@ -2925,7 +3230,7 @@
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box17, Button: Button16, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
+  var { Box: Box18, Button: Button17, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
@@ -2967,12 +3272,12 @@
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button16, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
+    const scoreButton = /* @__PURE__ */ React2.createElement(Button17, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup2,
       {
@@ -3025,7 +3330,7 @@
         note: picking.problem ?? counting.problem ?? tagging.problem ?? note,
         "data-cy": "agv-threshold"
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box17, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box18, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
         Slider,
         {
           "aria-label": "Threshold",
@@ -3040,7 +3345,7 @@
           onChange: (_, value) => setDragged(value),
           onChangeCommitted: show
         }
-      )), /* @__PURE__ */ React2.createElement(Box17, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
+      )), /* @__PURE__ */ React2.createElement(Box18, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Tag",
@@ -3118,7 +3423,7 @@
   var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
-  var { Button: Button17, Stack: Stack17, TextField: TextField7 } = mui;
+  var { Button: Button18, Stack: Stack18, TextField: TextField8 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -3161,8 +3466,8 @@
         waits: [index, action, shown, saving, tagging, { problem }],
         sx: { gap: 1.5 }
       },
-      /* @__PURE__ */ React2.createElement(Stack17, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
-        TextField7,
+      /* @__PURE__ */ React2.createElement(Stack18, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
+        TextField8,
         {
           fullWidth: true,
           size: "small",
@@ -3171,7 +3476,7 @@
           onChange: (event) => setText(event.target.value)
         }
       ), /* @__PURE__ */ React2.createElement(
-        Button17,
+        Button18,
         {
           type: "submit",
           variant: "contained",
@@ -3181,7 +3486,7 @@
         "Search"
       )),
       /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-        Button17,
+        Button18,
         {
           size: "small",
           variant: "outlined",
@@ -3189,7 +3494,7 @@
           onClick: searchLikeSelected
         },
         selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-      ), /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+      ), /* @__PURE__ */ React2.createElement(Button18, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
         Menu,
         {
           label: "Results",
@@ -3227,7 +3532,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button17, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button18, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
@@ -3299,7 +3604,7 @@
   }
 
   // panels/UploadPanel.jsx
-  var { Alert: Alert7, Button: Button18, LinearProgress: LinearProgress5, Stack: Stack18, Typography: Typography14 } = mui;
+  var { Alert: Alert8, Button: Button19, LinearProgress: LinearProgress6, Stack: Stack19, Typography: Typography15 } = mui;
   function UploadPanel() {
     const prompt = usePrompt();
     const context = useDatasetContext();
@@ -3334,7 +3639,7 @@
       target.value = "";
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack18,
+      Stack19,
       {
         "data-cy": "agv-upload",
         spacing: 2,
@@ -3353,16 +3658,16 @@
           borderColor: hovering ? "primary.main" : "divider"
         }
       },
-      /* @__PURE__ */ React2.createElement(Typography14, { variant: "h6" }, "Drop files or folders here"),
-      /* @__PURE__ */ React2.createElement(Typography14, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
-      /* @__PURE__ */ React2.createElement(Stack18, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React2.createElement(Button18, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button18, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button18, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
-      busy && /* @__PURE__ */ React2.createElement(LinearProgress5, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
-      error && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, error)
+      /* @__PURE__ */ React2.createElement(Typography15, { variant: "h6" }, "Drop files or folders here"),
+      /* @__PURE__ */ React2.createElement(Typography15, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
+      /* @__PURE__ */ React2.createElement(Stack19, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React2.createElement(Button19, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button19, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button19, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
+      busy && /* @__PURE__ */ React2.createElement(LinearProgress6, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
+      error && /* @__PURE__ */ React2.createElement(Alert8, { severity: "error" }, error)
     );
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box18, Button: Button19, Chip: Chip4, Divider: Divider2, Stack: Stack19, Typography: Typography15 } = mui;
+  var { Box: Box19, Button: Button20, Chip: Chip4, Divider: Divider2, Stack: Stack20, Typography: Typography16 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -3386,7 +3691,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack19, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack20, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -3415,7 +3720,7 @@
     ];
     if (version.partial) facts.push("half done");
     return /* @__PURE__ */ React2.createElement(
-      Stack19,
+      Stack20,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -3432,9 +3737,9 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box18, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography15, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React2.createElement(Button19, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React2.createElement(Button19, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box19, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography16, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button20, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button20, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
@@ -3451,7 +3756,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React2.createElement(Button19, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    ), /* @__PURE__ */ React2.createElement(Button20, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -3484,7 +3789,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React2.createElement(Box18, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box19, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -3496,10 +3801,10 @@
         when(model.created_at),
         score(model.scores.val_mAP),
         score(model.scores.test_mAP),
-        model.download_url && /* @__PURE__ */ React2.createElement(Button19, { size: "small", href: model.download_url, download: true }, "Download")
+        model.download_url && /* @__PURE__ */ React2.createElement(Button20, { size: "small", href: model.download_url, download: true }, "Download")
       ]
     }));
-    const trainButton = /* @__PURE__ */ React2.createElement(Button19, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    const trainButton = /* @__PURE__ */ React2.createElement(Button20, { size: "small", onClick: () => prompt("train") }, "Train a detector");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {

@@ -19,7 +19,7 @@ def test_request_previews_deny_edit_approve_and_result(dataset, show):
     page.keyboard.press("Enter")
     expect(panel.get_by_test_id("agv-approval")).to_be_visible()
     steps = panel.get_by_test_id("agv-step")
-    expect(steps).to_contain_text(["Score quality", "Tag degradations", "with haze", "with noise"])
+    expect(steps).to_contain_text(["Score the quality", "Tag the degr", "with haze", "with noise"])
     page.wait_for_function(
         "document.querySelector('[data-cy=agv-preview] [alt=After]')?.naturalWidth"
     )
@@ -29,7 +29,7 @@ def test_request_previews_deny_edit_approve_and_result(dataset, show):
     page.reload()
     page.get_by_placeholder("Or type a change").fill("keep them under 300 KB")
     page.keyboard.press("Enter")
-    expect(panel.get_by_test_id("agv-param")).to_have_text("max bytes: 300000")
+    expect(panel.get_by_test_id("agv-sentence")).to_contain_text("with no file over 300 KB")
     app.button("Approve", exact=True).click()
     expect(panel.get_by_test_id("agv-answer")).to_contain_text("Ran 3 steps, and left out 1.")
     assert app.traces("drops")[0]["x"] == [-100]
@@ -56,6 +56,8 @@ def test_request_previews_deny_edit_approve_and_result(dataset, show):
     app.button("Connect and save").click()
     expect(tools).to_contain_text(["sea", "quiet"])
     tools.first.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("dialog").last).to_contain_text("Delete the server sea?")
+    page.get_by_role("dialog").last.get_by_role("button", name="Delete").click()
     expect(tools).to_have_count(1)
     assert not agv.mcp_servers()
 

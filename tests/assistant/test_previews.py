@@ -5,10 +5,16 @@ import pytest
 from pymongo.collection import Collection
 
 import agenticvision as agv
-from agenticvision.assistant.conversation.previews import preview_of
+from agenticvision.assistant.conversation.forecasts import forecast_of
+from agenticvision.assistant.conversation.previews import preview_of as preview_for
+from agenticvision.assistant.execution.context import PlanContext
 from support.toy_sets import toy_set
 
 pytestmark = pytest.mark.slow
+
+
+def preview_of(step, samples):
+    return preview_for(step, forecast_of(step, PlanContext(samples)))
 
 
 @pytest.fixture
@@ -23,7 +29,7 @@ def toys(name, tmp_path):
 @pytest.mark.parametrize(
     ("action", "params", "count", "pictures"),
     [
-        ("split", {}, 9, 5),
+        ("split", {}, 7, 5),
         ("remove_broken", {}, 1, 1),
         ("remove_duplicates", {}, 1, 1),
         ("standardize_labels", {"mapping": {"red": "pink"}}, 6, 5),

@@ -2,6 +2,8 @@ import { React, mui, runBuiltIn, useChoice } from "../app.js";
 import { PlotlyLoader } from "../parts/Chart.jsx";
 import { Icon } from "../parts/Icon.jsx";
 import { CARD, Muted, Panel, Row } from "../parts/layout.jsx";
+import { useAnswer } from "../server.js";
+import { useFixTarget } from "../steps/targets.js";
 import { StepDetails } from "./StepDetails.jsx";
 import { ToolsDialog } from "./ToolsDialog.jsx";
 import { Turns } from "./Turns.jsx";
@@ -47,7 +49,11 @@ export function AssistantPanel() {
           </Box>
           <Composer
             conversation={conversation}
-            placeholder="Follow up, or ask for something else"
+            placeholder={
+              conversation.waiting
+                ? "Yes, no, a change, a question, or another request"
+                : "Follow up, or ask for something else"
+            }
           />
         </>
       )}
@@ -69,7 +75,7 @@ function Welcome({ conversation }) {
         What should be done with this data?
       </Typography>
       <Muted align="center">
-        It works on the current view, and asks before it changes anything.
+        It works on what the grid shows or has selected, and asks before it changes anything.
       </Muted>
       <Composer
         conversation={conversation}
@@ -108,6 +114,31 @@ function Welcome({ conversation }) {
         </Stack>
       )}
     </Stack>
+  );
+}
+
+// Names the samples that the next request will work on.
+function Subject() {
+  const { context, choices } = useFixTarget()();
+  const { data: samples } = useAnswer("assistant.subject", {}, context);
+  const [{ kind, limits }] = choices;
+  const words = {
+    selected: `the ${samples} selected in the grid`,
+    view: `the ${samples} in the grid (${limits?.join("; ")})`,
+    dataset: `the whole dataset: ${samples}`,
+  };
+  const text = samples ? `A request works on ${words[kind]}` : "";
+  return (
+    <Muted
+      data-cy="agv-subject"
+      variant="caption"
+      component="div"
+      noWrap
+      title={text}
+      minHeight={20}
+    >
+      {text}
+    </Muted>
   );
 }
 
@@ -153,6 +184,7 @@ function Composer({ conversation, draft, placeholder, rows = 1 }) {
   );
   return (
     <Box sx={{ flex: "none" }}>
+      <Subject />
       <Box component="form" onSubmit={submit} sx={{ ...CARD, borderColor: "text.disabled", p: 1 }}>
         <InputBase
           fullWidth

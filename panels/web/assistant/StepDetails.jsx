@@ -1,18 +1,13 @@
 // The right side: the chosen step's previews, charts and approval.
-import { React, mui, state } from "../app.js";
+import { React, mui } from "../app.js";
 import { Chart } from "../parts/Chart.jsx";
 import { Icon } from "../parts/Icon.jsx";
 import { CARD, Columns, Entry, Muted, PLAIN_BUTTONS, Row, Table } from "../parts/layout.jsx";
 import { Boxed } from "../parts/pictures.jsx";
 import { useAnswer, useDatasetContext } from "../server.js";
-import { words } from "../text.js";
+import { ShowSamples } from "./ShowSamples.jsx";
 
 const { Box, Button, Dialog, IconButton, Stack, Typography } = mui;
-
-function asText(value) {
-  if (Array.isArray(value)) return value.map(asText).join(", ");
-  return typeof value === "string" ? value : JSON.stringify(value);
-}
 
 export function StepDetails(props) {
   const [isLarge, setLarge] = React.useState(false);
@@ -38,19 +33,14 @@ export function StepDetails(props) {
 }
 
 function Details({ conversation, task, turn, index, isLarge, onResize }) {
-  const { label, step, status, preview, result, reason } = task;
-  const setView = state.useSetView();
+  const { label, sentence, why, status, preview, reason, download } = task;
+  const { tasks, is_question: isQuestion } = conversation.turns[turn];
   const isWaiting = status === "waiting" && !conversation.loading;
   const hasPairs = preview?.pictures.some(({ after }) => after);
-  const isLast = index === conversation.turns[turn].tasks.length - 1;
-  const canShow =
-    status === "done" && preview && !preview.text && conversation.turns[turn].has_found;
+  const isLast = index === tasks.length - 1;
 
-  async function show() {
-    const stages = await conversation.act("assistant.found", { turn });
-    setView(stages ?? []);
-  }
-
+  // A question's result is its answer, which stands on the left.
+  const result = isQuestion && status === "done" ? "" : task.result;
   return (
     <Stack data-cy="agv-details" sx={{ height: "100%" }}>
       <Stack
@@ -68,12 +58,10 @@ function Details({ conversation, task, turn, index, isLarge, onResize }) {
             <Icon name={isLarge ? "cross" : "maximise"} />
           </IconButton>
         </Row>
-        {step.why && <Muted>{step.why}</Muted>}
-        {Object.entries(step.params).map(([name, value]) => (
-          <Muted key={name} data-cy="agv-param">
-            {words(name)}: {asText(value)}
-          </Muted>
-        ))}
+        <Typography variant="body2" data-cy="agv-sentence">
+          {sentence}.
+        </Typography>
+        {why && <Muted>{why}</Muted>}
         {result && (
           <Typography
             variant="body2"
@@ -83,15 +71,18 @@ function Details({ conversation, task, turn, index, isLarge, onResize }) {
             {result}
           </Typography>
         )}
-        {preview?.text && !result && (
-          <Typography variant="body2" sx={{ whiteSpace: "pre-line" }}>
-            {preview.text}
-          </Typography>
+        {preview?.text && !result && <Muted sx={{ whiteSpace: "pre-line" }}>{preview.text}</Muted>}
+        {!isQuestion && (
+          <ShowSamples
+            conversation={conversation}
+            place={{ turn, task: index }}
+            count={task.found}
+          />
         )}
-        {canShow && (
+        {download && (
           <Row>
-            <Button size="small" variant="outlined" onClick={show}>
-              Show in the grid
+            <Button size="small" variant="outlined" href={download} download>
+              Download
             </Button>
           </Row>
         )}
@@ -128,6 +119,11 @@ function Approval({ conversation, reason, isLast }) {
         {!isLast && (
           <Button size="small" onClick={() => conversation.reply("approve_all")}>
             Approve all
+          </Button>
+        )}
+        {!isLast && (
+          <Button size="small" onClick={() => conversation.reply("cancel")}>
+            Cancel the rest
           </Button>
         )}
       </Row>

@@ -1,10 +1,15 @@
 import { React, mui, usePrompt } from "../app.js";
-import { CARD, Muted, PLAIN_BUTTONS, Row, Section, useFields } from "../parts/layout.jsx";
+import { CARD, Confirm, Muted, PLAIN_BUTTONS, Row, Section, useFields } from "../parts/layout.jsx";
 import { useAction, useAnswer, useAskAgain, useDatasetContext } from "../server.js";
+import { WorkflowEditor } from "./WorkflowEditor.jsx";
 
 const { Alert, Box, Button, Dialog, DialogActions, DialogContent, DialogTitle, Stack, Typography } =
   mui;
 const BLANK = { name: "", target: "", variables: [], timeout: 30 };
+const LOSSES = {
+  server: "The assistant and the project's workflows can then no longer call its tools.",
+  workflow: "Its file is deleted for everybody in the project. This cannot be undone.",
+};
 
 export function ToolsDialog({ onClose }) {
   const context = useDatasetContext();
@@ -13,6 +18,8 @@ export function ToolsDialog({ onClose }) {
   const { data, problem } = useAnswer("assistant_tools.tools", {}, context);
   const action = useAction(context);
   const [edited, setEdited] = React.useState(null);
+  const [workflow, setWorkflow] = React.useState(null);
+  const [doomed, setDoomed] = React.useState(null);
 
   const act = (name, args) => action.act(`assistant_tools.${name}`, args).finally(askAgain);
 
@@ -21,9 +28,14 @@ export function ToolsDialog({ onClose }) {
     if (answer !== undefined) setEdited(null);
   }
 
-  function run(workflow) {
+  function run(name) {
     onClose();
-    prompt("run_workflow", { workflow });
+    prompt("run_workflow", { workflow: name });
+  }
+
+  function closeEditor() {
+    setWorkflow(null);
+    askAgain();
   }
 
   const adder = data?.can_edit && !edited && (
@@ -62,7 +74,7 @@ export function ToolsDialog({ onClose }) {
                   <Button
                     size="small"
                     color="error"
-                    onClick={() => act("delete_server", { name: server.name })}
+                    onClick={() => setDoomed({ kind: "server", name: server.name })}
                   >
                     Delete
                   </Button>
@@ -81,6 +93,11 @@ export function ToolsDialog({ onClose }) {
           </Section>
           <Section
             title="Workflows"
+            controls={
+              <Button size="small" variant="outlined" onClick={() => setWorkflow({ name: null })}>
+                New workflow
+              </Button>
+            }
             note={
               data?.workflows.length === 0 &&
               "Save a finished request as a workflow, and it appears here."
@@ -91,7 +108,14 @@ export function ToolsDialog({ onClose }) {
                 <Button size="small" onClick={() => run(name)}>
                   Run
                 </Button>
-                <Button size="small" color="error" onClick={() => act("delete_workflow", { name })}>
+                <Button size="small" onClick={() => setWorkflow({ name })}>
+                  Edit
+                </Button>
+                <Button
+                  size="small"
+                  color="error"
+                  onClick={() => setDoomed({ kind: "workflow", name })}
+                >
                   Delete
                 </Button>
               </Item>
@@ -102,6 +126,17 @@ export function ToolsDialog({ onClose }) {
       <DialogActions>
         <Button onClick={onClose}>Close</Button>
       </DialogActions>
+      {workflow && <WorkflowEditor name={workflow.name} onClose={closeEditor} />}
+      {doomed && (
+        <Confirm
+          title={`Delete the ${doomed.kind} ${doomed.name}?`}
+          action="Delete"
+          onConfirm={() => act(`delete_${doomed.kind}`, { name: doomed.name })}
+          onClose={() => setDoomed(null)}
+        >
+          <Muted>{LOSSES[doomed.kind]}</Muted>
+        </Confirm>
+      )}
     </Dialog>
   );
 }

@@ -1,17 +1,18 @@
-import { React, runBuiltIn, useChoice } from "../app.js";
+import { React, useChoice } from "../app.js";
 import { watchJob } from "../jobs.jsx";
-import { tryCall, useAction, useDatasetContext, useViewContext } from "../server.js";
+import { tryCall, useAction, useDatasetContext, useGridContext } from "../server.js";
 
 const POLL_MS = 600;
 
-// The conversation lives on the server. This only follows it, and passes on what the user says.
+// The conversation and its job live on the server, so a reload loses neither. This only follows
+// them, and passes on what the user says.
 export function useConversation() {
   const dataset = useDatasetContext();
-  const action = useAction(useViewContext());
+  const action = useAction(useGridContext());
   const [id, setId] = useChoice(`conversation ${dataset.dataset_name}`, null);
   const [answer, setAnswer] = React.useState({});
-  const [job, setJob] = React.useState(null);
-  const isBusy = Boolean(job) || action.loading || answer.data?.state === "running";
+  const [sent, setSent] = React.useState(0);
+  const job = answer.data?.job;
 
   React.useEffect(() => {
     let timer = null;
@@ -20,9 +21,9 @@ export function useConversation() {
     async function poll() {
       const next = await tryCall("assistant.state", { id }, dataset);
       if (!isCurrent) return;
-      setAnswer((old) => ({ data: old.data, ...next, wasBusy: isBusy }));
+      setAnswer((old) => ({ data: old.data, ...next, count: sent }));
       if (id === null && next.data?.id) setId(next.data.id);
-      if (isBusy) timer = setTimeout(poll, POLL_MS);
+      if (next.data?.state === "running") timer = setTimeout(poll, POLL_MS);
     }
 
     poll();
@@ -30,30 +31,36 @@ export function useConversation() {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [id, isBusy, dataset.dataset_name]);
+  }, [id, sent, dataset.dataset_name]);
+
+  // The grid is refreshed when a job that is watched ends.
+  React.useEffect(() => {
+    if (job) watchJob(job.id, { isReported: true });
+  }, [job?.id]);
 
   async function start(name, args) {
     const started = await action.act(name, { id, ...args });
-    if (!started) return undefined;
-    setId(started.id);
-    setJob({ id: started.job });
-    watchJob(started.job, { isReported: true, onProgress: setJob }).then((ended) => {
-      setJob(null);
-      if (ended.state === "done") runBuiltIn("reload_dataset");
-      else setAnswer((old) => ({ ...old, failure: ended.text }));
-    });
-    return true;
+    if (started) {
+      setId(started.id);
+      watchJob(started.job, { isReported: true });
+    }
+    setSent((count) => count + 1);
+    return started && true;
   }
 
-  const loading = isBusy || answer.wasBusy || !(answer.data || answer.problem);
+  const isAwaited = answer.count !== sent;
+  const isRunning = answer.data?.state === "running" && !answer.problem;
+  const loading = action.loading || isAwaited || isRunning;
+  const last = answer.data?.turns.at(-1);
+  const waiting = last?.tasks.find(({ status }) => status === "waiting");
   return {
     ...answer.data,
-    job,
     loading,
-    waits: [{ loading, problem: answer.problem ?? answer.failure }, action],
+    waiting,
+    waits: [{ loading, problem: answer.problem ?? answer.data?.failure }, action],
     act: (name, args) => action.act(name, { id, ...args }),
     open: setId,
-    say: (text, options) => start("assistant.say", { text, ...options }),
-    reply: (verdict, text) => start("assistant.reply", { verdict, text }),
+    say: (text, options) => start("assistant.say", { text, seen: waiting?.digest, ...options }),
+    reply: (verdict, text) => start("assistant.reply", { verdict, text, seen: waiting?.digest }),
   };
 }

@@ -1,0 +1,42 @@
+"""Works out what a preview or an answer needs, without writing to the dataset."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fiftyone.core.collections import SampleCollection
+
+from agenticvision.assistant.execution.context import PlanContext
+from agenticvision.assistant.plans import PlanStep, Scope
+from agenticvision.engine.rehearsal import scratch_copy
+from agenticvision.storage.selections import select_ids
+from agenticvision.storage.views import sample_ids, whole_samples
+
+
+class ReadingContext(PlanContext):
+    """Where a scope goes by degradations or scores, it works those out on a scratch copy."""
+
+    def subject_of(self, step: PlanStep) -> SampleCollection:
+        if step.where is None or not needs_measuring(step):
+            return self.view_of(step)
+
+        with on_a_copy(self) as copy:
+            chosen = same_samples(copy.subject_of(step), self.samples)
+        return Scope(boxes=step.where.boxes).of(chosen)
+
+
+def needs_measuring(step: PlanStep) -> bool:
+    """Whether its scope goes by something that must first be worked out from the pixels."""
+    return step.where is not None and (step.where.needs_rating or step.where.needs_scores)
+
+
+@contextmanager
+def on_a_copy(context: PlanContext) -> Iterator[PlanContext]:
+    """Yields the same context on a scratch copy, on which steps may write."""
+    with scratch_copy(whole_samples(context.samples)) as scratch:
+        found = None if context.found is None else same_samples(context.found, scratch)
+        yield PlanContext(scratch, found)
+
+
+def same_samples(view: SampleCollection, among: SampleCollection) -> SampleCollection:
+    """Carries a view from a dataset to its scratch copy, or back."""
+    return select_ids(whole_samples(among), sample_ids(whole_samples(view)))
