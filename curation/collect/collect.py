@@ -18,10 +18,14 @@ from agenticvision.core.errors import (
     UnavailableError,
     unknown_name,
 )
-from agenticvision.curation.collect.downloads import require_allowed
 from agenticvision.curation.collect.filtering import drop_removed, filter_download
 from agenticvision.curation.collect.hubs import HuggingFace, Kaggle
-from agenticvision.curation.collect.merging import ORIGIN_SCHEMA, QUERY_FIELD, merge_download
+from agenticvision.curation.collect.merging import (
+    ORIGIN_SCHEMA,
+    QUERY_FIELD,
+    give_classes,
+    merge_download,
+)
 from agenticvision.curation.collect.parquet import unpack_tables
 from agenticvision.curation.collect.query import ParsedQuery
 from agenticvision.curation.collect.report import Candidates, Collection
@@ -49,7 +53,9 @@ _HUBS: dict[str, type[HuggingFace | Kaggle]] = {
 }
 _DEFAULT_SOURCES = ("huggingface", "kaggle")
 _CANDIDATES_PER_SOURCE = 5
+_MOST_RESULTS_READ = 40
 _LONGEST_FOLDER_NAME = 60
+_PORTION_GROWTH = 3
 
 Query = Annotated[str, Field(description='What to look for, such as "hazy traffic"')]
 Sources = Annotated[
@@ -65,7 +71,8 @@ Sources = Annotated[
 def find_datasets(query: Query = "", sources: Sources = None) -> Candidates:
     """Lists what `collect` would draw on, with sizes and licences. It downloads nothing.
 
-    Each source gives up to five datasets. A source that fails is reported, and the others go on.
+    Each source gives up to five datasets. Gated and oversized ones are passed over. A source that
+    fails is reported, and the others go on.
 
     Returns:
         The datasets, taken from the sources in turn, and the sources that failed.
@@ -84,10 +91,10 @@ def find_datasets(query: Query = "", sources: Sources = None) -> Candidates:
         raise InvalidInputError("Say what to look for, or name a dataset or bucket in sources.")
 
     results = []
-    problems = []
+    problems: list[Skipped] = []
     for name, source in sources_by_name.items():
         try:
-            results.append(list(islice(source.search(query), _CANDIDATES_PER_SOURCE)))
+            results.append(_first_candidates(source, query, problems))
         except SourceError as error:
             problems.append(Skipped(name, str(error), Cause.INACCESSIBLE))
     if not results:
@@ -156,6 +163,19 @@ def _source(name: str) -> Source:
     return _HUBS[scheme.lower()](dataset_name or None)
 
 
+def _first_candidates(source: Source, query: str, passed_over: list[Skipped]) -> list[Candidate]:
+    candidates = []
+    for result in islice(source.search(query), _MOST_RESULTS_READ):
+        if isinstance(result, Skipped):
+            passed_over.append(result)
+            continue
+
+        candidates.append(result)
+        if len(candidates) == _CANDIDATES_PER_SOURCE:
+            break
+    return candidates
+
+
 def _collect_from(
     candidates: list[Candidate], query: str, holdings: Holdings, report: Collection
 ) -> None:
@@ -181,31 +201,41 @@ def _take(
 ) -> Counter[str]:
     """Adds up to `count` of a candidate's images. Returns how many were left out, by reason."""
     edit = edit_of(holdings.dataset)
-    folder = _download(candidate, query, count)
-    with scratch_dataset() as download:
-        dropped = Counter(unreadable=len(ingest(folder, download).skipped))
-        report.stayed_out += drop_removed(download, holdings)
-        if has_samples(download):
-            dropped += filter_download(download, ParsedQuery.of(query), edit.dataset)
-        if has_samples(download):
-            merge_download(edit, download.limit(count), candidate, query, report)
-            report.origins.append(candidate)
-    return dropped
+    source = _source(candidate.address)
+    folder = _folder_for(candidate)
+
+    # Nobody knows how many images will be left out, so the portion grows until it has enough.
+    portion = count
+    while True:
+        fetched = source.fetch(candidate, folder, query, portion)
+        tables = unpack_tables(folder)
+        with scratch_dataset() as download:
+            dropped = Counter(unreadable=_unreadable_in(ingest(folder, download).skipped))
+            give_classes(download, tables.classes, edit.dataset)
+            stayed_out = drop_removed(download, holdings)
+            if has_samples(download):
+                dropped += filter_download(download, ParsedQuery.of(query), edit.dataset)
+
+            if fetched.has_more and count_samples(download) < count:
+                portion *= _PORTION_GROWTH
+                continue
+
+            report.stayed_out += stayed_out
+            report.skipped += [*fetched.problems, *tables.problems]
+            if has_samples(download):
+                merge_download(edit, download.limit(count), candidate, query, report)
+                report.origins.append(candidate)
+            return dropped
 
 
-def _download(candidate: Candidate, query: str, count: int) -> Path:
-    size = candidate.size_bytes or 0
-    require_allowed(size)
-
-    project = current_project()
+def _folder_for(candidate: Candidate) -> Path:
     name = re.sub(r"\W+", "-", candidate.address)[:_LONGEST_FOLDER_NAME]
-    folder = project.collected / f"{name}-{fingerprint(candidate.address)[:8]}"
-    if not folder.exists():
-        project.require_space(2 * size)  # Archives and tables are unpacked too.
+    return current_project().collected / f"{name}-{fingerprint(candidate.address)[:8]}"
 
-    _source(candidate.address).fetch(candidate, folder, query, count)
-    unpack_tables(folder)
-    return folder
+
+def _unreadable_in(skipped: list[Skipped]) -> int:
+    """A file of labels also names the images that this portion lacks."""
+    return sum(problem.cause is Cause.DAMAGED for problem in skipped)
 
 
 def _cause(error: AgenticVisionError) -> Cause:

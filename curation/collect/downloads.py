@@ -9,9 +9,11 @@ from pathlib import Path, PureWindowsPath
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
+from agenticvision.core.errors import Cause
 from agenticvision.core.files import leads_out
 from agenticvision.core.settings import settings
-from agenticvision.curation.collect.source import SourceError
+from agenticvision.curation.collect.source import Candidate, SourceError
+from agenticvision.engine.reports import Skipped
 
 TIMEOUT = 30
 """The seconds of silence after which a request is given up."""
@@ -58,6 +60,15 @@ def explaining(name: str, keys: str, *errors: type[Exception]) -> Iterator[None]
 def require_allowed(size: int) -> None:
     if _is_too_large(size):
         raise SourceError(f"its {size / 1e9:.1f} GB are more than AGV_MAX_DOWNLOAD_GB allows")
+
+
+def unless_too_large(candidate: Candidate) -> Candidate | Skipped:
+    """For a search's results, so that one which cannot be had leaves its place to the next."""
+    try:
+        require_allowed(candidate.size_bytes or 0)
+    except SourceError as error:
+        return Skipped(candidate.address, f"{candidate.address}: {error}.", Cause.TOO_LARGE)
+    return candidate
 
 
 def place_in(folder: Path, name: str) -> Path:

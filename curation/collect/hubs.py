@@ -2,23 +2,26 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from agenticvision.core.errors import Cause
 from agenticvision.core.settings import settings
 from agenticvision.curation.collect.downloads import (
     TIMEOUT,
     download,
     explaining,
-    place_in,
-    require_allowed,
     retrying_session,
+    unless_too_large,
 )
-from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate
+from agenticvision.curation.collect.portions import fetch_portion
+from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate, Fetched
 from agenticvision.engine.progress import progress_bar
+from agenticvision.engine.reports import Skipped
+from agenticvision.storage.projects import current_project
 
 
 class HuggingFace:
@@ -30,36 +33,46 @@ class HuggingFace:
         self._api = HfApi(os.environ.get("HF_ENDPOINT"))
         self._dataset_name = dataset_name
 
-    def search(self, query: str) -> Iterator[Candidate]:
+    def search(self, query: str) -> Iterator[Candidate | Skipped]:
         with self._explaining():
             if self._dataset_name:
                 yield self._candidate(self._api.dataset_info(self._dataset_name))
             else:
-                yield from map(self._candidate, self._list_datasets(query))
+                yield from map(self._offer, self._list_datasets(query))
 
-    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
+    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> Fetched:
         from huggingface_hub import RepoFile, hf_hub_url
         from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
         name = candidate.address.removeprefix("hf:")
         url_of = partial(hf_hub_url, name, repo_type="dataset", endpoint=self._api.endpoint)
+
+        def download_file(file: str, path: Path, advance: Callable[[int], object]) -> None:
+            download(url_of(file), path, advance, build_hf_headers())
+
         with self._explaining():
             tree = self._api.list_repo_tree(name, repo_type="dataset", recursive=True)
-            files = [entry for entry in tree if isinstance(entry, RepoFile)]
-            size = sum(file.size for file in files)
-            require_allowed(size)  # The search may not have stated it.
+            sizes = {entry.path: entry.size for entry in tree if isinstance(entry, RepoFile)}
+            return Fetched(has_more=fetch_portion(name, sizes, folder, count, download_file))
 
-            with progress_bar(f"Downloading {name}", size, "B") as advance:
-                for file in files:
-                    path = place_in(folder, file.path)
-                    download(url_of(file.path), path, advance, build_hf_headers())
+    def _offer(self, info: Any) -> Candidate | Skipped:
+        from huggingface_hub.errors import RepositoryNotFoundError
+
+        candidate = self._candidate(info)
+        if info.gated:
+            try:
+                self._api.auth_check(info.id, repo_type="dataset")
+            except RepositoryNotFoundError:  # The error for a gate is one of these.
+                reason = f"{candidate.address} is gated; accept its terms, and set HF_TOKEN."
+                return Skipped(candidate.address, reason, Cause.INACCESSIBLE)
+        return unless_too_large(candidate)
 
     def _list_datasets(self, query: str) -> Iterator[Any]:
         """The hub searches names alone, so the whole phrase is followed by each of its words."""
         options: Any = {
             "filter": "modality:image",
             "sort": "downloads",
-            "expand": ["tags", "mainSize"],
+            "expand": ["tags", "mainSize", "gated"],
         }
         seen_ids = set()
         for words in dict.fromkeys([query, *reversed(query.split())]):
@@ -94,23 +107,25 @@ class Kaggle:
     def __init__(self, dataset_name: str | None = None) -> None:
         self._dataset_name = dataset_name
 
-    def search(self, query: str) -> Iterator[Candidate]:
+    def search(self, query: str) -> Iterator[Candidate | Skipped]:
         with self._client() as client:
             for info in self._list_datasets(client, query):
-                yield Candidate(
+                candidate = Candidate(
                     address=f"kaggle:{info.ref}",
                     title=info.title,
                     url=f"https://www.kaggle.com/datasets/{info.ref}",
                     licence=info.license_name or UNKNOWN_LICENCE,
                     size_bytes=info.total_bytes or None,
                 )
+                yield unless_too_large(candidate)
 
-    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
+    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> Fetched:
         from kagglesdk.datasets.types import dataset_api_service as api
 
         path = folder / "dataset.zip"
         if path.exists():
-            return
+            return Fetched()
+        current_project().require_space(2 * (candidate.size_bytes or 0))  # It is unpacked too.
 
         name = candidate.address.removeprefix("kaggle:")
         with (
@@ -121,6 +136,7 @@ class Kaggle:
             reply = client.download_dataset(_for_dataset(api.ApiDownloadDatasetRequest(), name))
             reply.close()
             download(reply.url, path, advance)
+        return Fetched()
 
     def _list_datasets(self, client: Any, query: str) -> Iterator[Any]:
         from kagglesdk.datasets.types import dataset_api_service as api

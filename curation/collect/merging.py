@@ -1,5 +1,6 @@
 """Adds the images that were kept of a download to the dataset."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import fiftyone as fo
@@ -27,6 +28,22 @@ ORIGIN_SCHEMA = {
 
 _LABELS_FIELD = "ground_truth"
 _KEPT_FIELDS = (*LabelFields(_LABELS_FIELD).all, PREVIEW_FIELD, "camera", "captured_at", *FRAMES)
+
+
+def give_classes(download: fo.Dataset, classes: Mapping[Path, str], target: fo.Dataset) -> None:
+    """Gives images their one class, beside the boxes if either dataset has any."""
+    labels = {
+        path: fo.Classification(label=classes[Path(path)])
+        for path in download.values("filepath")
+        if Path(path) in classes
+    }
+    has_boxes = any(
+        _LABELS_FIELD in dataset.get_field_schema(embedded_doc_type=fo.Detections)
+        for dataset in (download, target)
+    )
+    if labels:
+        field = LabelFields(_LABELS_FIELD).classes if has_boxes else _LABELS_FIELD
+        download.set_values(field, labels, key_field="filepath")
 
 
 def merge_download(

@@ -2,29 +2,56 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from agenticvision.core.errors import first_line
+from agenticvision.core.errors import Cause, first_line
 from agenticvision.core.files import atomic_path
+from agenticvision.curation.collect.box_notations import TableBox, read_boxes
 from agenticvision.curation.collect.source import SourceError
+from agenticvision.engine.reports import Skipped
 
 _ROWS_PER_READ = 64
+_CLASS_COLUMNS = ("category", "label", "labels", "category_id", "class")
+_NOTES_FILE = ".table.json"  # Hidden, so that `ingest` passes over it.
 
 _Row = dict[str, Any]
 
 
-class _CocoSet:
-    """Gathers a table's boxes. The hub gives them as COCO does: left, top, width and height."""
+@dataclass
+class Tables:
+    """What unpacked tables hold besides images and boxes.
 
-    def __init__(self, class_names: list[str]) -> None:
+    Attributes:
+        classes: The class of each image that has one of its own, by its path.
+        problems: The tables whose boxes are in doubt.
+    """
+
+    classes: dict[Path, str] = field(default_factory=dict)
+    problems: list[Skipped] = field(default_factory=list)
+
+
+@dataclass
+class _Notes:
+    """The same for one table, as it is kept in its folder."""
+
+    classes: dict[str, str] = field(default_factory=dict)
+    doubt: str | None = None
+
+
+class _CocoSet:
+    """Gathers a table's boxes, since only all of them together show their notation."""
+
+    def __init__(self, features: _Row) -> None:
         self.images: list[dict[str, Any]] = []
-        self._class_names = class_names
+        self._features = features
         self._category_ids: dict[str, int] = {}
         self._annotations: list[dict[str, Any]] = []
+        self._boxes: list[TableBox] = []
 
     def add(self, file_name: str, size: tuple[int, int], objects: Iterable[_Row]) -> None:
         image_id = len(self.images)
@@ -33,19 +60,21 @@ class _CocoSet:
             {"id": image_id, "file_name": file_name, "width": width, "height": height}
         )
         for item in objects:
+            name = _class_of(item, self._features) or "object"
+            category_id = self._category_ids.setdefault(name, len(self._category_ids) + 1)
             self._annotations.append(
-                {
-                    "id": len(self._annotations),
-                    "image_id": image_id,
-                    "category_id": self._category_id(item),
-                    "bbox": item["bbox"],
-                }
+                {"id": len(self._annotations), "image_id": image_id, "category_id": category_id}
             )
+            self._boxes.append(TableBox(item["bbox"], size, item.get("area")))
 
-    def save(self, path: Path) -> None:
-        """A table without boxes gets no file, or its images would pass for empty scenes."""
-        if not self._annotations:
-            return
+    def save(self, path: Path) -> str | None:
+        """Writes the boxes, and returns any doubt about their notation."""
+        if not self._annotations:  # With a file, its images would pass for empty scenes.
+            return None
+
+        reading = read_boxes(self._boxes)
+        for annotation, box in zip(self._annotations, reading.boxes.tolist(), strict=True):
+            annotation["bbox"] = box
         categories = [{"id": number, "name": name} for name, number in self._category_ids.items()]
         content = {
             "images": self.images,
@@ -53,35 +82,56 @@ class _CocoSet:
             "annotations": self._annotations,
         }
         path.write_text(json.dumps(content))
-
-    def _category_id(self, item: _Row) -> int:
-        category: Any = item.get("category", item.get("label"))
-        is_index = isinstance(category, int) and self._class_names
-        name = self._class_names[category] if is_index else str(category)
-        return self._category_ids.setdefault(name, len(self._category_ids) + 1)
+        return reading.doubt
 
 
-def unpack_tables(folder: Path) -> None:
-    """Gives each table that has none a folder of the same name, with its images and labels."""
-    import pyarrow
+def row_count(table: Path) -> int:
+    """Returns 0 for a table that cannot be read. Unpacking it will give the reason."""
+    import pyarrow.parquet
 
+    try:
+        return int(pyarrow.parquet.read_metadata(table).num_rows)
+    except (pyarrow.ArrowException, OSError):
+        return 0
+
+
+def unpack_tables(folder: Path) -> Tables:
+    """Gives each table that has none a folder with its images and labels."""
+    tables = Tables()
     for table in sorted(folder.rglob("*.parquet")):
         target = table.with_suffix("")
-        if target.exists():
+        if not target.exists():
+            _unpack_whole(table, target)
+        if not (target / _NOTES_FILE).exists():  # The source has a folder of that name itself.
             continue
-        try:
-            with atomic_path(target) as partial:
-                partial.mkdir()
-                _unpack(table, partial)
-        except (pyarrow.ArrowException, OSError, LookupError, TypeError, ValueError) as error:
-            raise SourceError(f"{table.name} cannot be read ({first_line(error)}).") from error
+
+        notes = _Notes(**json.loads((target / _NOTES_FILE).read_bytes()))
+        tables.classes |= {target / name: label for name, label in notes.classes.items()}
+        if notes.doubt:
+            tables.problems.append(Skipped(str(table), notes.doubt, Cause.UNUSABLE))
+    return tables
+
+
+def _unpack_whole(table: Path, target: Path) -> None:
+    from pyarrow import ArrowException
+
+    try:
+        with atomic_path(target) as partial:
+            partial.mkdir()
+            _unpack(table, partial)
+    except (ArrowException, OSError, LookupError, TypeError, ValueError, SourceError) as error:
+        raise SourceError(f"{table.name} cannot be read ({first_line(error)}).") from error
 
 
 def _unpack(path: Path, folder: Path) -> None:
     from pyarrow import parquet
 
     table = parquet.ParquetFile(path)
-    coco = _CocoSet(_class_names(table.schema_arrow.metadata or {}))
+    description = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+    features = description.get("info", {}).get("features", {})
+
+    coco = _CocoSet(features.get("objects", {}))
+    notes = _Notes()
     rows = (row for batch in table.iter_batches(_ROWS_PER_READ) for row in batch.to_pylist())
     for row_number, row in enumerate(rows):
         data = _image_bytes(row)
@@ -96,7 +146,11 @@ def _unpack(path: Path, folder: Path) -> None:
         file_name = f"{len(coco.images)}.{str(image.format).lower()}"
         (folder / file_name).write_bytes(data)
         coco.add(file_name, image.size, _objects_with_boxes(row))
-    coco.save(folder / "labels.json")
+        if name := _class_of(row, features):
+            notes.classes[file_name] = name
+
+    notes.doubt = coco.save(folder / "labels.json")
+    (folder / _NOTES_FILE).write_text(json.dumps(asdict(notes)))
 
 
 def _image_bytes(row: _Row) -> bytes | None:
@@ -115,15 +169,25 @@ def _objects_with_boxes(row: _Row) -> list[_Row]:
     return [item for item in objects if isinstance(item, dict) and item.get("bbox")]
 
 
-def _class_names(metadata: dict[bytes, bytes]) -> list[str]:
-    description = json.loads(metadata.get(b"huggingface", "{}"))
-    features = description.get("info", {}).get("features", {})
-    return next(_class_lists(features.get("objects", {})), [])
+def _class_of(record: _Row, features: Any) -> str | None:
+    """Returns the class of a row or an object. A test set hides its classes behind -1."""
+    for column in _CLASS_COLUMNS:
+        value = record.get(column)
+        if isinstance(value, str):
+            return value
+        if isinstance(value, int) and value >= 0:
+            names = next(_class_lists(features, column), None)
+            return names[value] if names else str(value)
+    return None
 
 
-def _class_lists(feature: Any) -> Iterator[list[str]]:
-    if isinstance(feature, dict) and "names" in feature:
-        yield feature["names"]
-    elif isinstance(feature, dict | list):
-        for part in feature.values() if isinstance(feature, dict) else feature:
-            yield from _class_lists(part)
+def _class_lists(feature: Any, column: str, is_inside: bool = False) -> Iterator[list[str]]:
+    """Yields a column's lists of names, however the description nests its sequences."""
+    if isinstance(feature, list):
+        for part in feature:
+            yield from _class_lists(part, column, is_inside)
+    elif isinstance(feature, dict):
+        if is_inside and "names" in feature:
+            yield feature["names"]
+        for key in ("feature", column):
+            yield from _class_lists(feature.get(key), column, is_inside or key == column)

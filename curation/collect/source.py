@@ -1,11 +1,12 @@
 """What every outside source gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from agenticvision.core.errors import UnavailableError
+from agenticvision.engine.reports import Skipped
 
 UNKNOWN_LICENCE = "unknown"
 
@@ -41,11 +42,26 @@ class Candidate:
         return f"{self.address}: {size}, licence {self.licence}"
 
 
+class Fetched(NamedTuple):
+    """What became of a download.
+
+    Attributes:
+        has_more: Whether a greater count would bring further files.
+        problems: The files that could not be had.
+    """
+
+    has_more: bool = False
+    problems: Sequence[Skipped] = ()
+
+
 class Source(Protocol):
     """A hub, a bucket or a site. Its methods raise `SourceError` if it cannot be used."""
 
-    def search(self, query: str) -> Iterator[Candidate]:
-        """Yields the likeliest first. A source that was made for one address yields only that."""
+    def search(self, query: str) -> Iterator[Candidate | Skipped]:
+        """Yields the likeliest first, and the reason for each that is passed over.
 
-    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
-        """Downloads into `folder`, and goes on where an earlier call stopped."""
+        A source that was made for one address yields only that.
+        """
+
+    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> Fetched:
+        """Downloads about `count` images into `folder`, going on where an earlier call stopped."""

@@ -17,7 +17,7 @@ from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import SampleError, UnavailableError
 from agenticvision.core.llm import LanguageModel
 from agenticvision.core.settings import settings
-from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate, SourceError
+from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate, Fetched, SourceError
 from agenticvision.engine.progress import report_status
 
 _REQUIREMENT = "browser-use==0.11.13"
@@ -54,7 +54,7 @@ class Site:
     def search(self, query: str) -> Iterator[Candidate]:
         yield Candidate(self._url, self._url, self._url, UNKNOWN_LICENCE, size_bytes=None)
 
-    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> None:
+    def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> Fetched:
         folder.mkdir(parents=True, exist_ok=True)
         request = {"url": self._url, "query": query, "count": count, "folder": str(folder)}
         our_end, its_end = Pipe()
@@ -73,6 +73,7 @@ class Site:
                 output = log.read().decode(errors="replace")
                 last_line = output.strip().rpartition("\n")[2][:_LONGEST_MESSAGE]
                 raise SourceError(f"The browser's agent fetched nothing: {last_line}")
+        return Fetched()
 
     def _serve(self, agent: psutil.Popen, pipe: Connection, folder: Path) -> int:
         """Puts the agent's questions to the model, and returns its exit code.

@@ -15,6 +15,7 @@ class Hub:
 
     def __init__(self):
         self.sets, self.faults, self.ranges, self.keys, self.cut_at = {}, [], [], set(), None
+        self.gated, self.fetched = set(), []
 
     def answer(self, path, query, body):
         page = int(query.get("cursor", [0])[0]) or body.get("page", 1)
@@ -23,20 +24,17 @@ class Hub:
         one_page = found[page - 1 : page]
         if path == "/api/datasets":
             more = f'<{self.url}{path}?search={words}&cursor={page + 1}>; rel="next"'
-            listed = [
-                {"id": n, "tags": ["license:cc-by-4.0"], "mainSize": self.size(n)} for n in one_page
-            ]
-            return listed, {"Link": more} if page < len(found) else {}
+            return list(map(self.info, one_page)), {"Link": more} if page < len(found) else {}
         if path.endswith("/tree/main"):
             files = self.sets[path.removeprefix("/api/datasets/").removesuffix("/tree/main")]
             return [
                 {"type": "file", "path": k, "size": len(v), "oid": "0"} for k, v in files.items()
             ], {}
         if path.startswith("/api/datasets/"):
-            name = path.removeprefix("/api/datasets/")
-            return {"id": name, "tags": ["license:cc-by-4.0"], "mainSize": self.size(name)}, {}
+            return self.info(path.removeprefix("/api/datasets/")), {}
         if "/resolve/main/" in path:
             name, _, file = path.removeprefix("/datasets/").partition("/resolve/main/")
+            self.fetched.append(file)
             return self.sets[name][file], {}
         if path.endswith("/ListDatasets"):
             listed = [
@@ -52,6 +50,15 @@ class Hub:
             for file, data in self.sets[path.removeprefix("/storage/")].items():
                 archive.writestr(zipfile.ZipInfo(file), data)
         return packed.getvalue(), {}
+
+    def info(self, name):
+        gated = "auto" if name in self.gated else False
+        return {
+            "id": name,
+            "tags": ["license:cc-by-4.0"],
+            "mainSize": self.size(name),
+            "gated": gated,
+        }
 
     def size(self, name):
         return sum(map(len, self.sets[name].values()))
@@ -72,6 +79,8 @@ def serving_hub():
                     {"Retry-After": "0"},
                 )
             address = urlsplit(self.path)
+            if address.path.endswith("/auth-check"):
+                return self.reply(403, {"error": "Gated"}, {"X-Error-Code": "GatedRepo"})
             content, headers = hub.answer(unquote(address.path), parse_qs(address.query), body)
             if start := int((self.headers["Range"] or "bytes=0-")[6:-1]):
                 hub.ranges.append(start)

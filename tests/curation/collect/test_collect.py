@@ -6,6 +6,7 @@ from pathlib import Path
 
 import boto3
 import fiftyone as fo
+import numpy as np
 import platformdirs
 import pyarrow as pa
 import pytest
@@ -74,6 +75,46 @@ def test_it_resumes_sifts_and_says_how_many_it_found(hub, dataset, source):
     assert set(hub.ranges) == {65536}
     assert list(report.dropped.values()) == [1, 1, 1]
     assert "hazy-coffee" in dataset.last().origin and dataset.last().licence
+
+
+def test_gated_and_oversized_sets_leave_their_places_to_others(hub, monkeypatch):
+    monkeypatch.setenv("AGV_MAX_DOWNLOAD_GB", "0.000001")
+    hub.sets = {f"a/boats{n}": {"a.png": b"1" * (2000 if n < 3 else 4)} for n in range(12)}
+    hub.gated = {"a/boats3", "a/boats4"}
+
+    found = agv.find_datasets("boats", ["hf"])
+    assert [each.title for each in found.candidates] == [f"a/boats{n}" for n in range(5, 10)]
+    assert "a/boats3 is gated" in str(found) and "AGV_MAX_DOWNLOAD_GB" in str(found)
+
+
+def test_only_the_files_that_the_count_needs_are_fetched(hub, name):
+    rng = np.random.default_rng(0)
+    files = {"classes.txt": b"boat"}
+    for number in range(40):
+        files[f"images/{number}.png"] = encode(rng.integers(0, 255, (32, 32, 3), np.uint8), ".png")
+        files[f"labels/{number}.txt"] = b"0 0.5 0.5 0.2 0.2"
+    hub.sets = {"a/things": files}
+
+    report = agv.collect("", name, count=3, sources=["hf:a/things"])
+    assert (report.found, report.dropped, len(hub.fetched)) == (3, {}, 7)
+    assert report.dataset.count_values("ground_truth.detections.label") == {"boat": 3}
+
+    assert agv.collect("", name, count=5, sources=["hf:a/things"]).found == 5
+    assert len(hub.fetched) == len(set(hub.fetched)) < 20
+
+
+def test_a_table_of_images_and_labels_keeps_its_classes(hub, name):
+    features = {"label": {"names": ["cup", "cat"], "_type": "ClassLabel"}}
+    labels = {"chelsea": 1, "coffee": 0, "china": -1}
+    table = pa.Table.from_pylist(
+        [{"image": {"bytes": png(photo)}, "label": label} for photo, label in labels.items()],
+        metadata={"huggingface": json.dumps({"info": {"features": features}})},
+    )
+    parquet.write_table(table, sink := pa.BufferOutputStream())
+    hub.sets = {"a/things": {"data/train-0.parquet": sink.getvalue().to_pybytes()}}
+
+    dataset = agv.collect("", name, sources=["hf:a/things"]).dataset
+    assert dataset.sort_by("filepath").values("ground_truth.label") == ["cat", "cup", None]
 
 
 def test_a_collected_image_that_was_deleted_stays_out(hub, name):
