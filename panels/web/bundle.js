@@ -1270,7 +1270,9 @@
     const datasetName = recoil.useRecoilValue(state.datasetName);
     const [menu, setMenu] = React2.useState(null);
     async function open({ currentTarget: anchor }) {
-      setMenu({ anchor, steps: await call("header.steps") });
+      setMenu({ anchor, steps: [] });
+      const steps = await call("header.steps");
+      setMenu((shown) => shown && { anchor, steps });
     }
     function choose(step) {
       setMenu(null);
@@ -2824,7 +2826,8 @@
     const accepting = useJob(context);
     const { sources = [], source, target, counts, group, items = [] } = answer.data ?? {};
     const [judged, setJudged] = React2.useState([]);
-    const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
+    const isChangingGroup = answer.loading && chosenGroup && chosenGroup !== group && counts?.[chosenGroup];
+    const open = isChangingGroup ? [] : items.filter((item) => !judged.some(({ id }) => id === item.id));
     async function judge(item, verdict) {
       if (!item) return;
       const withoutItem = (old) => old.filter(({ id }) => id !== item.id);
@@ -3400,6 +3403,30 @@
     ));
   }
 
+  // panels/useClockAtClip.js
+  var MS_FOR_TIMELINE_TO_DRAW = 200;
+  function useClockAtClip() {
+    const player = recoil.useRecoilValue(state.modalLooker);
+    React2.useEffect(() => {
+      const firstFrame = player?.state.config.support?.[0];
+      if (!firstFrame || firstFrame === 1) return;
+      let timer = null;
+      function step() {
+        const isUntouched = player.frameNumber === firstFrame && !player.state.playing;
+        if (isUntouched) player.seekToFrame(firstFrame + 1);
+      }
+      function stepSoon() {
+        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW);
+      }
+      if (player.state.loaded) stepSoon();
+      player.addEventListener("load", stepSoon);
+      return () => {
+        clearTimeout(timer);
+        player.removeEventListener("load", stepSoon);
+      };
+    }, [player]);
+  }
+
   // panels/useSearch.js
   function useSearch() {
     const context = useViewContext();
@@ -3440,6 +3467,7 @@
     const [count, setCount] = React2.useState(25);
     const [problem, setProblem] = React2.useState();
     const isDisabled = action.loading || !index.data;
+    useClockAtClip();
     function submit(event) {
       event.preventDefault();
       if (text.trim() && !isDisabled) search({ text }, count);

@@ -20,8 +20,11 @@ function StepsButton() {
   const datasetName = recoil.useRecoilValue(state.datasetName);
   const [menu, setMenu] = React.useState(null);
 
+  // It opens before its steps have come, so that no key reaches the panel behind it meanwhile.
   async function open({ currentTarget: anchor }) {
-    setMenu({ anchor, steps: await call("header.steps") });
+    setMenu({ anchor, steps: [] });
+    const steps = await call("header.steps");
+    setMenu((shown) => shown && { anchor, steps });
   }
 
   function choose(step) {

@@ -104,11 +104,17 @@ def _degradation_rows(report: RestorationReport) -> list[_ChangeRow]:
         _ChangeRow(
             name=words(kind),
             change=change,
-            colour=TEAL if change.after <= change.before else RED,
+            colour=_colour_of_count(change),
             pick=Pick.where(f"{words(kind)} before restoring", statistics.has_kind(kind)),
         )
         for kind, change in report.degradations.items()
     ]
+
+
+def _colour_of_count(change: Change) -> str:
+    if change.after == change.before:
+        return BLUE
+    return TEAL if change.after < change.before else RED
 
 
 def _metric_rows(report: RestorationReport) -> list[_ChangeRow]:

@@ -21,7 +21,11 @@ export function ReviewQueue({ tabs, source: chosen, onSource }) {
 
   // Cards leave at once, without waiting for the server.
   const [judged, setJudged] = React.useState([]);
-  const open = items.filter((item) => !judged.some(({ id }) => id === item.id));
+  const isChangingGroup =
+    answer.loading && chosenGroup && chosenGroup !== group && counts?.[chosenGroup];
+  const open = isChangingGroup
+    ? []
+    : items.filter((item) => !judged.some(({ id }) => id === item.id));
 
   async function judge(item, verdict) {
     if (!item) return;

@@ -5,6 +5,7 @@ import { Thumbnail } from "../parts/pictures.jsx";
 import { useRefresh } from "../refresh.js";
 import { useAction, useAnswer, useDatasetContext, useViewContext } from "../server.js";
 import { fileName, inBase64 } from "../text.js";
+import { useClockAtClip } from "./useClockAtClip.js";
 import { useSearch } from "./useSearch.js";
 
 const { Button, Stack, TextField } = mui;
@@ -27,6 +28,7 @@ export function SearchPanel() {
   const [count, setCount] = React.useState(25);
   const [problem, setProblem] = React.useState();
   const isDisabled = action.loading || !index.data;
+  useClockAtClip();
 
   function submit(event) {
     event.preventDefault();
