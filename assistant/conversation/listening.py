@@ -66,7 +66,7 @@ def _hear(turn: Turn, task: TurnStep, message: Turn, may_be_new: bool, earlier: 
         return
 
     message.request = said.text
-    situation = running.situation_of(message, earlier)
+    situation = running.situation_of(message, [*earlier, turn])
     try:
         if said.meaning is Meaning.ADDITION:
             add_tasks(turn, typed, plan_in(situation, said.text, turn.samples.load()))

@@ -68,7 +68,7 @@ _OPENING = re.compile(
     r"(?:(?:yes+|yeah|yep|yup|ok(?:ay)?|sure|fine|alright|approved?|go ahead|do it|please"
     r"|actually|wait|hm+|sorry)\b[\s,.;:!-]*"
     r"|(?:no+|nope|nah)(?:\s*[,.;:!-]+\s*|\s+(?=(?:only|just|but|wait|keep|use|make|i mean)))"
-    r"|but\s+|i meant?\s+)+",
+    r"|but\s+|i meant?\s+|now\s+(?=only|just))+",
     re.IGNORECASE,
 )
 _POLITE = re.compile(
@@ -85,7 +85,8 @@ _QUESTION = re.compile(
 _ADDITION = re.compile(r"(?:and )?(?:then|afterwards|after that|next)\b[\s,]*", re.IGNORECASE)
 _CHANGE = re.compile(
     r"(?:only|just|except|excluding|exclude|keep|leave|spare|skip|not|no|don'?t|do not|without"
-    r"|instead|also|use|make (?:it|that)|change (?:it|that)|set)\b|.*\binstead\b",
+    r"|instead|also|use|make (?:it|that)|change (?:it|that)|as|with|to|at|under)\b"
+    r"|.*\binstead\b|.*\b(?:only|too|as well)$",
     re.IGNORECASE,
 )
 

@@ -16,7 +16,13 @@ pytestmark = pytest.mark.slow
 
 def photograph(page, name):
     if folder := os.environ.get("AGV_TEST_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"))
+        for theme in ("first", "second"):
+            page.screenshot(path=Path(folder, f"{name}-{theme}-theme.png"))
+            page.locator("[title$=' mode'], [aria-label$=' mode']").first.dispatch_event("click")
+
+
+def tick_first(page):
+    page.get_by_test_id("looker").first.click(position={"x": 10, "y": 5})
 
 
 def say(panel, text):
@@ -47,7 +53,13 @@ def test_it_works_on_the_grids_samples_keeps_the_filter_and_survives_a_reload(to
     panel.get_by_test_id("agv-pick").locator("svg").click()
     assert not agv.versions(toys)
 
-    app.filter_by_tag("train")
+    page.get_by_test_id("sidebar-field-arrow-enabled-tags").click()
+    page.get_by_placeholder("filter by sample tag").fill("train")
+    page.keyboard.press("Enter")
+    expect(subject).to_contain_text("the 2 images in the grid (filtered by")
+    tick_first(page)
+    expect(subject).to_contain_text("the 1 image selected in the grid")
+    tick_first(page)
     expect(subject).to_contain_text("the 2 images in the grid (filtered by")
     say(panel, "rename red to pink")
     expect(panel.get_by_test_id("agv-sentence")).to_have_text(

@@ -13,11 +13,12 @@ MEANINGS = {
     Meaning.UNCLEAR: "maybe; no, go ahead; ok?; hmm; not sure; yes wait; ...",
     Meaning.CHANGE: "yes but only the dark ones; ok, except the test set; no, only cam01; "
     "keep vessel as it is; no person boxes; yes, not the trucks; can you only do batch A?; "
-    "export as voc instead; don't touch the test set; yes just the first 5",
+    "export as voc instead; don't touch the test set; yes just the first 5; as yolo; "
+    "yellow cars only",
     Meaning.QUESTION: "how many are there; why?; wait, which ones?; is that safe; "
     "can you tell me how many cars there are?; show me the trucks",
     Meaning.ADDITION: "yes and then export it; then split",
-    Meaning.OTHER: "export as yolo; yellow cars only; can you remove the duplicates?; note this",
+    Meaning.OTHER: "export as yolo; yellow cars; can you remove the duplicates?; note this",
 }
 
 
