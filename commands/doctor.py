@@ -155,8 +155,13 @@ def _check_models() -> str:
 
 
 def _check_device() -> str:
-    from agenticvision.core.libraries import torch_device
+    from agenticvision.core.devices import accelerator_fault, torch_device
 
+    if not settings().device and (fault := accelerator_fault()):
+        raise UnavailableError(
+            f"the GPU cannot be used ({fault}), so the CPU is; install a torch that supports it, "
+            "or set AGV_DEVICE=cpu."
+        )
     return str(torch_device())
 
 

@@ -1,19 +1,14 @@
-"""Optional libraries, and the device that torch runs on."""
+"""Optional libraries, and what the large ones need of a long-lived process."""
 
 import ctypes
 import importlib
 import importlib.util
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING
 
-from agenticvision.core.errors import UnavailableError, first_line
-from agenticvision.core.settings import settings
-
-if TYPE_CHECKING:
-    import torch
+from agenticvision.core.errors import UnavailableError
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -24,6 +19,16 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"[{extra}] extra, then run `agv setup`."
         )
     return importlib.import_module(module)
+
+
+def missing_package(user: str, error: ImportError, extra: str) -> UnavailableError:
+    """Returns the error for a part of an optional library that needs a further package."""
+    package = (error.name or "").partition(".")[0]
+    cause = f"needs {package}, which" if package else "needs a package that"
+    return UnavailableError(
+        f"{user} {cause} is missing or does not load; install AgenticVision again with its "
+        f"[{extra}] extra."
+    )
 
 
 @contextmanager
@@ -42,29 +47,6 @@ def quiet_transformers() -> Iterator[None]:
         logging.set_verbosity(verbosity)
         if had_bars:
             logging.enable_progress_bar()
-
-
-def torch_device(given: str | None = None) -> "torch.device":
-    """Returns the device that is given or named by `AGV_DEVICE`, or else the best one at hand."""
-    import torch
-
-    name = given or settings().device
-    if not name:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        setting = "device" if given else "AGV_DEVICE"
-        raise UnavailableError(f"{setting}={name} is unusable: {first_line(error)}.") from error
-
-
-def fast_precision(device: "torch.device") -> AbstractContextManager[object]:
-    """Uses bfloat16 on processors that have it in hardware, where it doubles the speed."""
-    import torch
-
-    is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast("cpu", torch.bfloat16, enabled=is_native)
 
 
 def release_freed_memory() -> None:

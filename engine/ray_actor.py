@@ -13,7 +13,8 @@ from agenticvision.storage.projects import Project, current_project, use_project
 from agenticvision.storage.vectors import Extract, VectorStore
 
 _PREFIX = "AGV_"
-_LOCAL_VARIABLES = ("AGV_RAY", "AGV_CACHE")
+_LOCAL_VARIABLES = ("AGV_RAY", "AGV_CACHE", "AGV_TOKEN", "AGV_CLERK_KEY", "AGV_CLERK_URL")
+_MODEL_KEY = "AGV_LLM_API_KEY"
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class WorkerActor:
 
         results = []
         with use_project(self._project):
-            for batch in self._worker.run(samples, threads=False):
+            for batch in self._worker.run(samples, threads=_has_several_cores()):
                 results += batch
 
         vectors = [store.extract() for store in stores]
@@ -70,6 +71,8 @@ def arguments_to_prepare(worker: Worker) -> tuple[str, Worker, Project, dict[str
     variables = {
         name: os.environ[name] for name in _our_variables() if name not in _LOCAL_VARIABLES
     }
+    if not any(task.calls_endpoint for task in worker.tasks):
+        variables.pop(_MODEL_KEY, None)
     variables["AGV_HOME"] = str(settings().home)
     return __version__, worker, current_project(), variables
 
@@ -78,6 +81,13 @@ def stores_of(worker: Worker) -> list[VectorStore]:
     """Returns the vector stores that the worker's tasks use, each once."""
     stores = (getattr(task, "store", None) for task in worker.tasks)
     return list(dict.fromkeys(store for store in stores if store is not None))
+
+
+def _has_several_cores() -> bool:
+    """An actor with a GPU gets its share of the node's cores, and any other actor gets one."""
+    import ray
+
+    return bool(ray.get_runtime_context().get_assigned_resources().get("CPU", 1) > 1)
 
 
 def _our_variables() -> list[str]:

@@ -76,6 +76,7 @@ class Task(ABC):
         needs_pixels: False if it works from the results of earlier tasks alone.
         light: Whether it is quick and thread-safe, and so can run beside the decoder.
         uses_all_cores: Whether a task that is not light gains from OpenCV's own threads.
+        calls_endpoint: Whether it may ask the language model's server, and so needs its key.
         batch_size: How many images a task that is not light takes at once.
     """
 
@@ -88,6 +89,7 @@ class Task(ABC):
     needs_pixels = True
     light = False
     uses_all_cores = True
+    calls_endpoint = False
     batch_size = 1
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+from agenticvision.core.devices import device_turn
 from agenticvision.core.errors import AgenticVisionError, Cause, SampleError, first_line
 from agenticvision.core.libraries import release_freed_memory
 from agenticvision.engine.reports import Skipped
@@ -57,7 +58,8 @@ class Worker:
 
     def load(self) -> None:
         for task in self.needed:
-            task.load()
+            with device_turn():
+                task.load()
 
     def run(
         self, samples: Iterable[Document], threads: bool = True
@@ -104,7 +106,8 @@ class Worker:
         for task in self._heavy_tasks:
             due = [item for item in usable if not task.is_current(item)]
             if due:
-                _apply(task, due)
+                with device_turn():
+                    _apply(task, due)
 
 
 def checked_item(stored: Document) -> Item:

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from agenticvision.core.libraries import torch_device
+from agenticvision.core.devices import torch_device
 
 MakeExample = Callable[[Generator], Sequence[Any]]
 """Returns the parts of one example, such as an input and its target."""

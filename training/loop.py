@@ -14,7 +14,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from agenticvision.core.libraries import fast_precision, torch_device
+from agenticvision.core.devices import fast_precision, torch_device
 from training.examples import Examples
 
 logger = logging.getLogger("training")

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
+from agenticvision.core.devices import device_turn, torch_device
 from agenticvision.core.errors import InvalidInputError
-from agenticvision.core.libraries import quiet_transformers, torch_device
+from agenticvision.core.libraries import quiet_transformers
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.pixels import Floats, Pixels
@@ -47,6 +48,8 @@ def encoder_identity(model: str) -> str:
         return identify(model)
 
     architecture, weights = _split_open_clip(model)
+    if _needs_quick_gelu(model):
+        architecture += "-quickgelu"
     if architecture:
         return f"{architecture}-{identify(weights)}"
     return identify(weights)
@@ -97,7 +100,7 @@ class TransformersEncoder:
         source = SIGLIP.fetch() if is_default else os.path.expanduser(model)
         try:
             with quiet_transformers() if is_default else nullcontext():
-                network = AutoModel.from_pretrained(source)
+                network = AutoModel.from_pretrained(source, dtype="float32")
                 self._processor = AutoProcessor.from_pretrained(source)
         except (OSError, ValueError) as error:
             remedy = "give the name of a model on huggingface.co, or a folder that holds one"
@@ -128,7 +131,7 @@ class TransformersEncoder:
     def _embed(self, tower: Any, inputs: Any) -> Floats:
         import torch
 
-        with torch.inference_mode():
+        with device_turn(), torch.inference_mode():
             outputs = tower(**inputs.to(self._network.device))
             return _unit_rows(outputs.pooler_output)
 
@@ -163,6 +166,18 @@ def _split_open_clip(model: str) -> tuple[str, str]:
     return architecture, weights
 
 
+def _needs_quick_gelu(model: str) -> bool:
+    """Whether its weights were trained with an activation that its architecture's name lacks.
+
+    That is so for the tags "openai", "metaclip" and "dfn", and open_clip only warns of it.
+    """
+    import open_clip
+
+    architecture, tag = _split_open_clip(model)
+    was_trained_so = open_clip.get_pretrained_cfg(architecture, tag).get("quick_gelu")
+    return bool(was_trained_so) and "quickgelu" not in architecture
+
+
 class OpenClipEncoder:
     """A model that open_clip loads."""
 
@@ -181,7 +196,10 @@ class OpenClipEncoder:
         self._device = torch_device()
         try:
             network, self._prepare = open_clip.create_model_from_pretrained(
-                name, pretrained=weights if architecture else None, device=self._device
+                name,
+                pretrained=weights if architecture else None,
+                device=self._device,
+                force_quick_gelu=_needs_quick_gelu(model),
             )
             self._tokenize = open_clip.get_tokenizer(name)
         except Exception as error:  # Downloading and unpickling fail in many ways.
@@ -193,12 +211,12 @@ class OpenClipEncoder:
         import torch
 
         batch = torch.stack([self._prepare(Image.fromarray(pixels)) for pixels in images])
-        with torch.inference_mode():
+        with device_turn(), torch.inference_mode():
             return _unit_rows(self._network.encode_image(batch.to(self._device)))
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         import torch
 
         tokens = self._tokenize(texts)
-        with torch.inference_mode():
+        with device_turn(), torch.inference_mode():
             return _unit_rows(self._network.encode_text(tokens.to(self._device)))

@@ -4,8 +4,9 @@ import math
 from functools import cache
 from typing import Any
 
+from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import Cause, SampleError, first_line
-from agenticvision.core.libraries import import_extra, torch_device
+from agenticvision.core.libraries import import_extra, missing_package
 from agenticvision.core.weights import unavailable
 from agenticvision.vision.pixels import Pixels, shrink_to, to_floats
 from agenticvision.vision.read_failures import is_out_of_memory
@@ -15,6 +16,7 @@ MAX_SIDE = 2048
 
 # These need a second set of images, or a caption.
 _NOT_FOR_ONE_IMAGE = ("fid", "sfid", "inception_score", "clipscore")
+_IN_DOUBLE_PRECISION = ("brisque", "ilniqe", "niqe", "nrqm", "pi")  # Which Apple's GPUs lack.
 
 
 def metric_names() -> list[str]:
@@ -36,8 +38,13 @@ def load_metric(name: str) -> Any:
 
     pyiqa = import_extra("pyiqa", "iqa")
     device = torch_device()
+    if device.type == "mps" and name.startswith(_IN_DOUBLE_PRECISION):
+        device = torch.device("cpu")
+
     try:
         return pyiqa.create_metric(name, device=device)
+    except ImportError as error:
+        raise missing_package(f"The metric {name}", error, "iqa") from error
     except Exception as error:  # Each metric fetches its files in a way of its own.
         remedy = f"go online, or copy them from another machine into {torch.hub.get_dir()}/pyiqa"
         raise unavailable(f"the metric {name}", error, remedy) from error

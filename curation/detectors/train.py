@@ -13,8 +13,8 @@ from pydantic import Field
 
 from agenticvision import __version__
 from agenticvision.core.access import require_administrator
+from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import InvalidInputError, unknown_name
-from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import identify
 from agenticvision.curation.detectors.training_data import (
     TrainingData,

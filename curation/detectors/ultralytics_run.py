@@ -14,6 +14,7 @@ from agenticvision.core.errors import ConflictError, StepFailedError, first_line
 from agenticvision.core.libraries import import_extra
 from agenticvision.engine.progress import progress_bar
 from agenticvision.storage.models import ONNX, ONNX_8_BIT, WEIGHTS
+from agenticvision.vision.detection.ultralytics_setup import without_trackers
 from agenticvision.vision.detection.yolo import open_yolo
 
 
@@ -95,7 +96,7 @@ class TrainingRun:
         """Trains, exports and scores the network. The data must have been exported."""
         log = self.folder / "log.txt"
         try:
-            with _logging_to(log):
+            with without_trackers(), _logging_to(log):
                 fit = self._search(trials) if trials else _Fit(self._fit("run", {}))
                 folder = self._package(fit.weights, eight_bit)
                 scores = self._score_held_out(fit.weights)
@@ -204,12 +205,10 @@ class TrainingRun:
 
 @contextmanager
 def _logging_to(log: Path) -> Iterator[None]:
-    """Sends ultralytics' pages of output to a file, and undoes what it changes in torch."""
-    import torch
+    """Sends ultralytics' pages of output to a file."""
     from ultralytics.utils import LOGGER
 
     handlers = LOGGER.handlers
-    threads = torch.get_num_threads()
     file_handler = logging.FileHandler(log, encoding="utf-8")
     LOGGER.handlers = [file_handler]
     try:
@@ -217,4 +216,3 @@ def _logging_to(log: Path) -> Iterator[None]:
     finally:
         file_handler.close()
         LOGGER.handlers = handlers
-        torch.set_num_threads(threads)

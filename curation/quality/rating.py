@@ -106,6 +106,7 @@ class OpinionTask(Task):
     """Asks a vision-language model to rate the degradations."""
 
     key = "vlm"
+    calls_endpoint = True
     light = True  # It only waits for the server, so several images can wait at once.
 
     def __init__(self, rating: Rating, kinds: Sequence[Kind]) -> None:

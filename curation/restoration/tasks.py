@@ -8,6 +8,7 @@ from pathlib import Path
 import fiftyone as fo
 
 from agenticvision.agent.agent import Agent
+from agenticvision.agent.scheduling import LanguageModelScheduler
 from agenticvision.agent.trace import Trace
 from agenticvision.core.errors import SampleError
 from agenticvision.core.files import store_by_content
@@ -66,6 +67,7 @@ class RestoreTask(Task):
         self.folder = project.restored
         self.kinds = _in_order(kinds)
         self.max_bytes = max_bytes
+        self.calls_endpoint = isinstance(agent.scheduler, LanguageModelScheduler)
 
         # Experience is left out: it changes with every run, and would have all redone each time.
         self.recipe = {

@@ -2,9 +2,10 @@ import sys
 
 import pytest
 
+from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import AgenticVisionError, WeightsUnavailableError, unknown_name
 from agenticvision.core.files import store_by_content
-from agenticvision.core.libraries import import_extra, torch_device
+from agenticvision.core.libraries import import_extra
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify
 from support.processes import run

@@ -10,10 +10,13 @@ import psutil
 import pytest
 
 import agenticvision as agv
+from agenticvision.curation.quality.measurements import MeasureTask
 from agenticvision.curation.search.embedding import EmbedTask
 from agenticvision.engine.progress import on_progress
+from agenticvision.engine.ray_actor import arguments_to_prepare
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.task import Task
+from agenticvision.engine.worker import Worker
 from agenticvision.storage.sample_state import HASH_PATH
 from benchmarks.ray_nodes import local_cluster
 from support.processes import free_port
@@ -85,3 +88,17 @@ def test_a_killed_worker_loses_and_repeats_no_sample(cluster, name, tmp_path, mo
         report = run_tasks(toys, [Sign()], "Signing")
     assert (report.processed, report.skipped, len(toys.exists("pid"))) == (120, [], 120)
     assert killed and len(set(toys.distinct("pid")) - {os.getpid()}) >= 2
+
+
+def test_nodes_get_a_key_only_for_a_task_that_needs_it(name, monkeypatch):
+    for variable in ("AGV_TOKEN", "AGV_LLM_API_KEY"):
+        monkeypatch.setenv(variable, "s3cret")
+
+    def secrets_sent(task):
+        *_, variables = arguments_to_prepare(Worker([task], [task]))
+        return [name for name, value in variables.items() if value == "s3cret"]
+
+    task = MeasureTask()
+    assert secrets_sent(task) == []
+    task.calls_endpoint = True
+    assert secrets_sent(task) == ["AGV_LLM_API_KEY"]

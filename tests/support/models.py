@@ -31,7 +31,7 @@ def build_upscaler(path, channels=3):
 
 def build_yolo(path, layout="yolo11n.yaml"):
     """A YOLO from its YAML, with its head biased so that it sees boats everywhere."""
-    from agenticvision.vision.detection.yolo import import_ultralytics
+    from agenticvision.vision.detection.ultralytics_setup import import_ultralytics
 
     import_ultralytics()
     from ultralytics.nn import tasks

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
+from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import UnavailableError
-from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import HubWeights
 from agenticvision.vision import fid, iqa, zero_shot
 from agenticvision.vision.detection import loading

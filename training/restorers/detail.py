@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from agenticvision.core.libraries import torch_device
+from agenticvision.core.devices import torch_device
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels, resize
 from agenticvision.vision.restorers.networks import DetailNet

@@ -10,7 +10,8 @@ from typing import Any
 
 from PIL import Image
 
-from agenticvision.core.libraries import fast_precision, quiet_transformers, torch_device
+from agenticvision.core.devices import fast_precision, torch_device
+from agenticvision.core.libraries import quiet_transformers
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, unavailable
 from agenticvision.vision.detection.found import Detector, FoundObject, at_input_size, objects_from
@@ -39,6 +40,10 @@ OWL = HubWeights(
 )
 _PINNED = {weights.name: weights for weights in (DETR, OWL)}
 _PROMPTED_TYPES = ("owlvit", "owlv2")
+_PRECISION = "float32"  # Whatever the checkpoint was saved in, since its inputs are.
+# These score with a softmax, which gives high confidences. Later models score each class alone.
+_SOFTMAX_TYPES = ("detr", "table-transformer", "yolos")
+_SIGMOID_CONFIDENCE = 0.4
 _UNUSED_LABEL = "N/A"  # DETR keeps outputs for COCO's unused category numbers.
 _BATCH_NORM_EPSILON = 1e-5
 
@@ -60,11 +65,13 @@ def _load(source: str | Path, is_default_detr: bool) -> Detector:
 
     if transformers.AutoConfig.from_pretrained(source).model_type in _PROMPTED_TYPES:
         return OwlDetector(
-            transformers.AutoModelForZeroShotObjectDetection.from_pretrained(source),
+            transformers.AutoModelForZeroShotObjectDetection.from_pretrained(
+                source, dtype=_PRECISION
+            ),
             transformers.AutoProcessor.from_pretrained(source),
         )
 
-    network = transformers.AutoModelForObjectDetection.from_pretrained(source)
+    network = transformers.AutoModelForObjectDetection.from_pretrained(source, dtype=_PRECISION)
     if is_default_detr:
         _speed_up(network.model.backbone.model.eval())
     return HubDetector(network, transformers.AutoImageProcessor.from_pretrained(source))
@@ -80,6 +87,8 @@ class HubDetector:
     def __init__(self, network: Any, processor: Any) -> None:
         self._network = network.to(torch_device()).eval()
         self._processor = processor
+        if network.config.model_type not in _SOFTMAX_TYPES:
+            self.usual_confidence = _SIGMOID_CONFIDENCE
 
         all_labels = network.config.id2label
         self._labels = {index: name for index, name in all_labels.items() if name != _UNUSED_LABEL}

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from agenticvision.core.libraries import torch_device
+from agenticvision.core.devices import torch_device
 from agenticvision.core.weights import identify
 from agenticvision.vision.detection.found import Detector
 from agenticvision.vision.detection.hub import load_from_hub

@@ -1,29 +1,28 @@
 """ultralytics' detectors: for boxes, segments and oriented boxes, and with an open vocabulary."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-from PIL import Image
 
+from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import InvalidInputError
-from agenticvision.core.libraries import import_extra, torch_device
-from agenticvision.core.settings import settings
+from agenticvision.core.libraries import missing_package
 from agenticvision.core.weights import unavailable
 from agenticvision.vision.detection.found import FoundObject, at_input_size, objects_from
+from agenticvision.vision.detection.ultralytics_setup import (
+    downloading_to_the_cache,
+    downloads_folder,
+    import_ultralytics,
+)
 from agenticvision.vision.pixels import Pixels
 
 DEFAULT_YOLO = "yolo11n.pt"
 
 _OUTLINE_TASKS = ("segment", "obb")
 _DETECTING_TASKS = ("detect", "pose", *_OUTLINE_TASKS)
-_INSTALL_CLIP = (
-    "install ultralytics' CLIP, with pip install git+https://github.com/ultralytics/CLIP"
-)
 
 
 def open_yolo(model: str) -> Any:
@@ -45,7 +44,7 @@ def _checkpoint_path(model: str) -> Path:
 
     name = DEFAULT_YOLO if model.lower() == "yolo" else model
     file_name = name if "." in name else f"{name}.pt"
-    return settings().cache / "ultralytics" / file_name
+    return downloads_folder() / file_name
 
 
 class YoloDetector:
@@ -82,9 +81,13 @@ class YoloDetector:
         if prompts == self._prompts:
             return
         try:
-            self._network.set_classes(list(prompts))
-        except Exception as error:  # It downloads a text encoder, and needs a package for it.
-            raise unavailable(f"{self._model}'s text encoder", error, _INSTALL_CLIP) from error
+            with downloading_to_the_cache():
+                self._network.set_classes(list(prompts))
+        except ImportError as error:
+            raise missing_package(self._model, error, "yolo") from error
+        except Exception as error:  # Downloading and unpickling fail in many ways.
+            remedy = f"go online, or copy them from another machine into {downloads_folder()}"
+            raise unavailable(f"{self._model}'s text encoder", error, remedy) from error
         self._prompts = prompts
 
 
@@ -107,19 +110,3 @@ def _objects_in(result: Any) -> list[FoundObject]:
         replace(detection, outline=tuple(map(tuple, outline.tolist())))
         for detection, outline in zip(found, outlines, strict=True)
     ]
-
-
-def import_ultralytics() -> Any:
-    """Imports it without its reporting, its pip installs and its changes to other libraries."""
-    os.environ.setdefault("YOLO_AUTOINSTALL", "false")
-    torch_device()  # Loads torch before ultralytics can limit it to one thread.
-    pillows_open = Image.open
-    opencv_threads = cv2.getNumThreads()
-
-    ultralytics = import_extra("ultralytics", "yolo")
-    from ultralytics.utils.events import events
-
-    events.enabled = False
-    Image.open = pillows_open
-    cv2.setNumThreads(opencv_threads)
-    return ultralytics

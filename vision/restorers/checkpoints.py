@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import InvalidInputError, NotFoundError
-from agenticvision.core.libraries import torch_device
 from agenticvision.core.weights import WebWeights, checksum, identify, unavailable
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels

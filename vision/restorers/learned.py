@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional as F
 
-from agenticvision.core.libraries import fast_precision, torch_device
+from agenticvision.core.devices import fast_precision, torch_device
 from agenticvision.core.weights import bundled
 from agenticvision.vision.pixels import Pixels, resize
 from agenticvision.vision.restorers.networks import DetailNet, ToneNet

@@ -22,7 +22,7 @@ from agenticvision.engine.progress import on_progress
 from agenticvision.engine.step import step
 from agenticvision.storage.database import sample_collection
 from agenticvision.storage.views import sample_ids
-from agenticvision.vision.detection.yolo import import_ultralytics
+from agenticvision.vision.detection.ultralytics_setup import import_ultralytics
 from agenticvision.vision.images import IMAGE_SUFFIXES, load_image
 from support.clips import write_clip
 from support.deliveries import BLANK, coco, kitti, only_box, yolo

@@ -1,5 +1,8 @@
 """pyiqa runs for real here, on checkpoints that are built in place of its published ones."""
 
+import re
+import traceback
+
 import fiftyone as fo
 import numpy as np
 import pytest
@@ -102,3 +105,24 @@ def test_fid_between_views(name, tmp_path, weights):
     assert agv.fid(train, train).fid < alike.fid < hazy.fid / 10
     with pytest.raises(agv.AgenticVisionError, match="at least two"):
         agv.fid(train.limit(1), "test")
+
+
+@pytest.mark.parametrize("name", WELL_KNOWN_METRICS)
+def test_an_offered_metric_lacks_at_most_its_weights(name, weights, monkeypatch):
+    def offline(*_, **__):
+        raise OSError("Network is unreachable")
+
+    monkeypatch.setattr("socket.socket.connect", offline)
+    monkeypatch.setattr("socket.getaddrinfo", offline)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    try:
+        assert iqa.load_metric(pyiqa_name(name)).metric_name == pyiqa_name(name)
+    except agv.WeightsUnavailableError as error:
+        causes = traceback.format_exception(error)
+        assert re.search("unreachable|offline|couldn't connect", "".join(causes))
+
+
+def test_a_missing_package_is_not_taken_for_missing_weights(weights, monkeypatch):
+    monkeypatch.setattr("pyiqa.create_metric", lambda *_, **__: __import__("absent.part"))
+    with pytest.raises(agv.UnavailableError, match=r"^The metric liqe needs absent, .*\[iqa\]"):
+        iqa.load_metric("liqe")
