@@ -60,6 +60,7 @@ operators:
 - workflows
 - prefer
 - panel_call
+- go_home
 - list_steps
 - watch_job
 panels:

@@ -11,7 +11,7 @@ from agenticvision.storage.app_identity import keep_dataset_identity
 OPERATORS = (*(operator_for(step) for step in STEPS if step.in_app), PanelCall)
 
 # These are registered by panels/web/index.js. The manifest must list them too.
-BROWSER_OPERATORS = ("list_steps", "watch_job")
+BROWSER_OPERATORS = ("go_home", "list_steps", "watch_job")
 PANELS = (
     "agv_assistant",
     "agv_overview",

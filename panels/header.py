@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import fiftyone as fo
 
 from agenticvision.assistant.catalogue import STEPS
+from agenticvision.core.identity import author
 from agenticvision.core.settings import settings
 from agenticvision.panels.request import Request
 from agenticvision.storage import jobs
@@ -45,7 +46,7 @@ class Status:
 
 def account(_: Request) -> str | None:
     """Returns who is signed in, on a server with a login."""
-    return settings().user if settings().confined else None
+    return author() if settings().confined else None
 
 
 def steps(_: Request) -> list[MenuEntry]:

@@ -1,16 +1,22 @@
-"""Receives the files that are dropped on the upload panel, in pieces."""
+"""Receives the files that are dropped on the App, in pieces, and adds them to a dataset."""
 
 import base64
 import os
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from agenticvision.core.errors import ConflictError, InvalidInputError, StorageError
 from agenticvision.core.files import leads_out
+from agenticvision.curation.ingest.ingest import ingest, preview_ingest
+from agenticvision.engine.jobs import BackgroundJob
+from agenticvision.engine.reports import counted
+from agenticvision.panels.home import dataset_name_in
 from agenticvision.panels.request import Request
 from agenticvision.storage.database import Document
-from agenticvision.storage.projects import current_project
+from agenticvision.storage.projects import current_project, use_project
+from agenticvision.storage.runs import runs
 
 _UPLOAD_NAME = re.compile(r"[\w-]{1,64}")
 _LONGEST_PARTIAL_NAME = 100
@@ -32,18 +38,57 @@ class _Piece:
     data: str
 
 
+@dataclass(frozen=True)
+class Preview:
+    """What an upload would add, in words, and which of its files cannot be read."""
+
+    summary: str
+    has_videos: bool
+    problems: list[str]
+
+
 def receive(_: Request, upload: str, pieces: list[Document]) -> str:
-    """Stores the pieces, and returns the source to ingest once they are all in."""
+    """Stores the pieces. Returns the upload's folder, in which the browser has chosen the names."""
     folder = _folder_of(upload)
     for piece in (_Piece(**values) for values in pieces):
         try:
             _write(folder, piece)
         except (OSError, ValueError) as error:
             raise StorageError(f"Cannot store {piece.name}: {error}.") from error
+    return str(folder)
 
-    entries = list(folder.iterdir())
-    is_one_delivery = len(entries) == 1 and (entries[0].is_dir() or entries[0].suffix == ".zip")
-    return str(entries[0] if is_one_delivery else folder)
+
+def preview(_: Request, source: str, fps: float) -> Preview:
+    arriving = preview_ingest(Path(source), fps, pictures=False)
+    counts = {
+        "image": arriving.images,
+        "video": len(arriving.videos),
+        "frame": sum(video.frames for video in arriving.videos),
+        "page": arriving.pages,
+    }
+    parts = [counted(count, noun) for noun, count in counts.items() if count]
+    if arriving.archives:
+        parts.append("packed videos or PDFs")
+
+    return Preview(
+        summary=", ".join(parts) or "No images, videos or PDFs",
+        has_videos=bool(arriving.videos or arriving.archives),
+        problems=[f"{Path(path).name}: {reason}." for path, reason in arriving.skipped],
+    )
+
+
+def is_added(request: Request, source: str) -> bool:
+    """Whether the open dataset has taken the upload in, as it may through the whole form."""
+    finished = [run for run in runs(request.dataset) if run.status == "done"]
+    return any(source in run.recipe.get("sources", ()) for run in finished)
+
+
+def add(_: Request, source: str, dataset: str, project: str, fps: float, whole_videos: bool) -> str:
+    """Starts `ingest` as a job, and returns its id. Only a new dataset joins `project`."""
+    name = dataset_name_in(dataset)
+    work = partial(ingest, Path(source), name, fps=fps, videos="whole" if whole_videos else None)
+    with use_project(project):
+        return BackgroundJob(ingest.label, name, work).id
 
 
 def _folder_of(upload: str) -> Path:
@@ -67,10 +112,10 @@ def _write(folder: Path, piece: _Piece) -> None:
         current_project().require_space(piece.size)
         path.parent.mkdir(parents=True, exist_ok=True)
 
-    partial = path.with_name(f".{path.name[:_LONGEST_PARTIAL_NAME]}.partial")
-    with partial.open("ab") as file:
+    unfinished = path.with_name(f".{path.name[:_LONGEST_PARTIAL_NAME]}.partial")
+    with unfinished.open("ab") as file:
         if file.tell() != piece.offset:
             raise InvalidInputError(f"A piece of {piece.name} went missing; drop it again.")
         file.write(base64.b64decode(piece.data))
-    if partial.stat().st_size == piece.size:
-        os.replace(partial, path)
+    if unfinished.stat().st_size == piece.size:
+        os.replace(unfinished, path)

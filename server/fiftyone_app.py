@@ -16,6 +16,7 @@ from hypercorn.config import Config
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agenticvision.core.access import data_folders
+from agenticvision.server.tracebacks import without_tracebacks
 
 _KEEP_ALIVE_SECONDS = 75
 
@@ -34,6 +35,7 @@ def fiftyone_app(port: int) -> ASGIApp:
     from fiftyone.server.app import app
     from fiftyone.server.events import set_port
 
+    from agenticvision.server.entrance import EVENTS_ROUTE, connect_tab
     from agenticvision.storage.app_identity import keep_dataset_identity
     from agenticvision.storage.view_stages import build_only_view_stages
 
@@ -45,9 +47,13 @@ def fiftyone_app(port: int) -> ASGIApp:
     logging.getLogger("fiftyone.operators.store.notification_service").setLevel(logging.ERROR)
 
     async def serve_request(scope: Scope, receive: Receive, send: Send) -> None:
-        # FiftyOne's middleware adds headers that only pages need, and slows every thumbnail.
-        handler = app.router if scope.get("path") == "/media" else app
-        await handler(scope, receive, send)
+        if scope.get("path") == "/media":
+            # FiftyOne's middleware adds headers that only pages need, and slows every thumbnail.
+            await app.router(scope, receive, send)
+        elif scope.get("path") == EVENTS_ROUTE:
+            await connect_tab(app, scope, receive, without_tracebacks(send))
+        else:
+            await app(scope, receive, without_tracebacks(send))
 
     return serve_request
 

@@ -1,7 +1,8 @@
 """Checks that a dataset is the right place for a delivery, before anything is written."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import fiftyone as fo
@@ -11,11 +12,35 @@ from agenticvision.curation.ingest.archives import is_archive
 from agenticvision.curation.ingest.holdings import FRAMES, PAGES, Holdings
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.sources import folder_of
+from agenticvision.engine.reports import Skipped, some_of
+from agenticvision.storage.projects import create_dataset
 from agenticvision.storage.runs import runs
+from agenticvision.storage.version_store import forget_deleted_datasets
 from agenticvision.storage.views import count_samples, has_samples, read_view
 
 # One shared file, such as a camera's "no signal" picture, does not make two folders the same.
 _LEAST_SHARE_MOVED = 0.5
+
+
+@contextmanager
+def new_dataset(name: str, skipped: Sequence[Skipped]) -> Iterator[fo.Dataset]:
+    """Creates a dataset, and deletes it again if nothing comes into it.
+
+    Whether a file is damaged shows only as it is added, which is when `skipped` grows.
+    """
+    dataset = create_dataset(name)
+    try:
+        yield dataset
+    finally:
+        is_empty = not has_samples(dataset)
+        if is_empty:
+            dataset.delete()
+            forget_deleted_datasets()
+
+    if is_empty:
+        problems = [f"{Path(path).name} ({reason})" for path, reason in skipped]
+        cause = f"No file could be added: {some_of(problems, 3)}." if problems else "Nothing came."
+        raise InvalidInputError(f"{cause} The dataset {name} was not created.")
 
 
 def require_media_type(

@@ -11,7 +11,11 @@ from pydantic import Field
 from agenticvision.core.access import can_be_shared, require_administrator
 from agenticvision.core.errors import SampleError, unknown_name
 from agenticvision.core.grants import grant_files
-from agenticvision.curation.ingest.destination import require_media_type, require_same_source
+from agenticvision.curation.ingest.destination import (
+    new_dataset,
+    require_media_type,
+    require_same_source,
+)
 from agenticvision.curation.ingest.fiftyone_importers import imported, is_fiftyone_export
 from agenticvision.curation.ingest.holdings import Holdings
 from agenticvision.curation.ingest.images import ImageIntake
@@ -37,7 +41,6 @@ from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.named_files import named_files
-from agenticvision.storage.projects import create_dataset
 from agenticvision.storage.schema import check_name
 from agenticvision.storage.workspace import workspace_of
 
@@ -106,7 +109,8 @@ def ingest(
 
     Raises:
         NotFoundError: If a source, the format or a video that `rates` names does not exist.
-        InvalidInputError: If the sources hold nothing to add, or an archive cannot be unpacked.
+        InvalidInputError: If the sources hold nothing to add, or an archive cannot be unpacked. If
+            no file can be read, no dataset is created.
         ConflictError: If the dataset holds another kind of media or label, or if it was not named
             and holds another folder's images.
 
@@ -124,20 +128,20 @@ def ingest(
     name = given_name or name_of(sources[0])
     skipped: list[Skipped] = []
 
-    with name_lock(name, ingest.label) as existing, ExitStack() as scratch_datasets:
+    with name_lock(name, ingest.label) as existing, ExitStack() as cleanup:
         # Everything is read before the dataset is touched, so that a bad request leaves no trace.
         holds_videos = existing is not None and existing.media_type == "video"
         whole_videos = videos == "whole" or (videos is None and holds_videos)
         imports: list[fo.Dataset] = []
         deliveries: list[Delivery] = []
         if format in FIFTYONE_TYPES:
-            imports = _import(sources, format, field, skipped, scratch_datasets)
+            imports = _import(sources, format, field, skipped, cleanup)
         else:
             deliveries = read_deliveries(sources, existing, format, skipped)
             sampling.check([path for delivery in deliveries for path in delivery.videos])
             require_media_type(existing, deliveries, whole_videos)
 
-        target = create_dataset(name) if existing is None else existing
+        target = cleanup.enter_context(new_dataset(name, skipped)) if existing is None else existing
         holdings = Holdings.of(target, include_removed)
         if not given_name:
             require_same_source(holdings, sources[0], deliveries, imports)

@@ -1,5 +1,6 @@
 // What the plugin adds to the App's header. Beside a panel, the grid has no room for its own menu.
 import { PLUGIN, React, mui, operators, plugins, recoil, state, usePrompt } from "./app.js";
+import { HomeButton } from "./home/HomeButton.jsx";
 import { JobsButton } from "./JobsButton.jsx";
 import { Icon } from "./parts/Icon.jsx";
 import { LonePicks } from "./parts/LonePicks.jsx";
@@ -92,6 +93,7 @@ export function addToHeader() {
   style.textContent = SHRINKING_TABS;
   document.head.append(style);
 
+  addControl("go_home", HomeButton);
   addControl("list_steps", StepsButton);
   addControl("watch_job", JobsOfGrid);
   redirectOperators();

@@ -1,5 +1,6 @@
 import { React, plugins } from "./app.js";
 import { addToHeader } from "./header.jsx";
+import { showHomeWithoutDataset } from "./home/mount.jsx";
 import { AssistantPanel } from "./assistant/AssistantPanel.jsx";
 import { ComparePanel } from "./panels/ComparePanel.jsx";
 import { LabelsPanel } from "./panels/LabelsPanel.jsx";
@@ -38,3 +39,4 @@ for (const [name, label, component, category, surfaces = "grid"] of PANELS) {
   });
 }
 addToHeader();
+showHomeWithoutDataset();

@@ -5,7 +5,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from fiftyone.core.odm import default_workspace_factory
 
+from agenticvision.storage.workspace import WORKSPACE
 from support.browser import browsing, serving
 
 
@@ -27,7 +29,10 @@ def show(server, name, monkeypatch, request):
         errors = []
         app.page.on("pageerror", lambda error: errors.append(error.stack or ""))
 
-        def show(dataset):
+        def show(dataset, bare=True):
+            """The grid stands alone unless `bare` is False, so that a test opens its own panels."""
+            if bare:
+                dataset.save_workspace(WORKSPACE, default_workspace_factory(), overwrite=True)
             app.visit(urlsplit(link)._replace(path=f"/datasets/{dataset.name}").geturl())
             return app
 

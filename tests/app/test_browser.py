@@ -108,24 +108,23 @@ def test_a_search_of_videos_gives_clips_that_play(video_app):
 
 
 def test_files_and_folders_are_uploaded_and_exported(app, name, root, tmp_path):
-    page, panel = app.page, app.page.get_by_test_id("agv-upload")
+    panel = app.page.get_by_test_id("agv-upload")
     app.open_panel("upload")
     large = save(tmp_path / "größe.bmp", cv2.resize(photo("coffee"), (1600, 1200)))  # Two pieces.
     panel.locator("input[multiple]").set_input_files([large, write_clip(tmp_path / "a.mp4")])
+    expect(panel).to_contain_text("a.mp4 and 1 more1 image, 1 video, 5 frames")
+    app.button("More options").click()
     expect(app.form).to_contain_text("1 image, 5 frames")
     app.form.locator("input[type=number]").fill("2")
     expect(app.form).to_contain_text("1 image, 10 frames")
     app.run_form("11 processed")
     app.expect_count("15 samples")
+    expect(panel).to_contain_text("Drop files or folders here")
 
     yolo(root)
-    box, browser = panel.bounding_box(), page.context.new_cdp_session(page)
-    dragged = {"items": [], "files": [str(root)], "dragOperationsMask": 1}
-    for kind in ("dragEnter", "dragOver", "drop"):  # Playwright itself cannot drop a folder.
-        at = {"x": box["x"] + 50, "y": box["y"] + 50}
-        browser.send("Input.dispatchDragEvent", {"type": kind, "data": dragged, **at})
-    expect(app.form).to_contain_text("1 image, 0 frames")
-    app.run_form("Read 1 box.")
+    app.drop(panel, root)
+    panel.get_by_role("button", name="Add", exact=True).click()
+    expect(panel).to_contain_text("Read 1 box.")
     (dataset := fo.load_dataset(name)).reload()
     assert only_box(dataset.match_tags("train")) == ("boat", RELATIVE)
 

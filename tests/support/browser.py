@@ -75,6 +75,14 @@ class App:
         expect(ending).to_contain_text(says, timeout=1000)
         self.form.get_by_role("button", name="Done").click()
 
+    def drop(self, target, *paths):
+        """Drops files or folders on an element. Playwright itself cannot drop a folder."""
+        box, browser = target.bounding_box(), self.page.context.new_cdp_session(self.page)
+        dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        at = {"x": box["x"] + 10, "y": box["y"] + 10}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            browser.send("Input.dispatchDragEvent", {"type": kind, "data": dragged, **at})
+
     def open_sample(self, place):
         """By the bottom of its tile; the top selects it. The grid may be drawn anew meanwhile."""
         height = "place => document.querySelectorAll('[data-cy=looker]')[place]?.offsetHeight"

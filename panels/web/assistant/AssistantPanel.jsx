@@ -1,4 +1,5 @@
 import { React, mui, runBuiltIn, useChoice } from "../app.js";
+import { useHandedRequest } from "../handover.js";
 import { PlotlyLoader } from "../parts/Chart.jsx";
 import { Icon } from "../parts/Icon.jsx";
 import { CARD, Muted, Panel, Row } from "../parts/layout.jsx";
@@ -21,6 +22,7 @@ const EXAMPLES = [
 
 export function AssistantPanel() {
   const conversation = useConversation();
+  useHandedRequest(conversation);
   const [chosen, setChosen] = React.useState(null);
   const turns = conversation.turns ?? [];
   const latest = [turns.length - 1, latestStepIn(turns.at(-1)?.tasks ?? [])];
