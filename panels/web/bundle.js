@@ -34,6 +34,63 @@
     return [saved ?? initial, save];
   }
 
+  // handover.js
+  var keyOf = (kind, dataset) => `agv ${kind} for ${dataset}`;
+  function handOver(kind, dataset, text) {
+    sessionStorage.setItem(keyOf(kind, dataset), text);
+  }
+  var isWaiting = (kind, dataset) => keyOf(kind, dataset) in sessionStorage;
+  function take(kind, dataset) {
+    const text = sessionStorage.getItem(keyOf(kind, dataset));
+    sessionStorage.removeItem(keyOf(kind, dataset));
+    return text;
+  }
+  function useHandedRequest(conversation) {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const isReady = Boolean(conversation.planner);
+    React2.useEffect(() => {
+      const text = isReady && take("request", dataset);
+      if (text) conversation.say(text, { id: "", deep: false, outside: false });
+    }, [isReady, dataset]);
+  }
+
+  // parts/Icon.jsx
+  var STROKES = {
+    overview: "M4 4h7v9H4zM15 4h5v5h-5zM4 17h7v3H4zM15 13h5v7h-5z",
+    quality: "M5 20v-7M12 20V4M19 20V9",
+    restoration: "M4 20L15 9M17 3v4M15 5h4M20 11v4M18 13h4M9 3v4M7 5h4",
+    compare: "M3 5h18v14H3zM12 2v20",
+    search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
+    labels: "M3 6h13l5 6-5 6H3z",
+    versions: "M12 3a9 9 0 100 18 9 9 0 000-18M12 7v5l4 2",
+    upload: "M12 17V4M6 10l6-6 6 6M4 21h16",
+    assistant: "M3 4h18v13H10l-5 4v-4H3z",
+    projects: "M3 5h7l2 3h9v11H3z",
+    home: "M3 11l9-8 9 8M5 10v11h5v-6h4v6h5V10",
+    download: "M12 3v13M6 10l6 6 6-6M4 21h16",
+    theme: "M12 3a9 9 0 109 9 7 7 0 01-9-9",
+    jobs: "M4 6h16M4 12h16M4 18h9",
+    tools: "M4 7h16M4 17h16M9 4v6M15 14v6",
+    think: "M9 21h6M9 17c0-4-4-4-4-8a7 7 0 0114 0c0 4-4 4-4 8z",
+    globe: "M12 3a9 9 0 100 18 9 9 0 000-18M3 12h18M12 3c5 5 5 13 0 18M12 3c-5 5-5 13 0 18",
+    maximise: "M4 10V4h6M20 14v6h-6M4 4l6 6M20 20l-6-6",
+    check: "M4 13l5 5L20 7",
+    cross: "M6 6l12 12M18 6L6 18"
+  };
+  function Icon({ name, sx }) {
+    return /* @__PURE__ */ React2.createElement(mui.SvgIcon, { sx: { fontSize: "1rem", ...sx } }, /* @__PURE__ */ React2.createElement(
+      "path",
+      {
+        d: STROKES[name],
+        fill: "none",
+        stroke: "currentColor",
+        strokeWidth: "2.2",
+        strokeLinecap: "round",
+        strokeLinejoin: "round"
+      }
+    ));
+  }
+
   // picks.js
   var MATCH = "fiftyone.core.stages.Match";
   var FILTER_LABELS = "fiftyone.core.stages.FilterLabels";
@@ -197,196 +254,6 @@
       return data;
     }
     return { ...status, act };
-  }
-
-  // refresh.js
-  var isStale = recoil.atom({ key: "agvGridIsStale", default: false });
-  var drawnMarks = /* @__PURE__ */ new Map();
-  function useRefresh() {
-    const askAgain = useAskAgain();
-    const setStale = recoil.useSetRecoilState(isStale);
-    return () => {
-      askAgain();
-      setStale(true);
-    };
-  }
-  function useFreshGrid() {
-    const dataset = recoil.useRecoilValue(state.datasetName);
-    const [isDue, setDue] = recoil.useRecoilState(isStale);
-    const refresh = useRefresh();
-    const reload = useReload();
-    useConfiguredMediaField(false, "gridMediaField");
-    useConfiguredMediaField(true, "modalMediaField");
-    const isSampleOpen = recoil.useRecoilValue(state.isModalActive);
-    React2.useEffect(() => {
-      if (!isDue || isSampleOpen) return;
-      setDue(false);
-      if (dataset) reload(dataset);
-    }, [isDue, isSampleOpen]);
-    React2.useEffect(() => () => drawnMarks.delete(dataset), [dataset]);
-    return function notice(grid) {
-      if (!dataset) return;
-      if (!grid) return goHome();
-      const drawn = drawnMarks.get(dataset);
-      drawnMarks.set(dataset, grid.mark);
-      if (drawn && drawn !== grid.mark) refresh();
-    };
-  }
-  var goHome = () => window.location.assign("/");
-  function useReload() {
-    const reloadPage = state.useRefresh();
-    const isRootView = recoil.useRecoilValue(state.isRootView);
-    const [selected, setSelected] = recoil.useRecoilState(state.selectedSamples);
-    const dropLostFields = useDropLostFields();
-    return async function reload(dataset) {
-      const ids = isRootView ? [...selected.keys()] : [];
-      const { data } = await tryCall("header.status", { dataset, selected: ids });
-      if (!data) return;
-      if (!data.grid) return goHome();
-      const { mark, fields, deleted } = data.grid;
-      drawnMarks.set(dataset, mark);
-      if (deleted.length) {
-        const gone = new Set(deleted);
-        setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
-      }
-      if (isRootView) dropLostFields(fields);
-      reloadPage();
-    };
-  }
-  function useDropLostFields() {
-    return recoil.useRecoilCallback(({ snapshot, set }) => (fields) => {
-      const exists = (path) => /^(_|frames\.)/.test(path) || fields.includes(path.split(".")[0]);
-      function keepOnly(atom, isKept) {
-        const entries = Object.entries(snapshot.getLoadable(atom).getValue());
-        if (!entries.every(isKept)) set(atom, Object.fromEntries(entries.filter(isKept)));
-      }
-      keepOnly(state.filters, ([path]) => exists(path));
-      keepOnly(currentPicks, ([, pick]) => !pick.labels || exists(pick.labels[0]));
-    });
-  }
-  function useConfiguredMediaField(isModal, setting) {
-    const dataset = recoil.useRecoilValue(state.datasetName);
-    const field = recoil.useRecoilValue(state.datasetAppConfig)?.[setting];
-    const setField = recoil.useSetRecoilState(state.selectedMediaField(isModal));
-    const known = React2.useRef({ dataset, field });
-    React2.useEffect(() => {
-      const hasChanged = known.current.dataset === dataset && known.current.field !== field;
-      known.current = { dataset, field };
-      if (hasChanged && field) setField(field);
-    }, [dataset, field]);
-  }
-
-  // jobs.jsx
-  var BUSY_POLL_MS = 700;
-  var IDLE_POLL_MS = 4e3;
-  var awaited = /* @__PURE__ */ new Map();
-  var signals = new EventTarget();
-  var isRunning = (job) => job.state === "running" || job.state === "cancelling";
-  var isOver = (job) => !isRunning(job) && job.state !== "scheduled";
-  var recentJobs = recoil.atom({ key: "agvJobs", default: [] });
-  function watchJob(id, { isReported = false, onProgress } = {}) {
-    awaited.set(id, isReported);
-    if (onProgress) {
-      signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
-    }
-    signals.dispatchEvent(new Event("poll"));
-    return new Promise((resolve) => {
-      signals.addEventListener(id, ({ detail }) => resolve(detail), { once: true });
-    });
-  }
-  function notifyOfEnd(id) {
-    if (awaited.has(id)) awaited.set(id, false);
-  }
-  async function cancelJob(id) {
-    await call("header.cancel", { job_id: id });
-    signals.dispatchEvent(new Event("poll"));
-  }
-  function useJob(context) {
-    const action = useAction(context);
-    const [running, setRunning] = React2.useState(false);
-    async function act(name, args) {
-      const id = await action.act(name, args);
-      if (!id) return false;
-      setRunning(true);
-      const job = await watchJob(id);
-      setRunning(false);
-      return job.state === "done";
-    }
-    return { ...action, act, loading: action.loading || running };
-  }
-  function usePolling({ onEnd, onGrid }) {
-    const dataset = recoil.useRecoilValue(state.datasetName);
-    const setJobs = recoil.useSetRecoilState(recentJobs);
-    const refresh = useRefresh();
-    function follow(job) {
-      if (!isOver(job)) {
-        signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
-        return;
-      }
-      if (!awaited.get(job.id)) onEnd(job);
-      awaited.delete(job.id);
-      signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
-      if (job.dataset === dataset) refresh();
-    }
-    const onStatus = React2.useRef();
-    onStatus.current = ({ jobs, grid }) => {
-      setJobs(jobs);
-      jobs.filter((job) => awaited.has(job.id)).forEach(follow);
-      onGrid?.(grid);
-    };
-    React2.useEffect(() => {
-      let timer = null;
-      let isMounted = true;
-      async function poll() {
-        const status = await call("header.status", { dataset }).catch(() => null);
-        if (!isMounted) return;
-        if (status) onStatus.current(status);
-        const isBusy = status?.jobs.some((job) => awaited.has(job.id) && isRunning(job));
-        clearTimeout(timer);
-        timer = setTimeout(poll, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
-      }
-      signals.addEventListener("poll", poll);
-      poll();
-      return () => {
-        isMounted = false;
-        clearTimeout(timer);
-        signals.removeEventListener("poll", poll);
-      };
-    }, [dataset]);
-  }
-
-  // parts/Icon.jsx
-  var STROKES = {
-    overview: "M4 4h7v9H4zM15 4h5v5h-5zM4 17h7v3H4zM15 13h5v7h-5z",
-    quality: "M5 20v-7M12 20V4M19 20V9",
-    restoration: "M4 20L15 9M17 3v4M15 5h4M20 11v4M18 13h4M9 3v4M7 5h4",
-    compare: "M3 5h18v14H3zM12 2v20",
-    search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
-    labels: "M3 6h13l5 6-5 6H3z",
-    versions: "M12 3a9 9 0 100 18 9 9 0 000-18M12 7v5l4 2",
-    upload: "M12 17V4M6 10l6-6 6 6M4 21h16",
-    assistant: "M3 4h18v13H10l-5 4v-4H3z",
-    projects: "M3 5h7l2 3h9v11H3z",
-    jobs: "M4 6h16M4 12h16M4 18h9",
-    tools: "M4 7h16M4 17h16M9 4v6M15 14v6",
-    think: "M9 21h6M9 17c0-4-4-4-4-8a7 7 0 0114 0c0 4-4 4-4 8z",
-    globe: "M12 3a9 9 0 100 18 9 9 0 000-18M3 12h18M12 3c5 5 5 13 0 18M12 3c-5 5-5 13 0 18",
-    maximise: "M4 10V4h6M20 14v6h-6M4 4l6 6M20 20l-6-6",
-    check: "M4 13l5 5L20 7",
-    cross: "M6 6l12 12M18 6L6 18"
-  };
-  function Icon({ name, sx }) {
-    return /* @__PURE__ */ React2.createElement(mui.SvgIcon, { sx: { fontSize: "1rem", ...sx } }, /* @__PURE__ */ React2.createElement(
-      "path",
-      {
-        d: STROKES[name],
-        fill: "none",
-        stroke: "currentColor",
-        strokeWidth: "2.2",
-        strokeLinecap: "round",
-        strokeLinejoin: "round"
-      }
-    ));
   }
 
   // parts/layout.jsx
@@ -580,6 +447,595 @@
     return /* @__PURE__ */ React2.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React2.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React2.createElement(mui.DialogActions, null, /* @__PURE__ */ React2.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button, { variant: "contained", onClick: confirm }, action)));
   }
 
+  // refresh.js
+  var isStale = recoil.atom({ key: "agvGridIsStale", default: false });
+  var drawnMarks = /* @__PURE__ */ new Map();
+  function useRefresh() {
+    const askAgain = useAskAgain();
+    const setStale = recoil.useSetRecoilState(isStale);
+    return () => {
+      askAgain();
+      setStale(true);
+    };
+  }
+  function useFreshGrid() {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const [isDue, setDue] = recoil.useRecoilState(isStale);
+    const refresh = useRefresh();
+    const reload = useReload();
+    useConfiguredMediaField(false, "gridMediaField");
+    useConfiguredMediaField(true, "modalMediaField");
+    const isSampleOpen = recoil.useRecoilValue(state.isModalActive);
+    React2.useEffect(() => {
+      if (!isDue || isSampleOpen) return;
+      setDue(false);
+      if (dataset) reload(dataset);
+    }, [isDue, isSampleOpen]);
+    React2.useEffect(() => () => drawnMarks.delete(dataset), [dataset]);
+    return function notice(grid) {
+      if (!dataset) return;
+      if (!grid) return goHome();
+      const drawn = drawnMarks.get(dataset);
+      drawnMarks.set(dataset, grid.mark);
+      if (drawn && drawn !== grid.mark) refresh();
+    };
+  }
+  var goHome = () => window.location.assign("/");
+  function useReload() {
+    const reloadPage = state.useRefresh();
+    const isRootView = recoil.useRecoilValue(state.isRootView);
+    const [selected, setSelected] = recoil.useRecoilState(state.selectedSamples);
+    const dropLostFields = useDropLostFields();
+    return async function reload(dataset) {
+      const ids = isRootView ? [...selected.keys()] : [];
+      const { data } = await tryCall("header.status", { dataset, selected: ids });
+      if (!data) return;
+      if (!data.grid) return goHome();
+      const { mark, fields, deleted } = data.grid;
+      drawnMarks.set(dataset, mark);
+      if (deleted.length) {
+        const gone = new Set(deleted);
+        setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
+      }
+      if (isRootView) dropLostFields(fields);
+      reloadPage();
+    };
+  }
+  function useDropLostFields() {
+    return recoil.useRecoilCallback(({ snapshot, set }) => (fields) => {
+      const exists = (path) => /^(_|frames\.)/.test(path) || fields.includes(path.split(".")[0]);
+      function keepOnly(atom, isKept) {
+        const entries = Object.entries(snapshot.getLoadable(atom).getValue());
+        if (!entries.every(isKept)) set(atom, Object.fromEntries(entries.filter(isKept)));
+      }
+      keepOnly(state.filters, ([path]) => exists(path));
+      keepOnly(currentPicks, ([, pick]) => !pick.labels || exists(pick.labels[0]));
+    });
+  }
+  function useConfiguredMediaField(isModal, setting) {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const field = recoil.useRecoilValue(state.datasetAppConfig)?.[setting];
+    const setField = recoil.useSetRecoilState(state.selectedMediaField(isModal));
+    const known = React2.useRef({ dataset, field });
+    React2.useEffect(() => {
+      const hasChanged = known.current.dataset === dataset && known.current.field !== field;
+      known.current = { dataset, field };
+      if (hasChanged && field) setField(field);
+    }, [dataset, field]);
+  }
+
+  // jobs.jsx
+  var BUSY_POLL_MS = 700;
+  var IDLE_POLL_MS = 4e3;
+  var awaited = /* @__PURE__ */ new Map();
+  var signals = new EventTarget();
+  var isRunning = (job) => job.state === "running" || job.state === "cancelling";
+  var isOver = (job) => !isRunning(job) && job.state !== "scheduled";
+  var recentJobs = recoil.atom({ key: "agvJobs", default: [] });
+  function watchJob(id, { isReported = false, onProgress } = {}) {
+    awaited.set(id, isReported);
+    if (onProgress) {
+      signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
+    }
+    signals.dispatchEvent(new Event("poll"));
+    return new Promise((resolve) => {
+      signals.addEventListener(id, ({ detail }) => resolve(detail), { once: true });
+    });
+  }
+  function notifyOfEnd(id) {
+    if (awaited.has(id)) awaited.set(id, false);
+  }
+  async function cancelJob(id) {
+    await call("header.cancel", { job_id: id });
+    signals.dispatchEvent(new Event("poll"));
+  }
+  function useJob(context) {
+    const action = useAction(context);
+    const [running, setRunning] = React2.useState(false);
+    async function act(name, args) {
+      const id = await action.act(name, args);
+      if (!id) return false;
+      setRunning(true);
+      const job = await watchJob(id);
+      setRunning(false);
+      return job.state === "done";
+    }
+    return { ...action, act, loading: action.loading || running };
+  }
+  function usePolling({ onEnd, onGrid }) {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const setJobs = recoil.useSetRecoilState(recentJobs);
+    const refresh = useRefresh();
+    function follow(job) {
+      if (!isOver(job)) {
+        signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
+        return;
+      }
+      if (!awaited.get(job.id)) onEnd(job);
+      awaited.delete(job.id);
+      signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
+      if (job.dataset === dataset) refresh();
+    }
+    const onStatus = React2.useRef();
+    onStatus.current = ({ jobs, grid }) => {
+      setJobs(jobs);
+      jobs.filter((job) => awaited.has(job.id)).forEach(follow);
+      onGrid?.(grid);
+    };
+    React2.useEffect(() => {
+      let timer = null;
+      let isMounted = true;
+      async function poll() {
+        const status = await call("header.status", { dataset }).catch(() => null);
+        if (!isMounted) return;
+        if (status) onStatus.current(status);
+        const isBusy = status?.jobs.some((job) => awaited.has(job.id) && isRunning(job));
+        clearTimeout(timer);
+        timer = setTimeout(poll, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
+      }
+      signals.addEventListener("poll", poll);
+      poll();
+      return () => {
+        isMounted = false;
+        clearTimeout(timer);
+        signals.removeEventListener("poll", poll);
+      };
+    }, [dataset]);
+  }
+
+  // text.js
+  var number = (value) => value.toLocaleString("en");
+  var figure = (value) => String(Number(value.toPrecision(3)));
+  var words = (name) => name.replaceAll("_", " ");
+  var fileName = (path) => path.split(/[\\/]/).pop();
+  var when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  function counted(count, noun) {
+    if (count === 1) return `1 ${noun}`;
+    const ending = /(s|x|ch)$/.test(noun) ? "es" : "s";
+    return `${number(count)} ${noun}${ending}`;
+  }
+  function inBase64(blob) {
+    return new Promise((resolve, reject) => {
+      const reader = new FileReader();
+      reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+      reader.onerror = () => reject(reader.error);
+      reader.readAsDataURL(blob);
+    });
+  }
+
+  // upload/files.js
+  var REQUEST_BYTES = 4 * 1024 * 1024;
+  var LONGEST_TITLE = 50;
+  async function droppedFiles(transfer) {
+    const dropped = [...transfer.items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+    const found = dropped.map(
+      ([entry, file]) => entry ? filesIn(entry) : [{ name: file.name, file }]
+    );
+    return (await Promise.all(found)).flat();
+  }
+  function pickedFiles(list) {
+    return [...list].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
+  }
+  async function filesIn(entry) {
+    if (entry.isFile) {
+      const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+      return [{ name: entry.fullPath.slice(1), file }];
+    }
+    const reader = entry.createReader();
+    const files = [];
+    for (; ; ) {
+      const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+      if (!entries.length) return files;
+      const nested = await Promise.all(entries.map(filesIn));
+      for (const found of nested) files.push(...found);
+    }
+  }
+  async function upload(arrived, onProgress, context) {
+    const { title, root, files } = underOneName(arrived);
+    const stamp = (/* @__PURE__ */ new Date()).toISOString().slice(0, 10);
+    const name = `upload-${stamp}-${Math.random().toString(36).slice(2, 10)}`;
+    const total = files.reduce((sum, { file }) => sum + file.size, 0);
+    let sentBytes = 0;
+    let folder = null;
+    const requests = requestsFor(files);
+    let next = await requests.next();
+    while (!next.done) {
+      const { pieces, bytes } = next.value;
+      const sending = call("upload.receive", { upload: name, pieces }, context);
+      [folder, next] = await Promise.all([sending, requests.next()]);
+      sentBytes += bytes;
+      onProgress(sentBytes / Math.max(total, 1));
+    }
+    return { title, source: `${folder}/${root}` };
+  }
+  function underOneName(arrived) {
+    const visible = arrived.filter(({ name }) => !/(^|\/)\./.test(name));
+    const tops = [...new Set(visible.map(({ name }) => name.split("/")[0]))].sort();
+    if (!tops.length) throw new Error("There are no files in what was dropped, or only hidden ones.");
+    const [first] = tops;
+    const isFolder = visible.some(({ name }) => name.startsWith(`${first}/`));
+    const title = isFolder ? first : first.replace(/\.[^.]*$/, "");
+    if (tops.length === 1 && (isFolder || /\.zip$/i.test(first))) {
+      return { title, root: first, files: visible };
+    }
+    const shortName = [...first].slice(0, LONGEST_TITLE).join("").replace(/[:\\]/g, "-");
+    const root = tops.length === 1 ? shortName : `${shortName} and ${tops.length - 1} more`;
+    const files = visible.map(({ name, file }) => ({ name: `${root}/${name}`, file }));
+    return { title, root, files };
+  }
+  async function* requestsFor(files) {
+    let request = { pieces: [], bytes: 0 };
+    for (const { name, file } of files) {
+      for (let offset = 0; offset === 0 || offset < file.size; offset += REQUEST_BYTES) {
+        const piece = file.slice(offset, offset + REQUEST_BYTES);
+        request.pieces.push({ name, size: file.size, offset, data: await inBase64(piece) });
+        request.bytes += piece.size;
+        if (request.bytes >= REQUEST_BYTES) {
+          yield request;
+          request = { pieces: [], bytes: 0 };
+        }
+      }
+    }
+    if (request.pieces.length) yield request;
+  }
+
+  // upload/arrival.js
+  var STORAGE_KEY = "agv upload";
+  var listeners = /* @__PURE__ */ new Set();
+  var arrival = { waiting: JSON.parse(sessionStorage.getItem(STORAGE_KEY)) };
+  function update(next) {
+    arrival = next;
+    const isKept = next.waiting && !next.progress;
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(isKept ? next.waiting : null));
+    listeners.forEach((listener) => listener());
+  }
+  function subscribe(listener) {
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  }
+  var useArrival = () => React2.useSyncExternalStore(subscribe, () => arrival);
+  var discard = () => update({});
+  var askForServerFolder = () => update({ waiting: { title: "", source: null } });
+  async function receive(arriving, context) {
+    const { waiting, progress } = arrival;
+    if (progress) return;
+    if (waiting?.source) {
+      update({ waiting, problem: "Add or discard this upload first." });
+      return;
+    }
+    const showShare = (share) => update({ progress: { text: "Uploading\u2026", share } });
+    const warn = (event) => event.preventDefault();
+    window.addEventListener("beforeunload", warn);
+    showShare(0);
+    try {
+      update({ waiting: await upload(await arriving, showShare, context) });
+    } catch (error) {
+      update({ problem: error.message });
+    } finally {
+      window.removeEventListener("beforeunload", warn);
+    }
+  }
+  async function addToDataset(values, context) {
+    const { waiting } = arrival;
+    const onProgress = ({ text, share }) => update({ waiting, progress: { text, share } });
+    onProgress({ text: "Starting\u2026", share: 0 });
+    try {
+      const id = await call("upload.add", values, context);
+      const job = await watchJob(id, { isReported: true, onProgress });
+      if (job.state !== "done") throw new Error(job.text);
+      update({ result: job.text });
+      return job.text;
+    } catch (error) {
+      update({ waiting, problem: error.message });
+      return null;
+    }
+  }
+
+  // home/DatasetField.jsx
+  function datasetNamesIn(home) {
+    return home.projects.flatMap(({ datasets }) => datasets).sort((a, b) => new Date(b.edited_at) - new Date(a.edited_at)).map(({ name }) => name);
+  }
+  function freeName(wanted, taken) {
+    let name = wanted;
+    for (let number2 = 2; taken.includes(name); number2 += 1) name = `${wanted} ${number2}`;
+    return name;
+  }
+  function DatasetField({ names, value, onChange, sx, ...props }) {
+    const isTyping = value && !names.includes(value);
+    const matching = names.filter((name) => name.toLowerCase().includes(value.toLowerCase()));
+    return /* @__PURE__ */ React2.createElement(
+      mui.Autocomplete,
+      {
+        freeSolo: true,
+        openOnFocus: true,
+        disableClearable: true,
+        options: isTyping ? matching : names,
+        filterOptions: (options) => options,
+        value,
+        inputValue: value,
+        onInputChange: (_, text) => onChange(text),
+        renderInput: (input) => /* @__PURE__ */ React2.createElement(mui.TextField, { ...input, size: "small", label: "Dataset", ...props }),
+        sx
+      }
+    );
+  }
+
+  // home/pages.js
+  var datasetPath = (name) => `/datasets/${encodeURIComponent(name)}?workspace=agenticvision`;
+  var openDataset = (name) => location.assign(datasetPath(name));
+  var useHome = (context = {}) => useAnswer("home.contents", {}, context);
+
+  // upload/UploadForm.jsx
+  var { Alert: Alert2, Button: Button2, Checkbox, FormControlLabel, MenuItem: MenuItem2, Stack: Stack2, Typography: Typography2 } = mui;
+  var PROBLEMS_SHOWN = 3;
+  var RATES = { min: 0.0166, max: 60, step: "any" };
+  function UploadForm(props) {
+    const { data: home, problem } = useHome(useDatasetContext());
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert2, { severity: "error" }, problem);
+    return home ? /* @__PURE__ */ React2.createElement(Fields, { home, ...props }) : null;
+  }
+  function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
+    const context = useDatasetContext();
+    const names = datasetNamesIn(home);
+    const [values, field] = useFields({ folder: "", project: home.current_project, fps: "1" });
+    const [typedName, setTypedName] = React2.useState(null);
+    const [wholeVideos, setWholeVideos] = React2.useState(false);
+    const source = waiting.source ?? values.folder.trim();
+    const title = waiting.title || fileName(source.replace(/\/+$/, ""));
+    const dataset = typedName ?? openOne ?? freeName(title, names);
+    const isNew = !names.includes(dataset.trim());
+    const fps = Number(values.fps) || 1;
+    async function submit(event) {
+      event.preventDefault();
+      const target = { dataset, project: values.project };
+      const report = await addToDataset(
+        { source, fps, whole_videos: wholeVideos, ...target },
+        context
+      );
+      if (!report) return;
+      const name = dataset.trim();
+      if (name !== openOne || wasEmpty(home, name)) handOver("notice", name, report);
+      if (name !== openOne) openDataset(name);
+    }
+    const videoFields = /* @__PURE__ */ React2.createElement(Row, null, field("fps", "Frames a second", {
+      type: "number",
+      inputProps: RATES,
+      disabled: wholeVideos,
+      sx: { width: 140 }
+    }), /* @__PURE__ */ React2.createElement(
+      FormControlLabel,
+      {
+        label: "Keep the videos whole",
+        control: /* @__PURE__ */ React2.createElement(Checkbox, { checked: wholeVideos, onChange: (_, isOn) => setWholeVideos(isOn) }),
+        sx: { m: 0 }
+      }
+    ));
+    const projects = home.projects.map(({ card: { name } }) => /* @__PURE__ */ React2.createElement(MenuItem2, { key: name, value: name }, name));
+    return /* @__PURE__ */ React2.createElement(Stack2, { component: "form", "data-cy": "agv-upload-form", spacing: 1.5, useFlexGap: true, onSubmit: submit }, waiting.source ? /* @__PURE__ */ React2.createElement(Contents, { source, fps, videoFields }) : field("folder", "Folder on the server", { required: true, autoFocus: true }), !waiting.source && videoFields, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
+      DatasetField,
+      {
+        required: true,
+        label: isNew ? "New dataset" : "Add to the dataset",
+        names,
+        value: dataset,
+        onChange: (name) => name !== dataset && setTypedName(name),
+        sx: { flex: "2 1 180px" }
+      }
+    ), isNew && field("project", "Project", {
+      select: true,
+      children: projects,
+      sx: { flex: "1 1 120px", minWidth: 0 }
+    })), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button2, { type: "submit", variant: "contained", disabled: isBusy }, "Add"), openFullForm && waiting.source && !isBusy && /* @__PURE__ */ React2.createElement(MoreOptions, { source, onOpen: () => openFullForm({ source, dataset, fps }) }), /* @__PURE__ */ React2.createElement(Button2, { disabled: isBusy, onClick: discard, sx: { ml: "auto", color: "text.secondary" } }, waiting.source ? "Discard" : "Cancel")));
+  }
+  function MoreOptions({ source, onOpen }) {
+    const { data: isAdded } = useAnswer("upload.is_added", { source }, useDatasetContext());
+    React2.useEffect(() => {
+      if (isAdded) discard();
+    }, [isAdded]);
+    return /* @__PURE__ */ React2.createElement(Button2, { onClick: onOpen }, "More options");
+  }
+  function wasEmpty(home, name) {
+    const datasets = home.projects.flatMap((project) => project.datasets);
+    return datasets.some((dataset) => dataset.name === name && !dataset.sample_count);
+  }
+  function Contents({ source, fps, videoFields }) {
+    const { data, problem } = useAnswer("upload.preview", { source, fps }, {});
+    const hadVideos = React2.useRef(false);
+    hadVideos.current || (hadVideos.current = Boolean(data?.has_videos));
+    const problems = data?.problems ?? [];
+    const unlisted = problems.length - PROBLEMS_SHOWN;
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(Typography2, { variant: "h6", component: "h2" }, fileName(source)), /* @__PURE__ */ React2.createElement(Muted, null, problem ?? data?.summary ?? "Counting\u2026")), problems.length > 0 && /* @__PURE__ */ React2.createElement(Alert2, { severity: "warning" }, "Will be left out: ", problems.slice(0, PROBLEMS_SHOWN).join(" "), unlisted > 0 && ` And ${unlisted} more.`), hadVideos.current && videoFields);
+  }
+
+  // upload/DropZone.jsx
+  var { Alert: Alert3, Button: Button3, LinearProgress: LinearProgress2, Stack: Stack3, Typography: Typography3 } = mui;
+  var hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  function DropZone({ dataset, openFullForm }) {
+    const context = useDatasetContext();
+    const { waiting, progress, problem, result } = useArrival();
+    const [isHovered, setIsHovered] = React2.useState(false);
+    const hover = (isOver2) => (event) => {
+      event.preventDefault();
+      setIsHovered(isOver2);
+    };
+    function drop(event) {
+      hover(false)(event);
+      receive(droppedFiles(event.dataTransfer), context);
+    }
+    return /* @__PURE__ */ React2.createElement(
+      Stack3,
+      {
+        "data-cy": "agv-upload",
+        spacing: 1.25,
+        useFlexGap: true,
+        justifyContent: "center",
+        onDragOver: hover(true),
+        onDragLeave: hover(false),
+        onDrop: drop,
+        sx: {
+          p: 2,
+          minWidth: 0,
+          border: "2px dashed",
+          borderRadius: 2,
+          borderColor: isHovered ? "primary.main" : "text.disabled",
+          bgcolor: isHovered ? "action.hover" : "transparent",
+          overflowWrap: "anywhere",
+          "& .MuiButton-outlined": { borderColor: "text.disabled" },
+          ...PLAIN_BUTTONS
+        }
+      },
+      waiting ? /* @__PURE__ */ React2.createElement(UploadForm, { ...{ waiting, dataset, openFullForm }, isBusy: Boolean(progress) }) : /* @__PURE__ */ React2.createElement(
+        Invitation,
+        {
+          isBusy: Boolean(progress),
+          onFiles: (files) => receive(files, context),
+          onServerFolder: () => openFullForm ? openFullForm({}) : askForServerFolder()
+        }
+      ),
+      progress && /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(LinearProgress2, { variant: "determinate", value: 100 * progress.share }), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, progress.text)),
+      (problem || result) && /* @__PURE__ */ React2.createElement(Alert3, { severity: problem ? "error" : "success", sx: { whiteSpace: "pre-line" } }, problem ?? result)
+    );
+  }
+  function useDropsAnywhere() {
+    const context = useDatasetContext();
+    React2.useEffect(() => {
+      const allow = (event) => hasFiles(event) && event.preventDefault();
+      function drop(event) {
+        if (event.defaultPrevented || !hasFiles(event)) return;
+        event.preventDefault();
+        receive(droppedFiles(event.dataTransfer), context);
+      }
+      window.addEventListener("dragover", allow);
+      window.addEventListener("drop", drop);
+      return () => {
+        window.removeEventListener("dragover", allow);
+        window.removeEventListener("drop", drop);
+      };
+    }, [context.dataset_name]);
+  }
+  function Invitation({ isBusy, onFiles, onServerFolder }) {
+    function pick({ target }) {
+      onFiles(pickedFiles(target.files));
+      target.value = "";
+    }
+    return /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1, alignItems: "center", textAlign: "center" }, /* @__PURE__ */ React2.createElement(Icon, { name: "upload", sx: { fontSize: 32, color: "primary.main" } }), /* @__PURE__ */ React2.createElement(Typography3, { variant: "h6", component: "h2" }, "Drop files or folders here"), /* @__PURE__ */ React2.createElement(Muted, null, "Images, videos, PDFs and zip archives, with their labels"), /* @__PURE__ */ React2.createElement(Row, { justifyContent: "center", sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Button3, { component: "label", variant: "contained", disabled: isBusy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button3, { component: "label", variant: "outlined", disabled: isBusy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button3, { variant: "outlined", disabled: isBusy, onClick: onServerFolder }, "Folder on the server")));
+  }
+
+  // panels/UploadPanel.jsx
+  function UploadPanel() {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const prompt = usePrompt();
+    return /* @__PURE__ */ React2.createElement(
+      mui.Box,
+      {
+        sx: { display: "grid", height: "100%", p: 2, boxSizing: "border-box", overflow: "auto" }
+      },
+      /* @__PURE__ */ React2.createElement(DropZone, { dataset, openFullForm: (values) => prompt("ingest", values) })
+    );
+  }
+
+  // home/EmptyDataset.jsx
+  var { Box: Box2, Portal, Stack: Stack4, Tab, Tabs } = mui;
+  var pageOfDataset = () => document.querySelector("[data-cy=dataset-page]");
+  function EmptyDataset({ dataset }) {
+    const [panel, setPanel] = React2.useState(
+      isWaiting("request", dataset) ? "assistant" : "versions"
+    );
+    useDropsAnywhere();
+    return /* @__PURE__ */ React2.createElement(Portal, { container: pageOfDataset }, /* @__PURE__ */ React2.createElement(
+      Box2,
+      {
+        "data-cy": "agv-empty-dataset",
+        sx: {
+          position: "absolute",
+          inset: 0,
+          display: "grid",
+          gridTemplate: "minmax(0, 1fr) / minmax(0, 2fr) minmax(0, 3fr)",
+          fontWeight: 400,
+          bgcolor: "background.level2",
+          ...PLAIN_BUTTONS
+        }
+      },
+      /* @__PURE__ */ React2.createElement(UploadPanel, null),
+      /* @__PURE__ */ React2.createElement(Stack4, { sx: { borderLeft: 1, borderColor: "divider" } }, /* @__PURE__ */ React2.createElement(Tabs, { value: panel, onChange: (_, chosen) => setPanel(chosen), sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Tab, { value: "versions", label: "Versions" }), /* @__PURE__ */ React2.createElement(Tab, { value: "assistant", label: "Assistant" })), /* @__PURE__ */ React2.createElement(Box2, { sx: { flex: 1, minHeight: 0 } }, /* @__PURE__ */ React2.createElement(spaces.PanelRenderer, { key: panel, name: `agv_${panel}`, id: `agv-empty-${panel}` })))
+    ));
+  }
+
+  // home/HomeButton.jsx
+  var NOTICE_MS = 12e3;
+  var lastOpened = null;
+  function HomeButton() {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const isEmpty = recoil.useRecoilValue(state.datasetSampleCount) === 0;
+    useOurWorkspace(dataset);
+    React2.useEffect(() => {
+      if (!isEmpty && isWaiting("request", dataset)) {
+        runBuiltIn("open_panel", { name: "agv_assistant", isActive: true });
+      }
+    }, [dataset]);
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
+      mui.Button,
+      {
+        "data-cy": "agv-go-home",
+        size: "small",
+        href: "/",
+        startIcon: /* @__PURE__ */ React2.createElement(Icon, { name: "home" }),
+        sx: { color: "text.secondary", textTransform: "none" }
+      },
+      "Home"
+    ), dataset && isEmpty && /* @__PURE__ */ React2.createElement(EmptyDataset, { key: dataset, dataset }), /* @__PURE__ */ React2.createElement(Notice, { dataset, isEmpty }));
+  }
+  function useOurWorkspace(dataset) {
+    const [layout, setLayout] = recoil.useRecoilState(state.sessionSpaces);
+    React2.useEffect(() => {
+      if (!dataset || dataset === lastOpened) return;
+      lastOpened = dataset;
+      if (!isBareGrid(layout)) return;
+      tryCall("home.workspace", {}, { dataset_name: dataset }).then(({ data }) => {
+        if (data && dataset === lastOpened) setLayout(data);
+      });
+    }, [dataset]);
+  }
+  function isBareGrid(layout) {
+    return !layout._name && layout.children.every(({ type }) => type === "Samples");
+  }
+  function Notice({ dataset, isEmpty }) {
+    const [text, setText] = React2.useState(null);
+    React2.useEffect(() => setText(take("notice", dataset)), [dataset, isEmpty]);
+    if (!text) return null;
+    const close = (_, reason) => reason !== "clickaway" && setText(null);
+    return /* @__PURE__ */ React2.createElement(mui.Portal, null, /* @__PURE__ */ React2.createElement(mui.Snackbar, { open: true, autoHideDuration: NOTICE_MS, onClose: close }, /* @__PURE__ */ React2.createElement(
+      mui.Alert,
+      {
+        "data-cy": "agv-notice",
+        severity: "info",
+        onClose: close,
+        sx: { maxWidth: 480, whiteSpace: "pre-line", overflowWrap: "anywhere" }
+      },
+      text
+    )));
+  }
+
   // steps/lists.js
   var SEPARATORS = ",\uFF0C\u3001";
   var OPENING = "([{";
@@ -620,13 +1076,13 @@
   }
 
   // steps/PathField.jsx
-  var { Button: Button2, ListItemButton, Popover, Stack: Stack2, TextField: TextField2 } = mui;
+  var { Button: Button4, ListItemButton, Popover, Stack: Stack5, TextField: TextField2 } = mui;
   var parentOf = (path) => path.replace(/[\\/][^\\/]*[\\/]?$/, "");
   function PathField({ value, onChange, folders, box }) {
     const [anchor, setAnchor] = React2.useState(null);
     const path = value?.absolute_path ?? value ?? "";
     const allowed = folders.length ? ` It must lie in ${folders.join(" or ")}.` : "";
-    return /* @__PURE__ */ React2.createElement(Stack2, { direction: "row", spacing: 1, alignItems: "flex-start" }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack5, { direction: "row", spacing: 1, alignItems: "flex-start" }, /* @__PURE__ */ React2.createElement(
       TextField2,
       {
         ...box,
@@ -636,7 +1092,7 @@
         inputProps: { autoComplete: "off", spellCheck: false },
         sx: { overflowWrap: "anywhere" }
       }
-    ), /* @__PURE__ */ React2.createElement(Button2, { variant: "outlined", onClick: (event) => setAnchor(event.currentTarget) }, "Browse"), anchor && /* @__PURE__ */ React2.createElement(Browser, { anchor, start: path, onChoose: onChange, onClose: () => setAnchor(null) }));
+    ), /* @__PURE__ */ React2.createElement(Button4, { variant: "outlined", onClick: (event) => setAnchor(event.currentTarget) }, "Browse"), anchor && /* @__PURE__ */ React2.createElement(Browser, { anchor, start: path, onChoose: onChange, onClose: () => setAnchor(null) }));
   }
   function Browser({ anchor, start, onChoose, onClose }) {
     const [folder, setFolder] = React2.useState(start);
@@ -654,8 +1110,8 @@
         anchorOrigin: { vertical: "bottom", horizontal: "right" },
         transformOrigin: { vertical: "top", horizontal: "right" }
       },
-      /* @__PURE__ */ React2.createElement(Stack2, { "data-cy": "agv-folders", sx: { width: 480, height: 320 } }, /* @__PURE__ */ React2.createElement(Row, { sx: { p: 1, flexWrap: "nowrap" } }, /* @__PURE__ */ React2.createElement(
-        Button2,
+      /* @__PURE__ */ React2.createElement(Stack5, { "data-cy": "agv-folders", sx: { width: 480, height: 320 } }, /* @__PURE__ */ React2.createElement(Row, { sx: { p: 1, flexWrap: "nowrap" } }, /* @__PURE__ */ React2.createElement(
+        Button4,
         {
           size: "small",
           disabled: !data?.path,
@@ -663,7 +1119,7 @@
         },
         "Up"
       ), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: data?.path, sx: { flex: 1 } }, problem ?? data?.path ?? "Data folders"), /* @__PURE__ */ React2.createElement(
-        Button2,
+        Button4,
         {
           size: "small",
           variant: "contained",
@@ -671,7 +1127,7 @@
           onClick: () => choose(data.path)
         },
         "Choose"
-      )), /* @__PURE__ */ React2.createElement(Stack2, { sx: { overflow: "auto" } }, data?.entries.map(({ name, path, is_folder }) => /* @__PURE__ */ React2.createElement(
+      )), /* @__PURE__ */ React2.createElement(Stack5, { sx: { overflow: "auto" } }, data?.entries.map(({ name, path, is_folder }) => /* @__PURE__ */ React2.createElement(
         ListItemButton,
         {
           key: path,
@@ -685,7 +1141,7 @@
   }
 
   // steps/Fields.jsx
-  var { Autocomplete, Box: Box2, Checkbox, FormControlLabel, FormHelperText, MenuItem: MenuItem2, TextField: TextField3 } = mui;
+  var { Autocomplete, Box: Box3, Checkbox: Checkbox2, FormControlLabel: FormControlLabel2, FormHelperText, MenuItem: MenuItem3, TextField: TextField3 } = mui;
   var TWO_COLUMNS = {
     display: "grid",
     gridTemplateColumns: "repeat(2, minmax(0, 1fr))",
@@ -697,13 +1153,13 @@
     const inputs = Object.entries(fields).filter(([, field]) => inputFor(field));
     return Object.fromEntries(inputs.map(([name, field]) => [name, field.default]));
   }
-  function Fields({ fields, values, onChange, suggestions, folders }) {
+  function Fields2({ fields, values, onChange, suggestions, folders }) {
     const entries = Object.entries(fields);
     const inputs = entries.filter(([, field]) => inputFor(field));
-    return /* @__PURE__ */ React2.createElement(Box2, { sx: TWO_COLUMNS }, entries.map(([name, field]) => {
+    return /* @__PURE__ */ React2.createElement(Box3, { sx: TWO_COLUMNS }, entries.map(([name, field]) => {
       const Input = inputFor(field);
       const isWide = !Input || Input === PathField || inputs.length === 1;
-      return /* @__PURE__ */ React2.createElement(Box2, { key: name, sx: isWide ? WIDE : {} }, Input ? /* @__PURE__ */ React2.createElement(
+      return /* @__PURE__ */ React2.createElement(Box3, { key: name, sx: isWide ? WIDE : {} }, Input ? /* @__PURE__ */ React2.createElement(
         Input,
         {
           field,
@@ -754,8 +1210,8 @@
     );
   }
   function SwitchField({ value, onChange, box }) {
-    const tick = /* @__PURE__ */ React2.createElement(Checkbox, { size: "small", checked: Boolean(value), onChange: (_, on) => onChange(on) });
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(FormControlLabel, { control: tick, label: box.label, sx: { ml: -0.5 } }), /* @__PURE__ */ React2.createElement(FormHelperText, { sx: { mt: -0.5 } }, box.helperText));
+    const tick = /* @__PURE__ */ React2.createElement(Checkbox2, { size: "small", checked: Boolean(value), onChange: (_, on) => onChange(on) });
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(FormControlLabel2, { control: tick, label: box.label, sx: { ml: -0.5 } }), /* @__PURE__ */ React2.createElement(FormHelperText, { sx: { mt: -0.5 } }, box.helperText));
   }
   function ChoiceField({ field, value, onChange, box }) {
     const isOptional = !field.required && field.default === null;
@@ -770,7 +1226,7 @@
         onChange: ({ target }) => onChange(target.value),
         SelectProps: { displayEmpty: true }
       },
-      choices.map((choice) => /* @__PURE__ */ React2.createElement(MenuItem2, { key: String(choice.value), value: choice.value }, choice.label))
+      choices.map((choice) => /* @__PURE__ */ React2.createElement(MenuItem3, { key: String(choice.value), value: choice.value }, choice.label))
     );
   }
   function ListField({ field, value, onChange, suggestions, box }) {
@@ -778,13 +1234,13 @@
     const [text, setText] = React2.useState("");
     const known = [...field.view.choices.map((choice) => choice.value), ...suggestions];
     const withTyped = (typed) => [.../* @__PURE__ */ new Set([...chips, ...splitList(typed, known)])];
-    function update(nextChips, nextText = "") {
+    function update2(nextChips, nextText = "") {
       setChips(nextChips);
       setText(nextText);
       onChange([.../* @__PURE__ */ new Set([...nextChips, ...splitList(nextText, known)])]);
     }
     function leave({ relatedTarget }) {
-      if (text && relatedTarget?.tagName !== "BUTTON") update(withTyped(text));
+      if (text && relatedTarget?.tagName !== "BUTTON") update2(withTyped(text));
     }
     return /* @__PURE__ */ React2.createElement(
       Autocomplete,
@@ -797,8 +1253,8 @@
         options: known,
         value: chips,
         inputValue: text,
-        onInputChange: (_, typed, reason) => reason === "input" && update(chips, typed),
-        onChange: (_, next, reason) => update(reason === "createOption" ? withTyped(text) : next),
+        onInputChange: (_, typed, reason) => reason === "input" && update2(chips, typed),
+        onChange: (_, next, reason) => update2(reason === "createOption" ? withTyped(text) : next),
         onBlur: leave,
         renderInput: (props) => /* @__PURE__ */ React2.createElement(TextField3, { ...props, ...box, required: box.required && !chips.length })
       }
@@ -810,26 +1266,6 @@
     const schema = React2.useMemo(() => Property.fromJSON(wrapped).toProps(), []);
     return /* @__PURE__ */ React2.createElement(operators.OperatorIO, { id: `agv-${name}`, schema, data: {}, onChange: () => {
     } });
-  }
-
-  // text.js
-  var number = (value) => value.toLocaleString("en");
-  var figure = (value) => String(Number(value.toPrecision(3)));
-  var words = (name) => name.replaceAll("_", " ");
-  var fileName = (path) => path.split(/[\\/]/).pop();
-  var when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  function counted(count, noun) {
-    if (count === 1) return `1 ${noun}`;
-    const ending = /(s|x|ch)$/.test(noun) ? "es" : "s";
-    return `${number(count)} ${noun}${ending}`;
-  }
-  function inBase64(blob) {
-    return new Promise((resolve, reject) => {
-      const reader = new FileReader();
-      reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-      reader.onerror = () => reject(reader.error);
-      reader.readAsDataURL(blob);
-    });
   }
 
   // steps/targets.js
@@ -898,19 +1334,19 @@
   }
 
   // steps/Outcome.jsx
-  var { Alert: Alert2, Box: Box3, Button: Button3, DialogActions, DialogContent, LinearProgress: LinearProgress2, Stack: Stack3, Typography: Typography2 } = mui;
+  var { Alert: Alert4, Box: Box4, Button: Button5, DialogActions, DialogContent, LinearProgress: LinearProgress3, Stack: Stack6, Typography: Typography4 } = mui;
   var ACTIONS = { px: 3, py: 2 };
   var LINES_SHOWN = 8;
   var LINES = { m: 0, p: 0, listStyle: "none", "& li": { py: 0.25, whiteSpace: "pre-wrap" } };
   function Progress({ job, onClose }) {
-    const isWaiting = job.state === "scheduled";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-progress", sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1.5 }, /* @__PURE__ */ React2.createElement(Typography2, null, job.state === "cancelling" ? "Stopping\u2026" : job.text), !isWaiting && /* @__PURE__ */ React2.createElement(
-      LinearProgress2,
+    const isWaiting2 = job.state === "scheduled";
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-progress", sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Stack6, { spacing: 1.5 }, /* @__PURE__ */ React2.createElement(Typography4, null, job.state === "cancelling" ? "Stopping\u2026" : job.text), !isWaiting2 && /* @__PURE__ */ React2.createElement(
+      LinearProgress3,
       {
         variant: job.share ? "determinate" : "indeterminate",
         value: 100 * job.share
       }
-    ), /* @__PURE__ */ React2.createElement(Muted, null, "It goes on if you hide this or close the tab, and is listed under Jobs."))), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, /* @__PURE__ */ React2.createElement(Button3, { disabled: job.state === "cancelling", onClick: () => cancelJob(job.id) }, "Cancel the step"), /* @__PURE__ */ React2.createElement(Button3, { autoFocus: true, variant: "outlined", onClick: onClose }, "Hide")));
+    ), /* @__PURE__ */ React2.createElement(Muted, null, "It goes on if you hide this or close the tab, and is listed under Jobs."))), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, /* @__PURE__ */ React2.createElement(Button5, { disabled: job.state === "cancelling", onClick: () => cancelJob(job.id) }, "Cancel the step"), /* @__PURE__ */ React2.createElement(Button5, { autoFocus: true, variant: "outlined", onClick: onClose }, "Hide")));
   }
   function Result({ job, isFresh, onClose }) {
     const { data: card, loading } = useAnswer("steps.card", { job_id: job.id }, {});
@@ -920,18 +1356,18 @@
       onClose();
     }
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card && /* @__PURE__ */ React2.createElement(Card, { ...card }), !card && !loading && /* @__PURE__ */ React2.createElement(
-      Alert2,
+      Alert4,
       {
         severity: job.state === "failed" ? "error" : "info",
         sx: { whiteSpace: "pre-line" }
       },
       job.text
-    )), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, lead && /* @__PURE__ */ React2.createElement(Button3, { onClick: go }, lead.text), card?.download && /* @__PURE__ */ React2.createElement(Button3, { variant: "contained", href: card.download, download: true }, "Download"), /* @__PURE__ */ React2.createElement(Button3, { autoFocus: true, variant: card?.download ? "outlined" : "contained", onClick: onClose }, "Done")));
+    )), /* @__PURE__ */ React2.createElement(DialogActions, { sx: ACTIONS }, lead && /* @__PURE__ */ React2.createElement(Button5, { onClick: go }, lead.text), card?.download && /* @__PURE__ */ React2.createElement(Button5, { variant: "contained", href: card.download, download: true }, "Download"), /* @__PURE__ */ React2.createElement(Button5, { autoFocus: true, variant: card?.download ? "outlined" : "contained", onClick: onClose }, "Done")));
   }
   function Card({ headline, details, skipped, skipped_count }) {
     const shown = headline && details.length > LINES_SHOWN + 2 ? LINES_SHOWN : details.length;
     const unlisted = skipped_count - skipped.length;
-    return /* @__PURE__ */ React2.createElement(Stack3, { spacing: 1 }, headline && /* @__PURE__ */ React2.createElement(Typography2, { fontWeight: 600 }, headline), details.length > 0 && /* @__PURE__ */ React2.createElement(Lines, { lines: details.slice(0, shown) }), details.length > shown && /* @__PURE__ */ React2.createElement(Fold, { title: counted(details.length - shown, "more line"), lines: details.slice(shown) }), skipped_count > 0 && /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack6, { spacing: 1 }, headline && /* @__PURE__ */ React2.createElement(Typography4, { fontWeight: 600 }, headline), details.length > 0 && /* @__PURE__ */ React2.createElement(Lines, { lines: details.slice(0, shown) }), details.length > shown && /* @__PURE__ */ React2.createElement(Fold, { title: counted(details.length - shown, "more line"), lines: details.slice(shown) }), skipped_count > 0 && /* @__PURE__ */ React2.createElement(
       Fold,
       {
         title: `${counted(skipped_count, "file")} skipped`,
@@ -941,11 +1377,11 @@
       }
     ));
   }
-  function Fold({ title, lines, color, open }) {
-    return /* @__PURE__ */ React2.createElement("details", { open }, /* @__PURE__ */ React2.createElement(Muted, { component: "summary", color, sx: { cursor: "pointer" } }, title), /* @__PURE__ */ React2.createElement(Lines, { lines }));
+  function Fold({ title, lines, color, open: open2 }) {
+    return /* @__PURE__ */ React2.createElement("details", { open: open2 }, /* @__PURE__ */ React2.createElement(Muted, { component: "summary", color, sx: { cursor: "pointer" } }, title), /* @__PURE__ */ React2.createElement(Lines, { lines }));
   }
   function Lines({ lines }) {
-    return /* @__PURE__ */ React2.createElement(Box3, { component: "ul", sx: LINES }, lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, component: "li" }, line)));
+    return /* @__PURE__ */ React2.createElement(Box4, { component: "ul", sx: LINES }, lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, component: "li" }, line)));
   }
   function useLead(card, isFresh) {
     const dataset = recoil.useRecoilValue(state.datasetName);
@@ -968,23 +1404,23 @@
   }
 
   // steps/StepForm.jsx
-  var { Alert: Alert3, Box: Box4, Button: Button4, DialogActions: DialogActions2, DialogContent: DialogContent2, LinearProgress: LinearProgress3, Stack: Stack4 } = mui;
-  var { FormControlLabel: FormControlLabel2, Radio, RadioGroup, Typography: Typography3 } = mui;
+  var { Alert: Alert5, Box: Box5, Button: Button6, DialogActions: DialogActions2, DialogContent: DialogContent2, LinearProgress: LinearProgress4, Stack: Stack7 } = mui;
+  var { FormControlLabel: FormControlLabel3, Radio, RadioGroup, Typography: Typography5 } = mui;
   var PAUSE_BEFORE_PREVIEW_MS = 400;
   var FILLING = { display: "flex", flexDirection: "column", minHeight: 0, outline: 0 };
   var NOTE = { mx: 3, mt: 1.5, flex: "none", overflowWrap: "anywhere", whiteSpace: "pre-line" };
   function StepForm(props) {
     const { opening, problem } = props.dialog;
     if (opening) return /* @__PURE__ */ React2.createElement(LoadedForm, { ...props });
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent2, null, problem ? /* @__PURE__ */ React2.createElement(Alert3, { severity: "error" }, problem) : /* @__PURE__ */ React2.createElement(LinearProgress3, { sx: { my: 3 } })), /* @__PURE__ */ React2.createElement(DialogActions2, null, /* @__PURE__ */ React2.createElement(Button4, { onClick: props.onClose }, "Cancel")));
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent2, null, problem ? /* @__PURE__ */ React2.createElement(Alert5, { severity: "error" }, problem) : /* @__PURE__ */ React2.createElement(LinearProgress4, { sx: { my: 3 } })), /* @__PURE__ */ React2.createElement(DialogActions2, null, /* @__PURE__ */ React2.createElement(Button6, { onClick: props.onClose }, "Cancel")));
   }
-  function LoadedForm({ dialog, update, onStart, onClose }) {
+  function LoadedForm({ dialog, update: update2, onStart, onClose }) {
     const { step, values, context, kind, opening, form, problem, question } = dialog;
     const target = opening.targets.find((each) => each.kind === kind);
     const [isStarting, setStarting] = React2.useState(false);
-    const isPreviewDue = usePreview(dialog, update);
-    const isWaiting = isStarting || isPreviewDue && Boolean(target);
-    const canStart = target?.count !== 0 && !isWaiting;
+    const isPreviewDue = usePreview(dialog, update2);
+    const isWaiting2 = isStarting || isPreviewDue && Boolean(target);
+    const canStart = target?.count !== 0 && !isWaiting2;
     const element = React2.useRef();
     React2.useEffect(() => {
       if (!element.current.contains(document.activeElement)) element.current.focus();
@@ -997,20 +1433,20 @@
       const args = { step, values, kind, mark: target?.mark, is_scheduled };
       const { data, problem: problem2 } = await tryCall("steps.start", args, context);
       setStarting(false);
-      if (problem2) update({ problem: problem2, question: null });
+      if (problem2) update2({ problem: problem2, question: null });
       else if (data.changed) ask(data.changed);
       else onStart(data, values);
     }
     function ask(changed) {
       const targets = opening.targets.map((each) => each === target ? changed : each);
-      update({
+      update2({
         opening: { ...opening, targets },
         problem: null,
         question: questionAbout(target, changed)
       });
     }
     return /* @__PURE__ */ React2.createElement(
-      Box4,
+      Box5,
       {
         component: "form",
         onSubmit: submit,
@@ -1019,27 +1455,27 @@
         onKeyDown: submitOnEnter,
         sx: FILLING
       },
-      /* @__PURE__ */ React2.createElement(DialogContent2, { sx: { pt: 0 } }, /* @__PURE__ */ React2.createElement(Stack4, { spacing: 2.5 }, /* @__PURE__ */ React2.createElement(Muted, null, opening.summary.replaceAll("`", "")), /* @__PURE__ */ React2.createElement(Targets, { dialog, onChoose: (kind2) => update({ kind: kind2, question: null }) }), /* @__PURE__ */ React2.createElement(
-        Fields,
+      /* @__PURE__ */ React2.createElement(DialogContent2, { sx: { pt: 0 } }, /* @__PURE__ */ React2.createElement(Stack7, { spacing: 2.5 }, /* @__PURE__ */ React2.createElement(Muted, null, opening.summary.replaceAll("`", "")), /* @__PURE__ */ React2.createElement(Targets, { dialog, onChoose: (kind2) => update2({ kind: kind2, question: null }) }), /* @__PURE__ */ React2.createElement(
+        Fields2,
         {
           fields: form.fields,
           values,
           suggestions: opening.suggestions,
           folders: opening.folders,
-          onChange: (name, value) => update({ values: { ...values, [name]: value } })
+          onChange: (name, value) => update2({ values: { ...values, [name]: value } })
         }
       ))),
-      problem && /* @__PURE__ */ React2.createElement(Alert3, { "data-cy": "agv-problem", severity: "error", sx: NOTE }, problem),
-      question && /* @__PURE__ */ React2.createElement(Alert3, { "data-cy": "agv-question", severity: "warning", sx: NOTE }, question),
+      problem && /* @__PURE__ */ React2.createElement(Alert5, { "data-cy": "agv-problem", severity: "error", sx: NOTE }, problem),
+      question && /* @__PURE__ */ React2.createElement(Alert5, { "data-cy": "agv-question", severity: "warning", sx: NOTE }, question),
       /* @__PURE__ */ React2.createElement(
         DialogActions2,
         {
           disableSpacing: true,
           sx: { flexDirection: "row-reverse", justifyContent: "flex-start", gap: 1, px: 3, py: 2 }
         },
-        /* @__PURE__ */ React2.createElement(Button4, { "data-cy": "agv-submit", type: "submit", variant: "contained", disabled: !canStart }, form.button.replace("{}", target?.amount)),
-        opening.can_schedule && /* @__PURE__ */ React2.createElement(Button4, { type: "submit", name: "schedule", title: "Leave it to a worker", disabled: !canStart }, "Schedule"),
-        /* @__PURE__ */ React2.createElement(Button4, { onClick: onClose }, "Cancel")
+        /* @__PURE__ */ React2.createElement(Button6, { "data-cy": "agv-submit", type: "submit", variant: "contained", disabled: !canStart }, form.button.replace("{}", target?.amount)),
+        opening.can_schedule && /* @__PURE__ */ React2.createElement(Button6, { type: "submit", name: "schedule", title: "Leave it to a worker", disabled: !canStart }, "Schedule"),
+        /* @__PURE__ */ React2.createElement(Button6, { onClick: onClose }, "Cancel")
       )
     );
   }
@@ -1053,7 +1489,7 @@
     const next = now.count ? " Go on with these?" : "";
     return `The selection has changed since this form opened: ${amounts}. Nothing has been done.${next}`;
   }
-  function usePreview({ step, values, kind, context, opening }, update) {
+  function usePreview({ step, values, kind, context, opening }, update2) {
     const wanted = JSON.stringify([values, kind]);
     const [shown, setShown] = React2.useState(values.is_prepared ? null : wanted);
     const isDue = opening.has_preview && shown !== wanted;
@@ -1063,7 +1499,7 @@
       const timer = setTimeout(async () => {
         const { data } = await tryCall("steps.form", { step, values, kind }, context);
         if (!isCurrent) return;
-        if (data) update({ form: data });
+        if (data) update2({ form: data });
         setShown(wanted);
       }, PAUSE_BEFORE_PREVIEW_MS);
       return () => {
@@ -1075,12 +1511,12 @@
   }
   function Targets({ dialog: { opening, choices, kind }, onChoose }) {
     if (opening.subject === "dataset" && choices[0].kind !== "dataset") {
-      return /* @__PURE__ */ React2.createElement(Alert3, { severity: "info" }, "This works on the whole dataset, whatever the grid shows.");
+      return /* @__PURE__ */ React2.createElement(Alert5, { severity: "info" }, "This works on the whole dataset, whatever the grid shows.");
     }
     if (!opening.targets.length) return null;
     const rows = opening.targets.map((target, index) => ({ ...choices[index], ...target }));
-    return /* @__PURE__ */ React2.createElement(Box4, { "data-cy": "agv-target", sx: { px: 1.5, py: 1, borderRadius: 1, bgcolor: "action.hover" } }, rows.length === 1 ? /* @__PURE__ */ React2.createElement(TargetName, { ...rows[0] }) : /* @__PURE__ */ React2.createElement(RadioGroup, { value: kind, onChange: (_, chosen) => onChoose(chosen) }, rows.map((row) => /* @__PURE__ */ React2.createElement(
-      FormControlLabel2,
+    return /* @__PURE__ */ React2.createElement(Box5, { "data-cy": "agv-target", sx: { px: 1.5, py: 1, borderRadius: 1, bgcolor: "action.hover" } }, rows.length === 1 ? /* @__PURE__ */ React2.createElement(TargetName, { ...rows[0] }) : /* @__PURE__ */ React2.createElement(RadioGroup, { value: kind, onChange: (_, chosen) => onChoose(chosen) }, rows.map((row) => /* @__PURE__ */ React2.createElement(
+      FormControlLabel3,
       {
         key: row.kind,
         value: row.kind,
@@ -1090,7 +1526,7 @@
     ))));
   }
   function TargetName({ name, amount, limits = [] }) {
-    return /* @__PURE__ */ React2.createElement(Typography3, { component: "span", sx: { overflowWrap: "anywhere" } }, name, ": ", /* @__PURE__ */ React2.createElement("b", null, amount), " ", limits.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { component: "span" }, "(", limits.join("; "), ")"));
+    return /* @__PURE__ */ React2.createElement(Typography5, { component: "span", sx: { overflowWrap: "anywhere" } }, name, ": ", /* @__PURE__ */ React2.createElement("b", null, amount), " ", limits.length > 0 && /* @__PURE__ */ React2.createElement(Muted, { component: "span" }, "(", limits.join("; "), ")"));
   }
 
   // steps/StepDialog.jsx
@@ -1107,8 +1543,8 @@
   }
   function OpenDialog({ dialog }) {
     const setDialog = recoil.useSetRecoilState(stepDialog);
-    const update = (changes) => setDialog((now) => now?.id === dialog.id ? { ...now, ...changes } : now);
-    useOpening(dialog, update);
+    const update2 = (changes) => setDialog((now) => now?.id === dialog.id ? { ...now, ...changes } : now);
+    useOpening(dialog, update2);
     const { job } = dialog;
     function close() {
       if (job && !isOver(job)) notifyOfEnd(job.id);
@@ -1117,12 +1553,12 @@
     async function follow({ job: id, prepares }, values) {
       const form = { ...dialog, values, problem: null, question: null };
       formsByJob.set(id, form);
-      update({ ...form, job: { id, state: "running", share: 0, text: "Starting\u2026" } });
-      const ended = await watchJob(id, { isReported: true, onProgress: (job2) => update({ job: job2 }) });
-      if (ended.state === "failed") update({ job: null, problem: ended.text });
-      else if (ended.state !== "done") update({ job: ended });
-      else if (prepares) update({ job: null, values: { ...values, is_prepared: true } });
-      else update({ job: ended, isFresh: true });
+      update2({ ...form, job: { id, state: "running", share: 0, text: "Starting\u2026" } });
+      const ended = await watchJob(id, { isReported: true, onProgress: (job2) => update2({ job: job2 }) });
+      if (ended.state === "failed") update2({ job: null, problem: ended.text });
+      else if (ended.state !== "done") update2({ job: ended });
+      else if (prepares) update2({ job: null, values: { ...values, is_prepared: true } });
+      else update2({ job: ended, isFresh: true });
     }
     return /* @__PURE__ */ React2.createElement(
       mui.Dialog,
@@ -1136,14 +1572,14 @@
       },
       /* @__PURE__ */ React2.createElement(mui.GlobalStyles, { styles: ON_TOP }),
       /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { pb: 0.5 } }, job?.label ?? dialog.opening?.label),
-      !job && /* @__PURE__ */ React2.createElement(StepForm, { dialog, update, onStart: follow, onClose: close }),
+      !job && /* @__PURE__ */ React2.createElement(StepForm, { dialog, update: update2, onStart: follow, onClose: close }),
       job && !isOver(job) && /* @__PURE__ */ React2.createElement(Progress, { job, onClose: close }),
       job && isOver(job) && /* @__PURE__ */ React2.createElement(Result, { job, isFresh: dialog.isFresh, onClose: close })
     );
   }
-  function useOpening({ step, values: given, target, opening }, update) {
+  function useOpening({ step, values: given, target, opening }, update2) {
     const fixTarget = useFixTarget();
-    async function open() {
+    async function open2() {
       const { context, choices, values: implied } = fixTarget(target);
       const [{ kind }] = choices;
       const values = { ...given, ...implied };
@@ -1153,17 +1589,17 @@
         tryCall("steps.form", { step, values, kind }, context)
       ]);
       const problem = opened.problem ?? drawn.problem;
-      if (problem) return update({ problem });
+      if (problem) return update2({ problem });
       const filled = { ...defaultsOf(drawn.data.fields), ...values };
-      update({ context, choices, kind, opening: opened.data, form: drawn.data, values: filled });
+      update2({ context, choices, kind, opening: opened.data, form: drawn.data, values: filled });
     }
     React2.useEffect(() => {
-      if (step && !opening) open();
+      if (step && !opening) open2();
     }, []);
   }
 
   // JobsButton.jsx
-  var { Box: Box5, Button: Button5, CircularProgress, LinearProgress: LinearProgress4, Popover: Popover2, Stack: Stack5, Typography: Typography4 } = mui;
+  var { Box: Box6, Button: Button7, CircularProgress, LinearProgress: LinearProgress5, Popover: Popover2, Stack: Stack8, Typography: Typography6 } = mui;
   var COLOURS = { failed: "error.main", interrupted: "warning.main" };
   var headlineOf = (job) => job.text.split("\n")[0];
   function JobsButton({ onGrid }) {
@@ -1171,7 +1607,7 @@
     const [anchor, setAnchor] = React2.useState(null);
     const notify = state.useNotification();
     const showDialog = useShowDialog();
-    function open(job) {
+    function open2(job) {
       setAnchor(null);
       showDialog(dialogOfJob(job));
     }
@@ -1179,14 +1615,14 @@
       notify({
         msg: headlineOf(job),
         variant: job.state === "failed" ? "error" : "info",
-        actions: [{ label: "Open", onClick: () => open(job) }]
+        actions: [{ label: "Open", onClick: () => open2(job) }]
       });
     }
     usePolling({ onEnd, onGrid });
     const unfinished = jobs.filter((job) => !isOver(job));
     const spinner = /* @__PURE__ */ React2.createElement(CircularProgress, { size: 14, color: "inherit" });
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Button5,
+      Button7,
       {
         "data-cy": "agv-jobs",
         size: "small",
@@ -1208,7 +1644,7 @@
         anchorOrigin: { vertical: "bottom", horizontal: "right" },
         transformOrigin: { vertical: "top", horizontal: "right" }
       },
-      /* @__PURE__ */ React2.createElement(Stack5, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh", ...PLAIN_BUTTONS } }, /* @__PURE__ */ React2.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React2.createElement(JobRow, { key: job.id, job, onOpen: () => open(job) })), !jobs.length && /* @__PURE__ */ React2.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
+      /* @__PURE__ */ React2.createElement(Stack8, { spacing: 2, sx: { p: 2, width: 400, maxHeight: "70vh", ...PLAIN_BUTTONS } }, /* @__PURE__ */ React2.createElement(Account, null), jobs.map((job) => /* @__PURE__ */ React2.createElement(JobRow, { key: job.id, job, onOpen: () => open2(job) })), !jobs.length && /* @__PURE__ */ React2.createElement(Muted, null, "Steps that you start are listed here. They go on when the tab closes."))
     ));
   }
   function buttonText(unfinished) {
@@ -1220,11 +1656,11 @@
   function Account() {
     const { data: user } = useAnswer("header.account", {}, {});
     if (!user) return null;
-    return /* @__PURE__ */ React2.createElement(Stack5, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React2.createElement(Button5, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
+    return /* @__PURE__ */ React2.createElement(Stack8, { direction: "row", alignItems: "center", justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, "Signed in as ", user), /* @__PURE__ */ React2.createElement(Button7, { size: "small", href: "/sign-out", sx: { flex: "none" } }, "Sign out"));
   }
   function JobRow({ job, onOpen }) {
     const canCancel = job.state === "running" || job.state === "scheduled";
-    return /* @__PURE__ */ React2.createElement(Box5, { "data-cy": "agv-job" }, /* @__PURE__ */ React2.createElement(Stack5, { direction: "row", alignItems: "center", spacing: 1 }, /* @__PURE__ */ React2.createElement(Typography4, { fontWeight: 600, noWrap: true, title: job.label }, job.label), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "1 0 auto" } }, job.state), canCancel && /* @__PURE__ */ React2.createElement(Button5, { size: "small", onClick: () => cancelJob(job.id) }, "Cancel"), job.download && /* @__PURE__ */ React2.createElement(Button5, { size: "small", href: job.download, download: true }, "Download"), isOver(job) && /* @__PURE__ */ React2.createElement(Button5, { size: "small", onClick: onOpen }, "Open")), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React2.createElement(LinearProgress4, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React2.createElement(Typography4, { variant: "body2", sx: { overflowWrap: "anywhere" } }, headlineOf(job)));
+    return /* @__PURE__ */ React2.createElement(Box6, { "data-cy": "agv-job" }, /* @__PURE__ */ React2.createElement(Stack8, { direction: "row", alignItems: "center", spacing: 1 }, /* @__PURE__ */ React2.createElement(Typography6, { fontWeight: 600, noWrap: true, title: job.label }, job.label), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS[job.state], sx: { flex: "1 0 auto" } }, job.state), canCancel && /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => cancelJob(job.id) }, "Cancel"), job.download && /* @__PURE__ */ React2.createElement(Button7, { size: "small", href: job.download, download: true }, "Download"), isOver(job) && /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: onOpen }, "Open")), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true }, [job.dataset, job.author].filter(Boolean).join(" \xB7 ")), isRunning(job) && /* @__PURE__ */ React2.createElement(LinearProgress5, { variant: "determinate", value: 100 * job.share, sx: { my: 0.5 } }), /* @__PURE__ */ React2.createElement(Typography6, { variant: "body2", sx: { overflowWrap: "anywhere" } }, headlineOf(job)));
   }
 
   // parts/LonePicks.jsx
@@ -1269,7 +1705,7 @@
     const prompt = usePrompt();
     const datasetName = recoil.useRecoilValue(state.datasetName);
     const [menu, setMenu] = React2.useState(null);
-    async function open({ currentTarget: anchor }) {
+    async function open2({ currentTarget: anchor }) {
       setMenu({ anchor, steps: [] });
       const steps = await call("header.steps");
       setMenu((shown) => shown && { anchor, steps });
@@ -1285,7 +1721,7 @@
         size: "small",
         disabled: !datasetName,
         startIcon: /* @__PURE__ */ React2.createElement(Icon, { name: "restoration" }),
-        onClick: open,
+        onClick: open2,
         sx: { color: "text.secondary", textTransform: "none" }
       },
       "Steps"
@@ -1330,9 +1766,334 @@
     const style = document.createElement("style");
     style.textContent = SHRINKING_TABS;
     document.head.append(style);
+    addControl("go_home", HomeButton);
     addControl("list_steps", StepsButton);
     addControl("watch_job", JobsOfGrid);
     redirectOperators();
+  }
+
+  // home/DownloadLink.jsx
+  var LINE = {
+    justifyContent: "start",
+    gap: 1,
+    px: 0.75,
+    py: 0.5,
+    minWidth: 0,
+    flex: "none",
+    borderRadius: 1,
+    "&:hover, &.Mui-focusVisible": { bgcolor: "action.hover" }
+  };
+  function DownloadLink({ download: { name, url, made_at: madeAt } }) {
+    return /* @__PURE__ */ React2.createElement(mui.ButtonBase, { href: url, download: true, title: `Download ${name}`, sx: LINE }, /* @__PURE__ */ React2.createElement(Icon, { name: "download", sx: { color: "primary.main" } }), /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", sx: { flex: "none" } }, when(madeAt)));
+  }
+
+  // home/ProjectDialogs.jsx
+  var { Alert: Alert6, Checkbox: Checkbox3, FormControlLabel: FormControlLabel4, Stack: Stack9 } = mui;
+  function Form({ call: call2, args, children, ...props }) {
+    const { act, problem } = useAction({});
+    const askAgain = useAskAgain();
+    async function confirm() {
+      const answer = await act(`projects.${call2}`, args);
+      askAgain();
+      return answer !== void 0;
+    }
+    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert6, { severity: "error" }, problem), children));
+  }
+  function EditProject({ project, onClose }) {
+    const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
+    const tags = values.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
+    const args = { old_name: project.name, name: values.name, description: values.description, tags };
+    return /* @__PURE__ */ React2.createElement(
+      Form,
+      {
+        title: project.name ? "Edit the project" : "New Project",
+        action: "Save",
+        call: "save",
+        args,
+        onClose
+      },
+      field("name", "Name", { autoFocus: true }),
+      field("description", "Description", { multiline: true, minRows: 2 }),
+      field("tags", "Tags", { helperText: "Parted by commas" })
+    );
+  }
+  function AddDataset({ project, home, onClose }) {
+    const [dataset, setDataset] = React2.useState("");
+    const others = datasetNamesIn(home).filter((name) => !project.datasets.includes(name));
+    return /* @__PURE__ */ React2.createElement(
+      Form,
+      {
+        title: `Add a dataset to ${project.name}`,
+        action: "Add",
+        call: "join",
+        args: { project: project.name, dataset },
+        onClose
+      },
+      /* @__PURE__ */ React2.createElement(
+        DatasetField,
+        {
+          autoFocus: true,
+          names: others,
+          value: dataset,
+          onChange: setDataset,
+          helperText: "One that exists moves here, with its versions. A new name makes an empty one."
+        }
+      )
+    );
+  }
+  function DeleteProject({ project: { name, datasets }, home, onClose }) {
+    const [withDatasets, setWithDatasets] = React2.useState(false);
+    const box = /* @__PURE__ */ React2.createElement(Checkbox3, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
+    return /* @__PURE__ */ React2.createElement(
+      Form,
+      {
+        title: `Delete ${name}?`,
+        action: "Delete",
+        call: "delete",
+        args: { name, with_datasets: withDatasets },
+        onClose
+      },
+      /* @__PURE__ */ React2.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."),
+      home.is_administrator && datasets.length > 0 && /* @__PURE__ */ React2.createElement(
+        FormControlLabel4,
+        {
+          control: box,
+          label: `Delete its ${counted(datasets.length, "dataset")} too, for good`
+        }
+      )
+    );
+  }
+
+  // home/Projects.jsx
+  var { Alert: Alert7, Box: Box7, Button: Button8, ButtonBase, Stack: Stack10, Typography: Typography7 } = mui;
+  var NEW_PROJECT = { name: "", description: "", tags: [] };
+  var PICTURES_ON_COVER = 3;
+  function Projects({ home }) {
+    const [dialog, setDialog] = React2.useState(null);
+    const show = (Dialog4, project) => setDialog({ Dialog: Dialog4, project });
+    const creator = /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "contained", onClick: () => show(EditProject, NEW_PROJECT) }, "New Project");
+    return /* @__PURE__ */ React2.createElement(Section, { title: "Projects", controls: creator, spacing: 1.25 }, /* @__PURE__ */ React2.createElement(Columns, { least: 260, gap: 2, fill: true }, home.projects.map((project) => /* @__PURE__ */ React2.createElement(Card2, { key: project.card.name, ...project, mayBackUp: home.may_back_up, show }))), dialog && /* @__PURE__ */ React2.createElement(dialog.Dialog, { project: dialog.project, home, onClose: () => setDialog(null) }));
+  }
+  function Card2({ card, datasets, downloads, mayBackUp, show }) {
+    const backup = useBackup(card.name);
+    const open2 = () => datasets.length ? openDataset(datasets[0].name) : show(AddDataset, card);
+    const action = (text, onClick, props) => /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick, sx: { minWidth: 0, px: 0.75 }, ...props }, text);
+    return /* @__PURE__ */ React2.createElement(
+      Stack10,
+      {
+        "data-cy": "agv-project",
+        sx: { ...CARD, borderRadius: 2, overflow: "hidden", bgcolor: "background.level1" }
+      },
+      /* @__PURE__ */ React2.createElement(ButtonBase, { "aria-label": `Open ${card.name}`, onClick: open2 }, /* @__PURE__ */ React2.createElement(Cover, { datasets })),
+      /* @__PURE__ */ React2.createElement(Box7, { sx: { px: 1.5, pt: 1, pb: 0.5, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography7, { fontWeight: 700 }, card.name), card.description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, card.description), card.tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, card.tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(card.images, "image"), " \xB7 ", counted(card.models, "model")), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, "Edited ", when(card.edited_at))),
+      /* @__PURE__ */ React2.createElement(Stack10, { sx: { px: 0.75, maxHeight: 200, overflow: "hidden auto" } }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(DatasetLink, { key: dataset.name, dataset }))),
+      /* @__PURE__ */ React2.createElement(Stack10, { sx: { px: 0.75, maxHeight: 100, overflow: "hidden auto" } }, downloads.map((download) => /* @__PURE__ */ React2.createElement(DownloadLink, { key: download.url, download }))),
+      backup.problem && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, backup.problem),
+      /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", p: 0.75 } }, action("Add a dataset", () => show(AddDataset, card)), action("Edit", () => show(EditProject, card)), mayBackUp && action("Back up", backup.start, { disabled: backup.loading }), !card.is_default && action("Delete", () => show(DeleteProject, card), { color: "error" }))
+    );
+  }
+  function useBackup(name) {
+    const job = useJob({});
+    const askAgain = useAskAgain();
+    const [hasFailed, setHasFailed] = React2.useState(false);
+    async function start() {
+      setHasFailed(!await job.act("projects.back_up", { name }));
+      askAgain();
+    }
+    const problem = job.problem ?? (hasFailed && "No backup was made; Jobs has the reason.");
+    return { start, problem, loading: job.loading };
+  }
+  function Cover({ datasets }) {
+    const [broken, setBroken] = React2.useState([]);
+    const paths = new Set(datasets.map(({ thumbnail }) => thumbnail));
+    const pictures = [...paths].filter((path) => path && !broken.includes(path));
+    return /* @__PURE__ */ React2.createElement(
+      Stack10,
+      {
+        direction: "row",
+        spacing: "2px",
+        alignItems: "center",
+        justifyContent: "center",
+        sx: { width: "100%", height: 112, bgcolor: "action.hover" }
+      },
+      pictures.slice(0, PICTURES_ON_COVER).map((path) => /* @__PURE__ */ React2.createElement(
+        Box7,
+        {
+          key: path,
+          component: "img",
+          alt: "",
+          loading: "lazy",
+          src: state.getSampleSrc(path),
+          onError: () => setBroken((known) => [...known, path]),
+          sx: { flex: 1, minWidth: 0, height: "100%", objectFit: "cover" }
+        }
+      )),
+      !pictures.length && /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 36, opacity: 0.35 } })
+    );
+  }
+  function DatasetLink({ dataset: { name, sample_count: count } }) {
+    return /* @__PURE__ */ React2.createElement(ButtonBase, { "data-cy": "agv-dataset", href: datasetPath(name), title: name, sx: LINE }, /* @__PURE__ */ React2.createElement(Icon, { name: "overview", sx: { color: "primary.main" } }), /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary", fontWeight: 600, noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", sx: { flex: "none", ml: "auto" } }, count ? counted(count, "sample") : "empty"));
+  }
+
+  // home/RequestBox.jsx
+  var { Alert: Alert8, Button: Button9, Chip: Chip2, Stack: Stack11, TextField: TextField4, Typography: Typography8 } = mui;
+  var EXAMPLES = ["What is in this dataset?", "Clean up this dataset", "Label the cars and boats"];
+  var FIRST_EXAMPLES = ["Collect 100 images of boats from Hugging Face"];
+  function RequestBox({ home }) {
+    const names = datasetNamesIn(home);
+    const [text, setText] = React2.useState("");
+    const [chosen, setChosen] = React2.useState(null);
+    const { act, loading, problem } = useAction({});
+    const dataset = chosen ?? names[0] ?? "My dataset";
+    async function submit(event) {
+      event.preventDefault();
+      if (!text.trim() || loading) return;
+      const name = await act("home.ensure_dataset", { name: dataset });
+      if (!name) return;
+      handOver("request", name, text);
+      openDataset(name);
+    }
+    function submitOnEnter2(event) {
+      if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+    }
+    return /* @__PURE__ */ React2.createElement(
+      Stack11,
+      {
+        component: "form",
+        "data-cy": "agv-welcome",
+        onSubmit: submit,
+        spacing: 1.25,
+        useFlexGap: true,
+        sx: { ...CARD, borderRadius: 2, p: 2, minWidth: 0, bgcolor: "background.level1" }
+      },
+      /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(Typography8, { variant: "h6", component: "h2" }, "What should be done with your data?"), /* @__PURE__ */ React2.createElement(Muted, null, "The assistant makes a plan, and asks before it changes anything.")),
+      /* @__PURE__ */ React2.createElement(
+        TextField4,
+        {
+          multiline: true,
+          size: "small",
+          minRows: 2,
+          maxRows: 6,
+          placeholder: "Say what you want, in your own words",
+          value: text,
+          onChange: (event) => setText(event.target.value),
+          onKeyDown: submitOnEnter2
+        }
+      ),
+      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, (names.length ? EXAMPLES : FIRST_EXAMPLES).map((example) => /* @__PURE__ */ React2.createElement(
+        Chip2,
+        {
+          key: example,
+          label: example,
+          variant: "outlined",
+          size: "small",
+          onClick: () => setText(example)
+        }
+      ))),
+      problem && /* @__PURE__ */ React2.createElement(Alert8, { severity: "error" }, problem),
+      /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto", pt: 0.5 } }, /* @__PURE__ */ React2.createElement(
+        DatasetField,
+        {
+          label: names.includes(dataset.trim()) ? "On the dataset" : "In a new dataset",
+          names,
+          value: dataset,
+          onChange: setChosen,
+          sx: { flex: 1 }
+        }
+      ), /* @__PURE__ */ React2.createElement(Button9, { type: "submit", variant: "contained", disabled: loading || !text.trim() }, "Send"))
+    );
+  }
+
+  // home/HomePage.jsx
+  var { Alert: Alert9, Box: Box8, Button: Button10, IconButton, LinearProgress: LinearProgress6, Stack: Stack12, Typography: Typography9 } = mui;
+  var PAGE_WIDTH = { width: "100%", maxWidth: 1180, mx: "auto", px: 3, boxSizing: "border-box" };
+  var GLOW = "radial-gradient(60rem 22rem at 50% -6rem, #ff6d041f, transparent)";
+  function HomePage() {
+    const { data: home, problem } = useHome();
+    useDropsAnywhere();
+    useAskAfterJobs();
+    React2.useEffect(() => {
+      document.title = "AgenticVision";
+    }, []);
+    return /* @__PURE__ */ React2.createElement(
+      Box8,
+      {
+        "data-cy": "agv-home",
+        sx: {
+          position: "fixed",
+          inset: 0,
+          overflow: "hidden auto",
+          fontWeight: 400,
+          color: "text.primary",
+          bgcolor: "background.level2",
+          backgroundImage: GLOW,
+          ...PLAIN_BUTTONS
+        }
+      },
+      /* @__PURE__ */ React2.createElement(Header, null),
+      /* @__PURE__ */ React2.createElement(StepDialog, null),
+      /* @__PURE__ */ React2.createElement(Stack12, { component: "main", spacing: 3, useFlexGap: true, sx: { ...PAGE_WIDTH, pb: 5 } }, problem && /* @__PURE__ */ React2.createElement(Alert9, { severity: "error" }, problem), !home && !problem && /* @__PURE__ */ React2.createElement(LinearProgress6, null), home && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Columns, { least: 400, gap: 2 }, /* @__PURE__ */ React2.createElement(DropZone, null), /* @__PURE__ */ React2.createElement(RequestBox, { home })), /* @__PURE__ */ React2.createElement(Projects, { home }), /* @__PURE__ */ React2.createElement(Exports, { exports: home.exports })))
+    );
+  }
+  function useAskAfterJobs() {
+    const askAgain = useAskAgain();
+    const ended = recoil.useRecoilValue(recentJobs).filter(isOver);
+    React2.useEffect(askAgain, [ended.map(({ id }) => id).join()]);
+  }
+  function Header() {
+    const { data: user } = useAnswer("header.account", {}, {});
+    return /* @__PURE__ */ React2.createElement(Row, { component: "header", sx: { ...PAGE_WIDTH, py: 2 } }, /* @__PURE__ */ React2.createElement(Icon, { name: "restoration", sx: { fontSize: 26, color: "primary.main" } }), /* @__PURE__ */ React2.createElement(Typography9, { component: "h1", variant: "h5", fontWeight: 700, sx: { mr: "auto" } }, "AgenticVision"), /* @__PURE__ */ React2.createElement(JobsButton, null), /* @__PURE__ */ React2.createElement(ThemeButton, null), user && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { maxWidth: 240 } }, user), /* @__PURE__ */ React2.createElement(Button10, { size: "small", href: "/sign-out", sx: { color: "text.secondary" } }, "Sign out")));
+  }
+  function ThemeButton() {
+    const { mode, setMode } = mui.useColorScheme();
+    const setTheme = recoil.useSetRecoilState(state.theme);
+    const other = mode === "light" ? "dark" : "light";
+    function change() {
+      setMode(other);
+      setTheme(other);
+    }
+    return /* @__PURE__ */ React2.createElement(IconButton, { title: other === "light" ? "Light mode" : "Dark mode", onClick: change }, /* @__PURE__ */ React2.createElement(Icon, { name: "theme", sx: { color: "text.secondary" } }));
+  }
+  function Exports({ exports }) {
+    if (!exports.length) return null;
+    return /* @__PURE__ */ React2.createElement(Section, { "data-cy": "agv-exports", title: "Latest exports and reports" }, /* @__PURE__ */ React2.createElement(Columns, { least: 340, gap: 0.5, fill: true }, exports.map((download) => /* @__PURE__ */ React2.createElement(DownloadLink, { key: download.url, download }))));
+  }
+
+  // home/mount.jsx
+  var { ReactDOM, __foc__: components } = window;
+  var STYLES = `
+  div:has(> [data-cy=agv-go-home]) { display: flex; flex-direction: row; gap: 4px }
+  #root:has(~ #agv-home),
+  [data-cy=dataset-page] > .MuiStack-root:has(a[href*=dataset_creation]) { display: none }
+`;
+  function showHomeWithoutDataset() {
+    const style = document.createElement("style");
+    style.textContent = STYLES;
+    document.head.append(style);
+    localStorage.setItem("fiftyone-enterprise-tooltip-seen", "true");
+    let close = null;
+    document.addEventListener("page-change", () => {
+      const isHome = Boolean(document.querySelector("[data-cy=index-page]"));
+      if (isHome && !close) {
+        close = open();
+      } else if (!isHome && close) {
+        close();
+        close = null;
+      }
+    });
+  }
+  function open() {
+    const container = document.createElement("div");
+    container.id = "agv-home";
+    document.body.append(container);
+    const root = ReactDOM.createRoot(container);
+    root.render(
+      /* @__PURE__ */ React2.createElement(recoil.RecoilRoot, null, /* @__PURE__ */ React2.createElement(components.ThemeProvider, null, /* @__PURE__ */ React2.createElement(React2.Suspense, null, /* @__PURE__ */ React2.createElement(HomePage, null))))
+    );
+    return () => {
+      root.unmount();
+      container.remove();
+    };
   }
 
   // parts/Chart.jsx
@@ -1457,7 +2218,7 @@
   }
 
   // parts/pictures.jsx
-  var { Box: Box6, ButtonBase, Stack: Stack6 } = mui;
+  var { Box: Box9, ButtonBase: ButtonBase2, Stack: Stack13 } = mui;
   var FRAME = {
     width: "100%",
     aspectRatio: "4 / 3",
@@ -1470,15 +2231,15 @@
     const src = state.getSampleSrc(picture);
     const media = time === void 0 ? { component: "img", loading: "lazy", alt: name, src } : { component: "video", preload: "metadata", src: `${src}#t=${time}` };
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase,
+      ButtonBase2,
       {
         title: name,
         onClick: () => openSample(id),
         sx: { display: "block", minWidth: 0, alignSelf: "start" },
         ...props
       },
-      /* @__PURE__ */ React2.createElement(Box6, { ...media, sx: FRAME }),
-      /* @__PURE__ */ React2.createElement(Stack6, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
+      /* @__PURE__ */ React2.createElement(Box9, { ...media, sx: FRAME }),
+      /* @__PURE__ */ React2.createElement(Stack13, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
       children
     );
   }
@@ -1488,7 +2249,7 @@
     const inPixels = (shares) => shares.map((share, index) => share * size[index % 2]);
     const boxes = size ? [box, earlier].filter((shares) => shares?.length === 4).map(inPixels) : [];
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase,
+      ButtonBase2,
       {
         "data-cy": "agv-crop",
         "aria-label": "Open the sample",
@@ -1496,7 +2257,7 @@
         sx: { width, flex: "none" }
       },
       /* @__PURE__ */ React2.createElement(
-        Box6,
+        Box9,
         {
           component: "svg",
           viewBox: size && around(boxes, size, ratio, least).join(" "),
@@ -1523,8 +2284,8 @@
   }
   function Boxed({ picture, boxes = [], alt }) {
     const percent = (share) => `${100 * share}%`;
-    return /* @__PURE__ */ React2.createElement(Box6, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
-      Box6,
+    return /* @__PURE__ */ React2.createElement(Box9, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
+      Box9,
       {
         component: "img",
         alt,
@@ -1532,7 +2293,7 @@
         sx: { width: "100%", display: "block", borderRadius: 1 }
       }
     ), boxes.map(([name, x, y, across, down], index) => /* @__PURE__ */ React2.createElement(
-      Box6,
+      Box9,
       {
         key: index,
         title: name,
@@ -1550,7 +2311,7 @@
         }
       },
       boxes.length < 8 && /* @__PURE__ */ React2.createElement(
-        Box6,
+        Box9,
         {
           component: "span",
           sx: {
@@ -1618,11 +2379,11 @@
   }
 
   // assistant/StepDetails.jsx
-  var { Box: Box7, Button: Button6, Dialog, IconButton, Stack: Stack7, Typography: Typography5 } = mui;
+  var { Box: Box10, Button: Button11, Dialog, IconButton: IconButton2, Stack: Stack14, Typography: Typography10 } = mui;
   function StepDetails(props) {
     const [isLarge, setLarge] = React2.useState(false);
     const details = /* @__PURE__ */ React2.createElement(Details, { ...props, isLarge, onResize: () => setLarge(!isLarge) });
-    return /* @__PURE__ */ React2.createElement(Box7, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box10, { sx: { ...CARD, minWidth: 0, minHeight: 0 } }, isLarge ? /* @__PURE__ */ React2.createElement(
       Dialog,
       {
         open: true,
@@ -1638,19 +2399,19 @@
   function Details({ conversation, task, turn, index, isLarge, onResize }) {
     const { label, sentence, why, status, preview, reason, download } = task;
     const { tasks, is_question: isQuestion } = conversation.turns[turn];
-    const isWaiting = status === "waiting" && !conversation.loading;
+    const isWaiting2 = status === "waiting" && !conversation.loading;
     const hasPairs = preview?.pictures.some(({ after }) => after);
     const isLast = index === tasks.length - 1;
     const result = isQuestion && status === "done" ? "" : task.result;
-    return /* @__PURE__ */ React2.createElement(Stack7, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React2.createElement(
-      Stack7,
+    return /* @__PURE__ */ React2.createElement(Stack14, { "data-cy": "agv-details", sx: { height: "100%" } }, /* @__PURE__ */ React2.createElement(
+      Stack14,
       {
         spacing: 1,
         useFlexGap: true,
         sx: { p: 1.25, flex: 1, overflow: "hidden auto", overflowWrap: "anywhere" }
       },
-      /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Typography5, { fontWeight: 600 }, label), /* @__PURE__ */ React2.createElement(
-        IconButton,
+      /* @__PURE__ */ React2.createElement(Row, { justifyContent: "space-between", flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Typography10, { fontWeight: 600 }, label), /* @__PURE__ */ React2.createElement(
+        IconButton2,
         {
           size: "small",
           title: isLarge ? "Back to the panel" : "Maximise",
@@ -1658,10 +2419,10 @@
         },
         /* @__PURE__ */ React2.createElement(Icon, { name: isLarge ? "cross" : "maximise" })
       )),
-      /* @__PURE__ */ React2.createElement(Typography5, { variant: "body2", "data-cy": "agv-sentence" }, sentence, "."),
+      /* @__PURE__ */ React2.createElement(Typography10, { variant: "body2", "data-cy": "agv-sentence" }, sentence, "."),
       why && /* @__PURE__ */ React2.createElement(Muted, null, why),
       result && /* @__PURE__ */ React2.createElement(
-        Typography5,
+        Typography10,
         {
           variant: "body2",
           color: status === "failed" ? "error.main" : void 0,
@@ -1678,22 +2439,22 @@
           count: task.found
         }
       ),
-      download && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", href: download, download: true }, "Download")),
+      download && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", href: download, download: true }, "Download")),
       status === "done" && /* @__PURE__ */ React2.createElement(Charts, { id: conversation.id, turn, task: index }),
       preview?.rows.length > 0 && /* @__PURE__ */ React2.createElement(Table, { head: preview.rows[0], rows: preview.rows.slice(1).map((cells) => ({ cells })) }),
       /* @__PURE__ */ React2.createElement(Columns, { least: (isLarge ? 240 : 110) * (hasPairs ? 2 : 1), gap: 1, fill: true }, preview?.pictures.map((picture, number2) => /* @__PURE__ */ React2.createElement(Picture, { key: number2, ...picture, inPairs: hasPairs })))
-    ), isWaiting && /* @__PURE__ */ React2.createElement(Approval, { conversation, reason, isLast }));
+    ), isWaiting2 && /* @__PURE__ */ React2.createElement(Approval, { conversation, reason, isLast }));
   }
   function Approval({ conversation, reason, isLast }) {
     return /* @__PURE__ */ React2.createElement(
-      Stack7,
+      Stack14,
       {
         "data-cy": "agv-approval",
         spacing: 1,
         sx: { p: 1.25, borderTop: 1, borderColor: "divider" }
       },
       /* @__PURE__ */ React2.createElement(Muted, null, reason, "."),
-      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button6, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button6, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all"), !isLast && /* @__PURE__ */ React2.createElement(Button6, { size: "small", onClick: () => conversation.reply("cancel") }, "Cancel the rest")),
+      /* @__PURE__ */ React2.createElement(Row, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "contained", onClick: () => conversation.reply("approve") }, "Approve"), /* @__PURE__ */ React2.createElement(Button11, { size: "small", variant: "outlined", onClick: () => conversation.reply("deny") }, "Deny"), !isLast && /* @__PURE__ */ React2.createElement(Button11, { size: "small", onClick: () => conversation.reply("approve_all") }, "Approve all"), !isLast && /* @__PURE__ */ React2.createElement(Button11, { size: "small", onClick: () => conversation.reply("cancel") }, "Cancel the rest")),
       /* @__PURE__ */ React2.createElement(
         Entry,
         {
@@ -1705,7 +2466,7 @@
     );
   }
   function Picture({ path, after, boxes, caption, inPairs }) {
-    return /* @__PURE__ */ React2.createElement(Box7, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Box7, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React2.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React2.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
+    return /* @__PURE__ */ React2.createElement(Box10, { "data-cy": "agv-preview", sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Box10, { sx: { display: "grid", gridTemplateColumns: inPairs ? "1fr 1fr" : "1fr", gap: 0.5 } }, /* @__PURE__ */ React2.createElement(Boxed, { picture: path, boxes: after ? [] : boxes, alt: inPairs ? "Before" : caption }), after && /* @__PURE__ */ React2.createElement(Boxed, { picture: after, boxes, alt: "After" })), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", noWrap: true, title: caption }, caption));
   }
   function Charts(place) {
     const { data, loading } = useAnswer("assistant.charts", place, useDatasetContext());
@@ -1713,8 +2474,8 @@
   }
 
   // assistant/WorkflowEditor.jsx
-  var { Alert: Alert4, Autocomplete: Autocomplete2, Box: Box8, Button: Button7, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle } = mui;
-  var { MenuItem: MenuItem3, Stack: Stack8, TextField: TextField4, Typography: Typography6 } = mui;
+  var { Alert: Alert10, Autocomplete: Autocomplete2, Box: Box11, Button: Button12, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle } = mui;
+  var { MenuItem: MenuItem4, Stack: Stack15, TextField: TextField5, Typography: Typography11 } = mui;
   var replaced = (list, index, item) => list.map((old, place) => place === index ? item : old);
   var without = (list, index) => list.filter((_, place) => place !== index);
   function moved(list, from, to) {
@@ -1750,15 +2511,15 @@
       },
       /* @__PURE__ */ React2.createElement(DialogTitle, null, name ? "Edit the workflow" : "New workflow"),
       /* @__PURE__ */ React2.createElement(DialogContent3, null, draft && /* @__PURE__ */ React2.createElement(
-        Fields2,
+        Fields3,
         {
           ...opened.data,
           draft,
           change: (values) => setDraft({ ...draft, ...values })
         }
       )),
-      problem && /* @__PURE__ */ React2.createElement(Alert4, { severity: "error", sx: { mx: 3, mt: 1, flex: "none" } }, problem),
-      /* @__PURE__ */ React2.createElement(DialogActions3, null, /* @__PURE__ */ React2.createElement(Button7, { onClick: leave }, "Cancel"), /* @__PURE__ */ React2.createElement(Button7, { type: "submit", variant: "contained", disabled: !draft || action.loading }, "Save")),
+      problem && /* @__PURE__ */ React2.createElement(Alert10, { severity: "error", sx: { mx: 3, mt: 1, flex: "none" } }, problem),
+      /* @__PURE__ */ React2.createElement(DialogActions3, null, /* @__PURE__ */ React2.createElement(Button12, { onClick: leave }, "Cancel"), /* @__PURE__ */ React2.createElement(Button12, { type: "submit", variant: "contained", disabled: !draft || action.loading }, "Save")),
       isLeaving && /* @__PURE__ */ React2.createElement(
         Confirm,
         {
@@ -1773,7 +2534,7 @@
   }
   function Text({ value, onChange, ...props }) {
     return /* @__PURE__ */ React2.createElement(
-      TextField4,
+      TextField5,
       {
         size: "small",
         value: value ?? "",
@@ -1782,11 +2543,11 @@
       }
     );
   }
-  function Fields2({ draft, steps: offered, figures, change }) {
+  function Fields3({ draft, steps: offered, figures, change }) {
     const { steps, gates } = draft;
     const addStep = (action) => change({ steps: [...steps, { action, saved: null, texts: {}, selection: "" }] });
     const addGate = () => change({ gates: [...gates, { figure: "problems", at_least: "", at_most: "0" }] });
-    return /* @__PURE__ */ React2.createElement(Stack8, { spacing: 2, sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Row, { flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Text, { label: "Name", value: draft.name, onChange: (name) => change({ name }) }), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack15, { spacing: 2, sx: { pt: 1 } }, /* @__PURE__ */ React2.createElement(Row, { flexWrap: "nowrap" }, /* @__PURE__ */ React2.createElement(Text, { label: "Name", value: draft.name, onChange: (name) => change({ name }) }), /* @__PURE__ */ React2.createElement(
       Text,
       {
         fullWidth: true,
@@ -1814,7 +2575,7 @@
         autoHighlight: true,
         options: offered,
         onChange: (_, chosen) => chosen && addStep(chosen.name),
-        renderInput: (params) => /* @__PURE__ */ React2.createElement(TextField4, { ...params, label: "Add a step" }),
+        renderInput: (params) => /* @__PURE__ */ React2.createElement(TextField5, { ...params, label: "Add a step" }),
         sx: { maxWidth: 320, mt: 1 }
       }
     )), /* @__PURE__ */ React2.createElement(
@@ -1822,7 +2583,7 @@
       {
         title: "Gates",
         note: "The workflow fails if one of these figures is outside its limits after the steps.",
-        controls: /* @__PURE__ */ React2.createElement(Button7, { size: "small", variant: "outlined", onClick: addGate }, "Add a gate")
+        controls: /* @__PURE__ */ React2.createElement(Button12, { size: "small", variant: "outlined", onClick: addGate }, "Add a gate")
       },
       gates.map((gate, index) => /* @__PURE__ */ React2.createElement(
         GateRow,
@@ -1840,7 +2601,7 @@
     const [showsAll, setShowsAll] = React2.useState(!step.saved);
     const inputs = offered?.inputs ?? [];
     const shown = inputs.filter(({ name }) => showsAll || name in step.texts);
-    return /* @__PURE__ */ React2.createElement(Stack8, { "data-cy": "agv-workflow-step", spacing: 1.25, useFlexGap: true, sx: { ...CARD, p: 1.25 } }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0 }, /* @__PURE__ */ React2.createElement(Typography6, { fontWeight: 600, sx: { flex: 1 } }, number2, ". ", offered?.label ?? `Unknown step: ${step.action}`), shown.length < inputs.length && /* @__PURE__ */ React2.createElement(Button7, { size: "small", onClick: () => setShowsAll(true) }, "All settings"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", disabled: number2 === 1, onClick: () => onMove(-1) }, "Up"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", disabled: isLast, onClick: () => onMove(1) }, "Down"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", color: "error", onClick: onRemove }, "Remove")), (offered?.takes_selection || step.selection) && /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack15, { "data-cy": "agv-workflow-step", spacing: 1.25, useFlexGap: true, sx: { ...CARD, p: 1.25 } }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0 }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600, sx: { flex: 1 } }, number2, ". ", offered?.label ?? `Unknown step: ${step.action}`), shown.length < inputs.length && /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => setShowsAll(true) }, "All settings"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: number2 === 1, onClick: () => onMove(-1) }, "Up"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: isLast, onClick: () => onMove(1) }, "Down"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", color: "error", onClick: onRemove }, "Remove")), (offered?.takes_selection || step.selection) && /* @__PURE__ */ React2.createElement(
       Text,
       {
         label: "Works on",
@@ -1849,7 +2610,7 @@
         value: step.selection,
         onChange: (selection) => onChange({ selection })
       }
-    ), shown.length > 0 && /* @__PURE__ */ React2.createElement(Box8, { sx: { display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 1.25 } }, shown.map((input) => /* @__PURE__ */ React2.createElement(
+    ), shown.length > 0 && /* @__PURE__ */ React2.createElement(Box11, { sx: { display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 1.25 } }, shown.map((input) => /* @__PURE__ */ React2.createElement(
       Value,
       {
         key: input.name,
@@ -1863,7 +2624,7 @@
     const { label, description, choices, is_list: isList } = input;
     const common = { label, InputLabelProps: { shrink: true }, ...props };
     if (choices.length && !isList) {
-      return /* @__PURE__ */ React2.createElement(Text, { select: true, SelectProps: { displayEmpty: true }, helperText: description, ...common }, /* @__PURE__ */ React2.createElement(MenuItem3, { value: "" }, input.default ? `By default: ${input.default}` : "Not set"), choices.map((choice) => /* @__PURE__ */ React2.createElement(MenuItem3, { key: choice, value: choice }, choice.replaceAll("_", " "))));
+      return /* @__PURE__ */ React2.createElement(Text, { select: true, SelectProps: { displayEmpty: true }, helperText: description, ...common }, /* @__PURE__ */ React2.createElement(MenuItem4, { value: "" }, input.default ? `By default: ${input.default}` : "Not set"), choices.map((choice) => /* @__PURE__ */ React2.createElement(MenuItem4, { key: choice, value: choice }, choice.replaceAll("_", " "))));
     }
     const listing = isList && `One on each line${choices.length ? `: ${choices.join(", ")}` : ""}`;
     const help = [description, listing].filter(Boolean).join(". ");
@@ -1888,12 +2649,12 @@
         onChange: (figure2) => onChange({ figure: figure2 }),
         sx: { flex: 1 }
       },
-      Object.entries(figures).map(([figure2, text]) => /* @__PURE__ */ React2.createElement(MenuItem3, { key: figure2, value: figure2 }, text))
-    ), limit("at_least", "At least"), limit("at_most", "At most"), /* @__PURE__ */ React2.createElement(Button7, { size: "small", color: "error", onClick: onRemove }, "Remove"));
+      Object.entries(figures).map(([figure2, text]) => /* @__PURE__ */ React2.createElement(MenuItem4, { key: figure2, value: figure2 }, text))
+    ), limit("at_least", "At least"), limit("at_most", "At most"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", color: "error", onClick: onRemove }, "Remove"));
   }
 
   // assistant/ToolsDialog.jsx
-  var { Alert: Alert5, Box: Box9, Button: Button8, Dialog: Dialog3, DialogActions: DialogActions4, DialogContent: DialogContent4, DialogTitle: DialogTitle2, Stack: Stack9, Typography: Typography7 } = mui;
+  var { Alert: Alert11, Box: Box12, Button: Button13, Dialog: Dialog3, DialogActions: DialogActions4, DialogContent: DialogContent4, DialogTitle: DialogTitle2, Stack: Stack16, Typography: Typography12 } = mui;
   var BLANK = { name: "", target: "", variables: [], timeout: 30 };
   var LOSSES = {
     server: "The assistant and the project's workflows can then no longer call its tools.",
@@ -1921,8 +2682,8 @@
       setWorkflow(null);
       askAgain();
     }
-    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert5, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
+    const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button13, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
+    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert11, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "MCP servers",
@@ -1939,9 +2700,9 @@
             server.tools.map(({ name }) => name).join(", ") || "No tools"
           ]
         },
-        data.can_edit && /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: () => setEdited(server) }, "Edit"),
+        data.can_edit && /* @__PURE__ */ React2.createElement(Button13, { size: "small", onClick: () => setEdited(server) }, "Edit"),
         data.can_edit && /* @__PURE__ */ React2.createElement(
-          Button8,
+          Button13,
           {
             size: "small",
             color: "error",
@@ -1964,11 +2725,11 @@
       Section,
       {
         title: "Workflows",
-        controls: /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "outlined", onClick: () => setWorkflow({ name: null }) }, "New workflow"),
+        controls: /* @__PURE__ */ React2.createElement(Button13, { size: "small", variant: "outlined", onClick: () => setWorkflow({ name: null }) }, "New workflow"),
         note: data?.workflows.length === 0 && "Save a finished request as a workflow, and it appears here."
       },
-      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: () => setWorkflow({ name }) }, "Edit"), /* @__PURE__ */ React2.createElement(
-        Button8,
+      data?.workflows.map(({ name, description }) => /* @__PURE__ */ React2.createElement(Item, { key: name, name, lines: [description] }, /* @__PURE__ */ React2.createElement(Button13, { size: "small", onClick: () => run(name) }, "Run"), /* @__PURE__ */ React2.createElement(Button13, { size: "small", onClick: () => setWorkflow({ name }) }, "Edit"), /* @__PURE__ */ React2.createElement(
+        Button13,
         {
           size: "small",
           color: "error",
@@ -1976,7 +2737,7 @@
         },
         "Delete"
       )))
-    ))), /* @__PURE__ */ React2.createElement(DialogActions4, null, /* @__PURE__ */ React2.createElement(Button8, { onClick: onClose }, "Close")), workflow && /* @__PURE__ */ React2.createElement(WorkflowEditor, { name: workflow.name, onClose: closeEditor }), doomed && /* @__PURE__ */ React2.createElement(
+    ))), /* @__PURE__ */ React2.createElement(DialogActions4, null, /* @__PURE__ */ React2.createElement(Button13, { onClick: onClose }, "Close")), workflow && /* @__PURE__ */ React2.createElement(WorkflowEditor, { name: workflow.name, onClose: closeEditor }), doomed && /* @__PURE__ */ React2.createElement(
       Confirm,
       {
         title: `Delete the ${doomed.kind} ${doomed.name}?`,
@@ -1988,7 +2749,7 @@
     ));
   }
   function Item({ name, lines, children }) {
-    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box9, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography7, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-tool", flexWrap: "nowrap", sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Box12, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography12, { fontWeight: 600 }, name), lines.map((line, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, line))), children);
   }
   function ServerForm({ server, busy, onSave, onCancel }) {
     const [values, field] = useFields({ ...server, variables: server.variables.join(" ") });
@@ -2003,17 +2764,17 @@
         old_name: server.name
       });
     }
-    return /* @__PURE__ */ React2.createElement(Stack9, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
+    return /* @__PURE__ */ React2.createElement(Stack16, { component: "form", spacing: 1.5, onSubmit: submit, sx: { ...CARD, p: 1.5 } }, field("name", "Name", { required: true, autoFocus: true }), field("target", "Address or command", {
       required: true,
       placeholder: "https://example.org/mcp, or: python server.py"
     }), field("variables", "Environment variables", {
       helperText: "The names of those that hold its keys. An address gets the first as a bearer token."
-    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button8, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button8, { size: "small", onClick: onCancel }, "Cancel")));
+    }), field("timeout", "Time limit in seconds", { type: "number" }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button13, { type: "submit", size: "small", variant: "contained", disabled: busy }, busy ? "Connecting\u2026" : "Connect and save"), /* @__PURE__ */ React2.createElement(Button13, { size: "small", onClick: onCancel }, "Cancel")));
   }
 
   // assistant/Turns.jsx
-  var { Box: Box10, Button: Button9, ButtonBase: ButtonBase2, CircularProgress: CircularProgress2, LinearProgress: LinearProgress5, Link, Stack: Stack10 } = mui;
-  var { TextField: TextField5, Typography: Typography8 } = mui;
+  var { Box: Box13, Button: Button14, ButtonBase: ButtonBase3, CircularProgress: CircularProgress2, LinearProgress: LinearProgress7, Link, Stack: Stack17 } = mui;
+  var { TextField: TextField6, Typography: Typography13 } = mui;
   var MARKS = {
     done: ["check", "success.main"],
     failed: ["cross", "error.main"],
@@ -2027,7 +2788,7 @@
     React2.useEffect(() => {
       end.current.scrollIntoView({ block: "nearest" });
     }, [conversation.turns.length, ...growth]);
-    return /* @__PURE__ */ React2.createElement(Stack10, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack17, { spacing: 2, sx: { overflow: "auto", overflowWrap: "anywhere", minWidth: 0 } }, conversation.turns.map((turn, number2) => /* @__PURE__ */ React2.createElement(
       Turn,
       {
         key: number2,
@@ -2037,12 +2798,12 @@
         chosen: chosen[0] === number2 ? chosen[1] : null,
         onChoose: (index) => onChoose([number2, index])
       }
-    )), /* @__PURE__ */ React2.createElement(Box10, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Progress2, { job: conversation.job, turn: last }), conversation.state === "running" && !conversation.job && /* @__PURE__ */ React2.createElement(Muted, null, "Another program is at work in this conversation."), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button9, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
+    )), /* @__PURE__ */ React2.createElement(Box13, { ref: end }, conversation.job && /* @__PURE__ */ React2.createElement(Progress2, { job: conversation.job, turn: last }), conversation.state === "running" && !conversation.job && /* @__PURE__ */ React2.createElement(Muted, null, "Another program is at work in this conversation."), conversation.state === "interrupted" && !conversation.loading && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Muted, null, "The server stopped during this step."), /* @__PURE__ */ React2.createElement(Button14, { size: "small", variant: "contained", onClick: () => conversation.reply("resume") }, "Go on"))));
   }
   function Turn({ conversation, turn, number: number2, chosen, onChoose }) {
     const isAnswered = turn.is_question && turn.answer;
     const finder = turn.tasks.findLastIndex(({ found }) => found);
-    return /* @__PURE__ */ React2.createElement(Stack10, { "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typed, null, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), !isAnswered && /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack17, { "data-cy": "agv-turn", spacing: 0.75, useFlexGap: true }, /* @__PURE__ */ React2.createElement(Typed, null, turn.request), turn.thoughts.map((thought, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index, variant: "caption", lineHeight: 1.3 }, thought)), !isAnswered && /* @__PURE__ */ React2.createElement("div", null, turn.tasks.map((task, index) => /* @__PURE__ */ React2.createElement(
       Step,
       {
         key: index,
@@ -2068,25 +2829,25 @@
     ), turn.answer && !turn.is_question && turn.tasks.some(({ status }) => status === "done") && /* @__PURE__ */ React2.createElement(SaveWorkflow, { conversation, turn: number2 }));
   }
   function Typed({ children }) {
-    return /* @__PURE__ */ React2.createElement(Typography8, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, children);
+    return /* @__PURE__ */ React2.createElement(Typography13, { variant: "body2", sx: { bgcolor: "action.selected", borderRadius: 1, p: 1 } }, children);
   }
   function Said(props) {
-    return /* @__PURE__ */ React2.createElement(Typography8, { variant: "body2", sx: { whiteSpace: "pre-line" }, ...props });
+    return /* @__PURE__ */ React2.createElement(Typography13, { variant: "body2", sx: { whiteSpace: "pre-line" }, ...props });
   }
   function Progress2({ job, turn }) {
     const hasPlan = turn?.answer === null && turn.tasks.length > 0;
-    return /* @__PURE__ */ React2.createElement(Stack10, { "data-cy": "agv-progress", spacing: 0.5, alignItems: "start" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, hasPlan ? job.text : "Planning\u2026"), /* @__PURE__ */ React2.createElement(
-      LinearProgress5,
+    return /* @__PURE__ */ React2.createElement(Stack17, { "data-cy": "agv-progress", spacing: 0.5, alignItems: "start" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, hasPlan ? job.text : "Planning\u2026"), /* @__PURE__ */ React2.createElement(
+      LinearProgress7,
       {
         variant: job.share ? "determinate" : "indeterminate",
         value: 100 * job.share,
         sx: { width: "100%" }
       }
-    ), /* @__PURE__ */ React2.createElement(Button9, { size: "small", onClick: () => cancelJob(job.id) }, "Stop"));
+    ), /* @__PURE__ */ React2.createElement(Button14, { size: "small", onClick: () => cancelJob(job.id) }, "Stop"));
   }
   function Step({ sentence, status, isChosen, isLive, onClick }) {
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase2,
+      ButtonBase3,
       {
         "data-cy": "agv-step",
         "data-status": status,
@@ -2103,9 +2864,9 @@
           bgcolor: isChosen ? "action.selected" : void 0
         }
       },
-      /* @__PURE__ */ React2.createElement(Box10, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
+      /* @__PURE__ */ React2.createElement(Box13, { sx: { width: 16, flex: "none", mt: "2px" } }, /* @__PURE__ */ React2.createElement(Mark, { status, isLive })),
       /* @__PURE__ */ React2.createElement(
-        Typography8,
+        Typography13,
         {
           variant: "body2",
           color: ["denied", "skipped"].includes(status) ? "text.secondary" : void 0
@@ -2121,7 +2882,7 @@
       return /* @__PURE__ */ React2.createElement(Icon, { name: icon, sx: { color } });
     }
     const fill = status === "waiting" ? { bgcolor: "primary.main", borderColor: "primary.main" } : {};
-    return /* @__PURE__ */ React2.createElement(Box10, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
+    return /* @__PURE__ */ React2.createElement(Box13, { sx: { width: 10, height: 10, m: "3px", borderRadius: "50%", border: 1, ...fill } });
   }
   function SaveWorkflow({ conversation, turn }) {
     const [name, setName] = React2.useState(null);
@@ -2152,7 +2913,7 @@
       },
       /* @__PURE__ */ React2.createElement(Muted, { sx: { mb: 2 } }, "It runs these steps again with no planner: from Tools, the command line or CI."),
       /* @__PURE__ */ React2.createElement(
-        TextField5,
+        TextField6,
         {
           autoFocus: true,
           fullWidth: true,
@@ -2222,9 +2983,9 @@
   }
 
   // assistant/AssistantPanel.jsx
-  var { Box: Box11, Button: Button10, Chip: Chip2, InputBase, Link: Link2, Stack: Stack11, ToggleButton, Typography: Typography9 } = mui;
+  var { Box: Box14, Button: Button15, Chip: Chip3, InputBase, Link: Link2, Stack: Stack18, ToggleButton, Typography: Typography14 } = mui;
   var UNFINISHED = ["planned", "running", "waiting"];
-  var EXAMPLES = [
+  var EXAMPLES2 = [
     "Clean up this dataset",
     "Denoise the images but also check if they can be improved further",
     "Which of these are too dark to use?",
@@ -2233,6 +2994,7 @@
   ];
   function AssistantPanel() {
     const conversation = useConversation();
+    useHandedRequest(conversation);
     const [chosen, setChosen] = React2.useState(null);
     const turns = conversation.turns ?? [];
     const latest = [turns.length - 1, latestStepIn(turns.at(-1)?.tasks ?? [])];
@@ -2240,7 +3002,7 @@
     const [turn, index] = chosen ?? latest;
     const task = turns[turn]?.tasks[index];
     return /* @__PURE__ */ React2.createElement(Panel, { name: "assistant", waits: conversation.waits, sx: { gap: 1.5, p: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), conversation.planner && !conversation.id && /* @__PURE__ */ React2.createElement(Welcome, { conversation }), conversation.id && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box11,
+      Box14,
       {
         sx: {
           flex: 1,
@@ -2266,7 +3028,7 @@
   }
   function Welcome({ conversation }) {
     const [draft, setDraft] = React2.useState({ text: "" });
-    return /* @__PURE__ */ React2.createElement(Stack11, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography9, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on what the grid shows or has selected, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack18, { spacing: 2, useFlexGap: true, sx: { m: "auto", width: "100%", maxWidth: 620, py: 2 } }, /* @__PURE__ */ React2.createElement(Typography14, { variant: "h5", align: "center" }, "What should be done with this data?"), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, "It works on what the grid shows or has selected, and asks before it changes anything."), /* @__PURE__ */ React2.createElement(
       Composer,
       {
         conversation,
@@ -2274,8 +3036,8 @@
         placeholder: "Say what you want, in your own words",
         rows: 2
       }
-    ), /* @__PURE__ */ React2.createElement(Row, { justifyContent: "center" }, EXAMPLES.map((text) => /* @__PURE__ */ React2.createElement(
-      Chip2,
+    ), /* @__PURE__ */ React2.createElement(Row, { justifyContent: "center" }, EXAMPLES2.map((text) => /* @__PURE__ */ React2.createElement(
+      Chip3,
       {
         key: text,
         label: text,
@@ -2283,7 +3045,7 @@
         size: "small",
         onClick: () => setDraft({ text })
       }
-    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack11, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
+    ))), conversation.conversations.length > 0 && /* @__PURE__ */ React2.createElement(Stack18, { alignItems: "start", spacing: 0.25 }, /* @__PURE__ */ React2.createElement(Muted, null, "Earlier"), conversation.conversations.slice(0, 5).map(([id, title]) => /* @__PURE__ */ React2.createElement(
       Link2,
       {
         key: id,
@@ -2358,7 +3120,7 @@
       /* @__PURE__ */ React2.createElement(Icon, { name: icon }),
       label
     );
-    return /* @__PURE__ */ React2.createElement(Box11, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Subject, null), /* @__PURE__ */ React2.createElement(Box11, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box14, { sx: { flex: "none" } }, /* @__PURE__ */ React2.createElement(Subject, null), /* @__PURE__ */ React2.createElement(Box14, { component: "form", onSubmit: submit, sx: { ...CARD, borderColor: "text.disabled", p: 1 } }, /* @__PURE__ */ React2.createElement(
       InputBase,
       {
         fullWidth: true,
@@ -2372,15 +3134,15 @@
         sx: { px: 0.75 }
       }
     ), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React2.createElement(
-      Button10,
+      Button15,
       {
         sx: quiet,
         onClick: () => runBuiltIn("open_panel", { name: "agv_upload", isActive: true })
       },
       /* @__PURE__ */ React2.createElement(Icon, { name: "upload" }),
       "Upload"
-    ), /* @__PURE__ */ React2.createElement(Button10, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
-      Button10,
+    ), /* @__PURE__ */ React2.createElement(Button15, { sx: quiet, onClick: () => setShowsTools(true) }, /* @__PURE__ */ React2.createElement(Icon, { name: "tools" }), "Tools"), toggle("deep", "think", "Deep thinking", "Spends more on planning, and checks more"), toggle("outside", "globe", "Search", "Looks for data on Hugging Face and Kaggle"), /* @__PURE__ */ React2.createElement(
+      Button15,
       {
         type: "submit",
         size: "small",
@@ -2431,7 +3193,7 @@
   }
 
   // parts/Wipe.jsx
-  var { Box: Box12 } = mui;
+  var { Box: Box15 } = mui;
   var WHOLE = { zoom: 1, x: 0, y: 0 };
   var MOST_ZOOM = 32;
   var FILL = { position: "absolute", inset: 0, width: "100%", height: "100%" };
@@ -2488,7 +3250,7 @@
       imageRendering: place.zoom > 3 ? "pixelated" : "auto"
     };
     return /* @__PURE__ */ React2.createElement(
-      Box12,
+      Box15,
       {
         ref: frame,
         "data-cy": "agv-wipe",
@@ -2506,7 +3268,7 @@
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
       /* @__PURE__ */ React2.createElement(
-        Box12,
+        Box15,
         {
           role: "slider",
           tabIndex: 0,
@@ -2529,7 +3291,7 @@
           }
         },
         /* @__PURE__ */ React2.createElement(
-          Box12,
+          Box15,
           {
             sx: {
               width: 28,
@@ -2544,9 +3306,9 @@
           "\u2194"
         )
       ),
-      /* @__PURE__ */ React2.createElement(Box12, { sx: { ...BADGE, left: 8 } }, "Original"),
-      /* @__PURE__ */ React2.createElement(Box12, { sx: { ...BADGE, right: 8 } }, "Restored"),
-      /* @__PURE__ */ React2.createElement(Box12, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
+      /* @__PURE__ */ React2.createElement(Box15, { sx: { ...BADGE, left: 8 } }, "Original"),
+      /* @__PURE__ */ React2.createElement(Box15, { sx: { ...BADGE, right: 8 } }, "Restored"),
+      /* @__PURE__ */ React2.createElement(Box15, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
     );
   }
   function dragging(onMove) {
@@ -2563,7 +3325,7 @@
   }
 
   // panels/ComparePanel.jsx
-  var { Box: Box13, Button: Button11, Stack: Stack12, Typography: Typography10 } = mui;
+  var { Box: Box16, Button: Button16, Stack: Stack19, Typography: Typography15 } = mui;
   var COLOURS2 = {
     kept: "success.main",
     "rolled back": "warning.main",
@@ -2604,7 +3366,7 @@
       },
       "This panel compares the original with the result, and shows what the agent tried."
     ), data?.outcome && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box13,
+      Box16,
       {
         sx: {
           flex: "100 1 380px",
@@ -2616,7 +3378,7 @@
       },
       data.restored ? /* @__PURE__ */ React2.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React2.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
     ), /* @__PURE__ */ React2.createElement(
-      Stack12,
+      Stack19,
       {
         spacing: 2,
         sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" }
@@ -2629,7 +3391,7 @@
   }
   function Verdict({ review, judge }) {
     const button = (verdict, text, color) => /* @__PURE__ */ React2.createElement(
-      Button11,
+      Button16,
       {
         color,
         variant: review === verdict ? "contained" : "outlined",
@@ -2639,7 +3401,7 @@
       },
       text
     );
-    return /* @__PURE__ */ React2.createElement(Stack12, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
+    return /* @__PURE__ */ React2.createElement(Stack19, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
   }
   function Ratings({ score, severities }) {
     const rows = Object.entries(severities).map(([kind, pair]) => ({
@@ -2650,11 +3412,11 @@
   }
   function Branch({ nodes, depth = 0 }) {
     const indent = depth ? { ml: 0.5, pl: 1.25, borderLeft: 1, borderColor: "text.disabled" } : { m: 0, p: 0 };
-    return /* @__PURE__ */ React2.createElement(Box13, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack12, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography10, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
+    return /* @__PURE__ */ React2.createElement(Box16, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack19, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography15, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
   }
 
   // panels/ClassNames.jsx
-  var { Box: Box14, Button: Button12, IconButton: IconButton2, Link: Link3, Stack: Stack13, TextField: TextField6 } = mui;
+  var { Box: Box17, Button: Button17, IconButton: IconButton3, Link: Link3, Stack: Stack20, TextField: TextField7 } = mui;
   var PAGE = 30;
   var EMPTY_DRAFT = { edits: [], first: [], proposal: null };
   function ClassNames({ tabs, field, onField }) {
@@ -2685,8 +3447,8 @@
       const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
       if (isApplied) setDraft(EMPTY_DRAFT);
     }
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button12, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
-      Button12,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
+      Button17,
       {
         size: "small",
         variant: "contained",
@@ -2712,7 +3474,7 @@
         onAccept: (suggestion) => addEdits([asMerge(suggestion)]),
         onEdit: (name) => addEdits([{ old: row.name, new: name }])
       }
-    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button12, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
+    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button17, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
   }
   function withEdits(draft, edits2) {
     const edited = new Set(edits2.map((edit) => edit.old));
@@ -2764,7 +3526,7 @@
     const isSuggested = suggestion && (!edit || isBlank(edit));
     const amount = count ? counted(count, "label") : "Waits in another delivery";
     const flawColour = flaw ? "warning.main" : void 0;
-    return /* @__PURE__ */ React2.createElement(Stack13, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack13, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box14, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack20, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack20, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box17, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -2792,7 +3554,7 @@
       suggestion.new,
       "?"
     ), " ", "Doubtful: ", suggestion.reason)), /* @__PURE__ */ React2.createElement(
-      TextField6,
+      TextField7,
       {
         size: "small",
         disabled: isRemoved,
@@ -2803,7 +3565,7 @@
         sx: { flex: "0 1 26%", minWidth: 90 }
       }
     ), /* @__PURE__ */ React2.createElement(
-      IconButton2,
+      IconButton3,
       {
         size: "small",
         title: isRemoved ? "Keep this class" : "Remove this class",
@@ -2815,7 +3577,7 @@
   }
 
   // panels/ReviewQueue.jsx
-  var { Button: Button13, Stack: Stack14, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography11 } = mui;
+  var { Button: Button18, Stack: Stack21, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography16 } = mui;
   var STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
   function ReviewQueue({ tabs, source: chosen, onSource }) {
     const [chosenGroup, setGroup] = React2.useState(null);
@@ -2827,7 +3589,7 @@
     const { sources = [], source, target, counts, group, items = [] } = answer.data ?? {};
     const [judged, setJudged] = React2.useState([]);
     const isChangingGroup = answer.loading && chosenGroup && chosenGroup !== group && counts?.[chosenGroup];
-    const open = isChangingGroup ? [] : items.filter((item) => !judged.some(({ id }) => id === item.id));
+    const open2 = isChangingGroup ? [] : items.filter((item) => !judged.some(({ id }) => id === item.id));
     async function judge(item, verdict) {
       if (!item) return;
       const withoutItem = (old) => old.filter(({ id }) => id !== item.id);
@@ -2839,8 +3601,8 @@
     }
     const undo = () => judge(judged.at(-1), null);
     useKeys("labels", {
-      a: () => judge(open[0], "accepted"),
-      r: () => judge(open[0], "rejected"),
+      a: () => judge(open2[0], "accepted"),
+      r: () => judge(open2[0], "rejected"),
       u: undo
     });
     const toApply = counts && applyInWords(counts);
@@ -2849,7 +3611,7 @@
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
     return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React2.createElement(
-      Button13,
+      Button18,
       {
         size: "small",
         variant: "contained",
@@ -2858,7 +3620,7 @@
         onClick: apply
       },
       toApply || "Nothing to apply"
-    ), /* @__PURE__ */ React2.createElement(Button13, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open.map((item, index) => /* @__PURE__ */ React2.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button18, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open2.map((item, index) => /* @__PURE__ */ React2.createElement(
       Doubt,
       {
         key: item.id,
@@ -2913,7 +3675,7 @@
     const { picture, box, confidence, reason, fix } = item;
     const change = changeInWords(item);
     return /* @__PURE__ */ React2.createElement(
-      Stack14,
+      Stack21,
       {
         "data-cy": "agv-doubt",
         spacing: 0.5,
@@ -2931,10 +3693,10 @@
           least: 72
         }
       ),
-      /* @__PURE__ */ React2.createElement(Stack14, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
+      /* @__PURE__ */ React2.createElement(Stack21, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography16, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
       reason && /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
       /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React2.createElement(
-        Button13,
+        Button18,
         {
           size: "small",
           color: "success",
@@ -2944,7 +3706,7 @@
         },
         "Accept"
       ), /* @__PURE__ */ React2.createElement(
-        Button13,
+        Button18,
         {
           size: "small",
           color: "error",
@@ -2984,7 +3746,7 @@
   }
 
   // panels/Fitness.jsx
-  var { Alert: Alert6, Box: Box15, Button: Button14, Divider, Stack: Stack15, Typography: Typography12 } = mui;
+  var { Alert: Alert12, Box: Box18, Button: Button19, Divider, Stack: Stack22, Typography: Typography17 } = mui;
   var STAGE_ID = "agv-problem";
   function Fitness({ field }) {
     const context = useViewContext();
@@ -2999,7 +3761,7 @@
     function show(stages) {
       setView(stages.map((stage, index) => ({ ...stage, _uuid: `${STAGE_ID}-${index}` })));
     }
-    const controls = /* @__PURE__ */ React.createElement(Stack15, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button14, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button14, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
+    const controls = /* @__PURE__ */ React.createElement(Stack22, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button19, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button19, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
     return /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -3007,13 +3769,13 @@
         controls,
         note: verdict?.headline ?? "Looks for leaks, unfinished labels and missing classes."
       },
-      action.problem && /* @__PURE__ */ React.createElement(Alert6, { severity: "error" }, action.problem),
-      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack15, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
+      action.problem && /* @__PURE__ */ React.createElement(Alert12, { severity: "error" }, action.problem),
+      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack22, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
     );
   }
   function Problem({ text, advice, onShow }) {
     return /* @__PURE__ */ React.createElement(
-      Stack15,
+      Stack22,
       {
         "data-cy": "agv-fitness-problem",
         direction: "row",
@@ -3021,13 +3783,13 @@
         alignItems: "center",
         sx: { pl: 1.25, pr: 0.5, py: 0.5 }
       },
-      /* @__PURE__ */ React.createElement(Box15, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography12, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
-      /* @__PURE__ */ React.createElement(Button14, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
+      /* @__PURE__ */ React.createElement(Box18, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography17, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
+      /* @__PURE__ */ React.createElement(Button19, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
     );
   }
 
   // panels/OverviewPanel.jsx
-  var { Box: Box16, Button: Button15, Link: Link4, Stack: Stack16, Typography: Typography13 } = mui;
+  var { Box: Box19, Button: Button20, Link: Link4, Stack: Stack23, Typography: Typography18 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
   var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
@@ -3040,15 +3802,15 @@
     const prompt = usePrompt();
     const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack16, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack23, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
         note: "Class counts and a heat map of the boxes appear once there are labels."
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button15, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
-    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button15, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button20, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button20, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
     const prompt = usePrompt();
@@ -3059,7 +3821,7 @@
       else prompt(action, params);
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack16,
+      Stack23,
       {
         "data-cy": "agv-concern",
         direction: "row",
@@ -3068,7 +3830,7 @@
         sx: { pl: 1.25, pr: 0.5, py: 0.25 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box16,
+        Box19,
         {
           sx: {
             width: 8,
@@ -3079,7 +3841,7 @@
           }
         }
       ),
-      /* @__PURE__ */ React2.createElement(Typography13, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Typography18, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
         Link4,
         {
           component: "button",
@@ -3090,150 +3852,18 @@
         },
         text
       ) : text),
-      /* @__PURE__ */ React2.createElement(Button15, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+      /* @__PURE__ */ React2.createElement(Button20, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
     );
   }
 
   // panels/ProjectsPanel.jsx
-  var {
-    Alert: Alert7,
-    Autocomplete: Autocomplete3,
-    Box: Box17,
-    Button: Button16,
-    ButtonBase: ButtonBase3,
-    Checkbox: Checkbox2,
-    Chip: Chip3,
-    FormControlLabel: FormControlLabel3,
-    Stack: Stack17,
-    TextField: TextField7,
-    Typography: Typography14
-  } = mui;
-  var openDataset = (dataset) => runBuiltIn("open_dataset", { dataset });
   function ProjectsPanel() {
-    const answer = useAnswer("projects.cards", {}, {});
-    const [dialog, setDialog] = React2.useState(null);
-    const show = (Dialog4, project) => setDialog({ Dialog: Dialog4, project });
-    const creator = /* @__PURE__ */ React2.createElement(
-      Button16,
-      {
-        size: "small",
-        variant: "contained",
-        onClick: () => show(Edit, { name: "", description: "", tags: [] })
-      },
-      "New Project"
-    );
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "projects", waits: [answer] }, /* @__PURE__ */ React2.createElement(
-      Section,
-      {
-        title: "Projects",
-        note: "Each has its own datasets, models, ontology, workflows and experience.",
-        controls: creator
-      },
-      /* @__PURE__ */ React2.createElement(Columns, { least: 220, gap: 1.5, fill: true }, answer.data?.projects.map((project) => /* @__PURE__ */ React2.createElement(Card2, { key: project.name, project, show })))
-    ), dialog && /* @__PURE__ */ React2.createElement(dialog.Dialog, { project: dialog.project, ...answer.data, onClose: () => setDialog(null) }));
-  }
-  function Card2({ project, show }) {
-    const {
-      name,
-      description,
-      tags,
-      datasets,
-      images,
-      models,
-      edited_at: edited,
-      thumbnail
-    } = project;
-    const open = () => datasets.length ? openDataset(datasets[0]) : show(Join, project);
-    const cover = { ...FRAME, aspectRatio: "16 / 9", borderRadius: "4px 4px 0 0" };
-    return /* @__PURE__ */ React2.createElement(Stack17, { "data-cy": "agv-project", sx: { ...CARD, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(ButtonBase3, { "aria-label": `Open ${name}`, onClick: open }, thumbnail ? /* @__PURE__ */ React2.createElement(Box17, { component: "img", alt: "", src: state.getSampleSrc(thumbnail), sx: cover }) : /* @__PURE__ */ React2.createElement(Box17, { sx: { ...cover, display: "grid", placeItems: "center" } }, /* @__PURE__ */ React2.createElement(Icon, { name: "projects", sx: { fontSize: 40, color: "text.disabled" } }))), /* @__PURE__ */ React2.createElement(Stack17, { spacing: 0.5, useFlexGap: true, sx: { p: 1.25, pb: 0.5, flex: 1 } }, /* @__PURE__ */ React2.createElement(Typography14, { fontWeight: 600 }, name), description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, description), tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(images, "image"), " \xB7 ", counted(models, "model")), /* @__PURE__ */ React2.createElement(Muted, null, "Edited ", when(edited)), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(Chip3, { key: dataset, size: "small", label: dataset, onClick: () => openDataset(dataset) }))), /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", ml: -0.5, "& button": { minWidth: 0, mr: 1 } } }, /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => show(Join, project) }, "Add a dataset"), /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: () => show(Edit, project) }, "Edit"), !project.is_default && /* @__PURE__ */ React2.createElement(Button16, { size: "small", color: "error", onClick: () => show(Delete, project) }, "Delete"))));
-  }
-  function Form({ call: call2, args, children, ...props }) {
-    const { act, problem } = useAction({});
-    const askAgain = useAskAgain();
-    async function confirm() {
-      const answer = await act(`projects.${call2}`, args);
-      askAgain();
-      return answer !== void 0;
-    }
-    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack17, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, problem), children));
-  }
-  function Edit({ project, onClose }) {
-    const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
-    const tags = values.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
-    const args = { old_name: project.name, name: values.name, description: values.description, tags };
-    return /* @__PURE__ */ React2.createElement(
-      Form,
-      {
-        title: project.name ? "Edit the project" : "New Project",
-        action: "Save",
-        call: "save",
-        args,
-        onClose
-      },
-      field("name", "Name", { autoFocus: true }),
-      field("description", "Description", { multiline: true, minRows: 2 }),
-      field("tags", "Tags", { helperText: "Parted by commas" })
-    );
-  }
-  function Join({ project, projects, onClose }) {
-    const [dataset, setDataset] = React2.useState("");
-    const others = projects.filter(({ name }) => name !== project.name).flatMap(({ datasets }) => datasets);
-    const input = (props) => /* @__PURE__ */ React2.createElement(
-      TextField7,
-      {
-        ...props,
-        autoFocus: true,
-        size: "small",
-        label: "Dataset",
-        helperText: "One that exists moves here, with its versions. A new name makes an empty one."
-      }
-    );
-    return /* @__PURE__ */ React2.createElement(
-      Form,
-      {
-        title: `Add a dataset to ${project.name}`,
-        action: "Add",
-        call: "join",
-        args: { project: project.name, dataset },
-        onClose
-      },
-      /* @__PURE__ */ React2.createElement(
-        Autocomplete3,
-        {
-          freeSolo: true,
-          options: others,
-          inputValue: dataset,
-          onInputChange: (_, text) => setDataset(text),
-          renderInput: input
-        }
-      )
-    );
-  }
-  function Delete({ project: { name, datasets }, is_administrator: isAdministrator, onClose }) {
-    const [withDatasets, setWithDatasets] = React2.useState(false);
-    const box = /* @__PURE__ */ React2.createElement(Checkbox2, { checked: withDatasets, onChange: (_, checked) => setWithDatasets(checked) });
-    return /* @__PURE__ */ React2.createElement(
-      Form,
-      {
-        title: `Delete ${name}?`,
-        action: "Delete",
-        call: "delete",
-        args: { name, with_datasets: withDatasets },
-        onClose
-      },
-      /* @__PURE__ */ React2.createElement(Muted, null, "Its ontology, workflows and experience go. Its datasets move to the default project, with their models."),
-      isAdministrator && datasets.length > 0 && /* @__PURE__ */ React2.createElement(
-        FormControlLabel3,
-        {
-          control: box,
-          label: `Delete its ${counted(datasets.length, "dataset")} too, for good`
-        }
-      )
-    );
+    const answer = useHome();
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "projects", waits: [answer] }, answer.data && /* @__PURE__ */ React2.createElement(Projects, { home: answer.data }));
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box18, Button: Button17, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
+  var { Box: Box20, Button: Button21, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
@@ -3275,12 +3905,12 @@
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React2.createElement(Button17, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
+    const scoreButton = /* @__PURE__ */ React2.createElement(Button21, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup2,
       {
@@ -3333,7 +3963,7 @@
         note: picking.problem ?? counting.problem ?? tagging.problem ?? note,
         "data-cy": "agv-threshold"
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box18, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box20, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
         Slider,
         {
           "aria-label": "Threshold",
@@ -3348,7 +3978,7 @@
           onChange: (_, value) => setDragged(value),
           onChangeCommitted: show
         }
-      )), /* @__PURE__ */ React2.createElement(Box18, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
+      )), /* @__PURE__ */ React2.createElement(Box20, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Tag",
@@ -3450,7 +4080,7 @@
   var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
-  var { Button: Button18, Stack: Stack18, TextField: TextField8 } = mui;
+  var { Button: Button22, Stack: Stack24, TextField: TextField8 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -3494,7 +4124,7 @@
         waits: [index, action, shown, saving, tagging, { problem }],
         sx: { gap: 1.5 }
       },
-      /* @__PURE__ */ React2.createElement(Stack18, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Stack24, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
         TextField8,
         {
           fullWidth: true,
@@ -3504,7 +4134,7 @@
           onChange: (event) => setText(event.target.value)
         }
       ), /* @__PURE__ */ React2.createElement(
-        Button18,
+        Button22,
         {
           type: "submit",
           variant: "contained",
@@ -3514,7 +4144,7 @@
         "Search"
       )),
       /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-        Button18,
+        Button22,
         {
           size: "small",
           variant: "outlined",
@@ -3522,7 +4152,7 @@
           onClick: searchLikeSelected
         },
         selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-      ), /* @__PURE__ */ React2.createElement(Button18, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+      ), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
         Menu,
         {
           label: "Results",
@@ -3560,7 +4190,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button18, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button22, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
@@ -3578,124 +4208,8 @@
     );
   }
 
-  // panels/upload.js
-  var REQUEST_BYTES = 4 * 1024 * 1024;
-  async function droppedFiles(transfer) {
-    const dropped = [...transfer.items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-    const found = dropped.map(
-      ([entry, file]) => entry ? filesIn(entry) : [{ name: file.name, file }]
-    );
-    return (await Promise.all(found)).flat();
-  }
-  function pickedFiles(list) {
-    return [...list].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
-  }
-  async function filesIn(entry) {
-    if (entry.isFile) {
-      const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
-      return [{ name: entry.fullPath.slice(1), file }];
-    }
-    const reader = entry.createReader();
-    const files = [];
-    for (; ; ) {
-      const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-      if (!entries.length) return files;
-      const nested = await Promise.all(entries.map(filesIn));
-      for (const found of nested) files.push(...found);
-    }
-  }
-  async function upload(files, onProgress, context) {
-    const stamp = (/* @__PURE__ */ new Date()).toISOString().slice(0, 10);
-    const name = `upload-${stamp}-${Math.random().toString(36).slice(2, 10)}`;
-    const total = files.reduce((sum, { file }) => sum + file.size, 0);
-    let pieces = [];
-    let heldBytes = 0;
-    let sentBytes = 0;
-    let source = null;
-    async function send() {
-      source = await call("upload.receive", { upload: name, pieces }, context);
-      sentBytes += heldBytes;
-      onProgress(sentBytes / Math.max(total, 1));
-      pieces = [];
-      heldBytes = 0;
-    }
-    for (const { name: path, file } of files) {
-      for (let offset = 0; offset === 0 || offset < file.size; offset += REQUEST_BYTES) {
-        const piece = file.slice(offset, offset + REQUEST_BYTES);
-        pieces.push({ name: path, size: file.size, offset, data: await inBase64(piece) });
-        heldBytes += piece.size;
-        if (heldBytes >= REQUEST_BYTES) await send();
-      }
-    }
-    if (pieces.length) await send();
-    return source;
-  }
-
-  // panels/UploadPanel.jsx
-  var { Alert: Alert8, Button: Button19, LinearProgress: LinearProgress6, Stack: Stack19, Typography: Typography15 } = mui;
-  function UploadPanel() {
-    const prompt = usePrompt();
-    const context = useDatasetContext();
-    const [progress, setProgress] = React2.useState(null);
-    const [error, setError] = React2.useState(null);
-    const [hovering, setHovering] = React2.useState(false);
-    const busy = progress !== null;
-    async function take(arriving) {
-      setError(null);
-      setProgress(0);
-      try {
-        const files = await arriving;
-        if (!files.length) throw new Error("There are no files in what was dropped.");
-        const source = await upload(files, setProgress, context);
-        prompt("ingest", { source: { absolute_path: source } });
-      } catch (problem) {
-        setError(problem.message);
-      } finally {
-        setProgress(null);
-      }
-    }
-    const hover = (over) => (event) => {
-      event.preventDefault();
-      setHovering(over);
-    };
-    function drop(event) {
-      hover(false)(event);
-      if (!busy) take(droppedFiles(event.dataTransfer));
-    }
-    function pick({ target }) {
-      take(pickedFiles(target.files));
-      target.value = "";
-    }
-    return /* @__PURE__ */ React2.createElement(
-      Stack19,
-      {
-        "data-cy": "agv-upload",
-        spacing: 2,
-        alignItems: "center",
-        justifyContent: "center",
-        onDragOver: hover(true),
-        onDragLeave: hover(false),
-        onDrop: drop,
-        sx: {
-          "& .MuiButton-root": { textTransform: "none" },
-          m: 2,
-          p: 2,
-          height: "calc(100% - 32px)",
-          border: "2px dashed",
-          borderRadius: 2,
-          borderColor: hovering ? "primary.main" : "divider"
-        }
-      },
-      /* @__PURE__ */ React2.createElement(Typography15, { variant: "h6" }, "Drop files or folders here"),
-      /* @__PURE__ */ React2.createElement(Typography15, { color: "text.secondary", align: "center" }, "Images, videos, PDFs and zip archives, with their labels"),
-      /* @__PURE__ */ React2.createElement(Stack19, { direction: "row", spacing: 1, useFlexGap: true, flexWrap: "wrap", justifyContent: "center" }, /* @__PURE__ */ React2.createElement(Button19, { component: "label", variant: "outlined", disabled: busy }, "Choose files", /* @__PURE__ */ React2.createElement("input", { hidden: true, multiple: true, type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button19, { component: "label", variant: "outlined", disabled: busy }, "Choose a folder", /* @__PURE__ */ React2.createElement("input", { hidden: true, webkitdirectory: "", type: "file", onChange: pick })), /* @__PURE__ */ React2.createElement(Button19, { variant: "outlined", disabled: busy, onClick: () => prompt("ingest") }, "Folder on the server")),
-      busy && /* @__PURE__ */ React2.createElement(LinearProgress6, { variant: "determinate", value: 100 * progress, sx: { width: "80%" } }),
-      error && /* @__PURE__ */ React2.createElement(Alert8, { severity: "error" }, error)
-    );
-  }
-
   // panels/VersionsPanel.jsx
-  var { Box: Box19, Button: Button20, Chip: Chip4, Divider: Divider2, Stack: Stack20, Typography: Typography16 } = mui;
+  var { Box: Box21, Button: Button23, Chip: Chip4, Divider: Divider2, Stack: Stack25, Typography: Typography19 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -3719,7 +4233,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack20, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack25, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -3748,7 +4262,7 @@
     ];
     if (version.partial) facts.push("half done");
     return /* @__PURE__ */ React2.createElement(
-      Stack20,
+      Stack25,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -3765,9 +4279,9 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box19, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography16, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React2.createElement(Button20, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React2.createElement(Button20, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography19, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button23, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button23, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
@@ -3784,7 +4298,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React2.createElement(Button20, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    ), /* @__PURE__ */ React2.createElement(Button23, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -3817,7 +4331,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React2.createElement(Box19, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box21, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -3829,10 +4343,10 @@
         when(model.created_at),
         score(model.scores.val_mAP),
         score(model.scores.test_mAP),
-        model.download_url && /* @__PURE__ */ React2.createElement(Button20, { size: "small", href: model.download_url, download: true }, "Download")
+        model.download_url && /* @__PURE__ */ React2.createElement(Button23, { size: "small", href: model.download_url, download: true }, "Download")
       ]
     }));
-    const trainButton = /* @__PURE__ */ React2.createElement(Button20, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    const trainButton = /* @__PURE__ */ React2.createElement(Button23, { size: "small", onClick: () => prompt("train") }, "Train a detector");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {
@@ -3847,10 +4361,10 @@
   // parts/onlyForImages.jsx
   var SAMPLE_VIEW = "fiftyone-modal-spaces";
   var SAMPLE_TAB = "fo-sample-modal-plugin";
-  function onlyForImages(Tab) {
+  function onlyForImages(Tab2) {
     return function OnlyForImages(props) {
       const isVideo = recoil.useRecoilValue(state.isVideoDataset);
-      return isVideo ? /* @__PURE__ */ React2.createElement(ShowSample, null) : /* @__PURE__ */ React2.createElement(Tab, { ...props });
+      return isVideo ? /* @__PURE__ */ React2.createElement(ShowSample, null) : /* @__PURE__ */ React2.createElement(Tab2, { ...props });
     };
   }
   function ShowSample() {
@@ -3888,4 +4402,5 @@
     });
   }
   addToHeader();
+  showHomeWithoutDataset();
 })();
