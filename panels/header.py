@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 
-import fiftyone as fo
-
 from agenticvision.assistant.catalogue import STEPS
 from agenticvision.core.identity import author
 from agenticvision.core.settings import settings
 from agenticvision.panels.request import Request
 from agenticvision.storage import jobs
-from agenticvision.storage.database import reload_if_stale
-from agenticvision.storage.freshness import grid_mark, missing_ids
+from agenticvision.storage.freshness import GridState, grid_state
 from agenticvision.storage.schedule import scheduled_jobs, unschedule
 
 
@@ -19,21 +16,6 @@ class MenuEntry:
     name: str
     label: str
     summary: str
-
-
-@dataclass(frozen=True)
-class GridState:
-    """What a grid needs to stay true to its dataset.
-
-    Attributes:
-        mark: Differs whenever the grid should be drawn anew.
-        fields: The names of the dataset's fields.
-        deleted: Those of the selected samples that are gone.
-    """
-
-    mark: str
-    fields: list[str]
-    deleted: list[str]
 
 
 @dataclass(frozen=True)
@@ -62,14 +44,9 @@ def recent_jobs(_: Request) -> list[jobs.Job]:
 
 def status(request: Request, dataset: str | None, selected: list[str] | None = None) -> Status:
     """The dataset is an argument, since FiftyOne refuses a call in the context of a deleted one."""
+    # The jobs come first: a grid that is read after a job's end has that job's changes.
     latest = recent_jobs(request)
-    if dataset is None or not fo.dataset_exists(dataset):
-        return Status(latest, grid=None)
-
-    shown = fo.load_dataset(dataset)
-    reload_if_stale(shown)
-    fields = list(shown.get_field_schema())
-    return Status(latest, GridState(grid_mark(shown), fields, missing_ids(shown, selected or [])))
+    return Status(latest, grid_state(dataset, selected or []) if dataset else None)
 
 
 def cancel(_: Request, job_id: str) -> None:

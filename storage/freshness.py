@@ -1,23 +1,49 @@
 """Tells an App whether what its grid shows is out of date."""
 
-import fiftyone as fo
+from dataclasses import dataclass
+
 from bson import ObjectId
 
-from agenticvision.storage.database import collection, dataset_id, sample_collection
-from agenticvision.storage.runs import count_ended_runs
+from agenticvision.storage.database import collection
+from agenticvision.storage.runs import RUNS
+
+_NEEDED = ["last_deletion_at", "sample_fields.name", "sample_collection_name"]
 
 
-def grid_mark(dataset: fo.Dataset) -> str:
-    """Differs after a step has changed the dataset, or anyone has deleted a sample.
+@dataclass(frozen=True)
+class GridState:
+    """What a grid needs to stay true to its dataset.
 
-    Edits by hand leave it alone: one person's labelling must not keep redrawing another's grid.
+    Attributes:
+        mark: Differs after a step has changed the dataset, or anyone has deleted a sample. Edits
+            by hand leave it alone: one person's labelling must not keep redrawing another's grid.
+        fields: The names of the dataset's fields.
+        deleted: Those of the selected samples that are gone.
     """
-    stored = collection("datasets").find_one(dataset_id(dataset), ["last_deletion_at"]) or {}
-    return f"{dataset_id(dataset)} {stored.get('last_deletion_at')} {count_ended_runs(dataset)}"
+
+    mark: str
+    fields: list[str]
+    deleted: list[str]
 
 
-def missing_ids(dataset: fo.Dataset, ids: list[str]) -> list[str]:
-    """Returns those of the ids that no sample has."""
-    wanted = {"_id": {"$in": [ObjectId(sample_id) for sample_id in ids]}}
-    found = {str(sample["_id"]) for sample in sample_collection(dataset).find(wanted, ["_id"])}
-    return [sample_id for sample_id in ids if sample_id not in found]
+def grid_state(dataset_name: str, selected: list[str]) -> GridState | None:
+    """Returns None if there is no such dataset.
+
+    It is asked often, so it does not load or reload the object that running steps share.
+    """
+    stored = collection("datasets").find_one({"name": dataset_name}, _NEEDED)
+    if stored is None:
+        return None
+
+    ended = {"dataset_id": stored["_id"], "run.status": {"$ne": "running"}}
+    run_count = collection(RUNS).count_documents(ended)
+
+    wanted = {"_id": {"$in": [ObjectId(sample_id) for sample_id in selected]}}
+    samples = collection(stored["sample_collection_name"]).find(wanted, ["_id"])
+    kept = {str(sample["_id"]) for sample in samples}
+
+    return GridState(
+        mark=f"{stored['_id']} {stored.get('last_deletion_at')} {run_count}",
+        fields=[field["name"] for field in stored["sample_fields"]],
+        deleted=[sample_id for sample_id in selected if sample_id not in kept],
+    )

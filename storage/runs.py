@@ -122,11 +122,6 @@ def count_finished_runs(dataset: fo.Dataset, key: str) -> int:
     return sum(record.run.status == "done" for record in _read(dataset, {"key": key}))
 
 
-def count_ended_runs(dataset: fo.Dataset) -> int:
-    ended = {"dataset_id": dataset_id(dataset), "run.status": {"$ne": "running"}}
-    return collection(RUNS).count_documents(ended)
-
-
 def runs_of_turn(dataset: fo.Dataset, turn: ObjectId) -> list[RunRecord]:
     """Returns the runs that were made under one hold of the dataset's lock, oldest first."""
     return _read(dataset, {"turn": turn})

@@ -34,12 +34,16 @@ def browsing(width=1440, height=900):
         playwright.selectors.set_test_id_attribute("data-cy")
         program = shutil.which("chromium") or shutil.which("chromium-browser")
         browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_context(viewport={"width": width, "height": height}).new_page()
-        page.set_default_timeout(SLOW / 3)
-        page.route(re.compile(r"^https?://(?!localhost:|127.0.0.1:)"), lambda route: route.abort())
-        page.add_locator_handler(page.get_by_role("button", name="Dismiss"), lambda b: b.click())
-        yield App(page)
+        yield _new_window(browser, {"width": width, "height": height})
         browser.close()
+
+
+def _new_window(browser, viewport):
+    page = browser.new_context(viewport=viewport).new_page()
+    page.set_default_timeout(SLOW / 3)
+    page.route(re.compile(r"^https?://(?!localhost:|127.0.0.1:)"), lambda route: route.abort())
+    page.add_locator_handler(page.get_by_role("button", name="Dismiss"), lambda b: b.click())
+    return App(page)
 
 
 class App:
@@ -47,6 +51,10 @@ class App:
         self.page = page
         self.form = page.get_by_test_id("agv-form")
         self.submit = self.form.get_by_test_id("agv-submit")
+
+    def for_another_user(self):
+        """A window with cookies of its own."""
+        return _new_window(self.page.context.browser, self.page.viewport_size)
 
     def visit(self, link):
         self.page.goto(link, timeout=SLOW)

@@ -88,7 +88,7 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
   const options = metrics.map(({ field, name }) => [field, name]);
   const scoreButton = (
     <Button size="small" onClick={() => prompt("score_quality")}>
-      {scale ? "More metrics" : "Score quality"}
+      {scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality"}
     </Button>
   );
   return (
@@ -135,6 +135,12 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
       )}
     </>
   );
+}
+
+// A measure such as brightness says nothing of quality, and neither must its tag.
+function tagFor({ is_judgement, lower_is_better, name }) {
+  if (is_judgement) return "low_quality";
+  return `${lower_is_better ? "high" : "low"}_${name.replaceAll(" ", "_")}`;
 }
 
 function Threshold({ metric, scale: { low, high } }) {
@@ -193,7 +199,7 @@ function Threshold({ metric, scale: { low, high } }) {
         <Box sx={{ width: 220 }}>
           <Entry
             placeholder="Tag"
-            initial="low_quality"
+            initial={tagFor(metric)}
             action={count ? `Tag ${count}` : "Tag"}
             disabled={!count || dragged !== null || tagging.loading}
             onSubmit={tag}

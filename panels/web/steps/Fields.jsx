@@ -11,6 +11,8 @@ const TWO_COLUMNS = {
   gap: 2,
   "& .MuiFormHelperText-root": { mx: 0.5, lineHeight: 1.3 },
 };
+// As wide as its field, a list of suggestions would cover the form's button.
+const NARROW_MENU = { placement: "bottom-start", style: { minWidth: 180, maxWidth: 320 } };
 const WIDE = { gridColumn: "1 / -1" };
 
 // The values that a form starts with.
@@ -147,6 +149,7 @@ function ListField({ field, value, onChange, suggestions, box }) {
       forcePopupIcon={known.length > 0}
       size="small"
       options={known}
+      componentsProps={{ popper: NARROW_MENU }}
       value={chips}
       inputValue={text}
       onInputChange={(_, typed, reason) => reason === "input" && update(chips, typed)}

@@ -53,7 +53,7 @@ export function Result({ job, isFresh, onClose }) {
     <>
       <DialogContent data-cy="agv-result" sx={{ pt: 1, overflowWrap: "anywhere" }}>
         {card && <Card {...card} />}
-        {!card && !loading && (
+        {(job.state !== "done" || (!card && !loading)) && (
           <Alert
             severity={job.state === "failed" ? "error" : "info"}
             sx={{ whiteSpace: "pre-line" }}
