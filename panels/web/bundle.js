@@ -1148,6 +1148,7 @@
     gap: 2,
     "& .MuiFormHelperText-root": { mx: 0.5, lineHeight: 1.3 }
   };
+  var NARROW_MENU = { placement: "bottom-start", style: { minWidth: 180, maxWidth: 320 } };
   var WIDE = { gridColumn: "1 / -1" };
   function defaultsOf(fields) {
     const inputs = Object.entries(fields).filter(([, field]) => inputFor(field));
@@ -1251,6 +1252,7 @@
         forcePopupIcon: known.length > 0,
         size: "small",
         options: known,
+        componentsProps: { popper: NARROW_MENU },
         value: chips,
         inputValue: text,
         onInputChange: (_, typed, reason) => reason === "input" && update2(chips, typed),
@@ -1355,7 +1357,7 @@
       lead.go();
       onClose();
     }
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card && /* @__PURE__ */ React2.createElement(Card, { ...card }), !card && !loading && /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card && /* @__PURE__ */ React2.createElement(Card, { ...card }), (job.state !== "done" || !card && !loading) && /* @__PURE__ */ React2.createElement(
       Alert4,
       {
         severity: job.state === "failed" ? "error" : "info",
@@ -3910,7 +3912,7 @@
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React2.createElement(Button21, { size: "small", onClick: () => prompt("score_quality") }, scale ? "More metrics" : "Score quality");
+    const scoreButton = /* @__PURE__ */ React2.createElement(Button21, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup2,
       {
@@ -3931,6 +3933,10 @@
         value: figure(value)
       }
     )))));
+  }
+  function tagFor({ is_judgement, lower_is_better, name }) {
+    if (is_judgement) return "low_quality";
+    return `${lower_is_better ? "high" : "low"}_${name.replaceAll(" ", "_")}`;
   }
   function Threshold({ metric, scale: { low, high } }) {
     const context = useViewContext();
@@ -3982,7 +3988,7 @@
         Entry,
         {
           placeholder: "Tag",
-          initial: "low_quality",
+          initial: tagFor(metric),
           action: count ? `Tag ${count}` : "Tag",
           disabled: !count || dragged !== null || tagging.loading,
           onSubmit: tag
