@@ -38,6 +38,8 @@ class StepOperator(foo.Operator):
 
     def resolve_input(self, ctx: foo.ExecutionContext) -> types.Property:
         form = form_for(self.step, ctx.params, ctx.dataset, samples=None)
+        if self.step.subject == "samples":
+            form.view_target(ctx, allow_selected_labels=False, action_description="Work on")
         return types.Property(form, view=types.View(label=self.step.label))
 
     def resolve_run_name(self, ctx: foo.ExecutionContext) -> str:

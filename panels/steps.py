@@ -54,6 +54,7 @@ class Opening:
     suggestions: dict[str, list[str]]
     folders: list[Path]
     has_preview: bool
+    edits_dataset: bool
     can_schedule: bool
 
 
@@ -106,6 +107,7 @@ def opening(request: Request, step: str, kinds: list[TargetKind]) -> Opening:
         suggestions=_suggestions(chosen, request.dataset),
         folders=data_folders() if settings().confined else [],
         has_preview=has_preview(chosen),
+        edits_dataset=chosen.effects.edits_dataset,
         can_schedule=can_schedule(chosen) and is_administrator() and request.dataset is not None,
     )
 

@@ -532,8 +532,8 @@
   var isRunning = (job) => job.state === "running" || job.state === "cancelling";
   var isOver = (job) => !isRunning(job) && job.state !== "scheduled";
   var recentJobs = recoil.atom({ key: "agvJobs", default: [] });
-  function watchJob(id, { isReported = false, onProgress } = {}) {
-    awaited.set(id, isReported);
+  function watchJob(id, { isReported, leavesDataset, onProgress } = {}) {
+    awaited.set(id, { isReported, leavesDataset });
     if (onProgress) {
       signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
     }
@@ -543,7 +543,7 @@
     });
   }
   function notifyOfEnd(id) {
-    if (awaited.has(id)) awaited.set(id, false);
+    if (awaited.has(id)) awaited.get(id).isReported = false;
   }
   async function cancelJob(id) {
     await call("header.cancel", { job_id: id });
@@ -565,16 +565,19 @@
   function usePolling({ onEnd, onGrid }) {
     const dataset = recoil.useRecoilValue(state.datasetName);
     const setJobs = recoil.useSetRecoilState(recentJobs);
+    const askAgain = useAskAgain();
     const refresh = useRefresh();
     function follow(job) {
       if (!isOver(job)) {
         signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
         return;
       }
-      if (!awaited.get(job.id)) onEnd(job);
+      const { isReported, leavesDataset } = awaited.get(job.id);
+      if (!isReported) onEnd(job);
       awaited.delete(job.id);
       signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
-      if (job.dataset === dataset) refresh();
+      if (leavesDataset || job.dataset !== dataset) askAgain();
+      else refresh();
     }
     const onStatus = React2.useRef();
     onStatus.current = ({ jobs, grid }) => {
@@ -1556,7 +1559,11 @@
       const form = { ...dialog, values, problem: null, question: null };
       formsByJob.set(id, form);
       update2({ ...form, job: { id, state: "running", share: 0, text: "Starting\u2026" } });
-      const ended = await watchJob(id, { isReported: true, onProgress: (job2) => update2({ job: job2 }) });
+      const ended = await watchJob(id, {
+        isReported: true,
+        leavesDataset: !dialog.opening.edits_dataset,
+        onProgress: (job2) => update2({ job: job2 })
+      });
       if (ended.state === "failed") update2({ job: null, problem: ended.text });
       else if (ended.state !== "done") update2({ job: ended });
       else if (prepares) update2({ job: null, values: { ...values, is_prepared: true } });
@@ -2163,10 +2170,11 @@
     React2.useEffect(() => {
       if (!Plotly) return;
       const plot = element.current;
-      let width = plot.clientWidth;
+      const sizeNow = () => `${plot.clientWidth} ${plot.clientHeight}`;
+      let size = sizeNow();
       const watcher = new ResizeObserver(() => {
-        if (plot.clientWidth && plot.clientWidth !== width) Plotly.Plots.resize(plot);
-        width = plot.clientWidth;
+        if (plot.clientWidth && sizeNow() !== size) Plotly.Plots.resize(plot);
+        size = sizeNow();
       });
       watcher.observe(plot);
       return () => {

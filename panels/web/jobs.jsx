@@ -1,12 +1,12 @@
 // Follows the jobs on the server, and tells when one of this tab's has ended.
 import { React, recoil, state } from "./app.js";
 import { useRefresh } from "./refresh.js";
-import { call, useAction } from "./server.js";
+import { call, useAction, useAskAgain } from "./server.js";
 
 const BUSY_POLL_MS = 700;
 const IDLE_POLL_MS = 4000;
 
-// By id, the jobs that this tab has started: true for those whose end it shows by itself.
+// By id, the jobs that this tab has started, each with its options.
 const awaited = new Map();
 const signals = new EventTarget();
 
@@ -16,9 +16,10 @@ export const isOver = (job) => !isRunning(job) && job.state !== "scheduled";
 // The latest that is known of each job, newest first.
 export const recentJobs = recoil.atom({ key: "agvJobs", default: [] });
 
-// Resolves to the job once it has ended. `onProgress` gets it while it runs.
-export function watchJob(id, { isReported = false, onProgress } = {}) {
-  awaited.set(id, isReported);
+// Resolves to the job once it has ended. `onProgress` gets it while it runs. `isReported` if the
+// caller shows its end, and `leavesDataset` if the grid need not be drawn anew after it.
+export function watchJob(id, { isReported, leavesDataset, onProgress } = {}) {
+  awaited.set(id, { isReported, leavesDataset });
   if (onProgress) {
     signals.addEventListener(`${id} progress`, ({ detail }) => onProgress(detail));
   }
@@ -30,7 +31,7 @@ export function watchJob(id, { isReported = false, onProgress } = {}) {
 
 // For a job whose end was to be shown by a dialog that has been closed.
 export function notifyOfEnd(id) {
-  if (awaited.has(id)) awaited.set(id, false);
+  if (awaited.has(id)) awaited.get(id).isReported = false;
 }
 
 export async function cancelJob(id) {
@@ -57,6 +58,7 @@ export function useJob(context) {
 export function usePolling({ onEnd, onGrid }) {
   const dataset = recoil.useRecoilValue(state.datasetName);
   const setJobs = recoil.useSetRecoilState(recentJobs);
+  const askAgain = useAskAgain();
   const refresh = useRefresh();
 
   function follow(job) {
@@ -64,10 +66,12 @@ export function usePolling({ onEnd, onGrid }) {
       signals.dispatchEvent(new CustomEvent(`${job.id} progress`, { detail: job }));
       return;
     }
-    if (!awaited.get(job.id)) onEnd(job);
+    const { isReported, leavesDataset } = awaited.get(job.id);
+    if (!isReported) onEnd(job);
     awaited.delete(job.id);
     signals.dispatchEvent(new CustomEvent(job.id, { detail: job }));
-    if (job.dataset === dataset) refresh();
+    if (leavesDataset || job.dataset !== dataset) askAgain();
+    else refresh();
   }
 
   const onStatus = React.useRef();

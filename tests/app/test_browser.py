@@ -137,7 +137,6 @@ def test_augmenting_training_and_labelling_from_forms(name, tmp_path, show):
     app = show(toy_set(name, tmp_path, [("train", "red", "blue")] * 3 + [("val", "red")]))
     app.open_operator("Save a version")
     app.form.get_by_role("textbox").fill(odd := "*a* <b>b</b> ![c](d) `e` &amp; _f_")
-    app.page.wait_for_timeout(1000)
     app.run_form(odd)
 
     app.open_operator("Augment")
@@ -151,11 +150,9 @@ def test_augmenting_training_and_labelling_from_forms(name, tmp_path, show):
     app.form.get_by_role("textbox").first.fill("yolo11n.yaml")
     for place, value in ((0, "1"), (2, "64")):  # The epochs, and the image size.
         app.form.locator("input[type=number]").nth(place).fill(value)
-    app.page.wait_for_timeout(1000)  # A form passes its values on after a pause.
     app.run_form("Model 1, from version 2")
     expect(panel.get_by_test_id("agv-models")).to_contain_text(f"1{name}, version 2")
 
     app.open_operator("Label objects")
     app.form.get_by_role("textbox").first.fill("1")
-    app.page.wait_for_timeout(1000)
     app.run_form("7 processed")

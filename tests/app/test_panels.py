@@ -108,8 +108,8 @@ def test_quality(dataset, show):
     threshold = panel.get_by_test_id("agv-threshold")
     threshold.get_by_role("slider").press("ArrowRight")
     threshold.get_by_role("button", name="Tag 1").click()
-    expect(app.page.get_by_text("Tagged 1 sample as low_quality")).to_be_visible()
-    assert dataset.match_tags("low_quality").values("id") == [darkest.id]
+    expect(app.page.get_by_text("Tagged 1 sample as low_brightness")).to_be_visible()
+    assert dataset.match_tags("low_brightness").values("id") == [darkest.id]
 
 
 def test_restoration_and_compare(dataset, show):
@@ -187,7 +187,6 @@ def test_labels_and_versions(toys, show):
     app.button("Apply 1 accepted").click()
     expect(page.get_by_text("1 label added")).to_be_visible()
 
-    # The App reloads the dataset some time after a job, which would drop the pick below.
     panel = show(toys).open_panel("versions")
     history = panel.get_by_test_id("agv-version")
     expect(history).to_contain_text(["Accepted auto_labels", "Before accept", "Before standardize"])
@@ -221,4 +220,7 @@ def test_a_job_outlives_its_tab_and_can_be_cancelled(name, tmp_path, show):
     app.open_operator("Accept or reject restored images")
     app.form.get_by_role("combobox").last.click()
     app.page.get_by_role("option", name="accepted").click()
-    app.run_form("None of these images has been restored.")
+    app.execute()
+    expect(app.form.get_by_test_id("agv-problem")).to_have_text(
+        "None of these images has been restored."
+    )

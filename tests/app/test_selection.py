@@ -8,11 +8,13 @@ from urllib.parse import urlsplit
 
 import fiftyone as fo
 import pytest
+from fiftyone.core.odm import default_workspace_factory
 from playwright.sync_api import expect
 
 import agenticvision as agv
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.storage.projects import use_project_of
+from agenticvision.storage.workspace import WORKSPACE
 from support.browser import browsing, serving
 from support.photos import photo, save, spoilt
 from support.toy_sets import toy_set
@@ -31,6 +33,7 @@ class Team:
 
     def show(self, dataset, user="ann"):
         place = {"path": f"/datasets/{dataset.name}", "query": f"token={self.tokens[user]}"}
+        dataset.save_workspace(WORKSPACE, default_workspace_factory(), overwrite=True)
         app = self.windows[user]
         app.visit(urlsplit(self.link)._replace(**place).geturl())
         return app
@@ -252,7 +255,7 @@ def test_the_grid_follows_what_others_add_and_delete(team, toys, name, tmp_path)
     expect_shown(app, 2)
 
     agv.delete_project(name, with_datasets=True)
-    expect(app.page).to_have_url(re.compile(r":\d+/$"))
+    expect(app.page.get_by_test_id("agv-home")).to_be_visible()
     expect(app.page.get_by_test_id("looker")).to_have_count(0)
 
 

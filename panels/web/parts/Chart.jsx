@@ -88,10 +88,11 @@ export function Plot({ chart }) {
   React.useEffect(() => {
     if (!Plotly) return;
     const plot = element.current;
-    let width = plot.clientWidth;
+    const sizeNow = () => `${plot.clientWidth} ${plot.clientHeight}`;
+    let size = sizeNow();
     const watcher = new ResizeObserver(() => {
-      if (plot.clientWidth && plot.clientWidth !== width) Plotly.Plots.resize(plot);
-      width = plot.clientWidth;
+      if (plot.clientWidth && sizeNow() !== size) Plotly.Plots.resize(plot);
+      size = sizeNow();
     });
     watcher.observe(plot);
     return () => {

@@ -49,7 +49,11 @@ function OpenDialog({ dialog }) {
     formsByJob.set(id, form);
     update({ ...form, job: { id, state: "running", share: 0, text: "Starting…" } });
 
-    const ended = await watchJob(id, { isReported: true, onProgress: (job) => update({ job }) });
+    const ended = await watchJob(id, {
+      isReported: true,
+      leavesDataset: !dialog.opening.edits_dataset,
+      onProgress: (job) => update({ job }),
+    });
     if (ended.state === "failed") update({ job: null, problem: ended.text });
     else if (ended.state !== "done") update({ job: ended });
     else if (prepares) update({ job: null, values: { ...values, is_prepared: true } });
