@@ -1,7 +1,7 @@
 """Checks and declares the fields that steps write."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 import fiftyone as fo
@@ -9,7 +9,8 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import ConflictError, InvalidInputError, unknown_name
 from agenticvision.storage import database
-from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.fields import role_of
+from agenticvision.storage.sidebar import arrange_sidebar
 from agenticvision.vision.images import LoadedImage
 
 Media = Literal["original", "restored"]
@@ -18,12 +19,6 @@ NAMED_LABELS = (fo.Detections, fo.Classification, fo.Classifications, fo.Polylin
 
 _FIELD_NAME = re.compile(r"[^\W_][\w -]*")
 _RESERVED_NAMES = ("id", "filepath", "tags", "metadata", "frames")
-_SIDEBAR_GROUPS_BY_PREFIX = {
-    "severity_": "severities",
-    "quality_": "quality",
-    "restored_": "restored",
-    "eval_": "evaluations",
-}
 
 
 def embedded(document: type, description: str, **fields: fo.Field) -> fo.Field:
@@ -90,34 +85,8 @@ def declare_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
         return
 
     database.add_fields(dataset, missing)
-    # Only a finding is named by us. The user chooses the names of labels and predictions.
-    findings = [name for name, field in missing.items() if role_of(field) is Role.FINDING]
-    _sort_into_sidebar(dataset, findings)
-
-
-def _sort_into_sidebar(dataset: fo.Dataset, names: Iterable[str]) -> None:
-    """Left alone, the App would list some forty of our fields among the user's own."""
-    group_names = {
-        name: group_name
-        for name in names
-        for prefix, group_name in _SIDEBAR_GROUPS_BY_PREFIX.items()
-        if name.startswith(prefix)
-    }
-    if not group_names:
-        return
-
-    config = dataset.app_config
-    listed = config.sidebar_groups or fo.DatasetAppConfig.default_sidebar_groups(dataset)
-    groups = {group.name: group for group in listed}
-    for group in groups.values():
-        group.paths = [path for path in group.paths if path not in group_names]
-    for name, group_name in group_names.items():
-        if group_name not in groups:
-            groups[group_name] = fo.SidebarGroupDocument(name=group_name, paths=[])
-        groups[group_name].paths.append(name)
-
-    config.sidebar_groups = list(groups.values())
-    dataset.save()
+    if any(map(role_of, missing.values())):
+        arrange_sidebar(dataset)
 
 
 def _type_name(field: fo.Field) -> str:

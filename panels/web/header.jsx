@@ -8,18 +8,24 @@ import { useFreshGrid } from "./refresh.js";
 import { call } from "./server.js";
 import { redirectOperators } from "./steps/redirects.js";
 import { StepDialog } from "./steps/StepDialog.jsx";
+import { useTidySidebar } from "./sidebar.js";
 
 const THREE_COLUMNS = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
 // The App lets tabs run out of a narrow pane, and takes its "+" with them.
 const SHRINKING_TABS = `
   [data-cy^=panel-tab-agv_] { min-width: 0 }
   [data-cy^=panel-tab-agv_] p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+  @media (max-width: 1700px) {
+    button[data-cy^=panel-tab-agv_] { padding-inline: 8px }
+    [data-cy^=panel-tab-agv_] > div { display: none }
+  }
 `;
 
 function StepsButton() {
   const prompt = usePrompt();
   const datasetName = recoil.useRecoilValue(state.datasetName);
   const [menu, setMenu] = React.useState(null);
+  useTidySidebar(); // Here, since this button is on every page.
 
   // It opens before its steps have come, so that no key reaches the panel behind it meanwhile.
   async function open({ currentTarget: anchor }) {
