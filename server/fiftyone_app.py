@@ -36,11 +36,14 @@ def fiftyone_app(port: int) -> ASGIApp:
     from fiftyone.server.events import set_port
 
     from agenticvision.server.entrance import EVENTS_ROUTE, connect_tab
+    from agenticvision.server.hand_edits import following_hand_edits
     from agenticvision.storage.app_identity import keep_dataset_identity
     from agenticvision.storage.view_stages import build_only_view_stages
+    from agenticvision.storage.workspace import keep_workspaces_apart
 
     build_only_view_stages()
     keep_dataset_identity()
+    keep_workspaces_apart()
     app.debug = False
     set_port(port)
     # It warns at every start that a MongoDB without replicas has to be polled.
@@ -55,7 +58,7 @@ def fiftyone_app(port: int) -> ASGIApp:
         else:
             await app(scope, receive, without_tracebacks(send))
 
-    return serve_request
+    return following_hand_edits(serve_request)
 
 
 def serve(app: ASGIApp, bind: str, wait_for_end: Callable[[], object] | None = None) -> None:

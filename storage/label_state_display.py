@@ -4,12 +4,13 @@ The same write notes what users have entered there, and whether people or a mode
 """
 
 from collections.abc import Collection
+from datetime import datetime
 
 import fiftyone as fo
 
 from agenticvision.core.formats import FORMAT
 from agenticvision.storage.aggregations import value_of
-from agenticvision.storage.database import Document
+from agenticvision.storage.database import Document, sample_collection
 from agenticvision.storage.fields import Role, role_of
 from agenticvision.storage.label_state_fields import (
     DEFAULT_FIELD,
@@ -26,6 +27,10 @@ from agenticvision.storage.samples import update_where
 from agenticvision.storage.views import has_samples
 
 _DESCRIPTION = "labelled, partly_labelled or unlabelled; change it to set the state"
+_STATE_DEFAULTS = {
+    f"{STATE_FIELD}.format": {"$ifNull": [f"${STATE_FIELD}.format", FORMAT]},
+    f"{STATE_FIELD}.done": {"$ifNull": [f"${STATE_FIELD}.done", {"$literal": {}}]},
+}
 
 
 def fields_to_show(
@@ -59,11 +64,24 @@ def visible_schema(dataset: fo.Dataset, field: str) -> dict[str, fo.Field]:
 def refresh_states(dataset: fo.Dataset, field: str, is_visible: bool) -> None:
     """Writes only the samples that are out of date. Steps call `Edit.show_label_states` instead."""
     values = _fresh_values(StateFields.of(dataset, field), is_visible)
-    is_stale = _differs_from(values)
+    update_where(dataset, _differs_from(values), values | _STATE_DEFAULTS)
 
-    values[f"{STATE_FIELD}.format"] = {"$ifNull": [f"${STATE_FIELD}.format", FORMAT]}
-    values[f"{STATE_FIELD}.done"] = {"$ifNull": [f"${STATE_FIELD}.done", {"$literal": {}}]}
-    update_where(dataset, is_stale, values)
+
+def follow_hand_edits(dataset: fo.Dataset, since: datetime) -> None:
+    """Updates the shown states of the samples that were edited since then.
+
+    Their dates stay, since the App refuses to save a sample whose date it has not seen.
+    """
+    edited = {"last_modified_at": {"$gte": since}}
+    samples = sample_collection(dataset)
+    if not samples.find_one(edited, ["_id"]):
+        return
+
+    for field in fields_to_show(dataset, written=(), has_changed_data=True):
+        values = _fresh_values(StateFields.of(dataset, field), is_visible=True)
+        is_stale = {"$expr": _differs_from(values)}
+        samples.update_many(edited | is_stale, [{"$set": values | _STATE_DEFAULTS}])
+    fo.Sample._reload_docs(samples.name)
 
 
 def is_up_to_date(dataset: fo.Dataset, field: str) -> bool:
