@@ -17,6 +17,7 @@ from agenticvision.commands.exit_codes import ExitCode
 from agenticvision.commands.installation import install_plugin
 from agenticvision.core.errors import InvalidInputError, NotFoundError, UnavailableError
 from agenticvision.core.settings import settings
+from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.ingest.ingest import ingest
 from agenticvision.curation.prepare import prepare
 from agenticvision.engine.reports import Report
@@ -113,6 +114,8 @@ def _ingest_and_prepare(folder: Path | None, name: str | None) -> Report:
     if not (ingested.passed and has_samples(ingested.dataset)):
         return ingested
 
+    if not folder:
+        print(find_duplicates(ingested.dataset))  # So that the overview shows the demo's leak.
     prepared = prepare(ingested.dataset)
     print(prepared)
     return prepared

@@ -55,7 +55,7 @@ def test_an_expected_failure_is_one_line_and_an_exit_code(dataset, capsys):
 
 def test_the_demo_is_made_once(tmp_path):
     made = {path: path.stat().st_mtime_ns for path in make_demo(tmp_path).iterdir()}
-    assert len(made) == 18
+    assert len(made) == 22
     assert {path: path.stat().st_mtime_ns for path in make_demo(tmp_path).iterdir()} == made
 
 
