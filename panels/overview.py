@@ -7,6 +7,7 @@ from agenticvision.curation.reporting.charts.overview import overview_charts
 from agenticvision.curation.reporting.concerns import Concern
 from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.reporting.label_statistics import label_fields
+from agenticvision.curation.reporting.standing import Stage, standing
 from agenticvision.panels.request import Request
 
 
@@ -36,3 +37,9 @@ def figures(request: Request, field: str | None = None) -> Overview:
         attention=description.attention,
         charts=overview_charts(description),
     )
+
+
+def stages(request: Request, field: str | None = None) -> list[Stage]:
+    """They are of the whole dataset, whatever the grid shows. Videos are not trained on."""
+    dataset = request.dataset
+    return standing(dataset, field) if dataset.media_type == "image" else []

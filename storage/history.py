@@ -1,6 +1,6 @@
 """A dataset's numbered history."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from agenticvision.storage.database import Document, dataset_id, sample_collecti
 from agenticvision.storage.diffs import Diff, class_count_changes, diff_between
 from agenticvision.storage.pages import DamagedPageError
 from agenticvision.storage.runs import half_done_checkout
-from agenticvision.storage.snapshots import Snapshot, live_snapshot
+from agenticvision.storage.snapshots import Snapshot, changes, live_snapshot
 from agenticvision.storage.tables import StoredTable, Table
 from agenticvision.storage.version_store import Version, VersionStore, forget_deleted_datasets
 from agenticvision.storage.views import with_stages_of
@@ -60,6 +60,16 @@ class History:
         """Whether the dataset is now other than that version has it."""
         with self._reading(number):
             return not self._snapshot(number).same_as(live_snapshot(self._dataset))
+
+    def holds_present_samples(self, number: int, ignoring: Collection[str]) -> bool:
+        """Whether a version's samples differ from the present ones in these fields at most."""
+        live = live_snapshot(self._dataset)
+        try:
+            saved = _whole_snapshot(self._open_store(), number)
+            differences = changes(saved.samples, live.samples)
+            return all(field in ignoring for change in differences for field in change.fields)
+        except (DamagedPageError, NotFoundError):
+            return False
 
     def numbered(self, number: int) -> int:
         """Returns the version that -1 stands for. Any other number is itself."""

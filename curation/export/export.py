@@ -34,6 +34,7 @@ from agenticvision.engine.parameters import VERSION_NUMBER
 from agenticvision.engine.run_log import require_whole_state
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.exports import ExportNote, note_export
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.history import History
 from agenticvision.storage.schema import Media
@@ -105,6 +106,8 @@ def export(
         if format not in _BARE_FILES:
             DataCard.of(report, request, tally, is_whole(samples)).write(folder)
             report.card = str(dest / CARD_NAME)
+
+    note_export(dataset, ExportNote(report.version, report.processed, is_whole(samples)))
     return report
 
 

@@ -34,9 +34,9 @@ def test_the_overview_checks_fitness_and_shows_each_problem(toys, show):
     problems = app.open_panel("overview").get_by_test_id("agv-fitness-problem")
     app.button("Check fitness").click()
 
-    problems.filter(has_text="Nobody has labelled 1 image").get_by_role("button").click()
+    problems.filter(has_text="Nobody has labelled 1 image").get_by_text("Show", exact=True).click()
     app.expect_count("1 sample")
-    problems.filter(has_text="The val split has no blue").get_by_role("button").click()
+    problems.filter(has_text="The val split has no blue").get_by_text("Show", exact=True).click()
     app.expect_count("2 samples")
     app.button("Show all").click()
     app.expect_count("5 samples")

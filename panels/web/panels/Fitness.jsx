@@ -1,9 +1,11 @@
-import { mui, recoil, state, useChoice } from "../app.js";
-import { CARD, Muted, Section } from "../parts/layout.jsx";
-import { useAction, useViewContext } from "../server.js";
+import { mui, recoil, state, useChoice, usePrompt } from "../app.js";
+import { CARD, Muted, Row, Section } from "../parts/layout.jsx";
+import { useAction, useAnswer, useDatasetContext, useViewContext } from "../server.js";
 
-const { Alert, Box, Button, Divider, Stack, Typography } = mui;
+const { Alert, Button, Divider, Stack, Typography } = mui;
 const STAGE_ID = "agv-problem";
+const PURPOSE = "Looks for leaks, unfinished labels and missing classes.";
+const OUTDATED = "The dataset has changed since the last check.";
 
 // Runs `check` on request, and keeps its verdict while the grid shows one problem after another.
 export function Fitness({ field }) {
@@ -11,6 +13,8 @@ export function Fitness({ field }) {
   const dataset = recoil.useRecoilValue(state.datasetName);
   const [verdict, save] = useChoice(`fitness ${dataset}`, null);
   const setView = state.useSetView();
+  const change = useAnswer("fitness.has_changed", { mark: verdict?.mark }, useDatasetContext());
+  const isOutdated = change.data === true;
 
   // While the grid shows a problem, "again" means the view that was checked.
   const showsProblem = verdict && context.view.some((stage) => stage._uuid?.startsWith(STAGE_ID));
@@ -40,10 +44,10 @@ export function Fitness({ field }) {
     <Section
       title="Fit to train on?"
       controls={controls}
-      note={verdict?.headline ?? "Looks for leaks, unfinished labels and missing classes."}
+      note={isOutdated ? OUTDATED : (verdict?.headline ?? PURPOSE)}
     >
       {action.problem && <Alert severity="error">{action.problem}</Alert>}
-      {verdict?.problems.length > 0 && (
+      {!isOutdated && verdict?.problems.length > 0 && (
         <Stack divider={<Divider />} sx={CARD}>
           {verdict.problems.map((problem) => (
             <Problem key={problem.text} {...problem} onShow={() => show(problem.stages)} />
@@ -54,22 +58,25 @@ export function Fitness({ field }) {
   );
 }
 
-function Problem({ text, advice, onShow }) {
+function Problem({ text, advice, remedy, onShow }) {
+  const prompt = usePrompt();
+  const target = { stages: remedy.stages, name: remedy.target };
   return (
-    <Stack
-      data-cy="agv-fitness-problem"
-      direction="row"
-      spacing={1}
-      alignItems="center"
-      sx={{ pl: 1.25, pr: 0.5, py: 0.5 }}
-    >
-      <Box sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
-        <Typography variant="body2">{text}</Typography>
-        <Muted>{advice}</Muted>
-      </Box>
-      <Button size="small" sx={{ flex: "none" }} onClick={onShow}>
-        Show
-      </Button>
+    <Stack data-cy="agv-fitness-problem" sx={{ px: 1.25, py: 0.75, overflowWrap: "anywhere" }}>
+      <Typography variant="body2">{text}</Typography>
+      <Muted>{advice}</Muted>
+      <Row justifyContent="end" sx={{ mt: 0.5 }}>
+        <Button size="small" onClick={onShow}>
+          Show
+        </Button>
+        <Button
+          size="small"
+          variant="outlined"
+          onClick={() => prompt(remedy.step, remedy.params, target)}
+        >
+          {remedy.label}
+        </Button>
+      </Row>
     </Stack>
   );
 }

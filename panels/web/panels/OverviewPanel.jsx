@@ -2,10 +2,11 @@ import { React, mui, useChoice, usePrompt } from "../app.js";
 import { Chart, PlotlyLoader } from "../parts/Chart.jsx";
 import { CARD, Columns, Empty, Menu, Panel, Row, Section, Stat } from "../parts/layout.jsx";
 import { usePicks } from "../picks.js";
-import { useViewAnswer } from "../server.js";
+import { useAnswer, useDatasetContext, useViewAnswer } from "../server.js";
 import { number } from "../text.js";
 import { Fitness } from "./Fitness.jsx";
 import { openLabels } from "./LabelsPanel.jsx";
+import { Standing } from "./Standing.jsx";
 
 const { Box, Button, Link, Stack, Typography } = mui;
 const COLOURS = { leaking: "error.main", unchecked: "text.disabled" };
@@ -15,10 +16,12 @@ const LABELS_TABS = { names: "names", doubtful: "review" };
 export function OverviewPanel() {
   const [field, setField] = useChoice("field", null);
   const answer = useViewAnswer("overview.figures", { field });
+  const standing = useAnswer("overview.stages", { field }, useDatasetContext());
   const { data } = answer;
   return (
-    <Panel name="overview" waits={[answer]}>
+    <Panel name="overview" waits={[answer, standing]}>
       <PlotlyLoader />
+      {standing.data?.length > 0 && <Standing stages={standing.data} />}
       {data?.samples === 0 && (
         <Empty title="No samples in this view" steps={{ "Add data": "ingest" }}>
           This panel counts classes, splits, sizes and batches, and lists what needs attention.
@@ -115,7 +118,7 @@ function Concern({ kind, text, remedy, action, params, condition }) {
             color="inherit"
             underline="hover"
             sx={{ font: "inherit", textAlign: "left" }}
-            onClick={() => toggle({ label, match: { $expr: condition } })}
+            onClick={(event) => toggle({ label, match: { $expr: condition } }, event)}
           >
             {text}
           </Link>
