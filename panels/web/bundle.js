@@ -1704,16 +1704,64 @@
     for (const { name } of steps) redirect(PLUGIN, name, name);
   }
 
+  // sidebar.js
+  var APP_WIDTH = 300;
+  var NARROW_WIDTH = 260;
+  var NARROW_WINDOW = 1500;
+  function useTidySidebar() {
+    useStoredGroups(false);
+    useStoredGroups(true);
+    const setWidth = recoil.useSetRecoilState(state.sidebarWidth(false));
+    React2.useEffect(() => {
+      if (window.innerWidth >= NARROW_WINDOW) return;
+      setWidth((width) => width === APP_WIDTH ? NARROW_WIDTH : width);
+    }, []);
+  }
+  function useStoredGroups(isModal) {
+    const stored2 = recoil.useRecoilValue(state.datasetAppConfig)?.sidebarGroups;
+    const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const key = JSON.stringify(stored2);
+    const last = React2.useRef({ dataset, key });
+    React2.useEffect(() => {
+      const hasChanged = last.current.dataset === dataset && last.current.key !== key;
+      last.current = { dataset, key };
+      if (hasChanged && stored2) setShown((shown) => regrouped(shown, stored2));
+    }, [dataset, key]);
+  }
+  function regrouped(shown, stored2) {
+    const placed = new Set(stored2.flatMap((group) => group.paths));
+    const isUnplaced = (path) => !placed.has(path) && !placed.has(path.split(".")[0]);
+    const rest = new Map(
+      shown.map((group) => [group.name, { ...group, paths: group.paths.filter(isUnplaced) }])
+    );
+    const groups = stored2.map(({ name, paths, expanded }) => {
+      const present = rest.get(name);
+      rest.delete(name);
+      return {
+        name,
+        paths: [...paths, ...present?.paths ?? []],
+        expanded: present?.expanded ?? expanded
+      };
+    });
+    return [...groups, ...[...rest.values()].filter((group) => group.paths.length)];
+  }
+
   // header.jsx
   var THREE_COLUMNS = { "& ul": { columns: 3 }, "& li": { breakInside: "avoid" } };
   var SHRINKING_TABS = `
   [data-cy^=panel-tab-agv_] { min-width: 0 }
   [data-cy^=panel-tab-agv_] p { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+  @media (max-width: 1700px) {
+    button[data-cy^=panel-tab-agv_] { padding-inline: 8px }
+    [data-cy^=panel-tab-agv_] > div { display: none }
+  }
 `;
   function StepsButton() {
     const prompt = usePrompt();
     const datasetName = recoil.useRecoilValue(state.datasetName);
     const [menu, setMenu] = React2.useState(null);
+    useTidySidebar();
     async function open2({ currentTarget: anchor }) {
       setMenu({ anchor, steps: [] });
       const steps = await call("header.steps");
@@ -3756,13 +3804,17 @@
   }
 
   // panels/Fitness.jsx
-  var { Alert: Alert12, Box: Box18, Button: Button19, Divider, Stack: Stack22, Typography: Typography17 } = mui;
+  var { Alert: Alert12, Button: Button19, Divider, Stack: Stack22, Typography: Typography17 } = mui;
   var STAGE_ID = "agv-problem";
+  var PURPOSE = "Looks for leaks, unfinished labels and missing classes.";
+  var OUTDATED = "The dataset has changed since the last check.";
   function Fitness({ field }) {
     const context = useViewContext();
     const dataset = recoil.useRecoilValue(state.datasetName);
     const [verdict, save] = useChoice(`fitness ${dataset}`, null);
     const setView = state.useSetView();
+    const change = useAnswer("fitness.has_changed", { mark: verdict?.mark }, useDatasetContext());
+    const isOutdated = change.data === true;
     const showsProblem = verdict && context.view.some((stage) => stage._uuid?.startsWith(STAGE_ID));
     const action = useAction(showsProblem ? { ...context, view: verdict.checked } : context);
     async function run() {
@@ -3777,50 +3829,138 @@
       {
         title: "Fit to train on?",
         controls,
-        note: verdict?.headline ?? "Looks for leaks, unfinished labels and missing classes."
+        note: isOutdated ? OUTDATED : verdict?.headline ?? PURPOSE
       },
       action.problem && /* @__PURE__ */ React.createElement(Alert12, { severity: "error" }, action.problem),
-      verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack22, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
+      !isOutdated && verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack22, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
     );
   }
-  function Problem({ text, advice, onShow }) {
-    return /* @__PURE__ */ React.createElement(
-      Stack22,
+  function Problem({ text, advice, remedy, onShow }) {
+    const prompt = usePrompt();
+    const target = { stages: remedy.stages, name: remedy.target };
+    return /* @__PURE__ */ React.createElement(Stack22, { "data-cy": "agv-fitness-problem", sx: { px: 1.25, py: 0.75, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography17, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice), /* @__PURE__ */ React.createElement(Row, { justifyContent: "end", sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Button19, { size: "small", onClick: onShow }, "Show"), /* @__PURE__ */ React.createElement(
+      Button19,
       {
-        "data-cy": "agv-fitness-problem",
+        size: "small",
+        variant: "outlined",
+        onClick: () => prompt(remedy.step, remedy.params, target)
+      },
+      remedy.label
+    )));
+  }
+
+  // panels/Standing.jsx
+  var { Box: Box18, Button: Button20, ButtonBase: ButtonBase4, Stack: Stack23, Tooltip, Typography: Typography18 } = mui;
+  var MATCH2 = "fiftyone.core.stages.Match";
+  function Standing({ stages }) {
+    const start = useStart();
+    const next = stages.find((stage) => !stage.is_done);
+    return /* @__PURE__ */ React.createElement(Stack23, { "data-cy": "agv-standing", sx: { ...CARD, flex: "none" } }, /* @__PURE__ */ React.createElement(Stack23, { direction: "row", sx: { p: 0.5 } }, stages.map((stage, index) => /* @__PURE__ */ React.createElement(
+      Stage,
+      {
+        key: stage.name,
+        ...stage,
+        number: index + 1,
+        isNext: stage === next,
+        onClick: () => start(stage)
+      }
+    ))), /* @__PURE__ */ React.createElement(
+      Stack23,
+      {
+        "data-cy": "agv-next-step",
         direction: "row",
         spacing: 1,
         alignItems: "center",
-        sx: { pl: 1.25, pr: 0.5, py: 0.5 }
+        sx: { px: 1.25, py: 1, borderTop: 1, borderColor: "divider" }
       },
-      /* @__PURE__ */ React.createElement(Box18, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography17, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice)),
-      /* @__PURE__ */ React.createElement(Button19, { size: "small", sx: { flex: "none" }, onClick: onShow }, "Show")
-    );
+      /* @__PURE__ */ React.createElement(Muted, { sx: { flex: 1 } }, (next ?? stages.at(-1)).detail, "."),
+      next && /* @__PURE__ */ React.createElement(
+        Button20,
+        {
+          size: "small",
+          variant: "contained",
+          sx: { flex: "none" },
+          onClick: () => start(next)
+        },
+        next.action.text
+      )
+    ));
+  }
+  function useStart() {
+    const prompt = usePrompt();
+    return ({ action: { step, params, condition } }) => {
+      if (step === "accept_labels") return openLabels({ tab: "review" });
+      if (step === "ingest") return prompt(step, params);
+      if (!condition) return prompt(step, params, { stages: [], name: "The whole dataset" });
+      const stages = [{ _cls: MATCH2, kwargs: [["filter", { $expr: condition }]] }];
+      return prompt(step, params, { stages, name: "Not yet labelled" });
+    };
+  }
+  function Stage({ name, is_done: isDone, detail, number: number2, isNext, onClick }) {
+    const title = name[0].toUpperCase() + name.slice(1);
+    const colour = isNext ? "primary.main" : "text.secondary";
+    const mark = isDone ? { bgcolor: "success.main", color: "common.white" } : { border: isNext ? 2 : 1, borderColor: colour, color: colour };
+    return /* @__PURE__ */ React.createElement(Tooltip, { describeChild: true, disableInteractive: true, title: detail }, /* @__PURE__ */ React.createElement(
+      ButtonBase4,
+      {
+        "data-cy": `agv-stage-${name}`,
+        "data-done": isDone,
+        "aria-label": `${title}: ${isDone ? "done" : "not yet"}`,
+        "aria-current": isNext ? "step" : void 0,
+        onClick,
+        sx: {
+          flex: "1 1 0",
+          minWidth: 0,
+          flexDirection: "column",
+          gap: 0.25,
+          py: 0.5,
+          borderRadius: 1,
+          "&:hover, &:focus-visible": { bgcolor: "action.hover" }
+        }
+      },
+      /* @__PURE__ */ React.createElement(
+        Box18,
+        {
+          sx: {
+            ...mark,
+            width: 22,
+            height: 22,
+            display: "grid",
+            placeItems: "center",
+            borderRadius: "50%",
+            font: "600 12px/1 sans-serif"
+          }
+        },
+        isDone ? /* @__PURE__ */ React.createElement(Icon, { name: "check", sx: { fontSize: 14 } }) : number2
+      ),
+      /* @__PURE__ */ React.createElement(Typography18, { variant: "body2", color: isDone || isNext ? "text.primary" : "text.secondary" }, title)
+    ));
   }
 
   // panels/OverviewPanel.jsx
-  var { Box: Box19, Button: Button20, Link: Link4, Stack: Stack23, Typography: Typography18 } = mui;
+  var { Box: Box19, Button: Button21, Link: Link4, Stack: Stack24, Typography: Typography19 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
   var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
     const [field, setField] = useChoice("field", null);
     const answer = useViewAnswer("overview.figures", { field });
+    const standing = useAnswer("overview.stages", { field }, useDatasetContext());
     const { data } = answer;
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "overview", waits: [answer] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), data?.samples === 0 && /* @__PURE__ */ React2.createElement(Empty, { title: "No samples in this view", steps: { "Add data": "ingest" } }, "This panel counts classes, splits, sizes and batches, and lists what needs attention."), data?.samples > 0 && /* @__PURE__ */ React2.createElement(Figures, { ...data, onField: setField }));
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "overview", waits: [answer, standing] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), standing.data?.length > 0 && /* @__PURE__ */ React2.createElement(Standing, { stages: standing.data }), data?.samples === 0 && /* @__PURE__ */ React2.createElement(Empty, { title: "No samples in this view", steps: { "Add data": "ingest" } }, "This panel counts classes, splits, sizes and batches, and lists what needs attention."), data?.samples > 0 && /* @__PURE__ */ React2.createElement(Figures, { ...data, onField: setField }));
   }
   function Figures({ samples, labels, classes, fields, field, attention, charts, onField }) {
     const prompt = usePrompt();
     const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack23, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack24, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
         note: "Class counts and a heat map of the boxes appear once there are labels."
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button20, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
-    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button20, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
     const prompt = usePrompt();
@@ -3831,7 +3971,7 @@
       else prompt(action, params);
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack23,
+      Stack24,
       {
         "data-cy": "agv-concern",
         direction: "row",
@@ -3851,18 +3991,18 @@
           }
         }
       ),
-      /* @__PURE__ */ React2.createElement(Typography18, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Typography19, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
         Link4,
         {
           component: "button",
           color: "inherit",
           underline: "hover",
           sx: { font: "inherit", textAlign: "left" },
-          onClick: () => toggle({ label, match: { $expr: condition } })
+          onClick: (event) => toggle({ label, match: { $expr: condition } }, event)
         },
         text
       ) : text),
-      /* @__PURE__ */ React2.createElement(Button20, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+      /* @__PURE__ */ React2.createElement(Button21, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
     );
   }
 
@@ -3873,7 +4013,7 @@
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box20, Button: Button21, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
+  var { Box: Box20, Button: Button22, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   function QualityPanel() {
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
@@ -3915,12 +4055,12 @@
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React2.createElement(Button21, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
+    const scoreButton = /* @__PURE__ */ React2.createElement(Button22, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup2,
       {
@@ -4094,7 +4234,7 @@
   var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
-  var { Button: Button22, Stack: Stack24, TextField: TextField8 } = mui;
+  var { Button: Button23, Stack: Stack25, TextField: TextField8 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -4138,7 +4278,7 @@
         waits: [index, action, shown, saving, tagging, { problem }],
         sx: { gap: 1.5 }
       },
-      /* @__PURE__ */ React2.createElement(Stack24, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Stack25, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
         TextField8,
         {
           fullWidth: true,
@@ -4148,7 +4288,7 @@
           onChange: (event) => setText(event.target.value)
         }
       ), /* @__PURE__ */ React2.createElement(
-        Button22,
+        Button23,
         {
           type: "submit",
           variant: "contained",
@@ -4158,7 +4298,7 @@
         "Search"
       )),
       /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-        Button22,
+        Button23,
         {
           size: "small",
           variant: "outlined",
@@ -4166,7 +4306,7 @@
           onClick: searchLikeSelected
         },
         selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-      ), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+      ), /* @__PURE__ */ React2.createElement(Button23, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
         Menu,
         {
           label: "Results",
@@ -4204,7 +4344,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button22, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button23, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
@@ -4223,7 +4363,7 @@
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box21, Button: Button23, Chip: Chip4, Divider: Divider2, Stack: Stack25, Typography: Typography19 } = mui;
+  var { Box: Box21, Button: Button24, Chip: Chip4, Divider: Divider2, Stack: Stack26, Typography: Typography20 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -4247,7 +4387,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack25, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack26, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -4276,7 +4416,7 @@
     ];
     if (version.partial) facts.push("half done");
     return /* @__PURE__ */ React2.createElement(
-      Stack25,
+      Stack26,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -4293,9 +4433,9 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography19, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React2.createElement(Button23, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React2.createElement(Button23, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography20, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
@@ -4312,7 +4452,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React2.createElement(Button23, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    ), /* @__PURE__ */ React2.createElement(Button24, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -4357,10 +4497,10 @@
         when(model.created_at),
         score(model.scores.val_mAP),
         score(model.scores.test_mAP),
-        model.download_url && /* @__PURE__ */ React2.createElement(Button23, { size: "small", href: model.download_url, download: true }, "Download")
+        model.download_url && /* @__PURE__ */ React2.createElement(Button24, { size: "small", href: model.download_url, download: true }, "Download")
       ]
     }));
-    const trainButton = /* @__PURE__ */ React2.createElement(Button23, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    const trainButton = /* @__PURE__ */ React2.createElement(Button24, { size: "small", onClick: () => prompt("train") }, "Train a detector");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {
