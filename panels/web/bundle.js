@@ -4421,6 +4421,8 @@
         "data-cy": "agv-version",
         direction: "row",
         spacing: 1,
+        useFlexGap: true,
+        flexWrap: "wrap",
         alignItems: "center",
         sx: { pl: 1.25, pr: 0.5, py: 0.75 }
       },
@@ -4433,7 +4435,7 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography20, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography20, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
       /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
       /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );

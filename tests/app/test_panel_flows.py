@@ -2,6 +2,9 @@
 
 import json
 import re
+import zipfile
+from datetime import UTC, datetime
+from pathlib import Path
 
 import cv2
 import fiftyone as fo
@@ -10,7 +13,9 @@ from playwright.sync_api import expect
 
 import agenticvision as agv
 from agenticvision.curation.labels.tasks import DetectTask
+from agenticvision.storage.models import Card, register
 from agenticvision.storage.schema import declare_fields
+from support.browser import SLOW
 from support.clips import write_clip
 from support.photos import photo, save
 from support.toy_sets import box
@@ -41,6 +46,8 @@ def test_reviewing_keeps_out_of_menus_and_applies_the_confident(dataset, show):
     expect(cards).to_contain_text(["Add boat"])
 
     page.get_by_test_id("agv-steps").click()
+    page.keyboard.press("a")
+    expect(page.get_by_role("menuitem").first).to_be_visible()
     page.keyboard.press("a")
     page.keyboard.press("Escape")
     expect(page.get_by_role("menu")).to_have_count(0)
@@ -85,7 +92,6 @@ def test_a_video_hit_opens_the_video_and_outlasts_a_reload(name, tmp_path, show,
 
     hits.first.click()
     modal = page.get_by_test_id("modal")
-    modal.get_by_test_id("looker").hover()
     expect(modal).to_contain_text(re.compile(r"0:03\.\d+ / 0:09"))
 
 
@@ -95,11 +101,32 @@ def test_a_videos_previews_and_a_new_heic_file_show_at_once(dataset, tmp_path, s
     write_clip(delivery / "a.mp4")
     app = show(dataset)
     page = app.page
+    served = []
+    page.on("response", lambda response: response.ok and served.append(response.url))
 
     app.open_operator("Add data")
     app.form.get_by_label("Source").fill(str(delivery))
     expect(app.form.locator("img").first).not_to_have_js_property("naturalWidth", 0)
 
-    with page.expect_response(re.compile(r"/media\?filepath=.*previews")) as response:
-        app.execute()
-    assert response.value.ok
+    app.run_form("processed")
+    dataset.reload()
+    preview = Path(dataset.exists("preview_filepath").first().preview_filepath).name
+    if not any(preview in url for url in served):
+        assert page.wait_for_event("response", lambda reply: preview in reply.url, timeout=SLOW).ok
+
+
+def test_a_model_is_downloaded_from_the_versions_panel(dataset, tmp_path, show):
+    (trained := tmp_path / "trained").mkdir()
+    (trained / "model.pt").write_bytes(b"weights")
+    facts = {"classes": [], "parameters": {}, "scores": {}, "package_version": "0", "job": "a"}
+    card = Card(dataset=dataset.name, data_version=1, created_at=datetime.now(UTC), **facts)
+    with agv.use_project(agv.create_project(dataset.name).name):
+        register(trained, card, [])
+    agv.add_to_project(dataset, dataset.name)
+
+    app = show(dataset)
+    with app.page.expect_download() as download:
+        app.open_panel("versions").get_by_role("link", name="Download").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        (weights,) = (name for name in archive.namelist() if name.endswith("model.pt"))
+        assert archive.read(weights) == b"weights"

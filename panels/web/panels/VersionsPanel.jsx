@@ -94,6 +94,8 @@ function Version({ version, isHead, onCompare, onRestore }) {
       data-cy="agv-version"
       direction="row"
       spacing={1}
+      useFlexGap
+      flexWrap="wrap"
       alignItems="center"
       sx={{ pl: 1.25, pr: 0.5, py: 0.75 }}
     >
@@ -103,7 +105,7 @@ function Version({ version, isHead, onCompare, onRestore }) {
         color={isHead ? "primary" : "default"}
         title={isHead ? "The dataset comes from this version" : ""}
       />
-      <Box sx={{ flex: 1, minWidth: 0, overflowWrap: "anywhere" }}>
+      <Box sx={{ flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" }}>
         <Typography fontWeight={version.automatic ? 400 : 600} lineHeight={1.3}>
           {version.message}
         </Typography>
