@@ -7,6 +7,7 @@ import fiftyone as fo
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from agenticvision.assistant.actions import actions
+from agenticvision.assistant.phrasebook import entry_of
 from agenticvision.assistant.planning.builtin.scopes import scope_in
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Params, PlanStep, Scope
@@ -158,12 +159,18 @@ def _offered(action: AnyStep) -> OfferedStep:
             label=parameter.label,
             description=parameter.description,
             choices=("yes", "no") if parameter.type is bool else parameter.choices,
-            default=_as_text(parameter.default),
+            default=_default_of(action, parameter),
             is_list=parameter.many,
         )
         for parameter in action.parameters
     ]
     return OfferedStep(action.name, action.label, action.subject == "samples", inputs)
+
+
+def _default_of(action: AnyStep, parameter: Parameter) -> str:
+    if parameter.name == entry_of(action.name).new_folder:
+        return "A new one on each run"
+    return _as_text(parameter.default)
 
 
 def _as_text(value: Any) -> str:

@@ -8,6 +8,8 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.plans import Params, PlanStep
 from agenticvision.core.access import allowed_path
+from agenticvision.core.settings import settings
+from agenticvision.engine.downloads import exports_folder
 from agenticvision.storage.database import dataset_of
 
 _DATASET = "$dataset"
@@ -49,7 +51,8 @@ def _is_for_one_run(step: PlanStep, name: str) -> bool:
 
 
 def _unused_folder(name: str) -> Path:
-    folder = Path("exports", name)
+    """In the App, it lies where the home page offers it for download."""
+    folder = (exports_folder() if settings().confined else Path("exports")) / name
     numbers = count(2)
     while allowed_path(folder).exists():
         folder = folder.with_name(f"{name}-{next(numbers)}")

@@ -1535,7 +1535,9 @@
   }
 
   // steps/StepDialog.jsx
-  var ON_TOP = (theme) => ({ "body > .MuiModal-root": { zIndex: theme.zIndex.operatorPalette } });
+  var ON_TOP = (theme) => ({
+    "body > .MuiModal-root": { zIndex: theme.zIndex.operatorPalette }
+  });
   var PAPER = { backgroundImage: "none", maxWidth: 720 };
   var formsByJob = /* @__PURE__ */ new Map();
   function dialogOfJob(job) {
@@ -2451,6 +2453,7 @@
         sx: PLAIN_BUTTONS,
         PaperProps: { sx: { height: "100%" } }
       },
+      /* @__PURE__ */ React2.createElement(mui.GlobalStyles, { styles: ON_TOP }),
       details
     ) : details);
   }
@@ -2659,7 +2662,7 @@
     const [showsAll, setShowsAll] = React2.useState(!step.saved);
     const inputs = offered?.inputs ?? [];
     const shown = inputs.filter(({ name }) => showsAll || name in step.texts);
-    return /* @__PURE__ */ React2.createElement(Stack15, { "data-cy": "agv-workflow-step", spacing: 1.25, useFlexGap: true, sx: { ...CARD, p: 1.25 } }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0 }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600, sx: { flex: 1 } }, number2, ". ", offered?.label ?? `Unknown step: ${step.action}`), shown.length < inputs.length && /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => setShowsAll(true) }, "All settings"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: number2 === 1, onClick: () => onMove(-1) }, "Up"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: isLast, onClick: () => onMove(1) }, "Down"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", color: "error", onClick: onRemove }, "Remove")), (offered?.takes_selection || step.selection) && /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack15, { "data-cy": "agv-workflow-step", spacing: 2, useFlexGap: true, sx: { ...CARD, p: 1.25 } }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0 }, /* @__PURE__ */ React2.createElement(Typography11, { fontWeight: 600, sx: { flex: 1 } }, number2, ". ", offered?.label ?? `Unknown step: ${step.action}`), shown.length < inputs.length && /* @__PURE__ */ React2.createElement(Button12, { size: "small", onClick: () => setShowsAll(true) }, "All settings"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: number2 === 1, onClick: () => onMove(-1) }, "Up"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", disabled: isLast, onClick: () => onMove(1) }, "Down"), /* @__PURE__ */ React2.createElement(Button12, { size: "small", color: "error", onClick: onRemove }, "Remove")), (offered?.takes_selection || step.selection) && /* @__PURE__ */ React2.createElement(
       Text,
       {
         label: "Works on",
@@ -2668,7 +2671,7 @@
         value: step.selection,
         onChange: (selection) => onChange({ selection })
       }
-    ), shown.length > 0 && /* @__PURE__ */ React2.createElement(Box11, { sx: { display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 1.25 } }, shown.map((input) => /* @__PURE__ */ React2.createElement(
+    ), shown.length > 0 && /* @__PURE__ */ React2.createElement(Box11, { sx: { display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 2 } }, shown.map((input) => /* @__PURE__ */ React2.createElement(
       Value,
       {
         key: input.name,
@@ -2741,7 +2744,7 @@
       askAgain();
     }
     const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button13, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert11, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.GlobalStyles, { styles: ON_TOP }), /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert11, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "MCP servers",

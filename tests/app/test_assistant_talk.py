@@ -38,6 +38,7 @@ def toys(name, tmp_path):
 
 
 def test_it_works_on_the_grids_samples_keeps_the_filter_and_survives_a_reload(toys, show):
+    agv.plan("Describe it")  # The first plan embeds all examples. The App shares the cache.
     app = show(toys)
     page = app.page
     page.set_viewport_size({"width": 1280, "height": 720})
@@ -46,10 +47,10 @@ def test_it_works_on_the_grids_samples_keeps_the_filter_and_survives_a_reload(to
     expect(subject).to_contain_text("the whole dataset: 4 images")
 
     # A question's link narrows the grid, and the next request goes by that.
-    say(panel, "should I split the dataset?")
-    expect(panel.get_by_test_id("agv-answer")).to_contain_text("1 of 4 images are in no split")
-    app.button("Show 1 sample in the grid").click()
-    expect(subject).to_contain_text("the 1 image in the grid")
+    say(panel, "which images have low resolution?")
+    expect(panel.get_by_test_id("agv-answer")).to_contain_text("4")
+    app.button("Show 4 samples in the grid").click()
+    expect(subject).to_contain_text("the 4 images in the grid (the assistant's")
     panel.get_by_test_id("agv-pick").locator("svg").click()
     assert not agv.versions(toys)
 

@@ -5,6 +5,7 @@ import { Icon } from "../parts/Icon.jsx";
 import { CARD, Columns, Entry, Muted, PLAIN_BUTTONS, Row, Table } from "../parts/layout.jsx";
 import { Boxed } from "../parts/pictures.jsx";
 import { useAnswer, useDatasetContext } from "../server.js";
+import { ON_TOP } from "../steps/StepDialog.jsx";
 import { ShowSamples } from "./ShowSamples.jsx";
 
 const { Box, Button, Dialog, IconButton, Stack, Typography } = mui;
@@ -23,6 +24,7 @@ export function StepDetails(props) {
           sx={PLAIN_BUTTONS}
           PaperProps={{ sx: { height: "100%" } }}
         >
+          <mui.GlobalStyles styles={ON_TOP} />
           {details}
         </Dialog>
       ) : (

@@ -1,6 +1,7 @@
 import { React, mui, usePrompt } from "../app.js";
 import { CARD, Confirm, Muted, PLAIN_BUTTONS, Row, Section, useFields } from "../parts/layout.jsx";
 import { useAction, useAnswer, useAskAgain, useDatasetContext } from "../server.js";
+import { ON_TOP } from "../steps/StepDialog.jsx";
 import { WorkflowEditor } from "./WorkflowEditor.jsx";
 
 const { Alert, Box, Button, Dialog, DialogActions, DialogContent, DialogTitle, Stack, Typography } =
@@ -45,6 +46,7 @@ export function ToolsDialog({ onClose }) {
   );
   return (
     <Dialog open fullWidth onClose={onClose} sx={PLAIN_BUTTONS}>
+      <mui.GlobalStyles styles={ON_TOP} />
       <DialogTitle>Tools</DialogTitle>
       <DialogContent>
         <Stack spacing={2.5}>

@@ -160,7 +160,7 @@ function StepCard({ step, offered, number, isLast, onChange, onMove, onRemove })
   const inputs = offered?.inputs ?? [];
   const shown = inputs.filter(({ name }) => showsAll || name in step.texts);
   return (
-    <Stack data-cy="agv-workflow-step" spacing={1.25} useFlexGap sx={{ ...CARD, p: 1.25 }}>
+    <Stack data-cy="agv-workflow-step" spacing={2} useFlexGap sx={{ ...CARD, p: 1.25 }}>
       <Row spacing={0}>
         <Typography fontWeight={600} sx={{ flex: 1 }}>
           {number}. {offered?.label ?? `Unknown step: ${step.action}`}
@@ -190,7 +190,7 @@ function StepCard({ step, offered, number, isLast, onChange, onMove, onRemove })
         />
       )}
       {shown.length > 0 && (
-        <Box sx={{ display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 1.25 }}>
+        <Box sx={{ display: "grid", gridTemplateColumns: "repeat(3, 1fr)", gap: 2 }}>
           {shown.map((input) => (
             <Value
               key={input.name}

@@ -17,7 +17,9 @@ import { StepForm } from "./StepForm.jsx";
 import { useFixTarget } from "./targets.js";
 
 // The App's theme puts dialogs and their menus under its view bar and its sample view.
-const ON_TOP = (theme) => ({ "body > .MuiModal-root": { zIndex: theme.zIndex.operatorPalette } });
+export const ON_TOP = (theme) => ({
+  "body > .MuiModal-root": { zIndex: theme.zIndex.operatorPalette },
+});
 const PAPER = { backgroundImage: "none", maxWidth: 720 };
 const formsByJob = new Map();
 
