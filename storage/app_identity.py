@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agenticvision.storage.database import collection
 from agenticvision.storage.sample_state import fingerprint
 
 
@@ -23,7 +24,9 @@ def keep_dataset_identity() -> None:
         dataset = await serialize(dataset_name, serialized_view, saved_view_slug, **options)
         if dataset is not None:
             view = str(serialized_view or []), saved_view_slug or None
-            dataset.id = fingerprint(str(dataset.dataset_id), view)
+            # Under one id, the App never asks again whether to show the grid or the empty page.
+            is_empty = collection(dataset.sample_collection_name).find_one({}, ["_id"]) is None
+            dataset.id = fingerprint(str(dataset.dataset_id), view, is_empty)
         return dataset
 
     query.serialize_dataset = serialize_with_same_id

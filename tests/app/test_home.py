@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from pymongo import MongoClient
 
 import agenticvision as agv
-from support.browser import SLOW, browsing, serving
+from support.browser import browsing, serving
 from support.photos import photo, save
 
 pytestmark = pytest.mark.slow
@@ -47,7 +47,7 @@ def app(site, home_folder, monkeypatch):
     token = agv.issue_token("ann", admin=True)
     app.page.goto(link)
     app.page.get_by_label("Token").fill(token)
-    app.button("Sign in").click(timeout=SLOW)
+    app.button("Sign in").click()
     expect(app.page.get_by_test_id("agv-welcome")).to_be_visible()
     return app
 

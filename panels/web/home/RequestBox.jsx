@@ -63,6 +63,7 @@ export function RequestBox({ home }) {
             variant="outlined"
             size="small"
             onClick={() => setText(example)}
+            sx={{ borderColor: "text.disabled" }}
           />
         ))}
       </Row>

@@ -7,7 +7,7 @@ const { ReactDOM, __foc__: components } = window;
 // We show the home page and the empty dataset in place of FiftyOne's pages of Python code.
 // Its header would stack our buttons, and has room for only two of them that way.
 const STYLES = `
-  div:has(> [data-cy=agv-go-home]) { display: flex; flex-direction: row; gap: 4px }
+  div:has(> div > [data-cy=agv-go-home]) { display: flex; gap: 4px }
   #root:has(~ #agv-home),
   [data-cy=dataset-page] > .MuiStack-root:has(a[href*=dataset_creation]) { display: none }
 `;

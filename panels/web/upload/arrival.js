@@ -60,8 +60,10 @@ export async function addToDataset(values, context) {
     const id = await call("upload.add", values, context);
     const job = await watchJob(id, { isReported: true, onProgress });
     if (job.state !== "done") throw new Error(job.text);
-    update({ result: job.text });
-    return job.text;
+    // Where the server keeps an upload means nothing to the user.
+    const result = job.text.replaceAll(`${waiting.source}/`, "");
+    update({ result });
+    return result;
   } catch (error) {
     update({ waiting, problem: error.message });
     return null;
