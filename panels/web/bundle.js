@@ -746,8 +746,9 @@
       const id = await call("upload.add", values, context);
       const job = await watchJob(id, { isReported: true, onProgress });
       if (job.state !== "done") throw new Error(job.text);
-      update({ result: job.text });
-      return job.text;
+      const result = job.text.replaceAll(`${waiting.source}/`, "");
+      update({ result });
+      return result;
     } catch (error) {
       update({ waiting, problem: error.message });
       return null;
@@ -2046,7 +2047,8 @@
           label: example,
           variant: "outlined",
           size: "small",
-          onClick: () => setText(example)
+          onClick: () => setText(example),
+          sx: { borderColor: "text.disabled" }
         }
       ))),
       problem && /* @__PURE__ */ React2.createElement(Alert8, { severity: "error" }, problem),
@@ -2091,13 +2093,20 @@
       },
       /* @__PURE__ */ React2.createElement(Header, null),
       /* @__PURE__ */ React2.createElement(StepDialog, null),
-      /* @__PURE__ */ React2.createElement(Stack12, { component: "main", spacing: 3, useFlexGap: true, sx: { ...PAGE_WIDTH, pb: 5 } }, problem && /* @__PURE__ */ React2.createElement(Alert9, { severity: "error" }, problem), !home && !problem && /* @__PURE__ */ React2.createElement(LinearProgress6, null), home && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Columns, { least: 400, gap: 2 }, /* @__PURE__ */ React2.createElement(DropZone, null), /* @__PURE__ */ React2.createElement(RequestBox, { home })), /* @__PURE__ */ React2.createElement(Projects, { home }), /* @__PURE__ */ React2.createElement(Exports, { exports: home.exports })))
+      /* @__PURE__ */ React2.createElement(Stack12, { component: "main", spacing: 3, useFlexGap: true, sx: { ...PAGE_WIDTH, pb: 5 } }, problem && /* @__PURE__ */ React2.createElement(Alert9, { severity: "error" }, problem), !home && !problem && /* @__PURE__ */ React2.createElement(LinearProgress6, null), home && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(MissingDataset, { names: datasetNamesIn(home) }), /* @__PURE__ */ React2.createElement(Columns, { least: 400, gap: 2 }, /* @__PURE__ */ React2.createElement(DropZone, null), /* @__PURE__ */ React2.createElement(RequestBox, { home })), /* @__PURE__ */ React2.createElement(Projects, { home }), /* @__PURE__ */ React2.createElement(Exports, { exports: home.exports })))
     );
   }
   function useAskAfterJobs() {
     const askAgain = useAskAgain();
     const ended = recoil.useRecoilValue(recentJobs).filter(isOver);
     React2.useEffect(askAgain, [ended.map(({ id }) => id).join()]);
+  }
+  function MissingDataset({ names }) {
+    const [{ name: address }] = performance.getEntriesByType("navigation");
+    const [, encoded] = new URL(address).pathname.match(/^\/datasets\/([^/]+)/) ?? [];
+    const name = encoded && decodeURIComponent(encoded);
+    if (!name || names.includes(name)) return null;
+    return /* @__PURE__ */ React2.createElement(Alert9, { severity: "info" }, "There is no dataset called ", name, ".");
   }
   function Header() {
     const { data: user } = useAnswer("header.account", {}, {});
@@ -2121,7 +2130,7 @@
   // home/mount.jsx
   var { ReactDOM, __foc__: components } = window;
   var STYLES = `
-  div:has(> [data-cy=agv-go-home]) { display: flex; flex-direction: row; gap: 4px }
+  div:has(> div > [data-cy=agv-go-home]) { display: flex; gap: 4px }
   #root:has(~ #agv-home),
   [data-cy=dataset-page] > .MuiStack-root:has(a[href*=dataset_creation]) { display: none }
 `;

@@ -6,6 +6,7 @@ import { Columns, Muted, PLAIN_BUTTONS, Row, Section } from "../parts/layout.jsx
 import { useAnswer, useAskAgain } from "../server.js";
 import { StepDialog } from "../steps/StepDialog.jsx";
 import { DropZone, useDropsAnywhere } from "../upload/DropZone.jsx";
+import { datasetNamesIn } from "./DatasetField.jsx";
 import { DownloadLink } from "./DownloadLink.jsx";
 import { useHome } from "./pages.js";
 import { Projects } from "./Projects.jsx";
@@ -44,6 +45,7 @@ export function HomePage() {
         {!home && !problem && <LinearProgress />}
         {home && (
           <>
+            <MissingDataset names={datasetNamesIn(home)} />
             <Columns least={400} gap={2}>
               <DropZone />
               <RequestBox home={home} />
@@ -62,6 +64,15 @@ function useAskAfterJobs() {
   const askAgain = useAskAgain();
   const ended = recoil.useRecoilValue(recentJobs).filter(isOver);
   React.useEffect(askAgain, [ended.map(({ id }) => id).join()]);
+}
+
+// A link to a dataset that is not there ends on the home page.
+function MissingDataset({ names }) {
+  const [{ name: address }] = performance.getEntriesByType("navigation");
+  const [, encoded] = new URL(address).pathname.match(/^\/datasets\/([^/]+)/) ?? [];
+  const name = encoded && decodeURIComponent(encoded);
+  if (!name || names.includes(name)) return null;
+  return <Alert severity="info">There is no dataset called {name}.</Alert>;
 }
 
 function Header() {
