@@ -51,7 +51,6 @@ _FUNCTIONS: tuple[PanelFunction, ...] = (
     fitness.verdict,
     header.account,
     header.cancel,
-    header.recent_jobs,
     header.status,
     header.steps,
     home.contents,

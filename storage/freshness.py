@@ -8,6 +8,7 @@ from agenticvision.storage.database import collection
 from agenticvision.storage.runs import RUNS
 
 _NEEDED = ["last_deletion_at", "sample_fields.name", "sample_collection_name"]
+_BY_HAND = {"key": {"$in": ["", None]}, "run.saved_version": None}  # A verdict, for one.
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def grid_state(dataset_name: str, selected: list[str]) -> GridState | None:
         return None
 
     ended = {"dataset_id": stored["_id"], "run.status": {"$ne": "running"}}
-    run_count = collection(RUNS).count_documents(ended)
+    run_count = collection(RUNS).count_documents({**ended, "$nor": [_BY_HAND]})
 
     wanted = {"_id": {"$in": [ObjectId(sample_id) for sample_id in selected]}}
     samples = collection(stored["sample_collection_name"]).find(wanted, ["_id"])

@@ -2130,7 +2130,11 @@
   // home/mount.jsx
   var { ReactDOM, __foc__: components } = window;
   var STYLES = `
+<<<<<<< HEAD
   div:has(> div > [data-cy=agv-go-home]) { display: flex; gap: 4px }
+=======
+  div:has(> div > [data-cy=agv-go-home]) { display: flex; flex-direction: row; gap: 4px }
+>>>>>>> 6eae923 (Keep a colleague's verdicts from redrawing the grid)
   #root:has(~ #agv-home),
   [data-cy=dataset-page] > .MuiStack-root:has(a[href*=dataset_creation]) { display: none }
 `;
@@ -3604,7 +3608,7 @@
         underline: "hover",
         title: name,
         noWrap: true,
-        onClick: () => pick && toggle(pick),
+        onClick: (event) => pick && toggle(pick, event),
         sx: {
           font: "inherit",
           fontWeight: 600,

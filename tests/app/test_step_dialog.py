@@ -17,7 +17,7 @@ from agenticvision.engine.cards import card_of
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.reports import Report, Skipped
 from agenticvision.operators.buttons import button_for
-from agenticvision.panels import header, steps
+from agenticvision.panels import header, review, steps
 from agenticvision.panels.request import Request
 from agenticvision.storage import schedule
 from agenticvision.storage.app_identity import keep_dataset_identity
@@ -147,6 +147,25 @@ def test_a_card_keeps_skipped_files_apart_and_leads_to_a_view(toys):
     found = card_of(toys.limit(2), "")
     assert found.headline == "Found 2 results."
     assert json.loads(found.view) == serialised(toys.limit(2))
+
+
+def test_a_step_or_a_deletion_redraws_a_colleagues_grid_and_a_verdict_does_not(toys):
+    sample = toys.first()
+    label_id = sample.ground_truth.detections[0].id
+
+    def grid():
+        return header.status(None, toys.name, [sample.id]).grid
+
+    marks = [grid().mark]
+    review.judge(request_of(toys), "ground_truth", sample.id, label_id, "accepted")
+    assert grid().mark == marks[0]
+
+    agv.tag(toys, ["night"])
+    marks.append(grid().mark)
+    toys.delete_samples(sample_id := sample.id)
+    after = header.status(None, toys.name, [sample_id]).grid
+    assert len({*marks, after.mark}) == 3 and after.deleted == [sample_id]
+    assert header.status(None, "no such dataset").grid is None
 
 
 def test_the_app_is_given_one_id_for_each_view_of_a_dataset(toys):

@@ -188,7 +188,7 @@ function ClassRow({ name, count, flaw, examples, pick, edit, suggestion, onEdit,
           underline="hover"
           title={name}
           noWrap
-          onClick={() => pick && toggle(pick)}
+          onClick={(event) => pick && toggle(pick, event)}
           sx={{
             font: "inherit",
             fontWeight: 600,
