@@ -46,7 +46,8 @@ def schedule(step: AnyStep, values: Values, subject: SampleCollection, mark: str
     if not can_schedule(step):
         raise InvalidInputError(f"{step.label} cannot be scheduled here.")
 
-    params = parameters_in(step, values) | {TARGET_MARK: mark}
+    params = parameters_in(step, values)
+    params[TARGET_MARK] = mark
     for parameter in step.parameters:
         if parameter.type is Path and parameter.name in params:
             path = allowed_path(Path(params[parameter.name]))

@@ -2130,11 +2130,7 @@
   // home/mount.jsx
   var { ReactDOM, __foc__: components } = window;
   var STYLES = `
-<<<<<<< HEAD
   div:has(> div > [data-cy=agv-go-home]) { display: flex; gap: 4px }
-=======
-  div:has(> div > [data-cy=agv-go-home]) { display: flex; flex-direction: row; gap: 4px }
->>>>>>> 6eae923 (Keep a colleague's verdicts from redrawing the grid)
   #root:has(~ #agv-home),
   [data-cy=dataset-page] > .MuiStack-root:has(a[href*=dataset_creation]) { display: none }
 `;
