@@ -6,8 +6,9 @@ import zipfile
 import zlib
 from pathlib import Path, PureWindowsPath
 
-from agenticvision.core.errors import Cause, SampleError, first_line
+from agenticvision.core.errors import Cause, SampleError
 from agenticvision.core.files import atomic_path, file_hash, leads_out
+from agenticvision.core.problems import problem_in
 from agenticvision.core.settings import settings
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.projects import Project
@@ -107,4 +108,4 @@ def _extract(archive: zipfile.ZipFile, entries: _Entries, folder: Path) -> None:
 
 def _failure(action: str, error: Exception) -> SampleError:
     cause = Cause.INACCESSIBLE if isinstance(error, OSError) else Cause.DAMAGED
-    return SampleError(f"the archive cannot be {action} ({first_line(error)})", cause)
+    return SampleError(f"the archive cannot be {action} ({problem_in(error)})", cause)

@@ -18,7 +18,6 @@ from agenticvision.core.errors import (
     InvalidInputError,
     NotFoundError,
     StorageError,
-    first_line,
 )
 from agenticvision.core.files import abandoned_partials, delete_path, size_of
 from agenticvision.core.problems import problem_in
@@ -139,7 +138,7 @@ def back_up(name: Name, dest: Annotated[Path, Field(description="A new zip file"
         with delaying_cleanup("Back up"):
             index = write_backup(project_named(name), dest)
     except OSError as error:
-        raise StorageError(f"Cannot write {dest} ({first_line(error)}).") from error
+        raise StorageError(f"Cannot write {dest} ({problem_in(error)}).") from error
     return Backup(str(dest), index.datasets, len(index.media), index.missing, index.withheld)
 
 
@@ -181,7 +180,7 @@ def restore_backup(
             f"{archive} is not a whole backup ({problem_in(error)})."
         ) from error
     except OSError as error:
-        raise StorageError(f"Cannot restore {archive} ({first_line(error)}).") from error
+        raise StorageError(f"Cannot restore {archive} ({problem_in(error)}).") from error
     return ProjectCard.of(project)
 
 

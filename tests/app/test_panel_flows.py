@@ -53,7 +53,9 @@ def test_reviewing_keeps_out_of_menus_and_applies_the_confident(dataset, show):
     expect(page.get_by_role("menu")).to_have_count(0)
     app.open_operator("Score quality")
     page.keyboard.press("a")
-    page.keyboard.press("Escape")
+    page.keyboard.press("Tab")
+    page.keyboard.press("a")
+    app.form.get_by_role("button", name="Cancel").press("Enter")
     expect(app.form).to_have_count(0)
 
     app.button("Confident (2)").click()

@@ -118,7 +118,9 @@ def _parse_dictionary(spec: Mapping[str, Any]) -> _Call:
     name = spec.get("name")
     params = spec.get("params") or {}
     if not isinstance(name, str) or not isinstance(params, dict):
-        raise InvalidInputError(f'Write {spec!r} as {{"name": "…", "params": {{…}}}}.')
+        raise InvalidInputError(
+            "An operation needs a name, and its params must be names with values."
+        )
     return _Call(name, params)
 
 

@@ -31,7 +31,7 @@ def test_a_bad_row_costs_only_itself(name, root):
     write(root / "a.csv", "file,label,x1,y1,x2,y2\na.jpg,car,1,2,3,x\na.jpg,boat,10,5,40,25")
     report = agv.ingest(root, name)
     assert only_box(report.dataset) == ("boat", RELATIVE)
-    assert "line 2, bottom" in report.skipped[0].reason
+    assert "line 2: bottom must be a number" in report.skipped[0].reason
 
 
 def test_cvat_shapes(name, root):
