@@ -85,7 +85,8 @@ def test_a_damaged_mask_is_reported(name, root):
     content = json.loads(coco(root).read_text())
     content["annotations"][0]["segmentation"] = {"size": [50, 100], "counts": [10, 10]}
     coco(root).write_text(json.dumps(content))
-    assert "do not add up" in agv.ingest(root, name).skipped[0].reason
+    with pytest.raises(agv.InvalidInputError, match="do not add up"):
+        agv.ingest(root, name)
 
 
 @pytest.mark.parametrize(
