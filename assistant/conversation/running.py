@@ -7,7 +7,7 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant import actions
 from agenticvision.assistant.conversation import undoing
 from agenticvision.assistant.conversation.answering import reason_for, unrecorded_reason
-from agenticvision.assistant.conversation.findings import result_in_words
+from agenticvision.assistant.conversation.findings import findings_of, result_in_words
 from agenticvision.assistant.conversation.forecasts import (
     QUICK_FORECASTS,
     forecast_of,
@@ -206,7 +206,10 @@ def _read(step: PlanStep, context: PlanContext) -> tuple[object, str]:
         if copy.found is not None and copy.found is not found_before:
             context.found = same_samples(copy.found, context.samples)
 
-        result = result_in_words(step, outcome, copy.view_of(step))
+        if isinstance(outcome, Report):
+            outcome.saved_version = None  # It is one of the copy's.
+        samples = copy.view_of(step)
+        result = "\n".join(findings_of(step, samples)) or result_in_words(step, outcome, samples)
         names = dataset_of(copy.samples).name, dataset_of(context.samples).name
         return None, result.replace(*names)
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import agenticvision as agv
 from agenticvision.engine.locks import dataset_lock
-from support.talks import step
+from support.talks import step, waiting_at
 from support.toy_sets import toy_set
 
 pytestmark = pytest.mark.slow
@@ -37,7 +37,7 @@ def toys(name, tmp_path):
     return toy_set(name, tmp_path, contents)
 
 
-def test_it_works_on_the_grids_samples_keeps_the_filter_and_survives_a_reload(toys, show):
+def test_it_works_on_the_grids_samples_and_keeps_the_filter(toys, show):
     agv.plan("Describe it")  # The first plan embeds all examples. The App shares the cache.
     app = show(toys)
     page = app.page
@@ -75,17 +75,30 @@ def test_it_works_on_the_grids_samples_keeps_the_filter_and_survives_a_reload(to
     toys.reload()
     assert toys.count_values("ground_truth.detections.label")["red"] == 1
 
+
+def test_after_a_reload_it_shows_progress_and_can_be_stopped(toys, show):
+    def open_tab():
+        app.button("Assistant").first.click()
+
+    waiting_at(toys, step("tag", tags=["seen"]))
+    app = show(toys, bare=False)
+    page = app.page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_tab()
+    expect(page.get_by_test_id("agv-approval")).to_be_visible()
+    photograph(page, "narrow")
+
     # The step cannot start while we hold the dataset's lock, so it is running across the reload.
-    say(panel, "undo")
-    expect(panel.get_by_test_id("agv-sentence")).to_contain_text("Undo “rename red to pink”")
     with dataset_lock(toys, "A colleague's step"):
         app.button("Approve", exact=True).click()
-        expect(panel.get_by_test_id("agv-progress")).to_be_visible()
+        expect(page.get_by_test_id("agv-progress")).to_be_visible()
         page.reload()
-        expect(panel.get_by_test_id("agv-progress")).to_be_visible()
-        photograph(page, "running")
+        expect(page.get_by_test_id("looker").first).to_be_visible()
+        open_tab()
+        expect(page.get_by_test_id("agv-progress")).to_contain_text("Waiting for A colleague")
         app.button("Stop").click()
-        expect(panel.get_by_test_id("agv-answer").last).to_contain_text("Cancelled")
+        expect(page.get_by_test_id("agv-answer")).to_contain_text("Cancelled")
+    assert "seen" not in toys.distinct("tags")
 
 
 def test_a_workflow_is_edited_and_a_refusal_loses_nothing(toys, show):

@@ -55,7 +55,11 @@ def test_a_question_that_takes_a_look_at_the_pixels_keeps_nothing(dataset):
     before = whole_state(dataset)
     talk = agv.run("which images are hazy?", dataset)
 
-    assert "1" in talk.answer and talk.view.first().filename == "hazy.jpg"
+    assert (
+        "1" in talk.answer
+        and "version" not in talk.answer
+        and talk.view.first().filename == "hazy.jpg"
+    )
     assert whole_state(dataset) == before and not agv.versions(dataset)
 
 

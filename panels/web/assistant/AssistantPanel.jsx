@@ -40,7 +40,10 @@ export function AssistantPanel() {
               flex: 1,
               minHeight: 0,
               display: "grid",
-              gridTemplateColumns: task ? "minmax(190px, 2fr) 3fr" : "1fr",
+              // In a narrow panel the step goes below the conversation, and is taller if it waits.
+              gridTemplateColumns: "repeat(auto-fit, minmax(min(270px, 100%), 1fr))",
+              gridTemplateRows: "minmax(0, 1fr)",
+              gridAutoRows: `minmax(0, ${task?.status === "waiting" ? 3 : 1}fr)`,
               gap: 1.5,
             }}
           >

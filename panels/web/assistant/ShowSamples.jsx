@@ -19,7 +19,7 @@ export function ShowSamples({ conversation, place, count }) {
     <mui.Link
       component="button"
       variant="body2"
-      underline="hover"
+      underline="always"
       onClick={show}
       sx={{ alignSelf: "start", textAlign: "left" }}
     >
