@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from agenticvision.assistant.selection.boxes import LABELS_FIELD as LABELS_FIELD
+from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.assistant.selection.scope import Scope as Scope
 from agenticvision.core.errors import InvalidInputError
 
@@ -17,6 +18,20 @@ BUILT_IN_PLANNER = "built-in"
 
 class UnfitError(InvalidInputError):
     """A plan cannot run as it is. The message becomes the planner's question."""
+
+
+class NotUnderstoodError(UnfitError):
+    """A request has words that no step or selection uses.
+
+    Attributes:
+        words: Those words, as they were typed.
+    """
+
+    def __init__(self, words: list[str], advice: str = "") -> None:
+        self.words = list(dict.fromkeys(words))
+        quoted = ", ".join(f"“{each}”" for each in self.words)
+        advice = advice or "Can you put that another way, or leave it out?"
+        super().__init__(f"I did not understand {quoted}, so I have planned nothing. {advice}")
 
 
 class PlanStep(BaseModel):
@@ -60,7 +75,7 @@ class Plan(BaseModel):
         mode: "autonomous" if the request states only a goal, "specified" if it leaves nothing
             open, and "hybrid" if it fixes a part.
         steps: The steps, in the order in which they run.
-        question: What the planner needs to know, if it has no steps or has left something out.
+        question: What the planner needs to know, if it has no steps.
         unclear: The parts of the request that it did not understand.
         notes: What it assumed or remembered.
         recalled: The changes that the user made to an earlier plan, and that this one has too.
@@ -127,6 +142,7 @@ class Situation:
 
     Attributes:
         facts: The facts about the samples, if it was given any.
+        inventory: The names of their dataset's classes, cameras and other parts.
         history: The conversation so far: each request, and its answer.
         last_steps: The steps of the last plan, to which a follow-up refers.
         precedents: Approved plans for similar requests.
@@ -137,6 +153,7 @@ class Situation:
     """
 
     facts: Facts | None = None
+    inventory: Inventory | None = None
     history: list[tuple[str, str]] = field(default_factory=list)
     last_steps: list[PlanStep] = field(default_factory=list)
     precedents: list[Plan] = field(default_factory=list)

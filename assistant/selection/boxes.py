@@ -59,6 +59,31 @@ class Boxes(BaseModel):
     def __str__(self) -> str:
         return self.in_words()
 
+    @staticmethod
+    def each_of(first: "Boxes", *others: "Boxes") -> "Boxes":
+        """Returns the boxes that are among all of these."""
+        parts = first.model_dump(exclude_defaults=True)
+        for other in others:
+            given = other.model_dump(exclude_defaults=True)
+            spared = parts.pop("but_not", []) + given.pop("but_not", [])
+            if given.keys() & parts.keys() - {"field"}:
+                # One key cannot hold both, but what is not outside a choice is inside it.
+                spared.append({"but_not": [given]})
+                given = {}
+            parts |= given | {"but_not": spared}
+        return Boxes.model_validate(parts)
+
+    @staticmethod
+    def either(*choices: "Boxes") -> "Boxes":
+        """Returns the boxes that are among any of these."""
+        rests = [choice.model_copy(update={"classes": []}) for choice in choices]
+        if any(rest != rests[0] for rest in rests):
+            return Boxes(any_of=list(choices))
+        if not all(choice.classes for choice in choices):
+            return rests[0]
+        classes = [name for choice in choices for name in choice.classes]
+        return rests[0].model_copy(update={"classes": list(dict.fromkeys(classes))})
+
     @property
     def measures(self) -> dict[str, Range]:
         """The ranges that are given, by name."""
@@ -90,7 +115,12 @@ class Boxes(BaseModel):
         if self.any_of:
             conditions.append(f"that are either {' or '.join(map(str, self.any_of))}")
 
-        spared = [f"other than {part}" for part in self.but_not]
+        spared = []
+        for part in self.but_not:
+            if part == Boxes(but_not=part.but_not) and len(part.but_not) == 1:
+                conditions.append(part.but_not[0].in_words("").strip())
+            else:
+                spared.append(f"other than {part}")
         return " ".join(filter(None, [*head, " and ".join(conditions), " and ".join(spared)]))
 
 

@@ -9,6 +9,7 @@ from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.queries import (
     TIME_FIELD,
     as_list,
+    called_condition,
     name_condition,
     split_condition,
 )
@@ -59,6 +60,9 @@ def _check_source(scope: "Scope", dataset: fo.Dataset) -> None:
     for split in scope.splits:
         if split != NO_SPLIT and not has_samples(dataset.match(split_condition(split))):
             raise NotFoundError(f"No image is in the {split} split.")
+    for word in scope.called:
+        if not has_samples(dataset.match(called_condition(word, dataset))):
+            raise NotFoundError(f"No camera, batch or tag is called “{word}”.")
     for pattern in scope.names:
         if not has_samples(dataset.match(name_condition(pattern))):
             raise NotFoundError(f"No file is named {pattern!r}.")

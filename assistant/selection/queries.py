@@ -45,7 +45,7 @@ def view_of(
 ) -> SampleCollection:
     """Returns the view of the samples that are in the scope."""
     candidates = found if scope.found and found is not None else samples
-    if is_generated(candidates) and scope.model_copy(update={"found": False}).parts():
+    if is_generated(candidates) and scope.keys - {"found"}:
         return _patches_in(scope, candidates, found)
 
     conditions = _conditions(scope, samples, found)
@@ -117,6 +117,15 @@ def name_condition(pattern: str) -> Document:
     return {"filepath": {"$regex": rf"(^|[/\\]){name}(\.\w+)?$", "$options": "i"}}
 
 
+def called_condition(word: str, dataset: fo.Dataset) -> Document:
+    """Returns the query for the images that have the word in one of their names."""
+    pattern = rf"(?<![a-z]){re.escape(word)}(?![a-z])"
+    if re.search(pattern, dataset.name, re.I):
+        return {}
+    fields = ("camera", "batch", "tags")
+    return {"$or": [{field: {"$regex": pattern, "$options": "i"}} for field in fields]}
+
+
 def split_condition(split: str) -> Document:
     if split == NO_SPLIT:
         return {"tags": {"$nin": split_tags(*SPLITS)}}
@@ -165,6 +174,7 @@ def _conditions(
         *_degradation_conditions(scope),
         *_label_conditions(scope, samples),
         *_time_conditions(scope),
+        *(called_condition(word, dataset_of(samples)) for word in scope.called),
         *map(whole, scope.all_of),
     ]
     if scope.any_of:

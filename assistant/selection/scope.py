@@ -17,6 +17,8 @@ Split = Literal["train", "val", "test", "none"]
 State = Literal["labelled", "partly_labelled", "unlabelled"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
+_AMOUNT_KEYS = ("first", "last", "random", "order_by")
+_LISTS_OF_CHOICES = {"kinds", "tags", "splits", "batch", "camera", "states", "weekdays", "names"}
 _LISTS_THAT_ADD_UP = ("having", "all_of", "but_not")
 
 
@@ -44,6 +46,8 @@ class Scope(BaseModel):
         hours: They were taken `since` and `before` these times of day.
         weekdays: They were taken on one of these days.
         names: Their file's name fits one of these patterns, with or without its extension.
+        called: Each of these words is in the name of their camera, batch, tag or dataset. A plan
+            that was made without a dataset has it for a name such as that in "the harbour shots".
         found: The last step that finds samples, such as a search, has found them.
         any_of: They are in one of these scopes.
         all_of: They are in each of these scopes.
@@ -80,6 +84,7 @@ class Scope(BaseModel):
     hours: Hours | None = None
     weekdays: list[Weekday] = []
     names: list[str] = []
+    called: list[str] = []
     found: bool = False
     any_of: list["Scope"] = []
     all_of: list["Scope"] = []
@@ -125,12 +130,16 @@ class Scope(BaseModel):
 
         given = second._given()
         if second.amount:
-            given = dict.fromkeys(["first", "last", "random", "order_by"]) | given
+            given = dict.fromkeys(_AMOUNT_KEYS) | given
         return first.model_copy(update=given | {"but_not": first.but_not + second.but_not})
 
     @staticmethod
     def each_of(*scopes: "Scope") -> "Scope":
         """Returns the scope of the images that are in all of these."""
+        scopes = tuple(scope for scope in scopes if not scope.is_everything)
+        if len(scopes) == 1:
+            return scopes[0].model_copy()
+
         parts: dict[str, Any] = {name: [] for name in _LISTS_THAT_ADD_UP}
         for scope in scopes:
             given = scope._given()
@@ -140,6 +149,26 @@ class Scope(BaseModel):
             for name, value in given.items():
                 parts[name] = parts[name] + value if name in _LISTS_THAT_ADD_UP else value
         return Scope(**parts)
+
+    @staticmethod
+    def either(*scopes: "Scope") -> "Scope":
+        """Returns the scope of the images that are in any of these."""
+        if len(scopes) == 1:
+            return scopes[0]
+        if any(scope.is_everything for scope in scopes):
+            return Scope()
+
+        keys = {key for scope in scopes for key in scope.keys}
+        if len(keys) > 1 or not keys <= _LISTS_OF_CHOICES:
+            return Scope(any_of=list(scopes))
+        (key,) = keys
+        values = [value for scope in scopes for value in queries.as_list(getattr(scope, key))]
+        return Scope.model_validate({key: list(dict.fromkeys(values))})
+
+    @property
+    def keys(self) -> set[str]:
+        """The names of the parts that are given."""
+        return set(self._given())
 
     @property
     def is_everything(self) -> bool:
@@ -179,7 +208,10 @@ class Scope(BaseModel):
 
     def parts(self) -> list["Scope"]:
         """Returns a scope for each condition."""
-        return [Scope(**{name: value}) for name, value in self._given().items()]
+        given = self._given()
+        amount = {name: given.pop(name) for name in _AMOUNT_KEYS if name in given}
+        parts = [{name: value} for name, value in given.items()] + ([amount] if amount else [])
+        return [Scope(**part) for part in parts]
 
     def check(self, dataset: fo.Dataset) -> None:
         """Raises `NotFoundError` for a class, tag, camera or other name that the dataset lacks."""

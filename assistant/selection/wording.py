@@ -67,6 +67,8 @@ def _source(scope: "Scope") -> list[str]:
         parts.append(f"tagged {_either(scope.tags)}")
     if scope.names:
         parts.append(f"named {_either(scope.names)}")
+    if scope.called:
+        parts.append(f"of “{' '.join(scope.called)}”")
     if scope.augmented:
         parts.append("that are augmented copies")
     return parts

@@ -1,43 +1,46 @@
 """Reads the requests for steps that act on all that they are given, such as `remove_samples`.
 
 A word that was passed over could be the one that says which samples are meant. So such a step is
-planned only from a request that fits one of these patterns from its first word to its last.
+planned only if its verb is there, and every other word of the clause is a part of its selection.
 """
 
 import re
+from collections.abc import Callable
 
-from agenticvision.assistant.planning.builtin.lexicon import DELETE, QUOTED
-from agenticvision.assistant.plans import Params, PlanStep
-
-WHICH_SAMPLES = (
-    "Which samples or labels do you mean? For this step I cannot pick them from words. Give me a "
-    "view that holds just those, and ask on its own: “remove the samples in this view”, “remove "
-    "the labels in this view”, “tag this view as night”, “untag night from this view”, “mark "
-    "this view as labelled” or “settle the conflicts and keep both”."
+from agenticvision.assistant.planning.builtin.lexicon import (
+    DELETE,
+    QUOTED,
+    any_of,
 )
+from agenticvision.assistant.planning.builtin.new_names import new_name_in, with_classes_in
+from agenticvision.assistant.planning.builtin.renamings import mapping_step
+from agenticvision.assistant.planning.builtin.scopes import Selection, as_images, is_selection
+from agenticvision.assistant.planning.builtin.selecting.tokens import Role
+from agenticvision.assistant.planning.builtin.surroundings import Surroundings
+from agenticvision.assistant.planning.builtin.words import GAP, Words
+from agenticvision.assistant.plans import Params, PlanStep, Scope, UnfitError
+from agenticvision.assistant.selection.boxes import Boxes
+from agenticvision.assistant.selection.ranges import Range
+from agenticvision.core.errors import unknown_name
+from agenticvision.storage.splits import SPLITS, split_tags, splits_among
 
-_ALL = r"(?:(?:all|every|each) (?:of )?)?(?:the )?"
-_VIEW = r"(?:this|the|the current|my) view"
-_PLACE = rf"(?: (?:in|of|from) (?:{_VIEW}|(?:this|the) data ?set))"
-_IMAGE = r"(?:image|sample|photo|picture|frame)"
-_SAMPLES = (
-    rf"(?:{_ALL}{_IMAGE}s{_PLACE}|(?:all (?:of )?(?:the )?{_IMAGE}s|(?:every|each) {_IMAGE}"
-    rf"|everything){_PLACE}?|{_VIEW}|the (?:whole |entire )?data ?set)"
-)
-_LABELS = rf"{_ALL}(?:labels|boxes|annotations|detections)(?: (?:in|of|from) {_VIEW})"
+_Read = Callable[[dict[str, str], Surroundings], list[PlanStep] | None]
+
 _TAG = rf"(?P<tag>{QUOTED}|[\w-]+)"
-# After "with", a bare word may as well say what the images show.
-_GIVEN_TAG = rf"(?:as|(?:with )?the tag|with(?= [\"'`])) {_TAG}"
-
+_THE_TAG = r"(?:the |an? )?(?:new )?(?:tag(?: called| named|:)? "
+_NAMED_TAG = rf"{_THE_TAG}{_TAG}|(?P<tag_before>{QUOTED}|[\w-]+) tags?)"
+_REMOVED = r"(?:go|(?:be )?(?:gone|removed|deleted|dropped|thrown (?:out|away)|discarded))"
+_THE_REST = r"(?:the (?:rest|others)|everything else|all (?:the )?others?)"
 _KEPT_BY_WORDS = {
     "both": "both",
-    "present": "present|current|existing|first|old|ours?|mine|my",
-    "delivered": "delivered|new|second|theirs?",
+    "present": "present|current|existing|first|old|original|ours?|mine|my",
+    "delivered": "delivered|new|newer|incoming|second|theirs?",
 }
 _KEPT = "|".join(f"(?P<{kept}>{words})" for kept, words in _KEPT_BY_WORDS.items())
-_CONFLICTS = rf"(?:settle|resolve) {_ALL}(?:label )?conflicts{_PLACE}?"
-_KEEPING = rf",? (?:and |by )?(?:keep|take|keeping|taking) (?:the )?(?:{_KEPT})(?: labels| ones)?"
-
+_KEEPING = (
+    rf"(?:keep|take|use|prefer|keeping|taking|using|in favou?r of) (?:the )?(?:{_KEPT})"
+    r"(?: (?:sets of )?(?:labels|ones|boxes|annotations|versions?))?"
+)
 _STATES_BY_WORDS = {
     "labelled": "(?:fully )?(?:labell?ed|annotated)|done|finished|complete",
     "partly_labelled": "part(?:ial)?ly[ _]labell?ed|incomplete|unfinished",
@@ -45,34 +48,228 @@ _STATES_BY_WORDS = {
 }
 _STATE = "|".join(f"(?P<{state}>{words})" for state, words in _STATES_BY_WORDS.items())
 
-_PATTERNS = (
-    ("remove_samples", rf"{DELETE} (?:{_ALL}{_IMAGE}s|everything) (?:in|of) {_VIEW}"),
-    ("remove_labels", rf"{DELETE} {_LABELS}"),
-    ("tag", rf"tag {_SAMPLES} {_GIVEN_TAG}"),
-    ("tag", rf"add the tag {_TAG} to {_SAMPLES}"),
-    ("untag", rf"(?:untag(?: the tag)?|{DELETE} the tag) {_TAG} from {_SAMPLES}"),
-    ("untag", rf"{DELETE} the {_TAG} tag from {_SAMPLES}"),
-    ("untag", rf"untag {_SAMPLES} {_GIVEN_TAG}"),
-    ("settle_conflicts", rf"{_CONFLICTS}(?:{_KEEPING})?"),
-    ("set_label_state", rf"(?:mark|flag) {_SAMPLES} as (?:{_STATE})"),
-    ("set_label_state", rf"set the label state of {_SAMPLES} to (?:{_STATE})"),
-    ("set_label_state", rf"(?:refresh|update) the label states{_PLACE}?"),
-)
 
+def plain_verb_in(command: str, surroundings: Surroundings) -> list[PlanStep] | None:
+    """Returns the steps, if the clause has one of these verbs.
 
-def plain_verb_in(request: str) -> PlanStep | None:
-    """Returns the step, if the request asks for one of these and says nothing else."""
-    text = " ".join(request.split())
-    for action, pattern in _PATTERNS:
-        if match := re.fullmatch(rf"(?:please )?{pattern}(?:,? please)?[.!]?", text, re.I):
-            return PlanStep(action=action, params=_params_in(match.groupdict()))
+    Raises:
+        NotUnderstoodError: If it has one, and words that are no part of a selection.
+        UnfitError: If it leaves open what is meant.
+    """
+    text = " ".join(command.split()).rstrip(" .!?")
+    for pattern, read in _WORDINGS:
+        if match := re.fullmatch(pattern, text, re.I):
+            parts = {name: part for name, part in match.groupdict().items() if part}
+            parts["which"] = f"{parts.get('which', '')} {parts.get('rest', '')}".strip()
+            if steps := read(parts, surroundings):
+                return steps
     return None
 
 
-def _params_in(groups: dict[str, str | None]) -> Params:
-    if tag := groups.get("tag"):
-        return {"tags": [tag.strip("\"'`")]}
-    if state := next(filter(groups.get, _STATES_BY_WORDS), None):
-        return {"state": state}
-    kept = next(filter(groups.get, _KEPT_BY_WORDS), None)
-    return {"keep": kept} if kept else {}
+def _remove(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    words = Words(parts["which"])
+    names_class = words.has(r"\b(?:class(?:es)?|categor(?:y|ies))\b")
+    if names_class and not words.has(r"\b(?:that|which|names)\b"):
+        surroundings = with_classes_in(words.text, surroundings)
+    selection = surroundings.selection_in(words.text)
+
+    scope = selection.scope
+    if scope.boxes == Boxes() and words.has(r"\b(?:class|category|an? \w+)\b(?<!frame)(?<!image)"):
+        if not (scope.having or words.has("every|any|each")):
+            raise UnfitError(f"Which labels do you mean by “{words.text}”? Name their class.")
+    if scope.boxes and names_class and scope == Scope(boxes=Boxes(classes=scope.boxes.classes)):
+        # A class that goes everywhere also leaves the list of classes.
+        if scope.boxes.classes:
+            return [PlanStep(action="standardize_labels", params=_without(scope.boxes.classes))]
+    if not selection.picks and not selection.has(Role.IMAGES, Role.EVERYTHING, Role.BOXES):
+        if not words.has(r"\b(?:these|those|them|selected|all)\b"):
+            raise UnfitError("What should I remove? Name the samples or the labels.")
+    return [_removal(scope)]
+
+
+def _without(classes: list[str]) -> Params:
+    return {"mapping": dict.fromkeys(classes)}
+
+
+def _removal(scope: Scope) -> PlanStep:
+    if scope.boxes is None:
+        return PlanStep(action="remove_samples", where=None if scope.is_everything else scope)
+
+    params = {} if scope.boxes.field == Boxes().field else {"field": scope.boxes.field}
+    if scope.boxes == Boxes():
+        scope = scope.images
+    return PlanStep(
+        action="remove_labels", params=params, where=None if scope.is_everything else scope
+    )
+
+
+def _keep_only(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """What is not kept is removed, within the samples that were named before the clause."""
+    if not is_selection(parts["which"], surroundings.inventory):
+        return None
+    kept = Surroundings(surroundings.inventory).selection_in(parts["which"]).scope
+    within = (surroundings.mentioned if surroundings.is_topic else None) or Scope()
+
+    if kept.boxes is None:
+        kept = Scope.both(within, kept) or kept if kept.amount else kept
+        return [_removal(Scope.each_of(as_images(within), Scope(but_not=[kept])))]
+    if kept.images.keys or kept.boxes.is_everything or within.boxes:
+        raise UnfitError(
+            f"What should go, if only the {kept} stay? Say that, as in “in cam01, delete all "
+            "boxes except cars”."
+        )
+
+    others = Boxes(field=kept.boxes.field, but_not=[kept.boxes])
+    if kept.boxes.confidence and not kept.boxes.classes:  # People's boxes have no confidence.
+        others.confidence = Range(at_least=0)
+    return [_removal(within.model_copy(update={"boxes": others}))]
+
+
+def _keep(parts: dict[str, str], surroundings: Surroundings) -> None:
+    if is_selection(parts["which"], surroundings.inventory):
+        raise UnfitError(
+            f"What should go, if I keep “{parts['which']}”? Say “keep only …” to remove all else, "
+            "or “settle the conflicts and keep the delivered labels” to choose between deliveries."
+        )
+
+
+def _tag_as(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    tags, rest = new_name_in(parts["name"], surroundings.inventory, many=True)
+    selection = surroundings.selection_in(f"{parts['which']} {GAP} {rest}")
+    if not tags:
+        return None
+    if selection.scope.boxes and parts["verb"].lower() in ("label", "mark") and len(tags) == 1:
+        return [mapping_step(selection, tags[0], surroundings.inventory)]
+    return [_on_images("tag", {"tags": tags}, selection)]
+
+
+def _tag_named(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    selection = surroundings.selection_in(parts["which"])
+    return [_on_images("tag", {"tags": [_tag_in(parts)]}, selection)]
+
+
+def _tag_last_word(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """In "tag cam01 with night" the last word is a tag, but in "tag images with boats" not."""
+    tag = parts["tag"]
+    is_quoted = re.fullmatch(QUOTED, tag)
+    is_small_word = Words(tag).is_only(any_of("images", "glue", "grammar", "padding", "groups"))
+    follows_link = Words(parts["which"]).has(rf"{any_of('prepositions', 'articles', 'grammar')}$")
+    is_name = is_selection(tag, surroundings.inventory) and not Words(tag).has("night|day")
+    if not is_quoted and (is_small_word or follows_link or is_name or tag.isdecimal()):
+        return None
+    if not (is_quoted or is_selection(parts["which"], surroundings.inventory)):
+        return None
+    return _tag_named(parts, surroundings)
+
+
+def _untag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    typed = _tag_in(parts)
+    if typed.lower() in ("all", "the", "any", "their", "these", "those", "every"):
+        raise UnfitError("Which tags should I take off? Name them.")
+    selection = surroundings.selection_in(parts["which"])
+
+    tags = [typed]
+    if surroundings.inventory:
+        known = surroundings.inventory.tags
+        same = {typed.lower(), *split_tags(*splits_among([typed]))}
+        tags = [typed] if typed in known else [tag for tag in known if tag.lower() in same]
+        if not tags:
+            raise UnfitError(str(unknown_name("tag", typed, known)))
+    return [_on_images("untag", {"tags": tags}, selection)]
+
+
+def _untag_selected(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    selection = surroundings.selection_in(parts["which"])
+    if not selection.scope.tags:
+        raise UnfitError("Which tags should I take off? Name them.")
+    return [_on_images("untag", {"tags": selection.scope.tags}, selection)]
+
+
+def _move(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """The new split's tag goes on first, since the selection may go by the old one's."""
+    if not is_selection(parts["which"], surroundings.inventory) and not surroundings.mentioned:
+        return None
+    selection = surroundings.selection_in(parts["which"])
+    split = parts["split"].lower()
+    if any(split in scope.splits or "none" in scope.splits for scope in selection.scope.walk()):
+        return [_on_images("tag", {"tags": [split]}, selection)] if _is_unsplit(selection) else None
+
+    others = split_tags(*(other for other in SPLITS if other != split))
+    used = surroundings.inventory.tags if surroundings.inventory else SPLITS
+    steps = [_on_images("tag", {"tags": [split]}, selection)]
+    if old_tags := [tag for tag in others if tag in used]:
+        steps.append(_on_images("untag", {"tags": old_tags}, selection))
+    return steps
+
+
+def _is_unsplit(selection: Selection) -> bool:
+    return selection.scope.splits == ["none"]
+
+
+def _set_state(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    selection = surroundings.selection_in(parts["which"])
+    params = {"state": state for state in _STATES_BY_WORDS if state in parts}
+    return [_on_images("set_label_state", params, selection)]
+
+
+def _settle(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    selection = surroundings.selection_in(parts["which"])
+    params = {"keep": kept for kept in _KEPT_BY_WORDS if kept in parts}
+    return [_on_images("settle_conflicts", params, selection)]
+
+
+def _on_images(action: str, params: Params, selection: Selection) -> PlanStep:
+    boxes = selection.scope.boxes
+    if boxes and (action.endswith("tag") or not boxes.is_everything):
+        raise UnfitError(
+            f"Which samples do you mean? {action} works on whole images, and not on {boxes}. Say "
+            "“the images with …”."
+        )
+    return PlanStep(action=action, params=params, where=selection.where)
+
+
+def _tag_in(parts: dict[str, str]) -> str:
+    return (parts.get("tag") or parts["tag_before"]).strip("\"'`")
+
+
+_WHICH = r"(?P<which>.+?)"
+_REST = r"(?P<rest>(?:\W.*)?)"
+_TAGGING = r"(?P<verb>tag|mark|flag|label|stamp)"
+_ADDING = r"(?:add|apply|put|set|attach|assign|stick|slap)"
+_SETTLING = r"(?:settle|resolve|fix|sort out|end|clear)"
+
+# The first wording that fits, and whose function returns steps, is taken.
+_WORDINGS: tuple[tuple[str, _Read], ...] = (
+    (rf"(?:untag|{DELETE}|take|unset) {_NAMED_TAG}(?: off(?: of)?\b)?{_REST}", _untag),
+    (rf"un-?(?:tag|mark|flag) {_WHICH} as {_TAG}{_REST}", _untag),
+    (rf"un-?tag {_TAG}(?P<rest> (?:from|on|in|for) .+)?", _untag),
+    (rf"un-?tag {_WHICH}", _untag_selected),
+    (rf"(?:mark|flag|set|treat|count|consider) {_WHICH} (?:as|to) (?:{_STATE}){_REST}", _set_state),
+    (rf"(?:refresh|update) the label states{_REST}", _set_state),
+    (
+        rf"{_SETTLING} (?P<which>.*?)(?:label )?conflicts?(?P<rest>.*?)"
+        rf"(?:,? (?:and |by )?{_KEEPING})?",
+        _settle,
+    ),
+    (rf"{_KEEPING} (?:in|for|on|where) .*\bconflict\w*(?P<rest>.*)", _settle),
+    (rf"{_ADDING} {_NAMED_TAG}(?: (?:to|onto)\b)?{_REST}", _tag_named),
+    (rf"(?:give|{_TAGGING}) {_WHICH}(?: with| using)? (?=the |an? |tag){_NAMED_TAG}", _tag_named),
+    (rf"{_TAGGING} (?:{_WHICH} )?(?:as|->|→|=) (?P<name>.+)", _tag_as),
+    (rf"{_WHICH} (?:should|must|needs? to) be (?P<verb>tagged|marked)(?: as)? (?P<name>.+)", _tag_as),
+    (rf"(?:i|we) (?:want|need) {_WHICH} (?P<verb>tagged|marked)(?: as)? (?P<name>.+)", _tag_as),
+    (rf"tag {_TAG} on {_WHICH}", _tag_named),
+    (rf"(?:tag|(?:mark|flag)(?=.*[\"'`]$)) {_WHICH}(?: with|:|,)? {_TAG}", _tag_last_word),
+    (
+        rf"(?:move|put|assign|send|shift) {_WHICH} (?:in)?(?:to|in) (?:the )?"
+        r"(?P<split>train|val|test)(?:ing|idation)?(?: (?:set|split))?",
+        _move,
+    ),
+    (rf"(?:keep|retain) {_WHICH},?(?: and| then|;)? {DELETE} {_THE_REST}", _keep_only),
+    (rf"(?:(?:keep|retain) (?:only|just)|only keep|keep nothing but) {_WHICH}", _keep_only),
+    (rf"keep {_WHICH} only", _keep_only),
+    (rf"keep {_WHICH}", _keep),
+    (rf"(?:{DELETE}|unlabel(?= the \w+s\b))(?:[ :]+{_WHICH})?", _remove),
+    (rf"(?:throw|take|toss|cut|filter|weed|chuck|kick) {_WHICH} (?:out|away|off){_REST}", _remove),
+    (rf"{_WHICH} (?:should|can|must|needs? to|ha(?:s|ve) to) (?:all )?{_REMOVED}{_REST}", _remove),
+    (rf"(?:(?:i|we)(?:'d| would)? (?:want|need|like)|get) {_WHICH} (?!go\b){_REMOVED}{_REST}", _remove),
+)

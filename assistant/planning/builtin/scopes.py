@@ -1,40 +1,196 @@
-"""Reads which samples a clause speaks of."""
+"""Reads which samples or boxes a clause speaks of."""
 
-import re
+from dataclasses import dataclass
 
-from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, IMAGES, NAME
-from agenticvision.assistant.planning.builtin.words import Words
-from agenticvision.assistant.plans import Scope
-
-_AMONG = r"\b(?:in|from|of|on|for|only|just)"
-_SPLIT = r"\b(train|val|test)(?:ing|idation)?"
-_SPLITS = rf"(?:{_SPLIT}(?:,? and|,| or|/) ?(?:the )?)*{_SPLIT} (?:splits?\b|sets?\b|{IMAGES})"
-_DEGRADED_IMAGES = (
-    rf"\b(?:the|only|just|all|any) ((?:{ANY_KIND}(?:,| or| and)? )+){IMAGES}",
-    rf"{IMAGES} (?:that|which) are (?:too )?({ANY_KIND})",
+from agenticvision.assistant.planning.builtin.lexicon import any_of
+from agenticvision.assistant.planning.builtin.selecting.joining import Joined, Phrase, join
+from agenticvision.assistant.planning.builtin.selecting.names import names_in
+from agenticvision.assistant.planning.builtin.selecting.scanning import ALL, Heeding, tokens_of
+from agenticvision.assistant.planning.builtin.selecting.tokens import (
+    JOINING,
+    PICKING,
+    SILENT,
+    Role,
+    Token,
 )
-_CLEAN_IMAGES = rf"\b(?:the|only|just) (?:clean|good|undegraded) {IMAGES}"
+from agenticvision.assistant.planning.builtin.words import GAP, Words
+from agenticvision.assistant.plans import NotUnderstoodError, Scope, UnfitError
+from agenticvision.assistant.selection.boxes import BoxCount, Boxes
+from agenticvision.assistant.selection.inventory import Inventory
+from agenticvision.engine.reports import some_of
+
+_NEED_NO_USE = {
+    *SILENT, *JOINING, Role.GAP, Role.IMAGES, Role.EVERYTHING, Role.BOXES, Role.PRONOUN,
+    Role.WITH, Role.ONLY, Role.BOTH,
+}  # fmt: skip
 
 
-def scope_in(words: Words, by_kind: bool = True, by_split: bool = True) -> Scope | None:
-    """Takes the words that pick samples, and returns their scope if there are any.
+@dataclass
+class Selection:
+    """What some words pick.
 
-    Args:
-        words: The clause.
-        by_kind: Without it, "the dark ones" is left for the step itself to read.
-        by_split: Without it, so is "the test set".
+    Attributes:
+        scope: The images or boxes. Its `boxes` may be all of them, as in "the labels of cam01".
+        tokens: The words.
+        unread: The runs of words that it has no use for.
     """
-    scope = Scope()
-    scope.batch = words.first(rf"{_AMONG} (?:the )?batch {NAME}", rf"{_AMONG} the (\S+) batch\b")
-    scope.camera = words.first(rf"{_AMONG} (?:the )?camera {NAME}", r"\bfrom the (\S+) camera\b")
-    if tag := words.first(rf"\btagged (?:as |with )?{NAME}"):
-        scope.tags.append(tag)
-    scope.unlabelled = bool(words.take(rf"\b(?:unlabell?ed|unannotated) {IMAGES}"))
 
-    if by_split:
-        for match in words.take_all(_SPLITS):
-            scope.tags += re.findall(_SPLIT, match[0].lower())
-    if by_kind:
-        scope.kinds = Words(words.first(*_DEGRADED_IMAGES) or "").kinds()
-        scope.clean = bool(words.take(_CLEAN_IMAGES))
-    return None if scope.is_everything else scope
+    scope: Scope
+    tokens: list[Token]
+    unread: list[str]
+
+    @property
+    def picks(self) -> bool:
+        """Whether it narrows the samples or their boxes down at all."""
+        return self.scope not in (Scope(), Scope(boxes=Boxes()))
+
+    @property
+    def where(self) -> Scope | None:
+        """The scope for a step, which is None for everything."""
+        if self.scope.boxes == Boxes():
+            return None if self.scope.images.is_everything else self.scope.images
+        return self.scope if self.picks else None
+
+    def has(self, *roles: Role) -> bool:
+        return any(token.role in roles for token in self.tokens)
+
+    def require_whole(self, inventory: Inventory | None) -> "Selection":
+        """Returns itself, or raises `NotUnderstoodError` if any word is unread."""
+        if self.unread:
+            raise NotUnderstoodError(self.unread, advice_on(self.unread, inventory))
+        return self
+
+
+def selection_in(
+    text: str, inventory: Inventory | None, heeding: Heeding = ALL, leaves_boxes: bool = False
+) -> Selection:
+    """Reads a text as a selection.
+
+    Raises:
+        UnfitError: If it can be read in two ways.
+    """
+    tokens = tokens_of(text, inventory, heeding)
+    scope = _scope_of(join(tokens, leaves_boxes))
+    return Selection(scope, tokens, _unread(text, tokens, inventory))
+
+
+def scope_in(
+    words: Words, inventory: Inventory | None, heeding: Heeding = ALL, leaves_boxes: bool = False
+) -> Scope | None:
+    """Takes the words that pick samples out of a clause, and returns their scope if it has any."""
+    selection = selection_in(words.text, inventory, heeding, leaves_boxes)
+    for token in reversed(selection.tokens):
+        if token.is_used and token.role is not Role.BOXES:
+            words.text = f"{words.text[: token.start]}{GAP}{words.text[token.end :]}"
+    return selection.where
+
+
+def is_selection(text: str, inventory: Inventory | None) -> bool:
+    """Whether a text picks samples, and says nothing else."""
+    try:
+        tokens = tokens_of(text, inventory)
+    except UnfitError:
+        return False
+    others = [token for token in tokens if token.role is Role.OTHER]
+    is_plain = all(_is_padding(token.text, inventory) for token in others)
+    return is_plain and any(token.role in PICKING for token in tokens)
+
+
+def as_images(scope: Scope) -> Scope:
+    """Returns the images that hold the scope's boxes."""
+    if scope.boxes is None or scope.boxes == Boxes():
+        return scope.images
+    return Scope.each_of(scope.images, Scope(having=[BoxCount(**dict(scope.boxes))]))
+
+
+def sparing(scope: Scope, spared: Scope) -> Scope:
+    """Returns the scope without the images or boxes of another.
+
+    Raises:
+        UnfitError: If that leaves open which boxes are meant.
+    """
+    if scope.boxes is not None and spared.boxes not in (None, Boxes(), scope.boxes):
+        return _sparing_boxes(scope, spared)
+
+    images = scope.images
+    left_out = as_images(spared) if scope.boxes is None else spared.images
+    if left_out.is_everything:
+        raise UnfitError(f"Nothing is left of the {scope} without the {spared}.")
+    if left_out.amount:  # "Cam01 except the first 3" spares the first 3 of cam01.
+        left_out = Scope.both(images, left_out) or left_out
+    rest = Scope.each_of(images, Scope(but_not=[left_out]))
+    return rest.model_copy(update={"boxes": scope.boxes})
+
+
+def advice_on(unread: list[str], inventory: Inventory | None) -> str:
+    """Returns what to tell somebody whose words for a selection were not understood."""
+    if any(Words(words).has(any_of("vague")) for words in unread):
+        return "Give a number, as in “boxes under 10 px” or “confidence below 0.5”."
+    if inventory is None:
+        return ""
+    lists = {
+        "classes": inventory.classes,
+        "cameras": inventory.cameras,
+        "batches": inventory.batches,
+        "tags": inventory.tags,
+    }
+    known = [f"the {noun} {some_of(names)}" for noun, names in lists.items() if names]
+    has = f" This dataset has {'; '.join(known)}." if known else ""
+    return f"Which samples or labels do you mean?{has}"
+
+
+def _sparing_boxes(scope: Scope, spared: Scope) -> Scope:
+    assert scope.boxes and spared.boxes
+    # "All boxes except cars in cam01" stays within cam01. Of any narrower choice, that is unsure.
+    if not spared.images.is_everything and not (scope.boxes.is_everything and not scope.images.keys):
+        raise UnfitError(f"I cannot spare just the {spared}; ask for one part at a time.")
+    boxes = Boxes.each_of(scope.boxes, Boxes(but_not=[spared.boxes]))
+    return Scope.each_of(scope.images, spared.images).model_copy(update={"boxes": boxes})
+
+
+def _scope_of(joined: Joined) -> Scope:
+    first, *others = [phrase for phrase in joined.wanted if phrase.picks] or joined.wanted[:1]
+    boxes = first.boxes or next(filter(None, (phrase.boxes for phrase in joined.wanted)), None)
+    # "Cars in cam01 and in the test set" are cars in both, but "cars and the test set" are not.
+    is_mixed = any(phrase.boxes not in (None, boxes) or phrase.nouns for phrase in others)
+    if others and boxes and (is_mixed or not first.boxes or first.images.is_everything):
+        parts = [str(_as_scope(phrase)) for phrase in (first, *others)]
+        raise UnfitError(f"Ask for one of these at a time: {'; '.join(parts)}.")
+
+    images = Scope.either(*(phrase.images for phrase in (first, *others)))
+    scope = images.model_copy(update={"boxes": boxes})
+    for phrase in joined.spared:
+        scope = sparing(_with_head(scope, first, phrase), _as_scope(phrase))
+    return scope
+
+
+def _with_head(scope: Scope, wanted: Phrase, spared: Phrase) -> Scope:
+    """ "Everything except the car boxes" speaks of boxes, and "images except cars" of images."""
+    if scope.boxes or spared.boxes in (None, Boxes()) or Role.IMAGES in wanted.nouns:
+        return scope
+    if Role.BOXES in spared.nouns:
+        return scope.model_copy(update={"boxes": Boxes()})
+    raise UnfitError(
+        f"Should I leave out the {spared.boxes}, or the images that have them? Say “boxes” or "
+        "“images with”."
+    )
+
+
+def _as_scope(phrase: Phrase) -> Scope:
+    return phrase.images.model_copy(update={"boxes": phrase.boxes})
+
+
+def _unread(text: str, tokens: list[Token], inventory: Inventory | None) -> list[str]:
+    runs: list[tuple[int, int]] = []
+    is_in_run = False
+    for token in tokens:
+        is_unread = not (token.is_used or token.role in _NEED_NO_USE)
+        is_unread = is_unread and not _is_padding(token.text, inventory)
+        if is_unread:
+            runs.append((runs.pop()[0] if is_in_run else token.start, token.end))
+        is_in_run = is_unread
+    return [text[start:end] for start, end in runs]
+
+
+def _is_padding(word: str, inventory: Inventory | None) -> bool:
+    return Words(word).is_only(any_of("padding")) or names_in(inventory).is_dataset(word)

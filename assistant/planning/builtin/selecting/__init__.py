@@ -1,0 +1,1 @@
+"""Reads a selection out of words: first its parts, and then how they are joined."""

@@ -1,0 +1,74 @@
+"""The words that say nothing, and those with which each step is asked for."""
+
+import re
+from functools import cache
+
+from agenticvision.assistant import phrasebook
+from agenticvision.assistant.planning.builtin import lexicon
+from agenticvision.assistant.planning.builtin.lexicon import any_of
+
+_WORD = r"[a-z]+(?:'[a-z]+)?"
+_FREE_TEXT = ("things", "scene")  # These wordings only stand for whatever a user looks for.
+
+
+def is_filler(word: str) -> bool:
+    """Whether a word changes the meaning of no request."""
+    return bool(_filler().fullmatch(word))
+
+
+def knows(intent: str, word: str) -> bool:
+    """Whether the word, in any of its forms, is in the phrasebook's entry for a step."""
+    return all(stem(part) in _stems_of(intent) for part in re.split("[-/]", word))
+
+
+def is_known_anywhere(word: str) -> bool:
+    """Whether any step is asked for with the word, or it is an everyday one that picks nothing."""
+    return all(stem(part) in _all_stems() for part in re.split("[-/]", word))
+
+
+def has_phrase(intent: str, phrase: str) -> bool:
+    """Whether the phrasebook's entry for a step has these very words."""
+    return bool(re.search(rf"\b{re.escape(phrase.lower())}\b", _text_of(intent)))
+
+
+def stem(word: str) -> str:
+    """Returns what "copy", "copies" and "copied" have in common."""
+    word = word.lower().removesuffix("'s").replace("iz", "is")
+    bare = re.sub(r"(?:ations?|ings?|ed|e?s|ly|e)$", "", word)
+    bare = bare if len(bare) > 2 else word
+    return re.sub(r"(.)\1$", r"\1", bare).replace("y", "i").removesuffix("e")
+
+
+def forget() -> None:
+    """Drops what was worked out from the phrasebook."""
+    for cached in (_text_of, _stems_of, _all_stems):
+        cached.cache_clear()
+
+
+@cache
+def _filler() -> re.Pattern[str]:
+    lists = ("articles", "prepositions", "glue", "padding")
+    return re.compile(rf"{any_of(*lists)}|\W*", re.I)
+
+
+@cache
+def _text_of(intent: str) -> str:
+    entry = phrasebook.entry_of(intent)
+    text = " ; ".join([entry.examples, *entry.patterns, entry.words])
+    wordings = lexicon.load("wordings")
+    names = set(re.findall(r"\$(\w+)", text)) - set(_FREE_TEXT)
+    text = " ; ".join([re.sub(r"\$\w+", "", text), *(wordings[name] for name in sorted(names))])
+    return re.sub(rf"{any_of('things')}|{any_of('things').removesuffix('(?!\\w)')}e?s\b", "", text.lower())
+
+
+@cache
+def _stems_of(intent: str) -> frozenset[str]:
+    return frozenset(map(stem, re.findall(_WORD, _text_of(intent))))
+
+
+@cache
+def _all_stems() -> frozenset[str]:
+    entries = phrasebook.entries()
+    is_plain = {name: phrasebook.Trait.READS_FREE_TEXT not in entry.traits for name, entry in entries.items()}
+    stems = [_stems_of(name) for name in entries if is_plain[name] and name != "other"]
+    return frozenset(map(stem, lexicon.listed("everyday"))).union(*stems)
