@@ -40,6 +40,18 @@ class Trait(StrEnum):
     """It removes what it finds, so "and delete them" asks for nothing more."""
     TAKES_ALL = auto()
     """It acts on all that it is given, so it is planned only from a request that is read whole."""
+    EXACT = auto()
+    """Every word of its clause must be read, or be in its entry here."""
+    TAKES_BOXES = auto()
+    """It works on just the labels that its view shows, so its scope may pick boxes."""
+    RENAMES = auto()
+    """Its `mapping` gives classes new names."""
+    ANSWERS = auto()
+    """It answers a question, so a question may plan it even if it takes time."""
+    COUNTS = auto()
+    """It counts what it is given, and its answer is put in the words of its scope."""
+    CLEARS = auto()
+    """People may ask for it with a verb such as "remove", as in "remove the junk"."""
     EMPTIES = auto()
     """Given a whole dataset, it would leave nothing, so no request plans it on one."""
     SPARES_HELD_OUT = auto()
@@ -53,8 +65,12 @@ class Trait(StrEnum):
     """Two clauses in a row that ask for it are one step, with the values of both."""
     ABOUT_FAULTS = auto()
     """It can share a verb with another such step, as in "find duplicates and blurry frames"."""
-    WORKS_ON_PIXELS = auto()
-    """People may limit it to images that show something, which it cannot tell."""
+    MAKES_VARIANTS = auto()
+    """Weather in its clause is to be added, unless it describes images that are there."""
+    READS_CLASSES = auto()
+    """A class in its clause is a value, unless it is that of "the images with …"."""
+    READS_SIZES = auto()
+    """So is a number of pixels."""
     READS_KINDS = auto()
     """A degradation in its clause is a value, and does not say which samples to work on."""
     READS_NAMES = auto()
@@ -101,6 +117,8 @@ class Entry(BaseModel):
     Attributes:
         examples: Ways of asking for it, parted by semicolons.
         patterns: Templates, from each of which more examples are made.
+        words: Further words with which it is asked for, and that pick no samples.
+        needs: Patterns of which its clause must have each, the verb's first. $name is a word list.
         traits: What is true of it.
         redirects: The step that is meant instead, where a clause has the cue.
         preceded_by: The step to plan before it. That one gets the parameters that both have.
@@ -117,6 +135,8 @@ class Entry(BaseModel):
 
     examples: str = ""
     patterns: tuple[str, ...] = ()
+    words: str = ""
+    needs: tuple[str, ...] = ()
     traits: frozenset[Trait] = frozenset()
     redirects: dict[Cue, str] = {}
     preceded_by: EarlierStep | None = None

@@ -13,6 +13,7 @@ STEPS = load_steps(
     "agenticvision.curation.collect.collect:find_datasets",
     "agenticvision.curation.collect.collect:collect",
     "agenticvision.curation.reporting.describe:describe",
+    "agenticvision.curation.answers.counting:count",
     "agenticvision.curation.prepare:prepare",
     "agenticvision.curation.quality.score_quality:score_quality",
     "agenticvision.curation.quality.tag_degradations:tag_degradations",

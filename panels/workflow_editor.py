@@ -8,8 +8,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from agenticvision.assistant.actions import actions
 from agenticvision.assistant.phrasebook import entry_of
-from agenticvision.assistant.planning.builtin.scopes import scope_in
-from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.planning.builtin.scopes import parse
 from agenticvision.assistant.plans import Params, PlanStep, Scope
 from agenticvision.assistant.workflows.files import Workflow, path_of, replace_workflow
 from agenticvision.assistant.workflows.gates import FIGURES, Figure, Gate
@@ -243,10 +242,9 @@ def _scope_of(draft: DraftStep, dataset: fo.Dataset) -> Scope | None:
     if not draft.selection.strip():
         return None
 
-    scope = scope_in(Words(draft.selection))
-    if scope is None:
+    scope = parse(draft.selection, dataset)
+    if scope.is_everything:
         raise InvalidInputError(f"I cannot tell which samples “{draft.selection}” are.")
-    scope.check(dataset)
     return scope
 
 

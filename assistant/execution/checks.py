@@ -9,6 +9,7 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant.mcp.client import call_tool, check_call
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import LABELS_FIELD, Params, PlanStep
+from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
 from agenticvision.engine.parameters import Parameter
@@ -42,6 +43,8 @@ def _check_arguments(action: AnyStep, step: PlanStep) -> None:
         raise InvalidInputError(f"{step.action} cannot be limited to the {step.where}.")
 
     arguments = dict(action.check(step.params))
+    if step.where and step.where.boxes:
+        _check_boxes(step, step.where.boxes, arguments)
     if arguments.get("operations"):
         Recipe(arguments["operations"])  # It refuses unknown operations and values.
     for parameter in action.parameters:
@@ -49,6 +52,21 @@ def _check_arguments(action: AnyStep, step: PlanStep) -> None:
             _check_format(parameter, arguments["format"])
     if action is call_tool:
         check_call(**arguments)
+
+
+def _check_boxes(step: PlanStep, boxes: Boxes, arguments: Params) -> None:
+    """A step that passed over the choice of boxes would take all that their images hold."""
+    if not has_trait(step.action, Trait.TAKES_BOXES):
+        raise InvalidInputError(
+            f"{step.action} works on whole images, and cannot be limited to {boxes}; "
+            "to pick the images that hold them, use `having`."
+        )
+    fields = [arguments.get(name) for name in ("source", "field") if name in arguments]
+    field = (fields[0] if fields else None) or LABELS_FIELD
+    if fields and field != boxes.field:
+        raise InvalidInputError(
+            f"{step.action} works on {field} here, but its scope picks boxes of {boxes.field}."
+        )
 
 
 def _check_format(parameter: Parameter, name: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.assistant.execution.answers import answer_about
 from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep, Scope
@@ -60,12 +61,21 @@ class PlanContext:
         """Runs a step, notes what it has found or made, and returns its outcome."""
         self.require_found(step)
         samples = self.subject_of(step)
+        if has_trait(step.action, Trait.COUNTS):
+            return self._count(action, step, samples)
         if step.where and not has_samples(samples):
             return f"There are no {step.where}."
 
         outcome = action(**_arguments_for(action, step, samples))
         self._note(step, samples, outcome)
         return outcome
+
+    def _count(self, action: AnyStep, step: PlanStep, samples: SampleCollection) -> object:
+        answer = action(**_arguments_for(action, step, samples))
+        candidates = self._candidates_for(step.where or Scope())
+        answer.text = answer_about(step, answer.text, samples, candidates)
+        self.found = answer.view
+        return answer
 
     def _candidates_for(self, scope: Scope) -> SampleCollection:
         if scope.found and self.found is not None:

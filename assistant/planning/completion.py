@@ -5,7 +5,8 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant import actions
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.planning.memory import Preferences
-from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, UnfitError
+from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, Scope, UnfitError
+from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.wording import setting_in_words
 from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
@@ -37,6 +38,8 @@ def complete(plan: Plan, samples: SampleCollection | None) -> Plan:
             _go_back(step, samples)
         if samples is not None and has_trait(step.action, Trait.NEEDS_LABELS):
             _match_class_names(step, samples)
+        if has_trait(step.action, Trait.RENAMES) and step.where and "mapping" in step.params:
+            step.params.setdefault("remember", False)  # It holds for a part, and not for imports.
         plan.notes += _fill_in(step, preferences.steps.get(step.action, {}), samples)
 
     try:
@@ -53,12 +56,12 @@ def _require_stated_values(step: PlanStep) -> None:
 
 
 def _require_part(step: PlanStep, samples: SampleCollection | None) -> None:
-    is_unlimited = step.where is None or step.where.is_everything
+    is_unlimited = step.where is None or step.where in (Scope(), Scope(boxes=Boxes()))
     is_of_all = samples is not None and is_whole(samples) and is_unlimited
     if is_of_all and has_trait(step.action, Trait.EMPTIES):
         raise UnfitError(
             f"Which samples or labels do you mean? {step.action} would empty the whole dataset; "
-            "give me a view that holds just those."
+            "name a part of it, or give me a view that holds just those."
         )
 
 

@@ -9,9 +9,9 @@ from itertools import islice
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.assistant import actions
 from agenticvision.assistant.mcp.client import known_tools
 from agenticvision.assistant.planning import llm_planner
+from agenticvision.assistant.planning.accounting import unaccounted
 from agenticvision.assistant.planning.builtin import planner as built_in_planner
 from agenticvision.assistant.planning.builtin.amending import amend
 from agenticvision.assistant.planning.completion import complete
@@ -21,11 +21,13 @@ from agenticvision.assistant.plans import (
     BUILT_IN_PLANNER,
     LABELS_FIELD,
     Facts,
+    NotUnderstoodError,
     Plan,
     PlanStep,
     Situation,
     UnfitError,
 )
+from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.assistant.workflows.files import workflow_names
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.settings import settings
@@ -36,10 +38,6 @@ from agenticvision.storage.projects import use_project_of
 _LONGEST_REQUEST = 2000
 _MOST_CLASSES_TOLD = 40
 _MOST_BATCHES_TOLD = 20
-_WHAT_TO_DO = (
-    "What would you like done with the data? I can check, clean, restore, label, augment, search, "
-    "split, version, import and export images."
-)
 
 
 def plan(request: str, samples: SampleCollection | str | None = None, deep: bool = False) -> Plan:
@@ -90,18 +88,20 @@ def plan_in(situation: Situation, request: str, samples: SampleCollection | None
     completed = partial(complete, samples=samples)
     try:
         if request and planner_name() != BUILT_IN_PLANNER:
-            new_plan = llm_planner.draft(request, situation, completed)
+            new_plan = llm_planner.draft(
+                request, situation, partial(_accounted, situation, completed)
+            )
         else:
             new_plan = _plan_built_in(request, situation, completed)
+    except NotUnderstoodError as error:
+        new_plan = Plan(question=str(error), unclear=error.words)
     except UnfitError as error:
         new_plan = Plan(question=str(error))
 
     new_plan.request = request
     new_plan.planner = planner_name()
-    if new_plan.steps and new_plan.unclear:
-        new_plan.question = f"I left out what I did not understand: {'; '.join(new_plan.unclear)}."
-    elif not (new_plan.steps or new_plan.question):
-        new_plan.question = _WHAT_TO_DO
+    if not (new_plan.steps or new_plan.question):
+        new_plan.question = built_in_planner.WHAT_TO_DO
     return new_plan
 
 
@@ -115,19 +115,25 @@ def plan_change(
     """
     if planner_name() != BUILT_IN_PLANNER:
         change = f"Give the last plan again, with this change: {change}"
-    elif amended_step := amend(step, change):
-        actions.check([amended_step], samples)
-        return [amended_step]
+    elif amended_step := amend(step, change, Inventory.of(samples)):
+        return complete(Plan(steps=[amended_step]), samples).steps
 
     replacement = plan_in(replace(situation, last_steps=[step]), change, samples)
-    if replacement.unclear or not replacement.steps:
+    if not replacement.steps:
         raise UnfitError(replacement.question)
     return replacement.steps
 
 
+def _accounted(situation: Situation, completed: Callable[[Plan], Plan], draft: Plan) -> Plan:
+    """Completes a language model's plan, if it has a use for each telling word of its request."""
+    if draft.steps and (words := unaccounted(draft.request, draft, situation)):
+        raise NotUnderstoodError(words, "No step or selection of the plan uses that.")
+    return completed(draft)
+
+
 def _plan_built_in(request: str, situation: Situation, completed: Callable[[Plan], Plan]) -> Plan:
     draft = built_in_planner.draft(request, situation)
-    recalled = with_approved_changes(draft, situation.precedents)
+    recalled = with_approved_changes(draft, situation.precedents, situation.inventory)
 
     plain = completed(draft)
     if recalled:
@@ -142,6 +148,7 @@ def _with_project_knowledge(
     return replace(
         situation,
         facts=None if samples is None else _facts_about(samples),
+        inventory=None if samples is None else Inventory.of(samples),
         precedents=precedents_for(request),
         workflows=workflow_names(),
         tools=known_tools(),

@@ -7,7 +7,6 @@ import fiftyone as fo
 
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.queries import (
-    TIME_FIELD,
     as_list,
     called_condition,
     name_condition,
@@ -15,6 +14,7 @@ from agenticvision.assistant.selection.queries import (
 )
 from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
 from agenticvision.storage.aggregations import NO_SPLIT
+from agenticvision.storage.expressions import TIME_FIELD
 from agenticvision.storage.fields import SCORE_FIELD
 from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW
 from agenticvision.storage.views import has_samples, label_path

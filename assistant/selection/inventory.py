@@ -11,9 +11,9 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.selection.boxes import LABELS_FIELD
 from agenticvision.assistant.selection.checking import classes_of, distinct
-from agenticvision.assistant.selection.queries import TIME_FIELD, time_as
 from agenticvision.storage.aggregations import group_counts, run_concurrently
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.expressions import TIME_FIELD, time_as
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
 from agenticvision.storage.schema import NAMED_LABELS
 from agenticvision.storage.views import is_whole

@@ -1,7 +1,6 @@
 """Turns a scope into a FiftyOne view."""
 
 import re
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import fiftyone as fo
@@ -12,6 +11,13 @@ from agenticvision.assistant.selection.boxes import LABELS_FIELD, Boxes
 from agenticvision.assistant.selection.ranges import Hours, Range
 from agenticvision.storage.aggregations import NO_SPLIT, group_counts, value_of
 from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.expressions import (
+    TIME_FIELD,
+    labels_of,
+    labels_root,
+    measure_of,
+    time_as,
+)
 from agenticvision.storage.fields import PARENT_FIELD, severity_field
 from agenticvision.storage.label_states import LabelState, LabelStates, image_ids
 from agenticvision.storage.selections import select_ids
@@ -30,13 +36,11 @@ from agenticvision.vision.kinds import KINDS, PRESENT, Kind
 if TYPE_CHECKING:
     from agenticvision.assistant.selection.scope import Scope
 
-TIME_FIELD = "captured_at"
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _OPERATORS = {"above": "$gt", "at_least": "$gte", "below": "$lt", "at_most": "$lte"}
 _MOMENT = "%Y-%m-%dT%H:%M:%S"
 _TIME_OF_DAY = "%H:%M:%S"
-_DECIMALS = 3  # Boxes are stored as shares, so one of 30 pixels may come out as 29.999999.
 _NOTHING: Document = {"$expr": False}
 
 
@@ -57,7 +61,7 @@ def view_of(
     field = scope.boxes.field
     if not view.has_field(field):
         return view.match(_NOTHING)
-    label = f"${field}" if _root_of(view, field) == field else "$$this"
+    label = f"${field}" if labels_root(view, field) == field else "$$this"
     return view.filter_labels(field, _is_among(scope.boxes, label))
 
 
@@ -69,42 +73,6 @@ def sizes_of(view: SampleCollection, boxes: Boxes | None) -> tuple[int, int | No
     images = by_image(view) if is_generated(view) else view
     rows = group_counts(images, {}, {"boxes": {"$sum": {"$size": labels_of(images, boxes.field)}}})
     return (rows[0]["count"], rows[0]["boxes"]) if rows else (0, 0)
-
-
-def labels_of(samples: SampleCollection, field: str) -> Any:
-    """Returns the expression for the list of a sample's labels, of whichever kind they are."""
-    if not samples.has_field(field):
-        return {"$literal": []}
-    root = _root_of(samples, field)
-    if root == field:
-        return {"$cond": [f"${root}", [f"${root}"], []]}
-    return {"$ifNull": [f"${root}", []]}
-
-
-def time_as(layout: str) -> Document:
-    """Returns the expression for a sample's time as text, in the zone in which the App shows it."""
-    zone = fo.config.timezone or "UTC"
-    if zone == "local":
-        zone = f"{datetime.now().astimezone():%z}"
-    return {"$dateToString": {"date": f"${TIME_FIELD}", "format": layout, "timezone": zone}}
-
-
-def measure_of(name: str, label: str = "$$this") -> Any:
-    """Returns the expression for one of the measures that `Boxes` has, or null."""
-    if name == "confidence":
-        return f"{label}.confidence"
-
-    shares = [{"$arrayElemAt": [f"{label}.bounding_box", place]} for place in (2, 3)]
-    width = {"$multiply": [shares[0], "$metadata.width"]}
-    height = {"$multiply": [shares[1], "$metadata.height"]}
-    measures = {
-        "side": {"$max": [width, height]},
-        "width": width,
-        "height": height,
-        "area": {"$multiply": [width, height]},
-        "percent": {"$multiply": [*shares, 100]},
-    }
-    return {"$round": [measures[name], _DECIMALS]}
 
 
 def as_list(values: str | list[str] | None) -> list[str]:
@@ -283,7 +251,3 @@ def _is_within(number: Any, limits: Range) -> Document:
     """To MongoDB, null and NaN are less than any number."""
     tests = [{_OPERATORS[name]: [number, limit]} for name, limit in limits.limits.items()]
     return {"$and": [{"$isNumber": number}, {"$gte": [number, -1e308]}, *tests]}
-
-
-def _root_of(samples: SampleCollection, field: str) -> str:
-    return label_path(samples, field).removesuffix(".label")

@@ -13,7 +13,7 @@ from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import SPLIT, group_counts, value_of
 from agenticvision.storage.database import Document, dataset_of
-from agenticvision.storage.expressions import labels_of, measure_of, time_as
+from agenticvision.storage.expressions import TIME_FIELD, labels_of, measure_of, time_as
 from agenticvision.storage.fields import SCENE_FIELD
 from agenticvision.storage.views import by_image, is_generated
 
@@ -71,7 +71,7 @@ def count(
 
 
 def _key_of(by: Grouping | None, samples: SampleCollection) -> dict[str, Any]:
-    is_dated = isinstance(samples.get_field("captured_at"), fo.DateTimeField)
+    is_dated = isinstance(samples.get_field(TIME_FIELD), fo.DateTimeField)
     keys = {
         "class": value_of("labels.label"),
         "split": SPLIT,

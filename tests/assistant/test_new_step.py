@@ -77,7 +77,7 @@ def phrases(tmp_path):
 def test_it_is_planned_previewed_approved_and_undone(toys, registered, phrases):
     talk = agv.run("embargo the test set with days=7", toys)
 
-    assert str(talk.pending.step) == "embargo(days=7) on images tagged test"
+    assert str(talk.pending.step) == "embargo(days=7) on images in the test split"
     assert talk.pending.reason == Effect.CHANGES_DATA.reason_to_ask
     assert (talk.pending.preview.count, len(talk.pending.preview.pictures)) == (2, 2)
     assert not toys.has_field("embargo")

@@ -55,8 +55,8 @@ def test_quotes_paths_and_lists_are_not_cut():
 
 def test_nothing_is_silently_ignored(name):
     plan = agv.plan("Denoise the images 7 ways and order me a pizza")
-    assert steps_of(plan) == [("restore", {"kinds": ["noise"]})]
-    assert "7 in" in plan.question and "pizza" in plan.question
+    assert not plan.steps and "“7" in plan.question
+    assert agv.plan("Denoise the images and order me a pizza").unclear == ["order me a pizza"]
     assert "Which folder" in agv.plan("import my new delivery").question
     assert "remove_duplicates" not in str(
         agv.plan("Clean up the dataset but don't delete anything")
@@ -82,20 +82,20 @@ def test_what_is_excepted_is_spared(name, tmp_path):
 @pytest.mark.parametrize(
     ("request_", "actions", "question"),
     [
-        ("delete the blurry images", [], "Which samples"),
-        ("delete the dataset", [], "Which samples"),
+        ("delete the blurry images", ["remove_samples"], ""),
+        ("delete the pretty images", [], "“pretty”"),
         ("find corrupt files and delete them", ["remove_broken"], ""),
         ("did you remove the duplicates?", ["find_duplicates"], ""),
-        ("denoise all except those from Tuesday", [], "cannot leave out"),
-        ("denoise the images from yesterday", ["restore"], "yesterday"),
-        ("resize to 64x64 and keep files under 20KB", ["transform"], "20KB"),
+        ("denoise all except those from Tuesday", ["restore"], ""),
+        ("denoise the images from last winter", [], "winter"),
+        ("resize to 64x64 and keep files under 20KB", [], "20KB"),
         ("export as xml to out/a", [], "Unknown format"),
-        ("export as COCO and YOLO to out/a", ["export"], "YOLO"),
-        ("split 80/20 by weather", ["split"], "by weather"),
+        ("export as COCO and YOLO to out/a", [], "YOLO"),
+        ("split 80/20 by weather", [], "by weather"),
         ("import a/b.mp4 with a frame every 0 seconds", [], "above zero"),
         ("go back 2 versions", [], "which version"),
         ("denoise, then run the workflow nightly", ["restore", "run_workflow"], ""),
-        ("don't run the nightly workflow", [], "What would you like"),
+        ("don't run the nightly workflow", [], "I will do nothing"),
         ("delete the nightly workflow", [], "that I can run"),
     ],
 )
@@ -117,7 +117,7 @@ def test_a_plan_is_checked_against_the_parameters_and_the_dataset(name, tmp_path
     questions = {
         "rename the class rde to crimson": "did you mean red",
         "go back to version 9": "has no version 9",
-        "label the cars in the test set": "Unknown tag 'test'",
+        "label the cars in the test set": "No image is in the test split",
         "import no/such/folder": "does not exist",
         "train for 0 epochs": "epochs=0",
     }

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from agenticvision.assistant import phrasebook
-from agenticvision.assistant.planning.builtin import examples, intents, spelling
+from agenticvision.assistant.planning.builtin import examples, intents, spelling, vocabulary
 
 
 def forget_phrasebook():
@@ -15,6 +15,7 @@ def forget_phrasebook():
         intents._classifier,
     ):
         cached.cache_clear()
+    vocabulary.forget()
 
 
 @contextmanager

@@ -3,9 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from agenticvision.assistant.planning.builtin.lexicon import LITERAL, NEGATION, any_of, listed
+from agenticvision.assistant.planning.builtin.lexicon import (
+    DELETE,
+    LITERAL,
+    NEGATION,
+    any_of,
+    listed,
+)
+from agenticvision.assistant.planning.builtin.scopes import begins_with_selection, is_selection
 from agenticvision.assistant.planning.builtin.spelling import respell
 from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.selection.inventory import Inventory
 
 _VERB = any_of("verbs", "light_verbs") + "(?!-)"
 _STEMS = [verb.removesuffix("e") for verb in listed("verbs") + listed("light_verbs")]
@@ -16,12 +24,32 @@ _DO_FIRST = r"but first\b|\b(?:beforehand|first)$"
 
 _COMMAND = rf"(?:(?:just|only|always|\w+ly) )?(?:{_VERB}|{any_of('asking')}|{NEGATION})"
 _VERBLESS_COMMAND = rf"^{_GERUND} (?:it|them|the|as|to|coco|yolo)|{any_of('deeds')}"
-_STATEMENT = r"(?:test|train|label|box|split) \w+ (?:is|are|look|seem)\b"
+_STATEMENT = (
+    r"(?:test|train|label|box|split) \w+ (?:is|are|look|seem)\b"
+    r"|(?:test|train) (?:sets?|splits?|images|frames|as|in|from)\b"
+    r"|no (?:longer|idea|one)\b|(?:i|we) need (?:some )?help"
+)
+_REMARK = (
+    r"because\b|(?:since|as) (?:it|they|we|i)\b|(?:so|in order) (?:that|to)\b"
+    r"|(?:it|they|that|those|these|this|we|i)(?:'s|'re|'m|'ve| (?:is|are|was|were|am|looks?|don't"
+    r"|do not|no longer|think|have|had|can't|won't|just))\b(?!.*(?:up to you|yours|your))"
+)
 
 _SPLIT = r"(?:\d+%? )?(?:train|val|test)\w*(?: \d+%?)?"
-_UNBROKEN = rf"{LITERAL}|\b{_SPLIT}(?:(?:,| and|, and) {_SPLIT})+|\([^)]*\)"
+_UNBROKEN = (
+    rf"{LITERAL}|\b{_SPLIT}(?:(?:,| and|, and) {_SPLIT})+|\([^)]*\)"
+    r"|search and rescue|black and white|(?:copy|cut) and paste|precision and recall"
+    r"|before and after"
+    r"|conflicts?[^.;]*?\b(?:keep|tak|prefer)\w*"
+    rf"|(?:,| and| then)+ {DELETE} (?:the (?:rest|others)|everything else)\W*$"
+)
+_LOOKING_THROUGH = (
+    r"\b(?:(?:go|look|comb|sift|run|scan) (?:through|over)|(?:take|have) a look at|look at) "
+    rf"(?:{any_of('articles')} |these )*"
+    rf"(?:{any_of('images')}|data ?set|everything|these|them|it),? and "
+)
+_LIST_NUMBER = r"(?:^|\s)\d[.)]\s+"
 _SENTENCE_BREAKS = (
-    r"(?:^|\s)\d[.)]\s+",
     r"[.!?]+(?:\s+|$)",
     r"[;\n]\s*(?:[-*] )?",
     r",? (?:and )?(?:then|followed by) ",
@@ -31,7 +59,7 @@ _PHRASE_BREAKS = (
     r",\s*(?:and |but |so |plus )?",
     r":\s| -+ ",
     r" (?:and|(?<!\ball )(?<!everything )but|plus|so|&|\+) ",
-    rf" (?={_ORDERING}|without {_GERUND})",
+    rf" (?={_ORDERING}|without {_GERUND}|because |(?:since|as) (?:it|they|we|i)'\w|in order to )",
 )
 _BREAK = (
     rf"{_UNBROKEN}"
@@ -46,21 +74,25 @@ class Clause:
 
     Attributes:
         command: What it asks for.
-        context: What was stated before it, such as "the frames are grainy".
+        context: What was stated before it, such as "the frames are grainy", or as its reason.
+        topic: The samples that its sentence begins with, as in "in cam01, …".
+        is_joined: Whether it continues the sentence of the clause before it.
     """
 
     command: str
     context: str = ""
+    topic: str = ""
+    is_joined: bool = False
 
     @property
     def text(self) -> str:
         return f"{self.context}, {self.command}" if self.context else self.command
 
 
-def clauses_of(request: str) -> list[Clause]:
+def clauses_of(request: str, inventory: Inventory | None = None) -> list[Clause]:
     """Returns the clauses in the order in which they are to be carried out."""
-    builder = _ClauseBuilder()
-    for phrase in _phrases_of(respell(request)):
+    builder = _ClauseBuilder(inventory)
+    for phrase in _phrases_of(respell(request, inventory)):
         builder.add(phrase)
     return builder.finish()
 
@@ -80,8 +112,8 @@ class _Phrase:
 
     @property
     def is_next_step(self) -> bool:
-        """Whether "then", an arrow or a list's number leads to it."""
-        return bool(re.search(r"then|followed|->|→|\d", self.separator))
+        """Whether "then" or an arrow leads to it."""
+        return bool(re.search(r"then|followed|->|→", self.separator))
 
     @property
     def ordering(self) -> str:
@@ -98,8 +130,10 @@ class _Phrase:
 class _ClauseBuilder:
     """Joins phrases into clauses, and puts those in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, inventory: Inventory | None) -> None:
+        self._inventory = inventory
         self._clauses: list[Clause] = []
+        self._topic = ""
         self._context = ""
         # A sentence that begins "Before exporting, …" exports after its other clauses.
         self._postponed: list[Clause] = []
@@ -114,6 +148,13 @@ class _ClauseBuilder:
         is_attached = self._is_attached(phrase)
         if is_attached and Words(self._clauses[-1].command).is_only(any_of("light_verbs")):
             self._clauses[-1].command += phrase.separator + content
+        elif is_attached and self._goes_on_selecting(phrase):
+            self._clauses[-1].command += phrase.separator + phrase.text
+        elif self._clauses and not self._context and _is_remark(phrase):
+            last = self._clauses[-1]
+            last.context = ", ".join(filter(None, [last.context, _without_because(content)]))
+        elif not is_attached and (rest := self._after_topic(phrase)):
+            self._start_clause(rest, is_attached)
         elif phrase.ordering or phrase.is_next_step or _is_command(content, is_attached):
             self._start_clause(phrase, is_attached)
         elif is_attached:
@@ -131,12 +172,52 @@ class _ClauseBuilder:
             return [Clause(self._context)]
         return clauses
 
+    def _goes_on_selecting(self, phrase: _Phrase) -> bool:
+        """Whether it is a further part of the clause's selection, as "not the test set" is."""
+        if phrase.is_next_step:
+            return False
+        if Words(phrase.content).starts_with(r"(?:not?|without)\b"):
+            return bool(begins_with_selection(phrase.content, self._inventory))
+        return is_selection(phrase.content, self._inventory)
+
+    def _after_topic(self, phrase: _Phrase) -> _Phrase | None:
+        """Takes "in cam01" off "in cam01 delete the boats", and returns the rest."""
+        if _is_command(phrase.content, follows_command=False):
+            return None
+        length = begins_with_selection(phrase.content, self._inventory)
+        topic, rest = phrase.content[:length], phrase.content[length:].strip()
+        if is_only := re.search(r" (?:only|just)$", topic):
+            topic, rest = topic[: is_only.start()], f"{is_only[0].strip()} {rest}"
+        begins_command = Words(rest).starts_with(
+            rf"(?:only |just |please )?(?:{any_of('verbs')}|how many)"
+        )
+        if not (length and begins_command) or Words(topic).has(r"\b(?:is|are|was|were|have|has)$"):
+            return None
+        if self._context and is_selection(self._context, self._inventory):
+            topic, self._context = f"{self._context}{phrase.separator}{topic}", ""
+        self._topic = topic
+        return _Phrase(phrase.separator, phrase.starts_sentence, rest)
+
     def _close_earlier_parts(self, phrase: _Phrase) -> None:
+        if phrase.starts_sentence and not phrase.is_next_step:
+            self._topic = ""
+        if (
+            phrase.starts_sentence
+            and self._clauses
+            and is_selection(self._context, self._inventory)
+        ):
+            self._clauses[-1].command += f", {self._context}"
+            self._context = ""
+
         if self._postponed and phrase.starts_sentence and len(self._clauses) > self._postponed_at:
             self._clauses += self._postponed
             self._postponed = []
 
-        if self._context and (phrase.is_next_step or Words(phrase.content).starts_with(NEGATION)):
+        is_limit = Words(phrase.content).starts_with(NEGATION) and _is_command(
+            phrase.content, False
+        )
+        is_limit = is_limit and not begins_with_selection(phrase.content, self._inventory)
+        if self._context and (phrase.is_next_step or is_limit):
             # It was a command after all, with a verb that the lexicon lacks.
             self._clauses.append(Clause(self._context))
             self._context = ""
@@ -150,7 +231,9 @@ class _ClauseBuilder:
         return bool(self._clauses)
 
     def _start_clause(self, phrase: _Phrase, is_attached: bool) -> None:
-        clause = Clause(phrase.content, self._context)
+        if is_selection(self._context, self._inventory):
+            self._topic, self._context = self._context, ""
+        clause = Clause(phrase.content, self._context, self._topic, not phrase.starts_sentence)
         self._context = ""
 
         is_after = phrase.ordering == "after"
@@ -164,6 +247,17 @@ class _ClauseBuilder:
             self._clauses.append(clause)
 
 
+def _is_remark(phrase: _Phrase) -> bool:
+    """Whether it gives a reason for the clause before it, as "they are useless" does."""
+    is_purpose = "so" in phrase.separator.split() and not Words(phrase.content).starts_with(_VERB)
+    is_purpose = is_purpose and not Words(phrase.text).starts_with(any_of("fillers", "asking"))
+    return not phrase.is_next_step and (is_purpose or Words(phrase.text).starts_with(_REMARK))
+
+
+def _without_because(remark: str) -> str:
+    return re.sub(r"^(?:because|since|as) ", "", remark, flags=re.I)
+
+
 def _is_command(text: str, follows_command: bool) -> bool:
     words = Words(text)
     if words.starts_with(_STATEMENT):
@@ -174,6 +268,12 @@ def _is_command(text: str, follows_command: bool) -> bool:
 
 
 def _phrases_of(request: str) -> list[_Phrase]:
+    # A number before a full stop may well end a sentence, unless the request is a numbered list.
+    if re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", request, re.S):
+        request = re.sub(_LIST_NUMBER, " then ", request)
+
+    request = re.sub(_LOOKING_THROUGH, "", request, flags=re.I)
+
     phrases = []
     start = 0
     separator = ""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agenticvision.assistant.phrasebook import Trait, has_trait
+from agenticvision.assistant.phrasebook import Trait, entry_of
 from agenticvision.assistant.planning.builtin import lexicon
 from agenticvision.assistant.planning.builtin.examples import examples
 from agenticvision.assistant.planning.builtin.lexicon import any_of
@@ -129,8 +129,9 @@ def _generic(clause: str) -> str:
 
 @cache
 def _classifier() -> IntentClassifier:
-    """It leaves out the steps that `plain_verbs` reads, whose words fit so many other requests."""
+    """It leaves out the steps that have a grammar, whose words fit so many other requests."""
+    has_grammar = {Trait.TAKES_ALL, Trait.COUNTS}
     by_intent = examples().items()
     return IntentClassifier(
-        {intent: texts for intent, texts in by_intent if not has_trait(intent, Trait.TAKES_ALL)}
+        {intent: texts for intent, texts in by_intent if not has_grammar & entry_of(intent).traits}
     )

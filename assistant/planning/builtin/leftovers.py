@@ -31,7 +31,9 @@ _NEGATION = rf"not?|never|without|unless|\w+n't|non-\w+|neither|nor|instead|{EXC
 _HARMLESS = (
     r"\b(?:and )?(?:nothing|no(?:thing)? more) else\b|\bnothing more\b|\b(?:whether )?or not\b"
     r"|\bno (?:other|further|more) \w+|\bno (?:edits|changes|rush)\b|\bif (?:you can|possible)\b"
-    r"|\b(?:a|one) (?:more time|by one)\b|\b(?:right|for) now\b|\bfirst(?: of all)?(?=\W*$)|^\W*first\b"
+    r"|\b(?:and )?that's (?:it|all)\b"
+    r"|\b(?:a|one) (?:more time|by one)\b|\b(?:right|for) now\b"
+    r"|\bfirst(?: of all)?(?=\W*$)|^\W*first\b"
 )
 _BEFORE_A_NAME = r"from|of|in|on|at|near|for|with|within|inside|showing|containing|only|just|where"
 _DETERMINERS = r"the|an?|all|any|every|each|these|those|this|that|my|our|some"
@@ -60,7 +62,7 @@ def leftovers_in(
     phrasebook lacks counts where it could say which samples are meant. For a step with the trait
     `exact`, or with `is_exact`, it counts anywhere.
     """
-    left = Words(words.text)
+    left = Words(re.sub(rf"(?<={GAP})'s?", "", words.text))
     left.take_all(_HARMLESS)
     left.take_all(any_of("opening"))
     entry = entry_of(intent)
@@ -88,6 +90,17 @@ def leftovers_in(
 
     found.unread += _runs(parts, flagged)
     return found
+
+
+def has_own_verb(command: str, intent: str, has_values: bool) -> bool:
+    """Whether the clause's verb, or another of its words, is one with which the step is asked for.
+
+    "Encrypt the images" has none, however like "enhance the images" it is to a classifier.
+    """
+    words = re.findall(r"[a-z][a-z'-]*", command.lower())
+    general = rf"{IMAGES}|{BOXES}|{GROUPS}|{any_of('grammar')}|data ?set|everything|them|it"
+    telling = [word for word in words if not (is_filler(word) or _is(word, general))]
+    return has_values or any(knows(intent, word) for word in [*words[:1], *telling])
 
 
 def _names_in(left: Words, intent: str, inventory: Inventory | None) -> list[str]:
@@ -150,4 +163,4 @@ def _runs(parts: list[str], places: list[int]) -> list[str]:
 
 
 def _is(word: str, pattern: str) -> bool:
-    return bool(re.fullmatch(pattern, word, re.I))
+    return Words(word).is_only(pattern)

@@ -13,11 +13,13 @@ def load(name: str) -> Any:
     return yaml.safe_load(files(__package__).joinpath(f"{name}.yaml").read_bytes())
 
 
+@cache
 def listed(name: str) -> list[str]:
     """Returns the entries of one word list."""
     return [entry.strip() for entry in load("lexicon")[name].split(", ")]
 
 
+@cache
 def any_of(*names: str) -> str:
     """Returns a pattern for one whole word or phrase of these lists."""
     entries = [entry for name in names for entry in listed(name)]
@@ -44,7 +46,9 @@ VERSION = r"\b(?:versions?|v|snapshots?|checkpoints?|revisions?|commits?) ?(?:nu
 
 NAMING = r"\b(?:called|named|titled|message|name it|call it|saying)\b"
 ONLY = r"\b(?:only|just|nothing else|exactly)\b"
-DELETE = r"(?:delete|drop|discard|erase|wipe|ditch|remove|throw (?:out|away)|get rid of)"
+DELETE = any_of("deleting")
+BOXES = any_of("boxes")
+GROUPS = any_of("groups")
 IMAGES = any_of("images")
 METRIC = any_of("metrics")
 NEGATION = any_of("negation")

@@ -22,15 +22,22 @@ verbs: >
   score, see, segment, select, send, set, sharpen, shrink, simulate, skip, snapshot, sort, split,
   standardi[sz]e, stick, store, strip, summari[sz]e, synthesi[sz]e, tag, take, tell, test, throw, tidy,
   touch, train, treat, tune, turn, undo, unify, upload, upscale, use, validate, verify, weed, wipe,
-  work, write, resolve, settle, untag
+  work, write, resolve, settle, untag, erase, toss, trash, nuke, scrap, chuck, prune, cull, filter, del, rm,
+  swap, switch, move, assign, attach, thin, retain, ignore, exclude, spare, omit, reclassify, remap, lump,
+  group, pixelate, redact, track, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
+  grow, diversify, enrich, spruce, refine, quantify, diagnose, source, scrape, acquire, adopt, promote, confirm,
+  ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open
 asking: >
-  what, which, how, where, who, are, is, does, did, can, could, should, (?:i|we)(?:'d)? (?:need|want|would|like)
-negation: don't, do not, never, no, not(?! enough), without, avoid, skip, nothing, nowhere, instead of, rather than
+  what, whats, which, how, where, who, are, is, does, did, can, could, should, (?:i|we)(?:'d)? (?:need|want|would|like)
+negation: >
+  (?:i|we) (?:don't|do not) want(?: you)? to, no need to, don't, do not, never, no, not(?! enough), without, avoid, skip, nothing, nowhere, instead of, rather than
 fillers: >
-  and, but, so, also, then, now, next, first(?:ly)?, second(?:ly)?, finally, lastly, afterwards?, please,
-  kindly, hey, hi, ok(?:ay)?, plus, (?:after|having done|following) (?:that|this), to (?:start|finish),
+  and, but, so, also, then, now, next, first(?:ly)?(?! \d| image| frame| photo| day), second(?:ly)?(?! \w*(?:batch|vendor|cam|day)), finally, lastly, afterwards?, please,
+  kindly, hey, hi, hello, yo, alright, well, um+, actually, quick(?:ly| question), thanks, thank you, cheers,
+  (?:can|could) we(?! safely), would you mind, (?:is it possible|i'?d love|time) to, if you (?:can|could|don't mind), maybe, just(?= (?:go|please)),
+  when you (?:get|have) a (?:chance|moment|sec\w*), do me a favou?r and, help me, lets, pls, ok(?:ay)?, plus, (?:after|having done|following) (?:that|this), to (?:start|finish),
   (?:once|when) (?:that's|that is|it's|you're|you are)? ?(?:done|finished), (?:once|when) you have (?:them|it),
-  (?:can|could|would|will) you, (?:i|we)(?:'d| would)? (?:need|want|like)(?: you)? to, let's, go ahead and,
+  (?:can|could|would|will) you, (?:i|we)(?:'d| would)? (?:need|want|like|have)(?: you)? to, let's, go ahead and,
   while you're at it, (?:start|begin|finish|end)(?: off| up)? (?:by|with), at the end, on top of that
 # Nouns that name a step, so that "and a COCO export" is a clause although it has no verb.
 deeds: export, report, augmentations?, snapshot, training run, dedup\w*, duplicate check
@@ -41,15 +48,62 @@ opening: >
   (?:as|if|where) (?:needed|necessary|appropriate|useful), best (?:\w+ )?(?:settings|parameters|options|way),
   (?:works?|suits?|fits?) best, sensible, makes sense
 restraints: >
-  leave(?!.*\bto you), just tell me, hands off, keep (?:the|every|all)\w*.*(?:as (?:it is|they are|is)|unchanged|untouched|intact),
+  leave(?!.*\bto you), touch nothing, change nothing, hold off(?: on)?, wait(?: with| on| before)?, stop, there's no need to, just tell me, hands off, keep(?= (?:the|every|all)\w*.*(?:as (?:it is|they are|is)|unchanged|untouched|intact)),
   keep(?= (?:the |all |any |my |our )*(?:duplicates|dupes|copies)\W*$)
 excepting: >
-  except(?: for)?, excluding, apart from, other than, save for, with the exception of, (?<=all )but, (?<=everything )but
+  except(?: for)?, excluding, excl\.?, besides, aside from, (?:leaving|leave) out, skipping, ignoring, not including, bar(?= the), apart from, other than, save for, with the exception of, (?<=all )but, (?<=everything )but
 setting: >
   use, keep, set, make sure, make it, put, call, name, write, save, store, tag (?:them|it), stay, with, output,
   send, give me, return, show me
 
-images: ones?, images?, photos?, photographs?, pictures?, frames?, shots?, samples?, footage, files, stuff, data
+images: >
+  ones?, images?, photos?, photographs?, pictures?, frames?, shots?, samples?, footage, files, stuff, data,
+  stills?, snaps, imagery, captures
+boxes: box(?:es)?, labels?, annotations?, detections?, objects?, instances?, ground truth
+groups: cam(?:era)?s?, batch(?:es)?, vendors?, deliver(?:y|ies), splits?, sets?, tags?, class(?:es)?, categor(?:y|ies)
+deleting: >
+  delete, remove, drop, discard, erase, wipe(?: out)?, ditch, purge, toss(?: out| away)?, trash, bin, nuke, kill, scrap, axe,
+  chuck(?: out)?, lose, prune, cull, strip(?: out| off| away)?, clear(?: out| away)?(?! up), eliminate, filter out, weed out,
+  take (?:out|away), throw (?:out|away), cut(?: out)?, kick out, get rid of, rid of, del, rm
+
+# The small words of a selection. They say nothing by themselves.
+articles: >
+  the, an?, all(?: of)?, any, every(?: single| last)?, each, this, that(?! (?:is|are|was|were|ha\w+)), my, our, its, their, whole, entire
+prepositions: >
+  from, in, on, at, of, for, by, within, inside, across, during, out of, under(?= the| batch), belong\w* to, taken, recorded,
+  captured, shot(?= (?:by|on|at|in|with|before|after|between|during|from)), filmed, dated, delivered, supplied, sent, c[ao]mes?, coming,
+  timestamped, via, as(?= ["'`])
+glue: >
+  that, which, who, whose, is, are, was, were, be, been, being, they, there, here, if, when, whenever, whatever, also, still, too,
+  visible, present, appears?, (?:in|on) (?:them|it), labell?ed(?: as)?, annotated(?: as)?, named, called, type, selected, highlighted,
+  (?:date|time|timestamp|hour|day)s?, ids?
+padding: >
+  please, pls, thanks, thank you, cheers, kindly, now, for (?:me|us), me, us, completely, entirely, altogether, permanently, for good, at all,
+  asap, quickly, right away, again, everywhere, anywhere, anymore, yet, already, currently, really, simply, ok(?:ay)?, current, existing, own,
+  throughout, globally, bounding, whatsoever, ever, set, collection, project, mate, ty
+# These join or limit. Left over, they stop a plan only where they deny something.
+grammar: >
+  and, or, but, to, into, onto, as, with, using, up, out, off, down, over, through, then, only, just, so, than, them, it, these, those,
+  we, i, you, do, does, did, have, has, can, could, would, will, should, what, how, where, some, both, everything, anything,
+  data ?set, view, about, like, need, want, get, let, make, under, not?, without, except, before, after, between
+# These pick samples in a way that no selection has, so they always stop a plan that does not use them.
+selective: >
+  half, halves, third, quarter, few, couple, several, certain, most, first, second, last, latest, newest, oldest, older, newer, earlier,
+  later, recent, previous, odd, alternate, random(?:ly)?, best, worst, good, bad, small(?:er|est)?, tiny, big(?:ger|gest)?, large(?:r|st)?,
+  left, right, top, bottom, middle, upper, lower, north\w*, south\w*, east\w*, west\w*, red, green, blue, yellow, white, black,
+  old, selected, some(?= of), unless, occluded, truncated, distant, far, parked, moving, empty, crowded, indoor, outdoor, sunny
+vague: small(?:er|est)?, tiny, little, big(?:ger|gest)?, large(?:r|st)?, huge, low, high, conf\w*, unsure, uncertain
+moments: >
+  yesterday, today, tonight, tomorrow, weeks?, weekends?, months?, years?, mornings?, afternoons?, evenings?, noon, midnight, dawn, dusk,
+  sunrise, sunset, day-?time, night\w*, rush, winter, summer, autumn, spring, january, february, march, april, june, july, august,
+  september, october, november, december, o'clock, ago
+stating: >
+  is, are, was, were, am, be, looks?, seems?, have, has, had, got, i, we, it, they, there, \w+'(?:s|re|m|ve|t), \w+ed, went, sent, came, thanks?,
+  sorry, oops, hey, hi
+# The spellings to which a mistyped word of a selection is corrected.
+of_selections: >
+  camera, cameras, confidence, pixels, before, after, between, except, smaller, larger, bigger, without, below, above, under, validation,
+  rename, everything, frames, images, boxes, labels, march, taken, recorded, containing, fewer, least, batch, which, average, delete, remove
 # What makes "remove the … images" a request for a step that finds them by itself.
 faults_of_files: >
   \w*dup\w*, cop(?:y|ies|ied), clon\w+, repe\w+, identical, redundant, similar, same, alike, lookalikes?, twins?,
@@ -96,14 +150,12 @@ around_subjects: >
   contain(?:s|ing)?, show\w+, depict\w+, featur\w+, resembl\w+, videos?, clips?, moments?, scenes?, examples?,
   data ?sets?, about, on, from, in, through, additional, extra, new, labell?ed, annotated, open, around, roughly,
   least, at, please, only, just, use, instead
-around_names: >
-  the, all, every, any, both, a, one, single, just, class(?:es)?, labels?, categor\w+, names?, called, named,
-  boxes, annotations
 renaming: >
   merge, combine, rename, map, change, relabel, fold, collapse, replace, treat, turn, convert, group, unify,
-  consolidate, put, make, call, lump, join
+  consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, set, correct, fix, update, move
 becomes: >
-  (?:together )?(?:into|to|as|with|under), ->, →, should (?:all |both )?(?:be|become)(?: called| named)?, becomes?
+  (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:is|are) (?:actually|really),
+  (?:should|must|needs? to) (?:all |both |really |just )?(?:be|become)(?: called| named| labell?ed(?: as)?| renamed(?: to)?| merged into)?
 purposes: augment, add, enlarge, extend, expand, supplement, top, grow, train, go, round
 # A word counts as a class if its meaning is near one of these.
 things: >
@@ -116,8 +168,59 @@ things: >
 barring:
   changing_pixels: pixel|(?:touch|chang|modif|alter|edit)\w* (?:\w+ )?$images
   labels: label|annotat|box|class
-  removing: delet|remov|drop|throw
+  removing: delet|remov|drop|throw|discard|rid of|lose
   duplicates: dup(?:e|lic)|copies
   restoring: restor(?!ed)|enhanc(?!ed)
 # What is left of a split's clause once its reader has taken the groupings that it knows.
 unknown_groupings: by (?!class|label|categor|default)[a-z]\w*
+
+# Words that people put in a request, and that pick no samples.
+everyday: >
+  nice, nicer, pretty, quick, proper, properly, careful, carefully, bit, little, lot, lots, way, job, work, help, try, go, going, able, possible,
+  ready, use, useful, usable, new, raw, fresh, uploaded, cctv, dashcam, drone, traffic, maritime, surveillance, video, clip, upload, folder, file,
+  client, customer, team, boss, manager, colleague, demo, paper, review, release, delivery, handoff, handover, production, later, meeting, purposes,
+  model, detector, network, training, annotators, labellers, people, everyone, somebody, anyone, thing, things, one, pass, run, round, time, moment,
+  sure, certain, general, overall, basic, simple, standard, usual, default, automatic, automatically, manually, hand, eye, glance, detail, terms,
+  format, size, quality, method, technique, approach, tool, algorithm, setting, parameter, option, value, number, level, result, output, input,
+  problem, issue, fault, error, kind, sort, type, state, version, copy, source, place, order, total, rest, else, same, such, other, another, more,
+  much, many, very, too, well, better, enough, far, least, minimum, maximum, max, min, exactly, roughly, about, around, per, via, plus, higher, lower,
+  above, below, see, know, think, say, tell, give, take, put, keep, come, look, seem, feel, start, finish, done, please, original, final, present
+
+# What no step does. An entry that is named after a step holds only until there is such a step.
+cannot:
+  redact:
+    do: hide faces or number plates
+    asked_by: >-
+      redact\w*|anonymi[sz]\w+|censor\w*|pixel+ate(?!d)|(?:blur|hide|mask|obscure|black|cover|remove)(?: \w+){0,4} (?:faces?|(?:licen[cs]e |number )?plates?)(?! box| label| class)
+  track:
+    do: follow objects from frame to frame
+    asked_by: >-
+      ^track|tracking|trajector\w+|follow (?:the|each) \w+ (?:across|through)
+  forget:
+    do: erase files or history for good
+    asked_by: >-
+      (?:from|off) (?:the |my )?(?:disk|drive|server)(?<!load from disk)$|gdpr
+  edit_boxes:
+    do: move, resize or redraw boxes
+    asked_by: >-
+      ^(?:shrink|grow|enlarge|expand|pad|resize|scale|rotate|flip|shift|move|tighten|redraw|nudge|crop)(?: \w+){0,3} (?:boxes|box)(?! *(?:too|as well|in(?:to)? |to the))
+  edit_pictures:
+    do: paint things into or out of pictures
+    asked_by: >-
+      watermark\w*|inpaint\w*|colou?ri[sz]e\w*|stabili[sz]e|(?:remove|replace|blur)(?: the)? (?:backgrounds?|sky|logos?|overlays?|shadows|reflections)(?! images| frames)|^crop out
+  write_text:
+    do: write or read text about pictures
+    asked_by: >-
+      ^(?:caption|translate|transcribe|ocr)|(?:generate|write|add) captions|read the (?:\w+ )?(?:plates|text|signs)
+  send:
+    do: send or publish anything
+    asked_by: >-
+      ^(?:e-?mail|publish|tweet|post|deploy)|^(?:upload|push|send|sync|share)(?: \w+){0,5} (?:to|on) (?:s3|roboflow|hugging ?face|the hub|kaggle|github|dropbox|the cloud|google \w+)
+  arrange:
+    do: rename, copy, sort or join datasets, files, cameras or batches
+    asked_by: >-
+      ^(?:rename|clone|duplicate|merge|combine|shuffle|encrypt|zip)(?: (?:the|this|these|all|two|2|both|my|our))* (?:data ?sets?|files?|images|frames|cameras?|batch(?:es)?|tags?|fields?)(?! with| into one class)|^(?:sort|order)(?: \w+){0,3} by (?:date|time|name|camera|size)
+  measure_motion:
+    do: measure speeds, distances or depth
+    asked_by: >-
+      (?:estimate|measure|compute|calculate)(?: \w+){0,3} (?:speeds?|distances?|depth|poses?)

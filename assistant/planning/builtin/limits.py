@@ -1,27 +1,59 @@
-"""What a request rules out: images to spare, steps to leave out, and a size not to pass."""
+"""What a request rules out: samples to spare, steps to leave out, and a size not to pass."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agenticvision.assistant import phrasebook
 from agenticvision.assistant.actions import action_of, has_parameter
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.builtin.clauses import Clause
 from agenticvision.assistant.planning.builtin.intents import best_guess
+from agenticvision.assistant.planning.builtin.leftovers import leftovers_in
 from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     BARRING,
     EXCEPTING,
-    NUMBER,
     RESTRAINT,
+    any_of,
 )
 from agenticvision.assistant.planning.builtin.readers import read_size_limit
 from agenticvision.assistant.planning.builtin.reading import Reading
-from agenticvision.assistant.planning.builtin.scopes import scope_in
-from agenticvision.assistant.planning.builtin.words import GAP, Words
-from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
+from agenticvision.assistant.planning.builtin.scopes import (
+    is_selection,
+    scope_in,
+    selection_in,
+    without_sources,
+)
+from agenticvision.assistant.planning.builtin.sparing import spare
+from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.plans import NotUnderstoodError, PlanStep, Scope
+from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.storage.splits import HELD_OUT
 from agenticvision.vision.kinds import KINDS, Kind
+
+_SPARING = r"^(?:keep|retain|ignore|spare|exclude|omit|preserve|save)(?! only| just)\b"
+_ANY_CHANGE = (
+    r"^\W*(?:(?:touch|chang|modif|alter|edit|includ|us|mess|affect|bother|do)\w*(?: with)?\b|out\b)"
+)
+_AS_THEY_ARE = (
+    r"\b(?:alone|untouched|unchanged|intact|be|out|in place|though|as (?:it is|they are|is)"
+    r"|(?:where|how) (?:it is|they are))\W*$"
+)
+_THE_REST = r"\b(?:the rest|everything else|anything else|(?:all )?(?:the )?others?(?: \w+)?)\b"
+
+
+@dataclass
+class _Spared:
+    """Samples that the steps must leave alone.
+
+    Attributes:
+        after: The reading that the request names them after, which spares them whatever it does.
+        steps: The only other steps that spare them, if the request names a deed.
+    """
+
+    scope: Scope
+    after: Reading | None
+    steps: set[str] | None
 
 
 @dataclass
@@ -30,94 +62,129 @@ class Limits:
 
     Attributes:
         readings: The planner's list of what it has read so far.
-        unclear: The planner's list of what it has not understood.
+        inventory: The dataset's names.
         barred_steps: The steps that no goal may bring in.
         spared_kinds: The degradations that are not to be treated.
-        untouched: The samples that no step may change.
         size_clause: The clause that limits the size of files.
+        mentioned: The samples in "don't delete the test set", for a "just tag it" that follows.
         are_given: Whether the request has any limit.
     """
 
     readings: list[Reading]
-    unclear: list[str]
+    inventory: Inventory | None
     barred_steps: set[str] = field(default_factory=set)
     spared_kinds: list[Kind] = field(default_factory=list)
-    untouched: list[Scope] = field(default_factory=list)
     size_clause: str = ""
+    mentioned: Scope | None = None
     are_given: bool = False
+    _spared: list[_Spared] = field(default_factory=list)
+    _unread: list[str] = field(default_factory=list)
 
     def limit_size(self, clause: Clause) -> None:
         """Takes in a clause such as "keep the files under 2 MB"."""
         self.are_given = True
         self.size_clause = clause.command
 
+    def is_sparing(self, clause: Clause) -> bool:
+        """Whether it is a clause such as "but keep the ones with boats"."""
+        words = Words(clause.command)
+        is_keeping = words.starts_with("keep|retain|save")
+        if not words.take(_SPARING):
+            return False
+        last = self.readings[-1].intent if self.readings else ""
+        is_exact = has_trait(last, Trait.TAKES_ALL) or has_trait(last, Trait.RENAMES)
+        says_so = words.take(_AS_THEY_ARE)
+        if is_keeping and not (says_so or is_exact or has_trait(last, Trait.REMOVES)):
+            return False
+
+        rest = re.sub(r"^\W+|¦", "", words.text).strip()
+        is_all_else = Words(rest).is_only(rf"{_THE_REST}|(?:the|their) (?:images|frames|files)")
+        return is_all_else or is_selection(rest, self.inventory)
+
     def restrain(self, clause: Clause) -> None:
         """Takes in a clause such as "don't touch the test set" or "don't delete anything"."""
         self.are_given = True
-        words = Words(re.sub(RESTRAINT, "", clause.command, flags=re.I))
-        if scope := scope_in(words):
-            self.untouched += scope.parts()
-            if self.readings:
-                self.readings[-1].left_out += scope.parts()
-            return
+        words = Words(re.sub(rf"{RESTRAINT}|{_SPARING}", "", clause.command, flags=re.I))
+        words.take(_AS_THEY_ARE)
+        if words.take(_THE_REST):
+            words.take_all(r"\b(?:touch|change|else)\b")
+        deed = Words(words.text)
+        is_any_change = words.take(_ANY_CHANGE) or is_selection(words.text, self.inventory)
 
-        kinds = words.kinds()
-        self.spared_kinds += kinds
-        if words.has(NUMBER):
-            self.unclear.append(clause.command)
+        steps = None if is_any_change else _steps_barred_by(deed) | self._steps_named_by(deed)
+        scope = scope_in(words, self.inventory)
+        if scope:
+            self._spare(scope, steps)
+        else:
+            kinds = words.kinds()
+            self.spared_kinds += kinds
+            barred_steps = _steps_barred_by(deed)
+            self.barred_steps |= barred_steps if kinds or barred_steps else steps or set()
 
-        barred_steps = _steps_barred_by(words)
-        if not (kinds or barred_steps) and words.text.strip():
-            barred_steps = {best_guess(words.text).intent}
-        self.barred_steps |= barred_steps
-
-    def split_exception(self, clause: Clause) -> tuple[Clause, list[Scope]]:
-        """Returns "resize all except the test set to 64x64" without its exception, and that too."""
-        excepting = re.search(EXCEPTING, clause.command, re.I)
-        if not excepting or Words(clause.command).starts_with(RESTRAINT):
-            return clause, []
-        if has_trait(best_guess(clause.text).intent, Trait.READS_FREE_TEXT):
-            return clause, []
-
-        before = clause.command[: excepting.start()]
-        excepted = Words(clause.command[excepting.end() :])
-        if scope := scope_in(excepted):
-            self.are_given = True
-            after = excepted.text.rpartition(GAP)[2].strip()
-            return Clause(before + after, clause.context), scope.parts()
-
-        if excepted.has(ANY_KIND) or _steps_barred_by(excepted):
-            self.restrain(Clause(excepted.text))
-            return Clause(before, clause.context), []
-        raise UnfitError(
-            f"I cannot leave out “{excepted.text.strip()}”; "
-            "give me a view of the images to work on."
+        words.take_all(
+            any_of("verbs") + "|" + "|".join(rf"\w*(?:{each})\w*" for each in BARRING.values())
         )
+        left = leftovers_in(words, "", self.inventory, is_exact=bool(scope))
+        self._unread += left.unread + left.names
+
+    def without_exception(self, clause: Clause) -> Clause:
+        """Takes "except the haze" or "except the labels" off a clause, as a limit."""
+        excepting = re.search(EXCEPTING, clause.command, re.I)
+        excepted = Words(clause.command[excepting.end() :] if excepting else "")
+        if not (excepting and (excepted.has(ANY_KIND) or _steps_barred_by(excepted))):
+            return clause
+        is_free_text = has_trait(best_guess(clause.text).intent, Trait.READS_FREE_TEXT)
+        if is_free_text or selection_in(excepted.text, self.inventory).picks:
+            return clause
+        if not has_trait(best_guess(clause.command[: excepting.start()]).intent, Trait.OPEN_ENDED):
+            return clause
+
+        self.restrain(Clause(excepted.text))
+        return replace(clause, command=clause.command[: excepting.start()])
 
     def apply(self, steps: list[PlanStep], reading: Reading) -> list[PlanStep]:
         """Returns the steps for a reading, within the limits.
 
         What was barred is left out of a goal. A step that was asked for by name stays.
         """
+        limited = []
         for step in steps:
-            step.where = self._scope_for(step, reading)
+            step.where = reading.where and reading.where.model_copy(deep=True)
             if self.size_clause and has_parameter(step, "max_bytes"):
                 step.params |= read_size_limit(Words(self.size_clause))
             if self.spared_kinds and has_trait(step.action, Trait.TREATS_DEGRADATIONS):
                 kinds = step.params.get("kinds", KINDS)
                 step.params["kinds"] = [kind for kind in kinds if kind not in self.spared_kinds]
+            for spared in self._spared:
+                step = spare(step, spared.scope) if _must_spare(step, reading, spared) else step
+            limited.append(step)
 
-        barred_steps = self.barred_steps - {reading.intent}
-        return [step for step in steps if step.action not in barred_steps]
+        # "Any datasets of ships? Don't download" leaves the step that only looks.
+        has_finder = len(limited) > 1 and has_trait(reading.intent, Trait.QUERIES_OUTSIDE)
+        barred_steps = self.barred_steps - (set() if has_finder else {reading.intent})
+        return [step for step in limited if step.action not in barred_steps]
 
-    def _scope_for(self, step: PlanStep, reading: Reading) -> Scope | None:
-        candidates = reading.left_out + (self.untouched if _changes_samples(step) else [])
+    def require_met(self, steps: list[PlanStep]) -> None:
+        """Raises `NotUnderstoodError` for a limit that was not understood, or that no step has."""
+        if self._unread:
+            raise NotUnderstoodError(self._unread)
+        if self.size_clause and not any(has_parameter(step, "max_bytes") for step in steps):
+            raise NotUnderstoodError([self.size_clause], "Only restoring can limit a file's size.")
 
-        left_out: list[Scope] = []
-        for scope in candidates:
-            if scope not in left_out and not _spares_by_itself(step, scope):
-                left_out.append(scope)
-        return Scope.both(reading.where, Scope(but_not=left_out)) if left_out else reading.where
+    def _spare(self, scope: Scope, steps: set[str] | None) -> None:
+        last = self.readings[-1] if self.readings else None
+        if steps is not None:
+            self.mentioned = scope
+        is_about_last = last and (steps is None or last.intent in steps or last.is_goal)
+        self._spared.append(_Spared(scope, last if is_about_last else None, steps))
+
+    def _steps_named_by(self, deed: Words) -> set[str]:
+        verb = (deed.text.split() or [""])[0].lower()
+        named = {name for name in phrasebook.entries() if name == verb}
+        if deed.starts_with(rf"\W*{any_of('renaming')}"):
+            named |= {name for name in phrasebook.entries() if has_trait(name, Trait.RENAMES)}
+        command = without_sources(deed.text, self.inventory)
+        return named | ({best_guess(command).intent} if command.strip() else set())
 
 
 def _steps_barred_by(words: Words) -> set[str]:
@@ -126,12 +193,14 @@ def _steps_barred_by(words: Words) -> set[str]:
     return {name for name, entry in entries.items() if ruled_out.intersection(entry.barred_by)}
 
 
-def _changes_samples(step: PlanStep) -> bool:
+def _must_spare(step: PlanStep, reading: Reading, spared: _Spared) -> bool:
+    is_held_out = spared.scope.keys == {"splits"} and set(spared.scope.splits) <= set(HELD_OUT)
+    if is_held_out and has_trait(step.action, Trait.SPARES_HELD_OUT):
+        return False
+    if spared.steps is not None:
+        return step.action in spared.steps or (spared.after is reading and not reading.is_goal)
+
     action = action_of(step)
     is_writing = action.effects.edits_dataset or has_trait(step.action, Trait.MAKES_DATASET)
-    return is_writing and action.subject == "samples"
-
-
-def _spares_by_itself(step: PlanStep, scope: Scope) -> bool:
-    is_held_out = bool(scope.tags) and set(scope.tags) <= set(HELD_OUT)
-    return is_held_out and has_trait(step.action, Trait.SPARES_HELD_OUT)
+    is_named = spared.after in (None, reading)
+    return (is_writing or is_named) and action.subject == "samples"

@@ -6,7 +6,7 @@ from typing import Any
 from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.planning.builtin.lexicon import NEGATION, NUMBER, PATH, QUOTED
 from agenticvision.assistant.planning.builtin.readers import assigned_to
-from agenticvision.assistant.planning.builtin.scopes import scope_in
+from agenticvision.assistant.planning.builtin.scopes import as_images, selection_in
 from agenticvision.assistant.planning.builtin.words import GAP, Words, as_number
 from agenticvision.assistant.planning.sentences import similarities
 from agenticvision.assistant.plans import McpTool, Params, PlanStep, Situation
@@ -27,7 +27,7 @@ def call_named_in(clause: str, situation: Situation) -> PlanStep | None:
         return None
 
     for name in sorted(situation.workflows, key=len, reverse=True):
-        if step := _workflow_step(name, clause):
+        if step := _workflow_step(name, clause, situation):
             return step
     for tool in situation.tools:
         words = Words(clause)
@@ -56,7 +56,7 @@ def _as_spoken(name: str) -> str:
     return r"\b" + r"[\s_-]".join(parts) + r"\b"
 
 
-def _workflow_step(name: str, clause: str) -> PlanStep | None:
+def _workflow_step(name: str, clause: str, situation: Situation) -> PlanStep | None:
     lead = r"(?:the |my |our )?(?:saved )?(?:workflow (?:called |named )?)?"
     workflow = rf"{lead}\W?{_as_spoken(name)}\W?"
     params = {"workflow": name}
@@ -65,7 +65,10 @@ def _workflow_step(name: str, clause: str) -> PlanStep | None:
     if words.is_only(rf"\W*(?:please )?{_RUN} {workflow}\W*"):
         return PlanStep(action=run_workflow.name, params=params)
     if words.has("workflow") and words.take(rf"^\W*(?:{_RUN} )?{workflow}"):
-        return PlanStep(action=run_workflow.name, params=params, where=scope_in(words))
+        words.take(r"\bworkflow\b")
+        selection = selection_in(words.text, situation.inventory).require_whole(situation.inventory)
+        where = as_images(selection.scope) if selection.picks else None
+        return PlanStep(action=run_workflow.name, params=params, where=where)
     return None
 
 

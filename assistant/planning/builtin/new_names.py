@@ -20,7 +20,9 @@ _BEFORE_A_NAME = (
 _IN_A_NAME = (Role.OTHER, Role.CLASS, Role.VAGUE)
 
 
-def new_name_in(text: str, inventory: Inventory | None, many: bool = False) -> tuple[list[str], str]:
+def new_name_in(
+    text: str, inventory: Inventory | None, many: bool = False
+) -> tuple[list[str], str]:
     """Returns the name with which a text begins, or with `many` the names, and the rest of it."""
     text = re.sub(rf"^{_BEFORE_A_NAME}", "", text.strip(), flags=re.I)
     if quoted := re.match(QUOTED, text):

@@ -174,8 +174,10 @@ _WORDINGS = (
     _Wording(r"median(?: blur| filter)?", "MedianBlur", _kernel),
     _Wording(r"(?:gauss\w* )?noise", "GaussNoise", _number_for("std_range")),
     _Wording(r"gauss\w*(?: blur\w*| filter| smoothing)?|blur\w*|smooth\w*", "GaussianBlur", _blur),
-    _Wording(r"vertical\w* flip\w*|(?:flip|mirror)\w*(?=.*(?:vertical|upside))", "VerticalFlip"),
-    _Wording(r"flip\w*|mirror\w*", "HorizontalFlip"),
+    _Wording(
+        r"v-?flips?|vertical\w* flip\w*|(?:flip|mirror)\w*(?=.*(?:vertical|upside))", "VerticalFlip"
+    ),
+    _Wording(r"h?-?flip\w*|mirror\w*", "HorizontalFlip"),
     _Wording(r"rotat\w+|turn(?=.*(?:degrees|°|upside))", "Rotate", _angle),
     _Wording(r"gr[ae]y-? ?(?:scale)?|black and white|monochrome", "ToGray"),
     _Wording(r"colou?r[ -]?jitter\w*", "ColorJitter"),

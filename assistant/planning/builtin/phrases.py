@@ -1,4 +1,4 @@
-"""Reads the free text of a clause: classes, what to search for, and a mapping of class names."""
+"""Reads the free text of a clause: the classes to label, and what to search for."""
 
 import re
 
@@ -7,25 +7,11 @@ from agenticvision.assistant.planning.builtin.words import GAP, Words, captured,
 from agenticvision.assistant.planning.sentences import similarities
 from agenticvision.curation.ontology.names import singular
 
-ClassMapping = dict[str, str | list[str] | None]
-"""For each class its new name, the names to split it into, or None to remove it."""
-
 _LEAST_SIMILARITY_TO_A_THING = 0.5
-_MOST_WORDS_IN_A_NAME = 3
 
 _PLACE = rf"\b(?:in|on|across|from|within) (?:\w+ ){{0,3}}?(?:{IMAGES}|data ?set|videos?|clips?)"
 _BETWEEN_CLASSES = rf"[,:{GAP}]|\b(?:and|or|plus|as well as|at|with|using|so|but|to|around|for)\b"
-_BETWEEN_NAMES = r",\s*(?:and )?| and | or | & |/"
 _PURPOSE = rf"\b(?:to|so that|so we can) {any_of('purposes')}.*|\bfor (?:my|our|this)\b.*"
-
-_DROP = r"\b(?:remove|delete|drop|discard)"
-_DROPPED_CLASSES = (
-    rf"{_DROP} (?:the )?(?:class(?:es)?|labels?|categor\w+) (?!that|which|names)(.+)",
-    rf"{_DROP} (?:the|all) (\S+) (?:class|category|labels)\b",
-)
-_RENAME = any_of("renaming")
-_INTO = any_of("becomes")
-_RENAMING = rf"(?:.*?{_RENAME} |^)(?P<old>(?:{QUOTED}|.)+?) {_INTO} (?P<new>.+)"
 
 
 def classes_in(words: Words) -> list[str]:
@@ -34,11 +20,12 @@ def classes_in(words: Words) -> list[str]:
     if quoted:
         return quoted
 
-    words.take(_PLACE)
-    items = re.split(_BETWEEN_CLASSES, words.text.lower())
+    items = re.split(_BETWEEN_CLASSES, re.sub(_PLACE, GAP, words.text.lower()))
     bare_items = [trimmed(item, any_of("around_classes", "images")) for item in items]
-    names = dict.fromkeys(singular(item) for item in bare_items if item)
-    return [name for name in names if _is_a_thing(name)]
+    things = [item for item in bare_items if item and _is_a_thing(singular(item))]
+    for thing in things:
+        words.take(rf"\b{re.escape(thing)}\b")
+    return list(dict.fromkeys(map(singular, things)))
 
 
 def subject_of(words: Words) -> str:
@@ -48,51 +35,13 @@ def subject_of(words: Words) -> str:
 
     words.take(_PURPOSE)
     subject = trimmed(words.text.replace(GAP, " "), any_of("around_subjects", "images"))
+    words.text = GAP
     return " ".join(subject.split()).strip(" ,?")
 
 
-def mapping_in(words: Words) -> ClassMapping:
-    """Returns the classes that are to be split, removed or renamed."""
-    if split := words.take(r"\bsplit (.+?) into (.+)"):
-        return {old: _names_in(split[2]) for old in _names_in(split[1])}
-
-    mapping: ClassMapping = dict.fromkeys(_names_in(words.first(*_DROPPED_CLASSES) or ""))
-    if words.has(rf"{_RENAME}|should|->|→|{QUOTED}"):
-        for renaming in _renamings_in(words.text):
-            mapping |= _new_names_in(renaming)
-
-    if mapping:
-        words.text = ""  # A number in a class's name must not count as unread.
-    return mapping
-
-
 def _is_a_thing(name: str) -> bool:
+    if Words(name).has(any_of("grammar", "selective")) and not Words(name).has(
+        r"^(?:small|big|large) \w+$"
+    ):
+        return False
     return bool(similarities(name, listed("things")).max() >= _LEAST_SIMILARITY_TO_A_THING)
-
-
-def _renamings_in(text: str) -> list[str]:
-    """Cuts "a to b, and c to d" in two, but not "a and b into c"."""
-    if len(re.findall(f" {_INTO} ", text)) > 1:
-        return re.split(rf"(?:,| and|, and) (?=\S+ {_INTO} )", text)
-    return [text]
-
-
-def _new_names_in(renaming: str) -> dict[str, str]:
-    match = re.search(_RENAMING, renaming, re.I)
-    if not match:
-        return {}
-
-    new_names = _names_in(re.split(",| and | but ", match["new"])[0])
-    if len(new_names) != 1:
-        return {}
-    return dict.fromkeys(_names_in(match["old"]), new_names[0])
-
-
-def _names_in(text: str) -> list[str]:
-    quoted = [captured(match) for match in re.finditer(QUOTED, text)]
-    if quoted:
-        return quoted
-
-    items = re.split(_BETWEEN_NAMES, text.strip(" .?"))
-    names = [trimmed(item, any_of("around_names")) for item in items]
-    return [name for name in names if 0 < len(name.split()) <= _MOST_WORDS_IN_A_NAME]

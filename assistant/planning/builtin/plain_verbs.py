@@ -74,21 +74,18 @@ def _remove(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]
     selection = surroundings.selection_in(words.text)
 
     scope = selection.scope
-    if scope.boxes == Boxes() and words.has(r"\b(?:class|category|an? \w+)\b(?<!frame)(?<!image)"):
-        if not (scope.having or words.has("every|any|each")):
-            raise UnfitError(f"Which labels do you mean by “{words.text}”? Name their class.")
-    if scope.boxes and names_class and scope == Scope(boxes=Boxes(classes=scope.boxes.classes)):
+    classes = scope.boxes.classes if scope.boxes else []
+    if names_class and classes and scope == Scope(boxes=Boxes(classes=classes)):
         # A class that goes everywhere also leaves the list of classes.
-        if scope.boxes.classes:
-            return [PlanStep(action="standardize_labels", params=_without(scope.boxes.classes))]
-    if not selection.picks and not selection.has(Role.IMAGES, Role.EVERYTHING, Role.BOXES):
-        if not words.has(r"\b(?:these|those|them|selected|all)\b"):
-            raise UnfitError("What should I remove? Name the samples or the labels.")
+        return [PlanStep(action="standardize_labels", params={"mapping": dict.fromkeys(classes)})]
+
+    is_one_of_them = words.has(r"\b(?:class(?:es)?|category|an? (?:box|label))\b")
+    if scope.boxes == Boxes() and is_one_of_them and not (scope.having or words.has("every|all")):
+        raise UnfitError(f"Which labels do you mean by “{words.text}”? Name their class.")
+    has_object = selection.has(Role.IMAGES, Role.EVERYTHING, Role.BOXES, Role.PRONOUN)
+    if not (selection.picks or has_object):
+        raise UnfitError("What should I remove? Name the samples or the labels.")
     return [_removal(scope)]
-
-
-def _without(classes: list[str]) -> Params:
-    return {"mapping": dict.fromkeys(classes)}
 
 
 def _removal(scope: Scope) -> PlanStep:
@@ -208,13 +205,15 @@ def _is_unsplit(selection: Selection) -> bool:
 
 def _set_state(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     selection = surroundings.selection_in(parts["which"])
-    params = {"state": state for state in _STATES_BY_WORDS if state in parts}
+    state = next((state for state in _STATES_BY_WORDS if state in parts), None)
+    params = {"state": state} if state else {}
     return [_on_images("set_label_state", params, selection)]
 
 
 def _settle(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     selection = surroundings.selection_in(parts["which"])
-    params = {"keep": kept for kept in _KEPT_BY_WORDS if kept in parts}
+    kept = next((kept for kept in _KEPT_BY_WORDS if kept in parts), None)
+    params = {"keep": kept} if kept else {}
     return [_on_images("settle_conflicts", params, selection)]
 
 
@@ -251,12 +250,17 @@ _WORDINGS: tuple[tuple[str, _Read], ...] = (
         rf"(?:,? (?:and |by )?{_KEEPING})?",
         _settle,
     ),
+    (rf"(?:for |on )?(?:the |all )?(?:label )?conflicts?(?P<rest>.*?)[:,]? {_KEEPING}", _settle),
     (rf"{_KEEPING} (?:in|for|on|where) .*\bconflict\w*(?P<rest>.*)", _settle),
     (rf"{_ADDING} {_NAMED_TAG}(?: (?:to|onto)\b)?{_REST}", _tag_named),
     (rf"(?:give|{_TAGGING}) {_WHICH}(?: with| using)? (?=the |an? |tag){_NAMED_TAG}", _tag_named),
     (rf"{_TAGGING} (?:{_WHICH} )?(?:as|->|→|=) (?P<name>.+)", _tag_as),
-    (rf"{_WHICH} (?:should|must|needs? to) be (?P<verb>tagged|marked)(?: as)? (?P<name>.+)", _tag_as),
+    (
+        rf"{_WHICH} (?:should|must|needs? to) be (?P<verb>tagged|marked)(?: as)? (?P<name>.+)",
+        _tag_as,
+    ),
     (rf"(?:i|we) (?:want|need) {_WHICH} (?P<verb>tagged|marked)(?: as)? (?P<name>.+)", _tag_as),
+    (rf"tag (?P<which>them|those|these|it) {_TAG}", _tag_named),
     (rf"tag {_TAG} on {_WHICH}", _tag_named),
     (rf"(?:tag|(?:mark|flag)(?=.*[\"'`]$)) {_WHICH}(?: with|:|,)? {_TAG}", _tag_last_word),
     (
@@ -271,5 +275,8 @@ _WORDINGS: tuple[tuple[str, _Read], ...] = (
     (rf"(?:{DELETE}|unlabel(?= the \w+s\b))(?:[ :]+{_WHICH})?", _remove),
     (rf"(?:throw|take|toss|cut|filter|weed|chuck|kick) {_WHICH} (?:out|away|off){_REST}", _remove),
     (rf"{_WHICH} (?:should|can|must|needs? to|ha(?:s|ve) to) (?:all )?{_REMOVED}{_REST}", _remove),
-    (rf"(?:(?:i|we)(?:'d| would)? (?:want|need|like)|get) {_WHICH} (?!go\b){_REMOVED}{_REST}", _remove),
+    (
+        rf"(?:(?:i|we)(?:'d| would)? (?:want|need|like)|get) {_WHICH} (?!go\b){_REMOVED}{_REST}",
+        _remove,
+    ),
 )

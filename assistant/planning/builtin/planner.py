@@ -1,76 +1,99 @@
-"""Reads a request clause by clause: a classifier says which step, and readers find its values."""
+"""Reads a request clause by clause, and plans nothing unless it has a use for every word.
+
+The plain verbs, renamings and questions have a grammar each. For any other clause a classifier says
+which step is meant, and readers find its selection and its values.
+"""
 
 import re
+from contextlib import suppress
 
-from agenticvision.assistant import phrasebook
-from agenticvision.assistant.actions import has_parameter
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning import goals
 from agenticvision.assistant.planning.builtin.amending import amend
 from agenticvision.assistant.planning.builtin.clauses import Clause, clauses_of
-from agenticvision.assistant.planning.builtin.intents import (
-    MORE,
-    NO_STEP,
-    OTHER,
-    Guess,
-    best_guess,
-    intents_of,
+from agenticvision.assistant.planning.builtin.enquiries import enquiry_in
+from agenticvision.assistant.planning.builtin.guessing import (
+    guess_intent,
+    is_own_step,
+    remedy_for,
+    share_settings,
+    split_shared_verb,
 )
+from agenticvision.assistant.planning.builtin.intents import MORE, NO_STEP, OTHER, Guess
 from agenticvision.assistant.planning.builtin.lexicon import (
-    ANY_KIND,
     BYTES,
     DELETE,
     EXCEPTING,
-    IMAGES,
-    METRIC,
     RESTRAINT,
     any_of,
 )
 from agenticvision.assistant.planning.builtin.limits import Limits
 from agenticvision.assistant.planning.builtin.named_calls import call_described_by, call_named_in
-from agenticvision.assistant.planning.builtin.plain_verbs import WHICH_SAMPLES, plain_verb_in
+from agenticvision.assistant.planning.builtin.plain_verbs import plain_verb_in
+from agenticvision.assistant.planning.builtin.questions import counts_for, is_question
 from agenticvision.assistant.planning.builtin.reading import Reading, reading_of
-from agenticvision.assistant.planning.builtin.refusals import refusal_of
+from agenticvision.assistant.planning.builtin.refusals import refuse_the_impossible
+from agenticvision.assistant.planning.builtin.renamings import renaming_in
+from agenticvision.assistant.planning.builtin.scopes import is_selection
+from agenticvision.assistant.planning.builtin.surroundings import Surroundings, surroundings_of
 from agenticvision.assistant.planning.builtin.words import Words
-from agenticvision.assistant.plans import Mode, Plan, PlanStep, Situation
+from agenticvision.assistant.plans import (
+    Mode,
+    NotUnderstoodError,
+    Plan,
+    PlanStep,
+    Scope,
+    Situation,
+    UnfitError,
+)
+from agenticvision.engine.reports import some_of
 
-# Probabilities of an intent. Below the first, a clause is not understood. Above the second, it
-# is a step of its own, even if it could be read as values for the step before it.
-_LEAST_PROBABILITY = 0.2
-_FAIRLY_SURE = 0.6
+WHAT_TO_DO = (
+    "What would you like done with the data? I can count, check, clean, restore, label, tag, "
+    "remove, augment, search, split, version, import and export images."
+)
 
-_FOLLOW_UP = r"(?:(?:do )?(?:the same|it|that|again) )*(?:only|just|for|on|with|at|same)\b"
-_QUESTION = r"(?:is|are|did|why|should (?:i|we)|what (?:would|if)) "
+_LEAST_PROBABILITY = 0.2  # Of an intent. Below it, a clause is not understood.
+
+_FOLLOW_UP = (
+    r"(?:(?:do )?(?:the same|it|that|again) )*"
+    r"(?:only|just|for|on|with|at|same|(?:what|how) about)\b"
+)
 _KEEPING = r"keep|make sure|ensure|stay"
 _FIX_THEM = r"(?:fix|repair|mend|sort|handle) \w+(?: out)?"
-_DELETE_THEM = rf"{DELETE} (?:them|those)\W*"
-_SHARED_VERB = r"(?:check|look|scan|search) for|find|flag|detect|remove|get rid of|are there"
+_DELETE_THEM = rf"{DELETE} (?:them|those|these|it|any|(?:what|any) you find)\W*"
+_NOTHING_TO_DO = "As you say, I will do nothing. What would you like done instead?"
 
 
 def draft(request: str, situation: Situation) -> Plan:
-    """Returns the plan for a request. It is not yet completed or checked."""
-    if verb := plain_verb_in(request):
-        return Plan(mode="specified", steps=[verb])
+    """Returns the plan for a request. It is not yet completed or checked.
 
-    clauses = clauses_of(request)
+    Raises:
+        UnfitError: If a word of it is not understood, or it asks for what cannot be done.
+    """
+    clauses = clauses_of(request, situation.inventory)
+    if not clauses:
+        return Plan()
     if len(clauses) == 1 and not Words(request).has(EXCEPTING):
         call = call_named_in(request, situation)  # As typed, so that no argument is respelt.
         if call:
             return Plan(mode="specified", steps=[call])
+    if len(clauses) == 1 and _is_follow_up(clauses[0], situation):
+        return _plan_follow_up(clauses[0].text, situation)
 
     reader = _RequestReader(situation)
-    for clause in clauses:
-        for part in _split_shared_verb(clause):
-            reader.read(part)
-    if reader.readings:
-        return reader.plan()
-    if reader.refusals:
-        return Plan(question=" ".join(dict.fromkeys(reader.refusals)))
-
-    call = call_described_by(request, situation.tools)
-    if call:
-        return Plan(mode="specified", steps=[call])
-    return _plan_follow_up(request, clauses, situation)
+    try:
+        for clause in clauses:
+            for part in split_shared_verb(clause):
+                reader.read(part)
+    except NotUnderstoodError:
+        call = None if reader.readings else call_described_by(request, situation.tools)
+        if call:
+            return Plan(mode="specified", steps=[call])
+        if len(clauses) > 1 and _is_follow_up(clauses[0], situation):
+            return _plan_follow_up(request, situation)
+        raise
+    return reader.plan() if reader.readings else Plan(question=_NOTHING_TO_DO)
 
 
 class _RequestReader:
@@ -78,20 +101,14 @@ class _RequestReader:
 
     def __init__(self, situation: Situation) -> None:
         self.readings: list[Reading] = []
-        self.refusals: list[str] = []
         self._situation = situation
-        self._unclear: list[str] = []
-        self._limits = Limits(self.readings, self._unclear)
+        self._limits = Limits(self.readings, situation.inventory)
 
     def read(self, clause: Clause) -> None:
-        clause, left_out = self._limits.split_exception(clause)
-        if clause.command.strip():
-            self._read_command(clause)
-
-        if self._last:
-            self._last.left_out += left_out
-        else:
-            self._limits.untouched += left_out
+        if call := call_named_in(clause.command, self._situation):
+            self.readings.append(Reading.of(call))
+        elif not (self._read_as_limit(clause) or self._is_already_planned(clause)):
+            self._read_command(self._limits.without_exception(clause))
 
     def plan(self) -> Plan:
         steps = []
@@ -101,10 +118,8 @@ class _RequestReader:
             )
             steps += self._limits.apply(means, reading)
 
-        size_clause = self._limits.size_clause
-        if size_clause and not any(has_parameter(step, "max_bytes") for step in steps):
-            self._unclear.append(size_clause)
-        return Plan(mode=self._mode(), steps=goals.without_repeats(steps), unclear=self._unclear)
+        self._limits.require_met(steps)
+        return Plan(mode=self._mode(), steps=goals.without_repeats(steps))
 
     @property
     def _last(self) -> Reading | None:
@@ -118,67 +133,119 @@ class _RequestReader:
         return "specified"
 
     def _read_command(self, clause: Clause) -> None:
-        if call := call_named_in(clause.command, self._situation):
-            reading = Reading(call.action, call.params, call.where, is_fixed=True, is_open=False)
-            self.readings.append(reading)
+        surroundings = self._surroundings_of(clause)
+        is_setting = Words(clause.command).starts_with(any_of("setting"))
+        if is_setting and self._read_as_values(clause, guess_intent(clause, self._situation)):
             return
 
-        guess = _guess_intent(clause, self._situation)
-        if self._read_as_limit(clause, guess.intent) or self._is_already_planned(clause):
-            return
-        if self._refuse(clause, guess.intent) or self._read_as_values(clause, guess):
-            return
-        self._read_as_step(clause, guess)
+        doubt = None
+        try:
+            if steps := self._steps_by_grammar(clause, surroundings):
+                self._add(steps, clause, surroundings)
+                return
+        except NotUnderstoodError as error:
+            doubt = error
 
-    def _read_as_limit(self, clause: Clause, intent: str) -> bool:
+        refuse_the_impossible(clause.command)
+        guess = guess_intent(clause, self._situation)
+        self._refuse_workflow(clause, guess)
+        if doubt and not _may_stand_in(guess, clause):
+            raise doubt
+        if not doubt and self._read_as_values(clause, guess):
+            return
+        try:
+            self._read_as_step(clause, guess, surroundings)
+        except NotUnderstoodError as error:
+            raise doubt or error from None
+
+    def _steps_by_grammar(
+        self, clause: Clause, surroundings: Surroundings
+    ) -> list[PlanStep] | None:
+        command = re.sub(r"^(?:just|only|simply) (?!keep)", "", clause.command, flags=re.I)
+        if enquiry := enquiry_in(command, surroundings, self._step_for):
+            return [enquiry]
+        if not is_question(command):
+            if steps := plain_verb_in(command, surroundings):
+                return steps
+            if renaming := renaming_in(command, surroundings):
+                return [renaming]
+        return counts_for(command, surroundings)
+
+    def _step_for(self, command: str) -> PlanStep | None:
+        """Returns the main step of a command that is only spoken of."""
+        reader = _RequestReader(self._situation)
+        with suppress(UnfitError):
+            reader.read(Clause(command))
+        if reader.readings and reader.readings[0].intent not in goals.GOALS:
+            return PlanStep(action=reader.readings[0].intent, where=reader.readings[0].where)
+
+        intent = guess_intent(Clause(command), self._situation).intent
+        return None if intent in (*NO_STEP, *goals.GOALS) else PlanStep(action=intent)
+
+    def _add(self, steps: list[PlanStep], clause: Clause, surroundings: Surroundings) -> None:
+        self._drop_topic(surroundings)
+        first, *others = map(Reading.of, steps)
+        if not (self._last and self._last.absorb(first, clause)):
+            self.readings.append(first)
+        self.readings += others
+
+    def _drop_topic(self, surroundings: Surroundings) -> None:
+        """In "take the cam01 frames and export them", the first clause is no step."""
+        if self._last and self._last.is_listing and surroundings.is_topic:
+            self.readings.pop()
+
+    def _read_as_limit(self, clause: Clause) -> bool:
         command = Words(clause.command)
-        is_restraint = command.starts_with(RESTRAINT)
+        is_restraint = command.starts_with(RESTRAINT) or self._limits.is_sparing(clause)
 
         is_size_limit = (is_restraint or command.starts_with(_KEEPING)) and command.has(BYTES)
-        # A request that begins with a size limit may be a request to restore within it.
-        opens_restoration = not self._last and has_trait(intent, Trait.TREATS_DEGRADATIONS)
-        if is_size_limit and not opens_restoration:
-            self._limits.limit_size(clause)
-            return True
+        if is_size_limit:
+            # A request that begins with a size limit may be a request to restore within it.
+            intent = guess_intent(clause, self._situation).intent
+            if self._last or not has_trait(intent, Trait.TREATS_DEGRADATIONS):
+                self._limits.limit_size(clause)
+                return True
 
-        if is_restraint and not (self._last and self._last.take_values_from(clause)):
+        if is_restraint and not (self._last and self._last.take_upper_limit_from(clause)):
             self._limits.restrain(clause)
         return is_restraint
 
     def _is_already_planned(self, clause: Clause) -> bool:
-        if not (self._last and has_trait(self._last.intent, Trait.FINDS_AND_REMOVES)):
+        if not (self._last and Words(clause.command).is_only(_DELETE_THEM)):
             return False
-        return Words(clause.command).is_only(_DELETE_THEM)
+        remover = entry_of(self._last.intent).redirects.get(Cue.DELETING)
+        if remover:
+            self._last.intent = remover
+        return bool(remover) or has_trait(self._last.intent, Trait.FINDS_AND_REMOVES)
 
-    def _refuse(self, clause: Clause, intent: str) -> bool:
-        last_step = self._last_step()
-        last_intent = last_step.action if last_step else None
-        refusal = refusal_of(clause, intent, last_intent, self._situation.workflows)
-        if refusal:
-            self._unclear.append(clause.text)
-            self.refusals.append(refusal)
-        return refusal is not None
+    def _refuse_workflow(self, clause: Clause, guess: Guess) -> None:
+        if Words(clause.command).has(r"\bworkflow\b") and guess.intent not in goals.GOALS:
+            workflows = some_of(self._situation.workflows) or "none"
+            raise UnfitError(f"The workflows that I can run: {workflows}.")
 
     def _read_as_values(self, clause: Clause, guess: Guess) -> bool:
         """Tries the clause as further values for the last step."""
         if not self._last:
             return False
         is_setting = Words(clause.command).starts_with(any_of("setting"))
-        sets_last_step = is_setting and _share_settings(guess.intent, self._last.intent)
-        if _is_own_step(guess) and not sets_last_step:
+        sets_last_step = is_setting and share_settings(guess.intent, self._last.intent)
+        if is_own_step(guess) and not sets_last_step:
             return False
-        return self._last.take_values_from(clause)
+        return self._last.take_values_from(clause, self._situation.inventory)
 
-    def _read_as_step(self, clause: Clause, guess: Guess) -> None:
+    def _read_as_step(self, clause: Clause, guess: Guess, surroundings: Surroundings) -> None:
         is_open = guess.intent == MORE or Words(clause.command).has(any_of("opening"))
         intent = self._intent_in_context(clause, guess, is_open)
         if intent in NO_STEP or guess.probability < _LEAST_PROBABILITY:
-            self._unclear.append(clause.text)
+            raise NotUnderstoodError([clause.text], "" if self._last else WHAT_TO_DO)
+
+        is_renaming = has_trait(intent, Trait.RENAMES) and not is_question(clause.command)
+        if is_renaming and (renaming := renaming_in(clause.command, surroundings, is_sure=True)):
+            self._add([renaming], clause, surroundings)
             return
 
-        classes = self._situation.facts.classes if self._situation.facts else {}
-        reading = reading_of(intent, clause, is_open, self._has_found(), classes)
-        self._unclear += reading.unread
+        reading = reading_of(intent, clause, is_open, surroundings)
+        self._drop_topic(surroundings)
         if not (self._last and self._last.absorb(reading, clause)):
             self.readings.append(reading)
 
@@ -188,107 +255,71 @@ class _RequestReader:
             return guess.intent
         last_intent = self._last.intent
 
-        if is_open and (not _is_own_step(guess) or guess.intent in goals.GOALS):
+        if is_open and (not is_own_step(guess) or guess.intent in goals.GOALS):
             return entry_of(last_intent).redirects.get(Cue.MORE, last_intent)
-        if guess.intent == OTHER and Words(clause.command).is_only(_FIX_THEM):
-            return _remedy_for(last_intent) or OTHER
+        if Words(clause.command).is_only(_FIX_THEM):
+            return remedy_for(last_intent) or OTHER
         return guess.intent
 
-    def _last_step(self) -> PlanStep | None:
-        """Returns what was last asked for, in this request or in the one before it."""
+    def _surroundings_of(self, clause: Clause) -> Surroundings:
+        inventory = self._situation.inventory
+        if self._limits.mentioned and not self._last:
+            earlier = Surroundings(inventory, self._limits.mentioned, is_subject=True)
+        elif self._last and self._last.is_listing:
+            earlier = Surroundings(inventory, self._last.where, is_topic=True)
+        else:
+            earlier = Surroundings(inventory, self._last_samples())
+        return surroundings_of(clause, earlier)
+
+    def _last_samples(self) -> Scope | None:
+        """Returns what "them" stands for, from this request or from the one before it."""
         if self._last:
-            return PlanStep(action=self._last.intent, params=self._last.params)
-        return self._situation.last_steps[-1] if self._situation.last_steps else None
+            step = PlanStep(action=self._last.intent, params=self._last.params)
+            step.where = self._last.where
+        elif self._situation.last_steps:
+            step = self._situation.last_steps[-1]
+        else:
+            return None
 
-    def _has_found(self) -> bool:
-        """Whether there are samples to which "them" can refer."""
-        step = self._last_step()
-        if step is None:
-            return False
         rates_some = has_trait(step.action, Trait.RATES_DEGRADATIONS) and bool(step.params)
-        return rates_some or has_trait(step.action, Trait.FINDS_SAMPLES)
+        if rates_some or has_trait(step.action, Trait.FINDS_SAMPLES):
+            return Scope(found=True)
+        is_gone = has_trait(step.action, Trait.EMPTIES) or has_trait(
+            step.action, Trait.MAKES_DATASET
+        )
+        return None if is_gone else step.where
 
 
-def _guess_intent(clause: Clause, situation: Situation) -> Guess:
-    if _is_follow_up(clause, situation):
-        return Guess(OTHER, 1)
-
-    intent, probability = _classify(clause)
-    redirects = entry_of(intent).redirects
-    text = Words(clause.text)
-    command = Words(clause.command)
-
-    wants_outside = situation.outside or text.has(rf"{any_of('outside')} {IMAGES}")
-    if Cue.OUTSIDE in redirects and wants_outside:
-        return Guess(redirects[Cue.OUTSIDE], probability)
-    if Cue.METRIC in redirects and text.has(METRIC) and not text.has(ANY_KIND):
-        return Guess(redirects[Cue.METRIC], 1)
-    if Cue.DELETING in redirects and command.starts_with(rf"{DELETE}\b"):
-        return Guess(redirects[Cue.DELETING], probability)
-    if Cue.QUESTION in redirects and command.starts_with(_QUESTION):
-        return Guess(redirects[Cue.QUESTION], probability)
-    return Guess(intent, probability)
-
-
-def _classify(clause: Clause) -> Guess:
-    """Where the command alone names a step, it counts as much as the whole clause does."""
-    probabilities = intents_of(clause.text)
-    if clause.context and best_guess(clause.command).intent not in (*NO_STEP, *goals.GOALS):
-        alone = intents_of(clause.command)
-        probabilities = {
-            intent: (probability + alone.get(intent, 0)) / 2
-            for intent, probability in probabilities.items()
-        }
-    return Guess(*max(probabilities.items(), key=lambda entry: entry[1]))
-
-
-def _is_own_step(guess: Guess) -> bool:
-    return guess.intent not in NO_STEP and guess.probability > _FAIRLY_SURE
-
-
-def _share_settings(first: str, second: str) -> bool:
-    return (
-        first == second
-        or first in entry_of(second).shares_settings_with
-        or second in entry_of(first).shares_settings_with
-    )
-
-
-def _remedy_for(check: str) -> str | None:
-    """Returns the step that mends what a checking step finds."""
-    for name, entry in phrasebook.entries().items():
-        if entry.redirects.get(Cue.QUESTION) == check:
-            return name
-    return None
-
-
-def _split_shared_verb(clause: Clause) -> list[Clause]:
-    """Takes "check for duplicates and blurry frames" as two clauses with one verb."""
-    match = re.match(rf"(?P<verb>{_SHARED_VERB}) (?P<objects>.+)", clause.command, re.I)
-    objects = re.split(r",? and |, | or ", match["objects"]) if match else []
-    if not match or len(objects) < 2:
-        return [clause]
-
-    parts = [Clause(f"{match['verb']} {item}") for item in objects]
-    intents = {best_guess(part.command).intent for part in parts}
-    are_about_faults = all(has_trait(intent, Trait.ABOUT_FAULTS) for intent in intents)
-    return parts if len(intents) > 1 and are_about_faults else [clause]
+def _may_stand_in(guess: Guess, clause: Clause) -> bool:
+    """Whether a clause that begins like a plain verb's or a count's is for another step."""
+    if Words(clause.command).starts_with(rf"{DELETE}\b"):
+        traits = {Trait.REMOVES, Trait.TREATS_DEGRADATIONS, Trait.CLEARS}
+        is_new = not entry_of(guess.intent).traits and is_own_step(guess)
+        return bool(entry_of(guess.intent).traits & traits) or is_new
+    return guess.intent != OTHER
 
 
 def _is_follow_up(clause: Clause, situation: Situation) -> bool:
-    return bool(situation.last_steps) and Words(clause.text).starts_with(_FOLLOW_UP)
+    words = Words(clause.text)
+    if not situation.last_steps or clause.topic:
+        return False
+    if is_question(clause.command):
+        return words.starts_with("(?:what|how) about")
+    is_command = words.starts_with(rf"(?:only|just) {any_of('verbs', 'light_verbs')} ")
+    is_change = words.starts_with(_FOLLOW_UP) and not is_command
+    return is_change or is_selection(clause.text, situation.inventory)
 
 
-def _plan_follow_up(request: str, clauses: list[Clause], situation: Situation) -> Plan:
+def _plan_follow_up(request: str, situation: Situation) -> Plan:
     """Plans a request such as "now only the night ones": the last plan again, changed."""
-    if not (clauses and _is_follow_up(clauses[0], situation)):
-        return Plan(unclear=[request])
-
-    amended_steps = [amend(step, request) for step in situation.last_steps]
-    takes_all = any(has_trait(step.action, Trait.TAKES_ALL) for step in situation.last_steps)
-    if takes_all:
-        return Plan(question=WHICH_SAMPLES)
-    if not any(amended_steps):
-        return Plan(unclear=[request])
-    steps = [new or old for new, old in zip(amended_steps, situation.last_steps, strict=True)]
-    return Plan(mode="specified", steps=steps)
+    steps = []
+    doubt: UnfitError = NotUnderstoodError([request])
+    for step in situation.last_steps:
+        try:
+            steps.append(amend(step, request, situation.inventory) or step)
+        except NotUnderstoodError as error:  # The change may be for another of the steps.
+            steps.append(step)
+            doubt = error
+    if steps == situation.last_steps:
+        raise doubt
+    return Plan(mode="specified", steps=[step.model_copy(deep=True) for step in steps])

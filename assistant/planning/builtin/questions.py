@@ -9,6 +9,7 @@ from agenticvision.assistant.planning.builtin.surroundings import Surroundings
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Params, PlanStep, Scope
 from agenticvision.assistant.selection.boxes import Boxes
+from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.assistant.selection.queries import as_list
 
 _STEP = "count"
@@ -35,7 +36,9 @@ _AVERAGED = {
     "side": r"size|side(?: length)?|big|large",
 }
 
-_LISTING = r"(?:list|show|display|name|find|select|take|get|pull up|bring up|grab|open|view|filter to)"
+_LISTING = (
+    r"(?:list|show|display|name|find|select|take|get|pull up|bring up|grab|open|view|filter to)"
+)
 _OPENING = (
     rf"(?:(?:tell|give|let) (?:me|us)(?: know)?|do you know|i wonder|check|{_LISTING}(?: me| us)?"
     r"|(?:i|we)(?:'d| would)? (?:want|need|like)(?: to)? (?:know|see))(?: if| whether)?"
@@ -49,9 +52,12 @@ _SMALL_WORDS = (
     r"\b(?:(?:do |did |have )?(?:we|i|you)(?: have| got| get)?(?: got)?|in total|altogether|overall"
     r"|exists?|appears?|occurs?|present|used?|so far|left|different|distinct|unique|many"
     r"|(?<!un)(?:labell?ed|annotated)(?=\W*$)(?<!are labelled)|instances?(?: of)?|occurrences? of"
-    r"|contribut\w+|produced?|sends?|sees?|saw|took|capture|record|deliver|now|on average|roughly)\b"
+    r"|contribut\w+|produced?|sends?|sees?|saw|took|capture|record|deliver|now|roughly)\b"
 )
-_MOST = r"(?:the )?(?:most(?: (?:common|frequent|often|numerous))?|commonest|biggest|largest|busiest|dominates?)"
+_MOST = (
+    r"(?:the )?(?:most(?: (?:common|frequent|often|numerous))?|commonest|biggest|largest|busiest"
+    r"|dominates?)"
+)
 _FEWEST = r"(?:the )?(?:fewest|least(?: (?:common|frequent|often))?|rarest|smallest|quietest)"
 _SHARE = r"(?:share|percent(?:age)?|proportion|fraction|portion|part|%) of"
 
@@ -73,9 +79,11 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
     is_listing = bool(opening and re.search(rf"{_LISTING}|see", opening[0], re.I))
     is_count = words.has(r"\b(?:how many|how much|number|count|total|tally|num)s?\b|#")
     is_which = words.has(r"^\W*(?:which|what)\b")
-    is_about_values = words.has(r"\b(?:counts?|distribution|break ?down|average|mean|per \w+)$")
+    is_about_values = words.has(
+        r"\b(?:counts?|distribution|break ?down|average|mean|per \w+)(?:$| (?:in|of|for|from) )"
+    )
     is_asked = words.has(rf"^\W*(?:the |an? )?(?:{_ASKING}|average|mean|avg|{_MOST}|{_FEWEST})\b")
-    if not (opening or is_asked or is_about_values or words.has(r"\bhow many\b")):
+    if not (opening or is_asked or is_about_values or words.has(r"\bhow (?:many|big|large)\b")):
         return None
     if share := re.search(rf"(?:{_SHARE}|how much of) (?P<rest>.+)", words.text, re.I):
         return _share(share["rest"], surroundings)
@@ -95,9 +103,33 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
     if is_comparison and "by" not in params:
         params |= _compared(selection.scope)
     is_list = (is_listing or is_which) and not (is_count or params)
-    if is_list and not selection.picks:
+    if is_list and any(token.boxes.tags for token in selection.tokens) and not is_which:
+        return None  # "Take the ones I accepted".
+    if is_list and not (selection.picks and _has_classes(selection, surroundings.inventory)):
         return None
-    return [_count(selection, params | ({"by": "image"} if is_list else {}))]
+    step = _count(selection, params | ({"by": "image"} if is_list else {}))
+    if step.where and step.where.keys <= {"kinds", "clean"}:
+        return None  # Rating the images answers that.
+    return [PlanStep(action="describe") if _is_overview(step, surroundings.inventory) else step]
+
+
+def _has_classes(selection: Selection, inventory: Inventory | None) -> bool:
+    """To find what has no labels takes a search."""
+    known = [*inventory.classes, *inventory.predicted_classes] if inventory else []
+    return all(name in known for token in selection.tokens for name in token.boxes.classes)
+
+
+def _is_overview(step: PlanStep, inventory: Inventory | None) -> bool:
+    """With no dataset to match its names against, the overview has the figures of all of them."""
+    scope = step.where or Scope()
+    is_by_class = scope.boxes is None or scope.boxes == Boxes(classes=scope.boxes.classes)
+    is_in_overview = step.params.get("by") in (None, "class", "split", "batch")
+    return (
+        inventory is None
+        and is_in_overview
+        and is_by_class
+        and scope.keys <= {"boxes", "splits", "states", "unlabelled"}
+    )
 
 
 def _average(words: Words) -> Params:
@@ -105,7 +137,11 @@ def _average(words: Words) -> Params:
     extreme = r"\b(?:max|min)(?:imum)?\b|\b(?:highest|lowest|range of)\b"
     for name, wording in _AVERAGED.items():
         pattern = rf"\b(?:{wording})\b(?! (?:\w+ )?(?:\w+ than|under|over|below|above|[\d<>.]))"
-        if words.has(pattern) and (is_mean or words.take(extreme)) and not words.has(rf"{IMAGES} size"):
+        if (
+            words.has(pattern)
+            and (is_mean or words.take(extreme))
+            and not words.has(rf"{IMAGES} size")
+        ):
             words.take(pattern)
             words.take(r"\b(?:in pixels|scores?|how)\b")
             return {"average": name}
@@ -127,14 +163,16 @@ def _ranking(words: Words, is_count: bool) -> Params:
     match = words.take(rf"{lead}(?:{_GROUPING}){_ALONE}")
     if not match:
         head = rf"^(?:\W|{_ASKING}|the|an?|all|our|my|of|different|distinct|unique)*\b"
-        match = words.take(rf"(?={head}(?:{_GROUPING}){_ALONE})(?!)") or _leading(words, head)
-    if not match and (params or words.has(r"distribution|counts$")):
+        match = _leading(words, head)
+    if not match and (params or words.has(r"distribution|counts\b")):
         match = _leading(words, r"^[^,]*?\b", only_labels=True)
     if match:
         params["by"] = match.lastgroup
     elif params and words.take(r"\b(?:image|frame|photo|picture|sample)\b"):
         params["by"] = "image"
-    elif not is_count and (match := words.take(rf"^\W*(?:what|which) {_OF_LABELS}(?= (?:are|do|exist))")):
+    elif not is_count and (
+        match := words.take(rf"^\W*(?:what|which) {_OF_LABELS}(?= (?:are|do|exist))")
+    ):
         params["by"] = "class"
     return params
 
@@ -194,10 +232,10 @@ def _count(selection: Selection, params: Params) -> PlanStep:
 
     is_of_boxes = scope.boxes is not None or (params.get("by") == "class" and not names_images)
     is_of_boxes |= params.get("by") == "image" and "rank" in params
-    if scope.boxes and params.get("average") == "boxes" and scope.boxes.classes:
-        if scope.boxes == Boxes(classes=scope.boxes.classes):  # Images with none count too.
-            params = params | {"classes": scope.boxes.classes}
-            scope = scope.images
+    classes = scope.boxes.classes if scope.boxes else []
+    if classes and params.get("average") == "boxes" and scope.boxes == Boxes(classes=classes):
+        params = params | {"classes": classes}  # The images that have none count too.
+        scope = scope.images
     if scope.boxes and scope.boxes.field != Boxes().field:
         params = params | {"field": scope.boxes.field}
 

@@ -1,7 +1,7 @@
 """Reads a step's parameters out of a clause.
 
-A step that has no reader of its own takes its parameters as `name=value`. A reader takes its words
-out of the clause, so the order in which it reads matters.
+Any step takes parameters as `name=value`, too. A reader takes its words out of the clause, so the
+order in which it reads matters.
 """
 
 import re
@@ -44,8 +44,9 @@ READERS: dict[str, _Reader] = {}
 def read_params(intent: str, words: Words) -> Params:
     """Returns the parameters that the clause states, and no others."""
     reader = READERS.get(intent)
-    params = reader(words) if reader else _read_assignments(intent, words)
-    return {name: value for name, value in params.items() if value not in (None, [], {}, "")}
+    params = reader(words) if reader else {}
+    stated = {name: value for name, value in params.items() if value not in (None, [], {}, "")}
+    return stated | _read_assignments(intent, words)
 
 
 def assigned_to(name: str, words: Words) -> str | None:
@@ -70,7 +71,8 @@ def _read_assignments(intent: str, words: Words) -> Params:
     for parameter in action.parameters:
         text = assigned_to(parameter.name, words)
         is_number = parameter.type in (int, float) and re.fullmatch(NUMBER, text or "")
-        params[parameter.name] = as_number(text) if text and is_number else text
+        if text:
+            params[parameter.name] = as_number(text) if is_number else text
     return params
 
 
@@ -142,11 +144,6 @@ def _read_accept_labels(words: Words) -> Params:
     return {"source": source, "field": _field_in(words)}
 
 
-@_reads("standardize_labels")
-def _read_standardize_labels(words: Words) -> Params:
-    return {"mapping": phrases.mapping_in(words)}
-
-
 @_reads("find_label_issues")
 def _read_find_label_issues(words: Words) -> Params:
     return {
@@ -154,6 +151,14 @@ def _read_find_label_issues(words: Words) -> Params:
         "compare": _field_in(words),
         "model": _detector_in(words),
         "threshold": words.share(r"§(?!\d| ?p[xi])"),
+    }
+
+
+@_reads("define_class")
+def _read_define_class(words: Words) -> Params:
+    name = words.first(QUOTED, r"\b(?:called|named) ([\w -]*\w)", r"\b(\w+) as an? (?:new )?class")
+    return {
+        "name": name or words.first(r"\bclass(?: for)? (?!to\b)(\w+)", r"\b(?!new)(\w\w+) class")
     }
 
 
@@ -168,7 +173,8 @@ def _read_transform(words: Words) -> Params:
 @_reads("augment")
 def _read_augment(words: Words) -> Params:
     copies = words.number(
-        r"§ ?(?:\w+ ){0,2}?(?:cop\w+|vari\w+|versions?|times|per|augmentations)\b",
+        r"§ ?(?=(?:[\w-]+,? ){0,4}?"
+        r"(?:cop\w+|vari\w+|versions?|times|per|augmentations)\b)(?!x\d| ?(?:%|deg|°|px|pix))",
         r"§ ?x\b(?! ?\d)",
         r"(?<![\d ]) x ?(\d)\b",
     )
@@ -183,10 +189,10 @@ def _read_augment(words: Words) -> Params:
 @_reads("split")
 def _read_split(words: Words) -> Params:
     seed = words.number(_SEED)
-    groupings = words.take_all(r"\b(?:by|per|each|same|whole) (video|camera|scene|batch)")
+    groupings = words.take_all(r"\b(?:by|per|each|same|whole|no) (video|camera|scene|batch)\w*")
     return {
         "seed": seed,
-        "by": [match[1].lower() for match in groupings],
+        "by": list(dict.fromkeys(match[1].lower() for match in groupings)),
         "shares": _shares_in(words),
     }
 
@@ -204,6 +210,7 @@ def _read_select(words: Words) -> Params:
 
 @_reads("train")
 def _read_train(words: Words) -> Params:
+    words.take(rf"\b(?:an?|my|our)(?: \w+)? {any_of('things')}(?: and \w+)?(?= detect| model)")
     device = words.first(r"\b(cpu|cuda(?::\d)?|mps|gpu)\b")
     return {
         "version": words.number(VERSION),
@@ -258,6 +265,7 @@ def _read_ingest(words: Words) -> Params:
         "source": words.path(),
         "fps": _frame_rate_in(words),
         "batch": batch,
+        "camera": words.first(rf"\bcamera (?:is |called |named )?(?=\S*[\d\"']){NAME}"),
         "tags": [tag] if tag else None,
         "format": _format_in(words),
     }

@@ -1,13 +1,16 @@
 """What one clause asks for, once its intent is known."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
+from agenticvision.assistant.actions import actions, has_parameter
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning.builtin.clauses import Clause
+from agenticvision.assistant.planning.builtin.leftovers import has_own_verb, leftovers_in
 from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
+    BOXES,
+    DELETE,
     IMAGES,
     METRIC,
     NUMBER,
@@ -16,22 +19,24 @@ from agenticvision.assistant.planning.builtin.lexicon import (
 )
 from agenticvision.assistant.planning.builtin.operations import MAKE_COPIES
 from agenticvision.assistant.planning.builtin.readers import read_params
-from agenticvision.assistant.planning.builtin.scopes import scope_in
-from agenticvision.assistant.planning.builtin.words import GAP, Words
-from agenticvision.assistant.plans import Params, Scope
+from agenticvision.assistant.planning.builtin.scopes import advice_on, as_images, scope_in
+from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding
+from agenticvision.assistant.planning.builtin.surroundings import Surroundings
+from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.plans import NotUnderstoodError, Params, PlanStep, Scope, UnfitError
+from agenticvision.assistant.selection.boxes import Boxes
+from agenticvision.assistant.selection.inventory import Inventory
 
 # Parameters, by what they say about a request.
 _DESCRIBE_A_GOAL = {"balance", "query", "leaks_only"}
 _CONSTRAIN_A_GOAL = {"max_bytes", "count", "seed", "copies"}
 _READ_FROM_ANY_TEXT = {"classes", "kinds", "text", "query", "balance"}
 _NEVER_FROM_CONTEXT = {"operations", "classes", "mapping"}
-_FIXED_BY_CONTEXT = {"source", "dest", "format"}
-
-_WHAT_WAS_FOUND = rf"\b(?:them|those|results|matches|hits)\b(?! {IMAGES})"
-_FILTER = r"containing|showing|taken|from (?:yesterday|today|last)"
+_FIXED_BY_CONTEXT = {"source", "dest", "format", "count"}
+_NO_CHOICE_OF_MEANS = {"unlabelled", "called", "having", "found"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Reading:
     """One thing that a request asks for.
 
@@ -41,17 +46,24 @@ class Reading:
         where: The samples that it is to work on.
         is_fixed: Whether it names a value or a limit.
         is_open: Whether it asks for whatever else helps.
-        unread: The numbers and limits that no parameter took.
-        left_out: The samples that it is to spare.
+        is_bare: Whether it is a verb alone, whose object is that of the next clause.
     """
 
     intent: str
     params: Params
     where: Scope | None
     is_fixed: bool
-    is_open: bool
-    unread: list[str] = field(default_factory=list)
-    left_out: list[Scope] = field(default_factory=list)
+    is_open: bool = False
+    is_bare: bool = False
+
+    @staticmethod
+    def of(step: PlanStep) -> "Reading":
+        """Returns the reading of a step that leaves nothing open."""
+        is_overview = has_trait(step.action, Trait.TAKES_BOXES) and has_trait(
+            step.action, Trait.ANSWERS
+        )
+        is_fixed = bool(step.params or step.where) or not is_overview
+        return Reading(step.action, step.params, step.where, is_fixed)
 
     @property
     def is_goal(self) -> bool:
@@ -59,19 +71,37 @@ class Reading:
         means = self.params.keys() - _DESCRIBE_A_GOAL - _CONSTRAIN_A_GOAL
         return has_trait(self.intent, Trait.OPEN_ENDED) and not means
 
-    def take_values_from(self, clause: Clause) -> bool:
+    @property
+    def is_listing(self) -> bool:
+        """Whether it only names samples, as "take the frames of cam01" does."""
+        return has_trait(self.intent, Trait.COUNTS) and self.params.get("by") == "image"
+
+    def take_values_from(self, clause: Clause, inventory: Inventory | None) -> bool:
         """Takes in a clause that only gives values, such as "use a confidence of 0.4".
 
         Returns:
             Whether it was such a clause.
         """
         words = Words(clause.command)
-        new_params = {
-            name: value
-            for name, value in read_params(self.intent, words).items()
-            if name not in self.params and name not in _READ_FROM_ANY_TEXT
-        }
+        new_params = self._new_params_in(words)
         if not new_params or words.has(f"{NUMBER}|{METRIC}"):
+            return False
+        words.take(rf"^\W*{any_of('setting')}")
+        left = leftovers_in(words, self.intent, inventory)
+        if left.unread or left.names:
+            return False
+
+        self.params |= new_params
+        self.is_fixed = True
+        return True
+
+    def take_upper_limit_from(self, clause: Clause) -> bool:
+        """Takes in "no more than 20 epochs", and returns whether it was such a clause."""
+        words = Words(clause.command)
+        if not words.take(r"\b(?:more than|over|above|below|under|less than|exceed\w*)\b"):
+            return False
+        new_params = self._new_params_in(words)
+        if not new_params or words.has(NUMBER):
             return False
 
         self.params |= new_params
@@ -84,8 +114,13 @@ class Reading:
         Returns:
             Whether the later reading, of this clause, is now a part of this one.
         """
+        if self.is_bare and clause.is_joined and later.where and _takes_samples(self.intent):
+            self.where = self.where or as_images(later.where)
+
         is_same_intent = later.intent == self.intent
         if later.is_open and is_same_intent and not has_trait(self.intent, Trait.EXTENDS):
+            if later.where not in (None, self.where):
+                return False
             self.is_open = True
         elif not self._is_continued_by(later, clause):
             return False
@@ -93,103 +128,178 @@ class Reading:
         for name, value in later.params.items():
             self.params[name] = _joined(self.params.get(name), value)
         self.is_fixed |= later.is_fixed
-        self.left_out += later.left_out
+        self.is_bare &= later.is_bare
         return True
 
+    def _new_params_in(self, words: Words) -> Params:
+        return {
+            name: value
+            for name, value in read_params(self.intent, words).items()
+            if name not in self.params and name not in _READ_FROM_ANY_TEXT
+        }
+
     def _is_continued_by(self, later: "Reading", clause: Clause) -> bool:
-        if later.is_open or later.where not in (None, self.where):
+        has_own_object = Words(clause.command).has(rf"{IMAGES}|\beverything\b")
+        shares_samples = later.where is None and not (has_own_object or "mapping" in later.params)
+        if later.is_open or not (later.where == self.where or shares_samples):
             return False
         if later.intent == self.intent:
             return has_trait(self.intent, Trait.ADDS_UP)
 
         # In "augment with mosaic and flip", the flip is one more way of making copies.
-        has_own_object = Words(clause.command).has(rf"{IMAGES}|\b(?:them|everything)\b")
         step_for_copies = entry_of(later.intent).redirects.get(Cue.COPIES)
-        return step_for_copies == self.intent and not has_own_object
+        is_way = not (has_own_object or Words(clause.command).has(r"\bthem\b"))
+        return step_for_copies == self.intent and is_way
 
 
-def reading_of(
-    intent: str, clause: Clause, is_open: bool, has_found: bool, classes: Collection[str]
-) -> Reading:
+def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroundings) -> Reading:
     """Reads a clause's values and scope.
 
     Args:
         intent: The step or goal that it asks for.
         clause: The clause.
         is_open: Whether it asks for whatever else helps.
-        has_found: Whether there are samples to which "them" can refer.
-        classes: The dataset's classes.
+        surroundings: What its words can refer to.
+
+    Raises:
+        UnfitError: If words are left that would change its meaning.
     """
+    inventory = surroundings.inventory
     words = Words(clause.command)
-    where = _scope_for(intent, words)
+    where = selection_for(intent, words, inventory)
     params = read_params(intent, words)
 
     step_for_copies = entry_of(intent).redirects.get(Cue.COPIES)
     if step_for_copies and _asks_for_copies(params, words):
-        return reading_of(step_for_copies, clause, is_open, has_found, classes)
+        return reading_of(step_for_copies, clause, is_open, surroundings)
 
     is_fixed = _is_fixed(params, where, words)
     if clause.context:
-        stated = _params_with_context(intent, clause)
+        stated = _params_with_context(intent, clause, inventory)
         is_fixed |= bool(stated.keys() & _FIXED_BY_CONTEXT)
         params = stated | params
-    if has_found and not where and words.has(_WHAT_WAS_FOUND):
-        where = Scope(found=True)
+    if not (is_open or clause.context or has_own_verb(clause.command, intent, bool(params))):
+        raise NotUnderstoodError([clause.command.split()[0]], "I know of no step that does that.")
 
-    unread = [f"{part} in “{clause.command}”" for part in _unread_parts(intent, words, classes)]
-    return Reading(intent, params, where, is_fixed, is_open, unread)
+    is_exact = _must_be_exact(intent, clause, params, where)
+    left = leftovers_in(words, intent, inventory, is_exact)
+    if left.unread:
+        raise NotUnderstoodError(left.unread, advice_on(left.unread, inventory))
+    if left.names and _picks_samples(intent) and not is_open:
+        where = Scope.both(where, Scope(called=left.names))
+
+    if _picks_samples(intent):
+        where = surroundings.scope_for(clause.command, where, has_trait(intent, Trait.EXACT))
+    if params.get("balance") and where and where.boxes:  # It finds the rare classes by itself.
+        where = where.images if where.images.keys else None
+
+    step = fitted(PlanStep(action=intent, params=params, where=where))
+    is_bare = len(clause.command.split()) == 1
+    return Reading(intent, step.params, step.where, is_fixed, is_open, is_bare)
 
 
-def _scope_for(intent: str, words: Words) -> Scope | None:
+def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Scope | None:
+    """Takes the words that pick samples, and leaves those that the step reads as its values."""
     traits = entry_of(intent).traits
     if Trait.READS_NAMES in traits:
         return None
 
-    by_kind = Trait.READS_KINDS not in traits
+    heeding = Heeding(
+        kinds=Trait.READS_KINDS not in traits,
+        splits=Trait.READS_SPLITS not in traits,
+        boxes=Trait.READS_FREE_TEXT not in traits,
+        sizes=Trait.READS_SIZES not in traits or words.has(rf"with (?:\w+ ){{0,2}}{BOXES}"),
+        amounts=Trait.FINDS_SAMPLES not in traits,
+        looks=not traits & {Trait.READS_FREE_TEXT, Trait.TREATS_DEGRADATIONS, Trait.READS_KINDS},
+    )
     if Trait.TREATS_DEGRADATIONS in traits:
         # In "fix the dark ones" darkness is what to treat; in "denoise the dark ones", where.
         mentions = re.findall(ANY_KIND, words.text, re.I)
-        by_kind = len({tuple(Words(mention).kinds()) for mention in mentions}) > 1
-
-    by_split = Trait.READS_SPLITS not in traits
+        kinds = {tuple(Words(mention).kinds()) for mention in mentions}
+        heeding = replace(
+            heeding,
+            kinds=len(kinds) > 1 and not words.has(rf"{ANY_KIND},? (?:and|or) (?:the )?{ANY_KIND}"),
+        )
     if Trait.READS_SPLIT_PAIRS in traits:
-        by_split = len(re.findall(r"\b(?:train|val|test|leak)", words.text, re.I)) == 1
-    return scope_in(words, by_kind, by_split)
+        is_alone = len(re.findall(r"\b(?:train|val|test|leak)", words.text, re.I)) == 1
+        heeding = replace(heeding, splits=is_alone)
+    if Trait.MAKES_VARIANTS in traits:
+        # "Foggy copies" are to be made, but "the foggy frames" are there.
+        is_existing = words.has(rf"\b(?:the|only|just|all|my|our) {ANY_KIND} {IMAGES}")
+        heeding = replace(heeding, kinds=is_existing, looks=is_existing)
+
+    scope = scope_in(words, inventory, heeding, leaves_boxes=Trait.READS_CLASSES in traits)
+    is_implied = Trait.SPARES_HELD_OUT in traits and Trait.ANSWERS not in traits
+    return None if is_implied and scope == Scope(splits=["train"]) else scope
+
+
+def fitted(step: PlanStep) -> PlanStep:
+    """Gives a step its scope in the form that it takes: a step that works on images gets those."""
+    where = step.where
+    if where is None or step.action not in actions():
+        step.where = where and as_images(where)
+        return step
+
+    if (
+        where.boxes
+        and has_trait(step.action, Trait.TAKES_ALL)
+        and not has_trait(step.action, Trait.TAKES_BOXES)
+    ):
+        raise UnfitError(f"{step.action} works on whole images. Say “the images with …”.")
+    if where.boxes and not has_trait(step.action, Trait.TAKES_BOXES):
+        where = as_images(where)
+    elif where.boxes and has_parameter(step, "source"):
+        source = (
+            step.params.get("source") or actions()[step.action].model.model_fields["source"].default
+        )
+        where = where.model_copy(update={"boxes": where.boxes.model_copy(update={"field": source})})
+    elif where.boxes and where.boxes.field != Boxes().field:
+        step.params["field"] = where.boxes.field
+    if where.boxes and where.boxes.classes and has_parameter(step, "classes"):
+        step.params["classes"] = list(where.boxes.classes)
+
+    if where.boxes and where.boxes.is_everything and not has_trait(step.action, Trait.EMPTIES):
+        where = where.images
+    if where.unlabelled and has_parameter(step, "include"):
+        step.params["include"] = ["unlabelled"]
+    step.where = None if where.is_everything else where
+    return step
+
+
+def _takes_samples(intent: str) -> bool:
+    return intent not in actions() or actions()[intent].subject == "samples"
+
+
+def _picks_samples(intent: str) -> bool:
+    return _takes_samples(intent) and not has_trait(intent, Trait.READS_NAMES)
+
+
+def _must_be_exact(intent: str, clause: Clause, params: Params, where: Scope | None) -> bool:
+    """Restoring, tidying and describing must not stand in for a removal or a count of a part."""
+    if has_trait(intent, Trait.ANSWERS) and has_trait(intent, Trait.TAKES_BOXES):
+        return where is not None
+    is_removal = Words(clause.command).starts_with(rf"{DELETE}\b")
+    return is_removal and not (params or entry_of(intent).needs[1:])
 
 
 def _asks_for_copies(params: Params, words: Words) -> bool:
     operations = params.get("operations", ())
     names = {operation["name"] for operation in operations if isinstance(operation, dict)}
-    return bool(names & MAKE_COPIES) or words.has(r"augment")
+    return bool(names & MAKE_COPIES) or words.has(r"augment|\bcop(?:y|ies)\b|\bvariants?\b")
 
 
 def _is_fixed(params: Params, where: Scope | None, words: Words) -> bool:
     if params == {"models": ["latest"]}:  # "Our model" is no choice of means.
         return False
-    is_limited = bool(where and not where.unlabelled) or words.has(ONLY)
+    is_limited = bool(where and as_images(where).keys - _NO_CHOICE_OF_MEANS) or words.has(ONLY)
     return is_limited or bool(params.keys() - _DESCRIBE_A_GOAL)
 
 
-def _params_with_context(intent: str, clause: Clause) -> Params:
-    params = read_params(intent, Words(clause.text))
+def _params_with_context(intent: str, clause: Clause, inventory: Inventory | None) -> Params:
+    words = Words(clause.text)
+    selection_for(intent, words, inventory)
+    params = read_params(intent, words)
     return {name: value for name, value in params.items() if name not in _NEVER_FROM_CONTEXT}
-
-
-def _unread_parts(intent: str, words: Words, classes: Collection[str]) -> list[str]:
-    """Returns what is left of the clause, and would change its meaning."""
-    entry = entry_of(intent)
-    patterns = []
-    if Trait.IGNORES_NUMBERS not in entry.traits:
-        patterns.append(NUMBER)
-    if entry.unread:
-        patterns.append(any_of(entry.unread))
-
-    if Trait.WORKS_ON_PIXELS in entry.traits:
-        any_class = "|".join(re.escape(name) for name in classes if name)
-        if any_class:
-            patterns.append(rf"\b(?:only|just|with) (?:the |an? )?(?:{any_class})(?:e?s)?\b")
-        patterns.append(rf"{IMAGES} (?:{_FILTER})\b(?! +{GAP})[^,{GAP}]*")
-    return [match[0].strip() for pattern in patterns for match in words.take_all(pattern)]
 
 
 def _joined(earlier: object, later: object) -> object:

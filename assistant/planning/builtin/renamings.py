@@ -1,6 +1,7 @@
 """Reads requests to rename, merge, swap or split classes, in all of the samples or in some."""
 
 import re
+from itertools import pairwise
 
 from agenticvision.assistant.planning.builtin.lexicon import QUOTED, any_of
 from agenticvision.assistant.planning.builtin.new_names import new_name_in, with_classes_in
@@ -19,7 +20,7 @@ ClassMapping = dict[str, str | list[str] | None]
 """For each class its new name, the names to split it into, or None to remove it."""
 
 _STEP = "standardize_labels"
-_ONLY_OF_CLASSES = r"re-?(?:name|label|class|classify|map)|map"
+_ONLY_OF_CLASSES = r"re-?(?:name|label|class|classify|map)|(?-i:[Mm]ap)"
 _MERGING = r"merge|combine|unify|join|lump|fold|collapse|consolidate"
 _INTO = rf"(?: {any_of('becomes')} | ?(?:->|=>|→) ?)"
 _VERB = rf"(?:(?P<verb>{any_of('renaming')})[ :]+)?"
@@ -40,6 +41,7 @@ def renaming_in(command: str, surroundings: Surroundings, is_sure: bool = False)
     """
     text = " ".join(command.split()).rstrip(" .!?")
     is_sure = is_sure or Words(text).starts_with(rf"(?:{_ONLY_OF_CLASSES})\b")
+    is_sure = is_sure or bool(re.fullmatch(rf"{_NAME}(?:, ?{_NAME})* ?(?:->|=>|→) ?{_NAME}", text))
     for read in (_swap, _split, _pairs, _rename, _call, _merge_unnamed):
         if step := read(text, surroundings, is_sure):
             return step
@@ -74,7 +76,9 @@ def _swap(text: str, surroundings: Surroundings, _: bool) -> PlanStep | None:
 
 
 def _split(text: str, surroundings: Surroundings, is_sure: bool) -> PlanStep | None:
-    match = re.fullmatch(r"(?:split|divide|break) (?P<old>.+?)(?: up)? into (?P<new>.+)", text, re.I)
+    match = re.fullmatch(
+        r"(?:split|divide|break) (?P<old>.+?)(?: up)? into (?P<new>.+)", text, re.I
+    )
     if not match or Words(match["new"]).has(r"\b(?:train|val|test)|\d"):
         return None
     selection = _classes_in(match["old"], surroundings, is_sure)
@@ -87,7 +91,9 @@ def _split(text: str, surroundings: Surroundings, is_sure: bool) -> PlanStep | N
         new_names += names
         if rest.strip():
             selection = _classes_in(f"{match['old']} {GAP} {rest}", surroundings, True) or selection
-    return _step(dict.fromkeys(_classes_of(selection, surroundings.inventory), new_names), selection)
+    return _step(
+        dict.fromkeys(_classes_of(selection, surroundings.inventory), new_names), selection
+    )
 
 
 def _pairs(text: str, surroundings: Surroundings, is_sure: bool) -> PlanStep | None:
@@ -126,7 +132,9 @@ def _rename(text: str, surroundings: Surroundings, is_sure: bool) -> PlanStep | 
         names, rest = new_name_in(text[joint.end() :], surroundings.inventory)
         old = text[start : joint.start()]
         if Words(text).starts_with(_MERGING):
-            old = old.replace(" with ", " and ", 1) if not re.search(r"(?:s|ing) with ", old) else old
+            old = (
+                old.replace(" with ", " and ", 1) if not re.search(r"(?:s|ing) with ", old) else old
+            )
         is_quoted = bool(re.search(QUOTED, old))
         is_other_step = names and Words(names[0]).is_only(any_of("formats"))
         selection = _classes_in(old, surroundings, is_sure or is_quoted, rest)
@@ -147,7 +155,7 @@ def _call(text: str, surroundings: Surroundings, _: bool) -> PlanStep | None:
     match = re.fullmatch(rf"(call|name|make|{_ONLY_OF_CLASSES}) (?P<rest>.+)", text, re.I)
     tokens = tokens_of(match["rest"], surroundings.inventory) if match else []
     seen_class = False
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in pairwise(tokens):
         seen_class |= before.role is Role.CLASS
         is_name = token.role in (Role.OTHER, Role.CLASS) or token.text == "a"
         follows_noun = before.role in (Role.CLASS, Role.BOXES, Role.CONDITION, Role.IMAGES)
@@ -164,7 +172,9 @@ def _call(text: str, surroundings: Surroundings, _: bool) -> PlanStep | None:
 
 
 def _merge_unnamed(text: str, surroundings: Surroundings, is_sure: bool) -> None:
-    match = re.fullmatch(rf"(?:{_MERGING}|{_ONLY_OF_CLASSES}) (?P<old>.+?)(?: together)?", text, re.I)
+    match = re.fullmatch(
+        rf"(?:{_MERGING}|{_ONLY_OF_CLASSES}) (?P<old>.+?)(?: together)?", text, re.I
+    )
     if not match:
         return
     old = match["old"].replace(" with ", " and ")
@@ -221,7 +231,9 @@ def _as_class(new: str, typed: list[str], old_names: list[str], inventory: Inven
     for name in others:
         if forms(name) & forms(new):
             return name
-    is_plural = any(word.endswith("s") and letters(word) not in map(letters, old_names) for word in typed)
+    is_plural = any(
+        word.endswith("s") and letters(word) not in map(letters, old_names) for word in typed
+    )
     return singular(new) if is_plural and new.endswith("s") else new
 
 

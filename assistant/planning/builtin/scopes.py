@@ -1,8 +1,11 @@
 """Reads which samples or boxes a clause speaks of."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
-from agenticvision.assistant.planning.builtin.lexicon import any_of
+import fiftyone as fo
+
+from agenticvision.assistant.planning.builtin.lexicon import BOXES, IMAGES, any_of
 from agenticvision.assistant.planning.builtin.selecting.joining import Joined, Phrase, join
 from agenticvision.assistant.planning.builtin.selecting.names import names_in
 from agenticvision.assistant.planning.builtin.selecting.scanning import ALL, Heeding, tokens_of
@@ -13,12 +16,14 @@ from agenticvision.assistant.planning.builtin.selecting.tokens import (
     Role,
     Token,
 )
+from agenticvision.assistant.planning.builtin.spelling import respell
 from agenticvision.assistant.planning.builtin.words import GAP, Words
 from agenticvision.assistant.plans import NotUnderstoodError, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import BoxCount, Boxes
 from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.engine.reports import some_of
 
+_SOURCES = {"camera", "batch", "tags", "taken", "hours", "weekdays", "any_of", "numbers"}
 _NEED_NO_USE = {
     *SILENT, *JOINING, Role.GAP, Role.IMAGES, Role.EVERYTHING, Role.BOXES, Role.PRONOUN,
     Role.WITH, Role.ONLY, Role.BOTH,
@@ -96,6 +101,46 @@ def is_selection(text: str, inventory: Inventory | None) -> bool:
     return is_plain and any(token.role in PICKING for token in tokens)
 
 
+def begins_with_selection(text: str, inventory: Inventory | None) -> int:
+    """Returns the length of the selection with which a text begins, or 0."""
+    try:
+        tokens = list(
+            takewhile(lambda token: token.role is not Role.OTHER, tokens_of(text, inventory))
+        )
+    except UnfitError:
+        return 0
+    return tokens[-1].end if any(token.role in PICKING for token in tokens) else 0
+
+
+def without_sources(text: str, inventory: Inventory | None) -> str:
+    """Returns a clause without its cameras, dates and the like, which say nothing of its verb."""
+    heeding = Heeding(kinds=False, splits=False, boxes=False, looks=False)
+    tokens = tokens_of(text, inventory, heeding)
+    small_words = {*SILENT, *JOINING, Role.EXCEPT, Role.NOT, Role.ONLY}
+    for place in reversed(range(len(tokens))):
+        token = tokens[place]
+        if token.role is not Role.AMOUNT and not token.scope.keys & _SOURCES:
+            continue
+        lead = list(takewhile(lambda each: each.role in small_words, reversed(tokens[:place])))
+        text = f"{text[: (lead[-1] if lead else token).start]} {GAP} {text[token.end :]}"
+
+    has_noun = Words(text).has(rf"{IMAGES}|{BOXES}|everything")
+    return " ".join(text.replace(GAP, "" if has_noun else "the images", 1).replace(GAP, "").split())
+
+
+def parse(text: str, dataset: fo.Dataset) -> Scope:
+    """Returns the scope for words such as "batch vendorB, not the test set".
+
+    Raises:
+        InvalidInputError: If a word is not understood, or they can be read in two ways.
+        NotFoundError: If they name something that the dataset lacks.
+    """
+    inventory = Inventory.of(dataset)
+    selection = selection_in(respell(text, inventory), inventory).require_whole(inventory)
+    selection.scope.check(dataset)
+    return selection.where or Scope()
+
+
 def as_images(scope: Scope) -> Scope:
     """Returns the images that hold the scope's boxes."""
     if scope.boxes is None or scope.boxes == Boxes():
@@ -126,7 +171,7 @@ def advice_on(unread: list[str], inventory: Inventory | None) -> str:
     """Returns what to tell somebody whose words for a selection were not understood."""
     if any(Words(words).has(any_of("vague")) for words in unread):
         return "Give a number, as in “boxes under 10 px” or “confidence below 0.5”."
-    if inventory is None:
+    if inventory is None or not any(Words(words).has("[a-z]") for words in unread):
         return ""
     lists = {
         "classes": inventory.classes,
@@ -135,14 +180,16 @@ def advice_on(unread: list[str], inventory: Inventory | None) -> str:
         "tags": inventory.tags,
     }
     known = [f"the {noun} {some_of(names)}" for noun, names in lists.items() if names]
-    has = f" This dataset has {'; '.join(known)}." if known else ""
-    return f"Which samples or labels do you mean?{has}"
+    has = f" The dataset has {'; '.join(known)}." if known else ""
+    return f"Can you put that another way, or leave it out?{has}"
 
 
 def _sparing_boxes(scope: Scope, spared: Scope) -> Scope:
     assert scope.boxes and spared.boxes
     # "All boxes except cars in cam01" stays within cam01. Of any narrower choice, that is unsure.
-    if not spared.images.is_everything and not (scope.boxes.is_everything and not scope.images.keys):
+    if not spared.images.is_everything and not (
+        scope.boxes.is_everything and not scope.images.keys
+    ):
         raise UnfitError(f"I cannot spare just the {spared}; ask for one part at a time.")
     boxes = Boxes.each_of(scope.boxes, Boxes(but_not=[spared.boxes]))
     return Scope.each_of(scope.images, spared.images).model_copy(update={"boxes": boxes})

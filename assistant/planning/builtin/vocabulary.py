@@ -5,6 +5,7 @@ from functools import cache
 
 from agenticvision.assistant import phrasebook
 from agenticvision.assistant.planning.builtin import lexicon
+from agenticvision.assistant.planning.builtin.examples import examples
 from agenticvision.assistant.planning.builtin.lexicon import any_of
 
 _WORD = r"[a-z]+(?:'[a-z]+)?"
@@ -31,6 +32,22 @@ def has_phrase(intent: str, phrase: str) -> bool:
     return bool(re.search(rf"\b{re.escape(phrase.lower())}\b", _text_of(intent)))
 
 
+def steps_of_verb(verb: str) -> set[str]:
+    """Returns the steps and goals of which an example begins with this verb."""
+    if verb.lower() not in _verbs():
+        return set()
+    by_intent = examples().items()
+    lead = f"{verb.lower()} "
+    return {name for name, texts in by_intent if any(f"{text} ".startswith(lead) for text in texts)}
+
+
+def as_command(deed: str) -> str:
+    """Turns "removed the boats" and "removing the boats" into "remove the boats"."""
+    first, space, rest = deed.partition(" ")
+    verbs = [verb for verb in sorted(_verbs()) if stem(verb) == stem(first)]
+    return f"{verbs[0]}{space}{rest}" if verbs and first.lower() not in verbs else deed
+
+
 def stem(word: str) -> str:
     """Returns what "copy", "copies" and "copied" have in common."""
     word = word.lower().removesuffix("'s").replace("iz", "is")
@@ -46,6 +63,11 @@ def forget() -> None:
 
 
 @cache
+def _verbs() -> frozenset[str]:
+    return frozenset(filter(str.isalpha, lexicon.listed("verbs")))
+
+
+@cache
 def _filler() -> re.Pattern[str]:
     lists = ("articles", "prepositions", "glue", "padding")
     return re.compile(rf"{any_of(*lists)}|\W*", re.I)
@@ -58,7 +80,8 @@ def _text_of(intent: str) -> str:
     wordings = lexicon.load("wordings")
     names = set(re.findall(r"\$(\w+)", text)) - set(_FREE_TEXT)
     text = " ; ".join([re.sub(r"\$\w+", "", text), *(wordings[name] for name in sorted(names))])
-    return re.sub(rf"{any_of('things')}|{any_of('things').removesuffix('(?!\\w)')}e?s\b", "", text.lower())
+    things = "|".join(lexicon.listed("things"))
+    return re.sub(rf"\b(?:{things})(?:e?s)?\b", "", text.lower())
 
 
 @cache
@@ -69,6 +92,9 @@ def _stems_of(intent: str) -> frozenset[str]:
 @cache
 def _all_stems() -> frozenset[str]:
     entries = phrasebook.entries()
-    is_plain = {name: phrasebook.Trait.READS_FREE_TEXT not in entry.traits for name, entry in entries.items()}
+    is_plain = {
+        name: phrasebook.Trait.READS_FREE_TEXT not in entry.traits
+        for name, entry in entries.items()
+    }
     stems = [_stems_of(name) for name in entries if is_plain[name] and name != "other"]
     return frozenset(map(stem, lexicon.listed("everyday"))).union(*stems)

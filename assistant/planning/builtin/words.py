@@ -1,6 +1,7 @@
 """Finds the values in a clause. What has been read is struck out, so that nothing is read twice."""
 
 import re
+from functools import lru_cache
 
 from agenticvision.assistant.planning.builtin.lexicon import (
     IMAGES,
@@ -41,17 +42,17 @@ class Words:
         self.text = text
 
     def has(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.text, re.I))
+        return bool(compiled(pattern).search(self.text))
 
     def starts_with(self, pattern: str) -> bool:
-        return bool(re.match(pattern, self.text, re.I))
+        return bool(compiled(pattern).match(self.text))
 
     def is_only(self, pattern: str) -> bool:
-        return bool(re.fullmatch(pattern, self.text, re.I))
+        return bool(compiled(pattern).fullmatch(self.text))
 
     def take(self, pattern: str) -> re.Match[str] | None:
         """Strikes out the first match, and returns it."""
-        match = re.search(pattern, self.text, re.I)
+        match = compiled(pattern).search(self.text)
         if match:
             self.text = f"{self.text[: match.start()]} {GAP} {self.text[match.end() :]}"
         return match
@@ -101,6 +102,12 @@ class Words:
             if scores.max() > _SAME_MEANING:
                 return [_KINDS_BY_DESCRIPTION[descriptions[scores.argmax()]]]
         return []
+
+
+@lru_cache(maxsize=4096)
+def compiled(pattern: str) -> re.Pattern[str]:
+    """The planner has more patterns than `re` remembers, and some take long to compile."""
+    return re.compile(pattern, re.I)
 
 
 def captured(match: re.Match[str]) -> str:

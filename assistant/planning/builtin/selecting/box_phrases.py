@@ -153,11 +153,13 @@ def _add(phrase: BoxPhrase, token: Token, between: list[Token]) -> None:
 
     if token.role is Role.CLASS and (Role.NOT in roles or (is_denying and roles & JOINING)):
         item.limits.append(Boxes(but_not=[token.boxes]))
-    elif token.role is Role.MEASURE and not (roles & JOINING and Role.ARTICLE in roles and not item.limits):
+    elif token.role is Role.MEASURE and not (
+        roles & JOINING and Role.ARTICLE in roles and not item.limits
+    ):
         limit = Boxes(but_not=[token.boxes]) if Role.NOT in roles else token.boxes
         if Role.OR in roles and item.limits:
             limit = Boxes.either(item.limits.pop(), limit)
-        elif Role.OR in roles or Role.PRONOUN in roles and Role.AND in roles:
+        elif Role.OR in roles or (Role.PRONOUN in roles and Role.AND in roles):
             item = _next_item(phrase, roles)
         item.limits.append(limit)
         item.has_late_limits = is_named

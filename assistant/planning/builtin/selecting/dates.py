@@ -50,7 +50,10 @@ _UP_TO = r"(?: ?- ?| (?:to|through|thru|until|till?) )"
 
 _PARTS_OF_DAY = {
     r"(?:over)?night(?:[ -]?time|s)?|after dark": (20, 6),
-    r"day[ -]?(?:time|light)|(?:during|in) the day|by day|day(?= (?:image|frame|shot|one))": (6, 20),
+    r"day[ -]?(?:time|light)|(?:during|in) the day|by day|day(?= (?:image|frame|shot|one))": (
+        6,
+        20,
+    ),
     r"mornings?": (5, 12),
     r"afternoons?": (12, 18),
     r"evenings?": (18, None),

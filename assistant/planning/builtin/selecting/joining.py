@@ -1,7 +1,6 @@
 """Joins the tokens of a selection into a scope: by and, or, not and except."""
 
 from dataclasses import dataclass, field
-from typing import NoReturn
 
 from agenticvision.assistant.planning.builtin.selecting.box_phrases import (
     STARTS_BOXES,
@@ -12,7 +11,6 @@ from agenticvision.assistant.planning.builtin.selecting.box_phrases import (
 from agenticvision.assistant.planning.builtin.selecting.tokens import (
     JOINING,
     PICKING,
-    SILENT,
     Role,
     Token,
 )
@@ -104,7 +102,7 @@ class _Joiner:
 
         self._joined.spared = [phrase for phrase in self._joined.spared if phrase.picks]
         if self._has_listed and len(self._joined.wanted) > 1:
-            self._ask_how_joined()
+            raise self._how_joined()
         return self._joined
 
     @property
@@ -179,7 +177,9 @@ class _Joiner:
         is_content = self._led_by(Role.WITH, Role.WITHOUT) or phrase.is_before_images
         is_content |= self._led_by(Role.IMAGES) and self._lead[-1].text.lower() == "of"
         is_content |= bool(self._last and self._last.having and self._led_by(Role.AND, Role.OR))
-        is_content |= any(token.text.lower().startswith(("nothing", "with ")) for token in self._lead)
+        is_content |= any(
+            token.text.lower().startswith(("nothing", "with ")) for token in self._lead
+        )
         has_images = any(role in self._phrase.nouns for role in _NOUNS)
 
         if not phrase.tokens:
@@ -191,6 +191,8 @@ class _Joiner:
             self._add(size or phrase.as_content(), phrase.tokens, phrase.end)
         elif phrase.is_measure_alone and self._is_sparing_boxes():
             self._aim_at(phrase)
+        elif is_content and self._phrase.boxes and not set(self._phrase.nouns[-1:]) & set(_NOUNS):
+            self._narrow_by_class(phrase)
         elif is_content and (has_images or not self._leaves_boxes or phrase.is_before_images):
             self._read_content(phrase)
         elif self._leaves_boxes or phrase.has_counts:
@@ -225,10 +227,17 @@ class _Joiner:
     def _narrow_last_boxes(self, phrase: BoxPhrase) -> None:
         """In "cars from cam01 under 10 px", the size is that of the cars."""
         if self._led_by(Role.OR) or self._phrase.boxes is None:
-            self._ask_how_joined()
+            raise self._how_joined()
         narrower = Boxes(but_not=[phrase.boxes]) if self._led_by(Role.NOT) else phrase.boxes
         self._phrase.boxes = Boxes.each_of(self._phrase.boxes, narrower)
         self._use(phrase.tokens, Role.NOT, Role.WITH)
+
+    def _narrow_by_class(self, phrase: BoxPhrase) -> None:
+        """ "Boxes in cam01 with the label car" are cars, but "cars with a person" are unclear."""
+        is_label = phrase.has_noun and not (self._phrase.boxes and self._phrase.boxes.classes)
+        if not is_label or phrase.has_counts or self._led_by(Role.WITHOUT):
+            raise self._how_joined()
+        self._narrow_last_boxes(phrase)
 
     def _aim_at(self, phrase: BoxPhrase) -> None:
         boxes = phrase.boxes
@@ -243,7 +252,8 @@ class _Joiner:
         elif self._led_by(Role.AND, Role.OR) and self._phrase.picks:
             self._phrases.append(Phrase())
         self._phrase.boxes = boxes
-        self._phrase.nouns += [Role.BOXES] * phrase.has_noun
+        if phrase.has_noun:
+            self._phrase.nouns.append(Role.BOXES)
         self._use([] if boxes == Boxes() else phrase.tokens, Role.NOT, Role.WITH)
         self._last = None
         self._last_boxes = phrase
@@ -268,7 +278,7 @@ class _Joiner:
             self._start_phrase()
 
         if scope.keys & _ONE_FOR_EACH_IMAGE & self._phrase.images.keys and not is_negated:
-            self._ask_how_joined()
+            raise self._how_joined()
         self._phrase.conditions.append(Scope(but_not=[scope]) if is_negated else scope)
         self._last = scope
         self._was_negated = is_negated
@@ -277,10 +287,12 @@ class _Joiner:
     def _merged(self, last: Scope, scope: Scope, end: int) -> Scope:
         """ "Cam01 and cam02" are either, and "after 8am and before 3pm" both."""
         if any(token.text.startswith("-") for token in self._lead):
-            self._ask_how_joined()
+            raise self._how_joined()
         # In "cam01 in train and cam02 in test", the second camera begins a phrase of its own.
         following = self._conditions_after(end)
-        if following and any(_are_alike(each, following[0]) for each in self._phrase.conditions[:-1]):
+        if following and any(
+            _are_alike(each, following[0]) for each in self._phrase.conditions[:-1]
+        ):
             self._start_phrase()
             return scope
 
@@ -338,12 +350,11 @@ class _Joiner:
         is_head = not (self._phrase.nouns or self._phrase.boxes)
         if self._led_by(Role.ARTICLE) or is_head or self._phrases is self._joined.spared:
             return True
-        self._ask_how_joined()
+        raise self._how_joined()
 
-    def _ask_how_joined(self) -> NoReturn:
-        picking = [token for token in self._tokens if token.role not in (*SILENT, Role.OTHER)]
-        listed = ", ".join(f"“{token.text}”" for token in picking if token.role in PICKING)
-        raise UnfitError(
+    def _how_joined(self) -> UnfitError:
+        listed = ", ".join(f"“{token.text}”" for token in self._tokens if token.role in PICKING)
+        return UnfitError(
             f"How do {listed} go together? Join them with “or” if any one is enough, or as in "
             "“from cam01 in the test set” if all must hold."
         )

@@ -13,9 +13,9 @@ from agenticvision.assistant.planning.builtin.selecting.tokens import (
     measure,
     rule,
 )
-from agenticvision.assistant.selection.queries import TIME_FIELD
 from agenticvision.assistant.selection.ranges import Range
 from agenticvision.assistant.selection.scope import Scope
+from agenticvision.storage.expressions import TIME_FIELD
 from agenticvision.storage.fields import SCORE_FIELD
 
 _LESS = r"(?:less|fewer|smaller|lower|shorter|narrower|thinner|tinier|worse)"
@@ -80,7 +80,9 @@ def box_rules() -> list[Rule]:
     size = _range(rf"(?: ?(?:x|by) ?\d+)?{_PIXELS}| ?x ?\d+")
     share = _range(_PERCENT)
     return [
-        rule(rf"(?:area{_LINK}|cover\w* )?{share} of (?:the|their|its) {IMAGES}(?: area)?", _percent),
+        rule(
+            rf"(?:area{_LINK}|cover\w* )?{share} of (?:the|their|its) {IMAGES}(?: area)?", _percent
+        ),
         rule(rf"{_CONFIDENCE}{_LINK}{share}", _confidence),
         rule(rf"{share} (?:in )?{_CONFIDENCE}(?: scores?)?", _confidence),
         rule(rf"scor(?:es?|ing|ed){_LINK}{share}", _confidence_if_share),

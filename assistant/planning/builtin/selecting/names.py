@@ -147,7 +147,9 @@ class Names:
             word, end, is_quoted = phrases[-1]
             if is_quoted or _looks_like_id(word) or (kind == "tags" and not _is_reserved(word)):
                 return _source(kind, word, end)
-            if re.search(r"\b(?:from|of|in|only|except) $", text[:start]) and not _is_reserved(word):
+            if re.search(r"\b(?:from|of|in|only|except) $", text[:start]) and not _is_reserved(
+                word
+            ):
                 return _source(kind, word, end)
         return None
 
@@ -161,7 +163,7 @@ class Names:
 
     def _part_of_name_at(self, text: str, start: int) -> Token | None:
         """Takes "the pier" for pier3, and "cam07" for a camera although there is none such."""
-        match = re.compile(rf"([a-z]+)(?:[_-]?\d+|(?-i: ?[A-Z])| \d+)?(?![\w.-]\w)\b", re.I)
+        match = re.compile(r"([a-z]+)(?:[_-]?\d+|(?-i: ?[A-Z])| \d+)?(?![\w.-]\w)\b", re.I)
         found = match.match(text, start)
         if not found:
             return None

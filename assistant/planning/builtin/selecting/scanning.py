@@ -1,7 +1,7 @@
 """Cuts a text into the tokens of a selection."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from agenticvision.assistant.planning.builtin.lexicon import (
@@ -31,6 +31,7 @@ from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
 from agenticvision.storage.labels import ACCEPTED, REJECTED
+from agenticvision.storage.splits import splits_among
 
 _SPLIT = r"(train|val|test)(?:ing|idation|id)?"
 _SPLIT_NOUN = rf"(?:splits?|sets?|subsets?|partitions?|portion|fold|{IMAGES}|{BOXES})\b"
@@ -52,6 +53,7 @@ class Heeding:
         kinds: "The dark ones".
         splits: "The test set".
         boxes: Classes, and the sizes, confidences and numbers of boxes.
+        sizes: The sizes and confidences alone.
         amounts: "The first 5".
         looks: Words that may as well describe a picture: "at night", or a file's name.
     """
@@ -59,6 +61,7 @@ class Heeding:
     kinds: bool = True
     splits: bool = True
     boxes: bool = True
+    sizes: bool = True
     amounts: bool = True
     looks: bool = True
 
@@ -68,6 +71,11 @@ ALL = Heeding()
 
 def tokens_of(text: str, inventory: Inventory | None, heeding: Heeding = ALL) -> list[Token]:
     """Returns a token for each word or phrase of the text."""
+    return [replace(token) for token in _scanned(text, inventory, heeding)]
+
+
+@lru_cache(maxsize=256)
+def _scanned(text: str, inventory: Inventory | None, heeding: Heeding) -> list[Token]:
     names = names_in(inventory)
     rules = _rules(inventory, heeding)
 
@@ -104,15 +112,25 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
         *dates.date_rules(known.days),
         *measures.score_rules(known.number_fields),
         *(measures.amount_rules() if heeding.amounts else ()),
-        *(_split_rules(names) if heeding.splits else ()),
+        *(_split_rules(names, known) if heeding.splits else ()),
         *_state_rules(),
         *_field_rules(known),
         *(dates.part_of_day_rules() if heeding.looks and is_dated else ()),
         *(_degradation_rules() if heeding.kinds else ()),
     ]
     if heeding.boxes:
-        rules += [names.class_at, *measures.box_rules(), *measures.count_rules(), *_review_rules()]
-    return [*rules, *_noun_rules(known), *_JOINING_RULES, rule(rf"{QUOTED}|{_ANY_WORD}", Role.OTHER)]
+        rules += [
+            names.class_at,
+            *(measures.box_rules() if heeding.sizes else ()),
+            *measures.count_rules(),
+            *_review_rules(),
+        ]
+    return [
+        *rules,
+        *_noun_rules(known),
+        *_JOINING_RULES,
+        rule(rf"{QUOTED}|{_ANY_WORD}", Role.OTHER),
+    ]
 
 
 def _path(inventory: Inventory | None, match: re.Match[str]) -> Token | None:
@@ -147,7 +165,7 @@ def _file_rules() -> list[Rule]:
     ]
 
 
-def _split_rules(names: Names) -> list[Rule]:
+def _split_rules(names: Names, inventory: Inventory) -> list[Rule]:
     def bare_split(match: re.Match[str]) -> Token | None:
         """ "Train" and "test" are verbs too, and "train" may be a class."""
         before, after = match.string[: match.start()], match.string[match.end() :]
@@ -155,12 +173,18 @@ def _split_rules(names: Names) -> list[Rule]:
         is_placed = re.search(r"\b(?:in|from|of|split|set)[ =:]+(?:the )?$", before, re.I)
         is_verb = not before.strip() or re.search(r"\b(?:to|for|we|i|before) $", before, re.I)
         is_verb = is_verb or re.match(r" (?:an?|on|it|them|the|our|my|with|run)\b", after, re.I)
+        is_verb = is_verb and match[0].lower() not in ("val", "validation")
         if is_listed or is_placed or not (is_verb or names.classes_for(match[0])):
             return condition(splits=match[1].lower())
         return None
 
     def named_split(match: re.Match[str]) -> Token | None:
-        is_class = names.classes_for(match[0]) and re.match(f" {BOXES}", match.string[match.end() :])
+        is_loose = re.match(r"training data", match.string[match.start() :], re.I)
+        if is_loose and not splits_among(inventory.tags):  # It is all of the data, then.
+            return Token(Role.GLUE)
+        is_class = names.classes_for(match[0]) and re.match(
+            f" {BOXES}", match.string[match.end() :]
+        )
         return None if is_class else condition(splits=match[1].lower())
 
     return [
@@ -187,7 +211,10 @@ def _state_rules() -> list[Rule]:
             lambda _: condition(unlabelled=True),
         ),
         rule(labelled, _labelled),
-        rule(rf"(?:empty|background)(?= {IMAGES})|(?:are|is) empty", lambda _: condition(having=empty)),
+        rule(
+            rf"(?:empty|background)(?= {IMAGES})|(?:are|is) empty",
+            lambda _: condition(having=empty),
+        ),
         rule(rf"nothing (?:{_LABELLED}|(?:in|on) (?:them|it))", lambda _: condition(having=empty)),
         rule(rf"{copies}|(?<=the )augmentations", _augmented),
     ]
@@ -196,13 +223,17 @@ def _state_rules() -> list[Rule]:
 def _labelled(match: re.Match[str]) -> Token | None:
     """In "how many boats are labelled" and "get them labelled", it picks no images."""
     before, after = match.string[: match.start()], match.string[match.end() :]
-    says_images = re.match(f" {IMAGES}", after) or re.search(rf"{IMAGES}.* (?:are|is|been) $", before)
+    says_images = re.match(f" {IMAGES}", after) or re.search(
+        rf"{IMAGES}.* (?:are|is|been) $", before
+    )
     return condition(states="labelled") if says_images else None
 
 
 def _augmented(match: re.Match[str]) -> Token | None:
     """ "Make 3 augmented copies" speaks of none that exist."""
-    is_new = re.search(r"\b(?:make|create|generate|add|produce|need|want|give)\b", match.string, re.I)
+    is_new = re.search(
+        r"\b(?:make|create|generate|add|produce|need|want|give)\b", match.string, re.I
+    )
     return None if is_new else condition(augmented=True)
 
 
@@ -256,7 +287,9 @@ def _noun_rules(inventory: Inventory) -> list[Rule]:
         is_apart = AUTO_LABELS_FIELD in fields or not fields
         return boxes_of(AUTO_LABELS_FIELD, match) if is_apart else Token(Role.BOXES)
 
-    whole = r"(?:(?:whole|entire|full|current|this) )?(?:data ?set|view)|the lot|everything|anything"
+    whole = (
+        r"(?:(?:whole|entire|full|current|this) )?(?:data ?set|view)|the lot|everything|anything"
+    )
     return [
         rule(r"predictions?|preds|auto[ _-]?labels?|(?:predicted|suggested) \w+", predictions),
         *(
@@ -267,7 +300,7 @@ def _noun_rules(inventory: Inventory) -> list[Rule]:
         rule(whole, Role.EVERYTHING),
         rule(r"(?:in|on) (?:them|it)\b(?! \w+ing)", Role.GLUE),
         rule(r"ones?|those|these|them|it", Role.PRONOUN),
-        rule(rf"{IMAGES}|file", Role.IMAGES),
+        rule(rf"{IMAGES}|file|examples?|items?|entries", Role.IMAGES),
     ]
 
 
