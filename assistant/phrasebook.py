@@ -50,8 +50,6 @@ class Trait(StrEnum):
     """It answers a question, so a question may plan it even if it takes time."""
     COUNTS = auto()
     """It counts what it is given, and its answer is put in the words of its scope."""
-    CLEARS = auto()
-    """People may ask for it with a verb such as "remove", as in "remove the junk"."""
     EMPTIES = auto()
     """Given a whole dataset, it would leave nothing, so no request plans it on one."""
     SPARES_HELD_OUT = auto()
@@ -119,6 +117,7 @@ class Entry(BaseModel):
         patterns: Templates, from each of which more examples are made.
         words: Further words with which it is asked for, and that pick no samples.
         needs: Patterns of which its clause must have each, the verb's first. $name is a word list.
+        removes: The pattern for what it takes away. Only that is asked of it with "remove".
         traits: What is true of it.
         redirects: The step that is meant instead, where a clause has the cue.
         preceded_by: The step to plan before it. That one gets the parameters that both have.
@@ -136,6 +135,7 @@ class Entry(BaseModel):
     examples: str = ""
     patterns: tuple[str, ...] = ()
     words: str = ""
+    removes: str = "(?!)"
     needs: tuple[str, ...] = ()
     traits: frozenset[Trait] = frozenset()
     redirects: dict[Cue, str] = {}

@@ -9,7 +9,8 @@
 # assistant, and `other` is what cannot be done or is too vague.
 
 clean_up:
-  traits: [open_ended, clears]
+  traits: [open_ended]
+  removes: 'junk|garbage|rubbish|trash|crap|cruft|useless|bad (?:samples|data|stuff)|mess'
   redirects: {question: describe}
   words: >
     rubbish trash crap cruft junk housekeeping spruce polish shape messy dirty untidy hygiene
@@ -51,6 +52,7 @@ preprocess:
 
 restore:
   traits: [treats_degradations, open_ended, extends, adds_up, about_faults]
+  removes: '$kinds|degrad|art[ei]fact|defect|distort|streak|drops'
   words: >
     spruce refine polish revive recover rejuvenate remaster retouch beautify freshen perk crisp
     clean cleanse degrade visibility legible readable exposure lighting streaks drops artifacts
@@ -184,6 +186,7 @@ find_duplicates:
 
 remove_duplicates:
   traits: [removes, about_faults, reads_split_pairs]
+  removes: '$faults_of_files|over and over'
   needs:
     - '$deleting|de-?dup|weed|clean|clear|fix|keep|collapse|sort|deal|take|throw|get|thin|no more|uniq|resolve|stop|go'
     - '$faults_of_files|of each|uniq|over and over'
@@ -207,6 +210,7 @@ remove_duplicates:
 
 remove_broken:
   traits: [removes, finds_and_removes, about_faults]
+  removes: '$faults_of_files|won''t|can''t|cannot|fail'
   needs:
     - '$deleting|clean|clear|weed|find|check|are|any|take|throw|get|scan|look'
     - '$faults_of_files|won''t|can''t|cannot|fail'
@@ -330,6 +334,7 @@ accept_labels:
 
 standardize_labels:
   traits: [needs_labels, removes, open_ended, extends, adds_up, takes_boxes, renames]
+  removes: 'not (?:real |a |actual )?class|(?:duplicate|redundant|bogus|invalid) (?:class|categor|label names)'
   needs:
     - 'class|categor|label|name|naming|taxonom|ontolog|synonym|spell|vocabular|terminolog|renam|merg|relabel|map|schema|term|into|should|become'
   redirects: {question: describe}
@@ -394,7 +399,7 @@ find_label_issues:
 transform:
   traits: [supplies_data, makes_dataset, adds_up, reads_sizes, makes_variants]
   words: >
-    size resolution pixels px degrees angle factor kernel sigma radius strength filter operation
+    middle size resolution pixels px degrees angle factor kernel sigma radius strength filter operation
     left right top bottom clockwise counterclockwise anticlockwise counter-clockwise horizontally
     vertically side square wide tall width height aspect ratio exactly fixed first each random
     randomly up to
@@ -425,7 +430,7 @@ transform:
 augment:
   traits: [spares_held_out, open_ended, extends, adds_up, makes_variants, reads_sizes]
   needs:
-    - 'augment|balanc|even|more|extra|cop|vari|synth|simul|oversampl|mix|mosaic|paste|few|enough|rare|under|skew|divers|expand|grow|enlarg|multipl|doubl|tripl|generat|version|fake|artificial|add|boost|short|hardly|barely|scarce|outnumber|bigger|robust|bulk|pad|level|equali|many|increase|enrich|lack|only|dominat|minority'
+    - 'augment|balanc|even|more|extra|cop|vari|synth|simul|oversampl|(?:cut)?mix|flip|rotat|jitter|mosaic|paste|few|enough|rare|under|skew|divers|expand|grow|enlarg|multipl|doubl|tripl|generat|version|fake|artificial|add|boost|short|hardly|barely|scarce|outnumber|bigger|robust|bulk|pad|level|equali|many|increase|enrich|lack|only|dominat|minority'
   words: >
     examples instances variants variety techniques methods transforms flips rotations horizontal
     vertical random randomly per each times bulk enrich bigger larger rarer rarest least minority
@@ -481,6 +486,7 @@ find_scenes:
 
 thin:
   traits: [removes, exact]
+  removes: 'per (?:scene|camera)|each (?:scene|camera)'
   needs:
     - 'thin|keep|cap|limit|subsampl|downsampl|reduc|at most|max|cut|trim|down to|no more than'
   words: >
@@ -496,6 +502,7 @@ thin:
 
 split:
   traits: [supplies_data, reads_splits]
+  removes: '\d+ ?[/:-] ?\d|into train'
   needs:
     - 'split|divid|partition|hold|held|aside|reserv|carv|separat|keep|back|\d+ ?[/:-] ?\d|(?:make|creat|set up|build|need|want|give|generat|prepar|cut|break|assign).*(?:test|val)'
   words: >
@@ -683,6 +690,7 @@ ingest:
 collect:
   traits: [supplies_data, queries_outside, open_ended, reads_kinds, reads_names, reads_free_text, answers, reads_classes]
   akin_to: [find_datasets]
+  barred_by: [downloading]
   redirects: {more: restore}
   preceded_by: {action: find_datasets, why: To show what there is before downloading.}
   assumes: {query: ""}
@@ -755,8 +763,9 @@ diff:
 
 checkout:
   traits: [supplies_data, goes_back]
+  removes: 'changes'
   needs:
-    - 'back|revert|undo|restor|roll|check ?out|return|reset|switch|rewind|load|revers|cancel|discard|go to|jump'
+    - 'back|revert|undo|(?:restor|switch|load).*(?:version|v\d|snapshot|checkpoint|revision|state|was)|roll|check ?out|return|reset|rewind|revers|cancel|discard|go to|jump'
   words: >
     last previous first original earlier change changes step edit action operation how it was way
     state just did

@@ -41,7 +41,7 @@ _UNBROKEN = (
     r"|search and rescue|black and white|(?:copy|cut) and paste|precision and recall"
     r"|before and after"
     r"|conflicts?[^.;]*?\b(?:keep|tak|prefer)\w*"
-    rf"|(?:,| and| then)+ {DELETE} (?:the (?:rest|others)|everything else)\W*$"
+    rf"|(?:,| and| then)+ {DELETE} (?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)\W*$"
 )
 _LOOKING_THROUGH = (
     r"\b(?:(?:go|look|comb|sift|run|scan) (?:through|over)|(?:take|have) a look at|look at) "
@@ -178,7 +178,9 @@ class _ClauseBuilder:
             return False
         if Words(phrase.content).starts_with(r"(?:not?|without)\b"):
             return bool(begins_with_selection(phrase.content, self._inventory))
-        return is_selection(phrase.content, self._inventory)
+        # "Test" is a verb too, but not in "everywhere but test".
+        is_split = "but" in phrase.separator or Words(phrase.content).is_only(r"test(?:ing)?\W*")
+        return is_selection(f"in {phrase.content}" if is_split else phrase.content, self._inventory)
 
     def _after_topic(self, phrase: _Phrase) -> _Phrase | None:
         """Takes "in cam01" off "in cam01 delete the boats", and returns the rest."""

@@ -121,6 +121,13 @@ def _meant_by(intent: str, clause: Clause) -> str | None:
     if Cue.DELETING in entry.redirects and Words(clause.command).starts_with(rf"{DELETE}\b"):
         return _meant_by(entry.redirects[Cue.DELETING], clause)
 
+    words = Words(clause.command)
+    is_removal = words.starts_with(rf"(?:just |only )?{DELETE}\b")
+    is_removal |= words.has(r"\b(?:delet|remov)(?:e|ed|ing)\b") and not _only_answers(intent)
+    is_described = entry.traits or entry.redirects or entry.preceded_by
+    if is_removal and is_described and not Words(clause.text).has(_expanded(entry.removes)):
+        return None
+
     missing = [pattern for pattern in entry.needs if not Words(clause.text).has(_expanded(pattern))]
     if not missing:
         return intent
@@ -131,7 +138,7 @@ def _meant_by(intent: str, clause: Clause) -> str | None:
 
 def _expanded(pattern: str) -> str:
     """Returns a pattern for the beginning of a word, in which $name is a list of the lexicon."""
-    pattern = pattern.replace("$deleting", DELETE)
+    pattern = pattern.replace("$kinds", ANY_KIND)
     return r"(?<![a-z])(?:" + re.sub(r"\$(\w+)", lambda name: any_of(name[1]), pattern) + ")"
 
 

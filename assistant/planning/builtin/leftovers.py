@@ -35,6 +35,8 @@ _HARMLESS = (
     r"|\b(?:a|one) (?:more time|by one)\b|\b(?:right|for) now\b"
     r"|\bfirst(?: of all)?(?=\W*$)|^\W*first\b"
 )
+# In "our 3 vendors never agree", neither the number nor the denial is an instruction.
+_COMPLAINT = r"(?:i|we) (?:suspect|think|fear|doubt|bet|have|got)\b|(?:our|my|there|some)\b"
 _BEFORE_A_NAME = r"from|of|in|on|at|near|for|with|within|inside|showing|containing|only|just|where"
 _DETERMINERS = r"the|an?|all|any|every|each|these|those|this|that|my|our|some"
 
@@ -72,6 +74,10 @@ def leftovers_in(
     found.unread += _names_in(left, intent, inventory)
 
     is_exact = is_exact or has_trait(intent, Trait.EXACT)
+    if not is_exact and left.starts_with(_COMPLAINT):
+        left.take_all(r"\b\d+(?= \w+s\b)")
+        if has_trait(intent, Trait.ANSWERS):
+            left.take_all(r"\b(?:not|never|no|\w+n't)\b")
     parts = [match[0] for match in re.finditer(_WORD, left.text, re.I)]
     flagged = []
     for place, word in enumerate(parts):
@@ -121,7 +127,7 @@ def _is_telling(word: str, after: list[str], intent: str) -> bool:
     if _is(word, _NEGATION):
         return not has_phrase(intent, " ".join([word, *after[:1]])) or not after
     if re.search(r"\d", word):
-        return not has_trait(intent, Trait.IGNORES_NUMBERS) and not _is(word, r"[23]d|4k")
+        return not has_trait(intent, Trait.IGNORES_NUMBERS)
     if _is(word, rf"{QUOTED}|{ADDRESS}|{PATH}|\w+_\w+"):
         return not (_is(word, "ground_truth|auto_labels") and knows(intent, word.split("_")[0]))
     return _is(word, any_of("moments")) and not knows(intent, word)

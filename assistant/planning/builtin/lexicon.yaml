@@ -48,6 +48,7 @@ opening: >
   (?:as|if|where) (?:needed|necessary|appropriate|useful), best (?:\w+ )?(?:settings|parameters|options|way),
   (?:works?|suits?|fits?) best, sensible, makes sense
 restraints: >
+  (?:i|we)(?: might| may| will|'ll| are thinking|'re thinking|'m thinking| was thinking)(?! need| want| like),
   leave(?!.*\bto you), touch nothing, change nothing, hold off(?: on)?, wait(?: with| on| before)?, stop, there's no need to, just tell me, hands off, keep(?= (?:the|every|all)\w*.*(?:as (?:it is|they are|is)|unchanged|untouched|intact)),
   keep(?= (?:the |all |any |my |our )*(?:duplicates|dupes|copies)\W*$)
 excepting: >
@@ -80,7 +81,7 @@ glue: >
 padding: >
   please, pls, thanks, thank you, cheers, kindly, now, for (?:me|us), me, us, completely, entirely, altogether, permanently, for good, at all,
   asap, quickly, right away, again, everywhere, anywhere, anymore, yet, already, currently, really, simply, ok(?:ay)?, current, existing, own,
-  throughout, globally, bounding, whatsoever, ever, set, collection, project, mate, ty
+  instead, throughout, globally, bounding, whatsoever, ever, set, collection, project, mate, ty
 # These join or limit. Left over, they stop a plan only where they deny something.
 grammar: >
   and, or, but, to, into, onto, as, with, using, up, out, off, down, over, through, then, only, just, so, than, them, it, these, those,
@@ -91,7 +92,7 @@ selective: >
   half, halves, third, quarter, few, couple, several, certain, most, first, second, last, latest, newest, oldest, older, newer, earlier,
   later, recent, previous, odd, alternate, random(?:ly)?, best, worst, good, bad, small(?:er|est)?, tiny, big(?:ger|gest)?, large(?:r|st)?,
   left, right, top, bottom, middle, upper, lower, north\w*, south\w*, east\w*, west\w*, red, green, blue, yellow, white, black,
-  old, selected, some(?= of), unless, occluded, truncated, distant, far, parked, moving, empty, crowded, indoor, outdoor, sunny
+  selected, some(?= of), unless, occluded, truncated, distant, far, parked, moving, empty, crowded, indoor, outdoor, sunny
 vague: small(?:er|est)?, tiny, little, big(?:ger|gest)?, large(?:r|st)?, huge, low, high, conf\w*, unsure, uncertain
 moments: >
   yesterday, today, tonight, tomorrow, weeks?, weekends?, months?, years?, mornings?, afternoons?, evenings?, noon, midnight, dawn, dusk,
@@ -152,10 +153,15 @@ around_subjects: >
   least, at, please, only, just, use, instead
 renaming: >
   merge, combine, rename, map, change, relabel, fold, collapse, replace, treat, turn, convert, group, unify,
-  consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, set, correct, fix, update, move
+  consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, correct
 becomes: >
   (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:is|are) (?:actually|really),
   (?:should|must|needs? to) (?:all |both |really |just )?(?:be|become)(?: called| named| labell?ed(?: as)?| renamed(?: to)?| merged into)?
+# Words that describe class names, and so are none.
+of_names: >
+  similar, same, equivalent, duplicated?, redundant, overlapping, means?, meaning, synonym\w*, variants?, spell\w+, spelt, misspel\w+,
+  typos?, plurals?, singular, inconsistent, messy, bogus, invalid, different(?:ly)?, remaining, others?, rest, names?, types?, thing, identical,
+  rare, unused, real, wrong, bad, them, together, into, to
 purposes: augment, add, enlarge, extend, expand, supplement, top, grow, train, go, round
 # A word counts as a class if its meaning is near one of these.
 things: >
@@ -170,6 +176,7 @@ barring:
   labels: label|annotat|box|class
   removing: delet|remov|drop|throw|discard|rid of|lose
   duplicates: dup(?:e|lic)|copies
+  downloading: download|fetch
   restoring: restor(?!ed)|enhanc(?!ed)
 # What is left of a split's clause once its reader has taken the groupings that it knows.
 unknown_groupings: by (?!class|label|categor|default)[a-z]\w*
@@ -203,7 +210,7 @@ cannot:
   edit_boxes:
     do: move, resize or redraw boxes
     asked_by: >-
-      ^(?:shrink|grow|enlarge|expand|pad|resize|scale|rotate|flip|shift|move|tighten|redraw|nudge|crop)(?: \w+){0,3} (?:boxes|box)(?! *(?:too|as well|in(?:to)? |to the))
+      ^(?:shrink|grow|enlarge|expand|pad|resize|scale|rotate|flip|shift|move|tighten|redraw|nudge|crop)(?: \w+){0,3} (?:boxes|box)(?! *(?:too|as well|in(?:to)? |to (?:the )?ground))|make(?: \w+){0,3} boxes(?: \S+){0,2} (?:bigger|smaller|larger|tighter|wider|taller)(?! than)
   edit_pictures:
     do: paint things into or out of pictures
     asked_by: >-

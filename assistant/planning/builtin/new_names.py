@@ -8,7 +8,7 @@ from agenticvision.assistant.planning.builtin.lexicon import QUOTED, any_of
 from agenticvision.assistant.planning.builtin.selecting.scanning import tokens_of
 from agenticvision.assistant.planning.builtin.selecting.tokens import Role, Token
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
-from agenticvision.assistant.planning.builtin.vocabulary import is_filler, knows
+from agenticvision.assistant.planning.builtin.vocabulary import is_filler
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.selection.inventory import Inventory
 
@@ -50,7 +50,7 @@ def with_classes_in(text: str, surroundings: Surroundings) -> Surroundings:
         tokens = list(run)
         words = text[tokens[0].start : tokens[-1].end]
         is_new = is_name and any(token.role is not Role.CLASS for token in tokens)
-        is_described = all(knows("standardize_labels", word) for word in words.split())
+        is_described = all(Words(word).is_only(any_of("of_names")) for word in words.split())
         if is_new and (re.fullmatch(QUOTED, words) or not is_described):
             names.append(words.strip("\"'`"))
     return replace(surroundings, inventory=replace(inventory, classes=inventory.classes + names))

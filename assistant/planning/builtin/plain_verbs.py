@@ -14,7 +14,12 @@ from agenticvision.assistant.planning.builtin.lexicon import (
 )
 from agenticvision.assistant.planning.builtin.new_names import new_name_in, with_classes_in
 from agenticvision.assistant.planning.builtin.renamings import mapping_step
-from agenticvision.assistant.planning.builtin.scopes import Selection, as_images, is_selection
+from agenticvision.assistant.planning.builtin.scopes import (
+    Selection,
+    as_images,
+    is_selection,
+    selection_in,
+)
 from agenticvision.assistant.planning.builtin.selecting.tokens import Role
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
 from agenticvision.assistant.planning.builtin.words import GAP, Words
@@ -30,7 +35,7 @@ _TAG = rf"(?P<tag>{QUOTED}|[\w-]+)"
 _THE_TAG = r"(?:the |an? )?(?:new )?(?:tag(?: called| named|:)? "
 _NAMED_TAG = rf"{_THE_TAG}{_TAG}|(?P<tag_before>{QUOTED}|[\w-]+) tags?)"
 _REMOVED = r"(?:go|(?:be )?(?:gone|removed|deleted|dropped|thrown (?:out|away)|discarded))"
-_THE_REST = r"(?:the (?:rest|others)|everything else|all (?:the )?others?)"
+_THE_REST = r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)"
 _KEPT_BY_WORDS = {
     "both": "both",
     "present": "present|current|existing|first|old|original|ours?|mine|my",
@@ -131,6 +136,13 @@ def _keep(parts: dict[str, str], surroundings: Surroundings) -> None:
 
 
 def _tag_as(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    if second := re.fullmatch(r"(?P<name>\S+?)(?:,| and|, and) (?P<rest>.+ as .+)", parts["name"]):
+        first = _tag_as(parts | {"name": second["name"]}, surroundings)
+        rest_steps = plain_verb_in(f"{parts['verb']} {second['rest']}", surroundings)
+        return first + rest_steps if first and rest_steps else None
+    if Words(parts["name"]).starts_with(r"(?:you|well|soon|much|needed|best|usual|if|\w+ as)\b"):
+        return None
+
     tags, rest = new_name_in(parts["name"], surroundings.inventory, many=True)
     selection = surroundings.selection_in(f"{parts['which']} {GAP} {rest}")
     if not tags:
@@ -157,6 +169,13 @@ def _tag_last_word(parts: dict[str, str], surroundings: Surroundings) -> list[Pl
     if not (is_quoted or is_selection(parts["which"], surroundings.inventory)):
         return None
     return _tag_named(parts, surroundings)
+
+
+def _tag_unnamed(parts: dict[str, str], surroundings: Surroundings) -> None:
+    """To tag "the hazy frames" or "the cars" is to find them, and needs no name."""
+    selection = selection_in(parts["which"], surroundings.inventory)
+    if not (selection.unread or selection.scope.kinds or selection.scope.boxes):
+        raise UnfitError("Which tag should they get? Say, for instance, “… as reviewed”.")
 
 
 def _untag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
@@ -263,6 +282,7 @@ _WORDINGS: tuple[tuple[str, _Read], ...] = (
     (rf"tag (?P<which>them|those|these|it) {_TAG}", _tag_named),
     (rf"tag {_TAG} on {_WHICH}", _tag_named),
     (rf"(?:tag|(?:mark|flag)(?=.*[\"'`]$)) {_WHICH}(?: with|:|,)? {_TAG}", _tag_last_word),
+    (rf"tag {_WHICH}", _tag_unnamed),
     (
         rf"(?:move|put|assign|send|shift) {_WHICH} (?:in)?(?:to|in) (?:the )?"
         r"(?P<split>train|val|test)(?:ing|idation)?(?: (?:set|split))?",

@@ -245,6 +245,8 @@ class _RequestReader:
             return
 
         reading = reading_of(intent, clause, is_open, surroundings)
+        if reading.where and reading.where.called and not is_own_step(guess):
+            raise NotUnderstoodError(reading.where.called)
         self._drop_topic(surroundings)
         if not (self._last and self._last.absorb(reading, clause)):
             self.readings.append(reading)
@@ -292,10 +294,8 @@ class _RequestReader:
 
 def _may_stand_in(guess: Guess, clause: Clause) -> bool:
     """Whether a clause that begins like a plain verb's or a count's is for another step."""
-    if Words(clause.command).starts_with(rf"{DELETE}\b"):
-        traits = {Trait.REMOVES, Trait.TREATS_DEGRADATIONS, Trait.CLEARS}
-        is_new = not entry_of(guess.intent).traits and is_own_step(guess)
-        return bool(entry_of(guess.intent).traits & traits) or is_new
+    if Words(clause.command).starts_with(r"(?:(?:tag|mark|flag) .*\bas|un-?tag|re-?name)\b"):
+        return has_trait(guess.intent, Trait.READS_NAMES)  # As in "tag this version as final".
     return guess.intent != OTHER
 
 

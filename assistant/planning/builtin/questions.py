@@ -40,7 +40,7 @@ _LISTING = (
     r"(?:list|show|display|name|find|select|take|get|pull up|bring up|grab|open|view|filter to)"
 )
 _OPENING = (
-    rf"(?:(?:tell|give|let) (?:me|us)(?: know)?|do you know|i wonder|check|{_LISTING}(?: me| us)?"
+    rf"(?:(?:tell|give|let) (?:me|us)(?: know)?|do you know|i wonder|check(?= if| whether| how)|{_LISTING}(?: me| us)?"
     r"|(?:i|we)(?:'d| would)? (?:want|need|like)(?: to)? (?:know|see))(?: if| whether)?"
 )
 _ASKING = (
@@ -51,7 +51,7 @@ _ASKING = (
 _SMALL_WORDS = (
     r"\b(?:(?:do |did |have )?(?:we|i|you)(?: have| got| get)?(?: got)?|in total|altogether|overall"
     r"|exists?|appears?|occurs?|present|used?|so far|left|different|distinct|unique|many"
-    r"|(?<!un)(?:labell?ed|annotated)(?=\W*$)(?<!are labelled)|instances?(?: of)?|occurrences? of"
+    r"|(?:would|will) (?:be left|remain|be|go)|instances?(?: of)?|occurrences? of"
     r"|contribut\w+|produced?|sends?|sees?|saw|took|capture|record|deliver|now|roughly)\b"
 )
 _MOST = (
@@ -105,7 +105,8 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
     is_list = (is_listing or is_which) and not (is_count or params)
     if is_list and any(token.boxes.tags for token in selection.tokens) and not is_which:
         return None  # "Take the ones I accepted".
-    if is_list and not (selection.picks and _has_classes(selection, surroundings.inventory)):
+    is_search = not (is_count or params or _has_classes(selection, surroundings.inventory))
+    if is_search or (is_list and not selection.picks):
         return None
     step = _count(selection, params | ({"by": "image"} if is_list else {}))
     if step.where and step.where.keys <= {"kinds", "clean"}:

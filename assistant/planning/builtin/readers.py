@@ -23,7 +23,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     any_of,
 )
 from agenticvision.assistant.planning.builtin.operations import operations_in
-from agenticvision.assistant.planning.builtin.words import Words, as_number
+from agenticvision.assistant.planning.builtin.words import GAP, Words, as_number
 from agenticvision.assistant.plans import Params, UnfitError
 from agenticvision.storage.splits import HELD_OUT, SPLITS
 from agenticvision.vision.detection.hub import DETR, OWL
@@ -84,6 +84,9 @@ def read_size_limit(words: Words) -> Params:
     size = words.take(BYTES)
     if not size:
         return {}
+    words.take(
+        rf"\b(?:no|not|never|without|\w+n't)\b(?=[^,]*\b(?:than|over|above|exceed)\w* +{GAP})"
+    )
     return {"max_bytes": round(float(size[1]) * _BYTES_PER_UNIT[size[2].lower()])}
 
 

@@ -181,6 +181,9 @@ def _merge_unnamed(text: str, surroundings: Surroundings, is_sure: bool) -> None
     is_sure = is_sure or bool(re.fullmatch(rf"{_NAME}(?:(?:,| and|, and) {_NAME})+", old))
     if selection := _classes_in(old, surroundings, is_sure):
         raise _ask_for_name(selection, surroundings)
+    is_vague = not selection_in(old, surroundings.inventory).unread
+    if is_vague and Words(text).starts_with("rename"):
+        raise UnfitError("What should I rename, and to what? Say, for instance, “car to auto”.")
 
 
 def _ask_for_name(selection: Selection, surroundings: Surroundings) -> UnfitError:

@@ -1,5 +1,6 @@
 """Reads which samples or boxes a clause speaks of."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -79,6 +80,17 @@ def selection_in(
     return Selection(scope, tokens, _unread(text, tokens, inventory))
 
 
+def whole_selection_in(text: str, inventory: Inventory | None) -> Selection:
+    """Like `selection_in`, but every word must be used. Unknown words are asked about first."""
+    tokens = tokens_of(text, inventory)
+    unknown = [token for token in tokens if token.role is Role.OTHER]
+    if not all(_is_padding(token.text, inventory) for token in unknown):
+        with suppress(UnfitError):
+            join(tokens)
+        Selection(Scope(), tokens, _unread(text, tokens, inventory)).require_whole(inventory)
+    return selection_in(text, inventory).require_whole(inventory)
+
+
 def scope_in(
     words: Words, inventory: Inventory | None, heeding: Heeding = ALL, leaves_boxes: bool = False
 ) -> Scope | None:
@@ -136,7 +148,7 @@ def parse(text: str, dataset: fo.Dataset) -> Scope:
         NotFoundError: If they name something that the dataset lacks.
     """
     inventory = Inventory.of(dataset)
-    selection = selection_in(respell(text, inventory), inventory).require_whole(inventory)
+    selection = whole_selection_in(respell(text, inventory), inventory)
     selection.scope.check(dataset)
     return selection.where or Scope()
 

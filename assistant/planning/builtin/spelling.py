@@ -13,7 +13,6 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     any_of,
     listed,
 )
-from agenticvision.assistant.planning.builtin.vocabulary import is_known_anywhere
 from agenticvision.assistant.planning.builtin.words import as_number
 from agenticvision.assistant.planning.sentences import is_common_word
 from agenticvision.assistant.selection.inventory import Inventory
@@ -24,6 +23,7 @@ _SHORTHAND = {
     "u": "you", "n": "and", "pls": "please", "plz": "please", "dont": "don't", "img": "image",
     "imgs": "images", "pic": "picture", "pics": "pictures", "vid": "video", "vids": "videos",
     "bbox": "box", "bboxes": "boxes", "augs": "augmentations", "dups": "duplicates", "gt": "labels",
+    "anns": "annotations", "dets": "detections", "objs": "objects",
     "teh": "the", "frm": "from", "wiht": "with", "b4": "before", "doesnt": "doesn't",
     "arent": "aren't", "isnt": "isn't", "ppl": "people", "annots": "annotations", "thx": "thanks",
     "lables": "labels", "lable": "label", "r": "are", "btwn": "between", "wanna": "want to",
@@ -60,6 +60,7 @@ _WORD = r"(?<![\w'.-])(?P<word>[a-z]+)(?![\w'(=-])"
 
 
 _ABBREVIATIONS = (
+    (r"\b(auto|pre|re) (label|annotate)\b", r"\1-\2"),
     (r"(?<!\S)w/o(?= )", "without"),
     (r"(?<!\S)w/(?= )", "with"),
     (r"(?<=\d)( ?[ap])\.m\b\.?(?! [A-Z](?-i:(?<=[A-Z])))", r"\1m"),
@@ -82,12 +83,15 @@ def respell(request: str, inventory: Inventory | None = None) -> str:
 
 
 def _respell_match(names: set[str], match: re.Match[str]) -> str:
+    if match["amount"] and re.search(rf"\bas {match['amount']}$", match.string):
+        return match[0]
     if match["amount"]:
         return _in_digits(match["amount"].lower(), (match["multiplier"] or "").lower())
     if match["word"]:
         word = match["word"].lower()
         is_new_name = re.search(_BEFORE_A_NEW_NAME, match.string[: match.start()], re.I)
         is_name = word in names or word.removesuffix("s") in names or match[0] in ("N", "R", "U")
+        is_new_name = is_new_name and not (len(word) > 2 and word in _SHORTHAND)
         if is_name or (is_new_name and not match.string[match.end() :].startswith(" the ")):
             return match[0]
         return _SHORTHAND.get(word) or _correction_of(word) or match[0]
@@ -107,7 +111,7 @@ def _in_digits(amount: str, multiplier: str) -> str:
 def _correction_of(word: str) -> str | None:
     if len(word) < _SHORTEST_CORRECTED or word in _vocabulary():
         return None
-    if re.fullmatch(_KNOWN_WORD, word) or is_known_anywhere(word) or is_common_word(word):
+    if re.fullmatch(_KNOWN_WORD, word) or is_common_word(word):
         return None
 
     # People drop, swap and double letters. A word with other letters in it is another word.

@@ -10,6 +10,8 @@ from agenticvision.assistant.planning.builtin.scopes import (
     as_images,
     is_selection,
     selection_in,
+    sparing,
+    whole_selection_in,
 )
 from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding, tokens_of
 from agenticvision.assistant.planning.builtin.selecting.tokens import PICKING, Role, Token
@@ -20,6 +22,7 @@ from agenticvision.assistant.selection.inventory import Inventory
 
 _THEM = r"(?<!\bin )(?<!\bon )\b(?:them|those|their|results|matches|hits)\b"
 _IT = r"(?<!\bin )(?<!\bon )\b(?:it|its|these|that(?= as\b|\W*$))\b"
+_THE_REST = r"\b(?:the (?:rest|others?|remaining)|everything else)\b"
 _STATEMENTS = (
     r"(?:i|we) (?:don't|do not|no longer|won't) (?:need|want|use|care about) (?P<subject>.+?)"
     r"(?P<rest> any ?more\b.*|)",
@@ -63,6 +66,8 @@ class Surroundings:
         Raises:
             NotUnderstoodError: If its context names samples, and may or may not mean those.
         """
+        if self.mentioned and is_exact and Words(text).has(_THE_REST):
+            return sparing(own or Scope(), as_images(self.mentioned))
         if self.refers_back(text, own):
             return self._within_mentioned(
                 own or Scope(), Words(text).has(any_of("images") + "(?<!ones)")
@@ -86,7 +91,7 @@ class Surroundings:
         Raises:
             UnfitError: If a word is not understood, or it is unsure what a pronoun stands for.
         """
-        selection = selection_in(text, self.inventory).require_whole(self.inventory)
+        selection = whole_selection_in(text, self.inventory)
         own = None if selection.scope.is_everything else selection.scope
         selection.scope = self.scope_for(text, own, is_exact=True) or Scope()
         if not self.refers_back(text, own) and self._points_at_nothing(Words(text), selection):

@@ -1,5 +1,6 @@
 """Joins the tokens of a selection into a scope: by and, or, not and except."""
 
+import re
 from dataclasses import dataclass, field
 
 from agenticvision.assistant.planning.builtin.selecting.box_phrases import (
@@ -247,6 +248,9 @@ class _Joiner:
         earlier = self._phrase.boxes
         if earlier and self._led_by(Role.AND, Role.OR):
             self._phrases.append(Phrase())
+        elif earlier and earlier.classes and boxes.classes:  # As in "people on boats".
+            self._forget()
+            return
         elif earlier:
             boxes = Boxes.each_of(earlier, boxes)
         elif self._led_by(Role.AND, Role.OR) and self._phrase.picks:
@@ -342,6 +346,8 @@ class _Joiner:
             return False
         if self._has_own_noun(end):
             return True
+        if re.search(r"=| is ", self._tokens[end - 1].text):  # "Where camera = a and batch = b".
+            return False
         is_same_from = "from" in words and "from" in {each.text for each in self._last_lead}
         is_further = self._led_by(Role.PREPOSITION, Role.WITH, Role.NOT, Role.WITHOUT, Role.GLUE)
         is_further |= bool(scope.keys & {"taken", "hours", "numbers", "having", "values"})

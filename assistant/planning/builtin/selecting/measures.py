@@ -42,7 +42,7 @@ _NUMBER = r"(?:\d+(?:\.\d+)?|\.\d+)(?!\d|\.\d)"
 _PERCENT = r" ?(?:%|percent|pct)"
 _SQUARE_PIXELS = r"(?:sq\.?|square) ?(?:px|pixels?)|(?:px|pixels?)(?:²|\^?2| squared)"
 _PIXELS = rf"[ -]?(?:{_SQUARE_PIXELS}|px|pix(?:els?)?)"
-_LINK = r"(?: (?:scores?|values?|levels?|is|are|of|that's|at)\b)*:? ?"
+_LINK = r"(?: (?:scores?|values?|levels?|is|are|of|from|that's|at)\b)*:? ?"
 _CONFIDENCE = r"(?:confidences?|conf|confident|certainty|sure|certain|probability|prob)"
 _DIMENSION = r"(?:width|height|area|size|(?:(?:long|short|small)e(?:r|st) )?(?:side|edge)s?)"
 _DIMENSION_AFTER = (
@@ -70,7 +70,7 @@ _AMOUNTS = {
 def _range(unit: str = "(?!)") -> str:
     amount = rf"{_NUMBER}(?:{unit})?"
     return (
-        rf"(?P<range>between {amount} and {amount}|(?:from )?{amount}(?: to | ?- ?){amount}"
+        rf"(?P<range>between {amount} and {amount}|{amount}(?: to | ?- ?){amount}"
         rf"|(?:(?:{_BEFORE}|exactly|equal to|==?) ?)?{amount}(?:{_AFTER})?)"
     )
 

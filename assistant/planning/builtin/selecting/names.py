@@ -14,6 +14,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     listed,
 )
 from agenticvision.assistant.planning.builtin.selecting.tokens import Role, Token, condition
+from agenticvision.assistant.planning.builtin.vocabulary import is_known_anywhere
 from agenticvision.assistant.plans import UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.inventory import Inventory
@@ -117,7 +118,10 @@ class Names:
                     return _source(kind, found[kind], suffix.end())
 
             # A tag is often an everyday word, so something must show that it is meant as a name.
-            if not (is_quoted or _looks_like_id(phrase) or re.match(f" {IMAGES}", text[end:])):
+            is_spared = re.search(r"\b(?:except|but|excluding)(?: the)? $", text[:start], re.I)
+            if is_spared:
+                found["tags"] = found["tags"] or self._find("tags", phrase.removesuffix("s"))
+            elif not (is_quoted or _looks_like_id(phrase) or re.match(f" {IMAGES}", text[end:])):
                 found["tags"] = None
             kinds = [kind for kind, name in found.items() if name]
             is_class = kinds and self.classes_for(phrase)
@@ -147,9 +151,7 @@ class Names:
             word, end, is_quoted = phrases[-1]
             if is_quoted or _looks_like_id(word) or (kind == "tags" and not _is_reserved(word)):
                 return _source(kind, word, end)
-            if re.search(r"\b(?:from|of|in|only|except) $", text[:start]) and not _is_reserved(
-                word
-            ):
+            if not (_is_reserved(word) or is_known_anywhere(word)):
                 return _source(kind, word, end)
         return None
 

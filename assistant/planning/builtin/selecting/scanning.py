@@ -9,6 +9,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     BOXES,
     EXCEPTING,
+    GROUPS,
     IMAGES,
     NAME,
     PATH,
@@ -29,7 +30,7 @@ from agenticvision.assistant.planning.builtin.selecting.tokens import (
 from agenticvision.assistant.planning.builtin.words import GAP, Words, captured
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.inventory import Inventory
-from agenticvision.storage.fields import AUTO_LABELS_FIELD
+from agenticvision.storage.fields import AUTO_LABELS_FIELD, DEGRADATIONS_FIELD
 from agenticvision.storage.labels import ACCEPTED, REJECTED
 from agenticvision.storage.splits import splits_among
 
@@ -42,6 +43,11 @@ _HAVING = (
     r"|ha(?:s|ve|ving|d)(?: got)?|got|where(?:ver)?|in which|there(?:'s| is| are)"
 )
 _LABELLED = r"(?:labell?ed|annotated)"
+# "All but vendorB" is an exception, and "with a car but no truck" a further condition.
+_BUT = (
+    r"but(?! (?:only|just|no|without|with|from|in|on|at|of|ha(?:ve|s)|that|which|are|is|taken|\w+ed"
+    r"|after|before|under|over|below|above|\w+ than|contain\w*|do\w*|\w+n't)\b)"
+)
 _PICTURE_FILE = r"[\w*?.-]+\.(?:jpe?g|png|webp|tiff?|bmp)"
 
 
@@ -161,6 +167,7 @@ def _file_rules() -> list[Rule]:
             rf"(?:named|called|matching|file ?names?(?: is| matches)?) (?=\S*[\d*_\"'`]){name}",
             partial(pattern, "{}"),
         ),
+        rule(rf"(?P<name>\w+_)(?= {IMAGES})", partial(pattern, "{}*")),
         rule(rf"(?P<name>{_PICTURE_FILE}|[\w.-]+\*[\w*.-]*)(?![\w/])", partial(pattern, "{}")),
     ]
 
@@ -232,7 +239,9 @@ def _labelled(match: re.Match[str]) -> Token | None:
 def _augmented(match: re.Match[str]) -> Token | None:
     """ "Make 3 augmented copies" speaks of none that exist."""
     is_new = re.search(
-        r"\b(?:make|create|generate|add|produce|need|want|give)\b", match.string, re.I
+        r"\b(?:make|create|generate|add|produce|need|want|give|each|per)\b|\d aug",
+        match.string,
+        re.I,
     )
     return None if is_new else condition(augmented=True)
 
@@ -260,6 +269,7 @@ def _degradation_rules() -> list[Rule]:
     further = r"(?: (?:train|val|test)\w*| \w*\d\w*)?"
     return [
         rule(rf"{_VERY}(?P<kinds>{_KINDS})(?={further} {IMAGES})(?<!tiny)(?<!small)", kinds),
+        rule(rf"(?<=thing ){_VERY}(?P<kinds>{_KINDS})", kinds),
         rule(rf"(?:are|is|looks?|with|ha(?:ve|s)) {_VERY}(?P<kinds>{_KINDS})(?! ?\d)", kinds),
         rule(rf"(?:(?<=the )|(?<=only )|(?<=just ))(?:clean|undegraded)(?= {IMAGES})", _clean),
     ]
@@ -295,9 +305,11 @@ def _noun_rules(inventory: Inventory) -> list[Rule]:
         *(
             rule(rf"(?:field )?{re.escape(field)}(?: field)?", partial(boxes_of, field))
             for field in inventory.label_fields
+            if field != DEGRADATIONS_FIELD
         ),
         rule(rf"(?:bounding )?{BOXES}|class(?:es)?|categor(?:y|ies)", Role.BOXES),
         rule(whole, Role.EVERYTHING),
+        rule(rf"{GROUPS}(?=,? (?:{EXCEPTING}|but))", Role.IMAGES),
         rule(r"(?:in|on) (?:them|it)\b(?! \w+ing)", Role.GLUE),
         rule(r"ones?|those|these|them|it", Role.PRONOUN),
         rule(rf"{IMAGES}|file|examples?|items?|entries", Role.IMAGES),
@@ -312,7 +324,7 @@ _JOINING_RULES = [
         rf"(?:do(?:es)?(?:n'?t| not)|not) (?:{_HAVING})|without|lack(?:s|ing)?|missing|free of|no",
         Role.WITHOUT,
     ),
-    rule(rf"{EXCEPTING}|(?:but|,|and) not|but(?= (?:the|those|\w*\d))|unless|minus", Role.EXCEPT),
+    rule(rf"{EXCEPTING}|(?:but|,|and) not|{_BUT}|unless|minus", Role.EXCEPT),
     rule(r"not|non-?|(?:is|are|was|were|did|do|does)n'?t|neither|outside|!=", Role.NOT),
     rule(_HAVING, Role.WITH),
     rule(r"only|just|solely|exclusively", Role.ONLY),
