@@ -41,7 +41,8 @@ _UNBROKEN = (
     r"|search and rescue|black and white|(?:copy|cut) and paste|precision and recall"
     r"|before and after"
     r"|conflicts?[^.;]*?\b(?:keep|tak|prefer)\w*"
-    rf"|(?:,| and| then)+ {DELETE} (?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)\W*$"
+    rf"|(?:,| and| then)+ {DELETE} "
+    r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)\W*$"
 )
 _LOOKING_THROUGH = (
     r"\b(?:(?:go|look|comb|sift|run|scan) (?:through|over)|(?:take|have) a look at|look at) "

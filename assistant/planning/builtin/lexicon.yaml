@@ -69,13 +69,13 @@ deleting: >
 
 # The small words of a selection. They say nothing by themselves.
 articles: >
-  the, an?, all(?: of)?, any, every(?: single| last)?, each, this, that(?! (?:is|are|was|were|ha\w+)), my, our, its, their, whole, entire
+  the, an?, all(?: of)?, any, every(?: single| last)?, each, this, that(?!'| (?:is|are|was|were|ha\w+)), my, our, its, their, whole, entire
 prepositions: >
   from, in, on, at, of, for, by, within, inside, across, during, out of, under(?= the| batch), belong\w* to, taken, recorded,
   captured, shot(?= (?:by|on|at|in|with|before|after|between|during|from)), filmed, dated, delivered, supplied, sent, c[ao]mes?, coming,
   timestamped, via, as(?= ["'`])
 glue: >
-  that, which, who, whose, is, are, was, were, be, been, being, they, there, here, if, when, whenever, whatever, also, still, too,
+  that'?s, (?<=class )names?, (?<=label )names?, that, which, who, whose, is, are, was, were, be, been, being, they, there, here, if, when, whenever, whatever, also, still, too,
   visible, present, appears?, (?:in|on) (?:them|it), labell?ed(?: as)?, annotated(?: as)?, named, called, type, selected, highlighted,
   (?:date|time|timestamp|hour|day)s?, ids?
 padding: >

@@ -49,7 +49,7 @@ def with_classes_in(text: str, surroundings: Surroundings) -> Surroundings:
     for is_name, run in groupby(tokens_of(text, inventory), _may_be_in_name):
         tokens = list(run)
         words = text[tokens[0].start : tokens[-1].end]
-        is_new = is_name and any(token.role is not Role.CLASS for token in tokens)
+        is_new = is_name and any(token.role is Role.OTHER for token in tokens)
         is_described = all(Words(word).is_only(any_of("of_names")) for word in words.split())
         if is_new and (re.fullmatch(QUOTED, words) or not is_described):
             names.append(words.strip("\"'`"))

@@ -45,13 +45,14 @@ _OPENING = (
 )
 _ASKING = (
     r"how many|how much|(?:total )?(?:number|count|amount|tally)s?(?: up)?(?: of)?|# of|num|totals?"
-    r"|break ?down|broken down|distribution|histogram|stats|statistics|what(?:'s|s)?|which|who"
+    r"|break ?down|broken down|distribution|histogram|stats|statistics|what(?:'s|s)?|which|who|when(?= w)"
     r"|(?:are|is|was|were) there|do(?:es)?|did|are|is|any(?=.*\?)"
 )
 _SMALL_WORDS = (
     r"\b(?:(?:do |did |have )?(?:we|i|you)(?: have| got| get)?(?: got)?|in total|altogether|overall"
     r"|exists?|appears?|occurs?|present|used?|so far|left|different|distinct|unique|many"
-    r"|(?:would|will) (?:be left|remain|be|go)|instances?(?: of)?|occurrences? of"
+    r"|(?:would|will) (?:be left|remain|be|go)"
+    r"|instances?(?: of)?|occurrences? of"
     r"|contribut\w+|produced?|sends?|sees?|saw|took|capture|record|deliver|now|roughly)\b"
 )
 _MOST = (
@@ -159,6 +160,13 @@ def _ranking(words: Words, is_count: bool) -> Params:
     for rank, wording in (("most", _MOST), ("fewest", _FEWEST)):
         if words.take(rf"(?<!at )\b{wording}\b(?! recent)"):
             params["rank"] = rank
+
+    if words.has(r"^\W*(?:which|who)") and not words.has(r"\bthan\b"):
+        for rank, wording in (("most", "more"), ("fewest", "fewer|less")):
+            if words.take(rf"(?<!or )\b(?:{wording})\b"):
+                params["rank"] = rank
+    if words.take(r"^\W*when\b"):
+        return {"by": "day"}
 
     lead = r"\b(?:(?:per|by|(?:for |in |from |of |does |did )?each|across(?: the)?) )"
     match = words.take(rf"{lead}(?:{_GROUPING}){_ALONE}")

@@ -122,8 +122,7 @@ def _rename(text: str, surroundings: Surroundings, is_sure: bool) -> PlanStep | 
 
     # "With" and "under" may belong to the selection, so the plainer words are tried first.
     joints = list(re.finditer(_INTO, masked, re.I))
-    joints = joints[::-1] if all(_is_weak(joint) for joint in joints) else joints
-    for joint in sorted(joints, key=_is_weak):
+    for joint in sorted(joints, key=_doubt_of):
         is_statement = re.search(r"should|become|>|→|actually|really", joint[0])
         if not (start or is_statement) or joint.start() < start:
             continue
@@ -146,8 +145,9 @@ def _rename(text: str, surroundings: Surroundings, is_sure: bool) -> PlanStep | 
     return None
 
 
-def _is_weak(joint: re.Match[str]) -> bool:
-    return joint[0].strip().lower() in ("with", "under", "for", "by")
+def _doubt_of(joint: re.Match[str]) -> tuple[int, int]:
+    doubt = {"with": 1, "under": 1, "for": 2}.get(joint[0].strip().lower(), 0)
+    return doubt, -joint.start() if doubt == 1 else joint.start()
 
 
 def _call(text: str, surroundings: Surroundings, _: bool) -> PlanStep | None:
@@ -235,7 +235,8 @@ def _as_class(new: str, typed: list[str], old_names: list[str], inventory: Inven
         if forms(name) & forms(new):
             return name
     is_plural = any(
-        word.endswith("s") and letters(word) not in map(letters, old_names) for word in typed
+        word.endswith(("s", "people")) and letters(word) not in map(letters, old_names)
+        for word in typed
     )
     return singular(new) if is_plural and new.endswith("s") else new
 

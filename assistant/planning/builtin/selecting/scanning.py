@@ -231,7 +231,7 @@ def _labelled(match: re.Match[str]) -> Token | None:
     """In "how many boats are labelled" and "get them labelled", it picks no images."""
     before, after = match.string[: match.start()], match.string[match.end() :]
     says_images = re.match(f" {IMAGES}", after) or re.search(
-        rf"{IMAGES}.* (?:are|is|been) $", before
+        rf"{IMAGES}(?:.* (?:are|is|been))? $", before
     )
     return condition(states="labelled") if says_images else None
 
