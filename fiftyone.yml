@@ -11,6 +11,7 @@ operators:
 - find_datasets
 - collect
 - describe
+- count
 - prepare
 - score_quality
 - tag_degradations

@@ -39,6 +39,7 @@ from agenticvision.core.errors import (
 from agenticvision.curation.answers.advice import advise
 from agenticvision.curation.answers.answer import Answer
 from agenticvision.curation.answers.changes import what_changed
+from agenticvision.curation.answers.counting import count
 from agenticvision.curation.answers.reasons import explain
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import TransformReport, transform
@@ -201,6 +202,7 @@ __all__ = [
     "clean_up",
     "collect",
     "commit",
+    "count",
     "create_project",
     "define_class",
     "delete_project",
