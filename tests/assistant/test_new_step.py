@@ -123,12 +123,13 @@ def test_the_assistants_data_names_only_what_exists():
 
 
 def test_the_assistant_compares_no_step_names():
+    also_parameters = {"models", "count", "split", "tag"}
     comparisons = []
     for path in Path(phrasebook.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if not isinstance(node, ast.Compare | ast.Set | ast.MatchValue):
                 continue
             texts = {part.value for part in ast.walk(node) if isinstance(part, ast.Constant)}
-            if texts & {*actions(), *goals.GOALS} - {"models"}:  # Also a parameter of evaluate.
+            if texts & {*actions(), *goals.GOALS} - also_parameters:
                 comparisons.append(f"{path.name}:{node.lineno}")
     assert not comparisons

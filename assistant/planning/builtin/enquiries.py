@@ -20,7 +20,8 @@ _SHOULD_WE = (
     r"|(?:would|do) you (?:recommend|suggest|advise)|would it (?:help|hurt) to"
     r"|does it make sense to"
     r"|what (?:would|will) happen if (?:i|we|you)|what happens if (?:i|we|you)|what if (?:i|we)"
-    r"|do you think (?:i|we) should|(?:can|could) (?:i|we) safely|can i(?! get| have| see)|how (?:do|can|would) (?:i|we))"
+    r"|do you think (?:i|we) should|(?:can|could) (?:i|we) safely|can i(?! get| have| see)"
+    r"|how (?:do|can|would) (?:i|we))"
 )
 _WHAT_NEXT = (
     r"what (?:(?:should|shall|do|can) (?:i|we) do|to do|do you (?:suggest|recommend)"

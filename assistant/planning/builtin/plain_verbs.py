@@ -262,6 +262,7 @@ _WORDINGS: tuple[tuple[str, _Read], ...] = (
     (rf"un-?(?:tag|mark|flag) {_WHICH} as {_TAG}{_REST}", _untag),
     (rf"un-?tag {_TAG}(?P<rest> (?:from|on|in|for) .+)?", _untag),
     (rf"un-?tag {_WHICH}", _untag_selected),
+    (rf"set the label state of {_WHICH} to (?:{_STATE})", _set_state),
     (rf"(?:mark|flag|set|treat|count|consider) {_WHICH} (?:as|to) (?:{_STATE}){_REST}", _set_state),
     (rf"(?:refresh|update) the label states{_REST}", _set_state),
     (

@@ -40,12 +40,14 @@ _LISTING = (
     r"(?:list|show|display|name|find|select|take|get|pull up|bring up|grab|open|view|filter to)"
 )
 _OPENING = (
-    rf"(?:(?:tell|give|let) (?:me|us)(?: know)?|do you know|i wonder|check(?= if| whether| how)|{_LISTING}(?: me| us)?"
+    rf"(?:(?:tell|give|let) (?:me|us)(?: know)?|do you know|i wonder|check(?= if| whether| how)"
+    rf"|{_LISTING}(?: me| us)?"
     r"|(?:i|we)(?:'d| would)? (?:want|need|like)(?: to)? (?:know|see))(?: if| whether)?"
 )
 _ASKING = (
     r"how many|how much|(?:total )?(?:number|count|amount|tally)s?(?: up)?(?: of)?|# of|num|totals?"
-    r"|break ?down|broken down|distribution|histogram|stats|statistics|what(?:'s|s)?|which|who|when(?= w)"
+    r"|break ?down|broken down|distribution|histogram|stats|statistics|what(?:'s|s)?|which|who"
+    r"|when(?= w)"
     r"|(?:are|is|was|were) there|do(?:es)?|did|are|is|any(?=.*\?)"
 )
 _SMALL_WORDS = (

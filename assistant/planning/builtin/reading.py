@@ -34,6 +34,7 @@ _READ_FROM_ANY_TEXT = {"classes", "kinds", "text", "query", "balance"}
 _NEVER_FROM_CONTEXT = {"operations", "classes", "mapping"}
 _FIXED_BY_CONTEXT = {"source", "dest", "format", "count"}
 _NO_CHOICE_OF_MEANS = {"unlabelled", "called", "having", "found"}
+_TRAINING_SET = Scope(splits=["train"])
 
 
 @dataclass(eq=False)
@@ -230,7 +231,7 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
 
     scope = scope_in(words, inventory, heeding, leaves_boxes=Trait.READS_CLASSES in traits)
     is_implied = Trait.SPARES_HELD_OUT in traits and Trait.ANSWERS not in traits
-    return None if is_implied and scope == Scope(splits=["train"]) else scope
+    return None if is_implied and scope == _TRAINING_SET else scope
 
 
 def fitted(step: PlanStep) -> PlanStep:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 from functools import cache, partial
 
 from agenticvision.assistant.planning.builtin.examples import examples
@@ -116,7 +117,8 @@ def _correction_of(word: str) -> str | None:
 
     # People drop, swap and double letters. A word with other letters in it is another word.
     for candidate in difflib.get_close_matches(word, _vocabulary(), cutoff=_LEAST_SIMILARITY):
-        if set(word) <= set(candidate) and len(candidate) <= len(word) + 1:
+        changes = (Counter(word) - Counter(candidate)) + (Counter(candidate) - Counter(word))
+        if set(word) <= set(candidate) and changes.total() <= 1 and word[0] == candidate[0]:
             return candidate
     return None
 
