@@ -131,7 +131,7 @@ class Trial:
         exported: set[str] = set()
         for effect in effects:
             figure = figure_for(frames, effect)
-            if figure and not re.search(rf"(?<![\w.]){figure}\b", answer[:ANSWER_LENGTH]):
+            if figure and not re.search(rf"(?<![\w.]){figure}\b", (answer or "")[:ANSWER_LENGTH]):
                 return False
             if effect.kind == "export":
                 exported |= names_of(frames, f"({effect.where}) and state == 'labelled'")
@@ -172,7 +172,7 @@ def main() -> None:
         finally:
             trial.close()
             original.delete()
-    show({"requests": len(cases), **verdicts})
+    show({"requests": len(cases), "verdicts": verdicts})
 
 
 if __name__ == "__main__":

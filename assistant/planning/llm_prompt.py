@@ -161,7 +161,11 @@ def _data_in(situation: Situation, request: str) -> dict[str, Any]:
         "user_wants_outside_data": situation.outside,
     }
     if facts := situation.facts:
-        data |= {"images": facts.samples, "needs_attention": facts.needs_attention}
+        data |= {
+            "images": facts.samples,
+            "splits": facts.splits,
+            "needs_attention": facts.needs_attention,
+        }
     if inventory := situation.inventory:
         data |= {
             "classes": _named_first(inventory.classes, request),
