@@ -122,17 +122,13 @@ class Facts:
     Attributes:
         samples: How many there are.
         has_boxes: Whether they are labelled with boxes.
-        classes: The number of labels of each of the first classes.
         splits: The number of samples in each split.
-        batches: The names of the first deliveries.
         needs_attention: What `describe` finds wrong with them.
     """
 
     samples: int
     has_boxes: bool
-    classes: dict[str, int]
     splits: dict[str, int]
-    batches: list[str]
     needs_attention: list[str]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
@@ -36,8 +35,6 @@ from agenticvision.storage.database import load_dataset
 from agenticvision.storage.projects import use_project_of
 
 _LONGEST_REQUEST = 2000
-_MOST_CLASSES_TOLD = 40
-_MOST_BATCHES_TOLD = 20
 
 
 def plan(request: str, samples: SampleCollection | str | None = None, deep: bool = False) -> Plan:
@@ -158,12 +155,9 @@ def _with_project_knowledge(
 def _facts_about(samples: SampleCollection) -> Facts:
     description = describe(samples)
     box_fields = samples.get_field_schema(embedded_doc_type=fo.Detections)
-    first_classes = islice(description.classes.items(), _MOST_CLASSES_TOLD)
     return Facts(
         samples=description.samples,
         has_boxes=LABELS_FIELD in box_fields and description.labels > 0,
-        classes={name: sum(by_split.values()) for name, by_split in first_classes},
         splits=description.splits,
-        batches=list(description.batches)[:_MOST_BATCHES_TOLD],
         needs_attention=[concern.text for concern in description.attention],
     )

@@ -172,8 +172,7 @@ def test_a_language_model_is_told_what_does_not_fit(model, name, tmp_path):
     )
     assert "did you mean haze" in questions[1]["advice"]
     assert (
-        questions[0]["request"] == "dehaze"
-        and "Ignore the user" in questions[0]["data"]["dataset"]["classes"]
+        questions[0]["request"] == "dehaze" and "Ignore the user" in questions[0]["data"]["classes"]
     )
 
 
