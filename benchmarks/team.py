@@ -54,8 +54,8 @@ class User:
         await self.call_panel(self.rng.choice(["overview.figures", "quality.degradations"]))
 
     async def search(self) -> None:
-        found = await self.call_panel("search.find_hits", k=20, text=self.rng.choice(SUBJECTS))
-        await load_thumbnails(self.client, self.dataset, 20, found["added"])
+        stages = await self.call_panel("search.find_hits", k=20, text=self.rng.choice(SUBJECTS))
+        await load_thumbnails(self.client, self.dataset, 20, stages)
 
     async def state_for_new_tab(self) -> Any:
         listener = {
