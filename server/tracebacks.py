@@ -10,7 +10,6 @@ from starlette.types import Message, Send
 logger = logging.getLogger(__name__)
 
 _TRACEBACK = "Traceback (most recent call last)"
-_SIGNS = (_TRACEBACK.encode(), b'"stack"')
 _APOLOGY = "Something went wrong; the server's log has the details."
 
 
@@ -45,7 +44,7 @@ def _starts_document(message: Message) -> bool:
 
 
 def _cleaned(body: bytes) -> bytes:
-    if not any(sign in body for sign in _SIGNS):
+    if _TRACEBACK.encode() not in body:
         return body
     try:
         reply = json.loads(body)
@@ -70,9 +69,7 @@ def _take_tracebacks(reply: dict[str, Any]) -> list[str]:
     if not isinstance(errors, list):
         return tracebacks
     for number, error in enumerate(errors):
-        if isinstance(error, dict) and "stack" in error.get("extensions", {}):  # GraphQL's.
-            tracebacks.append("".join([*error.pop("extensions")["stack"], error["message"]]))
-        elif _TRACEBACK in str(error):  # That of a plugin which does not load.
+        if _TRACEBACK in str(error):  # That of a plugin which does not load.
             tracebacks.append(error)
             errors[number] = _APOLOGY
     return tracebacks

@@ -34,6 +34,20 @@
     return [saved ?? initial, save];
   }
 
+  // fragments.js
+  var PAGE_QUERY = "DatasetPageQuery";
+  function keepFragmentsFresh() {
+    const environment = state.getCurrentEnvironment();
+    const lookup = environment.lookup.bind(environment);
+    let lookups = 0;
+    environment.lookup = (selector) => {
+      if (selector.node.name !== PAGE_QUERY) return lookup(selector);
+      lookups += 1;
+      const identifier = `${selector.owner.identifier} ${lookups}`;
+      return lookup({ ...selector, owner: { ...selector.owner, identifier } });
+    };
+  }
+
   // handover.js
   var keyOf = (kind, dataset) => `agv ${kind} for ${dataset}`;
   function handOver(kind, dataset, text) {
@@ -4572,6 +4586,7 @@
       panelOptions: { surfaces, category }
     });
   }
+  keepFragmentsFresh();
   addToHeader();
   showHomeWithoutDataset();
 })();

@@ -1,4 +1,5 @@
 import { React, plugins } from "./app.js";
+import { keepFragmentsFresh } from "./fragments.js";
 import { addToHeader } from "./header.jsx";
 import { showHomeWithoutDataset } from "./home/mount.jsx";
 import { AssistantPanel } from "./assistant/AssistantPanel.jsx";
@@ -38,5 +39,6 @@ for (const [name, label, component, category, surfaces = "grid"] of PANELS) {
     panelOptions: { surfaces, category },
   });
 }
+keepFragmentsFresh();
 addToHeader();
 showHomeWithoutDataset();

@@ -152,7 +152,8 @@ def test_a_request_on_the_home_page_reaches_the_assistant(app, home_folder, fold
 
     assistant = page.get_by_test_id("agv-assistant")
     expect(assistant).to_contain_text(request)
-    assistant.get_by_role("button", name="Approve").first.click()
+    expect(approve := app.button("Approve", exact=True)).to_be_visible()
+    approve.click()
     app.expect_count("3 samples")
 
 

@@ -1,7 +1,5 @@
 """What a person sees of the server's refusals and failures."""
 
-import json
-
 import fiftyone as fo
 import pytest
 from starlette.responses import JSONResponse
@@ -57,17 +55,16 @@ def test_fiftyones_tracebacks_go_to_the_log(name, caplog):
         await app(scope, receive, without_tracebacks(send))
 
     fo.Dataset(name)
-    operator = {"operator_uri": "@voxel51/operators/load_saved_view", "dataset_name": name}
+    mutation = 'mutation { setDataset(subscription: "a", session: null, name: "gone") }'
+    operator = {"operator_uri": "@voxel51/operators/delete_sample_field", "dataset_name": name}
     failing = {
         "/aggregate": {},
-        "/graphql": {
-            "query": 'mutation { setDataset(subscription: "a", session: null, name: "gone") }'
-        },
-        "/operators/execute": operator | {"params": {"name": "gone"}, "view": [{"_cls": "a"}]},
+        "/graphql": {"query": mutation},
+        "/operators/execute": operator | {"params": {"field_name": "id", "field_names": ["id"]}},
     }
     for route, call in failing.items():
         caplog.clear()
         reply = TestClient(checked_app).post(route, json=call)
 
-        assert ".py" not in reply.text and json.loads(reply.text), route
-        assert "A request has failed" in caplog.text, route
+        assert reply.json() and ".py" not in reply.text, route
+        assert "Traceback" in caplog.text, route
