@@ -10,6 +10,7 @@ from agenticvision.assistant.execution.answers import answer_about
 from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep, Scope
+from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation import catalogue
 from agenticvision.curation.quality.score_quality import score_quality
@@ -60,6 +61,7 @@ class PlanContext:
     def carry_out(self, action: AnyStep, step: PlanStep) -> object:
         """Runs a step, notes what it has found or made, and returns its outcome."""
         self.require_found(step)
+        self._require_spared(step)
         samples = self.subject_of(step)
         if has_trait(step.action, Trait.COUNTS):
             return self._count(action, step, samples)
@@ -69,6 +71,16 @@ class PlanContext:
         outcome = action(**_arguments_for(action, step, samples))
         self._note(step, samples, outcome)
         return outcome
+
+    def _require_spared(self, step: PlanStep) -> None:
+        """A plan's check ends at a step that adds data, and "all but cam07" must not become all."""
+        if step.where is None or not has_trait(step.action, Trait.EMPTIES):
+            return
+        spared = [part for scope in step.where.walk() for part in scope.but_not]
+        if boxes := step.where.boxes:
+            spared.append(Scope(boxes=Boxes(field=boxes.field, but_not=boxes.but_not)))
+        for scope in spared:
+            scope.check(dataset_of(self.samples))
 
     def _count(self, action: AnyStep, step: PlanStep, samples: SampleCollection) -> object:
         answer = action(**_arguments_for(action, step, samples))

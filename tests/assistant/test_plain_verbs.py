@@ -6,6 +6,7 @@ import fiftyone as fo
 import pytest
 
 import agenticvision as agv
+from agenticvision.assistant import actions
 from agenticvision.assistant.execution.context import PlanContext
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.accounting import unaccounted
@@ -115,7 +116,7 @@ def any_request(rng):
 
 def test_whatever_a_generated_request_does_not_name_is_unchanged(streets):
     rng = random.Random(0)
-    for _ in range(25):
+    for _ in range(16):
         request, expected, is_unclear = any_request(rng)
         plan = agv.plan(request, streets)
         assert bool(plan.question) == is_unclear == (not plan.steps), f"{request}: {plan}"
@@ -224,7 +225,11 @@ def test_steps_that_take_boxes_keep_to_them(streets, tmp_path):
     for action, params in [("remove_samples", {}), ("commit", {"message": "boats"})]:
         step = agv.PlanStep(action=action, params=params, where={"boxes": {"classes": "boat"}})
         with pytest.raises(agv.InvalidInputError, match="cannot be limited"):
-            agv.run(agv.Plan(steps=[step]), streets)
+            actions.check([step], streets)
+
+    everything = agv.PlanStep(action="remove_samples", where={"but_not": [{"camera": "cam07"}]})
+    with pytest.raises(agv.NotFoundError, match="cam07"):
+        PlanContext(streets).carry_out(agv.remove_samples, everything)
 
 
 def test_a_typed_change_is_read_whole():

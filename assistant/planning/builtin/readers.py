@@ -34,6 +34,7 @@ _Reader = Callable[[Words], Params]
 _BYTES_PER_UNIT = {"k": 1000, "m": 10**6, "g": 10**9}
 _FORMAT_ALIASES = {"pascal": "voc", "ultralytics": "yolo", "tfrecord": "tf_detection"}
 _DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
+_HELD_OUT_OF_TWO = 0.2  # For "split into train and val".
 _SEED = r"seed\D{0,6}§"
 _LARGEST_SUM_OF_SHARES = 1.001  # Amounts that add up to more are percentages.
 
@@ -411,6 +412,8 @@ def _shares_in(words: Words) -> dict[str, float]:
 
     if len(shares) == 1:
         return _shares_around(shares[0], named_splits)
+    if not shares and len(set(named_splits)) == 2 and len(set(named_splits) - set(HELD_OUT)) == 1:
+        return _shares_around(_HELD_OUT_OF_TWO, named_splits)
     splits = list(dict.fromkeys(named_splits))
     if len(splits) != len(shares):
         splits = list(SPLITS)
