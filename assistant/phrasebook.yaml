@@ -303,7 +303,9 @@ auto_label:
     predict boxes for the images; do a rough labelling pass; label with YOLO;
     detect with YOLO at 0.25; find the objects in these; put labels on everything;
     the images need labelling; label whatever you see; have a model annotate them; run a detector;
-    use Grounding DINO to find life jackets
+    use Grounding DINO to find life jackets; I need this footage labelled; I want these annotated;
+    get the frames labelled; none of this has annotations, take care of that;
+    these have no boxes yet
   patterns:
     - "{label|annotate|auto-label|pre-label|auto-annotate|box|segment} {$images|the $things|$things and $things}{|| with YOLO| at 0.5 confidence}"
     - "{detect|locate|mark|outline|find and box|find and label} {the |all |}{$things|objects|$things and $things}{| in $images| with a 60% threshold}"
@@ -583,7 +585,9 @@ evaluate:
     score the model's performance; how does the detector perform in fog; compute mAP per class;
     mAP; mAP per camera; mAP on the test set; eval the model; how is the model doing;
     how accurate is our detector; did restoration improve the mAP; run the evaluation;
-    what accuracy do we get; see whether the enhanced images detect better
+    what accuracy do we get; see whether the enhanced images detect better;
+    does dehazing help the detector; does denoising improve the mAP;
+    is the detector better on the restored images
   patterns:
     - "{evaluate|benchmark|test|validate|assess} $model{| on the test set| against model 1}"
     - "{what is|compute|measure|report} the {mAP|accuracy|precision and recall|performance} of $model"
@@ -710,7 +714,10 @@ collect:
     download 2000 harbour images; get some more data on cyclists from the web;
     look for maritime datasets; we need another 500 images of buses;
     build me a dataset of drones from online sources; find datasets for ship detection;
-    gather data on Mumbai traffic
+    gather data on Mumbai traffic; track down datasets of road junctions;
+    we could use 2000 more pictures of ports, go and get them;
+    find more images of ships for my dataset; top up my data with 1000 photos of buses;
+    go and find me traffic footage from Seoul
   patterns:
     - "{collect|gather|download|source|scrape|acquire|crawl for} {$n |more |}{$faulty |}{$ones of $things|traffic data|maritime datasets|samples of $things|road scenes}{|| online| from Kaggle}"
     - "{collect|gather} {5|12|$n} {samples|examples|$ones} of {$things|snow|fruit|dogs|road works|litter}"
@@ -878,7 +885,10 @@ other:
     what can you do; never mind; the other one; same as before; do the stuff; you know;
     maybe later; water the garden; walk the dog; convert 5 miles to km; what is the time in Tokyo;
     sing me a song; make me a sandwich; make it work; fix that; change it; is it raining outside;
-    find my keys; teach me Spanish; label my jars; export my contacts
+    find my keys; teach me Spanish; label my jars; export my contacts;
+    tell me a story about a ship; tell me a fun fact about cars; what is the weather like in Paris;
+    draw me a boat; fix my car; wash the truck; when does the bus leave; rent a van;
+    sell my bicycle; explain how neural networks work
   patterns:
     - "{book|order|buy|reserve|cancel|find me|get me} {a flight|a hotel room|lunch|a taxi|tickets|a birthday present|a plumber|a new laptop}{| for tomorrow| in Berlin}"
     - "{write|send|draft|translate|summarise|check} {an email|a letter|a song|my CV|this contract|a tweet|my homework}"

@@ -34,7 +34,7 @@ def conditions_in_words(scope: "Scope") -> str:
     parts += map(_part, scope.all_of)
     if scope.any_of:
         parts.append("either " + " or ".join(map(_part, scope.any_of)))
-    parts += [f"except {part}" for part in scope.but_not]
+    parts += [f"except {_spared(part)}" for part in scope.but_not]
     return ", ".join(parts)
 
 
@@ -52,6 +52,10 @@ def _images(scope: "Scope", count: int | None) -> str:
 
 def _part(scope: "Scope") -> str:
     return f"among {scope}" if scope.amount else conditions_in_words(scope)
+
+
+def _spared(scope: "Scope") -> str:
+    return str(scope) if scope.amount else f"those {conditions_in_words(scope)}"
 
 
 def _source(scope: "Scope") -> list[str]:

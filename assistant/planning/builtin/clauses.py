@@ -29,6 +29,7 @@ _STATEMENT = (
     r"|(?:test|train) (?:sets?|splits?|images|frames|as|in|from)\b"
     r"|no (?:longer|idea|one)\b|(?:i|we) need (?:some )?help"
 )
+_NOUN_AS_VERB = r"(?:box|label|split|name) (?!is |of |count|size|width|height|area|conf|[=<>])"
 _REMARK = (
     r"because\b|(?:since|as) (?:it|they|we|i)\b|(?:so|in order) (?:that|to)\b"
     r"|(?:it|they|that|those|these|this|we|i)(?:'s|'re|'m|'ve| (?:is|are|was|were|am|looks?|don't"
@@ -60,7 +61,7 @@ _PHRASE_BREAKS = (
     r",\s*(?:and |but |so |plus )?",
     r":\s| -+ ",
     r" (?:and|(?<!\ball )(?<!everything )but|plus|so|&|\+) ",
-    rf" (?={_ORDERING}|without {_GERUND}|because |(?:since|as) (?:it|they|we|i)'\w|in order to )",
+    rf" (?={_ORDERING}|without (?!training|testing)\w+ing\b(?! (?:box|label|light))|because |(?:since|as) (?:it|they|we|i)'\w|in order to )",
 )
 _BREAK = (
     rf"{_UNBROKEN}"
@@ -175,7 +176,7 @@ class _ClauseBuilder:
 
     def _goes_on_selecting(self, phrase: _Phrase) -> bool:
         """Whether it is a further part of the clause's selection, as "not the test set" is."""
-        if phrase.is_next_step:
+        if phrase.is_next_step or Words(phrase.content).starts_with(_NOUN_AS_VERB):
             return False
         if Words(phrase.content).starts_with(r"(?:not?|without)\b"):
             return bool(begins_with_selection(phrase.content, self._inventory))

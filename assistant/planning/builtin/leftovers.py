@@ -112,7 +112,7 @@ def has_own_verb(command: str, intent: str, has_values: bool) -> bool:
 def _names_in(left: Words, intent: str, inventory: Inventory | None) -> list[str]:
     """Takes the dataset's own names, and dates, that no selection has taken."""
     heeding = Heeding(kinds=False, splits=False, amounts=False, looks=False)
-    unread = []
+    unread: list[str] = []
     for token in reversed(tokens_of(left.text, inventory, heeding)):
         is_class = token.role is Role.CLASS and not has_trait(intent, Trait.READS_CLASSES)
         is_source = token.scope.keys & {"camera", "batch", "tags", "taken", "hours", "weekdays"}
@@ -130,7 +130,9 @@ def _is_telling(word: str, after: list[str], intent: str) -> bool:
         return not has_trait(intent, Trait.IGNORES_NUMBERS)
     if _is(word, rf"{QUOTED}|{ADDRESS}|{PATH}|\w+_\w+"):
         return not (_is(word, "ground_truth|auto_labels") and knows(intent, word.split("_")[0]))
-    return _is(word, any_of("moments")) and not knows(intent, word)
+    return _is(word, rf"{any_of('moments')}|half|third|quarter|alternate") and not knows(
+        intent, word
+    )
 
 
 def _is_harmless(word: str, intent: str, inventory: Inventory | None, is_exact: bool) -> bool:

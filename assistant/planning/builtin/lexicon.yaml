@@ -22,7 +22,7 @@ verbs: >
   score, see, segment, select, send, set, sharpen, shrink, simulate, skip, snapshot, sort, split,
   standardi[sz]e, stick, store, strip, summari[sz]e, synthesi[sz]e, tag, take, tell, test, throw, tidy,
   touch, train, treat, tune, turn, undo, unify, upload, upscale, use, validate, verify, weed, wipe,
-  work, write, resolve, settle, untag, erase, toss, trash, nuke, scrap, chuck, prune, cull, filter, del, rm,
+  work, write, modify, alter, edit, resolve, settle, untag, erase, toss, trash, nuke, scrap, chuck, prune, cull, filter, del, rm,
   swap, switch, move, assign, attach, thin, retain, ignore, exclude, spare, omit, reclassify, remap, lump,
   group, pixelate, redact, track, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
   grow, diversify, enrich, spruce, refine, quantify, diagnose, source, scrape, acquire, adopt, promote, confirm,
@@ -45,16 +45,17 @@ opening: >
   whatever, whichever, however you, (?:any|every|some)thing else, else, others?, further, the rest, remaining,
   up to you, your (?:choosing|choice|call|judge?ment|own), yourself, figure out, feel free, any (?:problems|issues),
   you (?:can )?(?:think|decide|choose|see fit|like|want|find|deem|pick|spot|notice|reckon|prefer),
-  (?:as|if|where) (?:needed|necessary|appropriate|useful), best (?:\w+ )?(?:settings|parameters|options|way),
+  (?:as|if|where) (?:needed|necessary|appropriate|useful), (?:search for the )?best (?:\w+ )?(?:settings|parameters|hyperparameters|options|way|rate|threshold),
+  you(?:'d| would) (?:recommend|suggest|choose), you (?:can )?(?:tune|recommend|judge),
   (?:works?|suits?|fits?) best, sensible, makes sense
 restraints: >
   (?:i|we)(?: might| may| will|'ll| are thinking|'re thinking|'m thinking| was thinking)(?! need| want| like),
-  leave(?!.*\bto you), touch nothing, change nothing, hold off(?: on)?, wait(?: with| on| before)?, stop, there's no need to, just tell me, hands off, keep(?= (?:the|every|all)\w*.*(?:as (?:it is|they are|is)|unchanged|untouched|intact)),
+  leave(?!.*\bto you), touch nothing, change nothing, hold off(?: on)?, wait(?: with| on| before)?, stop, there's no need to, just tell me, hands off, keep(?= (?:the|every|all)\w*.*(?:as (?:it is|they are|is)|unchanged|untouched|intact|the same)),
   keep(?= (?:the |all |any |my |our )*(?:duplicates|dupes|copies)\W*$)
 excepting: >
   except(?: for)?, excluding, excl\.?, besides, aside from, (?:leaving|leave) out, skipping, ignoring, not including, bar(?= the), apart from, other than, save for, with the exception of, (?<=all )but, (?<=everything )but
 setting: >
-  use, keep, set, make sure, make it, put, call, name, write, save, store, tag (?:them|it), stay, with, output,
+  use, keep, set, make sure, make it, put, call, name, write, save, store, tag (?:them|it), label it(?= ['"]), stay, with, output,
   send, give me, return, show me
 
 images: >
@@ -155,7 +156,7 @@ renaming: >
   merge, combine, rename, map, change, relabel, fold, collapse, replace, treat, turn, convert, group, unify,
   consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, correct
 becomes: >
-  (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:is|are) (?:actually|really),
+  (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:one|a single) (?:class|label|category) (?:called|named), (?:is|are) (?:actually|really),
   (?:should|must|needs? to) (?:all |both |really |just )?(?:be|become)(?: called| named| labell?ed(?: as)?| renamed(?: to)?| merged into)?
 # Words that describe class names, and so are none.
 of_names: >
@@ -202,7 +203,7 @@ cannot:
   track:
     do: follow objects from frame to frame
     asked_by: >-
-      ^track|tracking|trajector\w+|follow (?:the|each) \w+ (?:across|through)
+      ^track(?! down)|tracking|trajector\w+|follow (?:the|each) \w+ (?:across|through)
   forget:
     do: erase files or history for good
     asked_by: >-

@@ -63,6 +63,8 @@ def _may_be_in_name(token: Token) -> bool:
 def _end_of_name(text: str, end: int, inventory: Inventory | None) -> int:
     """A name goes on until a word that belongs to a selection or says nothing."""
     start = end
+    if re.fullmatch(r" \w\W*", text[start:]):  # As in "set a".
+        return start + 2
     for token in tokens_of(text[start:], inventory)[: _MOST_WORDS_IN_A_NAME - 1]:
         is_telling = Words(token.text).is_only(any_of("selective", "grammar", "moments"))
         if not _may_be_in_name(token) or is_telling or not token.text[0].isalnum():

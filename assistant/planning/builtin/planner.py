@@ -24,6 +24,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     BYTES,
     DELETE,
     EXCEPTING,
+    ONLY,
     RESTRAINT,
     any_of,
 )
@@ -134,8 +135,7 @@ class _RequestReader:
 
     def _read_command(self, clause: Clause) -> None:
         surroundings = self._surroundings_of(clause)
-        is_setting = Words(clause.command).starts_with(any_of("setting"))
-        if is_setting and self._read_as_values(clause, guess_intent(clause, self._situation)):
+        if self._read_as_setting(clause):
             return
 
         doubt = None
@@ -222,6 +222,21 @@ class _RequestReader:
         if Words(clause.command).has(r"\bworkflow\b") and guess.intent not in goals.GOALS:
             workflows = some_of(self._situation.workflows) or "none"
             raise UnfitError(f"The workflows that I can run: {workflows}.")
+
+    def _read_as_setting(self, clause: Clause) -> bool:
+        """After a detector's run, "only keep boxes over 0.7" is its threshold, and no removal."""
+        command = Words(clause.command)
+        if not (self._last and command.starts_with(rf"(?:only |just )?{any_of('setting')}")):
+            return False
+        is_keeping = command.starts_with(r"(?:only |just )?keep")
+        if not (is_keeping and has_trait(self._last.intent, Trait.READS_CLASSES)):
+            return self._read_as_values(clause, guess_intent(clause, self._situation))
+
+        if self._last.take_values_from(clause, self._situation.inventory):
+            return True
+        if command.has(ONLY):
+            raise NotUnderstoodError([clause.command])
+        return False
 
     def _read_as_values(self, clause: Clause, guess: Guess) -> bool:
         """Tries the clause as further values for the last step."""

@@ -1,6 +1,7 @@
 """Reads questions about the data, such as "which camera has the most boats?", as counts."""
 
 import re
+from collections.abc import Sized
 
 from agenticvision.assistant.planning.builtin.lexicon import IMAGES
 from agenticvision.assistant.planning.builtin.scopes import Selection, as_images
@@ -55,7 +56,7 @@ _SMALL_WORDS = (
     r"|exists?|appears?|occurs?|present|used?|so far|left|different|distinct|unique|many"
     r"|(?:would|will) (?:be left|remain|be|go)"
     r"|instances?(?: of)?|occurrences? of"
-    r"|contribut\w+|produced?|sends?|sees?|saw|took|capture|record|deliver|now|roughly)\b"
+    r"|covers?|contribut\w+|produced?|sends?|sees?|saw|took|capture|record|deliver|now|roughly)\b"
 )
 _MOST = (
     r"(?:the )?(?:most(?: (?:common|frequent|often|numerous))?|commonest|biggest|largest|busiest"
@@ -137,6 +138,9 @@ def _is_overview(step: PlanStep, inventory: Inventory | None) -> bool:
 
 
 def _average(words: Words) -> Params:
+    if words.take(r"\b(?:smallest|biggest|largest) (?=box\b)"):
+        return {"average": "side"}
+
     is_mean = words.take(r"\b(?:on )?(?:average|mean|avg|typical)\b")
     extreme = r"\b(?:max|min)(?:imum)?\b|\b(?:highest|lowest|range of)\b"
     for name, wording in _AVERAGED.items():
@@ -167,7 +171,7 @@ def _ranking(words: Words, is_count: bool) -> Params:
         for rank, wording in (("most", "more"), ("fewest", "fewer|less")):
             if words.take(rf"(?<!or )\b(?:{wording})\b"):
                 params["rank"] = rank
-    if words.take(r"^\W*when\b"):
+    if words.take(r"^\W*when\b|\b(?:date|time) (?:range|span)\b"):
         return {"by": "day"}
 
     lead = r"\b(?:(?:per|by|(?:for |in |from |of |does |did )?each|across(?: the)?) )"
@@ -200,7 +204,7 @@ def _leading(words: Words, head: str, only_labels: bool = False) -> re.Match[str
 
 
 def _compared(scope: Scope) -> Params:
-    lists = {
+    lists: dict[str, Sized] = {
         "class": scope.boxes.classes if scope.boxes else [],
         "camera": as_list(scope.camera),
         "batch": as_list(scope.batch),
@@ -210,7 +214,7 @@ def _compared(scope: Scope) -> Params:
 
 
 def _share(text: str, surroundings: Surroundings) -> list[PlanStep]:
-    """ "What share of cam01 has boats" counts cam01, and then those of it that have boats."""
+    """For "what share of cam01 has boats", counts cam01 and then those of it with boats."""
     verb = re.search(r" (?=(?:is|are|was|were|has|have|contains?|shows?|comes?|came)\b)", text)
     whole_words, part_words = (text[: verb.start()], text[verb.end() :]) if verb else ("", text)
     whole = surroundings.selection_in(whole_words)

@@ -87,7 +87,7 @@ class Reading:
         new_params = self._new_params_in(words)
         if not new_params or words.has(f"{NUMBER}|{METRIC}"):
             return False
-        words.take(rf"^\W*{any_of('setting')}")
+        words.take(rf"^\W*(?:only |just )?{any_of('setting')}")
         left = leftovers_in(words, self.intent, inventory)
         if left.unread or left.names:
             return False

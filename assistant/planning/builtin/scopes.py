@@ -224,7 +224,7 @@ def _scope_of(joined: Joined) -> Scope:
 
 
 def _with_head(scope: Scope, wanted: Phrase, spared: Phrase) -> Scope:
-    """ "Everything except the car boxes" speaks of boxes, and "images except cars" of images."""
+    """Takes "everything except the car boxes" for boxes, and "images except cars" for images."""
     if scope.boxes or spared.boxes in (None, Boxes()) or Role.IMAGES in wanted.nouns:
         return scope
     if Role.BOXES in spared.nouns:

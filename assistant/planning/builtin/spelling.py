@@ -62,6 +62,8 @@ _WORD = r"(?<![\w'.-])(?P<word>[a-z]+)(?![\w'(=-])"
 
 _ABBREVIATIONS = (
     (r"\b(auto|pre|re) (label|annotate)\b", r"\1-\2"),
+    (r"\b(?:half(?: a)?[ -])(second|minute)\b", r"0.5 \1"),
+    (r"\bevery other (second|minute)\b", r"every 2 \1s"),
     (r"(?<!\S)w/o(?= )", "without"),
     (r"(?<!\S)w/(?= )", "with"),
     (r"(?<=\d)( ?[ap])\.m\b\.?(?! [A-Z](?-i:(?<=[A-Z])))", r"\1m"),
@@ -90,7 +92,7 @@ def _respell_match(names: set[str], match: re.Match[str]) -> str:
         return _in_digits(match["amount"].lower(), (match["multiplier"] or "").lower())
     if match["word"]:
         word = match["word"].lower()
-        is_new_name = re.search(_BEFORE_A_NEW_NAME, match.string[: match.start()], re.I)
+        is_new_name = bool(re.search(_BEFORE_A_NEW_NAME, match.string[: match.start()], re.I))
         is_name = word in names or word.removesuffix("s") in names or match[0] in ("N", "R", "U")
         is_new_name = is_new_name and not (len(word) > 2 and word in _SHORTHAND)
         if is_name or (is_new_name and not match.string[match.end() :].startswith(" the ")):

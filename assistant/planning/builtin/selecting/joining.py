@@ -218,7 +218,7 @@ class _Joiner:
         return token.is_used
 
     def _is_only_of_content(self) -> bool:
-        """ "Images with only cars" have no other boxes, unlike "only images with cars"."""
+        """Tells "images with only cars", which have no others, from "only images with cars"."""
         roles = [token.role for token in self._lead]
         after_only = roles[roles.index(Role.ONLY) :]
         is_after_noun = bool(self._phrase.nouns or self._phrase.conditions)
@@ -234,7 +234,7 @@ class _Joiner:
         self._use(phrase.tokens, Role.NOT, Role.WITH)
 
     def _narrow_by_class(self, phrase: BoxPhrase) -> None:
-        """ "Boxes in cam01 with the label car" are cars, but "cars with a person" are unclear."""
+        """Reads "boxes in cam01 with the label car", and asks about "cars with a person"."""
         is_label = phrase.has_noun and not (self._phrase.boxes and self._phrase.boxes.classes)
         if not is_label or phrase.has_counts or self._led_by(Role.WITHOUT):
             raise self._how_joined()
@@ -289,7 +289,7 @@ class _Joiner:
         self._use(tokens, Role.NOT, Role.WITHOUT, Role.WITH, Role.BOTH)
 
     def _merged(self, last: Scope, scope: Scope, end: int) -> Scope:
-        """ "Cam01 and cam02" are either, and "after 8am and before 3pm" both."""
+        """Takes "cam01 and cam02" for either, and "after 8am and before 3pm" for both."""
         if any(token.text.startswith("-") for token in self._lead):
             raise self._how_joined()
         # In "cam01 in train and cam02 in test", the second camera begins a phrase of its own.
@@ -321,7 +321,7 @@ class _Joiner:
         return scopes
 
     def _is_choice_of_last(self, scope: Scope, end: int) -> bool:
-        """ "Or" joins the two conditions beside it, unless a phrase of its own follows it."""
+        """An "or" joins the two conditions beside it, unless a phrase of its own follows it."""
         is_repeated = any(_are_alike(each, scope) for each in self._phrase.conditions[:-1])
         return not (is_repeated or self._has_own_noun(end) or self._conditions_after(end))
 

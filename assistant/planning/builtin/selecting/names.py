@@ -51,7 +51,7 @@ class Names:
 
         self._classes = list(dict.fromkeys(self._inventory.classes))
         self._classes += set(self._inventory.predicted_classes).difference(self._classes)
-        self._by_form: dict[str | int, list[str]] = defaultdict(list)
+        self._by_form: dict[object, list[str]] = defaultdict(list)
         for name in self._classes:
             for form in (*forms(name), *meanings(name)):
                 self._by_form[form].append(name)
@@ -114,8 +114,8 @@ class Names:
             found = {kind: self._find(kind, phrase) for kind in _NOUNS}
             for kind, noun in _NOUNS.items():
                 suffix = re.compile(rf"[ -](?:{noun})\b(?! ?\d)", re.I).match(text, end)
-                if found[kind] and suffix:
-                    return _source(kind, found[kind], suffix.end())
+                if suffix and (name := found[kind]):
+                    return _source(kind, name, suffix.end())
 
             # A tag is often an everyday word, so something must show that it is meant as a name.
             is_spared = re.search(r"\b(?:except|but|excluding)(?: the)? $", text[:start], re.I)

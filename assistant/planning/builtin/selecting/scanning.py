@@ -140,7 +140,7 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
 
 
 def _path(inventory: Inventory | None, match: re.Match[str]) -> Token | None:
-    """ "Car/truck" is no path, unless it stands where a folder would."""
+    """A list such as "car/truck" is no path, unless it stands where a folder would."""
     parts = match[0].split("/")
     is_list = len(parts) > 1 and all(
         [token.role for token in tokens_of(part, inventory)] in ([Role.CLASS], [Role.CONDITION])
@@ -174,13 +174,13 @@ def _file_rules() -> list[Rule]:
 
 def _split_rules(names: Names, inventory: Inventory) -> list[Rule]:
     def bare_split(match: re.Match[str]) -> Token | None:
-        """ "Train" and "test" are verbs too, and "train" may be a class."""
+        """Both "train" and "test" are verbs too, and "train" may be a class."""
         before, after = match.string[: match.start()], match.string[match.end() :]
         is_listed = re.match(rf" ?(?:,|and|or|/|\+|&) ?(?:the )?{_SPLIT}\b", after, re.I)
         is_placed = re.search(r"\b(?:in|from|of|split|set)[ =:]+(?:the )?$", before, re.I)
         is_verb = not before.strip() or re.search(r"\b(?:to|for|we|i|before) $", before, re.I)
         is_verb = is_verb or re.match(r" (?:an?|on|it|them|the|our|my|with|run)\b", after, re.I)
-        is_verb = is_verb and match[0].lower() not in ("val", "validation")
+        is_verb = None if match[0].lower().startswith("val") else is_verb
         if is_listed or is_placed or not (is_verb or names.classes_for(match[0])):
             return condition(splits=match[1].lower())
         return None
@@ -237,7 +237,7 @@ def _labelled(match: re.Match[str]) -> Token | None:
 
 
 def _augmented(match: re.Match[str]) -> Token | None:
-    """ "Make 3 augmented copies" speaks of none that exist."""
+    """The copies in "make 3 augmented copies" do not exist yet."""
     is_new = re.search(
         r"\b(?:make|create|generate|add|produce|need|want|give|each|per)\b|\d aug",
         match.string,

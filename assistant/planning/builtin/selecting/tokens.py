@@ -17,12 +17,12 @@ class Role(Enum):
     CONDITION = auto()
     """It picks images: "from cam01", "after 9pm"."""
     AMOUNT = auto()
-    """ "The first 5"."""
+    """It limits their number: "the first 5"."""
     CLASS = auto()
     MEASURE = auto()
     """It picks boxes: "under 10 px", "that I accepted"."""
     VAGUE = auto()
-    """ "Small", which needs a measure beside it."""
+    """A word such as "small", which needs a measure beside it."""
     COUNT = auto()
     """A number of boxes: "more than 10"."""
 
