@@ -374,7 +374,7 @@ standardize_labels:
 find_label_issues:
   traits: [needs_labels, about_faults, answers]
   words: >
-    errors mistakes issues problems faults wrong mislabeled mislabelled missed forgotten loose tight
+    dubious questionable go over errors mistakes issues problems faults wrong mislabeled mislabelled missed forgotten loose tight
     off misplaced bad good right correct quality spot-check proofread vet scrutinise second look
     review trust no box not labelled
   examples: >
@@ -695,6 +695,8 @@ collect:
   traits: [supplies_data, queries_outside, open_ended, reads_kinds, reads_names, reads_free_text, answers, reads_classes]
   akin_to: [find_datasets]
   barred_by: [downloading]
+  needs:
+    - 'collect|gather|download|sourc|scrap|acquir|crawl|data|$outside|open|more|another|additional|extra|bucket|http|hf:|top up|round up|hunt|grab|fetch|\d{3}'
   redirects: {more: restore}
   preceded_by: {action: find_datasets, why: To show what there is before downloading.}
   assumes: {query: ""}
@@ -728,6 +730,7 @@ commit:
   traits: [supplies_data, reads_names, reads_free_text, ignores_numbers, reads_classes]
   needs:
     - 'sav|commit|snapshot|checkpoint|version|freez|record|back|bookmark|restore point|stash|lock|milestone|state'
+  shares_settings_with: [auto_label]
   assumes: {message: Saved by the assistant}
   examples: >
     save a version; commit this; snapshot the dataset; make a checkpoint named baseline;

@@ -61,7 +61,9 @@ _PHRASE_BREAKS = (
     r",\s*(?:and |but |so |plus )?",
     r":\s| -+ ",
     r" (?:and|(?<!\ball )(?<!everything )but|plus|so|&|\+) ",
-    rf" (?={_ORDERING}|without (?!training|testing)\w+ing\b(?! (?:box|label|light))|because |(?:since|as) (?:it|they|we|i)'\w|in order to )",
+    rf" (?={_ORDERING}"
+    r"|without (?!training|testing)\w+ing\b(?! (?:box|label|light))"
+    r"|because |(?:since|as) (?:it|they|we|i)'\w|in order to )",
 )
 _BREAK = (
     rf"{_UNBROKEN}"

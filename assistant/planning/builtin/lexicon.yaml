@@ -151,7 +151,7 @@ around_subjects: >
   i, i'm, am, have, need, want, see, most, more, like, similar, to, top, best, closest, match\w*, results?,
   contain(?:s|ing)?, show\w+, depict\w+, featur\w+, resembl\w+, videos?, clips?, moments?, scenes?, examples?,
   data ?sets?, about, on, from, in, through, additional, extra, new, labell?ed, annotated, open, around, roughly,
-  least, at, please, only, just, use, instead
+  them, track, least, at, please, only, just, use, instead
 renaming: >
   merge, combine, rename, map, change, relabel, fold, collapse, replace, treat, turn, convert, group, unify,
   consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, correct

@@ -36,8 +36,8 @@ _ANY_CHANGE = (
     r"^\W*(?:(?:touch|chang|modif|alter|edit|includ|us|mess|affect|bother|do)\w*(?: with)?\b|out\b)"
 )
 _AS_THEY_ARE = (
-    r"\b(?:alone|untouched|unchanged|intact|be|out|in place|though|the same|as (?:it is|they are|is)"
-    r"|(?:where|how) (?:it is|they are))\W*$"
+    r"\b(?:alone|untouched|unchanged|intact|be|out|in place|though|as (?:it is|they are|is)"
+    r"|the same|(?:where|how) (?:it is|they are))\W*$"
 )
 _THE_REST = r"\b(?:the rest|everything else|anything else|(?:all )?(?:the )?others?(?: \w+)?)\b"
 

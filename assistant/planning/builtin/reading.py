@@ -32,7 +32,7 @@ _DESCRIBE_A_GOAL = {"balance", "query", "leaks_only"}
 _CONSTRAIN_A_GOAL = {"max_bytes", "count", "seed", "copies"}
 _READ_FROM_ANY_TEXT = {"classes", "kinds", "text", "query", "balance"}
 _NEVER_FROM_CONTEXT = {"operations", "classes", "mapping"}
-_FIXED_BY_CONTEXT = {"source", "dest", "format", "count"}
+_FIXED_BY_CONTEXT = {"source", "dest", "format", "count", "copies"}
 _NO_CHOICE_OF_MEANS = {"unlabelled", "called", "having", "found"}
 _TRAINING_SET = Scope(splits=["train"])
 
