@@ -18,11 +18,17 @@ from playwright.sync_api import Locator, expect
 import agenticvision as agv
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-sys.path.append(str(CHECKOUT / "tests"))
+sys.path += [str(CHECKOUT), str(CHECKOUT / "tests")]
 
+from benchmarks.sheet import arrange, captioned_tile  # noqa: E402
 from support.browser import App, browsing, serving  # noqa: E402
 
 DATASET = "demo"
+RESTORED_PHOTOS = (
+    "china-rain-haze", "coffee-haze", "flower-defocus_blur", "flower-noise-jpeg",
+    "motorcycle_left-low_light-noise", "motorcycle_left-rain",
+)  # fmt: skip
+TILE_WIDTH = 320
 JPEG_QUALITY = 70
 DRAWING_MILLISECONDS = 3000  # The grid and Plotly do not tell when they have drawn.
 PATIENCE_MILLISECONDS = 240_000  # The server loads each model on first use.
@@ -119,6 +125,17 @@ def save_picture(app: App, path: Path) -> None:
     print(f"Wrote {path}.", flush=True)
 
 
+def save_restorations(path: Path) -> None:
+    """Draws some of the demo's photos beside what the agent made of them."""
+    tiles = []
+    for sample in fo.load_dataset(DATASET).exists("restored_filepath"):
+        if Path(sample.filepath).stem in RESTORED_PHOTOS:
+            tools = " + ".join(sample.restoration.steps)
+            tiles.append(captioned_tile(sample.filepath, sample.restoration.batch, TILE_WIDTH))
+            tiles.append(captioned_tile(sample.restored_filepath, tools, TILE_WIDTH))
+    arrange(tiles, columns=4).save(path, quality=85, optimize=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"Some of {', '.join(SCENES)}; all by default")
@@ -129,6 +146,7 @@ def main() -> None:
 
     prepare_demo()
     options.to.mkdir(parents=True, exist_ok=True)
+    save_restorations(options.to / "restoration.jpg")
     with serving(DATASET) as link, browsing(*options.size) as app:
         expect.set_options(timeout=PATIENCE_MILLISECONDS)
         app.page.set_default_timeout(PATIENCE_MILLISECONDS)

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agenticvision.core.access import data_folders
 from agenticvision.server.tracebacks import without_tracebacks
+from agenticvision.server.view_dialog import mended_script
 
 _KEEP_ALIVE_SECONDS = 75
 
@@ -55,6 +56,8 @@ def fiftyone_app(port: int) -> ASGIApp:
             await app.router(scope, receive, send)
         elif scope.get("path") == EVENTS_ROUTE:
             await connect_tab(app, scope, receive, without_tracebacks(send))
+        elif script := mended_script(scope.get("path", "")):
+            await script(scope, receive, send)
         else:
             await app(scope, receive, without_tracebacks(send))
 

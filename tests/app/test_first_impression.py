@@ -43,7 +43,9 @@ def test_the_grid_has_room_and_new_fields_are_folded_away(show, harbour, name):
     assert panel_width >= 380 and grid_width / (grid_width + panel_width) > 0.57
 
     app.button("Check quality").click()
-    app.run_form("4")
+    app.execute()
+    expect(app.form.get_by_test_id("agv-result")).to_be_visible()
+    app.button("Done").click()
     expect(panel.get_by_test_id("agv-next-step")).to_contain_text("not checked for duplicates")
     expect(field_in_sidebar(app, "degradations")).to_be_visible()
     expect(field_in_sidebar(app, "severity_haze")).to_be_hidden()
