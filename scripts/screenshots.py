@@ -29,6 +29,7 @@ RESTORED_PHOTOS = (
     "motorcycle_left-low_light-noise", "motorcycle_left-rain",
 )  # fmt: skip
 TILE_WIDTH = 320
+SCROLL_TO_TOP = "section => section.parentElement.scrollTo(0, section.offsetTop - 16)"
 JPEG_QUALITY = 70
 DRAWING_MILLISECONDS = 3000  # The grid and Plotly do not tell when they have drawn.
 PATIENCE_MILLISECONDS = 240_000  # The server loads each model on first use.
@@ -66,12 +67,12 @@ def fitness(app: App) -> None:
     panel = open_panel(app, "overview")
     app.button("Check fitness").click()
     expect(panel.get_by_test_id("agv-fitness-problem").first).to_be_visible()
-    panel.get_by_text("Fit to train on?").evaluate("title => title.scrollIntoView()")
+    panel.locator("section", has_text="Fit to train on?").evaluate(SCROLL_TO_TOP)
 
 
 def assistant(app: App) -> None:
     panel = open_panel(app, "assistant")
-    panel.get_by_role("textbox").fill("Remove the duplicates, then split into train and val")
+    panel.get_by_role("textbox").fill("Remove the duplicates, then split the dataset")
     app.page.keyboard.press("Enter")
     expect(panel.get_by_test_id("agv-approval")).to_be_visible()
 
@@ -118,6 +119,8 @@ SCENES: dict[str, Callable[[App], object]] = {
 def save_picture(app: App, path: Path) -> None:
     app.page.mouse.move(0, 0)
     expect(app.page.locator("[data-cy^=agv-][aria-busy=true]")).to_have_count(0)
+    if "/datasets/" in app.page.url:
+        expect(app.page.get_by_test_id("looker").first).to_be_visible()
     app.page.wait_for_timeout(DRAWING_MILLISECONDS)
 
     picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
