@@ -72,6 +72,11 @@ def fitness(app: App) -> None:
 
 def assistant(app: App) -> None:
     panel = open_panel(app, "assistant")
+    expect(panel.get_by_test_id("agv-planner")).to_be_visible()
+    if app.button("New conversation").count():
+        app.button("New conversation").click()
+        expect(panel.get_by_role("textbox")).to_have_count(1)
+
     panel.get_by_role("textbox").fill("Remove the duplicates, then split the dataset")
     app.page.keyboard.press("Enter")
     expect(panel.get_by_test_id("agv-approval")).to_be_visible()
@@ -84,7 +89,7 @@ def labels(app: App) -> None:
 def search(app: App) -> None:
     panel = open_panel(app, "search")
     panel.get_by_placeholder("Describe an image").fill("a red motorcycle")
-    app.page.keyboard.press("Enter")
+    panel.get_by_role("button", name="Search", exact=True).click()
     expect(panel.get_by_test_id("agv-hit").first).to_be_visible()
 
 
