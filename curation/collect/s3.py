@@ -39,7 +39,7 @@ class Bucket:
     def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> Fetched:
         from botocore.exceptions import ClientError
 
-        problems = []
+        problems: list[Skipped] = []
 
         def download(key: str, path: Path, advance: Callable[[int], object]) -> None:
             try:
