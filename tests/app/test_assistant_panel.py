@@ -27,6 +27,8 @@ def test_request_previews_deny_edit_approve_and_result(dataset, show):
     expect(steps.nth(3)).to_have_attribute("data-status", "waiting")
 
     page.reload()
+    expect(page.get_by_test_id("looker").first).to_be_visible()
+    app.open_panel("assistant")
     page.get_by_placeholder("Or type a change").fill("keep them under 300 KB")
     page.keyboard.press("Enter")
     expect(panel.get_by_test_id("agv-sentence")).to_contain_text("with no file over 300 KB")

@@ -77,3 +77,15 @@ def test_why_is_answered_from_the_plan_the_runs_and_the_traces(dataset):
     talk.say(agv.Plan(steps=[step("explain", action="commit")]))
     assert "You asked: “Describe it”" in talk.answer
     assert "has not changed anything" in agv.explain(dataset, "split").text
+
+
+@pytest.mark.slow
+def test_questions_in_words_reach_their_answers_also_while_a_step_waits(toys):
+    talk = agv.run("delete the blue boxes", toys, approve=True)
+    assert "1 box removed (blue)" in talk.say("what changed?").answer
+    assert "asked: “delete the blue boxes”" in talk.say("why did you do that?").answer
+    assert "1 of 3 images are in no split" in talk.say("should I split?").answer
+
+    talk.say("delete the red boxes").say("how many images are in the val split?")
+    assert "1 image" in talk.answer and len(talk.view) == 1
+    assert "Now: Delete 1 red box in 1 image" in talk.say("yes but only in the val split").answer
