@@ -68,7 +68,7 @@ _SETTINGS = {
     "average": "for their mean {}",
     "b": "up to {}",
     "batch": "for the batch {}",
-    "by": "keeping each {} on one side",
+    "by": "by {}",
     "camera": "for the camera {}",
     "classes": "only the classes {}",
     "compare": "against the field {}",

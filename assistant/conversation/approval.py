@@ -9,6 +9,7 @@ from agenticvision.assistant.conversation.running import start_task
 from agenticvision.assistant.conversation.turns import Found, Shown, Turn, TurnStep
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep
+from agenticvision.assistant.workflows.run import run_workflow
 from agenticvision.engine.effects import Effect
 from agenticvision.storage.database import change_mark, dataset_of
 from agenticvision.storage.views import count_samples
@@ -31,7 +32,9 @@ def prepare_task(turn: Turn, task: TurnStep) -> None:
 def approve_task(turn: Turn, task: TurnStep, text: str, everything: bool) -> None:
     """Starts the step, unless it would no longer do what the user was shown."""
     # A step of release 0.1.0 has noted nothing. A workflow's file may change apart from the data.
-    if task.shown and (task.shown.state != _state_of(turn) or task.step.action == "run_workflow"):
+    if task.shown and (
+        task.shown.state != _state_of(turn) or task.step.action == run_workflow.name
+    ):
         forecast = forecast_of(task.step, turn.load_context())
         if forecast.digest() != task.shown.digest:
             _await_approval(turn, task, forecast)

@@ -23,10 +23,12 @@ from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.wording import step_in_words, with_settings
 from agenticvision.assistant.workflows.files import Workflow, path_of
 from agenticvision.curation.answers.changes import difference_in_words
+from agenticvision.curation.augmentation.augment import augment
 from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.cleaning.surplus import SurplusSearch
 from agenticvision.curation.sampling.thin import thin
 from agenticvision.curation.training_rule import training_images
+from agenticvision.curation.verbs import tag
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.rehearsal import rehearsing, scratch_copy
 from agenticvision.engine.reports import counted, some_of
@@ -96,7 +98,7 @@ def _forecast_with_labelled(target: Target) -> Forecast:
 
     samples = target.samples
     held_out = 0
-    if target.step.action == "augment":
+    if target.step.action == augment.name:
         samples = outside_splits(samples, *HELD_OUT)
         held_out = count_samples(target.samples) - count_samples(samples)
     training = training_images(samples, arguments["field"], arguments["include"])
@@ -130,7 +132,7 @@ def _forecast_restoration(target: Target) -> Forecast:
 def _forecast_tagging(target: Target) -> Forecast:
     tags = arguments_of(target.step)["tags"]
     samples = whole_samples(target.samples)
-    if target.step.action == "tag":
+    if target.step.action == tag.name:
         affected = samples.match({"tags": {"$not": {"$all": tags}}})
         rest = "tagged so already"
     else:

@@ -11,6 +11,7 @@ from agenticvision.assistant.conversation.turns import StoredView, Turn, TurnSte
 from agenticvision.assistant.planning.planner import plan_in
 from agenticvision.assistant.plans import Plan
 from agenticvision.core.errors import as_sentence
+from agenticvision.curation.answers.reasons import explain
 
 Decision = Literal["approve", "approve_all", "deny", "stop", "change", "say"]
 """Unlike "change", "say" may also bring a new request."""
@@ -103,8 +104,9 @@ def _answer_aside(turn: Turn, task: TurnStep, typed: str, aside: Turn, earlier: 
     steps = aside.plan.steps
     affected = task.shown.affected if task.shown else None
 
-    is_about_the_step = all(step.action == "explain" and not step.params for step in steps) or any(
-        step.params.get("action") == task.step.action and step.action == "explain" for step in steps
+    is_about_the_step = all(
+        step.action == explain.name and step.params.get("action") in (None, task.step.action)
+        for step in steps
     )
     if is_about_the_step and (steps or len(aside.request.split()) <= _MOST_WORDS_OF_A_QUERY):
         turn.answer_to(typed, f"The step that waits: {reason_for(task)}", affected)

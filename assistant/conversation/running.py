@@ -30,6 +30,7 @@ from agenticvision.assistant.planning.planner import plan_in
 from agenticvision.assistant.plans import Mode, Plan, PlanStep, Situation
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.answers.reasons import explain
+from agenticvision.curation.versioning import commit
 from agenticvision.engine.downloads import download_url
 from agenticvision.engine.edit import save_way_back
 from agenticvision.engine.effects import Effect
@@ -142,7 +143,7 @@ def _only_answers(turn: Turn) -> bool:
     all_effects = [actions.effects_of(task.step) for task in turn.tasks]
     if any(effects.reason_to_ask for effects in all_effects):
         return False
-    if any(task.step.action == "commit" for task in turn.tasks):
+    if any(task.step.action == commit.name for task in turn.tasks):
         return False
     return is_question(turn.request) or not any(effects.edits_dataset for effects in all_effects)
 

@@ -18,6 +18,7 @@ from agenticvision.curation.ontology.ontology import ObjectClass, Ontology
 from agenticvision.curation.ontology.steps import define_class, remove_class
 from agenticvision.curation.restoration.unlearning import unlearn_since_leaving
 from agenticvision.curation.search.embedding import index_keys
+from agenticvision.curation.versioning import checkout
 from agenticvision.engine.edit import editing, save_way_back, spare_edits
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.evaluations import drop_evaluation_record
@@ -91,9 +92,9 @@ def take_back(dataset: fo.Dataset, run_ids: list[str]) -> None:
             _put_back_classes(**run.recipe[ONTOLOGY_KEY])
         _drop_records_of(run, dataset)
 
-    checkout = next(record.run for record in reversed(records) if record.run.step == "checkout")
-    if checkout.saved_version:
-        unlearn_since_leaving(dataset, checkout.saved_version)
+    undo = next(record.run for record in reversed(records) if record.run.step == checkout.name)
+    if undo.saved_version:
+        unlearn_since_leaving(dataset, undo.saved_version)
 
 
 def _stored(ontology: Ontology) -> Document:
