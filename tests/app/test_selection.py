@@ -229,11 +229,13 @@ def test_ticked_samples_are_tagged_and_deleted_by_steps(team, toys):
     expect(app.form.get_by_test_id("agv-result")).to_contain_text("removed 2 samples")
     app.button("Done").click()
     expect(app.page.get_by_test_id("looker")).to_have_count(3)
+    expect_shown(app, 3)
     app.open_operator("Describe")
     expect(app.form.get_by_test_id("agv-target")).to_have_text("The whole dataset: 3 images")
 
     agv.checkout(toys, agv.versions(toys)[-1].number)
     expect(app.page.get_by_test_id("looker")).to_have_count(5)
+    expect_shown(app, 5)
 
 
 def test_the_grid_follows_what_others_add_and_delete(team, toys, name, tmp_path):
