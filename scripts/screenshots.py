@@ -21,7 +21,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 sys.path += [str(CHECKOUT), str(CHECKOUT / "tests")]
 
 from benchmarks.sheet import arrange, captioned_tile  # noqa: E402
-from support.browser import App, browsing, serving  # noqa: E402
+from support.browser import App, browsing, serving  # type: ignore[import-not-found]  # noqa: E402
 
 DATASET = "demo"
 RESTORED_PHOTOS = (
@@ -73,9 +73,8 @@ def fitness(app: App) -> None:
 def assistant(app: App) -> None:
     panel = open_panel(app, "assistant")
     expect(panel.get_by_test_id("agv-planner")).to_be_visible()
-    if app.button("New conversation").count():
-        app.button("New conversation").click()
-        expect(panel.get_by_role("textbox")).to_have_count(1)
+    if panel.get_by_test_id("agv-approval").count():  # An earlier run has left it waiting.
+        return
 
     panel.get_by_role("textbox").fill("Remove the duplicates, then split the dataset")
     app.page.keyboard.press("Enter")
@@ -98,6 +97,8 @@ def compare(app: App) -> None:
     app.page.evaluate("id => __foo__.executeOperator('open_sample', { id })", hazy.id)
     app.page.get_by_test_id("panel-tab-agv_compare").click()
     expect(app.page.get_by_test_id("agv-attempt").first).to_be_attached()
+    # It would show where the file lies on this computer.
+    app.page.get_by_test_id("modal").get_by_test_id("sidebar-group-primitives-field").click()
 
 
 def home(app: App) -> None:
@@ -125,6 +126,7 @@ def save_picture(app: App, path: Path) -> None:
     app.page.mouse.move(0, 0)
     expect(app.page.locator("[data-cy^=agv-][aria-busy=true]")).to_have_count(0)
     if "/datasets/" in app.page.url:
+        app.page.wait_for_timeout(DRAWING_MILLISECONDS)  # A step's end has the grid drawn anew.
         expect(app.page.get_by_test_id("looker").first).to_be_visible()
     app.page.wait_for_timeout(DRAWING_MILLISECONDS)
 
