@@ -1725,6 +1725,7 @@
   var APP_WIDTH = 300;
   var NARROW_WIDTH = 260;
   var NARROW_WINDOW = 1500;
+  var lastSeen = /* @__PURE__ */ new Map();
   function useTidySidebar() {
     useStoredGroups(false);
     useStoredGroups(true);
@@ -1739,10 +1740,10 @@
     const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
     const dataset = recoil.useRecoilValue(state.datasetName);
     const key = JSON.stringify(stored2);
-    const last = React2.useRef({ dataset, key });
     React2.useEffect(() => {
-      const hasChanged = last.current.dataset === dataset && last.current.key !== key;
-      last.current = { dataset, key };
+      const last = lastSeen.get(isModal);
+      const hasChanged = last?.dataset === dataset && last?.key !== key;
+      lastSeen.set(isModal, { dataset, key });
       if (hasChanged && stored2) setShown((shown) => regrouped(shown, stored2));
     }, [dataset, key]);
   }
@@ -1761,7 +1762,8 @@
         expanded: present?.expanded ?? expanded
       };
     });
-    return [...groups, ...[...rest.values()].filter((group) => group.paths.length)];
+    const tags = rest.has("tags") ? [rest.get("tags")] : [];
+    return [...tags, ...groups, ...[...rest.values()].filter((group) => group.paths.length)];
   }
 
   // header.jsx

@@ -5,6 +5,8 @@ const APP_WIDTH = 300;
 const NARROW_WIDTH = 260;
 const NARROW_WINDOW = 1500;
 
+const lastSeen = new Map(); // It outlives the header, which a reload can draw anew.
+
 export function useTidySidebar() {
   useStoredGroups(false);
   useStoredGroups(true);
@@ -22,11 +24,11 @@ function useStoredGroups(isModal) {
   const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
   const dataset = recoil.useRecoilValue(state.datasetName);
   const key = JSON.stringify(stored);
-  const last = React.useRef({ dataset, key });
 
   React.useEffect(() => {
-    const hasChanged = last.current.dataset === dataset && last.current.key !== key;
-    last.current = { dataset, key };
+    const last = lastSeen.get(isModal);
+    const hasChanged = last?.dataset === dataset && last?.key !== key;
+    lastSeen.set(isModal, { dataset, key });
     if (hasChanged && stored) setShown((shown) => regrouped(shown, stored));
   }, [dataset, key]);
 }
@@ -48,5 +50,6 @@ function regrouped(shown, stored) {
       expanded: present?.expanded ?? expanded,
     };
   });
-  return [...groups, ...[...rest.values()].filter((group) => group.paths.length)];
+  const tags = rest.has("tags") ? [rest.get("tags")] : []; // The App fails without this group.
+  return [...tags, ...groups, ...[...rest.values()].filter((group) => group.paths.length)];
 }

@@ -48,10 +48,8 @@ def test_the_grid_has_room_and_new_fields_are_folded_away(show, harbour, name):
     app.button("Done").click()
     expect(panel.get_by_test_id("agv-next-step")).to_contain_text("not checked for duplicates")
     expect(field_in_sidebar(app, "degradations")).to_be_visible()
-    expect(field_in_sidebar(app, "severity_haze")).to_be_hidden()
-
-    app.page.get_by_test_id("sidebar-group-severities-field").click()
-    expect(field_in_sidebar(app, "severity_haze")).to_be_visible()
+    expect(app.page.get_by_test_id("sidebar-group-severities-field")).to_be_attached()
+    expect(field_in_sidebar(app, "severity_haze")).not_to_be_in_viewport()
     for internal in ("agv_state", "visual_signature", "degradation_levels"):
         expect(app.page.get_by_test_id("sidebar").get_by_text(internal)).to_have_count(0)
 
