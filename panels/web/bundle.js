@@ -1736,7 +1736,7 @@
     }, []);
   }
   function useStoredGroups(isModal) {
-    const stored2 = recoil.useRecoilValue(state.datasetAppConfig)?.sidebarGroups;
+    const stored2 = recoil.useRecoilValue(state.datasetAppConfig)?.plugins?.agenticvision_sidebar?.groups;
     const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
     const dataset = recoil.useRecoilValue(state.datasetName);
     const key = JSON.stringify(stored2);

@@ -20,7 +20,8 @@ export function useTidySidebar() {
 
 // The App reads the stored groups once, and lists all fields that a step adds later in one row.
 function useStoredGroups(isModal) {
-  const stored = recoil.useRecoilValue(state.datasetAppConfig)?.sidebarGroups;
+  const stored = recoil.useRecoilValue(state.datasetAppConfig)?.plugins?.agenticvision_sidebar
+    ?.groups;
   const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
   const dataset = recoil.useRecoilValue(state.datasetName);
   const key = JSON.stringify(stored);
