@@ -33,7 +33,7 @@ class Trait(StrEnum):
     QUERIES_OUTSIDE = auto()
     """It looks for data elsewhere, so its words describe that data and not the user's samples."""
     GOES_BACK = auto()
-    """Its version -1 stands for the state before the conversation's last change."""
+    """Its version -1 stands for the state before the last change, -2 for the last two."""
     REMOVES = auto()
     """It removes one kind of thing, and so must not answer a request to delete images at large."""
     FINDS_AND_REMOVES = auto()

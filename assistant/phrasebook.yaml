@@ -407,6 +407,7 @@ transform:
     randomly up to
   barred_by: [changing_pixels]
   redirects: {copies: augment}
+  unread: unknown_operations
   asks: {operations: "Which operation should I apply, with which values?"}
   examples: >
     resize the images to 640x480; apply a Gaussian blur of sigma 1.5;
@@ -438,6 +439,7 @@ augment:
     vertical random randomly per each times bulk enrich bigger larger rarer rarest least minority
     majority few fewer original existing training train set split small not enough don't have
   akin_to: [transform]
+  unread: unknown_operations
   barred_by: [changing_pixels]
   redirects: {question: describe}
   examples: >
@@ -494,7 +496,9 @@ thin:
   words: >
     trim cut down downsample no more than maximum max just diverse different distinct per from best
   barred_by: [removing]
-  asks: {keep: "How many frames of each scene should I keep?"}
+  asks:
+    keep: How many frames of each scene should I keep? Say, for instance, “keep 20 frames per scene”.
+    by: Is that for each scene, or for each camera? Say, for instance, “keep 20 frames per scene”.
   examples: >
     thin the dataset; thin out the frames; thin each scene to 20 frames; thin it to 50 per camera;
     keep 10 frames per scene; keep the 30 most varied frames of each camera;

@@ -5,6 +5,7 @@ from typing import Any
 
 from agenticvision.assistant.actions import action_of
 from agenticvision.assistant.plans import Params, PlanStep
+from agenticvision.storage.splits import SPLITS
 from agenticvision.vision.augmentation.recipes import Recipe
 
 # A step that has no entry is said by its label. The values that a phrase leaves out follow it.
@@ -47,7 +48,7 @@ _PHRASES = {
     "select": "Pick {count} of {samples} to label, and tag them {tag}",
     "set_label_state": "Set the label state of {samples}",
     "settle_conflicts": "Settle the conflicting labels of {samples}",
-    "split": "Split {samples} into train, val and test",
+    "split": "Split {samples} into {splits}",
     "standardize_labels": "Go through the class names of {samples}",
     "tag": "Give the tag {tags} to {samples}",
     "tag_degradations": "Tag the degradations of {samples}",
@@ -97,6 +98,7 @@ _SETTINGS = {
     "operations": "by {}",
     "parent": "as a kind of {}",
     "rank": "to find the one with the {}",
+    "replacing": "in place of the tag {}",
     "seed": "with the seed {}",
     "shares": "in the shares {}",
     "since": "since {}",
@@ -119,6 +121,7 @@ _SWITCHES = {
     "eight_bit": ("with an 8-bit copy", ""),
     "include_removed": ("also what was deleted before", ""),
     "leaks_only": ("only where they span the splits", ""),
+    "move": ("taking them out of the other splits", ""),
     "remember": ("", "without keeping the old names in the ontology"),
     "remove_non_classes": ("deleting the labels whose name is no class", ""),
     "replace_labels": ("replacing the labels that are there", ""),
@@ -137,7 +140,8 @@ def step_in_words(step: PlanStep, samples: str | None = None) -> str:
     phrase = _PHRASES.get(step.action, default)
     named = [name for _, name, _, _ in Formatter().parse(phrase) if name]
 
-    values = {name: _stated(step, name) for name in named if name != "samples"}
+    values = {name: _stated(step, name) for name in named if name not in ("samples", "splits")}
+    values["splits"] = _listed(list(step.params.get("shares") or SPLITS))
     opening = phrase.format(samples=samples or _uncounted(step), **values)
     return with_settings(opening, step, but=named)
 

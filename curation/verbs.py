@@ -23,6 +23,7 @@ from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in, stored_labels, tags_of
 from agenticvision.storage.samples import in_chunks, read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
+from agenticvision.storage.splits import SPLITS, split_tags, splits_among
 from agenticvision.storage.views import (
     is_generated,
     patches_field,
@@ -141,14 +142,23 @@ def remove_labels(
 
 
 @step("Tag samples", effects=Effect.CHANGES_DATA)
-def tag(samples: SampleCollection, tags: Tags) -> Report:
+def tag(
+    samples: SampleCollection,
+    tags: Tags,
+    move: Annotated[
+        bool, Field(description="If a tag is a split, take the samples out of the other splits")
+    ] = False,
+    replacing: Annotated[
+        list[str] | None, Field(description="Tags to take off in the same change")
+    ] = None,
+) -> Report:
     """Gives tags to the samples of a view.
 
     Args:
         samples: The samples to tag. Patches stand for the images that they are cut from.
 
     Returns:
-        A report, in which `processed` counts the samples that lacked one of the tags.
+        A report, in which `processed` counts the samples whose tags changed.
 
     Raises:
         InvalidInputError: If a tag is empty, or the view holds clips or frames of videos.
@@ -157,7 +167,21 @@ def tag(samples: SampleCollection, tags: Tags) -> Report:
         print(agv.tag(dataset.limit(2), ["night"]))
     """
     wanted = dict.fromkeys(tags)
-    return _retag(samples, tags, lambda had: had + [new for new in wanted if new not in had])
+    displaced = displaced_tags(tags, move, replacing)
+
+    def change(had: list[str]) -> list[str]:
+        kept = [old for old in had if old not in displaced]
+        return kept + [new for new in wanted if new not in kept]
+
+    return _retag(samples, tags, change)
+
+
+def displaced_tags(tags: list[str], move: bool, replacing: list[str] | None) -> list[str]:
+    """Returns the tags that `tag` takes off with these arguments."""
+    displaced = list(replacing or ())
+    if move and (new_splits := splits_among(tags)):
+        displaced += split_tags(*(split for split in SPLITS if split not in new_splits))
+    return [old for old in displaced if old not in tags]
 
 
 @step("Untag samples", effects=Effect.CHANGES_DATA)

@@ -11,6 +11,8 @@ from agenticvision.storage.undo_stack import changes_in_force
 
 # These steps choose among their samples, by a rule that their summary states.
 _CHOOSING = ("remove_broken", "remove_duplicates", "restore", "select", "split", "thin")
+# What these steps added or wrote, and what they left out, is not known before they have run.
+_REPORTING = ("augment", "collect", "export", "ingest", "report", "train")
 
 
 def finish_turn(turn: Turn) -> None:
@@ -24,6 +26,14 @@ def finish_turn(turn: Turn) -> None:
         steps = turn.steps(with_denied=True)
         changes = turn.changes or turn.plan.recalled
         remember(turn.plan.model_copy(update={"steps": steps, "notes": changes}))
+
+
+def with_reports(turn: Turn) -> str | None:
+    """Returns a turn's answer for a reader who does not see each step's result beside it."""
+    if turn.answer is None or any(task.status == "failed" for task in turn.tasks):
+        return turn.answer
+    reports = [task.result for task in _finished_tasks(turn) if task.step.action in _REPORTING]
+    return "\n".join([*(report for report in reports if report not in turn.answer), turn.answer])
 
 
 def reason_for(task: TurnStep) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from fiftyone.core.collections import SampleCollection
 from filelock import BaseFileLock, FileLock, Timeout
 
+from agenticvision.assistant.conversation.answering import with_reports
 from agenticvision.assistant.conversation.listening import Decision, Reply
 from agenticvision.assistant.conversation.replies import Meaning, understand
 from agenticvision.assistant.conversation.turns import StoredView, Turn, TurnStep
@@ -94,7 +95,7 @@ class Conversation:
             return None
         if turn.answer is None and turn.exchanges:
             return turn.exchanges[-1].answer
-        return turn.answer
+        return with_reports(turn)
 
     @property
     def view(self) -> SampleCollection | None:

@@ -19,7 +19,7 @@ from agenticvision.assistant.conversation.reading import (
 from agenticvision.assistant.conversation.undoing import changes_undone_by
 from agenticvision.assistant.execution.context import PlanContext
 from agenticvision.assistant.phrasebook import Trait, has_trait
-from agenticvision.assistant.plans import PlanStep, Scope
+from agenticvision.assistant.plans import Params, PlanStep, Scope
 from agenticvision.assistant.wording import step_in_words, with_settings
 from agenticvision.assistant.workflows.files import Workflow, path_of
 from agenticvision.curation.answers.changes import difference_in_words
@@ -28,7 +28,7 @@ from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.cleaning.surplus import SurplusSearch
 from agenticvision.curation.sampling.thin import thin
 from agenticvision.curation.training_rule import training_images
-from agenticvision.curation.verbs import tag
+from agenticvision.curation.verbs import displaced_tags, tag
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.rehearsal import rehearsing, scratch_copy
 from agenticvision.engine.reports import counted, some_of
@@ -107,10 +107,18 @@ def _forecast_with_labelled(target: Target) -> Forecast:
         f"{count:,} {state.replace('_', ' ')}" for state, count in training.left_out.items()
     ]
     left_out += [f"{held_out:,} of val and test"] if held_out else []
-    sentence = step_in_words(target.step, target.in_words(training.view))
+    words = target.in_words(training.view)
+    if target.step.action == augment.name and _copies_only_some(arguments):
+        words = f"as many as the set needs among {words}"
+    sentence = step_in_words(target.step, words)
     if left_out:
         sentence += f"; it leaves out {' and '.join(left_out)}"
     return Forecast(sentence, training.view)
+
+
+def _copies_only_some(arguments: Params) -> bool:
+    """Balancing, and making the weather that is missing, do not copy every image."""
+    return arguments["copies"] is None and (arguments["balance"] or not arguments["operations"])
 
 
 def _forecast_restoration(target: Target) -> Forecast:
@@ -130,10 +138,13 @@ def _forecast_restoration(target: Target) -> Forecast:
 
 
 def _forecast_tagging(target: Target) -> Forecast:
-    tags = arguments_of(target.step)["tags"]
+    arguments = arguments_of(target.step)
+    tags = arguments["tags"]
     samples = whole_samples(target.samples)
     if target.step.action == tag.name:
-        affected = samples.match({"tags": {"$not": {"$all": tags}}})
+        displaced = displaced_tags(tags, arguments["move"], arguments["replacing"])
+        lacks_one = {"tags": {"$not": {"$all": tags}}}
+        affected = samples.match({"$or": [lacks_one, {"tags": {"$in": displaced}}]})
         rest = "tagged so already"
     else:
         affected = samples.match({"tags": {"$in": tags}})

@@ -68,6 +68,8 @@ def forecast_class_changes(target: Target) -> Forecast:
 
     affected = _with_labels(target.samples, field, fo.ViewField("label").is_in(list(mapping)))
     counts = affected.count_values(label_path(affected, field))
+    # A name that no label has changes only in the list of classes.
+    mapping = {old: new for old, new in mapping.items() if counts.get(old)} or mapping
     changes = [_class_change(old, new, counts.get(old, 0)) for old, new in mapping.items()]
     listed = some_of(changes, _CLASSES_SAID)
 
@@ -119,7 +121,7 @@ def _changes_to_expect(arguments: dict[str, Any], samples: SampleCollection) -> 
 
 
 def _class_change(old: str, new: str | list[str] | dict[str, Any] | None, count: int) -> str:
-    labels = counted(count, f"{old} label")
+    labels = counted(count, f"{old} label") if count else f"the unused class {old}"
     if not new:
         return f"delete {labels}"
     if isinstance(new, str):

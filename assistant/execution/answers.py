@@ -1,12 +1,15 @@
 """Puts into the answer of a step that counts what only its plan knows: which samples they are."""
 
+import re
+
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.assistant.plans import PlanStep
+from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.selection import wording
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.queries import sizes_of
-from agenticvision.engine.reports import counted
+from agenticvision.engine.reports import counted, some_of
+from agenticvision.storage.views import is_whole
 
 
 def answer_about(
@@ -24,6 +27,8 @@ def answer_about(
     if scope is None:
         return text
     if step.params.keys() & {"by", "average"}:
+        if "average" not in step.params:
+            text = _with_empty_groups(step, scope, text, chosen, candidates)
         return f"{text} That counts only {scope}."
 
     is_of_boxes = scope.boxes or step.params.get("what") == "boxes"
@@ -37,4 +42,25 @@ def answer_about(
     if not whole:
         return sentence
     share = f"{round(100 * part / whole, 1):g}%"
-    return f"{sentence} That is {share} of {counted(whole, 'box' if boxes else 'image')}."
+    of_what = "in the whole dataset" if is_whole(candidates) else "in the current view"
+    of_what = "counted before" if scope.found else of_what
+    return f"{sentence} That is {share} of {counted(whole, 'box' if boxes else 'image')} {of_what}."
+
+
+def _with_empty_groups(
+    step: PlanStep, scope: Scope, text: str, chosen: SampleCollection, candidates: SampleCollection
+) -> str:
+    """A camera that has none of the boxes is not in the view that was counted."""
+    by = step.params["by"]
+    if not (scope.boxes or scope.having) or by == "class":
+        return text
+    text = re.sub(r"^Of ([^ ]+ \w+),", r"Of the \1 with any,", text)
+    if by not in ("camera", "batch") or not candidates.has_field(by):
+        return text
+
+    asked_about = scope.model_copy(update={"boxes": None, "having": []}).of(candidates)
+    empty = sorted(set(asked_about.distinct(by)) - set(chosen.distinct(by)))
+    if not empty:
+        return text
+    none = f"There are none in {some_of(empty)}."
+    return f"{none} {text}" if step.params.get("rank") == "fewest" else f"{text} {none}"

@@ -22,7 +22,10 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     any_of,
 )
 from agenticvision.assistant.planning.builtin.questions import is_question
-from agenticvision.assistant.planning.builtin.refusals import refuse_the_impossible
+from agenticvision.assistant.planning.builtin.refusals import (
+    refuse_the_impossible,
+    refuse_the_misleading,
+)
 from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding, tokens_of
 from agenticvision.assistant.planning.builtin.selecting.tokens import PICKING, Role, Token
 from agenticvision.assistant.planning.builtin.words import Words
@@ -47,6 +50,7 @@ def unaccounted(request: str, plan: Plan, situation: Situation) -> list[str]:
     words = []
     for clause in clauses:
         if not Words(clause.command).starts_with(RESTRAINT):
+            refuse_the_misleading(clause.command)
             refuse_the_impossible(clause.command)
         words += _unused_in(f"{clause.topic} {clause.command}", values, plan, situation)
 
@@ -117,7 +121,8 @@ def _against_the_verbs(clauses: list[Clause], plan: Plan) -> list[str]:
     commands = [
         clause
         for clause in clauses
-        if not (is_question(clause.command) or Words(clause.command).starts_with(RESTRAINT))
+        if not (clause.is_asked or is_question(clause.command))
+        and not Words(clause.command).starts_with(RESTRAINT)
     ]
     changing = [step for step in plan.steps if _changes_something(step)]
     if changing and not commands:

@@ -1,5 +1,8 @@
 """Fills in what a drafted plan leaves out, and checks the result."""
 
+import re
+
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant import actions
@@ -11,9 +14,12 @@ from agenticvision.assistant.wording import setting_in_words
 from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.ontology.names import same_among
+from agenticvision.curation.verbs import tag
+from agenticvision.engine.reports import counted
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.projects import current_project
-from agenticvision.storage.undo_stack import last_change
+from agenticvision.storage.splits import splits_among
+from agenticvision.storage.undo_stack import changes_in_force, last_change
 from agenticvision.storage.views import is_whole, label_path
 
 _LAST_VERSION = -1
@@ -34,6 +40,10 @@ def complete(plan: Plan, samples: SampleCollection | None) -> Plan:
     for step in plan.steps:
         _require_stated_values(step)
         _require_part(step, samples)
+        if samples is not None and isinstance(step.params.get("like"), str):
+            _find_example(step, samples)
+        if step.action == tag.name:
+            _keep_to_one_split(step)
         if has_trait(step.action, Trait.GOES_BACK):
             _go_back(step, samples)
         if samples is not None and has_trait(step.action, Trait.NEEDS_LABELS):
@@ -65,13 +75,52 @@ def _require_part(step: PlanStep, samples: SampleCollection | None) -> None:
         )
 
 
+def _keep_to_one_split(step: PlanStep) -> None:
+    """An image that got a split's tag and kept that of another would leak."""
+    tags = step.params.get("tags") or []
+    splits = splits_among(map(str, tags if isinstance(tags, list) else [tags]))
+    if len(splits) > 1:
+        raise UnfitError("Which one split should they be in? An image that is in two leaks.")
+    if splits:
+        step.params["move"] = True
+    else:
+        step.params.pop("move", None)
+
+
+def _find_example(step: PlanStep, samples: SampleCollection) -> None:
+    """People name an image of the dataset by its file, without the folder."""
+    name = step.params["like"]
+    if not re.fullmatch(r"[a-z]+[_-]?\d+(?:\.\w+)?", name, re.I) or ObjectId.is_valid(name):
+        return
+    paths = Scope(names=[name]).of(dataset_of(samples)).limit(2).values("filepath")
+    if len(paths) == 1:
+        step.params["like"] = paths[0]
+    elif "." not in name:
+        raise UnfitError(f"Which image is “{name}”? Give the path of its file.")
+
+
 def _go_back(step: PlanStep, samples: SampleCollection | None) -> None:
     """Unless a version is named, it is the one from before the last change that is in force."""
     for parameter in actions.action_of(step).parameters:
-        if parameter.is_version and step.params.get(parameter.name, _LAST_VERSION) == _LAST_VERSION:
+        number = step.params.get(parameter.name, _LAST_VERSION)
+        if parameter.is_version and isinstance(number, int) and number < _LAST_VERSION:
+            version = _version_before(-number, samples)
+            step.params[parameter.name] = step.assumed[parameter.name] = version
+        elif parameter.is_version and number == _LAST_VERSION:
             change = None if samples is None else last_change(dataset_of(samples))
             version = change.way_back if change else _LAST_VERSION
             step.params[parameter.name] = step.assumed[parameter.name] = version
+
+
+def _version_before(count: int, samples: SampleCollection | None) -> int:
+    """Returns the version from before the last so many changes."""
+    changes = [] if samples is None else changes_in_force(dataset_of(samples))
+    if len(changes) < count:
+        raise UnfitError(
+            f"I can undo {counted(len(changes), 'change')}, not {count}. To which version should "
+            "I go back?"
+        )
+    return changes[-count].way_back
 
 
 def _match_class_names(step: PlanStep, samples: SampleCollection) -> None:

@@ -111,7 +111,7 @@ def _restore_everything(params: Params, situation: Situation) -> list[PlanStep]:
 
 
 def _standardize_everything() -> PlanStep:
-    why = "Merges the names that are surely one class, and removes those that are none."
+    why = "Gives each class one name."
     return _step("standardize_labels", why, apply=True, remove_non_classes=True)
 
 

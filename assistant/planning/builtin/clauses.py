@@ -50,6 +50,11 @@ _LOOKING_THROUGH = (
     rf"(?:{any_of('articles')} |these )*"
     rf"(?:{any_of('images')}|data ?set|everything|these|them|it),? and "
 )
+_POLITE = (
+    r"\b(?:(?:can|could|would|will|won't) (?:you|u|we)|(?:can|could|may) i (?:get|have)"
+    r"|please|pl[sz]|mind \w+ing|possible to|why not|why don't (?:you|we)|let'?s)\b"
+    r"|, (?:ok(?:ay)?|yes|yeah)\W*$"
+)
 _LIST_NUMBER = r"(?:^|\s)\d[.)]\s+"
 _SENTENCE_BREAKS = (
     r"[.!?]+(?:\s+|$)",
@@ -81,12 +86,14 @@ class Clause:
         context: What was stated before it, such as "the frames are grainy", or as its reason.
         topic: The samples that its sentence begins with, as in "in cam01, …".
         is_joined: Whether it continues the sentence of the clause before it.
+        is_asked: Whether a question mark makes it a question, however it is worded.
     """
 
     command: str
     context: str = ""
     topic: str = ""
     is_joined: bool = False
+    is_asked: bool = False
 
     @property
     def text(self) -> str:
@@ -98,7 +105,19 @@ def clauses_of(request: str, inventory: Inventory | None = None) -> list[Clause]
     builder = _ClauseBuilder(inventory)
     for phrase in _phrases_of(respell(request, inventory)):
         builder.add(phrase)
-    return builder.finish()
+    clauses = builder.finish()
+
+    if request.rstrip(" !").endswith("?") and not Words(request).has(_POLITE):
+        _mark_as_asked(clauses)
+    return clauses
+
+
+def _mark_as_asked(clauses: list[Clause]) -> None:
+    """The mark is for its whole sentence, but in "dedupe, how many are left?" only for its end."""
+    for clause in reversed(clauses):
+        clause.is_asked = True
+        if not clause.is_joined or Words(clause.command).starts_with(any_of("asking")):
+            return
 
 
 @dataclass(frozen=True)

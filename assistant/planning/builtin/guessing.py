@@ -80,6 +80,8 @@ def split_shared_verb(clause: Clause) -> list[Clause]:
         return [clause]
 
     parts = [Clause(f"{match['verb']} {item}", topic=clause.topic) for item in objects]
+    for part in parts:
+        part.is_asked = clause.is_asked
     intents = {best_guess(part.command).intent for part in parts}
     are_about_faults = all(has_trait(intent, Trait.ABOUT_FAULTS) for intent in intents)
     are_named = all(
@@ -116,14 +118,14 @@ def _likeliest(clause: Clause, situation: Situation) -> Guess:
 def _meant_by(intent: str, clause: Clause) -> str | None:
     """Returns the step, or the one that is meant in its place. None if the words rule it out."""
     entry = entry_of(intent)
-    if is_question(clause.command) and not _only_answers(intent):
+    if (clause.is_asked or is_question(clause.command)) and not only_answers(intent):
         return entry.redirects.get(Cue.QUESTION)
     if Cue.DELETING in entry.redirects and Words(clause.command).starts_with(rf"{DELETE}\b"):
         return _meant_by(entry.redirects[Cue.DELETING], clause)
 
     words = Words(clause.command)
     is_removal = words.starts_with(rf"(?:just |only )?{DELETE}\b")
-    is_removal |= words.has(r"\b(?:delet|remov)(?:e|ed|ing)\b") and not _only_answers(intent)
+    is_removal |= words.has(r"\b(?:delet|remov)(?:e|ed|ing)\b") and not only_answers(intent)
     is_described = entry.traits or entry.redirects or entry.preceded_by
     if is_removal and is_described and not Words(clause.text).has(_expanded(entry.removes)):
         return None
@@ -142,7 +144,7 @@ def _expanded(pattern: str) -> str:
     return r"(?<![a-z])(?:" + re.sub(r"\$(\w+)", lambda name: any_of(name[1]), pattern) + ")"
 
 
-def _only_answers(intent: str) -> bool:
+def only_answers(intent: str) -> bool:
     if intent in NO_STEP or has_trait(intent, Trait.ANSWERS):
         return True
     return intent in actions() and not actions()[intent].effects.reason_to_ask

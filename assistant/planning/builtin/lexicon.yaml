@@ -26,7 +26,7 @@ verbs: >
   swap, switch, move, assign, attach, thin, retain, ignore, exclude, spare, omit, reclassify, remap, lump,
   group, pixelate, redact, track, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
   grow, diversify, enrich, spruce, refine, quantify, diagnose, source, scrape, acquire, adopt, promote, confirm,
-  ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open
+  ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open, re-?split, lower-?case, upper-?case
 asking: >
   what, whats, which, how, where, who, are, is, does, did, can, could, should, (?:i|we)(?:'d)? (?:need|want|would|like)
 negation: >
@@ -182,6 +182,17 @@ barring:
 # What is left of a split's clause once its reader has taken the groupings that it knows.
 unknown_groupings: by (?!class|label|categor|default)[a-z]\w*
 
+# What is left of a clause once the operations that have a wording are taken.
+unknown_operations: >
+  shear\w*, zoom\w*, hue, saturation, warp\w*, translat\w+, shift\w*, tilt\w*, stretch\w*, distort\w*, exposure, shadows?, glare,
+  flares?, occlu\w+, erasing, colou?rs?, tint\w*, vignett\w+
+# What "tag", "mark" and "flag" ask to have found, and so is no tag to give.
+findings: >
+  \w*dup\w*, copies, repeats, leaks?, degrad\w+, defects?, faults?, flaws?, damaged?, art[ei]facts?, errors?, mistakes?, issues?, problems?,
+  outliers?, quality, corrupt\w*, broken, wrong, suspicious, mislabell?ed, scenes?
+# A request that only concerns the names of classes, and so removes no label.
+renaming_only: merg\w+, synonym\w*, \w*spel\w+, typos?, renam\w+, \w*case, plurals?, singular, combin\w+, consolidat\w+
+
 # Words that people put in a request, and that pick no samples.
 everyday: >
   nice, nicer, pretty, quick, proper, properly, careful, carefully, bit, little, lot, lots, way, job, work, help, try, go, going, able, possible,
@@ -193,6 +204,49 @@ everyday: >
   problem, issue, fault, error, kind, sort, type, state, version, copy, source, place, order, total, rest, else, same, such, other, another, more,
   much, many, very, too, well, better, enough, far, least, minimum, maximum, max, min, exactly, roughly, about, around, per, via, plus, higher, lower,
   above, below, see, know, think, say, tell, give, take, put, keep, come, look, seem, feel, start, finish, done, please, original, final, present
+
+# Requests that a step's wording fits, but that it would get wrong. They are refused before any is tried.
+misleading:
+  stride:
+    asked_by: >-
+      (?:every|each) (?:\d+(?:st|nd|rd|th)?|other|second|third|fourth|fifth|sixth|tenth|nth|alternate) (?:frame|image|picture|photo|sample|shot|one)s?|every \d+(?:st|nd|rd|th)(?! sec| min)|(?:one|1)(?: frame| image)? (?:in|out of|of every|per|every)(?: every)? \d+(?![\d.]| ?(?:s|secs?|seconds?|mins?|minutes?)\b)
+    answer: >-
+      I cannot pick frames by their place in a row, so I have planned nothing. Should I keep the most
+      varied ones? Say, for instance, “keep 20 frames per scene”, or import the video at fewer frames a second.
+  upscaling_factor:
+    asked_by: >-
+      up-?(?:scale|sample|res)\b.*(?:\b\d ?x|\bx ?\d|by \d)
+    answer: >-
+      Restoring upscales only the images of low resolution, and takes no factor. Leave the factor out
+      for that, or say “resize … 2x” to put enlarged copies of all into a new dataset.
+  saving_a_workflow:
+    asked_by: >-
+      ^(?:save|store|keep|make|turn|create|remember)\b.*\b(?:as|into|a|new) workflow
+    answer: >-
+      I cannot save a workflow from here. Press “Save as a workflow” under the request in the App, or
+      call agv.save_workflow(plan, name).
+  training_a_restorer:
+    asked_by: >-
+      ^(?:train|fit|fine-?tune) (?:an?|the|my|our)(?: \w+)? (?:de-?(?:nois|haz|blurr|rain)\w+|restorer|upscaler|classifier)
+    answer: >-
+      From here I train only detectors. Should I train one, or restore the images?
+  training_unaugmented:
+    asked_by: >-
+      (?:train|fine-?tune|epochs)\b.*\b(?:no|without) (?:data )?augmentations?
+    answer: >-
+      The trainer augments by itself, and I cannot turn that off from here. Should I train all the same?
+      If so, leave those words out; if not, give its settings to agv.train as “options”.
+  watching:
+    asked_by: >-
+      ^(?:watch|monitor)
+    answer: >-
+      I cannot keep watching a folder. Should I add what is in it now? If so, say “import” and its path.
+  backup:
+    asked_by: >-
+      back ?up(?: of)?(?: (?:the|my|our|this|whole))* project|back(?: (?:the|my|our|this|whole))* project up
+    answer: >-
+      I cannot back up a project. Press “Back up” on its card in the App, or run “agv back_up PROJECT
+      FILE.zip”. To save only this dataset's state, say “save a version”.
 
 # What no step does. An entry that is named after a step holds only until there is such a step.
 cannot:

@@ -16,6 +16,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     RESTRAINT,
     any_of,
 )
+from agenticvision.assistant.planning.builtin.operations import Operation, operations_in
 from agenticvision.assistant.planning.builtin.readers import read_size_limit
 from agenticvision.assistant.planning.builtin.reading import Reading
 from agenticvision.assistant.planning.builtin.scopes import (
@@ -26,8 +27,9 @@ from agenticvision.assistant.planning.builtin.scopes import (
 )
 from agenticvision.assistant.planning.builtin.sparing import spare
 from agenticvision.assistant.planning.builtin.words import Words
-from agenticvision.assistant.plans import NotUnderstoodError, PlanStep, Scope
+from agenticvision.assistant.plans import NotUnderstoodError, PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.inventory import Inventory
+from agenticvision.engine.reports import some_of
 from agenticvision.storage.splits import HELD_OUT
 from agenticvision.vision.kinds import KINDS, Kind
 
@@ -79,6 +81,8 @@ class Limits:
     are_given: bool = False
     _spared: list[_Spared] = field(default_factory=list)
     _unread: list[str] = field(default_factory=list)
+    _barred_operations: set[str] = field(default_factory=set)
+    _may_remove: bool = True
 
     def limit_size(self, clause: Clause) -> None:
         """Takes in a clause such as "keep the files under 2 MB"."""
@@ -109,6 +113,7 @@ class Limits:
         if words.take(_THE_REST):
             words.take_all(r"\b(?:touch|change|else)\b")
         deed = Words(words.text)
+        self._may_remove &= not deed.has(BARRING["removing"])
         is_any_change = words.take(_ANY_CHANGE) or is_selection(words.text, self.inventory)
 
         steps = None if is_any_change else _steps_barred_by(deed) | self._steps_named_by(deed)
@@ -116,6 +121,7 @@ class Limits:
         if scope:
             self._spare(scope, steps)
         else:
+            self._barred_operations |= _names_of(operations_in(Words(words.text)))
             kinds = words.kinds()
             self.spared_kinds += kinds
             barred_steps = _steps_barred_by(deed)
@@ -155,6 +161,8 @@ class Limits:
             if self.spared_kinds and has_trait(step.action, Trait.TREATS_DEGRADATIONS):
                 kinds = step.params.get("kinds", KINDS)
                 step.params["kinds"] = [kind for kind in kinds if kind not in self.spared_kinds]
+            if not (self._may_remove and reading.may_remove):
+                step.params.pop("remove_non_classes", None)
             for spared in self._spared:
                 step = spare(step, spared.scope) if _must_spare(step, reading, spared) else step
             limited.append(step)
@@ -170,6 +178,20 @@ class Limits:
             raise NotUnderstoodError(self._unread)
         if self.size_clause and not any(has_parameter(step, "max_bytes") for step in steps):
             raise NotUnderstoodError([self.size_clause], "Only restoring can limit a file's size.")
+        for step in steps:
+            self._require_operations_allowed(step)
+
+    def _require_operations_allowed(self, step: PlanStep) -> None:
+        """A step that chooses its own operations cannot be told to leave one out."""
+        if not (self._barred_operations and has_parameter(step, "operations")):
+            return
+        operations = _names_of(step.params.get("operations", []))
+        if not operations or operations & self._barred_operations:
+            barred = some_of(sorted(self._barred_operations))
+            raise UnfitError(
+                f"Which operations should I use, if not {barred}? "
+                "Name them, as in “augment with rotation and colour jitter”."
+            )
 
     def _spare(self, scope: Scope, steps: set[str] | None) -> None:
         last = self.readings[-1] if self.readings else None
@@ -185,6 +207,10 @@ class Limits:
             named |= {name for name in phrasebook.entries() if has_trait(name, Trait.RENAMES)}
         command = without_sources(deed.text, self.inventory)
         return named | ({best_guess(command).intent} if command.strip() else set())
+
+
+def _names_of(operations: list[Operation | str]) -> set[str]:
+    return {each.split("(")[0] if isinstance(each, str) else each["name"] for each in operations}
 
 
 def _steps_barred_by(words: Words) -> set[str]:

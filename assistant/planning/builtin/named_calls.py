@@ -62,7 +62,7 @@ def _workflow_step(name: str, clause: str, situation: Situation) -> PlanStep | N
     params = {"workflow": name}
 
     words = Words(clause)
-    if words.is_only(rf"\W*(?:please )?{_RUN} {workflow}\W*"):
+    if words.is_only(rf"\W*(?:please )?{_RUN} {workflow}(?: again| once more| now| please)*\W*"):
         return PlanStep(action=run_workflow.name, params=params)
     if words.has("workflow") and words.take(rf"^\W*(?:{_RUN} )?{workflow}"):
         words.take(r"\bworkflow\b")

@@ -180,7 +180,7 @@ _WORDINGS = (
     _Wording(r"h?-?flip\w*|mirror\w*", "HorizontalFlip"),
     _Wording(r"rotat\w+|turn(?=.*(?:degrees|°|upside))", "Rotate", _angle),
     _Wording(r"gr[ae]y-? ?(?:scale)?|black and white|monochrome", "ToGray"),
-    _Wording(r"colou?r[ -]?jitter\w*", "ColorJitter"),
+    _Wording(r"(?:colou?r[ -]?)?jitter\w*(?: (?:the )?colou?rs?)?", "ColorJitter"),
     _Wording(r"clahe", "CLAHE", _number_for("clip_limit")),
     _Wording(r"equali[sz]\w+", "Equalize"),
     _Wording(r"invert\w*", "InvertImg"),

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from agenticvision.assistant.planning.builtin.lexicon import (
+    ANY_KIND,
     DELETE,
     QUOTED,
     any_of,
@@ -27,13 +28,18 @@ from agenticvision.assistant.plans import Params, PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.ranges import Range
 from agenticvision.core.errors import unknown_name
-from agenticvision.storage.splits import SPLITS, split_tags, splits_among
+from agenticvision.storage.splits import split_tags, splits_among
 
 _Read = Callable[[dict[str, str], Surroundings], list[PlanStep] | None]
 
 _TAG = rf"(?P<tag>{QUOTED}|[\w-]+)"
 _THE_TAG = r"(?:the |an? )?(?:new )?(?:tag(?: called| named|:)? "
 _NAMED_TAG = rf"{_THE_TAG}{_TAG}|(?P<tag_before>{QUOTED}|[\w-]+) tags?)"
+_FINDING = rf"{ANY_KIND}|{any_of('findings')}"
+_LINK = (
+    rf"(?!\b(?:them|it|those|these|everything|view|data ?set)$)"
+    rf"{any_of('prepositions', 'articles', 'grammar')}|\b(?:is|are|was|were|looks?)"
+)
 _REMOVED = r"(?:go|(?:be )?(?:gone|removed|deleted|dropped|thrown (?:out|away)|discarded))"
 _THE_REST = r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)"
 _KEPT_BY_WORDS = {
@@ -159,14 +165,20 @@ def _tag_named(parts: dict[str, str], surroundings: Surroundings) -> list[PlanSt
 
 def _tag_last_word(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
     """In "tag cam01 with night" the last word is a tag, but in "tag images with boats" not."""
-    tag = parts["tag"]
-    is_quoted = re.fullmatch(QUOTED, tag)
-    is_small_word = Words(tag).is_only(any_of("images", "glue", "grammar", "padding", "groups"))
-    follows_link = Words(parts["which"]).has(rf"{any_of('prepositions', 'articles', 'grammar')}$")
-    is_name = is_selection(tag, surroundings.inventory) and not Words(tag).has("night|day")
-    if not is_quoted and (is_small_word or follows_link or is_name or tag.isdecimal()):
+    tag = Words(parts["tag"])
+    if tag.is_only(QUOTED):
+        return _tag_named(parts, surroundings)
+
+    which = selection_in(parts["which"], surroundings.inventory)
+    small_words = any_of("images", "boxes", "glue", "grammar", "padding", "groups")
+    is_small_word = tag.is_only(rf"{small_words}|\d+|\w+ly") and not tag.is_only("ok|okay")
+    follows_link = Words(parts["which"]).has(rf"(?:{_LINK})$")
+    is_name = is_selection(tag.text, surroundings.inventory) and not tag.has("night|day")
+    if is_small_word or follows_link or is_name or which.unread:
         return None
-    if not (is_quoted or is_selection(parts["which"], surroundings.inventory)):
+
+    is_plain = which.picks and (parts["verb"].lower() == "tag" or tag.has("night"))
+    if tag.has(_FINDING) and not is_plain:
         return None
     return _tag_named(parts, surroundings)
 
@@ -174,11 +186,22 @@ def _tag_last_word(parts: dict[str, str], surroundings: Surroundings) -> list[Pl
 def _tag_unnamed(parts: dict[str, str], surroundings: Surroundings) -> None:
     """To tag "the hazy frames" or "the cars" is to find them, and needs no name."""
     selection = selection_in(parts["which"], surroundings.inventory)
-    if not (selection.unread or selection.scope.kinds or selection.scope.boxes):
+    is_search = (
+        selection.scope.kinds or selection.scope.boxes or Words(parts["which"]).has(_FINDING)
+    )
+    if not is_search and (selection.picks or not selection.unread):
         raise UnfitError("Which tag should they get? Say, for instance, “… as reviewed”.")
 
 
-def _untag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+def _rename_tag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    (removal,) = _untag(parts, surroundings)
+    old_tags = removal.params["tags"]
+    params = {"tags": [parts["name"].strip("\"'`")], "replacing": old_tags}
+    where = Scope.each_of(Scope(tags=old_tags), removal.where or Scope())
+    return [PlanStep(action="tag", params=params, where=where)]
+
+
+def _untag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     typed = _tag_in(parts)
     if typed.lower() in ("all", "the", "any", "their", "these", "those", "every"):
         raise UnfitError("Which tags should I take off? Name them.")
@@ -202,24 +225,19 @@ def _untag_selected(parts: dict[str, str], surroundings: Surroundings) -> list[P
 
 
 def _move(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
-    """The new split's tag goes on first, since the selection may go by the old one's."""
-    if not is_selection(parts["which"], surroundings.inventory) and not surroundings.mentioned:
+    """One step gives the new split's tag and takes the old one off, so nothing is in both."""
+    is_mentioned = surroundings.refers_back(parts["which"], None)
+    if not (is_mentioned or is_selection(parts["which"], surroundings.inventory)):
         return None
     selection = surroundings.selection_in(parts["which"])
-    split = parts["split"].lower()
-    if any(split in scope.splits or "none" in scope.splits for scope in selection.scope.walk()):
-        return [_on_images("tag", {"tags": [split]}, selection)] if _is_unsplit(selection) else None
-
-    others = split_tags(*(other for other in SPLITS if other != split))
-    used = surroundings.inventory.tags if surroundings.inventory else SPLITS
-    steps = [_on_images("tag", {"tags": [split]}, selection)]
-    if old_tags := [tag for tag in others if tag in used]:
-        steps.append(_on_images("untag", {"tags": old_tags}, selection))
-    return steps
+    if "split" not in parts:
+        raise UnfitError("Should they go to val or to test? Say, for instance, “… as val”.")
+    return [_on_images("tag", {"tags": [parts["split"].lower()], "move": True}, selection)]
 
 
-def _is_unsplit(selection: Selection) -> bool:
-    return selection.scope.splits == ["none"]
+def _unneeded(parts: dict[str, str], surroundings: Surroundings) -> None:
+    if is_selection(parts["which"], surroundings.inventory):
+        raise UnfitError(f"Should that go? If so, say “remove {parts['which']}”.")
 
 
 def _set_state(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
@@ -254,6 +272,10 @@ _WHICH = r"(?P<which>.+?)"
 _REST = r"(?P<rest>(?:\W.*)?)"
 _TAGGING = r"(?P<verb>tag|mark|flag|label|stamp)"
 _ADDING = r"(?:add|apply|put|set|attach|assign|stick|slap)"
+_SPLIT = r"(?:the |an? |my |our )?(?P<split>train|val|test)(?:ing|idation)?(?: (?:set|split|data))?"
+# "Hold out 20% for testing" leaves the choice of images to `split`.
+_NAMED_PART = r"(?P<which>(?![\d.]|an? |some ).+?)"
+_HOLDING = r"(?:hold[ -]?(?:out|back)|set aside|keep back|reserve)"
 _SETTLING = r"(?:settle|resolve|fix|sort out|end|clear)"
 
 # The first wording that fits, and whose function returns steps, is taken.
@@ -262,8 +284,14 @@ _WORDINGS: tuple[tuple[str, _Read], ...] = (
     (rf"un-?(?:tag|mark|flag) {_WHICH} as {_TAG}{_REST}", _untag),
     (rf"un-?tag {_TAG}(?P<rest> (?:from|on|in|for) .+)?", _untag),
     (rf"un-?tag {_WHICH}", _untag_selected),
+    (
+        rf"(?:re-?name|change|replace) {_NAMED_TAG} (?:to|as|with|into|->) "
+        rf"(?P<name>{QUOTED}|[\w-]+){_REST}",
+        _rename_tag,
+    ),
     (rf"set the label state of {_WHICH} to (?:{_STATE})", _set_state),
     (rf"(?:mark|flag|set|treat|count|consider) {_WHICH} (?:as|to) (?:{_STATE}){_REST}", _set_state),
+    (rf"mark {_WHICH}(?<! are)(?<! is)(?<! not) (?:{_STATE})", _set_state),
     (rf"(?:refresh|update) the label states{_REST}", _set_state),
     (
         rf"{_SETTLING} (?P<which>.*?)(?:label )?conflicts?(?P<rest>.*?)"
@@ -282,13 +310,15 @@ _WORDINGS: tuple[tuple[str, _Read], ...] = (
     (rf"(?:i|we) (?:want|need) {_WHICH} (?P<verb>tagged|marked)(?: as)? (?P<name>.+)", _tag_as),
     (rf"tag (?P<which>them|those|these|it) {_TAG}", _tag_named),
     (rf"tag {_TAG} on {_WHICH}", _tag_named),
-    (rf"(?:tag|(?:mark|flag)(?=.*[\"'`]$)) {_WHICH}(?: with|:|,)? {_TAG}", _tag_last_word),
-    (rf"tag {_WHICH}", _tag_unnamed),
-    (
-        rf"(?:move|put|assign|send|shift) {_WHICH} (?:in)?(?:to|in) (?:the )?"
-        r"(?P<split>train|val|test)(?:ing|idation)?(?: (?:set|split))?",
-        _move,
-    ),
+    (rf"(?P<verb>tag|mark|flag) {_WHICH}(?: with|:|,)? {_TAG}", _tag_last_word),
+    (rf"(?:tag|mark|flag) {_WHICH}", _tag_unnamed),
+    (rf"(?:move|put|assign|send|shift|add) {_WHICH} (?:in)?(?:to|in) {_SPLIT}", _move),
+    (rf"(?:{_HOLDING}|use|keep|take|treat) {_NAMED_PART} (?:as|for(?! train)) {_SPLIT}", _move),
+    (rf"(?:hold|set|put) {_NAMED_PART} (?:out|aside|back) (?:as|for) {_SPLIT}", _move),
+    (rf"make {_NAMED_PART} (?=the |my |our ){_SPLIT}", _move),
+    (rf"{_NAMED_PART} (?:should (?:be|go)(?: in| to| into)?|goes (?:in|to|into)) {_SPLIT}", _move),
+    (rf"{_HOLDING} {_NAMED_PART}", _move),
+    (rf"(?:i|we) (?:don't|do not|no longer) (?:need|want) {_WHICH}(?: any ?more)?", _unneeded),
     (rf"(?:keep|retain) {_WHICH},?(?: and| then|;)? {DELETE} {_THE_REST}", _keep_only),
     (rf"(?:(?:keep|retain) (?:only|just)|only keep|keep nothing but) {_WHICH}", _keep_only),
     (rf"keep {_WHICH} only", _keep_only),

@@ -7,6 +7,7 @@ which step is meant, and readers find its selection and its values.
 import re
 from contextlib import suppress
 
+from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning import goals
 from agenticvision.assistant.planning.builtin.amending import amend
@@ -15,6 +16,7 @@ from agenticvision.assistant.planning.builtin.enquiries import enquiry_in
 from agenticvision.assistant.planning.builtin.guessing import (
     guess_intent,
     is_own_step,
+    only_answers,
     remedy_for,
     share_settings,
     split_shared_verb,
@@ -24,6 +26,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     BYTES,
     DELETE,
     EXCEPTING,
+    IMAGES,
     ONLY,
     RESTRAINT,
     any_of,
@@ -33,9 +36,12 @@ from agenticvision.assistant.planning.builtin.named_calls import call_described_
 from agenticvision.assistant.planning.builtin.plain_verbs import plain_verb_in
 from agenticvision.assistant.planning.builtin.questions import counts_for, is_question
 from agenticvision.assistant.planning.builtin.reading import Reading, reading_of
-from agenticvision.assistant.planning.builtin.refusals import refuse_the_impossible
+from agenticvision.assistant.planning.builtin.refusals import (
+    refuse_the_impossible,
+    refuse_the_misleading,
+)
 from agenticvision.assistant.planning.builtin.renamings import renaming_in
-from agenticvision.assistant.planning.builtin.scopes import is_selection
+from agenticvision.assistant.planning.builtin.scopes import as_images, is_selection
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings, surroundings_of
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import (
@@ -60,10 +66,21 @@ _FOLLOW_UP = (
     r"(?:(?:do )?(?:the same|it|that|again) )*"
     r"(?:only|just|for|on|with|at|same|(?:what|how) about)\b"
 )
+_OWN_SUBJECT = rf"(?!the |only |just )(?:\w+ )?{IMAGES}(?<!ones)"
+_DONT = r"(?:don't|do not|never)\b"
 _KEEPING = r"keep|make sure|ensure|stay"
 _FIX_THEM = r"(?:fix|repair|mend|sort|handle) \w+(?: out)?"
 _DELETE_THEM = rf"{DELETE} (?:them|those|these|it|any|(?:what|any) you find)\W*"
 _NOTHING_TO_DO = "As you say, I will do nothing. What would you like done instead?"
+_QUESTION_OR_COMMAND = (
+    "I change nothing for a question. If you want it done, say it without the question mark."
+)
+_TAGGING_THEM = r"(?:tag|mark|flag) (?:them|those|these)\b"
+# "Mark it done" names its tag, but "mark those that are degraded" says what to find.
+_TAGGING_BY_NAME = (
+    r"(?:tag|mark|flag) .*\bas\b|un-?tag\b|re-?name\b"
+    r"|(?:tag|mark|flag) .* (?:done|ok|okay|checked|reviewed|approved|verified|todo)\W*$"
+)
 
 
 def draft(request: str, situation: Situation) -> Plan:
@@ -75,6 +92,22 @@ def draft(request: str, situation: Situation) -> Plan:
     clauses = clauses_of(request, situation.inventory)
     if not clauses:
         return Plan()
+
+    wanted = [clause.command for clause in clauses if not Words(clause.command).starts_with(_DONT)]
+    for command in (*wanted, ", ".join(wanted)):
+        refuse_the_misleading(command)
+
+    plan = _draft_of(request, clauses, situation)
+    # A tool may well answer a question, and what it does is not known here.
+    changing = [step for step in plan.steps if not only_answers(step.action)]
+    if all(clause.is_asked for clause in clauses) and any(
+        step.action != call_tool.name for step in changing
+    ):
+        raise UnfitError(_QUESTION_OR_COMMAND)
+    return plan
+
+
+def _draft_of(request: str, clauses: list[Clause], situation: Situation) -> Plan:
     if len(clauses) == 1 and not Words(request).has(EXCEPTING):
         call = call_named_in(request, situation)  # As typed, so that no argument is respelt.
         if call:
@@ -164,11 +197,26 @@ class _RequestReader:
         command = re.sub(r"^(?:just|only|simply) (?!keep)", "", clause.command, flags=re.I)
         if enquiry := enquiry_in(command, surroundings, self._step_for):
             return [enquiry]
+        if clause.is_asked and not is_question(command):
+            return self._steps_for_bare_question(command, surroundings)
         if not is_question(command):
             if steps := plain_verb_in(command, surroundings):
                 return steps
             if renaming := renaming_in(command, surroundings):
                 return [renaming]
+        return counts_for(command, surroundings)
+
+    def _steps_for_bare_question(
+        self, command: str, surroundings: Surroundings
+    ) -> list[PlanStep] | None:
+        """Takes "delete cam01?" for "should I …", and "any trucks?" for "are there …"."""
+        if not Words(command).starts_with(any_of("verbs", "light_verbs", "asking")):
+            is_worded = Words(command).has(r"\b(?:count|number|average|mean|most|distribution)\b")
+            return counts_for(command if is_worded else f"are there {command}", surroundings)
+
+        step = self._step_for(command)
+        if step and not only_answers(step.action):
+            return [PlanStep(action="advise", params={"action": step.action}, where=step.where)]
         return counts_for(command, surroundings)
 
     def _step_for(self, command: str) -> PlanStep | None:
@@ -184,10 +232,27 @@ class _RequestReader:
 
     def _add(self, steps: list[PlanStep], clause: Clause, surroundings: Surroundings) -> None:
         self._drop_topic(surroundings)
+        if self._goes_before_last(clause):
+            self.readings[-1:-1] = map(Reading.of, steps)
+            return
+
         first, *others = map(Reading.of, steps)
         if not (self._last and self._last.absorb(first, clause)):
             self.readings.append(first)
         self.readings += others
+
+    def _goes_before_last(self, clause: Clause) -> bool:
+        """In "train, and use cam02 as val", the move must come first to be of any use."""
+        is_training = self._last and has_trait(self._last.intent, Trait.SPARES_HELD_OUT)
+        is_holding_out = is_training and Words(clause.command).starts_with(r"(?:use|hold)\b")
+        return bool(is_holding_out or self._images_losing_labels(clause))
+
+    def _images_losing_labels(self, clause: Clause) -> Scope | None:
+        """In "remove the trucks and tag those images", only the trucks tell which are meant."""
+        last = self._last
+        if not (last and last.where and last.where.boxes and has_trait(last.intent, Trait.EMPTIES)):
+            return None
+        return as_images(last.where) if Words(clause.command).starts_with(_TAGGING_THEM) else None
 
     def _drop_topic(self, surroundings: Surroundings) -> None:
         """In "take the cam01 frames and export them", the first clause is no step."""
@@ -284,6 +349,8 @@ class _RequestReader:
             earlier = Surroundings(inventory, self._limits.mentioned, is_subject=True)
         elif self._last and self._last.is_listing:
             earlier = Surroundings(inventory, self._last.where, is_topic=True)
+        elif images := self._images_losing_labels(clause):
+            earlier = Surroundings(inventory, images, is_topic=True)
         else:
             earlier = Surroundings(inventory, self._last_samples())
         return surroundings_of(clause, earlier)
@@ -309,7 +376,7 @@ class _RequestReader:
 
 def _may_stand_in(guess: Guess, clause: Clause) -> bool:
     """Whether a clause that begins like a plain verb's or a count's is for another step."""
-    if Words(clause.command).starts_with(r"(?:(?:tag|mark|flag) .*\bas|un-?tag|re-?name)\b"):
+    if Words(clause.command).starts_with(_TAGGING_BY_NAME):
         return has_trait(guess.intent, Trait.READS_NAMES)  # As in "tag this version as final".
     return guess.intent != OTHER
 
@@ -320,6 +387,10 @@ def _is_follow_up(clause: Clause, situation: Situation) -> bool:
         return False
     if is_question(clause.command):
         return words.starts_with("(?:what|how) about")
+    # "Any images without cars?" stands by itself, unlike "and in cam02?".
+    is_whole_question = clause.is_asked and words.starts_with(_OWN_SUBJECT)
+    if is_whole_question or words.starts_with(r"any(?:thing)?\b"):
+        return False
     is_command = words.starts_with(rf"(?:only|just) {any_of('verbs', 'light_verbs')} ")
     is_change = words.starts_with(_FOLLOW_UP) and not is_command
     return is_change or is_selection(clause.text, situation.inventory)

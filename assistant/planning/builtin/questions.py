@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sized
+from dataclasses import replace
 
 from agenticvision.assistant.planning.builtin.lexicon import IMAGES
 from agenticvision.assistant.planning.builtin.scopes import Selection, as_images
@@ -112,6 +113,8 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
     is_search = not (is_count or params or _has_classes(selection, surroundings.inventory))
     if is_search or (is_list and not selection.picks):
         return None
+    if is_comparison and (steps := _count_each_class(selection, params)):
+        return steps
     step = _count(selection, params | ({"by": "image"} if is_list else {}))
     if step.where and step.where.keys <= {"kinds", "clean"}:
         return None  # Rating the images answers that.
@@ -205,12 +208,25 @@ def _leading(words: Words, head: str, only_labels: bool = False) -> re.Match[str
 
 def _compared(scope: Scope) -> Params:
     lists: dict[str, Sized] = {
-        "class": scope.boxes.classes if scope.boxes else [],
         "camera": as_list(scope.camera),
         "batch": as_list(scope.batch),
         "split": scope.splits,
+        "class": scope.boxes.classes if scope.boxes else [],
     }
     return next(({"by": name} for name, values in lists.items() if len(values) > 1), {"by": None})
+
+
+def _count_each_class(selection: Selection, params: Params) -> list[PlanStep]:
+    """For "trucks and buses in cam01 vs cam02", counts each class by camera."""
+    boxes = selection.scope.boxes
+    if not boxes or len(boxes.classes) < 2 or params.get("by") in (None, "class"):
+        return []
+    steps = []
+    for name in boxes.classes:
+        of_class = boxes.model_copy(update={"classes": [name]})
+        scope = selection.scope.model_copy(update={"boxes": of_class})
+        steps.append(_count(replace(selection, scope=scope), params))
+    return steps
 
 
 def _share(text: str, surroundings: Surroundings) -> list[PlanStep]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from agenticvision.assistant.actions import actions
+from agenticvision.assistant.phrasebook import entry_of
 from agenticvision.assistant.planning.builtin import phrases
 from agenticvision.assistant.planning.builtin.lexicon import (
     ADDRESS,
@@ -35,6 +36,7 @@ _BYTES_PER_UNIT = {"k": 1000, "m": 10**6, "g": 10**9}
 _FORMAT_ALIASES = {"pascal": "voc", "ultralytics": "yolo", "tfrecord": "tf_detection"}
 _DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
 _HELD_OUT_OF_TWO = 0.2  # For "split into train and val".
+_NO_NAME = any_of("padding", "grammar", "glue", "articles", "images", "fillers", "everyday")
 _SEED = r"seed\D{0,6}§"
 _LARGEST_SUM_OF_SHARES = 1.001  # Amounts that add up to more are percentages.
 
@@ -193,6 +195,8 @@ def _read_augment(words: Words) -> Params:
 @_reads("split")
 def _read_split(words: Words) -> Params:
     seed = words.number(_SEED)
+    if words.has(rf"(?:out|aside|back|reserve|keep|put) \d+ {IMAGES}"):
+        raise UnfitError("Which share should I hold out? I split by shares, as in “20% for val”.")
     groupings = words.take_all(r"\b(?:by|per|each|same|whole|no) (video|camera|scene|batch)\w*")
     return {
         "seed": seed,
@@ -204,6 +208,10 @@ def _read_split(words: Words) -> Params:
 @_reads("thin")
 def _read_thin(words: Words) -> Params:
     by = words.first(r"\b(?:by|per|each|every|all) (?:the )?(camera|scene)s?\b")
+    by = by or words.first(r"\bthe (camera|scene)s\b")
+    is_factor = words.has(r"\d ?(?:%|percent|x\b|times|/|fps|sec)|(?:by|factor of) \d|\.\d")
+    if is_factor:
+        raise UnfitError(entry_of("thin").asks["keep"])
     return {"keep": words.number(), "by": by and by.lower()}
 
 
@@ -327,6 +335,7 @@ def _read_commit(words: Words) -> Params:
         rf"\bas (?!{no_message})(?:version )?(.+)",
         r"\b(?:note|name):? (.+)",
         ": (.+)",
+        rf"\b(?:version|snapshot|checkpoint) (?!{_NO_NAME}\W*$)([\w.-]*\w)\W*$",
     )
     return {"message": message}
 
@@ -339,9 +348,14 @@ def _read_diff(words: Words) -> Params:
 
 @_reads("checkout")
 def _read_checkout(words: Words) -> Params:
-    steps_back = words.number(r"§ (?:version|step|change|snapshot|commit)s?\b")
-    if steps_back and steps_back > 1:
+    versions_back = words.number(r"§ (?:version|snapshot|commit)s?\b")
+    if versions_back and versions_back > 1:
         raise UnfitError("To which version should I go back? Give its number.")
+    changes_back = words.number(
+        r"§ (?:step|change|edit|request|action|thing|time)s?\b", r"(?:last|previous|^undo) §"
+    )
+    if changes_back or words.take(r"\btwice\b"):
+        return {"number": -(changes_back or 2)}
 
     is_first = words.has(r"\b(?:first|original|initial) (?:version|snapshot|state)")
     return {"number": words.number(VERSION, "§") or (1 if is_first else None)}
@@ -405,6 +419,18 @@ def _copies_to_multiply(words: Words) -> int | None:
 
 
 def _shares_in(words: Words) -> dict[str, float]:
+    unwanted = words.first(r"\b(?:no|without(?: an?)?) (val|test)\w*(?: set| split)?")
+    if unwanted:
+        wanted = [split for split in SPLITS if split != unwanted.lower()]
+        shares = _shares_among(Words(f"{words.text} {' '.join(wanted)}"))
+        words.take_all(r"\d*\.?\d+")
+        if list(shares) != wanted:
+            raise UnfitError(f"Which shares should {' and '.join(wanted)} have? Give two.")
+        return shares
+    return _shares_among(words)
+
+
+def _shares_among(words: Words) -> dict[str, float]:
     named_splits = [name.lower() for name in re.findall(r"\b(train|val|test)", words.text, re.I)]
     shares = [as_number(match[1]) for match in words.take_all(r"(?<![\d.])(\d*\.?\d+)")]
     if sum(shares) > _LARGEST_SUM_OF_SHARES:

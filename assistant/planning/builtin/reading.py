@@ -34,6 +34,8 @@ _READ_FROM_ANY_TEXT = {"classes", "kinds", "text", "query", "balance"}
 _NEVER_FROM_CONTEXT = {"operations", "classes", "mapping"}
 _FIXED_BY_CONTEXT = {"source", "dest", "format", "count", "copies"}
 _NO_CHOICE_OF_MEANS = {"unlabelled", "called", "having", "found"}
+_ON_VAL_ALONE = r"^(?!.*\b(?:test|train)).*\bon (?:the )?val(?:idation)?\b"
+_LIKE_A_FILE = r"\b(?:like|similar to|resembling) (?:image )?([a-z]+[_-]?\d+)\b(?!\.\w)"
 _TRAINING_SET = Scope(splits=["train"])
 
 
@@ -48,6 +50,7 @@ class Reading:
         is_fixed: Whether it names a value or a limit.
         is_open: Whether it asks for whatever else helps.
         is_bare: Whether it is a verb alone, whose object is that of the next clause.
+        may_remove: Whether the means that the assistant chooses may remove labels.
     """
 
     intent: str
@@ -56,6 +59,7 @@ class Reading:
     is_fixed: bool
     is_open: bool = False
     is_bare: bool = False
+    may_remove: bool = True
 
     @staticmethod
     def of(step: PlanStep) -> "Reading":
@@ -167,8 +171,9 @@ def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroun
     """
     inventory = surroundings.inventory
     words = Words(clause.command)
+    example = _example_in(words, intent, inventory)
     where = selection_for(intent, words, inventory)
-    params = read_params(intent, words)
+    params = read_params(intent, words) | example
 
     step_for_copies = entry_of(intent).redirects.get(Cue.COPIES)
     if step_for_copies and _asks_for_copies(params, words):
@@ -196,7 +201,9 @@ def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroun
 
     step = fitted(PlanStep(action=intent, params=params, where=where))
     is_bare = len(clause.command.split()) == 1
-    return Reading(intent, step.params, step.where, is_fixed, is_open, is_bare)
+    command = Words(clause.command)
+    may_remove = command.has(DELETE) or not command.has(any_of("renaming_only"))
+    return Reading(intent, step.params, step.where, is_fixed, is_open, is_bare, may_remove)
 
 
 def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Scope | None:
@@ -205,12 +212,15 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
     if Trait.READS_NAMES in traits:
         return None
 
+    if Trait.READS_CLASSES in traits:  # An unlabelled image has no class by which to pick it.
+        words.text = re.sub(rf"(un-?labell?ed {IMAGES}) with\b", r"\1 for", words.text, flags=re.I)
+
     heeding = Heeding(
         kinds=Trait.READS_KINDS not in traits,
         splits=Trait.READS_SPLITS not in traits,
         boxes=Trait.READS_FREE_TEXT not in traits,
         sizes=Trait.READS_SIZES not in traits or words.has(rf"with (?:\w+ ){{0,2}}{BOXES}"),
-        amounts=Trait.FINDS_SAMPLES not in traits,
+        amounts=not traits & {Trait.FINDS_SAMPLES, Trait.GOES_BACK},
         looks=not traits & {Trait.READS_FREE_TEXT, Trait.TREATS_DEGRADATIONS, Trait.READS_KINDS},
     )
     if Trait.TREATS_DEGRADATIONS in traits:
@@ -224,6 +234,8 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
     if Trait.READS_SPLIT_PAIRS in traits:
         is_alone = len(re.findall(r"\b(?:train|val|test|leak)", words.text, re.I)) == 1
         heeding = replace(heeding, splits=is_alone)
+    if {Trait.SPARES_HELD_OUT, Trait.ANSWERS} <= traits and words.has(_ON_VAL_ALONE):
+        heeding = replace(heeding, splits=True)
     if Trait.MAKES_VARIANTS in traits:
         # "Foggy copies" are to be made, but "the foggy frames" are there.
         is_existing = words.has(rf"\b(?:the|only|just|all|my|our) {ANY_KIND} {IMAGES}")
@@ -265,6 +277,18 @@ def fitted(step: PlanStep) -> PlanStep:
         step.params["include"] = ["unlabelled"]
     step.where = None if where.is_everything else where
     return step
+
+
+def _example_in(words: Words, intent: str, inventory: Inventory | None) -> Params:
+    """In "images like frame03", the file is what to look for, and not where to look."""
+    match = re.search(_LIKE_A_FILE, words.text, re.I)
+    if not (match and intent in actions() and has_parameter(PlanStep(action=intent), "like")):
+        return {}
+    scope = scope_in(Words(match[1]), inventory)
+    if scope and not scope.names:
+        return {}
+    words.take(_LIKE_A_FILE)
+    return {"like": match[1]}
 
 
 def _takes_samples(intent: str) -> bool:

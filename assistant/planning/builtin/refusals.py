@@ -18,3 +18,11 @@ def refuse_the_impossible(command: str) -> None:
         match = re.search(rf"\b(?:{entry['asked_by']})\b", text, re.I)
         if match and name not in actions():
             raise UnfitError(f"I cannot {entry['do']} (“{match[0]}”), so I have planned nothing.")
+
+
+def refuse_the_misleading(command: str) -> None:
+    """Raises `UnfitError`, with what to do instead, for a request in the lexicon's `misleading`."""
+    text = re.sub(LITERAL, "_", command)
+    for entry in lexicon.load("lexicon")["misleading"].values():
+        if re.search(rf"\b(?:{entry['asked_by']})\b", text, re.I):
+            raise UnfitError(entry["answer"])

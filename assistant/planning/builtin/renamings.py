@@ -42,7 +42,7 @@ def renaming_in(command: str, surroundings: Surroundings, is_sure: bool = False)
     text = " ".join(command.split()).rstrip(" .!?")
     is_sure = is_sure or Words(text).starts_with(rf"(?:{_ONLY_OF_CLASSES})\b")
     is_sure = is_sure or bool(re.fullmatch(rf"{_NAME}(?:, ?{_NAME})* ?(?:->|=>|→) ?{_NAME}", text))
-    for read in (_swap, _split, _pairs, _rename, _call, _merge_unnamed):
+    for read in (_recase, _rename_source, _swap, _split, _pairs, _rename, _call, _merge_unnamed):
         if step := read(text, surroundings, is_sure):
             return step
     return None
@@ -57,6 +57,38 @@ def mapping_step(selection: Selection, new: str, inventory: Inventory | None) ->
     if not mapping:
         raise UnfitError(f"What should they be called? They have the name {new} already.")
     return _step(mapping, selection)
+
+
+def _recase(text: str, surroundings: Surroundings, _: bool) -> PlanStep | None:
+    words = Words(text)
+    case = words.first(r"\b(?:(?:to|in|into) )?(lower|upper)[ -]?case\b")
+    if not (case and words.has(r"class|categor|label|name")):
+        return None
+    words.take(rf"^\W*(?:{any_of('renaming')}|set|write)")
+    words.take(r"\bnames?\b")
+    selection = surroundings.selection_in(words.text)
+    if surroundings.inventory is None:
+        raise UnfitError("Which classes do you mean? Name them, or give me a dataset.")
+
+    named = selection.scope.boxes.classes if selection.scope.boxes else []
+    if selection.scope.boxes and not selection.scope.boxes.is_everything:
+        named = _classes_of(selection, surroundings.inventory)
+    recased = str.lower if case.lower() == "lower" else str.upper
+    old_names = named or surroundings.inventory.classes
+    mapping: ClassMapping = {old: recased(old) for old in old_names if recased(old) != old}
+    if not mapping:
+        raise UnfitError(f"The class names are in {case.lower()} case already.")
+    return _step(mapping, selection)
+
+
+def _rename_source(text: str, surroundings: Surroundings, _: bool) -> None:
+    match = re.fullmatch(rf"re-?name (?:the )?(?P<old>.+?){_INTO}.+", text, re.I)
+    tokens = tokens_of(match["old"], surroundings.inventory) if match else []
+    if len(tokens) == 1 and tokens[0].scope.keys & {"camera", "batch", "names"}:
+        raise UnfitError(
+            "Cameras, batches and files cannot be renamed, only classes and tags. To give the "
+            f"images a name of your own, say “tag {tokens[0].text} as …”."
+        )
 
 
 def _swap(text: str, surroundings: Surroundings, _: bool) -> PlanStep | None:

@@ -198,13 +198,14 @@ def advice_on(unread: list[str], inventory: Inventory | None) -> str:
 
 def _sparing_boxes(scope: Scope, spared: Scope) -> Scope:
     assert scope.boxes and spared.boxes
-    # "All boxes except cars in cam01" stays within cam01. Of any narrower choice, that is unsure.
-    if not spared.images.is_everything and not (
-        scope.boxes.is_everything and not scope.images.keys
-    ):
-        raise UnfitError(f"I cannot spare just the {spared}; ask for one part at a time.")
+    # "All boxes except cars in cam01" may stay within cam01, or take the other cameras' cars too.
+    if not spared.images.is_everything:
+        raise UnfitError(
+            f"Do you mean only the {spared.images}, or all images? I cannot spare just the "
+            f"{spared}. Put the place first, as in “in cam01, delete all boxes except cars”."
+        )
     boxes = Boxes.each_of(scope.boxes, Boxes(but_not=[spared.boxes]))
-    return Scope.each_of(scope.images, spared.images).model_copy(update={"boxes": boxes})
+    return scope.model_copy(update={"boxes": boxes})
 
 
 def _scope_of(joined: Joined) -> Scope:

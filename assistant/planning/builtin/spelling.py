@@ -64,6 +64,8 @@ _ABBREVIATIONS = (
     (r"\b(auto|pre|re) (label|annotate)\b", r"\1-\2"),
     (r"\b(?:half(?: a)?[ -])(second|minute)\b", r"0.5 \1"),
     (r"\bevery other (second|minute)\b", r"every 2 \1s"),
+    (r"^((?:blur|flip|crop|noise)s?(?:(?:,| and) \w+)*) augmentations?\b", r"augment with \1"),
+    (r"\bresplit\b", "re-split"),
     (r"(?<!\S)w/o(?= )", "without"),
     (r"(?<!\S)w/(?= )", "with"),
     (r"(?<=\d)( ?[ap])\.m\b\.?(?! [A-Z](?-i:(?<=[A-Z])))", r"\1m"),

@@ -49,6 +49,11 @@ _BUT = (
     r"|after|before|under|over|below|above|\w+ than|contain\w*|do\w*|\w+n't)\b)"
 )
 _PICTURE_FILE = r"[\w*?.-]+\.(?:jpe?g|png|webp|tiff?|bmp)"
+_RANGE_OF_FILES = (
+    r"(?P<stem>[a-z]+[_-]?)(?P<first>\d+)(?: (?:through|thru|to|until) | ?(?:-|\.\.) ?)"
+    r"(?P=stem)?(?P<last>\d+)"
+)
+_LONGEST_RANGE_OF_FILES = 500
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,7 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
     rules = [
         *(_file_rules() if heeding.looks else ()),
         rule(rf"{ADDRESS}|{PATH}", partial(_path, inventory)),
+        rule(_RANGE_OF_FILES, partial(_range_of_files, names)),
         names.source_at,
         *dates.date_rules(known.days),
         *measures.score_rules(known.number_fields),
@@ -150,6 +156,16 @@ def _path(inventory: Inventory | None, match: re.Match[str]) -> Token | None:
     return None if is_list and not is_place else Token(Role.OTHER)
 
 
+def _range_of_files(names: Names, match: re.Match[str]) -> Token | None:
+    """Reads "frame10 through frame14", if "frame10" alone would be a file."""
+    first = names.source_at(match["stem"] + match["first"], 0)
+    numbers = range(int(match["first"]), int(match["last"]) + 1)
+    if not (first and first.scope.names and 1 < len(numbers) <= _LONGEST_RANGE_OF_FILES):
+        return None
+    digits = len(match["first"])
+    return condition(names=[f"{match['stem']}{number:0{digits}}" for number in numbers])
+
+
 def _file_rules() -> list[Rule]:
     name = rf"(?P<name>{QUOTED}|[\w*?.-]*[\w*])"
     named = r"(?:whose |with (?:an? |the )?)?(?:file ?)?names?(?: that)?"
@@ -176,6 +192,8 @@ def _split_rules(names: Names, inventory: Inventory) -> list[Rule]:
     def bare_split(match: re.Match[str]) -> Token | None:
         """Both "train" and "test" are verbs too, and "train" may be a class."""
         before, after = match.string[: match.start()], match.string[match.end() :]
+        if re.match(r"[ -]ready\b", after, re.I):
+            return None
         is_listed = re.match(rf" ?(?:,|and|or|/|\+|&) ?(?:the )?{_SPLIT}\b", after, re.I)
         is_placed = re.search(r"\b(?:in|from|of|split|set)[ =:]+(?:the )?$", before, re.I)
         is_verb = not before.strip() or re.search(r"\b(?:to|for|we|i|before) $", before, re.I)
