@@ -274,6 +274,8 @@ settle_conflicts:
 
 auto_label:
   traits: [extends, adds_up, reads_classes]
+  needs:
+    - '\w*label|\w*annotat|\w*detect|box|mark|outlin|segment|locat|find|identif|recogni|spot|pick|infer|predict|model|$detectors|ground.truth|tag|draw|object|conf|thresh|sure|score|til|field|run|look|weights|\w+\.(?:pt|onnx)'
   words: >
     box boxes bounding keep detections predictions above over minimum least confidence threshold
     score conf model weights detector inference predict recognise recognize pick out first pass

@@ -4,6 +4,7 @@ from string import Formatter
 from typing import Any
 
 from agenticvision.assistant.actions import action_of
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import Params, PlanStep
 from agenticvision.storage.splits import SPLITS
 from agenticvision.vision.augmentation.recipes import Recipe
@@ -138,6 +139,10 @@ def step_in_words(step: PlanStep, samples: str | None = None) -> str:
     action = action_of(step)
     default = f"{action.label}, for {{samples}}" if action.subject == "samples" else action.label
     phrase = _PHRASES.get(step.action, default)
+    if has_trait(step.action, Trait.COUNTS):  # Its figures are its result, so it has none yet.
+        samples = None
+        if step.where and step.where.boxes:
+            return with_settings(f"Count {_uncounted(step)}", step, but=["what"])
     named = [name for _, name, _, _ in Formatter().parse(phrase) if name]
 
     values = {name: _stated(step, name) for name in named if name not in ("samples", "splits")}

@@ -24,12 +24,13 @@ def answer_about(
         candidates: Those from which they were chosen.
     """
     scope = step.where
+    within = "" if is_whole(candidates) or (scope and scope.found) else " in the current view"
     if scope is None:
-        return text
+        return f"{text} That counts only what is{within}." if within else text
     if step.params.keys() & {"by", "average"}:
         if "average" not in step.params:
             text = _with_empty_groups(step, scope, text, chosen, candidates)
-        return f"{text} That counts only {scope}."
+        return f"{text} That counts only {scope}{within}."
 
     is_of_boxes = scope.boxes or step.params.get("what") == "boxes"
     boxes = scope.boxes or (Boxes() if is_of_boxes else None)
@@ -38,7 +39,7 @@ def answer_about(
     part, whole = (images, all_images) if labels is None else (labels, all_labels or 0)
 
     words = wording.in_words(scope.model_copy(update={"boxes": boxes}), images, labels)
-    sentence = f"There {'is' if part == 1 else 'are'} {words}."
+    sentence = f"There {'is' if part == 1 else 'are'} {words}{within}."
     if not whole:
         return sentence
     share = f"{round(100 * part / whole, 1):g}%"

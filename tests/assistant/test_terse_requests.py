@@ -1,5 +1,7 @@
 """Terse requests get the plan that they mean, or a question, and never another step's plan."""
 
+from dataclasses import replace
+
 import pytest
 
 import agenticvision as agv
@@ -54,6 +56,10 @@ def assert_planned(request, beginnings):
         ("delete cam02?", [f"advise(action='remove_samples') on {CAM02}"]),
         ("can you delete cam02?", [f"remove_samples() on {CAM02}"]),
         ("remove frame10 through frame12", ["remove_samples() on images named frame10 or frame11"]),
+        (
+            "can u make all the trucks just be cars pls",
+            ["standardize_labels(mapping={'truck': 'car'})"],
+        ),
         ("run wf2 again", ["run_workflow(workflow='wf2')"]),
     ],
 )
@@ -84,6 +90,12 @@ def test_what_no_step_does_exactly_is_asked_about(request_, question):
 def test_a_whole_question_takes_nothing_from_the_one_before():
     (step,) = steps_for("any pics without cars?", [RANKING])
     assert step.startswith("count() on images with") and "truck" not in step
+
+
+def test_a_view_does_not_stand_in_for_the_whole_dataset():
+    on_a_view = Situation(inventory=replace(KNOWN, is_whole=False))
+    with pytest.raises(UnfitError, match="given a view"):
+        draft("how many trucks r there in the whole dataset", on_a_view)
 
 
 @pytest.mark.slow

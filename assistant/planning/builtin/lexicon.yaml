@@ -156,7 +156,7 @@ renaming: >
   merge, combine, rename, map, change, relabel, fold, collapse, replace, treat, turn, convert, group, unify,
   consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, correct
 becomes: >
-  (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:one|a single) (?:class|label|category) (?:called|named), (?:is|are) (?:actually|really),
+  (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:all |just |simply )*be(?:come)?, (?:one|a single) (?:class|label|category) (?:called|named), (?:is|are) (?:actually|really),
   (?:should|must|needs? to) (?:all |both |really |just )?(?:be|become)(?: called| named| labell?ed(?: as)?| renamed(?: to)?| merged into)?
 # Words that describe class names, and so are none.
 of_names: >

@@ -40,6 +40,8 @@ def subject_of(words: Words) -> str:
 
 
 def _is_a_thing(name: str) -> bool:
+    if Words(name).has(r"\b(?:in|on|from|of) \w*\d"):  # "Boats in pier3" names a place too.
+        return False
     if Words(name).has(any_of("grammar", "selective")) and not Words(name).has(
         r"^(?:small|big|large) \w+$"
     ):

@@ -75,6 +75,10 @@ _NOTHING_TO_DO = "As you say, I will do nothing. What would you like done instea
 _QUESTION_OR_COMMAND = (
     "I change nothing for a question. If you want it done, say it without the question mark."
 )
+_ONLY_THE_VIEW = (
+    "I have been given a view, and not the whole dataset. Clear its filters and its selection, "
+    "and ask again; or leave out “the whole dataset”, if you mean the view."
+)
 _TAGGING_THEM = r"(?:tag|mark|flag) (?:them|those|these)\b"
 # "Mark it done" names its tag, but "mark those that are degraded" says what to find.
 _TAGGING_BY_NAME = (
@@ -96,6 +100,10 @@ def draft(request: str, situation: Situation) -> Plan:
     wanted = [clause.command for clause in clauses if not Words(clause.command).starts_with(_DONT)]
     for command in (*wanted, ", ".join(wanted)):
         refuse_the_misleading(command)
+
+    is_of_a_view = situation.inventory and not situation.inventory.is_whole
+    if is_of_a_view and Words(request).has(r"\b(?:whole|entire|full|complete) data ?set\b"):
+        raise UnfitError(_ONLY_THE_VIEW)
 
     plan = _draft_of(request, clauses, situation)
     # A tool may well answer a question, and what it does is not known here.
