@@ -4,10 +4,15 @@ from dataclasses import dataclass
 
 from bson import ObjectId
 
-from agenticvision.storage.database import collection
+from agenticvision.storage.database import Document, collection
 from agenticvision.storage.runs import RUNS
 
-_NEEDED = ["last_deletion_at", "sample_fields.name", "sample_collection_name"]
+_NEEDED = [
+    "last_deletion_at",
+    "sample_fields.name",
+    "sample_collection_name",
+    "app_config.sidebar_groups",
+]
 _BY_HAND = {"key": {"$in": ["", None]}, "run.saved_version": None}  # A verdict, for one.
 
 
@@ -19,11 +24,13 @@ class GridState:
         mark: Differs after a step has changed the dataset, or anyone has deleted a sample. Edits
             by hand leave it alone: one person's labelling must not keep redrawing another's grid.
         fields: The names of the dataset's fields.
+        sidebar_groups: The stored groups, each with its `name`, `paths` and `expanded`.
         deleted: Those of the selected samples that are gone.
     """
 
     mark: str
     fields: list[str]
+    sidebar_groups: list[Document]
     deleted: list[str]
 
 
@@ -46,5 +53,6 @@ def grid_state(dataset_name: str, selected: list[str]) -> GridState | None:
     return GridState(
         mark=f"{stored['_id']} {stored.get('last_deletion_at')} {run_count}",
         fields=[field["name"] for field in stored["sample_fields"]],
+        sidebar_groups=(stored.get("app_config") or {}).get("sidebar_groups") or [],
         deleted=[sample_id for sample_id in selected if sample_id not in kept],
     )

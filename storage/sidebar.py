@@ -82,9 +82,7 @@ def arrange_sidebar(dataset: fo.Dataset) -> None:
         group = _group_named(name, groups)
         group.paths = [*group.paths, path]
     config.sidebar_groups = groups
-    # An App that is open sees only this copy of the groups; see panels/web/sidebar.js.
-    copy = [{"name": g.name, "paths": list(g.paths), "expanded": g.expanded} for g in groups]
-    config.plugins = {**config.plugins, _SETTINGS_KEY: {"format": FORMAT, "groups": copy}}
+    config.plugins = {**config.plugins, _SETTINGS_KEY: {"format": FORMAT}}
     dataset.save()
 
 

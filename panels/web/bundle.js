@@ -461,6 +461,59 @@
     return /* @__PURE__ */ React2.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React2.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React2.createElement(mui.DialogActions, null, /* @__PURE__ */ React2.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button, { variant: "contained", onClick: confirm }, action)));
   }
 
+  // sidebar.js
+  var APP_WIDTH = 300;
+  var NARROW_WIDTH = 260;
+  var NARROW_WINDOW = 1500;
+  var arriving = recoil.atom({ key: "agvArrivingFields", default: null });
+  function useTidySidebar() {
+    usePlaceArrivedFields();
+    const setWidth = recoil.useSetRecoilState(state.sidebarWidth(false));
+    React2.useEffect(() => {
+      if (window.innerWidth >= NARROW_WINDOW) return;
+      setWidth((width) => width === APP_WIDTH ? NARROW_WIDTH : width);
+    }, []);
+  }
+  function useExpectFields() {
+    return recoil.useRecoilCallback(({ snapshot, set }) => (grid) => {
+      const known = namesOf(snapshot.getLoadable(state.sampleFields).valueMaybe() ?? []);
+      const fields = grid.fields.filter((name) => !name.startsWith("_") && !known.has(name));
+      if (fields.length) set(arriving, { fields, stored: grid.sidebar_groups });
+    });
+  }
+  function usePlaceArrivedFields() {
+    const [expected, setExpected] = recoil.useRecoilState(arriving);
+    const known = namesOf(recoil.useRecoilValue(state.sampleFields));
+    const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(false));
+    const hasArrived = Boolean(expected?.fields.some((name) => known.has(name)));
+    React2.useEffect(() => {
+      if (!hasArrived) return;
+      const fields = new Set(expected.fields.filter((name) => known.has(name)));
+      setShown((shown) => regrouped(shown, expected.stored, fields));
+      setExpected(null);
+    }, [hasArrived, expected]);
+  }
+  var namesOf = (fields) => new Set(fields.map((field) => field.path));
+  var fieldOf = (path) => path.split(".")[0];
+  function regrouped(shown, stored2, newFields) {
+    const placed = new Set(stored2.flatMap((group) => group.paths ?? []).map(fieldOf));
+    const moves = (path) => newFields.has(fieldOf(path)) && placed.has(fieldOf(path));
+    const groups = shown.filter((group) => !(group.paths.length && group.paths.every(moves))).map((group) => ({ ...group, paths: group.paths.filter((path) => !moves(path)) }));
+    let place = 0;
+    for (const { name, paths = [], expanded } of stored2) {
+      const moving = paths.filter(moves);
+      const index = groups.findIndex((group) => group.name === name);
+      if (index >= 0) {
+        groups[index].paths.push(...moving);
+        place = index;
+      } else if (moving.length) {
+        place += 1;
+        groups.splice(place, 0, { name, paths: moving, expanded });
+      }
+    }
+    return groups;
+  }
+
   // refresh.js
   var isStale = recoil.atom({ key: "agvGridIsStale", default: false });
   var drawnMarks = /* @__PURE__ */ new Map();
@@ -500,6 +553,7 @@
     const isRootView = recoil.useRecoilValue(state.isRootView);
     const [selected, setSelected] = recoil.useRecoilState(state.selectedSamples);
     const dropLostFields = useDropLostFields();
+    const expectFields = useExpectFields();
     return async function reload(dataset) {
       const ids = isRootView ? [...selected.keys()] : [];
       const { data } = await tryCall("header.status", { dataset, selected: ids });
@@ -512,6 +566,7 @@
         setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
       }
       if (isRootView) dropLostFields(fields);
+      expectFields(data.grid);
       reloadPage();
     };
   }
@@ -733,7 +788,7 @@
   var useArrival = () => React2.useSyncExternalStore(subscribe, () => arrival);
   var discard = () => update({});
   var askForServerFolder = () => update({ waiting: { title: "", source: null } });
-  async function receive(arriving, context) {
+  async function receive(arriving2, context) {
     const { waiting, progress } = arrival;
     if (progress) return;
     if (waiting?.source) {
@@ -745,7 +800,7 @@
     window.addEventListener("beforeunload", warn);
     showShare(0);
     try {
-      update({ waiting: await upload(await arriving, showShare, context) });
+      update({ waiting: await upload(await arriving2, showShare, context) });
     } catch (error) {
       update({ problem: error.message });
     } finally {
@@ -1719,51 +1774,6 @@
     redirect(BUILT_IN, "delete_selected_labels", "remove_labels", { ticked: "labels" });
     const { data: steps = [] } = await tryCall("header.steps");
     for (const { name } of steps) redirect(PLUGIN, name, name);
-  }
-
-  // sidebar.js
-  var APP_WIDTH = 300;
-  var NARROW_WIDTH = 260;
-  var NARROW_WINDOW = 1500;
-  var lastSeen = /* @__PURE__ */ new Map();
-  function useTidySidebar() {
-    useStoredGroups(false);
-    useStoredGroups(true);
-    const setWidth = recoil.useSetRecoilState(state.sidebarWidth(false));
-    React2.useEffect(() => {
-      if (window.innerWidth >= NARROW_WINDOW) return;
-      setWidth((width) => width === APP_WIDTH ? NARROW_WIDTH : width);
-    }, []);
-  }
-  function useStoredGroups(isModal) {
-    const stored2 = recoil.useRecoilValue(state.datasetAppConfig)?.plugins?.agenticvision_sidebar?.groups;
-    const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
-    const dataset = recoil.useRecoilValue(state.datasetName);
-    const key = JSON.stringify(stored2);
-    React2.useEffect(() => {
-      const last = lastSeen.get(isModal);
-      const hasChanged = last?.dataset === dataset && last?.key !== key;
-      lastSeen.set(isModal, { dataset, key });
-      if (hasChanged && stored2) setShown((shown) => regrouped(shown, stored2));
-    }, [dataset, key]);
-  }
-  function regrouped(shown, stored2) {
-    const placed = new Set(stored2.flatMap((group) => group.paths));
-    const isUnplaced = (path) => !placed.has(path) && !placed.has(path.split(".")[0]);
-    const rest = new Map(
-      shown.map((group) => [group.name, { ...group, paths: group.paths.filter(isUnplaced) }])
-    );
-    const groups = stored2.map(({ name, paths, expanded }) => {
-      const present = rest.get(name);
-      rest.delete(name);
-      return {
-        name,
-        paths: [...paths, ...present?.paths ?? []],
-        expanded: present?.expanded ?? expanded
-      };
-    });
-    const tags = rest.has("tags") ? [rest.get("tags")] : [];
-    return [...tags, ...groups, ...[...rest.values()].filter((group) => group.paths.length)];
   }
 
   // header.jsx

@@ -3,6 +3,7 @@
 import { React, recoil, state } from "./app.js";
 import { currentPicks } from "./picks.js";
 import { tryCall, useAskAgain } from "./server.js";
+import { useExpectFields } from "./sidebar.js";
 
 const isStale = recoil.atom({ key: "agvGridIsStale", default: false });
 const drawnMarks = new Map(); // By dataset, the mark that it had when the grid was last drawn.
@@ -52,6 +53,7 @@ function useReload() {
   const isRootView = recoil.useRecoilValue(state.isRootView);
   const [selected, setSelected] = recoil.useRecoilState(state.selectedSamples);
   const dropLostFields = useDropLostFields();
+  const expectFields = useExpectFields();
 
   return async function reload(dataset) {
     // In a view of patches or clips, what is selected is not a sample of the dataset.
@@ -67,6 +69,7 @@ function useReload() {
       setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
     }
     if (isRootView) dropLostFields(fields);
+    expectFields(data.grid);
     reloadPage();
   };
 }

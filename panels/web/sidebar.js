@@ -5,11 +5,11 @@ const APP_WIDTH = 300;
 const NARROW_WIDTH = 260;
 const NARROW_WINDOW = 1500;
 
-const lastSeen = new Map(); // It outlives the header, which a reload can draw anew.
+// Fields that the App is about to load, and the stored groups in which they belong.
+const arriving = recoil.atom({ key: "agvArrivingFields", default: null });
 
 export function useTidySidebar() {
-  useStoredGroups(false);
-  useStoredGroups(true);
+  usePlaceArrivedFields();
 
   const setWidth = recoil.useSetRecoilState(state.sidebarWidth(false));
   React.useEffect(() => {
@@ -18,39 +18,52 @@ export function useTidySidebar() {
   }, []);
 }
 
-// The App reads the stored groups once, and lists all fields that a step adds later in one row.
-function useStoredGroups(isModal) {
-  const stored = recoil.useRecoilValue(state.datasetAppConfig)?.plugins?.agenticvision_sidebar
-    ?.groups;
-  const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(isModal));
-  const dataset = recoil.useRecoilValue(state.datasetName);
-  const key = JSON.stringify(stored);
-
-  React.useEffect(() => {
-    const last = lastSeen.get(isModal);
-    const hasChanged = last?.dataset === dataset && last?.key !== key;
-    lastSeen.set(isModal, { dataset, key });
-    if (hasChanged && stored) setShown((shown) => regrouped(shown, stored));
-  }, [dataset, key]);
+// The App reads the stored groups once, and would list all fields that come later in one row.
+// Gives the function to call, with a `GridState`, before the App reloads its dataset.
+export function useExpectFields() {
+  return recoil.useRecoilCallback(({ snapshot, set }) => (grid) => {
+    const known = namesOf(snapshot.getLoadable(state.sampleFields).valueMaybe() ?? []);
+    const fields = grid.fields.filter((name) => !name.startsWith("_") && !known.has(name));
+    if (fields.length) set(arriving, { fields, stored: grid.sidebar_groups });
+  });
 }
 
-// The stored groups, folded as they are now, with the fields that the App has placed by itself.
-function regrouped(shown, stored) {
-  const placed = new Set(stored.flatMap((group) => group.paths));
-  const isUnplaced = (path) => !placed.has(path) && !placed.has(path.split(".")[0]);
-  const rest = new Map(
-    shown.map((group) => [group.name, { ...group, paths: group.paths.filter(isUnplaced) }]),
-  );
+function usePlaceArrivedFields() {
+  const [expected, setExpected] = recoil.useRecoilState(arriving);
+  const known = namesOf(recoil.useRecoilValue(state.sampleFields));
+  const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(false));
+  const hasArrived = Boolean(expected?.fields.some((name) => known.has(name)));
 
-  const groups = stored.map(({ name, paths, expanded }) => {
-    const present = rest.get(name);
-    rest.delete(name);
-    return {
-      name,
-      paths: [...paths, ...(present?.paths ?? [])],
-      expanded: present?.expanded ?? expanded,
-    };
-  });
-  const tags = rest.has("tags") ? [rest.get("tags")] : []; // The App fails without this group.
-  return [...tags, ...groups, ...[...rest.values()].filter((group) => group.paths.length)];
+  React.useEffect(() => {
+    if (!hasArrived) return;
+    const fields = new Set(expected.fields.filter((name) => known.has(name)));
+    setShown((shown) => regrouped(shown, expected.stored, fields));
+    setExpected(null);
+  }, [hasArrived, expected]);
+}
+
+const namesOf = (fields) => new Set(fields.map((field) => field.path));
+const fieldOf = (path) => path.split(".")[0];
+
+// Moves the new fields to their stored groups. All others stay as the user has arranged them.
+function regrouped(shown, stored, newFields) {
+  const placed = new Set(stored.flatMap((group) => group.paths ?? []).map(fieldOf));
+  const moves = (path) => newFields.has(fieldOf(path)) && placed.has(fieldOf(path));
+  const groups = shown
+    .filter((group) => !(group.paths.length && group.paths.every(moves)))
+    .map((group) => ({ ...group, paths: group.paths.filter((path) => !moves(path)) }));
+
+  let place = 0; // That of the stored group before this one.
+  for (const { name, paths = [], expanded } of stored) {
+    const moving = paths.filter(moves);
+    const index = groups.findIndex((group) => group.name === name);
+    if (index >= 0) {
+      groups[index].paths.push(...moving);
+      place = index;
+    } else if (moving.length) {
+      place += 1;
+      groups.splice(place, 0, { name, paths: moving, expanded });
+    }
+  }
+  return groups;
 }

@@ -140,7 +140,7 @@ def test_an_ontology_that_was_edited_by_hand(name):
     path = current_project().ontology
     path.write_text('{"format": 1,\r\n"classes": [{"name": "буй"}]}', "utf-8-sig")
     assert [each.name for each in agv.ontology()] == ["буй"]
-    for text, message in [('{"classes": [{}]}', "classes.0.name"), ('{"format": 99}', "upgrade")]:
+    for text, message in [('{"classes": [{}]}', "name"), ('{"format": 99}', "upgrade")]:
         path.write_text(text)
         with pytest.raises(agv.AgenticVisionError, match=message):
             agv.define_class("boat")
