@@ -10,17 +10,21 @@ from fiftyone.operators import types
 
 from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
 from agenticvision.curation.ingest.ingest import ingest
+from agenticvision.curation.training_rule import training_images
 from agenticvision.engine.downloads import suggested_destination
 from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.registry import AnyStep
+from agenticvision.engine.reports import counted
 from agenticvision.operators.duplicates import add_duplicates
 from agenticvision.operators.ingest_preview import add_preview
 from agenticvision.storage.history import History
+from agenticvision.storage.label_states import LabelState
 
 Values = Mapping[str, Any]
 """What a form holds, by the names of its fields."""
 
 _LEFT_EMPTY: tuple[object, ...] = (None, "", [])
+_STEPS_ON_TRAINING_DATA = ("augment", "export", "split", "train")
 _WRITTEN_SUFFIXES = {"export": "", "report": ".html"}
 
 
@@ -41,6 +45,9 @@ def form_for(
             default=None if dataset is None else dataset.name,
         )
 
+    if samples is not None:
+        _add_left_out(form, step, values, samples)
+
     for parameter in step.parameters:
         _add_input(form, parameter, _default_for(step, parameter, dataset), dataset)
         if step is ingest and parameter.name == "fps":  # The count depends on it.
@@ -49,6 +56,24 @@ def form_for(
     if step is remove_duplicates and samples is not None:
         add_duplicates(form, samples, values)
     return form
+
+
+def _add_left_out(
+    form: types.Object, step: AnyStep, values: Values, samples: SampleCollection
+) -> None:
+    """The button counts the whole target, but these steps take only its labelled images."""
+    if step.name not in _STEPS_ON_TRAINING_DATA:
+        return
+    field = values.get("field") or "ground_truth"
+    if samples.media_type != "image" or not samples.has_field(field):
+        return
+
+    included = [state for state in values.get("include") or () if state in tuple(LabelState)]
+    left_out = sum(training_images(samples, field, included).left_out.values())
+    if left_out:
+        images = counted(left_out, "unfinished image")
+        label = f"Left out, unless you choose them under Include: {images}."
+        form.view("left_out", types.Notice(label=label))
 
 
 def parameters_in(step: AnyStep, values: Values) -> dict[str, Any]:

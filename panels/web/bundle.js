@@ -458,7 +458,24 @@
       const answer = await onConfirm();
       if (answer !== false) onClose();
     }
-    return /* @__PURE__ */ React2.createElement(mui.Dialog, { open: true, onClose, maxWidth: "xs", fullWidth: true, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title), /* @__PURE__ */ React2.createElement(mui.DialogContent, null, children), /* @__PURE__ */ React2.createElement(mui.DialogActions, null, /* @__PURE__ */ React2.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button, { variant: "contained", onClick: confirm }, action)));
+    function confirmOnEnter({ key, target, defaultPrevented, nativeEvent }) {
+      const isInField = target.tagName === "INPUT" && !nativeEvent.isComposing;
+      if (key === "Enter" && isInField && !defaultPrevented) confirm();
+    }
+    return /* @__PURE__ */ React2.createElement(
+      mui.Dialog,
+      {
+        open: true,
+        onClose,
+        onKeyDown: confirmOnEnter,
+        maxWidth: "xs",
+        fullWidth: true,
+        sx: PLAIN_BUTTONS
+      },
+      /* @__PURE__ */ React2.createElement(mui.DialogTitle, { sx: { overflowWrap: "anywhere" } }, title),
+      /* @__PURE__ */ React2.createElement(mui.DialogContent, null, children),
+      /* @__PURE__ */ React2.createElement(mui.DialogActions, null, /* @__PURE__ */ React2.createElement(Button, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button, { variant: "contained", onClick: confirm }, action))
+    );
   }
 
   // sidebar.js
@@ -1430,7 +1447,7 @@
       lead.go();
       onClose();
     }
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card && /* @__PURE__ */ React2.createElement(Card, { ...card }), (job.state !== "done" || !card && !loading) && /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card ? /* @__PURE__ */ React2.createElement(Card, { ...card }) : loading && /* @__PURE__ */ React2.createElement(LinearProgress3, null), (job.state !== "done" || !card && !loading) && /* @__PURE__ */ React2.createElement(
       Alert4,
       {
         severity: job.state === "failed" ? "error" : "info",

@@ -254,8 +254,22 @@ export function Confirm({ title, action, onConfirm, onClose, children }) {
     const answer = await onConfirm();
     if (answer !== false) onClose();
   }
+
+  // A list of suggestions takes Enter for itself, and says so by preventing the default.
+  function confirmOnEnter({ key, target, defaultPrevented, nativeEvent }) {
+    const isInField = target.tagName === "INPUT" && !nativeEvent.isComposing;
+    if (key === "Enter" && isInField && !defaultPrevented) confirm();
+  }
+
   return (
-    <mui.Dialog open onClose={onClose} maxWidth="xs" fullWidth sx={PLAIN_BUTTONS}>
+    <mui.Dialog
+      open
+      onClose={onClose}
+      onKeyDown={confirmOnEnter}
+      maxWidth="xs"
+      fullWidth
+      sx={PLAIN_BUTTONS}
+    >
       <mui.DialogTitle sx={{ overflowWrap: "anywhere" }}>{title}</mui.DialogTitle>
       <mui.DialogContent>{children}</mui.DialogContent>
       <mui.DialogActions>

@@ -52,7 +52,7 @@ export function Result({ job, isFresh, onClose }) {
   return (
     <>
       <DialogContent data-cy="agv-result" sx={{ pt: 1, overflowWrap: "anywhere" }}>
-        {card && <Card {...card} />}
+        {card ? <Card {...card} /> : loading && <LinearProgress />}
         {(job.state !== "done" || (!card && !loading)) && (
           <Alert
             severity={job.state === "failed" ? "error" : "info"}
