@@ -23,6 +23,9 @@ os.environ.update(
     FIFTYONE_DO_NOT_TRACK="true",
     AGV_HOME=str(SCRATCH / "home"),
     AGV_CACHE=str(SCRATCH / "cache"),
+    # Tests run side by side, and threads that spin while they wait would starve the others.
+    OMP_WAIT_POLICY="PASSIVE",
+    OPENBLAS_NUM_THREADS="1",
     YOLO_CONFIG_DIR=str(SCRATCH),
     YOLO_OFFLINE="true",
     AWS_EC2_METADATA_DISABLED="true",

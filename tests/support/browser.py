@@ -11,6 +11,13 @@ from support.processes import AGV, free_port
 
 SLOW = 90_000  # The server imports torch and loads models on first use.
 
+# With no GPU, drawing a spinner takes most of a core.
+_WITHOUT_ANIMATIONS = """
+const sheet = new CSSStyleSheet();
+sheet.replaceSync("*, *::before, *::after { animation-duration: 0s !important }");
+document.adoptedStyleSheets = [sheet];
+"""
+
 
 @contextmanager
 def serving(*words, **options):
@@ -40,6 +47,7 @@ def browsing(width=1440, height=900):
 
 def _new_window(browser, viewport):
     page = browser.new_context(viewport=viewport).new_page()
+    page.add_init_script(_WITHOUT_ANIMATIONS)
     page.set_default_timeout(SLOW / 3)
     page.route(re.compile(r"^https?://(?!localhost:|127.0.0.1:)"), lambda route: route.abort())
     page.add_locator_handler(page.get_by_role("button", name="Dismiss"), lambda b: b.click())

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from agenticvision.assistant.phrasebook import Trait, entry_of
 from agenticvision.assistant.planning.builtin import lexicon
@@ -96,7 +97,8 @@ class IntentClassifier:
         self._verbs.fit(texts)
 
         self._model = LogisticRegression(C=30, class_weight="balanced", tol=1e-3, max_iter=300)
-        self._model.fit(self._features(texts, self._vectors), intents)
+        with threadpool_limits(1):  # On a busy machine, threads make this many times slower.
+            self._model.fit(self._features(texts, self._vectors), intents)
 
     def probabilities(self, clause: str) -> dict[str, float]:
         texts = [_generic(clause)]
