@@ -29,7 +29,7 @@ def new_name_in(
         name, end = quoted[0][1:-1], quoted.end()
     elif first_word := re.match(r"(?:(?:to|not?|for|in) )?[^\s,;]+", text):
         end = _end_of_name(text, first_word.end(), inventory)
-        name = text[:end].rstrip(".!?")
+        name = text[:end].rstrip(".!?:")
     else:
         return [], text
 
