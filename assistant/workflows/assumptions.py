@@ -11,6 +11,7 @@ from agenticvision.core.access import allowed_path
 from agenticvision.core.settings import settings
 from agenticvision.engine.downloads import exports_folder
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.names import file_stem
 
 _DATASET = "$dataset"
 
@@ -18,14 +19,14 @@ _DATASET = "$dataset"
 def assumed_values(step: PlanStep, samples: SampleCollection | None) -> Params:
     """Returns what the phrasebook assumes for a step, where a request leaves it out."""
     entry = entry_of(step.action)
-    slug = "dataset" if samples is None else dataset_of(samples).slug
+    stem = "dataset" if samples is None else file_stem(dataset_of(samples))
 
     values = {
-        name: value.replace(_DATASET, slug) if isinstance(value, str) else value
+        name: value.replace(_DATASET, stem) if isinstance(value, str) else value
         for name, value in entry.assumes.items()
     }
     if entry.new_folder and entry.new_folder not in step.params:
-        values[entry.new_folder] = str(_unused_folder(slug))
+        values[entry.new_folder] = str(_unused_folder(stem))
     return values
 
 

@@ -177,14 +177,17 @@ def _on_splitting(subject: _Subject) -> Answer:
 
 
 def _on_training(subject: _Subject) -> Answer:
-    report = check(subject.samples)
+    with scratch_copy(subject.samples) as scratch:  # The check notes each file's hash.
+        report = check(scratch)
+        first_ids = sample_ids(whole_samples(report.problems[0].view)) if report.problems else []
+
     labelled = f"{report.training_images:,} of {subject.images} are labelled"
     if report.passed:
         return subject.answer(f"Yes: {labelled}, and the check finds no problem.")
 
     problems = " ".join(problem.text for problem in report.problems)
     text = f"Not yet: {labelled}, and the check finds {counted(len(report.problems), 'problem')}."
-    return subject.answer(f"{text} {problems}", report.problems[0].view)
+    return subject.answer(f"{text} {problems}", select_ids(subject.samples, first_ids))
 
 
 def _on_labelling(subject: _Subject) -> Answer:

@@ -30,7 +30,6 @@ def test_what_changed_since_a_step_a_version_and_today(toys):
 
 @pytest.mark.slow
 def test_advice_has_its_figure_and_writes_nothing(toys):
-    agv.check(toys)  # It notes the files' hashes, for which the sidebar gets a hidden group.
     before = whole_state(toys)
     advice = {
         "split": "Yes: 1 of 3 images are in no split.",
