@@ -34,7 +34,7 @@ def test_request_previews_deny_edit_approve_and_result(dataset, show):
     expect(panel.get_by_test_id("agv-sentence")).to_contain_text("with no file over 300 KB")
     app.button("Approve", exact=True).click()
     expect(panel.get_by_test_id("agv-answer")).to_contain_text("Ran 3 steps, and left out 1.")
-    assert app.traces("drops")[0]["x"] == [-100]
+    assert [trace["x"] for trace in app.traces("drops")] == [[1], [0]]
     dataset.reload()
     assert [bool(path) for path in dataset.values("restored_filepath")] == [False, False, True]
 
