@@ -130,7 +130,7 @@ def test_files_and_folders_are_uploaded_and_exported(app, name, root, tmp_path):
 
     app.open_operator("Export")
     app.form.locator("input[type=text]").first.fill(str(tmp_path / "out"))
-    app.run_form("Wrote 16 samples")
+    app.run_form("Left out 15 unlabelled images")
 
 
 def test_augmenting_training_and_labelling_from_forms(name, tmp_path, show):
