@@ -482,7 +482,10 @@
   var APP_WIDTH = 300;
   var NARROW_WIDTH = 260;
   var NARROW_WINDOW = 1500;
-  var arriving = recoil.atom({ key: "agvArrivingFields", default: null });
+  var arrivals = recoil.atomFamily({
+    key: "agvArrivedFields",
+    default: { fields: [], stored: [] }
+  });
   function useTidySidebar() {
     usePlaceArrivedFields();
     const setWidth = recoil.useSetRecoilState(state.sidebarWidth(false));
@@ -492,29 +495,33 @@
     }, []);
   }
   function useExpectFields() {
-    return recoil.useRecoilCallback(({ snapshot, set }) => (grid) => {
-      const known = namesOf(snapshot.getLoadable(state.sampleFields).valueMaybe() ?? []);
-      const fields = grid.fields.filter((name) => !name.startsWith("_") && !known.has(name));
-      if (fields.length) set(arriving, { fields, stored: grid.sidebar_groups });
+    return recoil.useRecoilCallback(({ snapshot, set }) => (dataset, grid) => {
+      const known = snapshot.getLoadable(state.sampleFields).valueMaybe() ?? [];
+      const added = grid.fields.filter((name) => !known.some((field) => field.path === name));
+      set(arrivals(dataset), ({ fields }) => ({
+        fields: [.../* @__PURE__ */ new Set([...fields, ...added])],
+        stored: grid.sidebar_groups
+      }));
     });
   }
   function usePlaceArrivedFields() {
-    const [expected, setExpected] = recoil.useRecoilState(arriving);
-    const known = namesOf(recoil.useRecoilValue(state.sampleFields));
-    const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(false));
-    const hasArrived = Boolean(expected?.fields.some((name) => known.has(name)));
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const { fields, stored: stored2 } = recoil.useRecoilValue(arrivals(dataset));
+    const [shown, setShown] = recoil.useRecoilState(state.sidebarGroupsDefinition(false));
     React2.useEffect(() => {
-      if (!hasArrived) return;
-      const fields = new Set(expected.fields.filter((name) => known.has(name)));
-      setShown((shown) => regrouped(shown, expected.stored, fields));
-      setExpected(null);
-    }, [hasArrived, expected]);
+      const misplaced = fields.filter((field) => {
+        const [present, wanted] = [shown, stored2].map((groups) => groupOf(field, groups));
+        return wanted && wanted !== present && ["primitives", "other", field].includes(present);
+      });
+      if (misplaced.length) setShown(regrouped(shown, stored2, new Set(misplaced)));
+    }, [shown, fields, stored2]);
   }
-  var namesOf = (fields) => new Set(fields.map((field) => field.path));
   var fieldOf = (path) => path.split(".")[0];
+  function groupOf(field, groups) {
+    return groups.find(({ paths = [] }) => paths.some((path) => fieldOf(path) === field))?.name;
+  }
   function regrouped(shown, stored2, newFields) {
-    const placed = new Set(stored2.flatMap((group) => group.paths ?? []).map(fieldOf));
-    const moves = (path) => newFields.has(fieldOf(path)) && placed.has(fieldOf(path));
+    const moves = (path) => newFields.has(fieldOf(path));
     const groups = shown.filter((group) => !(group.paths.length && group.paths.every(moves))).map((group) => ({ ...group, paths: group.paths.filter((path) => !moves(path)) }));
     let place = 0;
     for (const { name, paths = [], expanded } of stored2) {
@@ -583,7 +590,7 @@
         setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
       }
       if (isRootView) dropLostFields(fields);
-      expectFields(data.grid);
+      expectFields(dataset, data.grid);
       reloadPage();
     };
   }
@@ -805,7 +812,7 @@
   var useArrival = () => React2.useSyncExternalStore(subscribe, () => arrival);
   var discard = () => update({});
   var askForServerFolder = () => update({ waiting: { title: "", source: null } });
-  async function receive(arriving2, context) {
+  async function receive(arriving, context) {
     const { waiting, progress } = arrival;
     if (progress) return;
     if (waiting?.source) {
@@ -817,7 +824,7 @@
     window.addEventListener("beforeunload", warn);
     showShare(0);
     try {
-      update({ waiting: await upload(await arriving2, showShare, context) });
+      update({ waiting: await upload(await arriving, showShare, context) });
     } catch (error) {
       update({ problem: error.message });
     } finally {

@@ -69,7 +69,7 @@ function useReload() {
       setSelected((ticked) => new Map([...ticked].filter(([id]) => !gone.has(id))));
     }
     if (isRootView) dropLostFields(fields);
-    expectFields(data.grid);
+    expectFields(dataset, data.grid);
     reloadPage();
   };
 }

@@ -5,8 +5,11 @@ const APP_WIDTH = 300;
 const NARROW_WIDTH = 260;
 const NARROW_WINDOW = 1500;
 
-// Fields that the App is about to load, and the stored groups in which they belong.
-const arriving = recoil.atom({ key: "agvArrivingFields", default: null });
+// By dataset, the fields that have come since the page was loaded, and the stored groups.
+const arrivals = recoil.atomFamily({
+  key: "agvArrivedFields",
+  default: { fields: [], stored: [] },
+});
 
 export function useTidySidebar() {
   usePlaceArrivedFields();
@@ -21,34 +24,40 @@ export function useTidySidebar() {
 // The App reads the stored groups once, and would list all fields that come later in one row.
 // Gives the function to call, with a `GridState`, before the App reloads its dataset.
 export function useExpectFields() {
-  return recoil.useRecoilCallback(({ snapshot, set }) => (grid) => {
-    const known = namesOf(snapshot.getLoadable(state.sampleFields).valueMaybe() ?? []);
-    const fields = grid.fields.filter((name) => !name.startsWith("_") && !known.has(name));
-    if (fields.length) set(arriving, { fields, stored: grid.sidebar_groups });
+  return recoil.useRecoilCallback(({ snapshot, set }) => (dataset, grid) => {
+    const known = snapshot.getLoadable(state.sampleFields).valueMaybe() ?? [];
+    const added = grid.fields.filter((name) => !known.some((field) => field.path === name));
+    set(arrivals(dataset), ({ fields }) => ({
+      fields: [...new Set([...fields, ...added])],
+      stored: grid.sidebar_groups,
+    }));
   });
 }
 
+// It watches for good, since each reload brings back the App's own places for these fields.
 function usePlaceArrivedFields() {
-  const [expected, setExpected] = recoil.useRecoilState(arriving);
-  const known = namesOf(recoil.useRecoilValue(state.sampleFields));
-  const setShown = recoil.useSetRecoilState(state.sidebarGroupsDefinition(false));
-  const hasArrived = Boolean(expected?.fields.some((name) => known.has(name)));
+  const dataset = recoil.useRecoilValue(state.datasetName);
+  const { fields, stored } = recoil.useRecoilValue(arrivals(dataset));
+  const [shown, setShown] = recoil.useRecoilState(state.sidebarGroupsDefinition(false));
 
   React.useEffect(() => {
-    if (!hasArrived) return;
-    const fields = new Set(expected.fields.filter((name) => known.has(name)));
-    setShown((shown) => regrouped(shown, expected.stored, fields));
-    setExpected(null);
-  }, [hasArrived, expected]);
+    const misplaced = fields.filter((field) => {
+      const [present, wanted] = [shown, stored].map((groups) => groupOf(field, groups));
+      return wanted && wanted !== present && ["primitives", "other", field].includes(present);
+    });
+    if (misplaced.length) setShown(regrouped(shown, stored, new Set(misplaced)));
+  }, [shown, fields, stored]);
 }
 
-const namesOf = (fields) => new Set(fields.map((field) => field.path));
 const fieldOf = (path) => path.split(".")[0];
+
+function groupOf(field, groups) {
+  return groups.find(({ paths = [] }) => paths.some((path) => fieldOf(path) === field))?.name;
+}
 
 // Moves the new fields to their stored groups. All others stay as the user has arranged them.
 function regrouped(shown, stored, newFields) {
-  const placed = new Set(stored.flatMap((group) => group.paths ?? []).map(fieldOf));
-  const moves = (path) => newFields.has(fieldOf(path)) && placed.has(fieldOf(path));
+  const moves = (path) => newFields.has(fieldOf(path));
   const groups = shown
     .filter((group) => !(group.paths.length && group.paths.every(moves)))
     .map((group) => ({ ...group, paths: group.paths.filter((path) => !moves(path)) }));

@@ -27,7 +27,7 @@ def execute(operator, samples, params=None, **context):
 def test_the_manifest_lists_everything_and_publishes_no_source(plugin):
     manifest = yaml.safe_load((plugin / "fiftyone.yml").read_text())
     registered = {operator().config.name for operator in OPERATORS}
-    assert {*manifest["operators"]} == registered | {"list_steps", "watch_job"}
+    assert {*manifest["operators"]} == registered | {"go_home", "list_steps", "watch_job"}
     bundle = (plugin / manifest["js_bundle"]).read_text()
     assert all(f'["{name.removeprefix("agv_")}", ' in bundle for name in manifest["panels"])
     assert manifest["version"] == agv.__version__

@@ -282,8 +282,8 @@ _SETTLING = r"(?:settle|resolve|fix|sort out|end|clear)"
 _WORDINGS: tuple[tuple[str, _Read], ...] = (
     (rf"(?:untag|{DELETE}|take|unset) {_NAMED_TAG}(?: off(?: of)?\b)?{_REST}", _untag),
     (rf"un-?(?:tag|mark|flag) {_WHICH} as {_TAG}{_REST}", _untag),
-    (rf"un-?tag {_TAG}(?P<rest> (?:from|on|in|for) .+)?", _untag),
-    (rf"un-?tag {_WHICH}", _untag_selected),
+    (rf"un-?(?:tag|mark|flag) {_TAG}(?P<rest> (?:from|on|in|for) .+)?", _untag),
+    (rf"un-?(?:tag|mark|flag) {_WHICH}", _untag_selected),
     (
         rf"(?:re-?name|change|replace) {_NAMED_TAG} (?:to|as|with|into|->) "
         rf"(?P<name>{QUOTED}|[\w-]+){_REST}",

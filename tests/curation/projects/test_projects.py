@@ -192,7 +192,7 @@ def test_a_restored_twin_has_its_own_patches_and_models(dataset, tmp_path):
     agv.add_to_project(dataset, agv.create_project("Pier").name)
     archive = agv.back_up("Pier", tmp_path / "a.zip").path
     with pytest.raises(agv.AgenticVisionError, match="give a suffix"):
-        agv.restore_backup(archive, "Twin", "_")  # It would have the same address in the App.
+        agv.restore_backup(archive, "Twin")
     (twin,) = agv.restore_backup(archive, "Twin", "-twin").datasets
     assert "backed_up" in fo.load_dataset(twin).load_saved_view("patches").first().filepath
     with agv.use_project("Twin"):
