@@ -76,7 +76,11 @@ _POLITE = re.compile(
     r"(?: please)?\s+",
     re.IGNORECASE,
 )
-_ASKING_TO_BE_TOLD = re.compile(r"(?:tell|show|list|count|explain|say)\b", re.IGNORECASE)
+_ASKING_TO_BE_TOLD = re.compile(
+    r"(?:tell|show|list|count|explain|say|tally"
+    r"|(?:the |total )?(?:number|num|#|share|percentage) of)\b",
+    re.IGNORECASE,
+)
 _QUESTION = re.compile(
     r"(?:what'?s?|which|why|who|when|where|how|should|shall|is|are|was|were|does|did|has|any"
     r"|(?:do|have|can|will|would) (?:i|we|it|this|that|they|any))\b",

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import agenticvision as agv
+from agenticvision.assistant.conversation.replies import is_question
 from agenticvision.assistant.planning.builtin.planner import draft
 from agenticvision.assistant.plans import Situation, UnfitError
 from agenticvision.assistant.selection.inventory import Inventory
@@ -131,3 +132,12 @@ def test_a_move_takes_one_approval_and_two_changes_are_undone_at_once(name, tmp_
 
     talk.say(f"export as yolo to {tmp_path}/out").approve()
     assert talk.turns[-1].tasks[-1].result in talk.answer
+
+
+def test_unflagging_takes_a_tag_off():
+    (step,) = draft("unflag heavy for cam02", Situation(inventory=KNOWN)).steps
+    assert str(step) == f"untag(tags=['heavy']) on {CAM02}"
+
+
+def test_asking_for_a_number_needs_no_question_mark():
+    assert is_question("number of dark frames")
