@@ -88,7 +88,7 @@ class App:
         self.execute()
         ending = self.form.get_by_test_id(re.compile("agv-(result|problem|question)"))
         expect(ending).to_contain_text(re.compile(r"\w"))
-        expect(ending).to_contain_text(says, timeout=1000)
+        expect(ending).to_contain_text(says, timeout=SLOW / 6)
         self.form.get_by_role("button", name="Done").click()
 
     def drop(self, target, *paths):

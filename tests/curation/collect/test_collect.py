@@ -280,13 +280,15 @@ def test_a_browsers_agent_fetches_from_a_site(name, tmp_path, monkeypatch):
     Path(tmp_path, "index.html").write_text(
         '<h1>Photos</h1><img src="coffee.png"><img src="chelsea.png">'
     )
-    actions = iter([{"save_images": {}}, {"done": {"text": "Saved.", "success": True}}])
 
-    def decide(*_):
+    def decide(*request):
+        """A reply that thinking has cut off is asked for again, so this cannot count its calls."""
+        has_saved = "2 files are saved so far" in str(request)
+        action = {"done": {"text": "Saved.", "success": True}} if has_saved else {"save_images": {}}
         thoughts = dict.fromkeys(
             ("thinking", "evaluation_previous_goal", "memory", "next_goal"), ""
         )
-        return completion(json.dumps(thoughts | {"action": [next(actions)]}), "Hm. " * 999)
+        return completion(json.dumps(thoughts | {"action": [action]}), "Hm. " * 999)
 
     command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", str(port := free_port())]
     with scripted(decide, "inline") as url, subprocess.Popen(command, cwd=tmp_path) as site:
