@@ -5,6 +5,7 @@ from typing import Any
 
 from fiftyone.core.stages import ViewStage
 
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.storage.database import Document
 
 
@@ -16,7 +17,7 @@ def build_only_view_stages() -> None:
         module_name, _, class_name = str(stored["_cls"]).rpartition(".")
         named = getattr(sys.modules.get(module_name), class_name, None)
         if not (isinstance(named, type) and issubclass(named, ViewStage)):
-            raise ValueError(f"{stored['_cls']} is not a view stage")
+            raise InvalidInputError(f"{stored['_cls']} is not a view stage")
         return build(cls, stored)
 
     ViewStage._from_dict = classmethod(build_stage)
