@@ -3,10 +3,12 @@ from pathlib import Path
 
 import onnxruntime
 import pytest
+import torch
 
 import agenticvision as agv
 from agenticvision.core.errors import ConflictError
 from agenticvision.engine import progress
+from agenticvision.vision.detection.ultralytics_setup import import_ultralytics
 from support.meanwhile import before_writing
 from support.toy_sets import toy_set
 
@@ -14,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 QUICK = {"model": "yolo11n.yaml", "image_size": 64, "device": "cpu"}
 # Without them, it would warm up and gather gradients for longer than the test runs.
-EAGER = {"batch": 16, "nbs": 16, "warmup_epochs": 0, "optimizer": "AdamW", "lr0": 0.004}
+EAGER = {"batch": 16, "nbs": 16, "warmup_epochs": 0, "optimizer": "AdamW", "lr0": 0.002}
 PLAIN = {"mosaic": 0, "hsv_h": 0, "hsv_s": 0, "hsv_v": 0, "scale": 0.1}
 
 
@@ -23,12 +25,22 @@ def toys(name, tmp_path):
     return toy_set(name, tmp_path, [(None, "red", "blue"), (None, "red"), (None, "blue")] * 24, 64)
 
 
-def test_a_model_learns_and_is_used_and_compared(toys):
+@pytest.fixture
+def one_thread(monkeypatch):
+    """So short a training from scratch turns on rounding, which differs with the threads."""
+    import_ultralytics()
+    monkeypatch.setattr("ultralytics.utils.torch_utils.NUM_THREADS", 1)
+    threads = torch.get_num_threads()
+    yield
+    torch.set_num_threads(threads)
+
+
+def test_a_model_learns_and_is_used_and_compared(toys, one_thread):
     poor = agv.train(toys, epochs=1, **QUICK).model
-    good = agv.train(toys, epochs=60, eight_bit=True, options=EAGER | PLAIN, **QUICK).model
+    good = agv.train(toys, epochs=100, eight_bit=True, options=EAGER | PLAIN, **QUICK).model
     assert agv.models() == [poor, good] and (poor.number, good.number) == (1, 2)
     assert good.scores["test_mAP50"] > 0.8 and good.scores["val_mAP50_8_bit"] > 0.6
-    assert good.classes == ["blue", "red"] and good.parameters["epochs"] == 60
+    assert good.classes == ["blue", "red"] and good.parameters["epochs"] == 100
     assert good.data_version in [version.number for version in agv.versions(toys)]
     assert onnxruntime.InferenceSession(good.onnx).get_inputs()[0].shape == [1, 3, 64, 64]
     assert Path(good.onnx_8_bit).stat().st_size < Path(good.onnx).stat().st_size / 2
