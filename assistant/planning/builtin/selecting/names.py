@@ -128,7 +128,9 @@ class Names:
             if is_class and re.match(rf" (?:{_CLASS_NOUN}|{BOXES})", text[end:], re.I):
                 return None
             if len(kinds) > 1 or is_class:
-                choices = [kind.removesuffix("s") for kind in kinds] + ["class"] * bool(is_class)
+                choices = [kind.removesuffix("s") for kind in kinds]
+                if is_class:
+                    choices.append("class")
                 raise UnfitError(f"Is “{phrase}” the {' or the '.join(choices)}? Say which.")
             if kinds:
                 return _source(kinds[0], found[kinds[0]] or "", end)
