@@ -1,22 +1,24 @@
 """A folder of images and annotation files, and what the readers find in it."""
 
 import csv
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import Element, ParseError
 
+from bs4.dammit import EncodingDetector
 from pydantic import ValidationError
 from yaml import YAMLError
 
 from agenticvision.core.access import PathPolicy
+from agenticvision.core.documents import parse_json, parse_xml
 from agenticvision.core.errors import Cause
 from agenticvision.core.problems import problem_in
 from agenticvision.core.settings import settings
+from agenticvision.core.text import LimitError, decode, read_bytes
 from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
 from agenticvision.curation.ingest.readers.image_names import ImageNames
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
@@ -25,6 +27,7 @@ from agenticvision.vision.images import IMAGE_SUFFIXES, find_files
 from agenticvision.vision.video import VIDEO_SUFFIXES
 
 _DATA_CARD = "data_card.md"  # Our own exports have one.
+_LARGE_JSON_BYTES = 16_000_000
 _SPLIT = re.compile(r"(?i)(train(?=\d|ing|$)|val|test)(?:ing|id|idation)?[-_]?\d*")
 
 
@@ -66,7 +69,11 @@ class Delivery:
         source: Path,
         held_images: Callable[[], Iterable[str]] = tuple,
         archive: Path | None = None,
+        encoding: str | None = None,
     ) -> None:
+        self._encoding = encoding
+        self.assumed_encodings: dict[Path, str] = {}
+        self.side_files: dict[Path, str] = {}
         self._archive = archive
         self.root = source if source.is_dir() else source.parent
         self.skipped: list[Skipped] = []
@@ -113,17 +120,60 @@ class Delivery:
             return self._archive / place.relative_to(self.root)
         return place
 
+    def text(self, path: Path, stated_encoding: str | None = None) -> str:
+        """Returns a file's text. Call it, like `lines` and `xml`, inside `reading`."""
+        text = decode(read_bytes(path), stated_encoding or self._encoding)
+        if text.assumed_encoding:
+            self.assumed_encodings[path] = text.assumed_encoding
+        return text.content
+
+    def lines(self, path: Path) -> list[str]:
+        return self.text(path).splitlines()
+
+    def xml(self, path: Path) -> Element:
+        """Returns the root of an XML file."""
+        with path.open("rb") as file:
+            declared = EncodingDetector.find_declared_encoding(file.read(1024))
+        # Tools declare UTF-8 whatever they write.
+        is_code_page = declared and not declared.startswith("utf")
+        return parse_xml(self.text(path, declared if is_code_page else None))
+
+    def large_json_files(self) -> list[Path]:
+        """Returns the JSON files that are worth streaming.
+
+        A reader that streams one adds it to `understood` before it calls `json_files`.
+        """
+        paths = self.with_suffix(".json")
+        return [path for path in paths if path.is_file() and _is_large(path)]
+
     def json_files(self) -> list[tuple[Path, Any]]:
-        """Parses each JSON file once, for all the readers that know their format by its content."""
+        """Parses each JSON file once, for all the readers that know their format by its content.
+
+        Those that were understood or reported before the first call are left out.
+        """
         if self._json_files is None:
             self._json_files = []
+            reported = {Path(skipped.path) for skipped in self.skipped}
             for path in self.with_suffix(".json"):
+                if path in self.understood or path in reported:
+                    continue
                 with self.reading(path, "JSON"):
-                    content = json.loads(path.read_bytes(), object_hook=_without_image_data)
+                    content = parse_json(self.text(path))
+                    if isinstance(content, dict):
+                        content.pop("imageData", None)  # LabelMe puts the whole image in its file.
                     self._json_files.append((path, content))
         return self._json_files
 
-    def candidates(self, name: str, near: Path) -> list[Path]:
+    def set_aside(self, paths: Iterable[Path], kind: str) -> None:
+        """Keeps images that belong to others, such as masks, from becoming samples.
+
+        `kind` is a noun for the report, such as "mask". Give many paths in one call.
+        """
+        self.side_files |= dict.fromkeys(paths, kind)
+        self.images = [image for image in self.images if image not in self.side_files]
+        self._image_names = None
+
+    def candidates(self, name: str, near: Path, subset: str | None = None) -> list[Path]:
         """Returns the images that best fit a name which the annotation file `near` states."""
         if self._image_names is None:
             self._image_names = ImageNames(self.images)
@@ -142,6 +192,8 @@ class Delivery:
         """Reports a file that cannot be read as `what`, and goes on with the others."""
         try:
             yield
+        except LimitError as error:
+            self.skip(path, str(error), Cause.TOO_LARGE)
         except (ValueError, ParseError, YAMLError, csv.Error) as error:
             self.skip(path, f"not valid {what} ({problem_in(error)})", Cause.DAMAGED)
         except OSError as error:
@@ -159,13 +211,16 @@ class Delivery:
             if self.classes[name] is None:
                 self.classes[name] = class_id
 
-    def attach(self, name: str, annotation: Annotation, is_partial: bool = False) -> Path | None:
+    def attach(
+        self, name: str, annotation: Annotation, is_partial: bool = False, subset: str | None = None
+    ) -> Path | None:
         """Gives labels to the image that `name` means, unless it has some, and returns it.
 
         A name that fits no image, or several, is reported. `is_partial` says that the file has
-        further shapes for the image, which could not be read.
+        further shapes for the image, which could not be read. `subset` is the split or subset that
+        the file states for the image, as it is written there.
         """
-        images = self.candidates(name, annotation.source)
+        images = self.candidates(name, annotation.source, subset)
         if len(images) != 1:
             place = "dataset" if self.is_labels_only else "folder"
             problem = f"fits {len(images)} images equally" if images else f"is not in the {place}"
@@ -173,6 +228,8 @@ class Delivery:
             return None
 
         (image,) = images
+        if split := split_named(subset or ""):
+            self.splits[image] = split
         if image not in self.annotations:
             self.annotations.add(image, annotation)
             self.understood.add(annotation.source)
@@ -183,9 +240,9 @@ class Delivery:
                 self.partly_read.discard(image)
         return image
 
-    def note_unread(self, name: str, near: Path) -> None:
+    def note_unread(self, name: str, near: Path, subset: str | None = None) -> None:
         """Notes that the file `near` has labels for this image, and that none could be read."""
-        images = self.candidates(name, near)
+        images = self.candidates(name, near, subset)
         if len(images) == 1 and images[0] not in self.annotations:
             self.partly_read.update(images)
 
@@ -256,6 +313,5 @@ def _first_split(names: Iterable[str]) -> str | None:
     return None
 
 
-def _without_image_data(entry: dict[str, Any]) -> dict[str, Any]:
-    entry.pop("imageData", None)  # LabelMe puts the whole image in its file.
-    return entry
+def _is_large(path: Path) -> bool:
+    return path.stat().st_size > _LARGE_JSON_BYTES
