@@ -117,18 +117,31 @@
     if (field) stages[FILTER_LABELS] = { field, filter, only_matches: false };
     return stages;
   }
+  var areSame = (stages, others) => JSON.stringify(stages) === JSON.stringify(others);
   var currentPicks = recoil.selector({
     key: "agvCurrentPicks",
     get({ get }) {
       const ours = stagesFor(Object.values(get(stored)));
       const shown = get(state.extendedSelectionOverrideStage);
-      return JSON.stringify(ours) === JSON.stringify(shown) ? get(stored) : {};
+      return areSame(ours, shown) ? get(stored) : {};
     },
     set({ set }, picks) {
       set(stored, picks);
       set(state.extendedSelectionOverrideStage, stagesFor(Object.values(picks)));
     }
   });
+  function useLastingPicks() {
+    const wanted = recoil.useRecoilValue(stored);
+    const shown = recoil.useRecoilValue(state.extendedSelectionOverrideStage);
+    const setShown = recoil.useSetRecoilState(state.extendedSelectionOverrideStage);
+    const drawn = React2.useRef(wanted);
+    React2.useEffect(() => {
+      if (drawn.current === wanted) return;
+      drawn.current = wanted;
+      const stages = stagesFor(Object.values(wanted));
+      if (!areSame(stages, shown)) setShown(stages);
+    }, [wanted]);
+  }
   var partsOf = (pick) => pick ? pick.parts ?? [pick] : [];
   var isAmong = (parts, part) => parts.some(({ label }) => label === part.label);
   function joined(parts) {
@@ -554,6 +567,7 @@
     const [isDue, setDue] = recoil.useRecoilState(isStale);
     const refresh = useRefresh();
     const reload = useReload();
+    useLastingPicks();
     useConfiguredMediaField(false, "gridMediaField");
     useConfiguredMediaField(true, "modalMediaField");
     const isSampleOpen = recoil.useRecoilValue(state.isModalActive);
@@ -2045,6 +2059,38 @@
     return /* @__PURE__ */ React2.createElement(ButtonBase, { "data-cy": "agv-dataset", href: datasetPath(name), title: name, sx: LINE }, /* @__PURE__ */ React2.createElement(Icon, { name: "overview", sx: { color: "primary.main" } }), /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary", fontWeight: 600, noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", sx: { flex: "none", ml: "auto" } }, count ? counted(count, "sample") : "empty"));
   }
 
+  // parts/useKeys.js
+  var TAKES_KEYS = "input, textarea, select, [contenteditable], [role=listbox], [role=menu], [role=dialog]";
+  function useKeys(panelName, actions) {
+    const latest = React2.useRef();
+    latest.current = actions;
+    React2.useEffect(() => {
+      function press(event) {
+        const action = latest.current[event.key?.toLowerCase()];
+        const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+        if (!action || hasModifier || event.repeat) return;
+        const panel = document.querySelector(`[data-cy=agv-${panelName}]`);
+        if (!panel || isForAnother(event, panel) || isCovered(panel)) return;
+        event.stopPropagation();
+        action();
+      }
+      window.addEventListener("keydown", press, true);
+      return () => window.removeEventListener("keydown", press, true);
+    }, [panelName]);
+  }
+  var onEnter = (submit) => (event) => {
+    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+  };
+  function isForAnother(event, panel) {
+    const taker = event.target.closest?.(TAKES_KEYS);
+    return Boolean(taker) && !taker.contains(panel);
+  }
+  function isCovered(panel) {
+    const { x, y, width, height } = panel.getBoundingClientRect();
+    const topmost = document.elementFromPoint(x + width / 2, y + height / 2);
+    return !panel.contains(topmost) || Boolean(document.querySelector("[data-cy=popout]"));
+  }
+
   // home/RequestBox.jsx
   var { Alert: Alert8, Button: Button9, Chip: Chip2, Stack: Stack11, TextField: TextField4, Typography: Typography8 } = mui;
   var EXAMPLES = ["What is in this dataset?", "Clean up this dataset", "Label the cars and boats"];
@@ -2062,9 +2108,6 @@
       if (!name) return;
       handOver("request", name, text);
       openDataset(name);
-    }
-    function submitOnEnter2(event) {
-      if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
     }
     return /* @__PURE__ */ React2.createElement(
       Stack11,
@@ -2087,7 +2130,7 @@
           placeholder: "Say what you want, in your own words",
           value: text,
           onChange: (event) => setText(event.target.value),
-          onKeyDown: submitOnEnter2
+          onKeyDown: onEnter(submit)
         }
       ),
       /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, (names.length ? EXAMPLES : FIRST_EXAMPLES).map((example) => /* @__PURE__ */ React2.createElement(
@@ -3217,9 +3260,6 @@
       const isSent = await conversation.say(text, options);
       if (isSent) setText("");
     }
-    function submitOnEnter2(event) {
-      if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
-    }
     const quiet = {
       color: "text.secondary",
       border: 0,
@@ -3253,7 +3293,7 @@
         placeholder,
         value: text,
         onChange: (event) => setText(event.target.value),
-        onKeyDown: submitOnEnter2,
+        onKeyDown: onEnter(submit),
         sx: { px: 0.75 }
       }
     ), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.25 }, /* @__PURE__ */ React2.createElement(
@@ -3284,35 +3324,6 @@
       },
       "New conversation"
     )), showsTools && /* @__PURE__ */ React2.createElement(ToolsDialog, { onClose: () => setShowsTools(false) }));
-  }
-
-  // parts/useKeys.js
-  var TAKES_KEYS = "input, textarea, select, [contenteditable], [role=listbox], [role=menu], [role=dialog]";
-  function useKeys(panelName, actions) {
-    const latest = React2.useRef();
-    latest.current = actions;
-    React2.useEffect(() => {
-      function press(event) {
-        const action = latest.current[event.key?.toLowerCase()];
-        const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
-        if (!action || hasModifier || event.repeat) return;
-        const panel = document.querySelector(`[data-cy=agv-${panelName}]`);
-        if (!panel || isForAnother(event, panel) || isCovered(panel)) return;
-        event.stopPropagation();
-        action();
-      }
-      window.addEventListener("keydown", press, true);
-      return () => window.removeEventListener("keydown", press, true);
-    }, [panelName]);
-  }
-  function isForAnother(event, panel) {
-    const taker = event.target.closest?.(TAKES_KEYS);
-    return Boolean(taker) && !taker.contains(panel);
-  }
-  function isCovered(panel) {
-    const { x, y, width, height } = panel.getBoundingClientRect();
-    const topmost = document.elementFromPoint(x + width / 2, y + height / 2);
-    return !panel.contains(topmost) || Boolean(document.querySelector("[data-cy=popout]"));
   }
 
   // parts/Wipe.jsx

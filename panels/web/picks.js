@@ -16,19 +16,37 @@ function stagesFor(picks) {
   return stages;
 }
 
+const areSame = (stages, others) => JSON.stringify(stages) === JSON.stringify(others);
+
 // The App drops our stages when the view or the dataset changes, and the picks go with them.
 export const currentPicks = recoil.selector({
   key: "agvCurrentPicks",
   get({ get }) {
     const ours = stagesFor(Object.values(get(stored)));
     const shown = get(state.extendedSelectionOverrideStage);
-    return JSON.stringify(ours) === JSON.stringify(shown) ? get(stored) : {};
+    return areSame(ours, shown) ? get(stored) : {};
   },
   set({ set }, picks) {
     set(stored, picks);
     set(state.extendedSelectionOverrideStage, stagesFor(Object.values(picks)));
   },
 });
+
+// A reload restores the stages that were last drawn. If it lands between a click and the drawing of
+// its pick, that undoes the click, which is then made again.
+export function useLastingPicks() {
+  const wanted = recoil.useRecoilValue(stored);
+  const shown = recoil.useRecoilValue(state.extendedSelectionOverrideStage);
+  const setShown = recoil.useSetRecoilState(state.extendedSelectionOverrideStage);
+  const drawn = React.useRef(wanted);
+
+  React.useEffect(() => {
+    if (drawn.current === wanted) return;
+    drawn.current = wanted;
+    const stages = stagesFor(Object.values(wanted));
+    if (!areSame(stages, shown)) setShown(stages);
+  }, [wanted]);
+}
 
 const partsOf = (pick) => (pick ? (pick.parts ?? [pick]) : []);
 const isAmong = (parts, part) => parts.some(({ label }) => label === part.label);

@@ -1,7 +1,7 @@
 // Keeps the grid true to its dataset. Filters and picks outlive a reload because the server gives
 // the dataset a lasting id; see `storage/app_identity.py`.
 import { React, recoil, state } from "./app.js";
-import { currentPicks } from "./picks.js";
+import { currentPicks, useLastingPicks } from "./picks.js";
 import { tryCall, useAskAgain } from "./server.js";
 import { useExpectFields } from "./sidebar.js";
 
@@ -24,6 +24,7 @@ export function useFreshGrid() {
   const [isDue, setDue] = recoil.useRecoilState(isStale);
   const refresh = useRefresh();
   const reload = useReload();
+  useLastingPicks();
   useConfiguredMediaField(false, "gridMediaField");
   useConfiguredMediaField(true, "modalMediaField");
 

@@ -173,7 +173,8 @@ def test_picks_outlive_their_panel_and_steps_get_exactly_them(team, name, tmp_pa
     page.get_by_test_id("agv-pick").locator("svg").click()
     expect_shown(app, 4)
 
-    threshold = app.open_panel("quality").get_by_test_id("agv-threshold")
+    with reloading(app):
+        threshold = app.open_panel("quality").get_by_test_id("agv-threshold")
     threshold.get_by_role("slider").press("End")
     expect(threshold.get_by_role("button", name="Tag 3")).to_be_visible()
     filter_by_tag(app, "later")
