@@ -24,7 +24,6 @@ Values = Mapping[str, Any]
 """What a form holds, by the names of its fields."""
 
 _LEFT_EMPTY: tuple[object, ...] = (None, "", [])
-_STEPS_ON_TRAINING_DATA = ("augment", "export", "split", "train")
 _WRITTEN_SUFFIXES = {"export": "", "report": ".html"}
 
 
@@ -61,8 +60,8 @@ def form_for(
 def _add_left_out(
     form: types.Object, step: AnyStep, values: Values, samples: SampleCollection
 ) -> None:
-    """The button counts the whole target, but these steps take only its labelled images."""
-    if step.name not in _STEPS_ON_TRAINING_DATA:
+    """The button counts the whole target, but a step with `include` takes only finished images."""
+    if all(parameter.name != "include" for parameter in step.parameters):
         return
     field = values.get("field") or "ground_truth"
     if samples.media_type != "image" or not samples.has_field(field):

@@ -32,11 +32,11 @@ from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.answers.reasons import explain
 from agenticvision.curation.versioning import commit
 from agenticvision.engine.downloads import download_url
-from agenticvision.engine.edit import save_way_back
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.rehearsal import rehearsing
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.run_log import undone_together
+from agenticvision.engine.way_back import save_way_back
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.runs import Purpose, count_finished_runs
 from agenticvision.storage.views import count_samples, is_whole, whole_samples

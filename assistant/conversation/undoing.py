@@ -19,7 +19,8 @@ from agenticvision.curation.ontology.steps import define_class, remove_class
 from agenticvision.curation.restoration.unlearning import unlearn_since_leaving
 from agenticvision.curation.search.embedding import index_keys
 from agenticvision.curation.versioning import checkout
-from agenticvision.engine.edit import editing, save_way_back, spare_edits
+from agenticvision.engine.edit import editing
+from agenticvision.engine.way_back import save_way_back, spare_edits
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.evaluations import drop_evaluation_record
 from agenticvision.storage.merging import merged

@@ -3,6 +3,7 @@ import { useHandedRequest } from "../handover.js";
 import { PlotlyLoader } from "../parts/Chart.jsx";
 import { Icon } from "../parts/Icon.jsx";
 import { CARD, Muted, Panel, Row } from "../parts/layout.jsx";
+import { onEnter } from "../parts/useKeys.js";
 import { useAnswer } from "../server.js";
 import { useFixTarget } from "../steps/targets.js";
 import { StepDetails } from "./StepDetails.jsx";
@@ -160,10 +161,6 @@ function Composer({ conversation, draft, placeholder, rows = 1 }) {
     if (isSent) setText("");
   }
 
-  function submitOnEnter(event) {
-    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
-  }
-
   const quiet = {
     color: "text.secondary",
     border: 0,
@@ -199,7 +196,7 @@ function Composer({ conversation, draft, placeholder, rows = 1 }) {
           placeholder={placeholder}
           value={text}
           onChange={(event) => setText(event.target.value)}
-          onKeyDown={submitOnEnter}
+          onKeyDown={onEnter(submit)}
           sx={{ px: 0.75 }}
         />
         <Row spacing={0.25}>

@@ -2,6 +2,7 @@
 import { React, mui } from "../app.js";
 import { handOver } from "../handover.js";
 import { CARD, Muted, Row } from "../parts/layout.jsx";
+import { onEnter } from "../parts/useKeys.js";
 import { useAction } from "../server.js";
 import { DatasetField, datasetNamesIn } from "./DatasetField.jsx";
 import { openDataset } from "./pages.js";
@@ -24,10 +25,6 @@ export function RequestBox({ home }) {
     if (!name) return;
     handOver("request", name, text);
     openDataset(name);
-  }
-
-  function submitOnEnter(event) {
-    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
   }
 
   return (
@@ -53,7 +50,7 @@ export function RequestBox({ home }) {
         placeholder="Say what you want, in your own words"
         value={text}
         onChange={(event) => setText(event.target.value)}
-        onKeyDown={submitOnEnter}
+        onKeyDown={onEnter(submit)}
       />
       <Row spacing={0.5}>
         {(names.length ? EXAMPLES : FIRST_EXAMPLES).map((example) => (

@@ -25,6 +25,11 @@ export function useKeys(panelName, actions) {
   }, [panelName]);
 }
 
+// For a box of several lines. Shift makes a new line, and an input method has its own use of Enter.
+export const onEnter = (submit) => (event) => {
+  if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+};
+
 // The sample view may be a dialog itself, with the panel inside it.
 function isForAnother(event, panel) {
   const taker = event.target.closest?.(TAKES_KEYS);
