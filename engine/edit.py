@@ -295,9 +295,12 @@ class Edit:
     def set_classes(self, field: str, names: Sequence[str]) -> None:
         self._set_entry("classes", field, list(names))
 
-    def set_skeleton(self, field: str, names: Sequence[str]) -> None:
-        """Names the points of a field of keypoints."""
-        self._set_entry("skeletons", field, fo.KeypointSkeleton(labels=list(names), edges=[]))
+    def set_skeleton(
+        self, field: str, names: Sequence[str], edges: Sequence[Sequence[int]]
+    ) -> None:
+        """Names the points of a field of keypoints, and says which of them are joined."""
+        skeleton = fo.KeypointSkeleton(labels=list(names), edges=list(map(list, edges)))
+        self._set_entry("skeletons", field, skeleton)
 
     def add_media_fields(self, names: Sequence[str], shown: str | None = None) -> None:
         """Has the App offer the files that these fields name, and open with those of `shown`."""

@@ -39,6 +39,11 @@ class LabelFields:
         return f"{self.boxes}_classes"
 
     @property
+    def semantic(self) -> str:
+        """A mask for all of each class, such as water or road. These are no objects."""
+        return f"{self.boxes}_semantic"
+
+    @property
     def issues(self) -> str:
         """The fixes that `find_label_issues` suggests. They are not among `all`."""
         return f"{self.boxes}_issues"
@@ -55,7 +60,7 @@ class LabelFields:
 
     @property
     def all(self) -> tuple[str, ...]:
-        return self.boxes, self.polygons, self.keypoints, self.classes
+        return self.boxes, self.polygons, self.keypoints, self.classes, self.semantic
 
 
 def labels_in(value: Document | None) -> list[Document]:

@@ -15,10 +15,10 @@ from agenticvision.curation.ingest.delivery_record import Sender
 from agenticvision.curation.ingest.holdings import HeldFile
 from agenticvision.curation.ingest.intake import Intake, require_storable
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.to_labels import schema_for, to_labels
+from agenticvision.curation.ingest.readers.to_labels import schema_for, skeletons_in, to_labels
 from agenticvision.curation.ingest.replaced_files import reread_replaced
 from agenticvision.curation.ingest.waiting_labels import LabelGroup
-from agenticvision.curation.ontology import class_lists
+from agenticvision.curation.ontology import class_lists, skeletons
 from agenticvision.engine.batching import write_batches
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.threads import in_threads
@@ -277,12 +277,11 @@ class ImageIntake:
         self._has_listed_classes = True
 
     def _name_keypoints(self) -> None:
-        """A field has one skeleton. By its names, a flip knows which points to swap."""
+        """By the points' names, a flip knows which of them to swap."""
         field = LabelFields(self._field).keypoints
-        has_skeleton = self._dataset.get_skeleton(field) is not None
-        if field in self._schema and len(self._delivery.skeletons) == 1 and not has_skeleton:
-            (names,) = self._delivery.skeletons
-            self._intake.edit.set_skeleton(field, names)
+        if field in self._schema:
+            delivered = skeletons_in(self._delivery.annotations.values(), self._spellings)
+            skeletons.merge(self._dataset, field, delivered)
 
 
 def _field_for(dataset: fo.Dataset, delivery: Delivery, field: str) -> str:

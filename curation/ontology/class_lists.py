@@ -10,7 +10,7 @@ from itertools import count
 import fiftyone as fo
 
 from agenticvision.core.formats import FORMAT, require_readable
-from agenticvision.curation.ontology import declarations
+from agenticvision.curation.ontology import declarations, skeletons
 from agenticvision.curation.ontology.names import by_spelling, forms, letters
 from agenticvision.curation.ontology.ontology import Ontology
 from agenticvision.engine.edit import editing
@@ -97,6 +97,7 @@ def declare(dataset: fo.Dataset, field: str, names: Collection[str]) -> None:
 
 def copy(source: fo.Dataset, target: fo.Dataset) -> None:
     """Gives `target` the classes and ids of every field of `source`."""
+    skeletons.copy(source, target)
     for field, names in source.classes.items():
         _store(target, field, list(names), _stored_ids(source, field))
         for declared in declarations.declared_lists(source, field):
@@ -110,6 +111,7 @@ def rename(dataset: fo.Dataset, field: str, successors: Mapping[str, Sequence[st
     """
     reload_if_stale(dataset)
     declarations.rename(dataset, field, successors)
+    skeletons.rename(dataset, field, successors)
     old_names = _declared(dataset, field)
     if not old_names:
         return

@@ -91,9 +91,6 @@ def _add_classes(delivery: Delivery, content: _File) -> None:
     numbers = {key: int(key) for key in names if key.removeprefix("-").isdecimal()}
     used_keys = {item.category_id for item in content.annotations}
 
-    skeletons = (category.keypoints for category in content.categories)
-    delivery.skeletons.update(tuple(points) for points in skeletons if points)
-
     delivery.add_classes(names.values())
     delivery.add_numbered_classes(
         {number: names[key] for key, number in numbers.items()},

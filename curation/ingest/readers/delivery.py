@@ -59,7 +59,6 @@ class Delivery:
         origins: The address that each image was published at, likewise.
         splits: The split of each media file that has one.
         classes: The classes in their order, with the ids that the source gave them.
-        skeletons: The names of the keypoints, for each different list of them that it gives.
         understood: The files that are media, or that a reader has taken.
         skipped: What could not be used.
     """
@@ -93,7 +92,6 @@ class Delivery:
         self.licences: dict[Path, str] = {}
         self.origins: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
-        self.skeletons: set[tuple[str, ...]] = set()
         self._image_names: ImageNames | None = None
         self._json_files: list[tuple[Path, Any]] | None = None
 
@@ -233,7 +231,7 @@ class Delivery:
         if image not in self.annotations:
             self.annotations.add(image, annotation)
             self.understood.add(annotation.source)
-            self.add_classes(shape.label for shape in annotation.shapes)
+            self.add_classes(annotation.listed_classes)
             if is_partial:
                 self.partly_read.add(image)
             else:

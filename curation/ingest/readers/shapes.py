@@ -1,28 +1,47 @@
-"""One image's labels, as every reader gives them."""
+"""One image's labels, as every reader gives them. `docs/fields.md` says how each is stored."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import fiftyone as fo
+import numpy as np
+from numpy.typing import NDArray
 
+from agenticvision.storage.conflicts import SENDER
+from agenticvision.storage.labels import BOX_ID
 from agenticvision.storage.sample_state import fingerprint
+from agenticvision.storage.shapes import GIVEN_PREFIX, SHAPE, VISIBILITY, ShapeKind, Skeleton
 from agenticvision.storage.targets import is_crowd
-from agenticvision.vision.boxes import Box, Point, box_around
+from agenticvision.vision.boxes import Box, Point, box_around, corners_of
+from agenticvision.vision.masks import encode_runs
+from agenticvision.vision.outlines import TurnedBox, box_around_ellipse, ellipse_outline
+
+# Fingerprints name these only where they are set, so that older ones still hold.
+_OPTIONAL_PARTS = ("kind", "visibility", "mask_fills_box", "is_semantic")
+_OUR_NAMES = (BOX_ID, SENDER, SHAPE, VISIBILITY, "corners", "self", "cls")
+_LABEL_TYPES = (fo.Detection, fo.Polyline, fo.Keypoint, fo.Classification)
 
 
 @dataclass(frozen=True)
 class Shape:
-    """One labelled object, line or set of points.
+    """One labelled object, line or set of points. With none of these, it labels the whole image.
 
     Attributes:
         box: Its left, top, width and height. None for a line, or for points, that are no object.
-        attributes: What else the file says of it.
+        attributes: What else the file says of it, such as `confidence`, `iscrowd`, `group_id`, and
+            `index` for its track. A tool's own attributes must go through `storable`.
         outlines: The polygons of an object; without a box, open lines.
-        points: Keypoints, with None for one that cannot be seen.
-        mask: In COCO's run-length encoding.
+        points: Keypoints, with None for one that is not labelled.
+        mask: In COCO's run-length encoding, over the whole image unless `mask_fills_box`.
+        kind: What it was drawn as, if that was not a box, a polygon, a line or points.
+        visibility: COCO's flag for each of the points: 0, 1 if it is hidden, or 2.
+        skeleton: The names of the points, and their edges.
+        is_semantic: Whether its mask covers all of a class, and not one object.
     """
 
     label: str
@@ -31,11 +50,61 @@ class Shape:
     outlines: Sequence[Sequence[Point]] = ()
     points: Sequence[Point | None] = ()
     mask: dict[str, Any] | None = None
+    kind: ShapeKind | None = None
+    visibility: Sequence[int] = ()
+    skeleton: Skeleton | None = None
+    mask_fills_box: bool = False
+    is_semantic: bool = False
 
     @classmethod
     def polygon(cls, label: str, corners: Sequence[Point], **attributes: Any) -> "Shape":
         """Returns an object with this outline, and the box around it."""
         return cls(label, box_around(corners), attributes, [corners])
+
+    @classmethod
+    def oriented(cls, label: str, corners: Sequence[Point], /, **attributes: Any) -> "Shape":
+        """Returns a rotated box that is given by its four corners, as in DOTA and YOLO."""
+        return cls(label, box_around(corners), attributes, [corners], kind=ShapeKind.ROTATED_BOX)
+
+    @classmethod
+    def rotated(cls, label: str, turned: TurnedBox, /, **attributes: Any) -> "Shape":
+        """Returns a box in pixels that may be turned. At no angle, it is a plain box."""
+        if turned.degrees % 360 == 0:
+            return cls(label, turned.box, attributes)
+        return cls.oriented(label, corners_of(*turned), **attributes)
+
+    @classmethod
+    def ellipse(cls, label: str, turned: TurnedBox, /, **attributes: Any) -> "Shape":
+        """Returns the ellipse or circle that fills a box in pixels."""
+        outlines = [ellipse_outline(turned)]
+        return cls(label, box_around_ellipse(turned), attributes, outlines, kind=ShapeKind.ELLIPSE)
+
+    @classmethod
+    def masked(
+        cls, label: str, pixels: NDArray[Any], origin: Point = (0, 0), /, **attributes: Any
+    ) -> "Shape":
+        """Returns the object that covers the true `pixels`, whose top left lies at `origin`.
+
+        Raises:
+            ValueError: If none of them is true.
+        """
+        mask = (pixels != 0).astype(np.uint8)
+        left, top, width, height = cv2.boundingRect(mask)
+        if not width:
+            raise ValueError("its mask is empty")
+
+        runs = encode_runs(mask[top : top + height, left : left + width])
+        box = (origin[0] + left, origin[1] + top, width, height)
+        return cls(label, box, attributes, mask=runs, mask_fills_box=True)
+
+    @property
+    def is_object(self) -> bool:
+        """Whether it goes among the boxes."""
+        return self.box is not None and not self.is_semantic
+
+    @property
+    def is_of_whole_image(self) -> bool:
+        return self.box is None and not self.outlines and not self.points
 
 
 @dataclass(frozen=True)
@@ -46,7 +115,7 @@ class Annotation:
         source: The file that the labels came from.
         in_pixels: Whether the shapes are in pixels, rather than in shares of the image.
         drawn_size: The width and height of the image that they were drawn on, if the file says.
-        classes: Labels of the whole image.
+        classes: Labels of the whole image. One that has attributes is among the shapes.
     """
 
     source: Path
@@ -55,31 +124,38 @@ class Annotation:
     drawn_size: tuple[float, float] | None = None
     classes: Sequence[str] = ()
 
+    @property
+    def listed_classes(self) -> list[str]:
+        """The classes that it adds to the field's list, which a detector's are numbered by."""
+        return [shape.label for shape in self.shapes if shape.is_object]
+
     def fingerprint(self) -> str:
         """Tells whether these are the labels that a sample was given before.
 
         Samples store it. If a key here changed, the next ingest would take every label for a
-        correction, and replace the edits that were made by hand.
+        correction, and each image that was edited by hand would be in conflict.
         """
-        shapes = [
-            {
-                "label": shape.label,
-                "box": shape.box,
-                "attributes": shape.attributes,
-                "outlines": shape.outlines,
-                "points": shape.points,
-                "mask": shape.mask,
-            }
-            for shape in self.shapes
-        ]
         content = {
             "source": None,
-            "shapes": shapes,
+            "shapes": list(map(_fingerprinted, self.shapes)),
             "in_pixels": self.in_pixels,
             "drawn_size": self.drawn_size,
             "classes": self.classes,
         }
         return fingerprint(content)
+
+
+def _fingerprinted(shape: Shape) -> dict[str, Any]:
+    optional = {name: value for name in _OPTIONAL_PARTS if (value := getattr(shape, name))}
+    return {
+        "label": shape.label,
+        "box": shape.box,
+        "attributes": shape.attributes,
+        "outlines": shape.outlines,
+        "points": shape.points,
+        "mask": shape.mask,
+        **optional,
+    }
 
 
 def class_name(text: str) -> str:
@@ -105,14 +181,13 @@ def crowd_flag(attributes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def storable(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns a tool's own attributes, under names that cannot clash with FiftyOne's."""
-    named = {re.sub(r"\W+", "_", name).strip("_"): value for name, value in attributes.items()}
-    return {
-        f"given_{name}" if _is_reserved(name) else name: value
-        for name, value in named.items()
-        if name and value is not None
-    }
+    """Returns a tool's own attributes, under names that cannot clash with FiftyOne's or ours."""
+    named = {_storable_name(name): value for name, value in attributes.items()}
+    return {name: value for name, value in named.items() if name and value is not None}
 
 
-def _is_reserved(name: str) -> bool:
-    return hasattr(fo.Detection, name) or name == "corners"  # `Shape.polygon` takes `corners`.
+@lru_cache(maxsize=4096)
+def _storable_name(given: str) -> str:
+    name = re.sub(r"\W+", "_", given).strip("_")
+    is_taken = name in _OUR_NAMES or any(hasattr(kind, name) for kind in _LABEL_TYPES)
+    return GIVEN_PREFIX + name if is_taken else name

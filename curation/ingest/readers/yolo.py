@@ -13,6 +13,7 @@ import yaml
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
+from agenticvision.storage.shapes import Skeleton
 from agenticvision.vision.augmentation.sides import names_for
 from agenticvision.vision.boxes import Point
 
@@ -55,8 +56,6 @@ class _Legends:
 
     def _find(self, folder: Path) -> _Legend:
         legend = _legend_in(folder, self._delivery)
-        if legend.keypoint_names:
-            self._delivery.skeletons.add(legend.keypoint_names)
         if legend.names:
             self._delivery.add_numbered_classes(dict(sorted(legend.names.items())))
             return legend
@@ -194,7 +193,9 @@ def _shape(line: str, legend: _Legend) -> Shape:
         x, y, width, height, *rest = values
         box = (x - width / 2, y - height / 2, width, height)
         if is_pose:
-            return Shape(label, box, points=_keypoints(rest, legend.values_per_keypoint))
+            points = _keypoints(rest, legend.values_per_keypoint)
+            skeleton = Skeleton(legend.keypoint_names) if legend.keypoint_names else None
+            return Shape(label, box, points=points, skeleton=skeleton)
         return Shape(label, box, {"confidence": rest[0]} if rest else {})
 
     if len(values) < _FEWEST_POLYGON_VALUES or len(values) % 2:
