@@ -13,6 +13,7 @@ from agenticvision.assistant.planning import llm_planner
 from agenticvision.assistant.planning.accounting import unaccounted
 from agenticvision.assistant.planning.builtin import planner as built_in_planner
 from agenticvision.assistant.planning.builtin.amending import amend
+from agenticvision.assistant.planning.builtin.request_reader import WHAT_TO_DO
 from agenticvision.assistant.planning.completion import complete
 from agenticvision.assistant.planning.memory import precedents_for
 from agenticvision.assistant.planning.precedents import with_approved_changes
@@ -98,7 +99,7 @@ def plan_in(situation: Situation, request: str, samples: SampleCollection | None
     new_plan.request = request
     new_plan.planner = planner_name()
     if not (new_plan.steps or new_plan.question):
-        new_plan.question = built_in_planner.WHAT_TO_DO
+        new_plan.question = WHAT_TO_DO
     return new_plan
 
 

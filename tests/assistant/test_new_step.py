@@ -17,7 +17,8 @@ from agenticvision.assistant.actions import actions
 from agenticvision.assistant.mcp.server import server_of
 from agenticvision.assistant.mcp_tools import list_offers
 from agenticvision.assistant.planning import goals
-from agenticvision.assistant.planning.builtin import intents, lexicon, readers
+from agenticvision.assistant.planning.builtin import intents, lexicon
+from agenticvision.assistant.planning.builtin.readers.registry import READERS
 from agenticvision.curation import catalogue
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
@@ -111,7 +112,7 @@ def test_it_is_offered_over_mcp(toys, registered):
 def test_the_assistants_data_names_only_what_exists():
     entries = phrasebook.entries()
     known = {*actions(), *goals.GOALS, *intents.NO_STEP}
-    assert {*entries, *readers.READERS, *goals.EXPANSIONS} <= known
+    assert {*entries, *READERS, *goals.EXPANSIONS} <= known
 
     for name, entry in entries.items():
         assert {*entry.redirects.values(), *entry.akin_to, *entry.shares_settings_with} <= known

@@ -16,17 +16,13 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     any_of,
 )
 from agenticvision.assistant.planning.builtin.new_names import new_name_in
-from agenticvision.assistant.planning.builtin.readers import read_params
-from agenticvision.assistant.planning.builtin.reading import fitted, selection_for
+from agenticvision.assistant.planning.builtin.readers.registry import read_params
 from agenticvision.assistant.planning.builtin.renamings import renaming_in
-from agenticvision.assistant.planning.builtin.scopes import (
-    is_selection,
-    scope_in,
-    without_sources,
-)
+from agenticvision.assistant.planning.builtin.scopes import is_selection, scope_in, without_sources
 from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding
 from agenticvision.assistant.planning.builtin.sparing import spare
 from agenticvision.assistant.planning.builtin.spelling import respell
+from agenticvision.assistant.planning.builtin.step_scopes import fitted, selection_for
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
 from agenticvision.assistant.planning.builtin.words import GAP, Words
 from agenticvision.assistant.plans import NotUnderstoodError, Params, PlanStep, Scope

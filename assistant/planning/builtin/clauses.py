@@ -3,27 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from agenticvision.assistant.planning.builtin.lexicon import (
-    DELETE,
-    LITERAL,
-    NEGATION,
-    any_of,
-    listed,
-)
+from agenticvision.assistant.planning.builtin.breaks import GERUND, VERB, Phrase, phrases_of
+from agenticvision.assistant.planning.builtin.lexicon import NEGATION, any_of
 from agenticvision.assistant.planning.builtin.scopes import begins_with_selection, is_selection
 from agenticvision.assistant.planning.builtin.spelling import respell
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.selection.inventory import Inventory
 
-_VERB = any_of("verbs", "light_verbs") + "(?!-)"
-_STEMS = [verb.removesuffix("e") for verb in listed("verbs") + listed("light_verbs")]
-_GERUND = rf"(?:{'|'.join(_STEMS)})\w?ing\b"
-_ORDERING = rf"(?:before|prior to|after)(?= (?:you {_VERB}|{_GERUND}))"
-_FILLERS = rf"^\s*(?:you |{any_of('fillers')}[\s,]*)*"
 _DO_FIRST = r"but first\b|\b(?:beforehand|first)$"
 
-_COMMAND = rf"(?:(?:just|only|always|\w+ly) )?(?:{_VERB}|{any_of('asking')}|{NEGATION})"
-_VERBLESS_COMMAND = rf"^{_GERUND} (?:it|them|the|as|to|coco|yolo)|{any_of('deeds')}"
+_COMMAND = rf"(?:(?:just|only|always|\w+ly) )?(?:{VERB}|{any_of('asking')}|{NEGATION})"
+_VERBLESS_COMMAND = rf"^{GERUND} (?:it|them|the|as|to|coco|yolo)|{any_of('deeds')}"
 _STATEMENT = (
     r"(?:test|train|label|box|split) \w+ (?:is|are|look|seem)\b"
     r"|(?:test|train) (?:sets?|splits?|images|frames|as|in|from)\b"
@@ -35,45 +25,10 @@ _REMARK = (
     r"|(?:it|they|that|those|these|this|we|i)(?:'s|'re|'m|'ve| (?:is|are|was|were|am|looks?|don't"
     r"|do not|no longer|think|have|had|can't|won't|just))\b(?!.*(?:up to you|yours|your))"
 )
-
-_SPLIT = r"(?:\d+%? )?(?:train|val|test)\w*(?: \d+%?)?"
-_UNBROKEN = (
-    rf"{LITERAL}|\b{_SPLIT}(?:(?:,| and|, and) {_SPLIT})+|\([^)]*\)"
-    r"|search and rescue|black and white|(?:copy|cut) and paste|precision and recall"
-    r"|before and after"
-    r"|conflicts?[^.;]*?\b(?:keep|tak|prefer)\w*"
-    rf"|(?:,| and| then)+ {DELETE} "
-    r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)\W*$"
-)
-_LOOKING_THROUGH = (
-    r"\b(?:(?:go|look|comb|sift|run|scan) (?:through|over)|(?:take|have) a look at|look at) "
-    rf"(?:{any_of('articles')} |these )*"
-    rf"(?:{any_of('images')}|data ?set|everything|these|them|it),? and "
-)
 _POLITE = (
     r"\b(?:(?:can|could|would|will|won't) (?:you|u|we)|(?:can|could|may) i (?:get|have)"
     r"|please|pl[sz]|mind \w+ing|possible to|why not|why don't (?:you|we)|let'?s)\b"
     r"|, (?:ok(?:ay)?|yes|yeah)\W*$"
-)
-_LIST_NUMBER = r"(?:^|\s)\d[.)]\s+"
-_SENTENCE_BREAKS = (
-    r"[.!?]+(?:\s+|$)",
-    r"[;\n]\s*(?:[-*] )?",
-    r",? (?:and )?(?:then|followed by) ",
-    rf" ?(?:->|→) ?(?={_VERB}|{any_of('detectors', 'deeds', 'metrics')})",
-)
-_PHRASE_BREAKS = (
-    r",\s*(?:and |but |so |plus )?",
-    r":\s| -+ ",
-    r" (?:and|(?<!\ball )(?<!everything )but|plus|so|&|\+) ",
-    rf" (?={_ORDERING}"
-    r"|without (?!training|testing)\w+ing\b(?! (?:box|label|light))"
-    r"|because |(?:since|as) (?:it|they|we|i)'\w|in order to )",
-)
-_BREAK = (
-    rf"{_UNBROKEN}"
-    rf"|(?P<sentence>{'|'.join(_SENTENCE_BREAKS)})"
-    rf"|(?P<phrase>{'|'.join(_PHRASE_BREAKS)})"
 )
 
 
@@ -103,7 +58,7 @@ class Clause:
 def clauses_of(request: str, inventory: Inventory | None = None) -> list[Clause]:
     """Returns the clauses in the order in which they are to be carried out."""
     builder = _ClauseBuilder(inventory)
-    for phrase in _phrases_of(respell(request, inventory)):
+    for phrase in phrases_of(respell(request, inventory)):
         builder.add(phrase)
     clauses = builder.finish()
 
@@ -120,36 +75,6 @@ def _mark_as_asked(clauses: list[Clause]) -> None:
             return
 
 
-@dataclass(frozen=True)
-class _Phrase:
-    """The text between two breaks.
-
-    Attributes:
-        separator: The break before it, such as ", and ".
-        starts_sentence: Whether that break ended a sentence.
-    """
-
-    separator: str
-    starts_sentence: bool
-    text: str
-
-    @property
-    def is_next_step(self) -> bool:
-        """Whether "then" or an arrow leads to it."""
-        return bool(re.search(r"then|followed|->|→", self.separator))
-
-    @property
-    def ordering(self) -> str:
-        """The "before" or "after" that it begins with, as in "before exporting", if any."""
-        match = re.match(_ORDERING, self.text, re.I)
-        return match[0].lower() if match else ""
-
-    @property
-    def content(self) -> str:
-        """Its text without the ordering, and without words such as "please" at its start."""
-        return re.sub(_FILLERS, "", self.text[len(self.ordering) :], flags=re.I)
-
-
 class _ClauseBuilder:
     """Joins phrases into clauses, and puts those in order."""
 
@@ -162,7 +87,7 @@ class _ClauseBuilder:
         self._postponed: list[Clause] = []
         self._postponed_at = 0
 
-    def add(self, phrase: _Phrase) -> None:
+    def add(self, phrase: Phrase) -> None:
         content = phrase.content
         if not content:
             return
@@ -195,7 +120,7 @@ class _ClauseBuilder:
             return [Clause(self._context)]
         return clauses
 
-    def _goes_on_selecting(self, phrase: _Phrase) -> bool:
+    def _goes_on_selecting(self, phrase: Phrase) -> bool:
         """Whether it is a further part of the clause's selection, as "not the test set" is."""
         if phrase.is_next_step or Words(phrase.content).starts_with(_NOUN_AS_VERB):
             return False
@@ -205,7 +130,7 @@ class _ClauseBuilder:
         is_split = "but" in phrase.separator or Words(phrase.content).is_only(r"test(?:ing)?\W*")
         return is_selection(f"in {phrase.content}" if is_split else phrase.content, self._inventory)
 
-    def _after_topic(self, phrase: _Phrase) -> _Phrase | None:
+    def _after_topic(self, phrase: Phrase) -> Phrase | None:
         """Takes "in cam01" off "in cam01 delete the boats", and returns the rest."""
         if _is_command(phrase.content, follows_command=False):
             return None
@@ -221,9 +146,9 @@ class _ClauseBuilder:
         if self._context and is_selection(self._context, self._inventory):
             topic, self._context = f"{self._context}{phrase.separator}{topic}", ""
         self._topic = topic
-        return _Phrase(phrase.separator, phrase.starts_sentence, rest)
+        return Phrase(phrase.separator, phrase.starts_sentence, rest)
 
-    def _close_earlier_parts(self, phrase: _Phrase) -> None:
+    def _close_earlier_parts(self, phrase: Phrase) -> None:
         if phrase.starts_sentence and not phrase.is_next_step:
             self._topic = ""
         if (
@@ -247,7 +172,7 @@ class _ClauseBuilder:
             self._clauses.append(Clause(self._context))
             self._context = ""
 
-    def _is_attached(self, phrase: _Phrase) -> bool:
+    def _is_attached(self, phrase: Phrase) -> bool:
         """Whether the phrase directly follows a clause of its own sentence."""
         if phrase.starts_sentence or self._context:
             return False
@@ -255,7 +180,7 @@ class _ClauseBuilder:
             return len(self._clauses) > self._postponed_at
         return bool(self._clauses)
 
-    def _start_clause(self, phrase: _Phrase, is_attached: bool) -> None:
+    def _start_clause(self, phrase: Phrase, is_attached: bool) -> None:
         if is_selection(self._context, self._inventory):
             self._topic, self._context = self._context, ""
         clause = Clause(phrase.content, self._context, self._topic, not phrase.starts_sentence)
@@ -272,9 +197,9 @@ class _ClauseBuilder:
             self._clauses.append(clause)
 
 
-def _is_remark(phrase: _Phrase) -> bool:
+def _is_remark(phrase: Phrase) -> bool:
     """Whether it gives a reason for the clause before it, as "they are useless" does."""
-    is_purpose = "so" in phrase.separator.split() and not Words(phrase.content).starts_with(_VERB)
+    is_purpose = "so" in phrase.separator.split() and not Words(phrase.content).starts_with(VERB)
     is_purpose = is_purpose and not Words(phrase.text).starts_with(any_of("fillers", "asking"))
     return not phrase.is_next_step and (is_purpose or Words(phrase.text).starts_with(_REMARK))
 
@@ -290,26 +215,3 @@ def _is_command(text: str, follows_command: bool) -> bool:
     if follows_command and words.has(_VERBLESS_COMMAND):
         return not words.starts_with(r"(?:an?y|some|other)\b")
     return words.starts_with(_COMMAND)
-
-
-def _phrases_of(request: str) -> list[_Phrase]:
-    # A number before a full stop may well end a sentence, unless the request is a numbered list.
-    if re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", request, re.S):
-        request = re.sub(_LIST_NUMBER, " then ", request)
-
-    request = re.sub(_LOOKING_THROUGH, "", request, flags=re.I)
-
-    phrases = []
-    start = 0
-    separator = ""
-    starts_sentence = True
-    for match in re.finditer(_BREAK, request, re.I):
-        if not (match["sentence"] or match["phrase"]):
-            continue
-        text = request[start : match.start()].strip()
-        phrases.append(_Phrase(separator, starts_sentence, text))
-
-        start = match.end()
-        separator = match[0]
-        starts_sentence = bool(match["sentence"])
-    return [*phrases, _Phrase(separator, starts_sentence, request[start:].strip())]

@@ -17,7 +17,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     any_of,
 )
 from agenticvision.assistant.planning.builtin.operations import Operation, operations_in
-from agenticvision.assistant.planning.builtin.readers import read_size_limit
+from agenticvision.assistant.planning.builtin.readers.quality import read_size_limit
 from agenticvision.assistant.planning.builtin.reading import Reading
 from agenticvision.assistant.planning.builtin.scopes import (
     is_selection,

@@ -5,7 +5,7 @@ from typing import Any
 
 from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.planning.builtin.lexicon import NEGATION, NUMBER, PATH, QUOTED
-from agenticvision.assistant.planning.builtin.readers import assigned_to
+from agenticvision.assistant.planning.builtin.readers.registry import assigned_to
 from agenticvision.assistant.planning.builtin.scopes import as_images, selection_in
 from agenticvision.assistant.planning.builtin.words import GAP, Words, as_number
 from agenticvision.assistant.planning.sentences import similarities

@@ -7,7 +7,8 @@ from itertools import takewhile
 import fiftyone as fo
 
 from agenticvision.assistant.planning.builtin.lexicon import BOXES, IMAGES, any_of
-from agenticvision.assistant.planning.builtin.selecting.joining import Joined, Phrase, join
+from agenticvision.assistant.planning.builtin.selecting.draft import Joined, Phrase
+from agenticvision.assistant.planning.builtin.selecting.joining import join
 from agenticvision.assistant.planning.builtin.selecting.names import names_in
 from agenticvision.assistant.planning.builtin.selecting.scanning import ALL, Heeding, tokens_of
 from agenticvision.assistant.planning.builtin.selecting.tokens import (

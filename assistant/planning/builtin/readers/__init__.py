@@ -1,0 +1,1 @@
+"""Reads the values that a clause gives its step."""

@@ -1,0 +1,93 @@
+"""Reads the values of the steps that find, add and write data."""
+
+from agenticvision.assistant.planning.builtin import phrases
+from agenticvision.assistant.planning.builtin.lexicon import (
+    ADDRESS,
+    IMAGES,
+    NAME,
+    NUMBER,
+    PATH,
+    VERSION,
+    any_of,
+)
+from agenticvision.assistant.planning.builtin.readers.named_values import format_in, media_in
+from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.plans import Params, UnfitError
+
+
+def read_search(words: Words) -> Params:
+    count = words.number(
+        r"\b(?:top|best|first|max\w*|at most|up to|limit\w*(?: to)?) §",
+        rf"§(?= (?:\w+ ){{0,2}}(?:{IMAGES}|match|results|hits|clips|most))",
+    )
+    example = words.first(PATH)
+    if example:
+        return {"k": count, "like": example}
+    return {"k": count, "text": phrases.subject_of(words)}
+
+
+def read_ingest(words: Words) -> Params:
+    batch = words.first(rf"\bbatch (?:called |named )?{NAME}")
+    tag = words.first(rf"\btag(?:ged)? (?:them |it )?(?:as |with )?{NAME}")
+    return {
+        "source": words.path(),
+        "fps": _frame_rate_in(words),
+        "batch": batch,
+        "camera": words.first(rf"\bcamera (?:is |called |named )?(?=\S*[\d\"']){NAME}"),
+        "tags": [tag] if tag else None,
+        "format": format_in(words),
+    }
+
+
+def read_collect(words: Words) -> Params:
+    addresses = [match[0] for match in words.take_all(ADDRESS)]
+    places = [match[0].lower().replace(" ", "") for match in words.take_all(any_of("outside"))]
+    hubs = [hub for hub in ("huggingface", "kaggle") if hub in places]
+    return {
+        "sources": addresses or hubs,
+        "count": words.number(),
+        "query": phrases.subject_of(words),
+    }
+
+
+def read_find_datasets(words: Words) -> Params:
+    return read_collect(words) | {"count": None}
+
+
+def read_export(words: Words) -> Params:
+    dest = words.path()
+    version = words.number(VERSION)
+    known_format = format_in(words)
+    media = media_in(words)
+
+    # A format that we lack is kept, so that the plan's check can name those that we have.
+    any_format = r"\bas (?!is\b|well|usual|before|needed)(\w+)(?= format| files| (?:in)?to\b|\W*$)"
+    bare_folder = r"\b(?:to|into|in|under) (?!disk|format)([\w.-]*\w)\W*$"
+    return {
+        "version": version,
+        "format": known_format or words.first(any_format),
+        "media": media,
+        "dest": dest or words.first(bare_folder),
+    }
+
+
+def read_report(words: Words) -> Params:
+    return {"dest": words.path()}
+
+
+def _frame_rate_in(words: Words) -> float | None:
+    rate = words.number(
+        r"§ ?(?:fps|(?:frames?|images?) ?(?:per|a|/|each|every) ?(?:second|sec|s)\b)",
+        r"fps\D{0,4}§",
+    )
+    interval = words.take(
+        rf"(?:(?:1|a) frame )?(?:every|per|each) (?:{NUMBER} ?)?(s|sec\w*|min\w*)\b"
+    )
+    if not interval:
+        return rate
+
+    seconds_per_unit = 60 if interval[2].lower().startswith("m") else 1
+    seconds = float(interval[1] or 1) * seconds_per_unit
+    if seconds <= 0:
+        raise UnfitError("How long should it be between two frames? Give a time above zero.")
+    return 1 / seconds

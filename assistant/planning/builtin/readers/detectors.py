@@ -1,0 +1,47 @@
+"""Reads the values of the steps that train and evaluate detectors."""
+
+from agenticvision.assistant.planning.builtin.lexicon import NUMBER, VERSION, any_of
+from agenticvision.assistant.planning.builtin.readers.named_values import (
+    SEED,
+    detector_in,
+    media_in,
+)
+from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.plans import Params
+
+
+def read_train(words: Words) -> Params:
+    words.take(rf"\b(?:an?|my|our)(?: \w+)? {any_of('things')}(?: and \w+)?(?= detect| model)")
+    device = words.first(r"\b(cpu|cuda(?::\d)?|mps|gpu)\b")
+    return {
+        "version": words.number(VERSION),
+        "model": detector_in(words),
+        "epochs": words.number(r"§[ -]epochs?", r"epochs?\D{0,4}§"),
+        "trials": words.number(r"§ (?:\w+ )?(?:trials|runs)"),
+        "options": _training_options_in(words),
+        "seed": words.number(SEED),
+        "image_size": words.number(
+            r"(?:size|imgsz|resolution)\D{0,6}§(?:x\d+)?",
+            r"§ ?(?:px|pixels?|x ?\d+)",
+            r"\bat §",
+        ),
+        "device": device.lower().replace("gpu", "cuda") if device else None,
+        "eight_bit": True if words.take(r"\b8[ -]bit|int8|quanti[sz]") else None,
+        "media": media_in(words),
+    }
+
+
+def read_evaluate(words: Words) -> Params:
+    models = []
+    if words.has(r"\bmodels? #?\d"):
+        models = [match[1] for match in words.take_all(NUMBER)]
+    media = ["original", "restored"] if words.has("restor|enhanc") else None
+
+    while detector := detector_in(words):
+        models.append(detector)
+    return {"models": models, "media": media}
+
+
+def _training_options_in(words: Words) -> Params:
+    batch_size = words.number(r"batch(?: size)?\D{0,4}§")
+    return {"batch": batch_size} if batch_size else {}

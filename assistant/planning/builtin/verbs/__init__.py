@@ -1,0 +1,1 @@
+"""The grammar of the plain verbs, one family to a file."""

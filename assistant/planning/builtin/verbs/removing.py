@@ -1,0 +1,100 @@
+"""Reads requests to remove samples or labels, or to keep only some."""
+
+from agenticvision.assistant.planning.builtin.lexicon import DELETE
+from agenticvision.assistant.planning.builtin.new_names import with_classes_in
+from agenticvision.assistant.planning.builtin.scopes import as_images, is_selection
+from agenticvision.assistant.planning.builtin.selecting.tokens import Role
+from agenticvision.assistant.planning.builtin.surroundings import Surroundings
+from agenticvision.assistant.planning.builtin.verbs.wordings import REST, WHICH, Wording
+from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
+from agenticvision.assistant.selection.boxes import Boxes
+from agenticvision.assistant.selection.ranges import Range
+
+_REMOVED = r"(?:go|(?:be )?(?:gone|removed|deleted|dropped|thrown (?:out|away)|discarded))"
+_THE_REST = r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)"
+
+
+def _remove(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
+    words = Words(parts["which"])
+    names_class = words.has(r"\b(?:class(?:es)?|categor(?:y|ies))\b")
+    if names_class and not words.has(r"\b(?:that|which|names)\b"):
+        surroundings = with_classes_in(words.text, surroundings)
+    selection = surroundings.selection_in(words.text)
+
+    scope = selection.scope
+    classes = scope.boxes.classes if scope.boxes else []
+    if names_class and classes and scope == Scope(boxes=Boxes(classes=classes)):
+        # A class that goes everywhere also leaves the list of classes.
+        return [PlanStep(action="standardize_labels", params={"mapping": dict.fromkeys(classes)})]
+
+    is_one_of_them = words.has(r"\b(?:class(?:es)?|category|an? (?:box|label))\b")
+    if scope.boxes == Boxes() and is_one_of_them and not (scope.having or words.has("every|all")):
+        raise UnfitError(f"Which labels do you mean by “{words.text}”? Name their class.")
+    has_object = selection.has(Role.IMAGES, Role.EVERYTHING, Role.BOXES, Role.PRONOUN)
+    if not (selection.picks or has_object):
+        raise UnfitError("What should I remove? Name the samples or the labels.")
+    return [_removal(scope)]
+
+
+def _removal(scope: Scope) -> PlanStep:
+    if scope.boxes is None:
+        return PlanStep(action="remove_samples", where=None if scope.is_everything else scope)
+
+    params = {} if scope.boxes.field == Boxes().field else {"field": scope.boxes.field}
+    if scope.boxes == Boxes():
+        scope = scope.images
+    return PlanStep(
+        action="remove_labels", params=params, where=None if scope.is_everything else scope
+    )
+
+
+def _keep_only(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """What is not kept is removed, within the samples that were named before the clause."""
+    if not is_selection(parts["which"], surroundings.inventory):
+        return None
+    kept = Surroundings(surroundings.inventory).selection_in(parts["which"]).scope
+    within = (surroundings.mentioned if surroundings.is_topic else None) or Scope()
+
+    if kept.boxes is None:
+        kept = Scope.both(within, kept) or kept if kept.amount else kept
+        return [_removal(Scope.each_of(as_images(within), Scope(but_not=[kept])))]
+    if kept.images.keys or kept.boxes.is_everything or within.boxes:
+        raise UnfitError(
+            f"What should go, if only the {kept} stay? Say that, as in “in cam01, delete all "
+            "boxes except cars”."
+        )
+
+    others = Boxes(field=kept.boxes.field, but_not=[kept.boxes])
+    if kept.boxes.confidence and not kept.boxes.classes:  # People's boxes have no confidence.
+        others.confidence = Range(at_least=0)
+    return [_removal(within.model_copy(update={"boxes": others}))]
+
+
+def _keep(parts: dict[str, str], surroundings: Surroundings) -> None:
+    if is_selection(parts["which"], surroundings.inventory):
+        raise UnfitError(
+            f"What should go, if I keep “{parts['which']}”? Say “keep only …” to remove all else, "
+            "or “settle the conflicts and keep the delivered labels” to choose between deliveries."
+        )
+
+
+def _unneeded(parts: dict[str, str], surroundings: Surroundings) -> None:
+    if is_selection(parts["which"], surroundings.inventory):
+        raise UnfitError(f"Should that go? If so, say “remove {parts['which']}”.")
+
+
+WORDINGS: tuple[Wording, ...] = (
+    (rf"(?:i|we) (?:don't|do not|no longer) (?:need|want) {WHICH}(?: any ?more)?", _unneeded),
+    (rf"(?:keep|retain) {WHICH},?(?: and| then|;)? {DELETE} {_THE_REST}", _keep_only),
+    (rf"(?:(?:keep|retain) (?:only|just)|only keep|keep nothing but) {WHICH}", _keep_only),
+    (rf"keep {WHICH} only", _keep_only),
+    (rf"keep {WHICH}", _keep),
+    (rf"(?:{DELETE}|unlabel(?= the \w+s\b))(?:[ :]+{WHICH})?", _remove),
+    (rf"(?:throw|take|toss|cut|filter|weed|chuck|kick) {WHICH} (?:out|away|off){REST}", _remove),
+    (rf"{WHICH} (?:should|can|must|needs? to|ha(?:s|ve) to) (?:all )?{_REMOVED}{REST}", _remove),
+    (
+        rf"(?:(?:i|we)(?:'d| would)? (?:want|need|like)|get) {WHICH} (?!go\b){_REMOVED}{REST}",
+        _remove,
+    ),
+)
