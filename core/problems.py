@@ -142,6 +142,8 @@ def problem_in(error: BaseException) -> str:
     if isinstance(error, ValidationError):
         findings = error.errors()
         if findings[0]["type"] == "json_invalid":
+            if "recursion limit" in findings[0]["ctx"]["error"]:
+                return "it is nested too deeply"
             line = re.search(r"line (\d+)", findings[0]["ctx"]["error"])
             return _syntax_problem(int(line[1]) if line else 1, "commas, quotes and brackets")
         return str(Problem.first_of(findings))
@@ -152,7 +154,9 @@ def problem_in(error: BaseException) -> str:
         return _syntax_problem(error.problem_mark.line + 1, "indentation, quotes and brackets")
     if isinstance(error, ParseError):
         return _syntax_problem(error.position[0], "tags and quotes")
-    if isinstance(error, UnicodeDecodeError | yaml.reader.ReaderError):
+    if isinstance(error, yaml.reader.ReaderError):
+        return "it holds a control character"
+    if isinstance(error, UnicodeDecodeError):
         return "it is not text in UTF-8"
     if isinstance(error, RecursionError):
         return "it is nested too deeply"

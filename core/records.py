@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from agenticvision.core.errors import StorageError
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.problems import problem_in
+from agenticvision.core.text import read_text
 
 _SECONDS_TO_WAIT_FOR_SQLITE = 60
 
@@ -30,10 +31,10 @@ class Record(_Versioned):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            text = path.read_text("utf-8-sig") if path.exists() else "{}"
+            text = read_text(path) if path.exists() else "{}"
             require_readable(_Versioned.model_validate_json(text).format, str(path))
             return cls.model_validate_json(text)
-        except (ValidationError, OSError, UnicodeError) as error:
+        except (ValueError, OSError) as error:
             problem = problem_in(error)
         raise StorageError(f"{path} is unusable ({problem}); {cls.remedy}.")
 

@@ -8,6 +8,8 @@ from typing import IO, NamedTuple, cast
 
 from bs4.dammit import UnicodeDammit
 
+from agenticvision.core.errors import NotFoundError
+
 MAX_TEXT_BYTES = 2_000_000_000
 """The largest file that is read whole."""
 
@@ -89,6 +91,16 @@ def decode(data: bytes, encoding: str | None = None, usual: str = WESTERN_CODE_P
         return Text(content)
     _require_western(content)
     return Text(content, code_page)
+
+
+def code_page_named(name: str) -> str:
+    """Returns Python's name for an encoding, or raises a `NotFoundError`."""
+    try:
+        "text".encode(name)
+    except (LookupError, ValueError):
+        examples = "gbk, big5, cp932, cp949, cp1250 or cp1251"
+        raise NotFoundError(f"Unknown encoding {name!r}; name one such as {examples}.") from None
+    return codecs.lookup(name).name
 
 
 def open_as_utf8(path: Path) -> IO[bytes]:

@@ -11,6 +11,7 @@ from agenticvision.assistant.plans import Plan, PlanStep
 from agenticvision.assistant.workflows.assumptions import without_assumptions
 from agenticvision.assistant.workflows.gates import Gate
 from agenticvision.core.access import allowed_path
+from agenticvision.core.documents import parse_yaml
 from agenticvision.core.errors import (
     AgenticVisionError,
     ConflictError,
@@ -20,6 +21,7 @@ from agenticvision.core.errors import (
 from agenticvision.core.files import write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.problems import problem_in
+from agenticvision.core.text import read_text
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.step import step
 from agenticvision.storage.projects import current_project
@@ -208,7 +210,7 @@ def _read_yaml(path: Path) -> object:
     try:
         if path.stat().st_size > _LARGEST_FILE_BYTES:
             raise InvalidInputError(f"{path} is too large to be a workflow.")
-        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        return parse_yaml(read_text(path), _UniqueKeyLoader)
     # PyYAML raises a ValueError for a date such as 2024-13-01.
     except (OSError, yaml.YAMLError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"Cannot read {path}: {problem_in(error)}.") from None

@@ -11,6 +11,7 @@ from pydantic import Field
 from agenticvision.core.access import can_be_shared, require_administrator
 from agenticvision.core.errors import SampleError, unknown_name
 from agenticvision.core.grants import grant_files
+from agenticvision.core.text import code_page_named
 from agenticvision.curation.ingest.destination import (
     new_dataset,
     require_media_type,
@@ -92,6 +93,12 @@ def ingest(
     replace_labels: Annotated[
         bool, Field(description="Replace other vendors' and edited labels, and keep no conflict")
     ] = False,
+    encoding: Annotated[
+        str | None,
+        Field(
+            description="The code page of text and zip names that are not in Unicode, such as gbk"
+        ),
+    ] = None,
 ) -> IngestReport:
     """Adds images, videos and PDFs, with their labels and splits if they have any.
 
@@ -108,7 +115,8 @@ def ingest(
         was left out.
 
     Raises:
-        NotFoundError: If a source, the format or a video that `rates` names does not exist.
+        NotFoundError: If a source, the format, the encoding or a video that `rates` names does not
+            exist.
         InvalidInputError: If the sources hold nothing to add, or an archive cannot be unpacked. If
             no file can be read, no dataset is created.
         ConflictError: If the dataset holds another kind of media or label, or if it was not named
@@ -121,6 +129,7 @@ def ingest(
     sources = existing_sources(source)
     check_name(field)
     format = _format_of(sources[0], format)
+    encoding = code_page_named(encoding) if encoding else None
     sampling = Sampling(fps, rates or {}, changes_only)
     batch_name = batch or name_of(sources[0])
     options = Options(batch_name, bool(batch), tags or [], camera, licence, replace_labels)
@@ -137,7 +146,7 @@ def ingest(
         if format in FIFTYONE_TYPES:
             imports = _import(sources, format, field, skipped, cleanup)
         else:
-            deliveries = read_deliveries(sources, existing, format, skipped)
+            deliveries = read_deliveries(sources, existing, format, skipped, encoding)
             sampling.check([path for delivery in deliveries for path in delivery.videos])
             require_media_type(existing, deliveries, whole_videos)
 
@@ -230,8 +239,7 @@ def _grant_found_files(imports: Sequence[fo.Dataset], deliveries: Sequence[Deliv
 
 def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | None) -> None:
     """Without `sampling`, videos are kept whole."""
-    intake.report.skipped += delivery.skipped
-    intake.report.ignored += map(str, delivery.ignored())
+    intake.report.take_from(delivery)
 
     if sampling is None:
         images = [] if delivery.is_labels_only else delivery.images

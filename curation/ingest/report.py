@@ -1,10 +1,12 @@
 """What an ingest did, or would do."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import fiftyone as fo
 
+from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.engine.reports import Report, Skipped, counted, some_of
 from agenticvision.storage.conflicts import in_conflict
 from agenticvision.storage.labels import LabelFields
@@ -29,6 +31,9 @@ class IngestReport(Report):
         kept_apart: The aliases that were not taken for their class, since both are in use.
         ignored: The files that are neither media nor labels in a format that we read.
         moved: How many samples were pointed to the new place of their file.
+        side_files: The masks, depth maps, thumbnails and overlays, each with its kind. They belong
+            to photos, and are no samples.
+        notes: What was assumed about the files.
 
     Example:
         report = agv.ingest("photos", "harbour")
@@ -47,6 +52,8 @@ class IngestReport(Report):
     stayed_out: int = 0
     replaced_files: int = 0
     conflicts_by_field: dict[str, int] = field(default_factory=dict)
+    side_files: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def conflicts(self) -> int:
@@ -57,6 +64,21 @@ class IngestReport(Report):
     def in_conflict(self) -> fo.DatasetView:
         """A view of the images that have other labels waiting beside their own."""
         return in_conflict(self.dataset, *self.conflicts_by_field)
+
+    def take_from(self, delivery: Delivery) -> None:
+        """Adds what the readers left out of a delivery, and what they assumed."""
+        self.skipped += delivery.skipped
+        self.ignored += map(str, delivery.ignored())
+        self.side_files |= {str(path): kind for path, kind in delivery.side_files.items()}
+        self.notes += delivery.notes
+
+        read_files = [path for path in delivery.assumed_encodings if path in delivery.understood]
+        if read_files:
+            names = some_of((path.name for path in read_files), _IGNORED_SHOWN)
+            code_page = delivery.assumed_encodings[read_files[0]]
+            self.notes.append(
+                f"Read {names} as Western European text ({code_page}); encoding= names another."
+            )
 
     def to_show(self) -> fo.DatasetView | None:
         return self.in_conflict if self.conflicts else None
@@ -90,6 +112,11 @@ class IngestReport(Report):
         if self.kept_apart:
             apart = some_of(f"{alias} from {known}" for alias, known in self.kept_apart.items())
             lines.append(f"Kept {apart}, since a delivery uses them side by side.")
+        if self.side_files:
+            kinds = Counter(self.side_files.values())
+            counts = ", ".join(counted(count, kind) for kind, count in kinds.items())
+            lines.append(f"Made no samples of the files that belong to other images: {counts}.")
+        lines += self.notes
         if self.ignored:
             names = some_of((Path(path).name for path in self.ignored), _IGNORED_SHOWN)
             lines.append(f"Neither media nor labels that we read: {names}.")

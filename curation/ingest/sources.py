@@ -35,18 +35,22 @@ def name_of(source: Path) -> str:
     return source.stem if is_archive(source) else folder_of(source).name
 
 
-def unpacked(source: Path, skipped: list[Skipped]) -> Path:
+def unpacked(source: Path, skipped: list[Skipped], encoding: str | None = None) -> Path:
     """Returns the folder that an archive unpacks to, and any other source as it is."""
     if not is_archive(source):
         return source
     try:
-        return unpack(source, current_project(), skipped)
+        return unpack(source, current_project(), skipped, encoding)
     except SampleError as error:
         raise InvalidInputError(f"{source}: {error}.") from error
 
 
 def read_deliveries(
-    sources: Sequence[Path], dataset: fo.Dataset | None, format: str | None, skipped: list[Skipped]
+    sources: Sequence[Path],
+    dataset: fo.Dataset | None,
+    format: str | None,
+    skipped: list[Skipped],
+    encoding: str | None = None,
 ) -> list[Delivery]:
     """Reads the sources' labels. Labels that come without images are matched to the dataset's."""
 
@@ -56,7 +60,7 @@ def read_deliveries(
 
     deliveries = []
     for source in sources:
-        for delivery in _deliveries_in(source, held_images, skipped):
+        for delivery in _deliveries_in(source, held_images, skipped, encoding):
             read_labels(delivery, format)
             deliveries.append(delivery)
 
@@ -67,18 +71,22 @@ def read_deliveries(
 
 
 def _deliveries_in(
-    source: Path, held_images: Callable[[], Iterable[str]], skipped: list[Skipped]
+    source: Path,
+    held_images: Callable[[], Iterable[str]],
+    skipped: list[Skipped],
+    encoding: str | None,
 ) -> Iterator[Delivery]:
     """An archive in a folder is a delivery of its own. One in an archive is not opened."""
     packed = source if is_archive(source) else None
-    delivery = Delivery(unpacked(source, skipped), held_images, packed)
+    delivery = Delivery(unpacked(source, skipped, encoding), held_images, packed, encoding)
     archives = [] if packed else delivery.with_suffix(".zip")
     delivery.understood.update(archives)
     yield delivery
 
     for archive in archives:
         try:
-            yield Delivery(unpack(archive, current_project(), skipped), held_images, archive)
+            folder = unpack(archive, current_project(), skipped, encoding)
+            yield Delivery(folder, held_images, archive, encoding)
         except SampleError as error:
             skipped.append(Skipped.of(archive, error))
 

@@ -97,7 +97,7 @@ def test_a_workflow_file(tmp_path, text, problem):
             b'{"classes": [{"name": "a", "aliases": "b"}]}',
             "aliases in entry 1 in classes must be a list",
         ),
-        (b"\xff\xfe{", "it is not text in UTF-8"),
+        ("{\n货船".encode("gbk"), "line 2 is in a local encoding"),
     ],
 )
 def test_an_ontology_file(tmp_path, monkeypatch, content, problem):

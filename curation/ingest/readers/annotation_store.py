@@ -27,6 +27,9 @@ class AnnotationStore(Mapping[Path, Annotation]):
             self._offsets[image] = self._file.seek(0, os.SEEK_END)
             self._file.write(pickle.dumps(annotation))
 
+    def remove(self, image: Path) -> None:
+        del self._offsets[image]
+
     def __getitem__(self, image: Path) -> Annotation:
         with self._lock:
             self._file.seek(self._offsets[image])

@@ -1,208 +1,213 @@
 """Box lists in CSV: a row for each box, under any of the usual column names."""
 
-import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path, PurePath
-from typing import NamedTuple
-
-from pydantic import BaseModel, FiniteFloat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from agenticvision.core.problems import problem_in
-from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name, split_named
-from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, crowd_flag, stated_size
+from agenticvision.curation.ingest.readers.csv_columns import (
+    TEXT_COLUMNS,
+    BoxRow,
+    columns_in,
+    retinanet_columns,
+)
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.layout_names import comparable, split_in_name
+from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
+from agenticvision.curation.ingest.readers.tables import Numbers, Row, Table
 from agenticvision.vision.boxes import Box
-from agenticvision.vision.images import IMAGE_SUFFIXES
 
-_SPELLINGS = {
-    "file": "filename file filepath image imagename imagepath imageid img path frame",
-    "label": "class classname label labelname category categoryname",
-    "left": "xmin x1 left bboxx x",
-    "top": "ymin y1 top bboxy y",
-    "right": "xmax x2 right",
-    "bottom": "ymax y2 bottom",
-    "x": "xcenter xcentre cx centerx",
-    "y": "ycenter ycentre cy centery",
-    "width": "bboxwidth w width",
-    "height": "bboxheight h height",
-    "image_width": "imagewidth",
-    "image_height": "imageheight",
-    "confidence": "confidence score",
-    "crowd": "iscrowd crowd isgroupof ignore",
-    "split": "split set subset",
-}
-_RETINANET_COLUMNS = ("file", "left", "top", "right", "bottom", "label")  # It has no header.
-_TEXT_COLUMNS = ("file", "label", "split")
-_SEPARATORS = ",;\t|"
-_LAST_HEADER_LINE = 10  # People put a title above the header.
 _LARGEST_SHARE = 1.5  # A box that reaches further is in pixels.
 
 
-class _Row(BaseModel):
-    file: str
-    label: str = ""
-    split: str = ""
-    crowd: str = ""
-    left: FiniteFloat | None = None
-    top: FiniteFloat | None = None
-    right: FiniteFloat | None = None
-    bottom: FiniteFloat | None = None
-    x: FiniteFloat | None = None
-    y: FiniteFloat | None = None
-    width: FiniteFloat | None = None
-    height: FiniteFloat | None = None
-    image_width: FiniteFloat | None = None
-    image_height: FiniteFloat | None = None
-    confidence: FiniteFloat | None = None
-
-
-class _Layout(NamedTuple):
-    """How a table is written.
+@dataclass
+class _Entry:
+    """What a table says of one image.
 
     Attributes:
-        columns: The index of each column, by its meaning.
-        header: The header's cells. Tables that were joined repeat it.
-        first_line: The line of the header, or else of the first box.
+        subset: Its split, or else its folder.
+        shapes: Its boxes, by their lines.
+        is_read: Whether any of its rows could be read.
+        is_partial: Whether any could not.
     """
 
-    separator: str
-    columns: dict[str, int]
-    header: list[str] | None
-    first_line: int
+    name: str
+    subset: str
+    shapes: dict[int, Shape] = field(default_factory=dict)
+    size: tuple[float, float] | None = None
+    is_read: bool = False
+    is_partial: bool = False
 
 
 def read_tables(delivery: Delivery) -> None:
-    for path in [*delivery.with_suffix(".csv"), *delivery.with_suffix(".tsv")]:
-        with delivery.reading(path, "UTF-8 CSV"):
-            _read_file(delivery, path)
+    for path in delivery.untouched(".csv", ".tsv"):
+        with delivery.reading(path, "CSV"):
+            lines = delivery.text(path).splitlines()
+            if table := Table.find(lines, lambda cells: bool(_columns(cells))):
+                _BoxList(delivery, path, table).read()
+
+    # Excel saves "Unicode Text" with tabs, as .txt.
+    for path in delivery.untouched(".txt"):
+        table = None
+        if not delivery.names.namesakes(path.name):
+            with suppress(ValueError, OSError):
+                table = Table.find(delivery.lines(path), lambda cells: bool(columns_in(cells)))
+        if table:
+            _BoxList(delivery, path, table).read()
 
 
-def _read_file(delivery: Delivery, path: Path) -> None:
-    shapes: dict[str, list[Shape]] = defaultdict(list)
-    last_rows: dict[str, _Row] = {}
-    partial_names = set()
-    for number, cells in _rows(path.read_text("utf-8-sig").splitlines(keepends=True)):
-        try:
-            row = _Row.model_validate(cells)
-            shape = _shape(row)
-        except ValueError as error:
-            delivery.skip(path, f"line {number}: {problem_in(error)}")
-            partial_names.add(cells.get("file", ""))
-        else:
-            last_rows[row.file] = row
-            if shape:
-                shapes[row.file].append(shape)
+class _BoxList:
+    """Reads one table. A bad row costs only itself, and leaves its image partly labelled."""
 
-    boxes = [shape.box for listed in shapes.values() for shape in listed if shape.box]
-    in_pixels = _are_pixels(boxes)
-    for name, row in last_rows.items():
-        size = stated_size(row.image_width, row.image_height)
-        annotation = Annotation(path, shapes[name], in_pixels, size)
-        image = delivery.attach(name, annotation, name in partial_names)
-        split = split_named(row.split) or split_in_name(path)
-        if image and split:
-            delivery.splits.setdefault(image, split)
-    for name in filter(None, partial_names):
-        delivery.note_unread(name, path)
+    def __init__(self, delivery: Delivery, path: Path, table: Table) -> None:
+        self._delivery = delivery
+        self._path = path
+        self._table = table
+        self._columns = _columns(table.first_row.cells)
+        self._has_header = bool(columns_in(table.first_row.cells))
+        self._numbers = Numbers(self._number_cells(), table.separator)
+        self._entries: dict[tuple[str, ...], _Entry] = {}
+        self._latest: dict[str, tuple[str, ...]] = {}
+        self._problems: dict[int, str] = {}
+
+    def read(self) -> None:
+        entry = None
+        for row in self._rows():
+            cells = self._cells_of(row)
+            # Where cells were merged, a row without a name is for the image above it.
+            entry = self._entry_for(cells) if "file" in cells else entry
+            try:
+                self._read_row(row, cells, entry)
+            except ValueError as error:
+                self._refuse(row.line, problem_in(error), entry)
+
+        in_pixels = self._settle_unit()
+        problems = [f"line {line}: {problem}" for line, problem in sorted(self._problems.items())]
+        self._delivery.skip_lines(self._path, problems)
+        self._attach(in_pixels)
+
+    def _rows(self) -> Iterator[Row]:
+        """Tables that were joined repeat their header."""
+        header = self._table.first_row.cells if self._has_header else None
+        return (row for row in self._table.rows() if row.cells != header)
+
+    def _cells_of(self, row: Row) -> dict[str, str]:
+        cells = {name: row.cells[i] for name, i in self._columns.items() if i < len(row.cells)}
+        return {name: cell for name, cell in cells.items() if cell}
+
+    def _number_cells(self) -> Iterator[str]:
+        for row in self._rows():
+            cells = self._cells_of(row)
+            yield from (cell for name, cell in cells.items() if name not in TEXT_COLUMNS)
+
+    def _entry_for(self, cells: Mapping[str, str]) -> _Entry:
+        """A row that leaves the split out has that of the image's row before it."""
+        name = _as_text(cells["file"])
+        path = comparable(name).replace("\\", "/").removeprefix("./")
+        split, folder = cells.get("split", ""), cells.get("folder", "")
+        key: tuple[str, ...] = (path, split.lower(), folder)
+        if not (split or folder):
+            key = self._latest.get(path, key)
+        self._latest[path] = key
+
+        if key not in self._entries:
+            in_folder = f"{folder}/{name}"
+            has_folder = (
+                folder and split and self._delivery.candidates(in_folder, self._path, split)
+            )
+            self._entries[key] = _Entry(in_folder if has_folder else name, split or folder)
+        return self._entries[key]
+
+    def _read_row(self, row: Row, cells: Mapping[str, str], entry: _Entry | None) -> None:
+        self._require_whole(row)
+        if entry is None or "file" not in cells:
+            raise ValueError("it names no image")
+        values = {
+            name: _as_text(cell) if name in TEXT_COLUMNS else self._numbers.read(cell)
+            for name, cell in cells.items()
+        }
+        parsed = BoxRow.model_validate(values)
+        shape = parsed.shape()
+
+        entry.is_read = True
+        entry.size = stated_size(parsed.image_width, parsed.image_height) or entry.size
+        if shape:
+            entry.shapes[row.line] = shape
+
+    def _require_whole(self, row: Row) -> None:
+        if row.problem:
+            raise ValueError(row.problem)
+
+        width = len(self._table.first_row.cells)
+        if any(row.cells[width:]):
+            raise ValueError(f"it has more than {width} cells; a value may hold the separator")
+        needed = max(self._columns.get(name, 0) for name in ("label", "left", "x"))
+        if 1 < len(row.cells) <= needed:
+            raise ValueError(f"it is cut off after {len(row.cells)} cells")
+
+    def _refuse(self, line: int, problem: str, entry: _Entry | None) -> None:
+        self._problems[line] = problem
+        if entry:
+            entry.is_partial = True
+
+    def _settle_unit(self) -> bool:
+        """Returns whether most boxes are in pixels, and refuses those in the other unit."""
+        units = defaultdict(list)
+        for entry in self._entries.values():
+            for line, shape in entry.shapes.items():
+                assert shape.box is not None
+                units[_is_in_pixels(shape.box)].append((line, entry))
+
+        in_pixels = len(units[True]) >= len(units[False])
+        unit = "pixels" if in_pixels else "shares of the image"
+        for line, entry in units[not in_pixels]:
+            del entry.shapes[line]
+            entry.is_read = bool(entry.shapes)
+            self._refuse(line, f"the box is not in {unit}, as the others are", entry)
+        return in_pixels
+
+    def _attach(self, in_pixels: bool) -> None:
+        delivery = self._delivery
+        named_split = split_in_name(self._path)
+        labelled_elsewhere = 0
+        for entry in self._entries.values():
+            if not entry.is_read:
+                delivery.note_unread(entry.name, self._path, entry.subset)
+                continue
+
+            annotation = Annotation(self._path, list(entry.shapes.values()), in_pixels, entry.size)
+            image = delivery.attach(entry.name, annotation, entry.is_partial, entry.subset)
+            if image and delivery.annotations[image] != annotation:
+                labelled_elsewhere += 1
+                if delivery.annotations[image].source == self._path:
+                    delivery.partly_read.add(image)
+            if image and named_split:
+                delivery.splits.setdefault(image, named_split)
+
+        if labelled_elsewhere:
+            reason = f"{labelled_elsewhere} of its images already have labels from another entry"
+            delivery.skip(self._path, reason)
 
 
-def _are_pixels(boxes: list[Box]) -> bool:
-    if all(value.is_integer() for box in boxes for value in box):
+def _columns(cells: list[str]) -> dict[str, int]:
+    return columns_in(cells) or retinanet_columns(cells)
+
+
+def _as_text(cell: str) -> str:
+    """Takes off the marks that keep a spreadsheet from reading text as a formula or a number."""
+    return re.sub(r"""^'(?=[=+@'-])|^="(.*)"$""", lambda match: match[1] or "", cell)
+
+
+def _is_in_pixels(box: Box) -> bool | None:
+    """Returns None for a box such as 0, 0, 1, 1, which may be in either unit."""
+    left, top, width, height = box
+    if max(left + width, top + height) > _LARGEST_SHARE:
         return True
-    return any(max(x + width, y + height) > _LARGEST_SHARE for x, y, width, height in boxes)
+    return None if _are_whole(box) else False
 
 
-def _rows(lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yields each row's line number and cells by meaning. Another kind of table yields nothing."""
-    layout = _find_layout(lines)
-    if layout is None:
-        return
-
-    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
-    for row in reader:
-        is_blank = not any(cell.strip() for cell in row)
-        if reader.line_num < layout.first_line or row == layout.header or is_blank:
-            continue
-        cells = {name: row[i].strip() for name, i in layout.columns.items() if i < len(row)}
-        yield reader.line_num, {name: _clean(name, cell) for name, cell in cells.items() if cell}
-
-
-def _find_layout(lines: list[str]) -> _Layout | None:
-    """The separator is the one under which a header, or a row of RetinaNet's, appears."""
-    for separator in _SEPARATORS:
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        for row in reader:
-            if reader.line_num > _LAST_HEADER_LINE:
-                break
-            if columns := _columns(row):
-                return _Layout(separator, columns, row, reader.line_num)
-            if _is_retinanet_row(row):
-                columns = {name: index for index, name in enumerate(_RETINANET_COLUMNS)}
-                return _Layout(separator, columns, None, reader.line_num)
-    return None
-
-
-def _is_retinanet_row(row: list[str]) -> bool:
-    if len(row) != len(_RETINANET_COLUMNS):
-        return False
-    filename, *corners, _ = row
-    are_numbers = all(re.fullmatch(r"[\d.,]*", cell.strip()) for cell in corners)
-    return are_numbers and PurePath(filename).suffix.lower() in IMAGE_SUFFIXES
-
-
-def _columns(row: list[str]) -> dict[str, int]:
-    """Returns the index of each column by its meaning, if the row is the header of a box list."""
-    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in row]
-    columns = {}
-    for meaning, spellings in _SPELLINGS.items():
-        present = [spelling for spelling in spellings.split() if spelling in names]
-        if present:
-            columns[meaning] = names.index(present[0])
-
-    # Where other columns give the box's size, "width" and "height" are the image's.
-    if "right" in columns or "bboxwidth" in names or "w" in names:
-        for side in ("width", "height"):
-            if side in names:
-                columns[f"image_{side}"] = names.index(side)
-
-    is_box_list = "file" in columns and "label" in columns and ("left" in columns or "x" in columns)
-    return columns if is_box_list else {}
-
-
-def _clean(column: str, cell: str) -> str:
-    if column in _TEXT_COLUMNS:
-        return re.sub(r"^'(?=[=+@'-])", "", cell)  # The mark that keeps a formula text.
-    return cell.replace(",", ".")
-
-
-def _shape(row: _Row) -> Shape | None:
-    """Returns None for a row that only names an image with no objects."""
-    if not row.label and row.left is None and row.x is None:
-        return None
-
-    box = _box(row)
-    if not row.label:
-        raise ValueError("the box has no class")
-    attributes = {} if row.confidence is None else {"confidence": row.confidence}
-    return Shape(row.label, box, attributes | crowd_flag({"crowd": row.crowd.removesuffix(".0")}))
-
-
-def _box(row: _Row) -> Box:
-    match row:
-        case _Row(left=float(left), top=float(top), right=float(right), bottom=float(bottom)):
-            return left, top, right - left, bottom - top
-        case _Row(
-            left=float(left),
-            top=float(top),
-            right=None,
-            bottom=None,
-            width=float(width),
-            height=float(height),
-        ):
-            return left, top, width, height
-        case _Row(
-            left=None, top=None, x=float(x), y=float(y), width=float(width), height=float(height)
-        ):
-            return x - width / 2, y - height / 2, width, height
-    raise ValueError("the box lacks one of its four numbers")
+def _are_whole(values: Iterable[float]) -> bool:
+    return all(value.is_integer() for value in values)

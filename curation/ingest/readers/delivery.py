@@ -1,56 +1,39 @@
 """A folder of images and annotation files, and what the readers find in it."""
 
-import csv
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError
 
-from bs4.dammit import EncodingDetector
 from pydantic import ValidationError
-from yaml import YAMLError
 
-from agenticvision.core.access import PathPolicy
-from agenticvision.core.documents import parse_json, parse_xml
-from agenticvision.core.errors import Cause
-from agenticvision.core.problems import problem_in
-from agenticvision.core.settings import settings
-from agenticvision.core.text import LimitError, decode, read_bytes
 from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
+from agenticvision.curation.ingest.readers.claims import Claim, Ruling, rule_on
 from agenticvision.curation.ingest.readers.image_names import ImageNames
+from agenticvision.curation.ingest.readers.layout_names import (
+    nearest_split,
+    split_in_name,
+    split_named,
+    split_of_folder,
+)
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
-from agenticvision.engine.reports import Skipped
-from agenticvision.vision.images import IMAGE_SUFFIXES, find_files
+from agenticvision.curation.ingest.readers.side_files import find_side_files
+from agenticvision.curation.ingest.readers.source_files import SourceFiles
+from agenticvision.vision.images import IMAGE_SUFFIXES
 from agenticvision.vision.video import VIDEO_SUFFIXES
 
-_DATA_CARD = "data_card.md"  # Our own exports have one.
-_LARGE_JSON_BYTES = 16_000_000
-_SPLIT = re.compile(r"(?i)(train(?=\d|ing|$)|val|test)(?:ing|id|idation)?[-_]?\d*")
+__all__ = ["Delivery", "split_in_name", "split_named"]
+
+_BAD_LINES_LISTED = 20
 
 
-def split_named(name: str) -> str | None:
-    """Returns "train", "val" or "test" for names such as Training, valid and val2017."""
-    match = _SPLIT.fullmatch(name)
-    return match[1].lower() if match else None
-
-
-def split_in_name(path: Path) -> str | None:
-    """Returns the split that a file such as instances_val2017.json is named after."""
-    return _first_split(re.split(r"[-_.]", path.stem))
-
-
-class Delivery:
+class Delivery(SourceFiles):
     """The files of one source. The readers fill in what they find.
 
     Attributes:
-        root: The source's folder.
-        files: Every file of the source.
         images: Its images. If it has only labels, these are the dataset's images.
         videos: Its videos.
         documents: Its PDFs.
+        side_files: The image files that are no photos, each with its kind, such as "mask".
         is_labels_only: Whether it has neither images nor videos.
         annotations: The labels of each image that has any.
         folder_classes: The class of each image, where its folder's name gives one.
@@ -59,8 +42,7 @@ class Delivery:
         origins: The address that each image was published at, likewise.
         splits: The split of each media file that has one.
         classes: The classes in their order, with the ids that the source gave them.
-        understood: The files that are media, or that a reader has taken.
-        skipped: What could not be used.
+        notes: Sentences for the report, on what the readers have assumed.
     """
 
     def __init__(
@@ -70,18 +52,21 @@ class Delivery:
         archive: Path | None = None,
         encoding: str | None = None,
     ) -> None:
-        self._encoding = encoding
-        self.assumed_encodings: dict[Path, str] = {}
-        self.side_files: dict[Path, str] = {}
+        super().__init__(source, encoding)
         self._archive = archive
-        self.root = source if source.is_dir() else source.parent
-        self.skipped: list[Skipped] = []
-        self.files = self._allowed(find_files(source) if source.is_dir() else [source])
+        self._names: ImageNames | None = None
+        self._claims: dict[Path, Claim] = {}
+        self._contested: set[Path] = set()
+        self._with_stated_split: set[Path] = set()
+
         self.images = self.with_suffix(*IMAGE_SUFFIXES)
         self.videos = self.with_suffix(*VIDEO_SUFFIXES)
         self.documents = self.with_suffix(".pdf")
-        self.understood = {*self.images, *self.videos, *self.documents}
-        self.splits = _splits_by_folder(self.understood, self.root)
+        self.understood.update(self.images, self.videos, self.documents)
+        self._folder_splits = _splits_by_folder(self.understood, self.root)
+        self.splits = dict(self._folder_splits)
+        self.side_files = find_side_files(self.images)
+        self.images = [image for image in self.images if image not in self.side_files]
 
         self.is_labels_only = not (self.images or self.videos)
         if self.is_labels_only:
@@ -92,21 +77,17 @@ class Delivery:
         self.licences: dict[Path, str] = {}
         self.origins: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
-        self._image_names: ImageNames | None = None
-        self._json_files: list[tuple[Path, Any]] | None = None
+        self.notes: list[str] = []
 
     @property
     def brings_anything(self) -> bool:
         return bool(self.annotations or self.documents) or not self.is_labels_only
 
-    def with_suffix(self, *suffixes: str) -> list[Path]:
-        return [path for path in self.files if path.suffix.lower() in suffixes]
-
-    def ignored(self) -> list[Path]:
-        """Returns the files that were neither understood nor reported."""
-        reported = {Path(skipped.path) for skipped in self.skipped}
-        others = (path for path in self.files if path.name != _DATA_CARD)
-        return [path for path in others if path not in self.understood and path not in reported]
+    @property
+    def names(self) -> ImageNames:
+        if self._names is None:
+            self._names = ImageNames(self.root, self.images, self.files, self.is_labels_only)
+        return self._names
 
     def lasting_path(self, file: Path | None) -> Path:
         """Returns a path for a file, or for the whole source, that a new edition of it keeps.
@@ -118,84 +99,25 @@ class Delivery:
             return self._archive / place.relative_to(self.root)
         return place
 
-    def text(self, path: Path, stated_encoding: str | None = None) -> str:
-        """Returns a file's text. Call it, like `lines` and `xml`, inside `reading`."""
-        text = decode(read_bytes(path), stated_encoding or self._encoding)
-        if text.assumed_encoding:
-            self.assumed_encodings[path] = text.assumed_encoding
-        return text.content
-
-    def lines(self, path: Path) -> list[str]:
-        return self.text(path).splitlines()
-
-    def xml(self, path: Path) -> Element:
-        """Returns the root of an XML file."""
-        with path.open("rb") as file:
-            declared = EncodingDetector.find_declared_encoding(file.read(1024))
-        # Tools declare UTF-8 whatever they write.
-        is_code_page = declared and not declared.startswith("utf")
-        return parse_xml(self.text(path, declared if is_code_page else None))
-
-    def large_json_files(self) -> list[Path]:
-        """Returns the JSON files that are worth streaming.
-
-        A reader that streams one adds it to `understood` before it calls `json_files`.
-        """
-        paths = self.with_suffix(".json")
-        return [path for path in paths if path.is_file() and _is_large(path)]
-
-    def json_files(self) -> list[tuple[Path, Any]]:
-        """Parses each JSON file once, for all the readers that know their format by its content.
-
-        Those that were understood or reported before the first call are left out.
-        """
-        if self._json_files is None:
-            self._json_files = []
-            reported = {Path(skipped.path) for skipped in self.skipped}
-            for path in self.with_suffix(".json"):
-                if path in self.understood or path in reported:
-                    continue
-                with self.reading(path, "JSON"):
-                    content = parse_json(self.text(path))
-                    if isinstance(content, dict):
-                        content.pop("imageData", None)  # LabelMe puts the whole image in its file.
-                    self._json_files.append((path, content))
-        return self._json_files
-
     def set_aside(self, paths: Iterable[Path], kind: str) -> None:
         """Keeps images that belong to others, such as masks, from becoming samples.
 
         `kind` is a noun for the report, such as "mask". Give many paths in one call.
         """
-        self.side_files |= dict.fromkeys(paths, kind)
-        self.images = [image for image in self.images if image not in self.side_files]
-        self._image_names = None
+        new_paths = [path for path in paths if path not in self.side_files]
+        if new_paths:
+            self.side_files |= dict.fromkeys(new_paths, kind)
+            self.images = [image for image in self.images if image not in self.side_files]
+            self._names = None
 
     def candidates(self, name: str, near: Path, subset: str | None = None) -> list[Path]:
         """Returns the images that best fit a name which the annotation file `near` states."""
-        if self._image_names is None:
-            self._image_names = ImageNames(self.images)
-        return self._image_names.candidates(name, near)
+        return self.names.match(name, near, subset).images
 
     def finish_reading(self) -> None:
-        """Frees the memory that only the readers needed."""
-        self._image_names = None
-        self._json_files = None
-
-    def skip(self, path: Path, reason: str, cause: Cause = Cause.UNUSABLE) -> None:
-        self.skipped.append(Skipped(path, reason, cause))
-
-    @contextmanager
-    def reading(self, path: Path, what: str) -> Iterator[None]:
-        """Reports a file that cannot be read as `what`, and goes on with the others."""
-        try:
-            yield
-        except LimitError as error:
-            self.skip(path, str(error), Cause.TOO_LARGE)
-        except (ValueError, ParseError, YAMLError, csv.Error) as error:
-            self.skip(path, f"not valid {what} ({problem_in(error)})", Cause.DAMAGED)
-        except OSError as error:
-            self.skip(path, f"the file cannot be read ({error.strerror})", Cause.INACCESSIBLE)
+        super().finish_reading()
+        self._names = None
+        self._claims = {}
 
     def add_classes(self, names: Iterable[str]) -> None:
         for name in names:
@@ -209,28 +131,50 @@ class Delivery:
             if self.classes[name] is None:
                 self.classes[name] = class_id
 
+    def state_split(self, image: Path, split: str) -> None:
+        """Gives an image the split that a file states. It overrules folders, and later files."""
+        if image not in self._with_stated_split:
+            self._with_stated_split.add(image)
+            self.splits[image] = split
+
+    def correct_folder_split(self, image: Path, split: str | None) -> None:
+        """Replaces the split that an image has from a folder which has turned out to be a class."""
+        if image not in self._with_stated_split:
+            self.splits.pop(image, None)
+            if split:
+                self.splits[image] = split
+
     def attach(
         self, name: str, annotation: Annotation, is_partial: bool = False, subset: str | None = None
     ) -> Path | None:
         """Gives labels to the image that `name` means, unless it has some, and returns it.
 
-        A name that fits no image, or several, is reported. `is_partial` says that the file has
-        further shapes for the image, which could not be read. `subset` is the split or subset that
-        the file states for the image, as it is written there.
+        A name that fits no image, or several, is reported.
+
+        Args:
+            name: The image's whole path, as the file states it.
+            is_partial: Whether the file has further shapes for the image, which could not be read.
+            subset: The split or subset that the file states for the image, as it is written there.
         """
-        images = self.candidates(name, annotation.source, subset)
-        if len(images) != 1:
-            place = "dataset" if self.is_labels_only else "folder"
-            problem = f"fits {len(images)} images equally" if images else f"is not in the {place}"
-            self.skip(annotation.source, f"it labels {name}, which {problem}")
+        source = annotation.source
+        images, fit, doubt = self.names.match(name, source, subset)
+        if len(images) > 1:
+            self.skip(source, f"it labels {name}, which fits {len(images)} images equally")
+            return None
+        if not images:
+            self._report_missing(name, source, subset)
             return None
 
         (image,) = images
-        if split := split_named(subset or ""):
-            self.splits[image] = split
+        claim = Claim(name, source, fit, doubt, subset)
+        if not self._holds(claim, image):
+            return None
+
+        self._take_split(image, source, subset)
         if image not in self.annotations:
+            self._claims[image] = claim
             self.annotations.add(image, annotation)
-            self.understood.add(annotation.source)
+            self.understood.add(source)
             self.add_classes(annotation.listed_classes)
             if is_partial:
                 self.partly_read.add(image)
@@ -244,12 +188,16 @@ class Delivery:
         if len(images) == 1 and images[0] not in self.annotations:
             self.partly_read.update(images)
 
-    def attach_own(self, name: str, annotation: Annotation) -> None:
-        """Attaches one image's own file. If people rename both, the name inside is stale."""
+    def attach_own(self, name: str, annotation: Annotation, is_partial: bool = False) -> None:
+        """Attaches one image's own file. If both were renamed or moved, the name in it is stale."""
         path = annotation.source
-        namesakes = set(self.candidates(path.name, path))
-        is_stale = not name or (namesakes and namesakes.isdisjoint(self.candidates(name, path)))
-        self.attach(path.name if is_stale else name, annotation)
+        namesakes = self.candidates(path.name, path)
+        names_a_namesake = not set(namesakes).isdisjoint(self.names.namesakes(name))
+        is_beside = any(image.parent == path.parent for image in namesakes)
+        is_stale = not name or is_beside or (namesakes and not names_a_namesake)
+        if is_stale and set(namesakes).isdisjoint(self.candidates(name, path)):
+            name = path.name
+        self.attach(name, annotation, is_partial)
 
     def attach_lines(
         self,
@@ -258,12 +206,12 @@ class Delivery:
         parse: Callable[[str], Shape],
         in_pixels: bool = False,
         name: str | None = None,
-    ) -> None:
+    ) -> Path | None:
         """Attaches a text file with a line for each object. A bad line costs only itself."""
         shapes = []
         problems = []
         for number, line in enumerate(lines, 1):
-            if not line.strip():
+            if not line.strip() or line.lstrip().startswith("#"):
                 continue
             try:
                 shapes.append(parse(line))
@@ -271,45 +219,84 @@ class Delivery:
                 problems.append(f"line {number}: {error.errors()[0]['input']} is not a number")
             except ValueError as error:
                 problems.append(f"line {number}: {error}")
+        self.skip_lines(path, problems)
 
-        for problem in problems:
-            self.skip(path, problem)
         # A file of bad lines must not pass for an image with no objects.
-        if shapes or not problems:
-            self.attach(name or path.name, Annotation(path, shapes, in_pixels), bool(problems))
-        else:
+        if problems and not shapes:
             self.note_unread(name or path.name, path)
+            return None
+        return self.attach(name or path.name, Annotation(path, shapes, in_pixels), bool(problems))
 
-    def _allowed(self, files: list[Path]) -> list[Path]:
-        """In a guarded App, a link may lead to a file that the user must not read."""
-        if not settings().confined:
-            return files
-        policy = PathPolicy()
-        allowed = []
-        for path in files:
-            if policy.has(path):
-                allowed.append(path)
-            else:
-                self.skip(path, "it leads out of the data folders", Cause.INACCESSIBLE)
-        return allowed
+    def skip_lines(self, path: Path, problems: Sequence[str]) -> None:
+        """Reports a file's first bad lines, and counts the others."""
+        for problem in problems[:_BAD_LINES_LISTED]:
+            self.skip(path, problem)
+        if len(problems) > _BAD_LINES_LISTED:
+            self.skip(path, f"{len(problems) - _BAD_LINES_LISTED:,} more lines cannot be read")
+
+    def _holds(self, claim: Claim, image: Path) -> bool:
+        """Weighs a claim against an earlier one, and reports the one that loses."""
+        earlier = self._claims.get(image)
+        if earlier:
+            ruling = rule_on(earlier, claim)
+        else:
+            ruling = Ruling.EARLIER if claim.doubt and image in self._contested else Ruling.BOTH
+
+        if earlier and ruling in (Ruling.LATER, Ruling.UNKNOWN):
+            self._withdraw_labels(image)
+            self._report_missing(earlier.name, earlier.source, earlier.subset)
+        if ruling is Ruling.UNKNOWN:
+            self._contested.add(image)
+        if ruling in (Ruling.EARLIER, Ruling.UNKNOWN):
+            self._report_missing(claim.name, claim.source, claim.subset)
+            return False
+        return True
+
+    def _withdraw_labels(self, image: Path) -> None:
+        self.annotations.remove(image)
+        self.partly_read.discard(image)
+        self._with_stated_split.discard(image)
+        for values in (self._claims, self.licences, self.origins, self.splits):
+            values.pop(image, None)
+        if image in self._folder_splits:
+            self.splits[image] = self._folder_splits[image]
+
+    def _take_split(self, image: Path, source: Path, subset: str | None) -> None:
+        """A file named val.json beside train.json holds images out of the training folder."""
+        if split := split_of_folder(subset or ""):
+            self.state_split(image, split)
+            return
+
+        named_split = split_in_name(source)
+        is_in_training_folder = self._folder_splits.get(image) == "train"
+        if named_split and is_in_training_folder and not self.names.namesakes(source.name):
+            has_file_for_training = self.names.layout.has_file_for("train", source.suffix.lower())
+            if named_split != "train" and has_file_for_training:
+                self.state_split(image, named_split)
+
+    def _report_missing(self, name: str, source: Path, subset: str | None) -> None:
+        entry = f"{name} of {subset}" if subset else name
+        place = "dataset" if self.is_labels_only else "folder"
+        reason = f"it labels {entry}, which is not in the {place}"
+        if namesakes := self.names.namesakes(name):
+            other = Path(*namesakes[0].parts[-2:])
+            reason += f"; it is missing, since {other} is taken for another image of that name"
+        self.skip(source, reason)
 
 
-def _splits_by_folder(paths: Iterable[Path], root: Path) -> dict[Path, str]:
-    """The nearest folder that is named after a split decides, up to the source's own."""
+def _splits_by_folder(paths: Collection[Path], root: Path) -> dict[Path, str]:
+    """The nearest folder that is named after a split decides, up to the source's own.
+
+    A looser name, such as test_images, counts only beside a folder for another split.
+    """
+    folders = {path.parent for path in paths}
+    loose_splits = {folder: nearest_split(folder.relative_to(root).parts) for folder in folders}
+    has_several = len(set(loose_splits.values()) - {None}) > 1
 
     @cache
     def split_of(folder: Path) -> str | None:
-        return _first_split(reversed(folder.relative_to(root.parent).parts))
+        if has_several and loose_splits[folder]:
+            return loose_splits[folder]
+        return nearest_split(filter(split_named, folder.relative_to(root.parent).parts))
 
     return {path: split for path in paths if (split := split_of(path.parent))}
-
-
-def _first_split(names: Iterable[str]) -> str | None:
-    for name in names:
-        if split := split_named(name):
-            return split
-    return None
-
-
-def _is_large(path: Path) -> bool:
-    return path.stat().st_size > _LARGE_JSON_BYTES

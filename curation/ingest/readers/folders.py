@@ -1,58 +1,135 @@
-"""What a delivery's layout says: lists of the images in each split, and a folder for each class."""
+"""A folder for each class, as ImageNet and torchvision's ImageFolder lay photos out."""
 
+import os
 import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from agenticvision.curation.ingest.readers.delivery import Delivery, split_named
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.layout_names import (
+    is_container,
+    nearest_split,
+    split_named,
+    split_of_folder,
+)
 from agenticvision.curation.ingest.readers.shapes import class_name
+from agenticvision.engine.reports import some_of
 
-# Folders are also named after what is in them, after days, and by cameras (such as 100CANON).
+_YEAR = r"(19|20)\d\d"
+_MONTH = r"(0[1-9]|1[0-2])"
+_DAY = r"([0-2]\d|3[01])"
+# Folders are also named after days, cameras and clips, and by cameras (such as 100CANON).
 _NOT_A_CLASS = re.compile(
-    r"(jpeg)?(images?|imgs?|photos?|pictures?|frames?|data|raw|dcim|batch|part|day|cam(era)?)"
-    r"[\W_]*\d*"
-    r"|.*\d{4}[\W_]?\d\d[\W_]?\d\d.*"
-    r"|\d{3}[a-z_]{5}",
+    r"(images?|imgs?|photos?|pictures?|frames?|data|batch|part|day|cam(era)?"
+    r"|seq(uence)?|clip|vid(eo)?|mvi|run|session|scene|set|folder)[\W_]*\d+"
+    r"|batch|extras?|unlabell?ed|unsplit|(?-i:[1-9]\d\d[A-Z][A-Z_\d]{4})"
+    rf"|(.*\D)?({_YEAR}[\W_]?{_MONTH}[\W_]?{_DAY}|\d\d?[\W_]\d\d?[\W_]{_YEAR}).*"
+    rf"|{_YEAR}[\W_]{_MONTH}",
     re.IGNORECASE,
 )
+_REMEDY = "format='class_folders' takes each image's folder for its class"
 
 
-def read_split_lists(delivery: Delivery) -> None:
-    """Reads VOC's image sets, and Darknet's train.txt and valid.txt."""
-    for path in delivery.with_suffix(".txt"):
-        split = split_named(path.stem)
-        if not split or path in delivery.understood:
-            continue
-        with delivery.reading(path, "list of images"):
-            for name in path.read_text("utf-8-sig").splitlines():
-                for image in delivery.candidates(name, path):
-                    delivery.splits[image] = split
-                    delivery.understood.add(path)
+class _Place(NamedTuple):
+    """Where a folder of images lies.
+
+    Attributes:
+        names: The folders that lead to it, without splits and without those that all images share.
+    """
+
+    names: tuple[str, ...]
+    split: str | None
 
 
 def read_class_folders(delivery: Delivery, asked_for: bool = False) -> None:
-    """Takes each image's folder for its class.
-
-    Unless that was asked for, every image must lie one folder deep, apart from its split's folder.
-    """
-    if delivery.annotations or delivery.is_labels_only:
+    """Takes each image's folder for its class, if that was asked for or is evident."""
+    if delivery.annotations or delivery.is_labels_only or not delivery.images:
+        return
+    if delivery.partly_read and not asked_for:  # It has labels, though none could be read.
         return
 
-    folders = {image.parent for image in delivery.images}
-    names_by_folder = {folder: _names_below(delivery.root, folder) for folder in folders}
-    classes = {folder: names[-1] for folder, names in names_by_folder.items() if names}
-    is_evident = (
-        len(set(classes.values())) > 1
-        and all(len(names) == 1 for names in names_by_folder.values())
-        and not any(map(_NOT_A_CLASS.fullmatch, classes.values()))
-    )
-    if not (asked_for or is_evident):
+    counts = Counter(image.parent for image in delivery.images)
+    places = _places(counts, delivery.root)
+    if not (asked_for or _is_evident(delivery, places, counts)):
         return
 
-    delivery.add_classes(sorted(classes.values()))
+    classes = {folder: _class_of(folder, place, delivery.root) for folder, place in places.items()}
+    delivery.add_classes(sorted(filter(None, classes.values())))
     for image in delivery.images:
-        if image.parent in classes:
-            delivery.folder_classes[image] = class_name(classes[image.parent])
+        if name := classes[image.parent]:
+            delivery.folder_classes[image] = class_name(name)
+            if split_of_folder(name):
+                delivery.correct_folder_split(image, places[image.parent].split)
 
 
-def _names_below(root: Path, folder: Path) -> list[str]:
-    return [name for name in folder.relative_to(root).parts if not split_named(name)]
+def _places(folders: Collection[Path], root: Path) -> dict[Path, _Place]:
+    shared = Path(os.path.commonpath(list(folders)))
+    base = shared.parent if len(folders) == 1 and shared != root else shared
+    paths = {folder: folder.relative_to(base).parts for folder in folders}
+    above = [name for name in base.relative_to(root.parent).parts if split_named(name)]
+
+    # The classes of all splits count as siblings.
+    siblings = defaultdict(set)
+    for parts in paths.values():
+        for depth, name in enumerate(parts):
+            siblings[_with_any_split(parts[:depth])].add(name)
+
+    places = {}
+    for folder, parts in paths.items():
+        is_class = bool(parts) and _is_class_among(parts, siblings[_with_any_split(parts[:-1])])
+        leading, last = (parts[:-1], parts[-1:]) if is_class else (parts, ())
+        names = [name for name in leading if not split_of_folder(name) and not is_container(name)]
+        places[folder] = _Place((*names, *last), nearest_split([*above, *leading]))
+    return places
+
+
+def _is_class_among(parts: tuple[str, ...], siblings: Collection[str]) -> bool:
+    """A folder called train is a class beside bus, and a split beside val."""
+    splits = {name for name in siblings if split_of_folder(name)}
+    has_classes = any(_may_be_class(name) for name in siblings if name not in splits)
+    is_inside_split = nearest_split(parts[:-1]) is not None
+    if split_of_folder(parts[-1]):
+        return has_classes and (is_inside_split or len(splits) == 1)
+    return has_classes or not is_container(parts[-1])
+
+
+def _is_evident(
+    delivery: Delivery, places: Mapping[Path, _Place], counts: Mapping[Path, int]
+) -> bool:
+    """Most images must lie one folder deep, and most of those folders be named like classes."""
+    names = {place.names[0] for place in places.values() if len(place.names) == 1}
+    if len(names) < 2:
+        return False
+
+    # A split that has no folders at all, such as a competition's test set, is only unlabelled.
+    splits_with_classes = {place.split for place in places.values() if place.names}
+    in_classes = sum(counts[folder] for folder, place in places.items() if len(place.names) == 1)
+    in_all = sum(
+        counts[folder] for folder, place in places.items() if place.split in splits_with_classes
+    )
+    likely = set(filter(_may_be_class, names))
+    is_in_splits = len(splits_with_classes - {None}) > 1
+    has_likely_names = 2 * len(likely) + is_in_splits > len(names)
+    if has_likely_names and 2 * in_classes >= in_all:
+        return True
+
+    doubt = f"folders, such as {some_of(sorted(names), 3)}, were not taken for classes; {_REMEDY}"
+    if likely:
+        delivery.skip(delivery.root, f"its {doubt}")
+    else:
+        delivery.notes.append(f"The {doubt}.")
+    return False
+
+
+def _class_of(folder: Path, place: _Place, root: Path) -> str | None:
+    return place.names[-1] if place.names and folder != root else None
+
+
+def _may_be_class(name: str) -> bool:
+    return not (_NOT_A_CLASS.fullmatch(name) or is_container(name))
+
+
+def _with_any_split(parts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple("*" if split_of_folder(name) else name for name in parts)

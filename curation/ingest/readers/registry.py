@@ -7,9 +7,10 @@ from agenticvision.curation.ingest.readers.createml import read_createml
 from agenticvision.curation.ingest.readers.csv_boxes import read_tables
 from agenticvision.curation.ingest.readers.cvat import read_cvat
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.folders import read_class_folders, read_split_lists
+from agenticvision.curation.ingest.readers.folders import read_class_folders
 from agenticvision.curation.ingest.readers.kitti import read_kitti
 from agenticvision.curation.ingest.readers.labelme import read_labelme
+from agenticvision.curation.ingest.readers.split_lists import read_split_lists
 from agenticvision.curation.ingest.readers.voc import read_voc
 from agenticvision.curation.ingest.readers.yolo import read_yolo
 

@@ -1,0 +1,62 @@
+"""Text files that list the images of a split: VOC's image sets, and Darknet's train.txt."""
+
+import re
+from pathlib import Path
+
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.layout_names import split_in_name, split_named
+from agenticvision.engine.reports import counted, some_of
+
+_TRAINING_AND_VALIDATION = "trainval"
+
+
+def read_split_lists(delivery: Delivery) -> None:
+    """Reads the lists that are named after a split. The first to name an image decides."""
+    lists = {path: split for path in delivery.untouched(".txt") if (split := _split_of(path))}
+    for path in sorted(lists, key=lambda path: _precedence(path, lists[path])):
+        with delivery.reading(path, "list of images"):
+            for image in listed_images(delivery, path, is_certain=False):
+                delivery.state_split(image, lists[path])
+
+
+def listed_images(delivery: Delivery, path: Path, is_certain: bool) -> list[Path]:
+    """Returns the images that a list names, and reports those that are missing.
+
+    Args:
+        is_certain: Whether the file is known to be a list. If not, it must name an image.
+    """
+    # VOC's lists for each class, such as boat_train.txt, give a number after each name.
+    may_have_columns = is_certain or split_named(path.stem) is not None
+    images = []
+    missing = []
+    for line in filter(None, map(str.strip, delivery.lines(path))):
+        name = line.strip('"')
+        if may_have_columns and not delivery.names.namesakes(name):
+            name = re.split(r"[\s,;]", name)[0]
+        candidates = delivery.candidates(name, path)
+        if len({image.parent for image in candidates}) == 1:
+            images += candidates
+        elif not line.startswith("#"):
+            missing.append(name)
+
+    if images or is_certain:
+        delivery.understood.add(path)
+        if missing and path.is_relative_to(delivery.root) and not delivery.is_labels_only:
+            count = counted(len(missing), "image")
+            delivery.skip(path, f"it lists {count} missing from the folder: {some_of(missing, 3)}")
+    return images
+
+
+def _split_of(path: Path) -> str | None:
+    return "train" if path.stem.lower() == _TRAINING_AND_VALIDATION else split_in_name(path)
+
+
+def _precedence(path: Path, split: str) -> tuple[bool, ...]:
+    """VOC's tasks each have their own splits, and those in Main are for detection.
+
+    An image that is listed both for training and for testing is held out.
+    """
+    is_last_resort = path.stem.lower() == _TRAINING_AND_VALIDATION
+    is_for_another_task = path.parent.name.lower() in ("action", "layout", "segmentation")
+    is_named_loosely = split_named(path.stem) is None
+    return is_for_another_task, is_last_resort, is_named_loosely, split == "train", split == "test"
