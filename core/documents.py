@@ -44,7 +44,7 @@ def parse_json(text: str) -> Any:
 def parse_yaml(text: str, loader: type[Any] = yaml.CSafeLoader) -> Any:
     """Raises a `LimitError` or a `yaml.YAMLError`."""
     try:
-        _require_bounded(text)
+        _require_bounded(text, loader)
     except yaml.MarkedYAMLError as error:
         # The scanner reads ahead, and may reach its own limit before we reach ours.
         raise too_deep() if "nesting depth" in str(error.problem) else error from None
@@ -69,11 +69,11 @@ def too_deep() -> LimitError:
     return LimitError(f"it is nested too deeply; the limit is {MAX_DEPTH} levels")
 
 
-def _require_bounded(text: str) -> None:
+def _require_bounded(text: str, loader: type[Any]) -> None:
     """Measures the document unbuilt, since a few aliases can stand for billions of values."""
     anchored: dict[str | None, _Extent] = {}
     parents = [_Extent()]
-    for event in yaml.parse(text, yaml.CBaseLoader):
+    for event in yaml.parse(text, loader):
         if isinstance(event, yaml.CollectionStartEvent):
             parents.append(_Extent(event.anchor, depth=1))
             anchored[event.anchor] = _Extent(size=MAX_YAML_BYTES)  # Inside itself it never ends.
