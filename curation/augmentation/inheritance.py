@@ -138,7 +138,10 @@ class Inheritance:
 
     def _orders(self, source: Document, field: str) -> list[list[int] | None]:
         keypoints = labels_in(source.get(field)) if field in self.keypoint_fields else []
-        return [self.sides.order(field, len(each.get("points") or ())) for each in keypoints]
+        return [
+            self.sides.order(field, keypoint.get("label"), len(keypoint.get("points") or ()))
+            for keypoint in keypoints
+        ]
 
 
 def placed_objects(

@@ -2,6 +2,7 @@
 
 import fiftyone as fo
 
+from agenticvision.curation.ontology.skeletons import Skeletons
 from agenticvision.storage.database import Document
 from agenticvision.vision.augmentation.sides import COCO_KEYPOINTS, mirrored_name, mirrored_order
 
@@ -12,14 +13,14 @@ class KeypointSides:
     """Knows the points' names from a dataset's skeletons. Without one, 17 points are COCO's."""
 
     def __init__(self, dataset: fo.Dataset) -> None:
-        self._skeletons = dict(dataset.skeletons)
-        self._default_skeleton = dataset.default_skeleton
+        fields = dataset.get_field_schema(embedded_doc_type=(fo.Keypoints, fo.Keypoint))
+        self._skeletons = {field: Skeletons(dataset, field) for field in fields}
 
-    def order(self, field: str, count: int) -> list[int] | None:
+    def order(self, field: str, label: str | None, count: int) -> list[int] | None:
         """Returns the order of so many points in a mirror, or None if their names are unknown."""
-        for skeleton in (self._skeletons.get(field), self._default_skeleton):
-            if skeleton and len(skeleton.labels or ()) == count:
-                return mirrored_order(skeleton.labels)
+        skeletons = self._skeletons.get(field)
+        if skeletons and (skeleton := skeletons.of(label, count)):
+            return mirrored_order(skeleton.names)
 
         if count == len(COCO_KEYPOINTS):
             return mirrored_order(COCO_KEYPOINTS)
@@ -31,7 +32,7 @@ class KeypointSides:
         if count == 1 and keypoint.get("label"):  # As LabelMe and CVAT name single points.
             return keypoint | {"label": mirrored_name(keypoint["label"])}
 
-        order = self.order(field, count)
+        order = self.order(field, keypoint.get("label"), count)
         if order is None:
             return keypoint
         return keypoint | {

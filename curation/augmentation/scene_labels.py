@@ -13,8 +13,14 @@ from shapely import Geometry
 
 from agenticvision.core.files import content_hash
 from agenticvision.curation.augmentation.keypoints import KeypointSides
+from agenticvision.curation.augmentation.moved_values import (
+    mirrored_box,
+    without_lost_kind,
+    without_lost_points,
+)
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import BOX_ID, labels_in
+from agenticvision.storage.shapes import GROUP, TRACK
 from agenticvision.storage.targets import is_target
 from agenticvision.vision.augmentation.regions import (
     LINES,
@@ -40,6 +46,7 @@ _PLACED_TYPES = (*_LABEL_LISTS, *_LABEL_LISTS.values(), *_MAP_ATTRIBUTES)
 _MASK = "mask"  # Stands for a label, on the mark that is the mask of an object's box.
 _STALE_ATTRIBUTES = ("_id", "area", "mask", "mask_path", "map", "map_path", BOX_ID)
 _SIMPLIFIED_WITHIN = 0.75  # Pixels.
+_STRAYS_WITHIN = 0.01  # Pixels.
 _ID_LENGTH = 24  # Hexadecimal digits.
 
 LabelType = Any
@@ -117,6 +124,7 @@ class LabelWriter:
         self._size = size
         self._ids = ids
         self._sides = sides
+        self._unplaced_ids: set[object] = set()
 
     def to_labels(
         self,
@@ -127,6 +135,7 @@ class LabelWriter:
     ) -> dict[str, Any]:
         """Returns a value for each field that `sample` has, or that got another image's labels."""
         labels_by_field = defaultdict(list)
+        self._unplaced_ids = {label.stored.get("_id") for label in _source_labels(sample, fields)}
         for scene_object in objects:
             for field, label in self._labels_of(scene_object):
                 labels_by_field[field].append(label)
@@ -151,25 +160,40 @@ class LabelWriter:
         for mark in scene_object.marks:
             if mark.label == _MASK or not mark.is_visible:
                 continue
-            source: _SourceLabel = mark.label
+            source = self._without_foreign_numbers(mark.label)
             if source.type is fo.Detection:
+                if scene_object.is_mirrored:
+                    source = source._replace(stored=mirrored_box(source.stored))
                 label = self._detection(source, mark.shape, mask_region)
                 link_to_box = {BOX_ID: label.id}
             elif mark.points is not None:
-                stored = source.stored | {"points": self._relative(mark.points)}
+                stored = without_lost_points(
+                    source.stored | {"points": self._relative(mark.points)}
+                )
                 if scene_object.is_mirrored:
                     stored = self._sides.mirrored(source.field, stored)
                 label = self._changed(source._replace(stored=stored), **link_to_box)
             else:
-                lines = [self._relative(line) for line in _lines_of(mark.shape, source.stored)]
-                label = self._changed(source, points=lines, **link_to_box)
+                lines = _lines_of(mark.shape, source.stored)
+                source = source._replace(stored=without_lost_kind(source.stored, lines))
+                points = [self._relative(line) for line in lines]
+                label = self._changed(source, points=points, **link_to_box)
             yield source.field, label
+
+    def _without_foreign_numbers(self, source: _SourceLabel) -> _SourceLabel:
+        """Groups and tracks of another image, or of a second copy, would mix with the own."""
+        label_id = source.stored.get("_id")
+        if label_id in self._unplaced_ids:
+            self._unplaced_ids.remove(label_id)
+            return source
+        kept = {name: value for name, value in source.stored.items() if name not in (GROUP, TRACK)}
+        return source._replace(stored=kept)
 
     def _detection(
         self, source: _SourceLabel, footprint: Geometry, mask_region: Geometry | None
     ) -> fo.Detection:
         corners = shapely.bounds(footprint).reshape(2, 2)
-        (left, top), (right, bottom) = self._relative(corners)
+        (left, top), (right, bottom) = np.clip(self._relative(corners), 0, 1).tolist()
         box = (left, top, right - left, bottom - top)
 
         window = pixel_slices(box, *self._size)
@@ -177,7 +201,11 @@ class LabelWriter:
         return self._changed(source, bounding_box=list(box), mask=mask)
 
     def _relative(self, points: Points) -> Any:
-        return (points / self._size).clip(0, 1).tolist()
+        """A point stays outside the image if it was drawn there, but not by a rounding error."""
+        inside = points.clip(0, self._size)
+        return (
+            np.where(abs(points - inside) > _STRAYS_WITHIN, points, inside) / self._size
+        ).tolist()
 
     def _changed(self, source: _SourceLabel, **changes: Any) -> Any:
         stored = source.stored
@@ -243,9 +271,17 @@ def _marks_of_box(label: _SourceLabel, linked_marks: list[Mark], size: _Size) ->
         marks.insert(0, Mark(_MASK, region))
 
     # A turned box grows, and one around a turned outline does not.
-    outlines = [mark.shape for mark in marks if mark.shape is not None and mark.shape.area]
+    shown = (_in_image(mark.shape, size) for mark in marks if mark.shape is not None)
+    outlines = [shape for shape in shown if shape.area]
     footprint = stretched(outlines[0], outlines[0].bounds, box.bounds) if outlines else box
     return Mark(label, footprint), *marks
+
+
+def _in_image(shape: Geometry, size: _Size) -> Geometry:
+    frame = shapely.box(0, 0, *size)
+    if frame.covers(shape):
+        return shape
+    return shapely.MultiPolygon(parts_of(frame.intersection(shape), POLYGONS))
 
 
 def _lines_of(shape: Geometry, stored: Document) -> list[NDArray[np.float64]]:

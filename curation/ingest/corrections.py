@@ -21,6 +21,8 @@ from agenticvision.curation.ingest.delivery_record import (
 )
 from agenticvision.curation.ingest.intake import Intake
 from agenticvision.curation.ingest.label_edits import Fates, Standardizations, say_the_same
+from agenticvision.curation.ingest.readers.format_1 import former_fingerprints
+from agenticvision.curation.ingest.readers.shapes import Annotation
 from agenticvision.curation.ingest.waiting_labels import LabelGroup, Labels, joined, renamed
 from agenticvision.storage.conflicts import SENDER, in_conflict
 from agenticvision.storage.database import Document
@@ -38,12 +40,17 @@ _MOST_SLACK = 0.002  # A share of the image, for one that is tiny or of unknown 
 
 
 class Offer(NamedTuple):
-    """The labels that a delivery brings for one sample, and their fingerprint."""
+    """The labels that a delivery brings for one sample, and their fingerprint.
+
+    Attributes:
+        annotation: What the labels were made from, if one of our readers gave them.
+    """
 
     sender: Sender
     mark: str
     labels: Labels
     has_unread_shapes: bool = False
+    annotation: Annotation | None = None
 
     @property
     def stamps(self) -> list[Stamp]:
@@ -79,7 +86,9 @@ class Corrector:
             return True
         if self._intake.options.replace_labels:
             return not self._holds(sample, offer)
-        return self._record_of(sample).is_news(offer.sender, offer.mark)
+
+        record = self._record_of(sample)
+        return record.is_news(offer.sender, offer.mark) and not _came_in_format_1(record, offer)
 
     def renew_record(self, sample: Document, offer: Offer) -> bool:
         """Notes what is new about labels that are not due. Returns whether anything is.
@@ -227,6 +236,14 @@ def end_agreed_conflicts(group: LabelGroup, sample: Document) -> bool:
         group.drop_waiting(sample, record, batch)
         group.store(sample, record)
     return not sample.get(group.conflicts_field)
+
+
+def _came_in_format_1(record: DeliveryRecord, offer: Offer) -> bool:
+    """Whether these very labels came before, when the readers kept less of them."""
+    marks = {receipt.mark for receipt in record.receipts if receipt.place is None}
+    if not marks or offer.annotation is None:
+        return False
+    return not marks.isdisjoint(former_fingerprints(offer.annotation))
 
 
 def _was_never_saved(sample: Document) -> bool:

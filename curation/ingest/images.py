@@ -14,6 +14,7 @@ from agenticvision.curation.ingest.corrections import READS, Corrector, Offer, O
 from agenticvision.curation.ingest.delivery_record import Sender
 from agenticvision.curation.ingest.holdings import HeldFile
 from agenticvision.curation.ingest.intake import Intake, require_storable
+from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.to_labels import schema_for, skeletons_in, to_labels
 from agenticvision.curation.ingest.replaced_files import reread_replaced
@@ -72,6 +73,7 @@ class ImageIntake:
         self._group = LabelGroup(self._field, self._schema | self._dataset.get_field_schema())
         self._corrector = Corrector(intake, self._group)
         self._spellings: dict[str, str] = {}
+        self._attribute_types: AttributeTypes | None = None
         self._held: Mapping[Path, HeldFile] = {}
         self._has_listed_classes = False
 
@@ -91,6 +93,9 @@ class ImageIntake:
         due_paths = self._sort_out(resized=reread_replaced(self._intake, known.held))
         if self._schema:
             self._spellings = class_lists.respellings(self._dataset, self._field, delivery.classes)
+            self._attribute_types = AttributeTypes(
+                self._dataset, LabelFields(self._field), delivery.annotations.values()
+            )
 
         for batch in write_batches(self._read(sorted([*new_paths, *due_paths]))):
             # This waits for the first image that can be read, so that a failed run changes nothing.
@@ -146,7 +151,8 @@ class ImageIntake:
             mark = fingerprint(self._delivery.folder_classes[path])
 
         place = self._delivery.lasting_path(annotation.source if annotation else None)
-        return Offer(self._sender(path, place), mark, {}, path in self._delivery.partly_read)
+        is_partial = path in self._delivery.partly_read
+        return Offer(self._sender(path, place), mark, {}, is_partial, annotation)
 
     def _sender(self, path: Path, place: Path) -> Sender:
         if self._delivery.is_labels_only:
@@ -205,7 +211,8 @@ class ImageIntake:
         if annotation is None:
             return {}
         try:
-            return to_labels(annotation, image, LabelFields(self._field), self._spellings)
+            fields = LabelFields(self._field)
+            return to_labels(annotation, image, fields, self._spellings, self._attribute_types)
         except ValueError as error:
             reason = f"its labels in {annotation.source} are damaged ({problem_in(error)})"
             raise SampleError(reason) from error

@@ -20,6 +20,8 @@ OTHER_SHAPES = (
     '<polygon label="boat" points="1,1;20,1;20,20"/>'
     '<points label="boat" points="5,5"/>'
     '<tag label="day"/>'
+    '<mask label="sea" rle="0, 4" left="0" top="0" width="2" height="2">'
+    '<attribute name="isthing">false</attribute></mask>'
 )
 
 

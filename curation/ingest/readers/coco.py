@@ -1,190 +1,213 @@
-"""COCO JSON: boxes, polygons, run-length masks and keypoints, in pixels."""
+"""COCO JSON: gives each image what the files for its several tasks say of it."""
 
-import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, NonNegativeInt
+from scipy.optimize import linear_sum_assignment
 
+from agenticvision.curation.ingest.readers.coco_files import ImageEntry, Task, coco_files
+from agenticvision.curation.ingest.readers.coco_labels import CocoLabels
 from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name
-from agenticvision.curation.ingest.readers.shapes import (
-    Annotation,
-    Shape,
-    crowd_flag,
-    paired,
-    stated_size,
-)
-from agenticvision.vision.boxes import Point, box_around
-from agenticvision.vision.images import MAX_PIXELS
+from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
+from agenticvision.engine.reports import counted
+from agenticvision.vision.boxes import overlaps
 
-_FEWEST_POLYGON_VALUES = 6
-
-# A list that has been through pandas says 17.0 for 17.
-_Id = Annotated[str, AfterValidator(lambda text: re.sub(r"^(-?\d+)\.0$", r"\1", text))]
+_SAME_OBJECT_OVERLAP = 0.5
 
 
-class _Entry(BaseModel):
-    # Tools write ids as numbers in one list and as text in another.
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+class _Listing(NamedTuple):
+    """An image as one file lists it, and the name by which it was found."""
 
-
-class _Category(_Entry):
-    id: _Id
+    labels: CocoLabels
+    entry: ImageEntry
     name: str
-    keypoints: list[str] | None = None
+
+    @property
+    def has_records(self) -> bool:
+        return self.labels.file.has_records(self.entry.id)
 
 
-class _Image(_Entry):
-    id: _Id
-    file_name: str
-    width: FiniteFloat | None = None
-    height: FiniteFloat | None = None
-    license: Any = None
+class _Place(NamedTuple):
+    """Listings that agree in all of this surely mean one image. The delivery judges the others."""
+
+    name: str
+    folder: Path
+    split: str | None
 
 
-class _Runs(_Entry):
-    size: tuple[NonNegativeInt, NonNegativeInt]
-    counts: list[NonNegativeInt] | str
-
-
-class _Object(_Entry):
-    image_id: _Id
-    category_id: _Id
-    bbox: list[FiniteFloat] | None = None
-    segmentation: list[list[FiniteFloat]] | list[FiniteFloat] | _Runs | None = None
-    keypoints: list[FiniteFloat] | None = None
-    iscrowd: int | None = None
-    ignore: Any = None
-    score: FiniteFloat | None = None
-
-
-class _File(_Entry):
-    categories: list[_Category]
-    images: list[_Image]
-    annotations: list[_Object]
-    licenses: Any = None  # Tools write all sorts of things here, and none must cost the labels.
+_Listings = dict[Path, dict[_Place, list[_Listing]]]
 
 
 def read_coco(delivery: Delivery) -> None:
-    files: dict[Path, _File] = {}
-    for path, content in delivery.json_files():
-        if _looks_like_coco(content):
-            with delivery.reading(path, "COCO JSON"):
-                files[path] = _File.model_validate(content)
+    # Where files for one task overlap, the fullest is the delivery and the others are excerpts.
+    files = [CocoLabels(delivery, file) for file in coco_files(delivery)]
+    files.sort(key=lambda labels: (labels.task.value, -labels.file.record_count))
 
-    # Where files overlap, the fullest is taken for the delivery and the others for excerpts.
-    for path in sorted(files, key=lambda path: -len(files[path].annotations)):
-        _add_classes(delivery, files[path])
-        _attach_images(delivery, path, files[path])
+    listings: _Listings = defaultdict(lambda: defaultdict(list))
+    for labels in files:
+        _find_images(delivery, labels, listings)
+        if labels.task in (Task.INSTANCES, Task.KEYPOINTS):
+            labels.list_classes()
 
+    joiner = _Joiner(delivery)
+    for image, by_place in listings.items():
+        bundles = [sorted(listed, key=_precedence) for listed in by_place.values()]
+        for listed in sorted(bundles, key=lambda listed: _precedence(listed[0])):
+            joiner.label(image, listed)
+    joiner.report()
 
-def _looks_like_coco(content: Any) -> bool:
-    objects = content.get("annotations") if isinstance(content, dict) else None
-    if not isinstance(objects, list):
-        return False
-    starts_with_box = bool(objects) and isinstance(objects[0], dict) and "bbox" in objects[0]
-    return starts_with_box or "categories" in content
-
-
-def _add_classes(delivery: Delivery, content: _File) -> None:
-    names = {category.id: category.name for category in content.categories}
-    numbers = {key: int(key) for key in names if key.removeprefix("-").isdecimal()}
-    used_keys = {item.category_id for item in content.annotations}
-
-    delivery.add_classes(names.values())
-    delivery.add_numbered_classes(
-        {number: names[key] for key, number in numbers.items()},
-        used_ids={number for key, number in numbers.items() if key in used_keys},
-    )
-
-
-def _attach_images(delivery: Delivery, path: Path, content: _File) -> None:
-    shapes, partial_ids = _shapes_by_image(delivery, path, content)
-    licences = _licences_in(content)
-    split = split_in_name(path)
-    labelled_before = len(delivery.annotations)
-
-    found = 0
-    for entry in content.images:
-        size = stated_size(entry.width, entry.height)
-        annotation = Annotation(path, shapes[entry.id], in_pixels=True, drawn_size=size)
-        if image := delivery.attach(entry.file_name, annotation, entry.id in partial_ids):
-            found += 1
-            if licence := licences.get(str(entry.license)):
-                delivery.licences.setdefault(image, licence)
-            if split:
-                delivery.splits.setdefault(image, split)
-
-    overlap = found - (len(delivery.annotations) - labelled_before)
-    if overlap:
-        delivery.skip(path, f"{overlap} of its images already have labels from another entry")
-
-
-def _licences_in(content: _File) -> dict[str, str]:
-    """Returns the name of each licence, or else its address, by its id."""
-    listed = content.licenses if isinstance(content.licenses, list) else []
-    return {
-        str(entry.get("id")): str(entry.get("name") or entry.get("url") or "")
-        for entry in listed
-        if isinstance(entry, dict)
-    }
-
-
-def _shapes_by_image(
-    delivery: Delivery, path: Path, content: _File
-) -> tuple[dict[str, list[Shape]], set[str]]:
-    """Returns the shapes by their image's id, and the ids of the images that have unread ones."""
-    names = {category.id: category.name for category in content.categories}
-    shapes: dict[str, list[Shape]] = {image.id: [] for image in content.images}
-    partial_ids = set()
-    for number, item in enumerate(content.annotations, 1):
-        if item.category_id not in names:
-            problem = f"has the unlisted category {item.category_id}"
-        elif item.image_id not in shapes:
-            problem = f"is for the unlisted image {item.image_id}"
-        elif shape := _shape(names[item.category_id], item):
-            shapes[item.image_id].append(shape)
-            continue
+    for labels in files:
+        if labels.task is Task.NO_LABELS and labels.file.record_count:
+            delivery.understood.discard(labels.file.path)  # Captions are listed as not read.
         else:
-            problem = "has no bbox of four numbers"
-
-        delivery.skip(path, f"annotation {number} {problem}")
-        partial_ids.add(item.image_id)
-    return shapes, partial_ids
+            delivery.understood.add(labels.file.path)
 
 
-def _shape(label: str, item: _Object) -> Shape | None:
-    outlines = _outlines(item)
-    if item.bbox and len(item.bbox) == 4:
-        box = (item.bbox[0], item.bbox[1], item.bbox[2], item.bbox[3])
-    elif outlines:
-        box = box_around([corner for outline in outlines for corner in outline])
-    else:
-        return None
+def _find_images(delivery: Delivery, labels: CocoLabels, listings: _Listings) -> None:
+    file = labels.file
+    if labels.task is not Task.NO_LABELS:
+        for image_id in file.unlisted_image_ids():
+            for number, _ in file.records(image_id):
+                problem = f"is for the unlisted image {image_id}" if image_id else "has no image_id"
+                file.problems.report(f"annotation {number} {problem}")
 
-    stated = {"iscrowd": item.iscrowd, "confidence": item.score}
-    attributes = {name: value for name, value in stated.items() if value is not None}
-    attributes |= crowd_flag({"ignore": item.ignore})
-    return Shape(label, box, attributes, outlines, _keypoints(item), _mask(item))
+    folder = file.path.parent
+    split = split_in_name(file.path)
+    for number, entry in enumerate(file.images, 1):
+        if not entry.names or entry.id is None:
+            file.problems.report(f"image {number} lacks an id or a file_name")
+            continue
 
-
-def _outlines(item: _Object) -> list[list[Point]]:
-    if not item.segmentation or isinstance(item.segmentation, _Runs):
-        return []
-    is_nested = isinstance(item.segmentation[0], list)
-    polygons: Any = item.segmentation if is_nested else [item.segmentation]
-    return [paired(values) for values in polygons if len(values) >= _FEWEST_POLYGON_VALUES]
-
-
-def _mask(item: _Object) -> dict[str, Any] | None:
-    if not isinstance(item.segmentation, _Runs):
-        return None
-    height, width = item.segmentation.size
-    return item.segmentation.model_dump() if 0 < height * width <= MAX_PIXELS else None
+        found = ((name, delivery.candidates(name, file.path)) for name in entry.names)
+        name, images = next((pair for pair in found if pair[1]), (entry.names[0], []))
+        if entry.id in labels.ambiguous_ids and file.has_records(entry.id):
+            file.problems.report(f"{name} shares the id {entry.id} with another image")
+            delivery.note_unread(name, file.path)
+        elif len(images) == 1:
+            listings[images[0]][_Place(name, folder, split)].append(_Listing(labels, entry, name))
+        elif labels.task is not Task.NO_LABELS:
+            delivery.attach(name, Annotation(file.path, []))  # This reports what is wrong.
 
 
-def _keypoints(item: _Object) -> list[Point | None]:
-    values = item.keypoints or []
-    triples = zip(values[::3], values[1::3], values[2::3], strict=False)
-    points = [(x, y) if is_labelled else None for x, y, is_labelled in triples]
-    return points if any(points) else []
+def _precedence(listing: _Listing) -> tuple[int, bool]:
+    """A file that has labels for the image goes before one that only lists it."""
+    return listing.labels.task.value, not listing.has_records
+
+
+class _Joiner:
+    """Makes one annotation of an image's listings, in which no other task displaces the boxes."""
+
+    def __init__(self, delivery: Delivery) -> None:
+        self._delivery = delivery
+        self._passed_over = Counter[Path]()
+        self._not_exhaustive = Counter[Path]()
+        self._with_listed_classes: set[Path] = set()
+
+    def label(self, image: Path, listed: Sequence[_Listing]) -> None:
+        """Takes listings that mean one image, in their order of precedence."""
+        chosen = self._one_file_a_task(listed)
+        if chosen and not self._attach(image, chosen):
+            return
+
+        # Any file may state the image's licence and split, even one with no labels.
+        for labels, entry, _ in listed:
+            if licence := labels.file.licences.get(entry.licence_id):
+                self._delivery.licences.setdefault(image, licence)
+            if split := split_in_name(labels.file.path):
+                self._delivery.splits.setdefault(image, split)
+
+    def report(self) -> None:
+        for path, count in (+self._passed_over).items():
+            reason = f"{count} of its images already have labels from another entry"
+            self._delivery.skip(path, reason)
+        for path, count in (+self._not_exhaustive).items():
+            reason = f"it says that {counted(count, 'image')} may show objects with no label"
+            self._delivery.skip(path, f"{reason} (not_exhaustive_category_ids)")
+
+    def _attach(self, image: Path, chosen: dict[Task, list[_Listing]]) -> bool:
+        """Returns whether the delivery agrees that the listings mean this image."""
+        files = {listing.labels.file for listings in chosen.values() for listing in listings}
+        problems_before = sum(file.problems.count for file in files)
+        (task, leading), *others = chosen.items()
+        shapes = _shapes_of(leading)
+        for other_task, listings in others:
+            if other_task is not Task.PANOPTIC or Task.STUFF not in chosen:
+                shapes = _joined(shapes, _shapes_of(listings), other_task)
+
+        labels, entry, name = leading[0]
+        path = labels.file.path
+        if task in (Task.PANOPTIC, Task.STUFF) and path not in self._with_listed_classes:
+            labels.list_classes()
+            self._with_listed_classes.add(path)
+
+        has_unread = sum(file.problems.count for file in files) > problems_before
+        lists_all_objects = entry.is_exhaustive and task is not Task.IMAGE_CLASSES
+        annotation = Annotation(path, shapes, in_pixels=True, drawn_size=entry.size)
+        was_labelled = image in self._delivery.annotations
+        if not self._delivery.attach(name, annotation, has_unread or not lists_all_objects):
+            return False
+
+        self._not_exhaustive[path] += not entry.is_exhaustive
+        if was_labelled and shapes:
+            self._passed_over[path] += self._delivery.annotations[image] != annotation
+        return True
+
+    def _one_file_a_task(self, listed: Sequence[_Listing]) -> dict[Task, list[_Listing]]:
+        chosen: dict[Task, list[_Listing]] = {}
+        for listing in listed:
+            if listing.labels.task is Task.NO_LABELS:
+                continue
+
+            taken = chosen.setdefault(listing.labels.task, [])
+            if taken and listing.labels is not taken[0].labels:
+                self._passed_over[listing.labels.file.path] += listing.has_records
+            elif all(listing.entry.id != other.entry.id for other in taken):
+                taken.append(listing)  # A converter may list an image anew for each of its objects.
+        return chosen
+
+
+def _shapes_of(listings: Sequence[_Listing]) -> list[Shape]:
+    return [shape for labels, entry, _ in listings for shape in labels.shapes(entry)]
+
+
+def _joined(shapes: list[Shape], others: list[Shape], task: Task) -> list[Shape]:
+    """Adds what the file for another task knows besides the objects."""
+    match task:
+        case Task.KEYPOINTS:
+            return _with_keypoints(shapes, others)
+        case Task.PANOPTIC:
+            return shapes + [shape for shape in others if shape.is_semantic]
+        case Task.STUFF:
+            known = {shape.label for shape in shapes if shape.is_semantic}
+            areas = (shape for shape in others if shape.label not in known)
+            return shapes + [replace(shape, is_semantic=True) for shape in areas]
+    return shapes + others
+
+
+def _with_keypoints(objects: list[Shape], posed: list[Shape]) -> list[Shape]:
+    """Gives each object the points of the one that has its class and place. Others are added."""
+    overlap = overlaps(
+        [shape.box for shape in posed if shape.box], [shape.box for shape in objects if shape.box]
+    )
+    for row, pose in enumerate(posed):
+        for column, shape in enumerate(objects):
+            if shape.label != pose.label:
+                overlap[row, column] = 0
+            elif shape.box == pose.box:  # Also if it has no area.
+                overlap[row, column] = 1
+
+    result = list(objects)
+    unmatched = dict(enumerate(posed))
+    for row, column in zip(*linear_sum_assignment(overlap, maximize=True), strict=True):
+        if overlap[row, column] >= _SAME_OBJECT_OVERLAP:
+            pose = unmatched.pop(row)
+            result[column] = replace(
+                result[column],
+                points=pose.points,
+                visibility=pose.visibility,
+                skeleton=pose.skeleton,
+            )
+    return result + list(unmatched.values())

@@ -15,7 +15,14 @@ from numpy.typing import NDArray
 from agenticvision.storage.conflicts import SENDER
 from agenticvision.storage.labels import BOX_ID
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.shapes import GIVEN_PREFIX, SHAPE, VISIBILITY, ShapeKind, Skeleton
+from agenticvision.storage.shapes import (
+    GIVEN_PREFIX,
+    SHAPE,
+    VISIBILITY,
+    VOC_ORIGIN,
+    ShapeKind,
+    Skeleton,
+)
 from agenticvision.storage.targets import is_crowd
 from agenticvision.vision.boxes import Box, Point, box_around, corners_of
 from agenticvision.vision.masks import encode_runs
@@ -93,9 +100,17 @@ class Shape:
         if not width:
             raise ValueError("its mask is empty")
 
-        runs = encode_runs(mask[top : top + height, left : left + width])
-        box = (origin[0] + left, origin[1] + top, width, height)
-        return cls(label, box, attributes, mask=runs, mask_fills_box=True)
+        inside = mask[top : top + height, left : left + width]
+        return cls.filling(label, inside, (origin[0] + left, origin[1] + top), **attributes)
+
+    @classmethod
+    def filling(
+        cls, label: str, pixels: NDArray[np.uint8], origin: Point, /, **attributes: Any
+    ) -> "Shape":
+        """Returns the object whose box is all of this mask, with any empty margin."""
+        height, width = pixels.shape
+        box = (*origin, width, height)
+        return cls(label, box, attributes, mask=encode_runs(pixels), mask_fills_box=True)
 
     @property
     def is_object(self) -> bool:
@@ -127,7 +142,7 @@ class Annotation:
     @property
     def listed_classes(self) -> list[str]:
         """The classes that it adds to the field's list, which a detector's are numbered by."""
-        return [shape.label for shape in self.shapes if shape.is_object]
+        return [shape.label for shape in self.shapes if shape.is_object and shape.label.strip()]
 
     def fingerprint(self) -> str:
         """Tells whether these are the labels that a sample was given before.
@@ -147,10 +162,11 @@ class Annotation:
 
 def _fingerprinted(shape: Shape) -> dict[str, Any]:
     optional = {name: value for name in _OPTIONAL_PARTS if (value := getattr(shape, name))}
+    attributes = {name: value for name, value in shape.attributes.items() if name != VOC_ORIGIN}
     return {
         "label": shape.label,
         "box": shape.box,
-        "attributes": shape.attributes,
+        "attributes": attributes,
         "outlines": shape.outlines,
         "points": shape.points,
         "mask": shape.mask,

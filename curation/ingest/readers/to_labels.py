@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
+from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
 from agenticvision.storage.labels import BOX_ID, LabelFields
 from agenticvision.storage.schema import embedded
@@ -59,7 +60,11 @@ def skeletons_in(
 
 
 def to_labels(
-    annotation: Annotation, image: LoadedImage, fields: LabelFields, spellings: Mapping[str, str]
+    annotation: Annotation,
+    image: LoadedImage,
+    fields: LabelFields,
+    spellings: Mapping[str, str],
+    types: AttributeTypes | None = None,
 ) -> dict[str, Any]:
     """Returns a value for each of the fields, with the classes as the dataset spells them."""
     placer = _Placer(annotation, image)
@@ -70,8 +75,8 @@ def to_labels(
 
     for shape in annotation.shapes:
         # An object's attributes are on its box alone, so that an edit cannot make them disagree.
-        label = _spelt(shape.label, spellings)
-        attributes = {"label": label, **shape.attributes}
+        label = _spelt(shape.label, spellings) or None
+        attributes = {"label": label, **(types.fitted(shape) if types else shape.attributes)}
         if shape.box:
             detection = placer.detection(shape, shape.box, attributes)
             labels[fields.semantic if shape.is_semantic else fields.boxes].append(detection)

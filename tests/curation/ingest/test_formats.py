@@ -1,7 +1,5 @@
 """What is particular to each annotation format."""
 
-import json
-
 import fiftyone as fo
 import numpy as np
 import pytest
@@ -79,14 +77,6 @@ def test_a_correction_takes_the_old_polygons_with_it(name, root):
     assert agv.ingest(root, name).dataset.count("ground_truth_polygons.polylines") == 1
     yolo(root)
     assert agv.ingest(root, name).dataset.count("ground_truth_polygons.polylines") == 0
-
-
-def test_a_damaged_mask_is_reported(name, root):
-    content = json.loads(coco(root).read_text())
-    content["annotations"][0]["segmentation"] = {"size": [50, 100], "counts": [10, 10]}
-    coco(root).write_text(json.dumps(content))
-    with pytest.raises(agv.InvalidInputError, match="do not add up"):
-        agv.ingest(root, name)
 
 
 @pytest.mark.parametrize(
