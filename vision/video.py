@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -111,6 +111,24 @@ class Video:
 
         if self._falls_short(sampler.reached):
             raise UnreadableVideoError(*self._early_end(sampler.reached))
+
+    def numbered_frames(
+        self, fps: float, steps_over: Callable[[int], bool]
+    ) -> Iterator[tuple[int, Frame]]:
+        """Like `frames`, with each one's place among all frames, from 0. So it decodes them all.
+
+        A frame for whose place `steps_over` is true leaves its tick to the next.
+        """
+        sampler = Sampler(fps)
+        every_frame = Sampler()
+        with open_stream(self.path) as (container, stream):
+            decoded = decode_frames(container, stream, every_frame)
+            for index, (timestamp, frame) in enumerate(decoded):
+                if not steps_over(index) and sampler.takes(timestamp):
+                    yield index, Frame(round(timestamp, 6), shown_pixels(frame, stream))
+
+        if self._falls_short(every_frame.reached):
+            raise UnreadableVideoError(*self._early_end(every_frame.reached))
 
     def write_preview(self, target: Path) -> None:
         """Writes an upright H.264 copy without sound, in which every frame keeps its time."""

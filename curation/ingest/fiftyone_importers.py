@@ -8,7 +8,7 @@ import fiftyone as fo
 
 from agenticvision.core.errors import InvalidInputError, first_line
 from agenticvision.curation.ingest.archives import is_archive, names_in
-from agenticvision.curation.ingest.readers.delivery import split_named
+from agenticvision.curation.ingest.readers.layout_names import split_named
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
@@ -16,6 +16,7 @@ from agenticvision.storage.splits import UNSPLIT
 from agenticvision.storage.views import has_samples
 
 _EXPORT_FILES = {"metadata.json", "samples.json"}
+_HINT = "Without `format`, the usual layouts are recognised by themselves."
 _WITH_OWN_FIELDS = ("fiftyone", "fiftyone_legacy")
 _WITH_IMAGES_INSIDE = ("tf_classification", "tf_detection", "dicom")
 
@@ -43,7 +44,7 @@ def imported(folder: Path, format: str, field: str) -> Iterator[fo.Dataset]:
         for part, split in _splits_in(folder).items():
             _import(scratch, part, format, split, options)
         if not has_samples(scratch):
-            raise InvalidInputError(f"FiftyOne finds no {format} samples in {folder}.")
+            raise InvalidInputError(f"FiftyOne finds no {format} samples in {folder}. {_HINT}")
 
         # Formats with several kinds of label take the field's name for a prefix.
         boxes_field = f"{field}_detections"
@@ -64,7 +65,9 @@ def _import(
         )
     except Exception as error:  # Each importer fails in its own way.
         cause = f"{type(error).__name__}: {first_line(error)}"
-        raise InvalidInputError(f"{folder} cannot be read as {format} ({cause}).") from error
+        raise InvalidInputError(
+            f"{folder} cannot be read as {format} ({cause}). {_HINT}"
+        ) from error
 
 
 def _splits_in(folder: Path) -> dict[Path, str | None]:

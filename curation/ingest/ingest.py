@@ -245,8 +245,8 @@ def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | No
         images = [] if delivery.is_labels_only else delivery.images
         for path in (*images, *delivery.documents):
             intake.skip(path, SampleError("a dataset of whole videos cannot hold stills"))
-        add_videos(intake, delivery)
+        add_videos(intake, delivery, field)
     else:
         ImageIntake(intake, delivery, field).run()
-        add_frames(intake, delivery, sampling)
+        add_frames(intake, delivery, sampling, field)
         add_pages(intake, delivery)

@@ -88,6 +88,7 @@ class Intake:
         self.moves = Moves(edit)
         self._started_at = datetime.now(UTC)
         self._processed_ids: set[ObjectId] = set()
+        self._added_ids: set[ObjectId] = set()
         self._changed_ids: set[ObjectId] = set()
 
         edit.declare(_BATCH_SCHEMA, Role.SOURCE)
@@ -171,6 +172,11 @@ class Intake:
             self.report.moved += len(result.changed)
             self.count_processed(result.changed)
 
+    def note_added(self, sample_id: ObjectId) -> None:
+        """Keeps a sample that this call has added from counting again when it gets its labels."""
+        self._processed_ids.add(sample_id)
+        self._added_ids.add(sample_id)
+
     def count_processed(self, ids: Iterable[ObjectId]) -> None:
         """Counts held samples that were worked on. One that is worked on twice counts once."""
         new_ids = set(ids) - self._processed_ids
@@ -180,7 +186,7 @@ class Intake:
     def count_changed(self, ids: Collection[ObjectId]) -> None:
         """Counts held samples that have other labels or another picture now."""
         self.count_processed(ids)
-        self._changed_ids.update(ids)
+        self._changed_ids.update(set(ids) - self._added_ids)
         self.report.changed = len(self._changed_ids)
 
     def count_known(self, known: KnownFiles) -> None:

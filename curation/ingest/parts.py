@@ -40,9 +40,14 @@ class Parts:
             for part in moved_parts
         )
 
+    def holds(self, path: Path, position: float) -> bool:
+        """Whether the dataset has this part, with its image."""
+        origin = self.origin(path, position)
+        return origin in self._held_origins and origin not in self._lost
+
     def is_wanted(self, path: Path, position: float) -> bool:
         """Whether this part is new, or has lost its image. Any other is counted in the report."""
-        origin = self._origin(path, position)
+        origin = self.origin(path, position)
         report = self._intake.report
         if origin in self._lost:
             return True
@@ -59,7 +64,7 @@ class Parts:
         self, pixels: Pixels, path: Path, position: float, split: str | None, **values: Any
     ) -> Iterator[fo.Sample]:
         """Saves a part's image, and yields its sample unless the dataset has that already."""
-        origin = self._origin(path, position)
+        origin = self.origin(path, position)
         self._held_origins.add(origin)
         image = store_image(pixels, current_project().frames, "jpeg", origin)
 
@@ -76,7 +81,7 @@ class Parts:
             image.path, split, image.state.to_document(), metadata=image.metadata, **values
         )
 
-    def _origin(self, path: Path, position: float) -> str:
+    def origin(self, path: Path, position: float) -> str:
         content_hash = self._intake.holdings.hash_of(path)
         if content_hash is None:
             raise SampleError("the file cannot be read", Cause.INACCESSIBLE)

@@ -12,6 +12,7 @@ from agenticvision.core.errors import NotFoundError, SampleError
 from agenticvision.core.files import atomic_path
 from agenticvision.curation.ingest.holdings import FRAMES
 from agenticvision.curation.ingest.intake import Intake, printable, require_storable
+from agenticvision.curation.ingest.labelled_frames import LabelledFrames, label_whole_video
 from agenticvision.curation.ingest.parts import Parts
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.replaced_files import FileFacts, reread_replaced
@@ -75,8 +76,8 @@ def open_videos(paths: Iterable[Path], skipped: list[Skipped]) -> Iterator[Video
             skipped.append(Skipped.of(printable(path), error))
 
 
-def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
-    """Adds the frames that the dataset lacks, and follows the videos that have moved."""
+def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling, field: str) -> None:
+    """Adds and labels the frames that the dataset lacks, and follows videos that have moved."""
     videos = list(open_videos(delivery.videos, intake.report.skipped))
     if not videos:
         return
@@ -88,24 +89,32 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling) -> None:
     intake.edit.declare(_FRAME_SCHEMA, Role.SOURCE)
     parts.follow_moves([video.path for video in videos])
 
+    labelled = LabelledFrames(intake, delivery, parts)
     with progress_bar("Reading frames", sum(map(sampling.frame_count, videos))) as advance:
         for video in videos:
             split = delivery.splits.get(video.path)
-            intake.add(_new_frames(intake, parts, video, sampling, split, advance))
+            intake.add(_new_frames(intake, parts, video, sampling, split, labelled, advance))
+    labelled.give_labels(field)
 
 
-def add_videos(intake: Intake, delivery: Delivery) -> None:
+def add_videos(intake: Intake, delivery: Delivery, field: str) -> None:
     """Adds the whole videos that the dataset lacks, and follows those that have moved."""
     known = intake.holdings.find(delivery.videos)
     reread_replaced(intake, known.held, lambda path: _facts_of(Video.open(path)))
     intake.follow_moves(known.held)
     intake.count_known(known)
+    for path in known.held.keys() & delivery.frame_labels.keys():
+        reason = f"the dataset holds {path.name} already, and its frames keep the labels they have"
+        intake.skip(delivery.frame_labels[path].source, SampleError(reason))
 
     new_paths = known.new_among(delivery.videos)
     with progress_bar("Reading videos", len(new_paths), "video") as advance:
         for video in open_videos(new_paths, intake.report.skipped):
             try:
-                intake.add([_whole_video(intake, video, delivery.splits.get(video.path))])
+                sample = _whole_video(intake, video, delivery.splits.get(video.path))
+                if labels := delivery.frame_labels.get(video.path):
+                    label_whole_video(intake, sample, video, labels, field)
+                intake.add([sample])
             except SampleError as error:
                 intake.skip(video.path, error)
             advance()
@@ -123,15 +132,17 @@ def _new_frames(
     video: Video,
     sampling: Sampling,
     split: str | None,
+    labelled: LabelledFrames,
     advance: Callable[[], object],
 ) -> Iterator[fo.Sample]:
     watcher = ChangeWatcher()
     try:
-        for timestamp, pixels in video.frames(sampling.rate_of(video.path)):
+        for number, (timestamp, pixels) in labelled.frames_of(video, sampling.rate_of(video.path)):
             advance()
             if sampling.changes_only and not watcher.keeps(pixels):
                 continue
-            if not parts.is_wanted(video.path, timestamp):
+            is_counted_later = labelled.note(video, number, timestamp)
+            if is_counted_later or not parts.is_wanted(video.path, timestamp):
                 continue
 
             captured_at = video.recorded_at and video.recorded_at + timedelta(seconds=timestamp)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
 from agenticvision.curation.ingest.readers.claims import Claim, Ruling, rule_on
+from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.image_names import ImageNames
 from agenticvision.curation.ingest.readers.layout_names import (
     nearest_split,
@@ -36,6 +37,7 @@ class Delivery(SourceFiles):
         side_files: The image files that are no photos, each with its kind, such as "mask".
         is_labels_only: Whether it has neither images nor videos.
         annotations: The labels of each image that has any.
+        frame_labels: The labels of each video that has any.
         folder_classes: The class of each image, where its folder's name gives one.
         partly_read: The images that have labels of which some could not be read.
         licences: The licence of each image for which the source states one.
@@ -72,6 +74,7 @@ class Delivery(SourceFiles):
         if self.is_labels_only:
             self.images = list(map(Path, held_images()))
         self.annotations = AnnotationStore()
+        self.frame_labels: dict[Path, FrameLabels] = {}
         self.folder_classes: dict[Path, str] = {}
         self.partly_read: set[Path] = set()
         self.licences: dict[Path, str] = {}

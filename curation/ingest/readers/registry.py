@@ -1,43 +1,86 @@
 """The formats that are recognised without being named."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
+from agenticvision.curation.ingest.readers.bdd import read_bdd
+from agenticvision.curation.ingest.readers.class_masks import read_class_masks
+from agenticvision.curation.ingest.readers.class_tables import read_class_tables
 from agenticvision.curation.ingest.readers.coco import read_coco
 from agenticvision.curation.ingest.readers.createml import read_createml
 from agenticvision.curation.ingest.readers.csv_boxes import read_tables
 from agenticvision.curation.ingest.readers.cvat import read_cvat
+from agenticvision.curation.ingest.readers.cvat_tracks import read_cvat_tracks
+from agenticvision.curation.ingest.readers.datumaro_json import read_datumaro
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.dota import read_dota
 from agenticvision.curation.ingest.readers.folders import read_class_folders
+from agenticvision.curation.ingest.readers.instance_masks import read_cityscapes, read_mots
 from agenticvision.curation.ingest.readers.kitti import read_kitti
+from agenticvision.curation.ingest.readers.label_studio import read_label_studio
 from agenticvision.curation.ingest.readers.labelme import read_labelme
+from agenticvision.curation.ingest.readers.labelme_xml import read_labelme_xml
+from agenticvision.curation.ingest.readers.mot import read_mot
+from agenticvision.curation.ingest.readers.open_images import read_open_images
+from agenticvision.curation.ingest.readers.segment_anything import read_segment_anything
 from agenticvision.curation.ingest.readers.split_lists import read_split_lists
+from agenticvision.curation.ingest.readers.unread_formats import report_unread
+from agenticvision.curation.ingest.readers.visdrone import read_visdrone
 from agenticvision.curation.ingest.readers.voc import read_voc
+from agenticvision.curation.ingest.readers.vott import read_vott
+from agenticvision.curation.ingest.readers.wider_face import read_wider_face
 from agenticvision.curation.ingest.readers.yolo import read_yolo
 
-# Where two label one image, the earlier wins.
-READERS: dict[str, Callable[[Delivery], None]] = {
+# Where two label one image, the earlier wins. COCO is first, since it streams large JSON files.
+# A format comes before those that would take its files for their own. FiftyOne's importers have the
+# names "bdd" and "cvat_video".
+_FILE_READERS: dict[str, Callable[[Delivery], None]] = {
     "coco": read_coco,
+    "labelme_xml": read_labelme_xml,
     "voc": read_voc,
+    "cvat_tracks": read_cvat_tracks,
     "cvat": read_cvat,
+    "label_studio": read_label_studio,
+    "scalabel": read_bdd,
+    "datumaro": read_datumaro,
+    "vott": read_vott,
+    "segment_anything": read_segment_anything,
     "labelme": read_labelme,
     "createml": read_createml,
+    "open_images": read_open_images,
+    "visdrone": read_visdrone,
+    "mot": read_mot,
     "csv": read_tables,
+    "dota": read_dota,
+    "wider_face": read_wider_face,
     "kitti": read_kitti,
     "yolo": read_yolo,
-    "class_folders": read_class_folders,
+    "cityscapes": read_cityscapes,
+    "mots": read_mots,
+    "class_masks": read_class_masks,
+    "class_tables": read_class_tables,
+}
+READERS: dict[str, Callable[[Delivery], None]] = {
+    **_FILE_READERS,
+    "class_folders": partial(read_class_folders, asked_for=True),
     "unlabelled": lambda delivery: None,
 }
 
 
 def read_labels(delivery: Delivery, format: str | None = None) -> None:
     """Runs the reader of `format` on the delivery, or else every reader."""
-    if format == "class_folders":
-        read_class_folders(delivery, asked_for=True)
-    elif format:
-        READERS[format](delivery)
-    else:
-        for read in READERS.values():
-            read(delivery)
+    for read in [READERS[format]] if format else _FILE_READERS.values():
+        read(delivery)
 
+    # Folders are taken for classes only where no file labels the images in any way.
+    if not format and not report_unread(delivery) and not _has_labels(delivery):
+        read_class_folders(delivery)
     read_split_lists(delivery)
     delivery.finish_reading()
+
+
+def _has_labels(delivery: Delivery) -> bool:
+    """Labels count too that a reader knew, but could give to no image."""
+    has_unplaced_labels = any(Path(path) in delivery.understood for path, _ in delivery.skipped)
+    return bool(delivery.folder_classes or delivery.frame_labels) or has_unplaced_labels

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import fiftyone as fo
 import numpy as np
@@ -16,11 +16,21 @@ from agenticvision.storage.labels import BOX_ID, LabelFields
 from agenticvision.storage.schema import embedded
 from agenticvision.storage.shapes import SHAPE, VISIBILITY, ShapeKind, Skeleton
 from agenticvision.vision.boxes import Box, Point, clip, pixel_slices, turn_upright
-from agenticvision.vision.images import LoadedImage
 from agenticvision.vision.masks import decode_runs
 
 _QUARTER_TURNS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
 _UNSEEN_POINT = (math.nan, math.nan)
+
+
+class Picture(Protocol):
+    """An image or a video's frame: its upright size, and the EXIF turn that made it upright."""
+
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def orientation(self) -> int: ...
 
 
 def schema_for(fields: LabelFields, annotations: Iterable[Annotation]) -> dict[str, fo.Field]:
@@ -61,7 +71,7 @@ def skeletons_in(
 
 def to_labels(
     annotation: Annotation,
-    image: LoadedImage,
+    image: Picture,
     fields: LabelFields,
     spellings: Mapping[str, str],
     types: AttributeTypes | None = None,
@@ -115,7 +125,7 @@ class _Placer:
     Boxes are clipped to it. Points are not, since moving a corner would bend the whole shape.
     """
 
-    def __init__(self, annotation: Annotation, image: LoadedImage) -> None:
+    def __init__(self, annotation: Annotation, image: Picture) -> None:
         width, height = annotation.drawn_size or (image.width, image.height)
         self._unit_size = (width, height) if annotation.in_pixels else (1, 1)
 

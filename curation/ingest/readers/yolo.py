@@ -67,11 +67,11 @@ def _read_folder(delivery: Delivery, files: _LabelFiles, legend: Legend) -> bool
                 delivery.note_unread(name, path)
             elif image := delivery.attach_lines(path, lines, parse, name=name):
                 has_objects |= any(map(str.strip, lines))
-                _note_source(delivery, legend, image)
+                note_source(delivery, legend, image)
     return has_objects
 
 
-def _note_source(delivery: Delivery, legend: Legend, image: Path) -> None:
+def note_source(delivery: Delivery, legend: Legend, image: Path) -> None:
     if legend.licence:
         delivery.licences[image] = legend.licence
     if legend.origin:

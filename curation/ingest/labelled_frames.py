@@ -1,0 +1,120 @@
+"""Gives a video's labels to its frames, whether they become samples or stay in the video."""
+
+from collections.abc import Iterator
+from copy import copy
+from pathlib import Path
+from typing import NamedTuple
+
+import fiftyone as fo
+
+from agenticvision.core.errors import SampleError
+from agenticvision.curation.ingest.images import ImageIntake
+from agenticvision.curation.ingest.intake import Intake
+from agenticvision.curation.ingest.parts import Parts
+from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
+from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
+from agenticvision.curation.ingest.readers.to_labels import to_labels
+from agenticvision.storage.labels import LabelFields
+from agenticvision.storage.media import ORIGIN_PATH, metadata_of
+from agenticvision.storage.samples import value_at
+from agenticvision.storage.views import read_view
+from agenticvision.vision.video import Frame, Video
+
+
+class _LabelledFrame(NamedTuple):
+    """A frame that was cut out of a video, now or earlier, and its number in the labels."""
+
+    labels: FrameLabels
+    number: int
+    is_new: bool
+
+
+class _FrameSize(NamedTuple):
+    width: int
+    height: int
+    orientation: int = 1  # Frames are upright.
+
+
+class LabelledFrames:
+    """Notes the frames that are cut out of labelled videos, and then labels their samples.
+
+    They get their labels as held images do. So corrections and conflicts work as for any others,
+    and the next call makes good a run that was killed in between.
+    """
+
+    def __init__(self, intake: Intake, delivery: Delivery, parts: Parts) -> None:
+        self._intake = intake
+        self._delivery = delivery
+        self._parts = parts
+        self._by_origin: dict[str, _LabelledFrame] = {}
+
+    def frames_of(self, video: Video, fps: float) -> Iterator[tuple[int | None, Frame]]:
+        """Yields frames at this rate, each with its number if the video has labels."""
+        labels = self._delivery.frame_labels.get(video.path)
+        if labels is None:
+            yield from ((None, frame) for frame in video.frames(fps))
+            return
+
+        _check_length(self._intake, video, labels)
+        first = labels.first_number
+        for index, frame in video.numbered_frames(fps, lambda i: labels.steps_over(first + i)):
+            yield first + index, frame
+
+    def note(self, video: Video, number: int | None, timestamp: float) -> bool:
+        """Returns whether the frame has labels and is held, so that `give_labels` counts it."""
+        labels = self._delivery.frame_labels.get(video.path)
+        if labels is None or number is None or not labels.labels(number):
+            return False
+
+        is_held = self._parts.holds(video.path, timestamp)
+        origin = self._parts.origin(video.path, timestamp)
+        self._by_origin.setdefault(origin, _LabelledFrame(labels, number, is_new=not is_held))
+        return is_held
+
+    def give_labels(self, field: str) -> None:
+        if not self._by_origin:
+            return
+        for_frames = copy(self._delivery)
+        for_frames.is_labels_only = True
+        for_frames.annotations = AnnotationStore()
+        for_frames.folder_classes = {}
+        for_frames.partly_read = set()
+
+        for sample in read_view(self._intake.dataset, ["filepath", ORIGIN_PATH]):
+            if frame := self._by_origin.get(value_at(sample, ORIGIN_PATH)):
+                path = Path(sample["filepath"])
+                for_frames.annotations.add(path, frame.labels.annotation(frame.number))
+                if frame.number in frame.labels.partly_read:
+                    for_frames.partly_read.add(path)
+                if frame.is_new:
+                    self._intake.note_added(sample["_id"])
+        ImageIntake(self._intake, for_frames, field).run()
+
+
+def label_whole_video(
+    intake: Intake, sample: fo.Sample, video: Video, labels: FrameLabels, field: str
+) -> None:
+    """Puts the labels on the frames of a sample that is not yet added. FiftyOne counts from 1."""
+    _check_length(intake, video, labels)
+    size = _FrameSize(video.width, video.height)
+    annotations = map(labels.annotation, labels.shapes)
+    types = AttributeTypes(intake.dataset, LabelFields(f"frames.{field}"), annotations)
+
+    for index in range(metadata_of(video).total_frame_count):
+        number = labels.first_number + index
+        if labels.labels(number):
+            values = to_labels(labels.annotation(number), size, LabelFields(field), {}, types)
+            filled = {name: value for name, value in values.items() if value is not None}
+            sample.frames[index + 1] = fo.Frame(**filled)
+            intake.report.boxes += len(filled[field].detections)
+
+
+def _check_length(intake: Intake, video: Video, labels: FrameLabels) -> None:
+    """Labels that outlast the video may have been made for another cut of it."""
+    frame_count = metadata_of(video).total_frame_count
+    labelled_count = max(labels.shapes, default=0) - labels.first_number + 1
+    if labelled_count > frame_count:
+        reason = f"it labels {labelled_count:,} frames, and {video.path.name} has {frame_count:,}"
+        intake.skip(labels.source, SampleError(reason))

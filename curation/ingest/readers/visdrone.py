@@ -1,0 +1,102 @@
+"""VisDrone's text: a file for each image or sequence, with a box in pixels on each line."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.entries import numbers_in
+from agenticvision.curation.ingest.readers.layout_names import split_in_name
+from agenticvision.curation.ingest.readers.mot import TRACK_LINE, Row, frame_labels, read_rows
+from agenticvision.curation.ingest.readers.sequences import Footage
+from agenticvision.curation.ingest.readers.shapes import Shape
+from agenticvision.curation.ingest.readers.sniffing import (
+    NUMBER,
+    in_folders_of,
+    opens_like,
+)
+from agenticvision.storage.shapes import TRACK
+
+_CLASSES = (
+    *("ignored regions", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle"),
+    *("awning-tricycle", "bus", "motor", "others"),
+)
+_TARGET_CLASSES = _CLASSES[1:-1]
+_VALUES_ON_A_LINE = 8
+
+# The box and the score; the class; the truncation and the occlusion.
+_IMAGE_LINE = re.compile(rf"({NUMBER},\s*){{4}}[01](\.\d+)?,\s*(\d|1[01])(,\s*(-1|[012])){{2}},?")
+
+
+def read_visdrone(delivery: Delivery) -> None:
+    paths = delivery.untouched(".txt")
+    sequences = [path for path in paths if _is_of_a_sequence(path)]
+    footage = Footage(delivery)
+    for path in in_folders_of(sequences, lambda path: opens_like(path, TRACK_LINE)):
+        with delivery.reading(path, "VisDrone text"):
+            _read_sequence(delivery, footage, path)
+
+    files = in_folders_of(paths, lambda path: _is_of_an_image(delivery, path))
+    for path in files:
+        if delivery.candidates(path.name, path) or opens_like(path, _IMAGE_LINE):
+            with delivery.reading(path, "VisDrone text"):
+                delivery.add_classes(_TARGET_CLASSES)
+                delivery.attach_lines(path, delivery.lines(path), _line_shape, in_pixels=True)
+
+    if files or sequences:
+        _note_splits(delivery)
+
+
+def _is_of_a_sequence(path: Path) -> bool:
+    """These files look like MOT's, but number their classes otherwise."""
+    is_among_annotations = path.parent.name.casefold() == "annotations"
+    return is_among_annotations and path.parent.with_name("sequences").is_dir()
+
+
+def _is_of_an_image(delivery: Delivery, path: Path) -> bool:
+    return opens_like(path, _IMAGE_LINE) and bool(delivery.candidates(path.name, path))
+
+
+def _read_sequence(delivery: Delivery, footage: Footage, path: Path) -> None:
+    delivery.add_classes(_TARGET_CLASSES)
+    labels = frame_labels(delivery, path, *read_rows(delivery, path), _tracked_shape)
+    footage.attach(footage.find(path.parent.parent, [path.stem], or_only=False), labels)
+
+
+def _note_splits(delivery: Delivery) -> None:
+    """The downloads unpack to folders such as VisDrone2019-DET-test-dev."""
+    for image in delivery.images:
+        downloads = (folder for folder in image.parents if "visdrone" in folder.name.casefold())
+        download = next(downloads, None)
+        if download and (split := split_in_name(download)):
+            delivery.splits.setdefault(image, split)
+
+
+def _line_shape(line: str) -> Shape:
+    cells = line.strip().rstrip(",").split(",")
+    if len(cells) != _VALUES_ON_A_LINE:
+        raise ValueError(f"expected 8 numbers, found {len(cells)}")
+    return _shape(numbers_in(cells))
+
+
+def _tracked_shape(row: Row) -> Shape:
+    shape = _shape(row[2:])
+    track = {TRACK: int(row.track)} if row.track >= 0 else {}
+    return replace(shape, attributes=shape.attributes | track)
+
+
+def _shape(values: Sequence[float]) -> Shape:
+    left, top, width, height, score, class_id, truncation, occlusion = values
+    if class_id not in range(len(_CLASSES)):
+        raise ValueError(f"class {class_id:g} is not one of VisDrone's, which go from 0 to 11")
+
+    attributes: dict[str, Any] = {}
+    if score == 0 or class_id == 0:
+        attributes["iscrowd"] = 1
+    elif score != 1:
+        attributes["confidence"] = score
+    if min(truncation, occlusion) >= 0:  # A detector's results have -1 for both.
+        attributes |= {"truncation": truncation, "occlusion": int(occlusion)}
+    return Shape(_CLASSES[int(class_id)], (left, top, width, height), attributes)
