@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agenticvision.curation.ingest.readers.layout_names import (
     are_numbered_alike,
-    comparable,
+    folder_key,
     is_container,
     nearest_split,
     split_in_name,
@@ -25,7 +25,7 @@ _NEAREST_FOLDERS = 3  # Further up a path, the names are those of a machine, not
 _CACHED_FITS = 200_000
 
 Folders = tuple[str, ...]
-"""The names of folders from the outermost inwards, in their `comparable` form."""
+"""The names of folders from the outermost inwards, in their `folder_key` form."""
 
 
 class Doubt(IntEnum):
@@ -113,7 +113,7 @@ class Layout:
 
     def _fit(self, entry: Whereabouts, folder: Path) -> FolderFit:
         own = self._own[folder]
-        whole_path = _comparable_parts(folder)
+        whole_path = _keys_of(folder)
         file_folders = self._below_root(entry.file_folder)
         verdicts = [self._by_path(entry, folder), self._by_split_in_path(entry, own, file_folders)]
 
@@ -146,7 +146,7 @@ class Layout:
     def _by_path(self, entry: Whereabouts, folder: Path) -> Verdict:
         """The first telling folder, from the end, in which the two paths differ decides."""
         stated = telling(entry.stated)[::-1]
-        actual = telling(_comparable_parts(folder))[::-1]
+        actual = telling(_keys_of(folder))[::-1]
         depth = shared_start(stated, actual)
         if depth == len(stated):
             return Verdict()
@@ -193,7 +193,7 @@ class Layout:
     def _by_subset(self, entry: Whereabouts, own: Folders) -> Verdict:
         """This is for a subset that is no split, such as a camera."""
         subset = entry.subset
-        if not telling([subset]) or subset in (*own, comparable(self._root.name)):
+        if not telling([subset]) or subset in (*own, folder_key(self._root.name)):
             return Verdict()
         is_elsewhere = subset in self._known or _has_sibling(subset, own)
         return Verdict(Doubt.CERTAIN if is_elsewhere else Doubt.SLIGHT, subset)
@@ -248,13 +248,13 @@ class Layout:
 
     def _own_folders(self, folder: Path) -> Folders:
         if self._is_labels_only:
-            return _comparable_parts(folder)[-_NEAREST_FOLDERS:]
+            return _keys_of(folder)[-_NEAREST_FOLDERS:]
         return self._below_root(folder)
 
     def _below_root(self, folder: Path) -> Folders:
         """Labels that come alone may be named by their folder, as in labels/cam1."""
         base = self._root.parent if self._is_labels_only else self._root
-        return _comparable_parts(folder.relative_to(base)) if folder.is_relative_to(base) else ()
+        return _keys_of(folder.relative_to(base)) if folder.is_relative_to(base) else ()
 
 
 def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
@@ -275,5 +275,5 @@ def _has_sibling(name: str, folders: Iterable[str]) -> bool:
     return any(are_numbered_alike(name, folder) for folder in folders)
 
 
-def _comparable_parts(folder: Path) -> Folders:
-    return tuple(map(comparable, folder.parts))
+def _keys_of(folder: Path) -> Folders:
+    return tuple(map(folder_key, folder.parts))

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from itertools import dropwhile, filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,18 @@ class _Place(NamedTuple):
     split: str | None
 
 
+class _Doubt(NamedTuple):
+    """Why folders are not evidently classes.
+
+    Attributes:
+        names: The folders that could be, if they are laid out like classes.
+        is_close: Whether some of them are also named like classes.
+    """
+
+    names: Collection[str] = ()
+    is_close: bool = False
+
+
 def read_class_folders(delivery: Delivery, asked_for: bool = False) -> None:
     """Takes each image's folder for its class, if that was asked for or is evident."""
     if delivery.annotations or delivery.is_labels_only or not delivery.images:
@@ -51,11 +64,14 @@ def read_class_folders(delivery: Delivery, asked_for: bool = False) -> None:
         return
 
     counts = Counter(image.parent for image in delivery.images)
-    places = _places(counts, delivery.root)
-    if not (asked_for or _is_evident(delivery, places, counts)):
+    places = _places(counts, _base_of(delivery), delivery.root)
+    doubt = _doubt_about(places, counts)
+    if doubt and not asked_for:
+        _point_out(delivery, doubt)
         return
 
-    classes = {folder: _class_of(folder, place, delivery.root) for folder, place in places.items()}
+    # As in torchvision, a class takes in the folders below it.
+    classes = {folder: _class_of(place, outermost=not doubt) for folder, place in places.items()}
     delivery.add_classes(sorted(filter(None, classes.values())))
     for image in delivery.images:
         if name := classes[image.parent]:
@@ -64,9 +80,15 @@ def read_class_folders(delivery: Delivery, asked_for: bool = False) -> None:
                 delivery.correct_folder_split(image, places[image.parent].split)
 
 
-def _places(folders: Collection[Path], root: Path) -> dict[Path, _Place]:
+def _base_of(delivery: Delivery) -> Path:
+    """Returns the folder that holds the classes. An archive often wraps them in another."""
+    folders = {path.parent for path in delivery.files} - {delivery.root}
+    folders.update(image.parent for image in delivery.images)
     shared = Path(os.path.commonpath(list(folders)))
-    base = shared.parent if len(folders) == 1 and shared != root else shared
+    return shared.parent if len(folders) == 1 and shared != delivery.root else shared
+
+
+def _places(folders: Collection[Path], base: Path, root: Path) -> dict[Path, _Place]:
     paths = {folder: folder.relative_to(base).parts for folder in folders}
     above = [name for name in base.relative_to(root.parent).parts if split_named(name)]
 
@@ -80,7 +102,9 @@ def _places(folders: Collection[Path], root: Path) -> dict[Path, _Place]:
     for folder, parts in paths.items():
         is_class = bool(parts) and _is_class_among(parts, siblings[_with_any_split(parts[:-1])])
         leading, last = (parts[:-1], parts[-1:]) if is_class else (parts, ())
-        names = [name for name in leading if not split_of_folder(name) and not is_container(name)]
+        names = list(dropwhile(is_container, filterfalse(split_of_folder, leading)))
+        if leading and split_of_folder(leading[0]):  # Tiny ImageNet has train/n01443537/images.
+            names = list(filterfalse(is_container, names))
         places[folder] = _Place((*names, *last), nearest_split([*above, *leading]))
     return places
 
@@ -95,13 +119,11 @@ def _is_class_among(parts: tuple[str, ...], siblings: Collection[str]) -> bool:
     return has_classes or not is_container(parts[-1])
 
 
-def _is_evident(
-    delivery: Delivery, places: Mapping[Path, _Place], counts: Mapping[Path, int]
-) -> bool:
+def _doubt_about(places: Mapping[Path, _Place], counts: Mapping[Path, int]) -> _Doubt | None:
     """Most images must lie one folder deep, and most of those folders be named like classes."""
     names = {place.names[0] for place in places.values() if len(place.names) == 1}
     if len(names) < 2:
-        return False
+        return _Doubt()
 
     # A split that has no folders at all, such as a competition's test set, is only unlabelled.
     splits_with_classes = {place.split for place in places.values() if place.names}
@@ -113,18 +135,24 @@ def _is_evident(
     is_in_splits = len(splits_with_classes - {None}) > 1
     has_likely_names = 2 * len(likely) + is_in_splits > len(names)
     if has_likely_names and 2 * in_classes >= in_all:
-        return True
-
-    doubt = f"folders, such as {some_of(sorted(names), 3)}, were not taken for classes; {_REMEDY}"
-    if likely:
-        delivery.skip(delivery.root, f"its {doubt}")
-    else:
-        delivery.notes.append(f"The {doubt}.")
-    return False
+        return None
+    return _Doubt(names, is_close=bool(likely))
 
 
-def _class_of(folder: Path, place: _Place, root: Path) -> str | None:
-    return place.names[-1] if place.names and folder != root else None
+def _point_out(delivery: Delivery, doubt: _Doubt) -> None:
+    examples = some_of(sorted(doubt.names), 3)
+    clause = f"folders, such as {examples}, were not taken for classes; {_REMEDY}"
+    if doubt.is_close:
+        delivery.skip(delivery.root, f"its {clause}")
+    elif doubt.names:
+        delivery.notes.append(f"The {clause}.")
+
+
+def _class_of(place: _Place, outermost: bool) -> str | None:
+    if not place.names:
+        return None
+    names = list(filterfalse(is_container, place.names)) or place.names
+    return names[0] if outermost else names[-1]
 
 
 def _may_be_class(name: str) -> bool:

@@ -16,7 +16,7 @@ from agenticvision.curation.ingest.readers.folder_fit import (
     Whereabouts,
     shared_start,
 )
-from agenticvision.curation.ingest.readers.layout_names import comparable
+from agenticvision.curation.ingest.readers.layout_names import comparable, folder_key
 from agenticvision.vision.images import IMAGE_SUFFIXES
 
 _SUFFIXES_OF_LISTS = (".json", ".xml", ".csv", ".tsv")
@@ -116,9 +116,9 @@ class ImageNames:
         folder = comparable(str(written.parent))
         file_stem = comparable(near.stem)
         return Whereabouts(
-            stated=tuple(part for part in folder.split("/") if part.strip(".")),
+            stated=tuple(folder_key(part) for part in folder.split("/") if part.strip(".")),
             is_absolute=bool(_ABSOLUTE.match(f"{folder}/")),
-            subset=comparable((subset or "").strip()),
+            subset=folder_key((subset or "").strip()),
             file_folder=near.parent,
             file_stem="" if file_stem in self._by_stem else file_stem,
             file_suffix=near.suffix.lower(),

@@ -49,6 +49,13 @@ def is_container(name: str) -> bool:
     return all(_CONTAINER.fullmatch(word) for word in words_in(name))
 
 
+@lru_cache(maxsize=4096)
+def folder_key(name: str) -> str:
+    """Returns what a folder of labels shares with its folder of images, as label_2 with image_2."""
+    words = [word for word in words_in(comparable(name)) if not _CONTAINER.fullmatch(word)]
+    return "_".join(words) or comparable(name)
+
+
 def telling(folders: Iterable[str]) -> tuple[str, ...]:
     """Returns the folders that tell namesakes apart, such as cameras. Splits are left out."""
     return tuple(name for name in folders if not is_container(name) and not split_of_folder(name))

@@ -129,7 +129,10 @@ class _Photos:
         """Returns the photos that a side file may belong to."""
         stem = comparable(file.stem)
         shorter_stems = [stem[: mark.start()] for mark in re.finditer("[-_.]", stem)]
-        for key in (_mark_on(stem)[1], stem, *reversed(shorter_stems)):
+        folders = map(
+            comparable, file.parts[-3:-1]
+        )  # A photo with many masks has a folder of them.
+        for key in (_mark_on(stem)[1], stem, *reversed(shorter_stems), *folders):
             if photos := self._by_stem.get(key):
                 return photos
         return []
@@ -173,7 +176,7 @@ def _is_kind(group: _Group, file: Path, photos: Sequence[Path], root: Path) -> b
         is_by_size = not re.search("thumb|preview|tn", comparable(str(file.relative_to(root))))
         is_a_class = is_by_size and not group.is_marked and not _is_among_photos(photo, file, root)
         return look.pixels < _look_at(photo).pixels and not is_a_class
-    if group.kind == MASK and look.is_map_of_classes:
+    if group.kind == MASK and (look.is_flat if group.is_marked else look.is_map_of_classes):
         return True
     if group.kind == DEPTH_MAP and look.mode in ("L", *_DEEP_MODES):
         return True
@@ -181,7 +184,7 @@ def _is_kind(group: _Group, file: Path, photos: Sequence[Path], root: Path) -> b
     if not group.is_marked or file.parent != photo.parent:
         return _is_among_photos(photo, file, root)
     # face_mask.jpg may be a photo, beside face.jpg.
-    return group.kind != MASK or look.is_flat or look.mode == "L" or file.suffix != photo.suffix
+    return group.kind != MASK or look.mode == "L" or file.suffix != photo.suffix
 
 
 def _is_among_photos(photo: Path, file: Path, root: Path) -> bool:

@@ -39,11 +39,14 @@ def listed_images(delivery: Delivery, path: Path, is_certain: bool) -> list[Path
         elif not line.startswith("#"):
             missing.append(name)
 
-    if images or is_certain:
-        delivery.understood.add(path)
-        if missing and path.is_relative_to(delivery.root) and not delivery.is_labels_only:
-            count = counted(len(missing), "image")
-            delivery.skip(path, f"it lists {count} missing from the folder: {some_of(missing, 3)}")
+    is_evident = split_named(path.stem) is not None or len(images) >= len(missing)
+    if not (is_certain or (images and is_evident)):
+        return []
+
+    delivery.understood.add(path)
+    if missing and path.is_relative_to(delivery.root) and not delivery.is_labels_only:
+        count = counted(len(missing), "image")
+        delivery.skip(path, f"it lists {count} missing from the folder: {some_of(missing, 3)}")
     return images
 
 

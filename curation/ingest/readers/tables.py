@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 MAX_CELL_CHARACTERS = 131_072
@@ -12,6 +12,8 @@ MAX_CELL_CHARACTERS = 131_072
 
 _SEPARATORS = ",;\t|"
 _LAST_HEADER_ROW = 20  # People put a title above the header.
+_MOST_LINES_IN_A_ROW = 50
+_END_MARK = "\0"  # No text has it.
 _LARGEST_IMAGE_SIDE = 30_000  # So 123.456 has a decimal point, and is no number of pixels.
 _EMPTY_CELLS = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
 _MAYBE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -147,21 +149,18 @@ def _row_at(lines: Sequence[str], separator: str, index: int) -> tuple[Row, int]
     if '"' not in line and len(line) <= MAX_CELL_CHARACTERS:
         return Row(index + 1, [cell.strip() for cell in plain_cells]), 1
 
-    following = (f"{lines[later]}\n" for later in range(index, len(lines)))
-    reader = csv.reader(following, delimiter=separator, skipinitialspace=True)
+    # A cell may hold line breaks, but not whole rows. The last line shows if it wanted more.
+    fewest_separators = max(3, len(plain_cells) - 1)
+    later = (lines[number] for number in range(index + 1, len(lines))[:_MOST_LINES_IN_A_ROW])
+    continuations = takewhile(lambda text: text.count(separator) < fewest_separators, later)
+    texts = chain([line], continuations, [_END_MARK])
+    reader = csv.reader((f"{text}\n" for text in texts), delimiter=separator, skipinitialspace=True)
     try:
         cells = next(reader)
     except csv.Error:
-        cells = []
-
-    # A cell may hold line breaks, but not whole rows.
-    swallowed = lines[index + 1 : index + reader.line_num]
-    has_open_quote = any(
-        later.count(separator) >= max(3, line.count(separator)) for later in swallowed
-    )
-    if cells and not has_open_quote:
-        return Row(index + 1, [cell.strip() for cell in cells]), reader.line_num
-
-    too_long = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters"
-    problem = "a quotation mark is not closed" if swallowed else too_long
+        problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters"
+    else:
+        if _END_MARK not in cells[-1]:
+            return Row(index + 1, [cell.strip() for cell in cells]), reader.line_num
+        problem = "a quotation mark is not closed"
     return Row(index + 1, [cell.strip().strip('"') for cell in plain_cells], problem), 1

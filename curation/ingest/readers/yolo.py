@@ -1,7 +1,6 @@
 """YOLO text: a file for each image, with a line of relative coordinates for each object."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +14,12 @@ from agenticvision.curation.ingest.readers.yolo_legends import (
     Legends,
     is_named,
 )
-from agenticvision.curation.ingest.readers.yolo_lines import Habits, looks_like_yolo, shape_on
+from agenticvision.curation.ingest.readers.yolo_lines import (
+    Habits,
+    has_only_shares,
+    looks_like_yolo,
+    shape_on,
+)
 from agenticvision.curation.ingest.readers.yolo_splits import read_stated_splits
 
 _IMAGE_FOLDERS = ("images", "jpegimages")
@@ -89,9 +93,10 @@ def _holds_labels(delivery: Delivery, folder: Path, paths: Sequence[Path], legen
     if _is_among_labels(folder):
         return True
 
+    is_label = looks_like_yolo if legend.names else has_only_shares
     is_empty = True
     for lines in _readable_files(delivery, paths):
-        if any(map(looks_like_yolo, lines)):
+        if any(map(is_label, lines)):
             return True
         is_empty &= not any(map(str.strip, lines))
         if any(line.split()[0] in legend.names.values() for line in lines if _has_five_words(line)):
@@ -130,18 +135,18 @@ def _label_files(delivery: Delivery) -> _LabelFiles:
 
         if labelled.isdisjoint(images) and delivery.names.namesakes(path.name):
             files[path] = [path.name]
-        elif _is_among_labels(path.parent) or _starts_like_yolo(delivery, path):
+        elif _has_lost_its_image(delivery, path):
             has_other_file = f"{images[0].name} has another label file" if images else None
             delivery.skip(path, has_other_file or "there is no image for these labels")
     return files
 
 
-def _starts_like_yolo(delivery: Delivery, path: Path) -> bool:
-    """Other tables of numbers have no shares of an image in them."""
-    lines = next(_readable_files(delivery, [path]), [])
-    return (
-        bool(lines) and re.fullmatch(r"\d+( +(0[.,]\d+|[01]([.,]0+)?)){4,} *", lines[0]) is not None
-    )
+def _has_lost_its_image(delivery: Delivery, path: Path) -> bool:
+    """Whether a text file that no image takes is a label file, and no README."""
+    first_line = next(filter(str.strip, next(_readable_files(delivery, [path]), [])), "")
+    if _is_among_labels(path.parent):
+        return not first_line or looks_like_yolo(first_line)
+    return has_only_shares(first_line)
 
 
 def _is_among_labels(folder: Path) -> bool:

@@ -20,7 +20,7 @@ CLASS_LISTS = ("classes.txt", "_darknet.labels", "*.names", "class_names.txt", "
 
 _DESCRIPTIONS = ("*.yaml", "*.yml", "*.data")
 _USUAL_STEMS = ("data", "dataset")
-_DATASET_KEY = re.compile(r"""(?m)(^|[{,])\s*["']?(names|nc|train)["']?\s*[:=]""")
+_DATASET_KEY = re.compile(r"""(?m)(^|[{,])[ \t]*["']?(names|nc|train)["']?[ \t]*[:=]""")
 _FOLDERS_ABOVE = 2  # data.yaml is still found when the user names train/ or train/images/.
 _SPLIT_KEYS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _NULLS = ("", "~", "null", "Null", "NULL", "None")

@@ -34,29 +34,26 @@ class Habits:
 
     @cached_property
     def has_track_ids(self) -> bool:
-        """Whether a 1 at the end of a line is a track's id, and no confidence or coordinate."""
-        always_ends_in_one = True
+        """Whether a line's last 0 or 1 is a track's id, and no confidence or coordinate."""
+        could_all_be_ids = True
         for lines in self._read_files():
             rows = [row for row in map(words_of, lines) if len(row) > _BOX_VALUES + 1]
-            if any(
-                _is_whole(row[-1]) and int(row[-1]) > 1 and _are_shares(row[1:5]) for row in rows
-            ):
+            if any(map(_ends_in_evident_id, rows)):
                 return True
-            # Two objects in one frame cannot have the same id.
-            is_one_track = len(rows) < 2 and all(row[-1] == "1" and len(row) < 8 for row in rows)
-            always_ends_in_one &= is_one_track
-        return always_ends_in_one
+
+            # Two objects in one frame cannot have the same id, and whole outlines have none.
+            endings = {row[-1] for row in rows}
+            has_outline = any(len(row) % 2 and len(row) > _ORIENTED_BOX_VALUES for row in rows)
+            could_all_be_ids &= endings <= {"0", "1"} and len(endings) == len(rows)
+            could_all_be_ids &= not has_outline
+        return could_all_be_ids
 
     @cached_property
-    def has_oriented_boxes(self) -> bool:
-        """Whether all its outlines are rectangles, which are parallelograms in these units."""
-        for lines in self._read_files():
-            for row in filter(None, map(words_of, lines)):
-                corners = row[1 : _ORIENTED_BOX_VALUES + 1]
-                has_other_length = not 0 < len(row) - _ORIENTED_BOX_VALUES <= 3
-                if has_other_length or (_are_shares(corners) and not _is_parallelogram(corners)):
-                    return False
-        return True
+    def has_only_four_corners(self) -> bool:
+        """Whether all its outlines may be oriented boxes."""
+        counts = {len(words_of(line)) - 1 for lines in self._read_files() for line in lines}
+        outline_counts = (count for count in counts if count >= _FEWEST_POLYGON_VALUES)
+        return all(0 <= count - _ORIENTED_BOX_VALUES <= 2 for count in outline_counts)
 
 
 def words_of(line: str) -> list[str]:
@@ -72,6 +69,12 @@ def words_of(line: str) -> list[str]:
 def looks_like_yolo(line: str) -> bool:
     words = words_of(line)
     return len(words) > _BOX_VALUES and all(re.fullmatch(r"[-+.\de]+", word) for word in words)
+
+
+def has_only_shares(line: str) -> bool:
+    """Whether a line is YOLO's, and no row of some other table of numbers."""
+    words = words_of(line)
+    return looks_like_yolo(line) and _are_shares(words[1:5]) and "." in "".join(words)
 
 
 def shape_on(line: str, legend: Legend, habits: Habits) -> Shape:
@@ -99,7 +102,7 @@ def shape_on(line: str, legend: Legend, habits: Habits) -> Shape:
 
     if end < _FEWEST_POLYGON_VALUES:
         return Shape(label, _box(values), attributes)
-    if end == _ORIENTED_BOX_VALUES and habits.has_oriented_boxes:
+    if _is_rectangle(values[:end]) and habits.has_only_four_corners:
         return Shape.oriented(label, paired(values[:end]), **attributes)
     return Shape.polygon(label, paired(values[:end]), **attributes)
 
@@ -142,7 +145,7 @@ def _is_track_id(word: str, habits: Habits) -> bool:
     value = _number(word)
     if not value.is_integer():
         return False
-    return value not in (0, 1) or (_is_whole(word) and habits.has_track_ids)
+    return value not in (0, 1) or habits.has_track_ids
 
 
 def _box(values: Sequence[float]) -> Box:
@@ -200,8 +203,9 @@ def _number(word: str) -> float:
     return value
 
 
-def _is_whole(word: str) -> bool:
-    return word.isascii() and word.isdecimal()
+def _ends_in_evident_id(row: Sequence[str]) -> bool:
+    whole_number = re.fullmatch(r"([0-9]{1,15})(\.0*)?", row[-1])
+    return bool(whole_number and int(whole_number[1]) > 1 and _are_shares(row[1:5]))
 
 
 def _are_shares(words: Sequence[str]) -> bool:
@@ -212,7 +216,9 @@ def _are_shares(words: Sequence[str]) -> bool:
     return True
 
 
-def _is_parallelogram(words: Sequence[str]) -> bool:
-    """Its diagonals have the same middle."""
-    x1, y1, x2, y2, x3, y3, x4, y4 = map(float, words)
+def _is_rectangle(values: Sequence[float]) -> bool:
+    """In shares of an image it is a parallelogram, whose diagonals have the same middle."""
+    if len(values) != _ORIENTED_BOX_VALUES:
+        return False
+    x1, y1, x2, y2, x3, y3, x4, y4 = values
     return math.dist((x1 + x3, y1 + y3), (x2 + x4, y2 + y4)) < _CORNER_TOLERANCE

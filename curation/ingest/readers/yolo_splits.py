@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -40,8 +41,8 @@ def read_stated_splits(delivery: Delivery, legends: Sequence[Legend]) -> dict[Pa
 
         images = {place: contents.images_at(place) for place in splits_by_place}
         _state_splits(delivery, legend.file, splits_by_place, images)
-        for listed in images.values():
-            legend_of = dict.fromkeys(listed, legend) | legend_of
+        for image in chain.from_iterable(images.values()):
+            legend_of.setdefault(image, legend)
     return legend_of
 
 

@@ -96,6 +96,14 @@ FOUND = {
         "val_images/1.jpg train_images/1.jpg",
         NAMES | {"val_labels/1.txt": LINE},
     ),
+    "kitti's two cameras": (
+        "image_2/1.png image_3/1.png",
+        {"label_2/1.txt": "boat 0 0 0 1 1 9 9 1 2 3 4 5 6 0"},
+    ),
+    "a folder for each camera's labels": (
+        "images_north/1.jpg images_south/1.jpg",
+        NAMES | {"labels_north/1.txt": LINE},
+    ),
     "yolo in Annotations": ("Images/1.jpg", NAMES | {"Annotations/1.txt": LINE}),
 }
 

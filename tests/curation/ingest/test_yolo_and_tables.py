@@ -25,6 +25,9 @@ def read_yolo(root, *texts, legend="names: [boat]"):
         ([f"{BOX} 1", f"{BOX} 7"], [{"index": 1}, {"index": 7}], 0),
         ([f"{BOX} 1", f"{BOX} 1"], [{"index": 1}, {"index": 1}], 0),
         ([f"{BOX} 1", f"{BOX} 0.5"], [{"confidence": 1}, {"confidence": 0.5}], 0),
+        ([f"{BOX} 0\n{BOX} 1"], [{"index": 0}, {"index": 1}], 0),
+        ([f"{BOX} 1.0\n{BOX} 2.0"], [{"index": 1}, {"index": 2}], 0),
+        ([f"{BOX} 1\n{BOX} 1"], [{"confidence": 1}, {"confidence": 1}], 0),
         ([f"{BOX} 1.00"], [{"confidence": 1}], 0),
         ([f"{BOX} -1"], [{}], 0),
         (
