@@ -17,6 +17,7 @@ MAX_DEPTH = 200
 MAX_YAML_BYTES = 2_000_000
 """The largest YAML file, as it is and with its aliases written out."""
 
+_LINE_START = re.compile(r"(?m)^[- \xa0]*(\w+:[ \xa0]*)?")
 _SEPARATOR_BYTES = 2  # What an empty value takes up: a comma and a space.
 
 
@@ -43,6 +44,8 @@ def parse_json(text: str) -> Any:
 
 def parse_yaml(text: str, loader: type[Any] = yaml.CSafeLoader) -> Any:
     """Raises a `LimitError` or a `yaml.YAMLError`."""
+    # Text that was copied from a web page has non-breaking spaces where YAML needs plain ones.
+    text = _LINE_START.sub(lambda match: match[0].replace("\xa0", " "), text)
     try:
         _require_bounded(text, loader)
     except yaml.MarkedYAMLError as error:

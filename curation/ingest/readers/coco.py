@@ -10,7 +10,9 @@ from scipy.optimize import linear_sum_assignment
 
 from agenticvision.curation.ingest.readers.coco_files import ImageEntry, Task, coco_files
 from agenticvision.curation.ingest.readers.coco_labels import CocoLabels
-from agenticvision.curation.ingest.readers.delivery import Delivery, split_in_name
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.image_names import Fit
+from agenticvision.curation.ingest.readers.layout_names import split_in_name
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.engine.reports import counted
 from agenticvision.vision.boxes import overlaps
@@ -36,6 +38,7 @@ class _Place(NamedTuple):
     name: str
     folder: Path
     split: str | None
+    fit: Fit
 
 
 _Listings = dict[Path, dict[_Place, list[_Listing]]]
@@ -81,13 +84,14 @@ def _find_images(delivery: Delivery, labels: CocoLabels, listings: _Listings) ->
             file.problems.report(f"image {number} lacks an id or a file_name")
             continue
 
-        found = ((name, delivery.candidates(name, file.path)) for name in entry.names)
-        name, images = next((pair for pair in found if pair[1]), (entry.names[0], []))
+        matches = [(name, delivery.names.match(name, file.path)) for name in entry.names]
+        name, (images, fit, _) = next((pair for pair in matches if pair[1].images), matches[0])
         if entry.id in labels.ambiguous_ids and file.has_records(entry.id):
             file.problems.report(f"{name} shares the id {entry.id} with another image")
             delivery.note_unread(name, file.path)
         elif len(images) == 1:
-            listings[images[0]][_Place(name, folder, split)].append(_Listing(labels, entry, name))
+            place = _Place(name, folder, split, fit)
+            listings[images[0]][place].append(_Listing(labels, entry, name))
         elif labels.task is not Task.NO_LABELS:
             delivery.attach(name, Annotation(file.path, []))  # This reports what is wrong.
 

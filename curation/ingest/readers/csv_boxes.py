@@ -12,6 +12,7 @@ from agenticvision.curation.ingest.readers.csv_columns import (
     TEXT_COLUMNS,
     BoxRow,
     columns_in,
+    lack_in,
     retinanet_columns,
 )
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -48,6 +49,8 @@ def read_tables(delivery: Delivery) -> None:
             lines = delivery.text(path).splitlines()
             if table := Table.find(lines, lambda cells: bool(_columns(cells))):
                 _BoxList(delivery, path, table).read()
+            elif table := Table.find(lines, lambda cells: bool(lack_in(cells))):
+                delivery.skip(path, str(lack_in(table.first_row.cells)))
 
     # Excel saves "Unicode Text" with tabs, as .txt.
     for path in delivery.untouched(".txt"):
@@ -74,6 +77,7 @@ class _BoxList:
         self._problems: dict[int, str] = {}
 
     def read(self) -> None:
+        self._delivery.understood.add(self._path)
         entry = None
         for row in self._rows():
             cells = self._cells_of(row)

@@ -37,6 +37,7 @@ _SPELLINGS = {
     "attributes": "attributes",
 }
 _RETINANET_COLUMNS = ("file", "left", "top", "right", "bottom", "label")  # It has no header.
+_BOX_COLUMNS = {"left", "top", "right", "bottom", "x", "y", "width", "height"}
 _UNIT = r"\s*[(\[](px|pixels?)[)\]]$"
 _LARGEST_ID = 2**53
 
@@ -116,6 +117,23 @@ class BoxRow(BaseModel):
 
 def columns_in(cells: list[str]) -> dict[str, int]:
     """Returns the index of each column by its meaning, if these cells head a box list."""
+    columns = _known_columns(cells)
+    is_box_list = "file" in columns and "label" in columns and ("left" in columns or "x" in columns)
+    return columns if is_box_list else {}
+
+
+def lack_in(cells: list[str]) -> str | None:
+    """Says what a header lacks, if it is nearly that of a box list."""
+    columns = _known_columns(cells)
+    if "file" in columns and "label" in columns and "bbox" in map(str.lower, cells):
+        return "its bbox column may hold two corners, or a corner and a size; give each a column"
+    if len(columns.keys() & _BOX_COLUMNS) < 4:
+        return None
+    lacking = "class" if "file" in columns else "filename"
+    return f"it has boxes, but no column for their {lacking}"
+
+
+def _known_columns(cells: list[str]) -> dict[str, int]:
     names = [re.sub(r"[\W_]", "", re.sub(_UNIT, "", cell[:100].lower())) for cell in cells]
     columns = {}
     for meaning, spellings in _SPELLINGS.items():
@@ -130,9 +148,7 @@ def columns_in(cells: list[str]) -> dict[str, int]:
     if "right" in columns:
         columns.pop("width", None)
         columns.pop("height", None)
-
-    is_box_list = "file" in columns and "label" in columns and ("left" in columns or "x" in columns)
-    return columns if is_box_list else {}
+    return columns
 
 
 def retinanet_columns(cells: list[str]) -> dict[str, int]:

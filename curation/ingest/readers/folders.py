@@ -103,7 +103,8 @@ def _places(folders: Collection[Path], base: Path, root: Path) -> dict[Path, _Pl
         is_class = bool(parts) and _is_class_among(parts, siblings[_with_any_split(parts[:-1])])
         leading, last = (parts[:-1], parts[-1:]) if is_class else (parts, ())
         names = list(dropwhile(is_container, filterfalse(split_of_folder, leading)))
-        if leading and split_of_folder(leading[0]):  # Tiny ImageNet has train/n01443537/images.
+        # Tiny ImageNet has train/n01443537/images.
+        if split_named(base.name) or (leading and split_of_folder(leading[0])):
             names = list(filterfalse(is_container, names))
         places[folder] = _Place((*names, *last), nearest_split([*above, *leading]))
     return places

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
@@ -18,9 +19,6 @@ _LARGEST_IMAGE_SIDE = 30_000  # So 123.456 has a decimal point, and is no number
 _EMPTY_CELLS = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
 _MAYBE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[.,' ])\d{3}((?P=mark)\d{3})*(?P<rest>[.,]\d+)?")
-_TYPOGRAPHY = str.maketrans(
-    {"\u2212": "-", "\u2019": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "}
-)
 
 
 class Row(NamedTuple):
@@ -57,7 +55,7 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """Yields the first row and all after it, but for empty ones and comments."""
-        return _rows(self.lines, self.separator, self.first_row.line - 1)
+        return _rows(self.lines, self.separator, self.first_row.line - 1, len(self.first_row.cells))
 
 
 class Numbers:
@@ -74,7 +72,7 @@ class Numbers:
             elif (match := _MAYBE_GROUPED.fullmatch(cell)) and not _is_too_large(cell):
                 marks_before_a_zero.update(match[1] * cell.endswith("0"))
             else:
-                self._learn_from(cell.translate(_TYPOGRAPHY))
+                self._learn_from(_plain(cell))
 
         if self._decimal_marks or self._grouping_marks:
             return
@@ -91,7 +89,7 @@ class Numbers:
         """
         if cell.lower() in _EMPTY_CELLS:
             return None
-        text = cell.translate(_TYPOGRAPHY).removeprefix("'")
+        text = _plain(cell).removeprefix("'")
         if match := _MAYBE_GROUPED.fullmatch(text):
             return text.replace(match[1], "." if self._is_decimal(match[1], text) else "")
         if (match := _GROUPED.fullmatch(text)) and _is_grouped(match):
@@ -123,6 +121,11 @@ class Numbers:
         raise ValueError(f"{text} may be {either}; save the table with no thousands separator")
 
 
+def _plain(cell: str) -> str:
+    """Replaces narrow spaces, wide digits, and typographers' minus signs and apostrophes."""
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").replace("\u2019", "'")
+
+
 def _is_grouped(match: re.Match[str]) -> bool:
     return not (match["rest"] or "").startswith(match["mark"])
 
@@ -131,18 +134,18 @@ def _is_too_large(cell: str) -> bool:
     return int(re.sub(r"\D", "", cell)) > _LARGEST_IMAGE_SIDE
 
 
-def _rows(lines: Sequence[str], separator: str, start: int) -> Iterator[Row]:
+def _rows(lines: Sequence[str], separator: str, start: int, width: int = 0) -> Iterator[Row]:
     """A row that cannot be read costs only its own line."""
     index = start
     while index < len(lines):
-        row, line_count = _row_at(lines, separator, index)
+        row, line_count = _row_at(lines, separator, index, width)
         index += line_count
         is_comment = row.cells[0].startswith("#") and not any(row.cells[1:]) if row.cells else False
         if any(row.cells) and not is_comment:
             yield row
 
 
-def _row_at(lines: Sequence[str], separator: str, index: int) -> tuple[Row, int]:
+def _row_at(lines: Sequence[str], separator: str, index: int, width: int) -> tuple[Row, int]:
     """Returns the row that starts at this index, and how many lines it has."""
     line = lines[index]
     plain_cells = line.split(separator)
@@ -150,7 +153,7 @@ def _row_at(lines: Sequence[str], separator: str, index: int) -> tuple[Row, int]
         return Row(index + 1, [cell.strip() for cell in plain_cells]), 1
 
     # A cell may hold line breaks, but not whole rows. The last line shows if it wanted more.
-    fewest_separators = max(3, len(plain_cells) - 1)
+    fewest_separators = max(3, (width or len(plain_cells)) - 1)
     later = (lines[number] for number in range(index + 1, len(lines))[:_MOST_LINES_IN_A_ROW])
     continuations = takewhile(lambda text: text.count(separator) < fewest_separators, later)
     texts = chain([line], continuations, [_END_MARK])

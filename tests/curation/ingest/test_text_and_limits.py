@@ -10,7 +10,7 @@ import agenticvision as agv
 from agenticvision.core.errors import Cause
 from agenticvision.curation.ingest.zip_names import decoded_names
 from agenticvision.curation.ontology.ontology import Ontology
-from support.layouts import LINE, coco_of, labels_of, lay_out, read, reasons_of, table_of
+from support.layouts import LINE, coco_of, labels_of, lay_out, read, reasons_of, table_of, voc_of
 
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 MERGES = "a0: &a0 {x: 1}\n" + "".join(
@@ -23,6 +23,7 @@ def files_with(label):
         {"data.yaml": f"names: [{label}]", "a.txt": LINE},
         {"classes.txt": f"{label}\r\n", "a.txt": LINE},
         {"a.csv": table_of(f"a.jpg,,{label}")},
+        {"a.xml": '<?xml version="1.0" encoding="utf-8"?>' + voc_of("a.jpg", label)},
         {"boxes.txt": table_of(f"a.jpg,,{label}").replace(",", "\t")},
         {"a.json": str(coco_of({"a.jpg": label})).replace("'", '"')},
     ]
@@ -87,6 +88,8 @@ BLOW_UPS = {
     "itself": ("data.yaml", "names: &a [*a]", "aliases"),
     "deep yaml": ("data.yaml", "names: " + "[" * 50_000, "200 levels"),
     "large yaml": ("data.yaml", "#" * 2_100_000, "2 MB"),
+    "deep xml": ("b.xml", "<a>" * 50_000 + "</a>" * 50_000, "200 levels"),
+    "entities": ("b.xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
     "deep json": ("b.json", "[" * 50_000 + "]" * 50_000, "200 levels"),
 }
 

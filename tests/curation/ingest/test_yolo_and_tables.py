@@ -87,6 +87,7 @@ def test_a_bad_line_leaves_its_image_partly_labelled(tmp_path, line):
         {"obj.names": "boat\n\nbuoy\nswimmer\n\n"},
         {"classes.txt": "boat\r\r\ntug\r\r\nbuoy\r\r\n"},
         {"classes.txt": "0: boat\n1: tug\n2: buoy"},
+        {"data.yaml": "names:\n\xa0\xa00:\xa0boat\n\xa0\xa02:\xa0buoy"},
         {"cfg/obj.names": "boat\ntug\nbuoy"},
         {"data.yaml": "names: {2: buoy, '0': boat}"},
         {"data.yaml": "nc: 3\ntrain: images", "classes.txt": "boat\ntug\nbuoy"},
@@ -105,6 +106,7 @@ def test_a_class_keeps_its_index(tmp_path, legend):
         f"{HEADER}\na.jpg,2 000,1\u00a0000,boat,1\u2019200.5,20,1'234,60",
         f"sep=;\n{HEADER.replace(',', ';')}\na.jpg;2.000;1.000;boat;1.200,5;20;1.234;60",
         f"{HEADER.replace(',', ';')};\na.jpg;2000;1000;boat;1200,500;20,000;1234,000;60,000;",
+        f'{HEADER}\na.jpg,2000,1000,"small\nboat",\uff11200.5,20,1234,60',
         f'{HEADER},note\na.jpg,2000,1000,boat,1200.5,20,1234,60,"two\nlines"',
     ],
 )
@@ -159,6 +161,14 @@ def test_an_ambiguous_number_is_named(tmp_path):
     assert "line 2: 1,234 may be 1234 or 1.234" in reasons_of(
         read(tmp_path, "a.jpg", {"a.csv": text})
     )
+
+
+@pytest.mark.parametrize(
+    ("header", "lack"),
+    [("image,x1,y1,x2,y2", "class"), ("label,x,y,w,h", "filename"), ("file,label,bbox", "bbox")],
+)
+def test_what_a_header_lacks_is_named(tmp_path, header, lack):
+    assert lack in reasons_of(read(tmp_path, "a.jpg", {"a.csv": header}))
 
 
 def test_a_tables_further_columns(tmp_path):
