@@ -23,7 +23,8 @@ from agenticvision.curation.export import unprepared
 from agenticvision.curation.export.card import CARD_NAME, DataCard
 from agenticvision.curation.export.contents import Contents
 from agenticvision.curation.export.findings import add_problems
-from agenticvision.curation.export.prepared import WRITERS, write_prepared
+from agenticvision.curation.export.formats import WRITERS
+from agenticvision.curation.export.prepared import field_for, write_prepared
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.export.request import ExportRequest
 from agenticvision.curation.export.tally import Tally
@@ -72,6 +73,9 @@ def export(
     only those boxes are written. The classes are numbered as in the whole dataset, so views that
     are exported apart agree on them. A data card beside the files names their version and sources.
 
+    Outlines, masks, keypoints and attributes are written wherever the format has a place for them.
+    The report and the card count those for which it has none.
+
     The export waits for any step that is changing the dataset, and its folder appears only once it
     is complete.
 
@@ -94,9 +98,9 @@ def export(
         raise unknown_name("format", format, FORMATS)
     dest = _free_folder(allowed_path(dest, writing=True))
 
-    field = boxes_field(samples) or field
-    request = ExportRequest(format, media, field, classes, include or (), targets_only)
     dataset = dataset_of(samples)
+    field = boxes_field(samples) or field_for(format, dataset, field)
+    request = ExportRequest(format, media, field, classes, include or (), targets_only)
     report = ExportReport(dataset, path=str(dest))
 
     with _whole_state(samples, version) as view, _filling(dest, view, media) as folder:

@@ -1,21 +1,24 @@
 """The formats for trainers and labelling tools, whose images are checked and turned upright."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import InvalidInputError, StepFailedError, unknown_name
-from agenticvision.curation.export import fiftyone_exporters, yolo
 from agenticvision.curation.export.boxes import BoxFilter
-from agenticvision.curation.export.coco import CocoWriter
 from agenticvision.curation.export.contents import Contents, everything, training_set
-from agenticvision.curation.export.csv_boxes import TableWriter
-from agenticvision.curation.export.fiftyone_exporters import FiftyOneWriter
+from agenticvision.curation.export.formats import (
+    CLASS_TYPES,
+    RICH_FORMATS,
+    WRITERS,
+    field_types_of,
+    writer_of,
+)
 from agenticvision.curation.export.images import ExportedImage, fields_to_read, write_images
+from agenticvision.curation.export.label_reader import LabelReader
+from agenticvision.curation.export.labels import ImageLabels
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.export.request import ExportRequest
 from agenticvision.curation.export.tally import TALLIED_FIELDS, Tally
@@ -25,18 +28,19 @@ from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.label_state_fields import DEFAULT_FIELD, own_label_fields
-from agenticvision.storage.labels import labels_in
+from agenticvision.storage.labels import LabelFields, labels_in
 from agenticvision.storage.targets import is_ignored_class
-from agenticvision.storage.views import count_samples, image_view, label_path
+from agenticvision.storage.views import boxes_field, count_samples, image_view, label_path
 
-WRITERS: dict[str, Callable[[Path, dict[str, int]], Writer]] = {
-    "coco": CocoWriter,
-    "yolo": partial(yolo.YoloWriter, coordinates=yolo.box_coordinates),
-    "yolo_segments": partial(yolo.YoloWriter, coordinates=yolo.segment_coordinates),
-    "yolo_obb": partial(yolo.YoloWriter, coordinates=yolo.oriented_coordinates),
-    "csv": TableWriter,
-    **{name: partial(FiftyOneWriter, format_name=name) for name in fiftyone_exporters.FORMATS},
-}
+
+def field_for(format: str, dataset: fo.Dataset, field: str) -> str:
+    """A format for classes of whole images takes those that lie beside a field of boxes."""
+    takes_only_classes = format in WRITERS and field_types_of(format) == CLASS_TYPES
+    holds_classes = field in dataset.get_field_schema(embedded_doc_type=CLASS_TYPES)
+    beside = LabelFields(field).classes
+    return (
+        beside if takes_only_classes and not holds_classes and dataset.has_field(beside) else field
+    )
 
 
 def write_prepared(
@@ -48,26 +52,36 @@ def write_prepared(
             f"{request.format} holds images. Ingest the videos as frames, or export them as "
             "fiftyone."
         )
-    label_type = _label_type_of(request.format)
-    has_labels = label_type is not None and _has_labels(samples, request.field, label_type)
-    if label_type is None:
-        contents = everything(image_view(samples), request)
-    else:
+    if field_types_of(request.format):
+        field_type = _field_type(samples, request)
         contents = training_set(samples, request)
+    else:
+        field_type = None
+        contents = everything(image_view(samples), request)
 
     folder.mkdir()
-    writer = WRITERS[request.format](folder, _class_ids(contents) if has_labels else {})
-    boxes = BoxFilter(writer, request.targets_only)
+    classes = _class_ids(contents) if field_type else {}
+    writer = writer_of(request.format, field_type)(folder, classes)
+    reader = LabelReader(dataset_of(samples), request.field)
+    boxes = BoxFilter(writer, request, only_boxes=boxes_field(samples) is not None)
     tally = Tally()
+
     with writer.resources:
         for image in _written_images(contents, writer, report):
-            if label_type is fo.Detections:
-                image = boxes.apply(image)
-            labels = _labels_to_write(image, label_type)
-            for label in labels:
+            labels = (
+                boxes.apply(reader.read(image.sample, image.size))
+                if writer.holds
+                else ImageLabels()
+            )
+            counted_labels = _counted_labels(image, labels, request.field, field_type)
+            for label in counted_labels:
                 writer.include_class(label["label"])
-            report.boxes += writer.add(image)
-            tally.add(image.sample, labels)
+
+            is_labelled = any(labels) or contents.is_labelled(image.sample)
+            writer.losses.add(labels)
+            writer.add(image, labels if is_labelled else None)
+            tally.add(image.sample, counted_labels)
+            report.boxes += len(labels.objects)
 
         if not tally.samples:
             causes = (f" {path}: {reason}." for path, reason in report.skipped)
@@ -76,22 +90,27 @@ def write_prepared(
 
     tally.classes = list(writer.classes)
     report.splits = tally.by_split
-    report.notes = [*contents.notes, *boxes.notes(), *writer.notes]
+    report.not_held = {feature.value: count for feature, count in (+writer.losses.counts).items()}
+    report.notes = [
+        *contents.notes,
+        *reader.remarks.notes(),
+        *boxes.remarks.notes(),
+        *writer.losses.notes(request.format, RICH_FORMATS),
+        *writer.remarks.notes(),
+        *writer.notes,
+    ]
     return contents, tally
 
 
-def _label_type_of(format: str) -> type | None:
-    if format in fiftyone_exporters.FORMATS:
-        return fiftyone_exporters.FORMATS[format].label_type
-    return fo.Detections
-
-
-def _has_labels(samples: SampleCollection, field: str, label_type: type) -> bool:
+def _field_type(samples: SampleCollection, request: ExportRequest) -> type | None:
     """Frames that are on their way to a labelling tool have no labels yet, which is no error."""
+    field = request.field
+    field_types = field_types_of(request.format)
     images = image_view(samples)
-    fitting_fields = images.get_field_schema(embedded_doc_type=label_type)
+    fitting_fields = images.get_field_schema(embedded_doc_type=field_types)
     if field in fitting_fields:
-        return True
+        found: type = fitting_fields[field].document_type
+        return found
 
     # Predictions that nobody has accepted yet are no sign that another field was meant.
     dataset = dataset_of(images)
@@ -99,8 +118,8 @@ def _has_labels(samples: SampleCollection, field: str, label_type: type) -> bool
     if field == DEFAULT_FIELD:
         candidates &= set(own_label_fields(dataset))
     if candidates or dataset.has_field(field):
-        raise unknown_name(f"field of {label_type.__name__}", field, fitting_fields)
-    return False
+        raise unknown_name(f"field of {field_types[0].__name__}", field, fitting_fields)
+    return None
 
 
 def _class_ids(contents: Contents) -> dict[str, int]:
@@ -124,22 +143,22 @@ def _written_images(
     contents: Contents, writer: Writer, report: ExportReport
 ) -> Iterator[ExportedImage]:
     """Writes the file of every image that can be read. The others are listed as skipped."""
-    field = contents.request.field
-    samples = contents.read([*fields_to_read(field), *TALLIED_FIELDS])
+    request = contents.request
+    samples = contents.read([*fields_to_read(request.field), *TALLIED_FIELDS])
     with progress_bar("Exporting", count_samples(contents.view)) as advance:
-        for image in write_images(samples, field, contents.request.media, writer.folder):
+        for image in write_images(samples, request.media, writer.folder, writer.image_rules):
             advance()
             if isinstance(image, Skipped):
                 report.skipped.append(image)
-            elif image.labels is None and contents.is_labelled(image.sample):
-                yield replace(image, labels={})  # Somebody has checked it, and it is empty.
             else:
                 yield image
 
 
-def _labels_to_write(image: ExportedImage, label_type: type | None) -> list[Document]:
-    if label_type is fo.Detections:
-        return [labelled.stored | {"label": labelled.label} for labelled in image.objects]
-    if label_type is None:
-        return []
-    return [label for label in labels_in(image.labels) if label.get("label") is not None]
+def _counted_labels(
+    image: ExportedImage, labels: ImageLabels, field: str, field_type: type | None
+) -> list[Document]:
+    """Returns the stored labels that the class list and the data card go by."""
+    if field_type in CLASS_TYPES:
+        stored = labels_in(image.sample.get(field))
+        return [label for label in stored if label.get("label") is not None]
+    return [labelled.stored | {"label": labelled.label} for labelled in labels.objects]

@@ -15,6 +15,8 @@ class ExportReport(Report):
         boxes: How many boxes were written.
         splits: How many images each split has.
         left_out: How many images are no training data, by the reason, such as "unlabelled".
+        not_held: How many labels had something that the format cannot hold, by its name, such as
+            "keypoints" or "track_ids".
         notes: What was left out or assumed, in sentences.
         problems: Those of the problems of `check` that are quick to find in what was written.
         version: The version that holds the exported state.
@@ -33,6 +35,7 @@ class ExportReport(Report):
     problems: list[Problem] = field(default_factory=list)
     version: int = 0
     card: str | None = None
+    not_held: dict[str, int] = field(default_factory=dict)
 
     def summary(self) -> list[str]:
         written = counted(self.processed, "sample")

@@ -15,10 +15,11 @@ from agenticvision.curation.export.fiftyone_exporters import export_with_fiftyon
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.export.request import ExportRequest
 from agenticvision.curation.export.tally import TALLIED_FIELDS, Tally
+from agenticvision.engine.reports import counted
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.labels import LabelFields, labels_in
 from agenticvision.storage.schema import NAMED_LABELS
-from agenticvision.storage.views import has_samples, is_generated, read_view
+from agenticvision.storage.views import has_samples, is_generated, label_path, read_view
 
 _WITHOUT_LABEL_FIELD = ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
 _FOR_VIDEO = ("cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection", "activitynet")
@@ -98,13 +99,19 @@ def _notes_on(samples: SampleCollection, format: str, field: str) -> list[str]:
     if format == "media_directory" and samples.media_type == "video" and is_generated(samples):
         return ["Clips are not cut out: their whole videos were written."]
 
+    if format not in _FOR_TRAINING:
+        return []
+
+    notes = []
     if format == "segmentation_masks" and samples.has_field(f"{field}.detections"):
-        note = "Only boxes that have a mask were drawn."
-        polygons_field = LabelFields(field).polygons
-        if samples.has_field(polygons_field):
-            note += f" The outlines are in the field {polygons_field}."
-        return [note]
-    return []
+        notes.append("Only boxes that have a mask were drawn.")
+
+    _, *fields_beside = LabelFields(field).all
+    for name in filter(samples.has_field, fields_beside):
+        if count := samples.count(label_path(samples, name)):
+            labels = counted(count, "label")
+            notes.append(f"Left out {labels} in {name}, since the format holds only one field.")
+    return notes
 
 
 def _require_only_media(samples: SampleCollection) -> None:
