@@ -41,4 +41,5 @@ def xml_text(element: Element, level: int = 0) -> str:
     """Returns an element as indented lines, for a place so many levels deep."""
     ElementTree.indent(element, level=level)
     text = ElementTree.tostring(element, encoding="unicode")
+    text = text.replace("\r", "&#13;")  # A parser would read a bare one as a line feed.
     return f"{'  ' * level}{for_xml(text)}\n"
