@@ -20,6 +20,8 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.shapes import Skeleton
 
 _MOST_CHOICES = 20  # An attribute with more different words than this is free text.
+_NO_CHOICE = "__undefined__"
+_NUMBER_RANGE = ("-1000000000", "1000000000")
 _TEMPLATE_CENTRE = 50 + 50j  # A skeleton's template is drawn on a square of 100 by 100.
 _TEMPLATE_RADIUS = 40
 
@@ -37,22 +39,23 @@ class _AttributeUse:
             self.texts.add(attribute_text(value))
 
     def definition(self, name: str) -> Document:
-        """A number is text too, since CVAT's numbers need a range and a step."""
+        """A shape that lacks the attribute gets its default in CVAT, so that says nothing."""
         if self.types == {bool}:
-            input_type, values = "checkbox", ["false"]
+            input_type, default, values = "checkbox", "false", ["false"]
+        elif self.types <= {int, float}:
+            step = "1" if self.types == {int} else "0.000001"
+            input_type, default, values = "number", "", [*_NUMBER_RANGE, step]
         elif self.types == {str} and len(self.texts) <= _MOST_CHOICES and self._are_choices():
-            input_type, values = (
-                "select",
-                ["__undefined__", *sorted(self.texts - {"__undefined__"})],
-            )
+            choices = [_NO_CHOICE, *sorted(self.texts - {_NO_CHOICE})]
+            input_type, default, values = "select", _NO_CHOICE, choices
         else:
-            input_type, values = "text", [""]
+            input_type, default, values = "text", "", [""]
 
         return {
             "name": name,
             "mutable": False,
             "input_type": input_type,
-            "default_value": values[0],
+            "default_value": default,
             "values": values,
         }
 

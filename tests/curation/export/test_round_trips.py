@@ -17,7 +17,9 @@ import agenticvision as agv
 from agenticvision.curation.ontology.skeletons import Skeletons
 from agenticvision.storage.shapes import Skeleton
 from agenticvision.vision.augmentation.regions import mask_of
+from agenticvision.vision.boxes import corners_of
 from agenticvision.vision.detection.ultralytics_setup import import_ultralytics
+from agenticvision.vision.masks import encode_runs
 from support.drawn_sets import ODD_TEXT, POINT_NAMES, beside, objects_of, write_drawn_set
 
 pytestmark = pytest.mark.slow
@@ -201,9 +203,6 @@ def test_pycocotools_gives_the_delivered_shapes_full_marks(exports, kind):
 
 
 def runs_of(source, truth, image_id):
-    from agenticvision.vision.boxes import corners_of
-    from agenticvision.vision.masks import encode_runs
-
     if "mask" in source:
         return encode_runs(source["mask"].astype(np.uint8))
     outlines = source.get("outlines") or [corners_of(source["box"])]
@@ -269,7 +268,7 @@ def test_fiftyone_imports_cvat_and_a_task_declares_what_it_uses(exports):
     assert {"wake", "lights", "night", "turned"} <= labels.keys()
     assert [point["name"] for point in labels["posed"]["sublabels"]] == list(POINT_NAMES)
     declared = {each["name"]: each["input_type"] for each in labels[ODD_TEXT]["attributes"]}
-    assert declared == {"hull": "select", "track_id": "text", "confidence": "text"}
+    assert declared == {"hull": "select", "track_id": "number", "confidence": "number"}
 
 
 def imported(exports, folder, dataset_type):
