@@ -17,6 +17,8 @@ TRACK_ID = "track_id"
 GROUP_ID = "group_id"
 CROWD = "iscrowd"
 
+_ROTATION = "rotation"  # Readers of COCO and VOC would turn the box by an attribute of this name.
+
 
 @dataclass(frozen=True)
 class Attributes:
@@ -72,7 +74,7 @@ class Attributes:
         }
         stated = {name: value for name, value in ours.items() if value is not None}
         theirs = {
-            f"{GIVEN_PREFIX}{name}" if name in stated else name: value
+            f"{GIVEN_PREFIX}{name}" if name in (*stated, _ROTATION) else name: value
             for name, value in self.others.items()
         }
         return theirs | {name: value for name, value in stated.items() if name not in without}

@@ -17,13 +17,12 @@ from agenticvision.curation.export.spool import Spool
 from agenticvision.curation.export.tally import Source
 from agenticvision.curation.export.writer import Writer
 from agenticvision.storage.database import Document
-from agenticvision.storage.shapes import GIVEN_PREFIX, Skeleton
+from agenticvision.storage.shapes import Skeleton
 from agenticvision.storage.targets import is_ignored_class
 from agenticvision.vision.boxes import corners_of
 from agenticvision.vision.masks import encode_runs
 
 _DECIMALS = 3
-_ROTATION = "rotation"  # CVAT and our own reader turn the `bbox` by this attribute.
 
 
 class CocoWriter(Writer):
@@ -177,8 +176,6 @@ def _describe(labelled: LabelledObject, image: ExportedImage) -> Document:
         annotation["score"] = labelled.attributes.confidence
 
     attributes = labelled.attributes.by_name(without=(CONFIDENCE, CROWD))
-    if _ROTATION in attributes:
-        attributes[f"{GIVEN_PREFIX}{_ROTATION}"] = attributes.pop(_ROTATION)
     if attributes:
         annotation["attributes"] = attributes
     return annotation

@@ -18,6 +18,7 @@ from agenticvision.vision.outlines import TurnedBox
 _CUBOID_CORNERS = ("tl1", "bl1", "tr1", "br1", "tl2", "bl2", "tr2", "br2")
 _SLACK = 0.02  # Pixels.
 _SEMANTIC = {"isthing": False}  # COCO's word for a class whose objects are not told apart.
+_PART = {"is_part": True}
 
 
 @dataclass(frozen=True)
@@ -47,19 +48,24 @@ def drawings_of(labels: ImageLabels) -> Iterator[Drawing]:
 
 def _ungrouped_drawings(labels: ImageLabels) -> Iterator[Drawing]:
     for area in labels.semantic:
-        attributes = replace(area.attributes, others=area.attributes.others | _SEMANTIC)
-        yield replace(_object(area), attributes=attributes)
+        yield replace(_object(area), attributes=_marked(area.attributes, _SEMANTIC))
 
     yield from map(_object, labels.objects)
 
     for line in labels.lines:
         tag = "polygon" if line.is_closed else "polyline"
-        yield Drawing(line.label, [_through(tag, part) for part in line.parts], line.attributes)
+        attributes = _marked(line.attributes, _PART) if line.is_part else line.attributes
+        yield Drawing(line.label, [_through(tag, part) for part in line.parts], attributes)
 
     yield from map(_lone_points, labels.points)
 
     for image_class in labels.classes:
         yield Drawing(image_class.label, [Element("tag")], image_class.attributes)
+
+
+def _marked(attributes: Attributes, mark: dict[str, bool]) -> Attributes:
+    """CVAT has one kind of mask and of polygon, so an attribute tells those that are no objects."""
+    return replace(attributes, others=attributes.others | mark)
 
 
 def _object(labelled: LabelledObject) -> Drawing:
@@ -132,7 +138,7 @@ def _through(tag: str, points: Iterable[Point]) -> Element:
 
 
 def _cuboid(cuboid: PointSet) -> Element:
-    values = {}
+    values: dict[str, float] = {}
     for corner, point in zip(_CUBOID_CORNERS, cuboid.points, strict=True):
         values |= {f"x{corner}": point.x, f"y{corner}": point.y}
     return _turned("cuboid", values.items())

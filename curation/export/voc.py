@@ -187,7 +187,7 @@ def _robndbox(rotated: TurnedBox) -> Element:
 
 def _polygon(outline: Sequence[Point]) -> Element:
     """Returns Roboflow's element."""
-    values = {}
+    values: dict[str, float] = {}
     for number, (x, y) in enumerate(outline, 1):
         values |= {f"x{number}": x, f"y{number}": y}
     return _numbers("polygon", values)

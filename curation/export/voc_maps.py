@@ -57,13 +57,20 @@ class SegmentationMaps:
 
         object_map = np.zeros_like(class_map)
         for number, labelled in enumerate(labels.objects, 1):
-            pixels = _pixels_of(labelled, image)
-            if not pixels.any():
+            if not labelled.mask:
                 continue
+            pixels = _pixels_of(labelled, image)
             if object_map[pixels].any():
                 self._remarks.add("Drew {} over another, since a pixel has one value.", "mask")
             object_map[pixels] = self._within_limit(number)
             class_map[pixels] = self._class_value(labelled.label)
+
+        # An object that has only an outline is in the XML, and must not be taught as background.
+        for labelled in labels.objects:
+            if labelled.outlines and not labelled.mask:
+                pixels = _pixels_of(labelled, image)
+                class_map[pixels & (class_map == 0)] = _VOID
+                object_map[pixels & (object_map == 0)] = _VOID
 
         name = f"{image.path.stem}.png"
         _save(class_map, folder / "SegmentationClass" / name)
@@ -95,7 +102,6 @@ class SegmentationMaps:
 
 
 def _pixels_of(labelled: LabelledObject, image: ExportedImage) -> NDArray[np.bool_]:
-    """An object with an outline is drawn too, or a map would teach it as background."""
     if labelled.mask:
         return labelled.mask.in_image(*image.size).astype(bool)
     if not labelled.outlines:
