@@ -120,7 +120,7 @@ def objects_of(dataset):
             if box.mask is not None:
                 found["mask"] = np.zeros(size[::-1], bool)
                 found["mask"][pixel_slices(box.bounding_box, *size)] = box.mask
-            if pose := poses.get(box.id):
+            if (pose := poses.get(box.id)) and any(pose.visible):
                 found["keypoints"] = np.multiply(np.array(pose.points, float), size)
                 found["visible"] = list(pose.visible)
 

@@ -33,7 +33,7 @@ HOLDS = {
     "voc_devkit": {"outlines", "attributes"},
     "yolo_pose": {"keypoints"},
     "yolo": set(),
-    "csv": set(),
+    "csv": {"attributes"},
 }
 
 
