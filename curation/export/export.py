@@ -99,13 +99,16 @@ def export(
     dest = _free_folder(allowed_path(dest, writing=True))
 
     dataset = dataset_of(samples)
-    field = boxes_field(samples) or field_for(format, dataset, field)
-    request = ExportRequest(format, media, field, classes, include or (), targets_only)
+    field = boxes_field(samples) or field
+    written_field = field_for(format, dataset, field)
+    request = ExportRequest(format, media, written_field, classes, include or (), targets_only)
     report = ExportReport(dataset, path=str(dest))
 
     with _whole_state(samples, version) as view, _filling(dest, view, media) as folder:
         report.version = _version_of(dataset, version)
         contents, tally = _write(view, folder, request, report)
+        if written_field != field:
+            report.notes.append(f"Wrote {written_field}, since {format} cannot hold {field}.")
         add_problems(contents, is_whole(samples), report)
         if format not in _BARE_FILES:
             DataCard.of(report, request, tally, is_whole(samples)).write(folder)

@@ -82,6 +82,9 @@ def _shapes(rng):
     place = {"left": rng.integers(150), "top": rng.integers(165, 185), "width": 17, "height": 12}
     yield _element("mask", "masked", rle=", ".join(map(str, runs)), **place)
 
+    water = {"rle": "0, 50, 10, 20", "left": rng.integers(100), "top": 0, "width": 20, "height": 4}
+    yield _element("mask", "water", _attributes(isthing="false"), **water)
+
     keypoints = [
         _element(
             "points",
@@ -131,7 +134,7 @@ def objects_of(dataset):
 
 
 def beside(sample, kind):
-    """Returns a sample's polygons, keypoints or classes."""
+    """Returns a sample's polygons, keypoints, classes or semantic masks."""
     field = f"ground_truth_{kind}"
     value = sample[field] if sample.has_field(field) else None
     return value[value._LABEL_LIST_FIELD] if value else []

@@ -129,6 +129,27 @@ def test_cvat_keeps_lines_points_and_classes_of_the_image(exports):
     assert exports.report("cvat").not_held == {}
 
 
+@pytest.mark.parametrize("format", ["cvat", "coco", "voc"])
+def test_a_semantic_mask_comes_back_as_one(exports, format):
+    def water_of(dataset):
+        areas = {Path(sample.filepath).stem: beside(sample, "semantic") for sample in dataset}
+        return {
+            stem: (area.label, np.round(area.bounding_box, 4).tolist(), area.mask.tolist())
+            for stem, (area,) in areas.items()
+        }
+
+    assert water_of(exports.back(format)) == water_of(exports.source)
+
+
+def test_classes_of_the_image_are_found_beside_the_boxes(exports):
+    assert "Wrote ground_truth_classes" in str(exports.report("class_folders"))
+    assert f"{IMAGES} classes beyond an image's first" in str(exports.report("class_folders"))
+
+    path = exports.path("fiftyone_classification") / "train" / "labels.json"
+    content = json.loads(path.read_text())
+    assert [content["classes"][index] for index in content["labels"]["0"]] == ["night", "fog"]
+
+
 def test_oriented_boxes_keep_their_corners(exports):
     back = objects_of(exports.back("yolo_obb"))
     for stem, source in exports.of_class("turned").items():
