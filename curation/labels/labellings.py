@@ -16,7 +16,7 @@ from agenticvision.curation.labels.issues import as_labelled
 from agenticvision.storage.conflicts import conflicts_in
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import BATCH_FIELD, DUPLICATE_FIELD, PARENT_FIELD, Role, role_of
-from agenticvision.storage.labels import labels_in
+from agenticvision.storage.labels import LabelFields, labels_in
 from agenticvision.storage.samples import in_chunks, read_samples
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import has_samples, read_view
@@ -66,7 +66,8 @@ def labelled_twice(dataset: fo.Dataset, field: str) -> Iterator[TwoLabellings]:
 def other_vendors_fields(dataset: fo.Dataset, field: str) -> list[str]:
     """Returns the other fields with boxes that people drew."""
     fields = dataset.get_field_schema(embedded_doc_type=fo.Detections)
-    return [name for name in fields if name != field and _is_by_people(dataset, name)]
+    not_others = {field, *(LabelFields(name).semantic for name in fields)}
+    return [name for name in fields if name not in not_others and _is_by_people(dataset, name)]
 
 
 def twins_among(labels: Sequence[Document]) -> list[tuple[Document, Document]]:

@@ -16,11 +16,19 @@ _TYPES_OF_FIELDS = {
     fo.IntField: int,
     fo.FloatField: float,
     fo.StringField: str,
-    fo.ListField: list,
 }
 _LARGEST_INTEGER = 2**63 - 1
 _TEXT_SUFFIX = "_text"
 _FIXED_BY_FIFTYONE = ("confidence", "index")
+_UNSET = "__undefined__"  # CVAT's value for a choice that nobody has made.
+
+
+class _Numbers:
+    """Stands for the type of a list of numbers."""
+
+
+class _Texts:
+    """Stands for the type of a list of strings."""
 
 
 class AttributeTypes:
@@ -34,7 +42,7 @@ class AttributeTypes:
         for annotation in annotations:
             for shape in annotation.shapes:
                 field = self._field_of(shape)
-                for name, value in shape.attributes.items():
+                for name, value in _stated(shape):
                     if name not in _FIXED_BY_FIFTYONE:
                         found[field, name].add(_type_of(value))
 
@@ -47,7 +55,7 @@ class AttributeTypes:
         """Returns a shape's attributes. One that its field cannot hold goes to `<name>_text`."""
         field = self._field_of(shape)
         fitted = {}
-        for name, value in shape.attributes.items():
+        for name, value in _stated(shape):
             wanted = self._types.get((field, name))
             converted = value if wanted is None else _converted(value, wanted)
             if converted is None:
@@ -64,6 +72,10 @@ class AttributeTypes:
         return self._fields.keypoints if shape.points else self._fields.classes
 
 
+def _stated(shape: Shape) -> list[tuple[str, Any]]:
+    return [(name, value) for name, value in shape.attributes.items() if value not in (_UNSET, [])]
+
+
 def _type_of(value: Any) -> type:
     """What is nested, or is a list of mixed values, can only be kept as text."""
     if isinstance(value, bool):
@@ -73,9 +85,10 @@ def _type_of(value: Any) -> type:
     if isinstance(value, float):
         return float
     if isinstance(value, list | tuple):
-        types = set(map(_type_of, value))
-        is_flat = not any(isinstance(item, list | tuple | dict) for item in value)
-        return list if is_flat and (types <= {int, float} or len(types) == 1) else str
+        if all(type(item) in (int, float) and abs(item) <= _LARGEST_INTEGER for item in value):
+            return _Numbers
+        if all(isinstance(item, str) for item in value):
+            return _Texts
     return str
 
 
@@ -89,6 +102,8 @@ def _common_type(types: set[type]) -> type:
 
 def _declared_type(dataset: fo.Dataset, field: str, name: str) -> type | None:
     declared = dataset.has_field(field) and dataset.get_field(label_path(dataset, field, name))
+    if isinstance(declared, fo.ListField):
+        return _Texts if isinstance(declared.field, fo.StringField) else _Numbers
     return next((kind for cls, kind in _TYPES_OF_FIELDS.items() if isinstance(declared, cls)), None)
 
 
@@ -97,9 +112,11 @@ def _converted(value: Any, wanted: type) -> Any:
     given = _type_of(value)
     if wanted is str:
         return _as_text(value)
-    if given is list and wanted is list:
-        return [float(item) if _type_of(item) is int else item for item in value]
-    if given in (str, list) or wanted is list:
+    if wanted is _Numbers and given is _Numbers:
+        return list(map(float, value))
+    if wanted is _Texts and given is _Texts:
+        return list(value)
+    if not {given, wanted} <= {bool, int, float}:
         return None
 
     is_exact = wanted is float or given is wanted or (value % 1 == 0 and wanted(value) == value)

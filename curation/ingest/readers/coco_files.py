@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
+from agenticvision.core.errors import Cause
 from agenticvision.core.json_stream import NotStreamableError, stream_lists
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.records import Problems, finite_number, whole_number
@@ -98,9 +99,9 @@ class CocoFile:
 
     @property
     def is_coco(self) -> bool:
-        has_labels = "annotations" in self.lists and ("categories" in self.lists or self._keys)
-        lists_images = "categories" in self.lists and any(image.names for image in self.images)
-        return bool(has_labels and (self.images or "categories" in self.lists)) or lists_images
+        if "categories" in self.lists:
+            return "annotations" in self.lists or any(image.names for image in self.images)
+        return "images" in self.lists and self._keys.total() > 0
 
     @property
     def task(self) -> Task:
@@ -175,7 +176,7 @@ def coco_files(delivery: Delivery) -> list[CocoFile]:
             _fill(file, content)
             if file.is_coco:
                 files.append(file)
-    return files
+    return [file for file in files if _is_whole(delivery, file)]
 
 
 def id_of(value: object) -> str | None:
@@ -187,6 +188,15 @@ def id_of(value: object) -> str | None:
     is_float = isinstance(value, float) or text.endswith(".0")
     number = whole_number(value) if is_float else None
     return text if number is None else str(number)
+
+
+def _is_whole(delivery: Delivery, file: CocoFile) -> bool:
+    """Reports a file that lacks a list which all of its records refer to."""
+    needed = set() if file.task is Task.NO_LABELS else {"categories", "images"}
+    missing = sorted(needed - file.lists)
+    if missing:
+        delivery.skip(file.path, f"not valid COCO JSON ({missing[0]} is missing)", Cause.DAMAGED)
+    return not missing
 
 
 def _fill(file: CocoFile, content: Record) -> None:

@@ -13,10 +13,7 @@ _SIDES = ("width", "height")
 
 
 def read_cvat(delivery: Delivery) -> None:
-    reported = {Path(skipped.path) for skipped in delivery.skipped}
-    for path in delivery.with_suffix(".xml"):
-        if path in delivery.understood or path in reported:
-            continue
+    for path in delivery.untouched(".xml"):
         with delivery.reading(path, "CVAT XML"):
             root = delivery.xml(path)
             if root.tag == "annotations" and root.find("image") is not None:

@@ -1,5 +1,6 @@
 """The shapes in CVAT's XML, which are alike for images and for video."""
 
+import html
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -73,10 +74,15 @@ def shape_of(element: Element, label: str | None = None, legend: Legend | None =
 
     shape = _geometry(element, name, legend)
     attributes = _attributes(element, name, legend)
-    is_semantic = bool(shape.mask) and str(attributes.get("isthing")).lower() == "false"
-    if is_semantic:
+
+    # CVAT has no shapes of these kinds, so our exports mark them.
+    if shape.mask and str(attributes.get("isthing")).lower() == "false":
         del attributes["isthing"]
-    return replace(shape, attributes=attributes, is_semantic=is_semantic)
+        shape = replace(shape, is_semantic=True)
+    if element.tag == "polygon" and str(attributes.get("is_part")).lower() == "true":
+        del attributes["is_part"]
+        shape = replace(shape, box=None, kind=ShapeKind.PART)
+    return replace(shape, attributes=attributes)
 
 
 def _geometry(element: Element, label: str, legend: Legend) -> Shape:
@@ -191,7 +197,8 @@ def _skeleton_in(svg: str, names: Iterable[str]) -> Skeleton:
 
 def _tags_in(svg: str, tag: str) -> list[dict[str, str]]:
     found = re.findall(rf"<{tag}\b([^<>]*)>", svg)
-    return [dict(re.findall(r'\s([\w-]+)="([^"]*)"', attributes)) for attributes in found]
+    pairs = (re.findall(r'\s([\w-]+)="([^"]*)"', attributes) for attributes in found)
+    return [{name: html.unescape(value) for name, value in tag_pairs} for tag_pairs in pairs]
 
 
 def _numbers_of(root: Element) -> WrittenNumbers:

@@ -24,8 +24,8 @@ _TRIPLES = {"dimensions": slice(7, 10), "location": slice(10, 13)}
 def read_kitti(delivery: Delivery) -> None:
     paths = []
     folders = set()
-    for path in delivery.with_suffix(".txt"):
-        if path not in delivery.understood and delivery.candidates(path.name, path):
+    for path in delivery.untouched(".txt"):
+        if delivery.candidates(path.name, path):
             with delivery.reading(path, "text"):
                 is_known = path.parent in folders
                 if not is_known and _looks_like_kitti(delivery.lines(path)):

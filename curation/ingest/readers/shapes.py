@@ -175,8 +175,8 @@ def _fingerprinted(shape: Shape) -> dict[str, Any]:
 
 
 def class_name(text: str) -> str:
-    """Drops the stray and non-breaking spaces that would make two classes of one."""
-    return " ".join(text.split())
+    """Drops the stray and non-breaking spaces, and the padding, that make two classes of one."""
+    return " ".join(text.replace("\0", "").split())
 
 
 def paired(values: Sequence[float]) -> list[Point]:

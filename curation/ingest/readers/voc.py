@@ -14,9 +14,7 @@ from agenticvision.storage.shapes import GROUP
 
 def read_voc(delivery: Delivery) -> None:
     masks = VocMasks(delivery)
-    for path in delivery.with_suffix(".xml"):
-        if path in delivery.understood:
-            continue
+    for path in delivery.untouched(".xml"):
         with delivery.reading(path, "VOC XML"):
             root = delivery.xml(path)
             if root.tag == "annotation":

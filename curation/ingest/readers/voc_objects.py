@@ -95,7 +95,7 @@ class VocObjects:
     def _box(self, element: Element) -> Box:
         holder = element.find("bndbox")
         if holder is None and element.find("xmin") is None:
-            raise ValueError("it has no bndbox")
+            raise ValueError("it has no bndbox with xmin, ymin, xmax and ymax")
 
         xmin, ymin, xmax, ymax = self._values(element if holder is None else holder, *_CORNERS)
         before, after = self._counting.value
@@ -156,7 +156,7 @@ def _stated_counting(root: Element) -> _Counting | None:
     source = " ".join(value.text or "" for value in root.iterfind("source/*")).lower()
     if "roboflow" in source:
         return _Counting.ROBOFLOW
-    return _Counting.PASCAL if re.search("pascal voc|the voc", source) else None
+    return _Counting.PASCAL if re.search(r"(pascal|the)\s+voc", source) else None
 
 
 def _name_of(element: Element) -> str:

@@ -57,7 +57,8 @@ def test_labelme_shapes(name, root):
     sample = agv.ingest(root, name).dataset.first()
     _, circle, polygon = sample.ground_truth.detections
     assert circle.bounding_box == pytest.approx([0.4, 0.3, 0.2, 0.4])
-    assert sample.ground_truth_polygons.polylines[0].box_id == polygon.id
+    outlines = sample.ground_truth_polygons.polylines
+    assert [outline.box_id for outline in outlines] == [circle.id, polygon.id]
     assert len(sample.ground_truth_keypoints.keypoints) == 1
 
 
