@@ -63,10 +63,9 @@ def read_coco(delivery: Delivery) -> None:
     joiner.report()
 
     for labels in files:
+        delivery.understood.add(labels.file.path)
         if labels.task is Task.NO_LABELS and labels.file.record_count:
-            delivery.understood.discard(labels.file.path)  # Captions are listed as not read.
-        else:
-            delivery.understood.add(labels.file.path)
+            delivery.notes.append(f"The captions in {labels.file.path.name} are not stored.")
 
 
 def _find_images(delivery: Delivery, labels: CocoLabels, listings: _Listings) -> None:

@@ -68,7 +68,7 @@ def categories_in(entries: Sequence[Any], report: Callable[[str], None]) -> dict
     for number, entry in enumerate(entries, 1):
         values = entry if isinstance(entry, dict) else {}
         key = id_of(values.get("id"))
-        if key is None or values.get("name") is None:
+        if key is None or values.get("name") in (None, ""):
             report(f"category {number} lacks an id or a name")
             continue
 

@@ -158,7 +158,7 @@ def test_files_for_other_tasks_add_to_the_boxes_and_displace_none(root):
     assert (boat.points, buoy.points, image_class.is_of_whole_image) == ([(12, 8)], (), True)
     assert all(area.is_semantic and (decode_runs(area.mask) == PIXELS).all() for area in areas)
     assert list(read(root).classes) == ["boat", "buoy"]
-    assert [path.name for path in read(root).ignored()] == ["captions_train.json"]
+    assert read(root).notes == ["The captions in captions_train.json are not stored."]
 
 
 def test_captions_and_lists_of_images_label_nothing(root):

@@ -120,6 +120,19 @@ def test_a_class_keeps_its_skeleton_and_a_flip_swaps_its_sides(name, root):
     assert Skeletons(changed, "ground_truth_keypoints").of("diver", 3).edges == ((0, 2),)
 
 
+@pytest.mark.slow
+def test_a_mosaic_repeats_no_group_and_no_track(name, root):
+    attributes = {"group_id": 1, "track_id": 7}
+    save(root / "b.jpg", photo("coffee")[:50, :100])
+    images = [IMAGE, IMAGE | {"id": 2, "file_name": "b.jpg"}]
+    record = {"bbox": [5, 5, 90, 40], "attributes": attributes}
+    coco_file(root, record, record | {"image_id": 2}, images=images)
+
+    for sample in agv.transform(agv.ingest(root, name).dataset, ["Mosaic"]).dataset:
+        tracks = [box.index for box in sample.ground_truth.detections]
+        assert (len(tracks) > 1, tracks.count(7)) == (True, 1)
+
+
 def test_kittis_values_and_vocs_pose_in_a_mirror():
     car = {"location": [4, 1, 9], "dimensions": [1, 2, 4], "rotation_y": -1.0, "alpha": 0.5}
     mirrored = mirrored_box(car | {"pose": "Left"})
