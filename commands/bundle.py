@@ -19,6 +19,7 @@ from agenticvision.commands.installation import PACKAGE, default_models
 from agenticvision.core.errors import ConflictError, NotFoundError, UnavailableError
 from agenticvision.core.files import atomic_path
 from agenticvision.core.formats import FORMAT
+from agenticvision.core.settings import settings
 from agenticvision.storage.mongodb import PREFIX, install_mongodb
 
 _INSTALLER = Path(__file__).with_name("install_offline.sh")
@@ -90,6 +91,9 @@ def _build_own_wheel(wheels: Path) -> None:
 
 def _build_wheels(wheels: Path, *requirements: str) -> None:
     arguments = ["--quiet", "wheel", "--no-deps", "--wheel-dir", str(wheels), *requirements]
+    if any(requirement.endswith("+cpu") for requirement in requirements):  # PyPI has no such torch.
+        arguments += ["--extra-index-url", settings().torch_index]
+
     if subprocess.run([sys.executable, "-m", "pip", *arguments]).returncode != 0:
         raise UnavailableError("pip could not gather the packages; see the lines above.")
 

@@ -162,7 +162,20 @@ def _check_device() -> str:
             f"the GPU cannot be used ({fault}), so the CPU is; install a torch that supports it, "
             "or set AGV_DEVICE=cpu."
         )
+    if not settings().device and _has_unused_gpu():
+        raise UnavailableError(
+            "there is an NVIDIA GPU, but torch was installed for the CPU; run "
+            f"`{sys.executable} -m pip install --force-reinstall torch torchvision`, or set "
+            "AGV_DEVICE=cpu."
+        )
     return str(torch_device())
+
+
+def _has_unused_gpu() -> bool:
+    """The GPU may have come after the installation, as it does to a container's image."""
+    if not (importlib.metadata.version("torch").endswith("+cpu") and shutil.which("nvidia-smi")):
+        return False
+    return subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True).returncode == 0
 
 
 _CHECKS = (

@@ -131,7 +131,7 @@ def _add_installation_commands(add_command: AddCommand) -> None:
         "--extras",
         nargs="+",
         default=[],
-        choices=("iqa", "ray", "yolo"),
+        choices=("collect", "iqa", "open-clip", "ray", "spandrel", "yolo"),
         help="The optional parts to pack as well",
     )
 

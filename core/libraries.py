@@ -3,20 +3,24 @@
 import ctypes
 import importlib
 import importlib.util
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 
 from agenticvision.core.errors import UnavailableError
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+
 
 def import_extra(module: str, extra: str) -> ModuleType:
-    """Imports an optional library. If it is absent, the error names the extra that brings it."""
+    """Imports an optional library. If it is absent, the error gives the command that brings it."""
     if importlib.util.find_spec(module) is None:
         raise UnavailableError(
-            f"This needs {module}, which is not installed; install AgenticVision with its "
-            f"[{extra}] extra, then run `agv setup`."
+            f"This needs {module}, which is not installed. Add the [{extra}] extra with "
+            f"`{install_command(extra)}`."
         )
     return importlib.import_module(module)
 
@@ -26,9 +30,20 @@ def missing_package(user: str, error: ImportError, extra: str) -> UnavailableErr
     package = (error.name or "").partition(".")[0]
     cause = f"needs {package}, which" if package else "needs a package that"
     return UnavailableError(
-        f"{user} {cause} is missing or does not load; install AgenticVision again with its "
-        f"[{extra}] extra."
+        f"{user} {cause} is missing or does not load. Install the [{extra}] extra again with "
+        f"`{install_command(extra)}`."
     )
+
+
+def install_command(extra: str) -> str:
+    """Returns the shell command that adds an extra to the environment that is running."""
+    if Path(sys.prefix).resolve() == _PACKAGE / ".venv":
+        return shlex.join([str(_PACKAGE / "scripts" / "install"), extra])
+
+    is_checkout = (_PACKAGE / "pyproject.toml").exists()
+    source = ["--editable", f"{_PACKAGE}[{extra}]"] if is_checkout else [f"agenticvision[{extra}]"]
+    python = shlex.quote(sys.executable)
+    return f"{python} -m pip install {shlex.join(source)} && {python} -m agenticvision setup"
 
 
 @contextmanager

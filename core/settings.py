@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     token: SecretStr = SecretStr("")
     clerk_key: str | None = None
     clerk_url: str | None = None
+    torch_index: str = "https://download.pytorch.org/whl/cpu"  # As in scripts/install-torch.
     device: str | None = None
     full_precision: bool = False
     automatic_versions: int = Field(default=10, ge=1)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from agenticvision.core.devices import device_turn, torch_device
 from agenticvision.core.errors import InvalidInputError
-from agenticvision.core.libraries import quiet_transformers
+from agenticvision.core.libraries import import_extra, quiet_transformers
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.pixels import Floats, Pixels
@@ -171,7 +171,7 @@ def _needs_quick_gelu(model: str) -> bool:
 
     That is so for the tags "openai", "metaclip" and "dfn", and open_clip only warns of it.
     """
-    import open_clip
+    open_clip = import_extra("open_clip", "open-clip")
 
     architecture, tag = _split_open_clip(model)
     was_trained_so = open_clip.get_pretrained_cfg(architecture, tag).get("quick_gelu")
@@ -182,7 +182,7 @@ class OpenClipEncoder:
     """A model that open_clip loads."""
 
     def __init__(self, model: str) -> None:
-        import open_clip
+        open_clip = import_extra("open_clip", "open-clip")
 
         architecture, weights = _split_open_clip(model)
         weights = os.path.expanduser(weights)

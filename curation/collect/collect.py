@@ -31,7 +31,7 @@ from agenticvision.curation.collect.query import ParsedQuery
 from agenticvision.curation.collect.report import Candidates, Collection
 from agenticvision.curation.collect.s3 import Bucket
 from agenticvision.curation.collect.scratch import scratch_dataset
-from agenticvision.curation.collect.source import Candidate, Source, SourceError
+from agenticvision.curation.collect.source import Candidate, Source
 from agenticvision.curation.collect.websites import Site
 from agenticvision.curation.ingest.holdings import Holdings
 from agenticvision.curation.ingest.ingest import IncludeRemoved, ingest
@@ -95,7 +95,7 @@ def find_datasets(query: Query = "", sources: Sources = None) -> Candidates:
     for name, source in sources_by_name.items():
         try:
             results.append(_first_candidates(source, query, problems))
-        except SourceError as error:
+        except UnavailableError as error:
             problems.append(Skipped(name, str(error), Cause.INACCESSIBLE))
     if not results:
         raise UnavailableError(" ".join(problem.reason for problem in problems))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agenticvision.core.errors import Cause
+from agenticvision.core.libraries import import_extra
 from agenticvision.core.settings import settings
 from agenticvision.curation.collect.downloads import (
     TIMEOUT,
@@ -157,13 +158,13 @@ class Kaggle:
     @staticmethod
     @contextmanager
     def _client() -> Iterator[Any]:
-        from kagglesdk import KaggleClient
+        kagglesdk = import_extra("kagglesdk", "collect")
 
         user = os.environ.get("KAGGLE_USERNAME")
         key = os.environ.get("KAGGLE_KEY")
         with (
             explaining("Kaggle", "KAGGLE_API_TOKEN"),
-            KaggleClient(username=user, password=key) as client,
+            kagglesdk.KaggleClient(username=user, password=key) as client,
         ):
             # The client has no settings for its address, for retries or for a time limit.
             http = client.http_client()

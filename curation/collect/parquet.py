@@ -11,6 +11,7 @@ from PIL import Image
 
 from agenticvision.core.errors import Cause, first_line
 from agenticvision.core.files import atomic_path
+from agenticvision.core.libraries import import_extra
 from agenticvision.curation.collect.box_notations import TableBox, read_boxes
 from agenticvision.curation.collect.source import SourceError
 from agenticvision.engine.reports import Skipped
@@ -87,6 +88,7 @@ class _CocoSet:
 
 def row_count(table: Path) -> int:
     """Returns 0 for a table that cannot be read. Unpacking it will give the reason."""
+    import_extra("pyarrow", "collect")
     import pyarrow.parquet
 
     try:
@@ -113,13 +115,14 @@ def unpack_tables(folder: Path) -> Tables:
 
 
 def _unpack_whole(table: Path, target: Path) -> None:
-    from pyarrow import ArrowException
+    pyarrow = import_extra("pyarrow", "collect")
+    faults = (pyarrow.ArrowException, OSError, LookupError, TypeError, ValueError, SourceError)
 
     try:
         with atomic_path(target) as partial:
             partial.mkdir()
             _unpack(table, partial)
-    except (ArrowException, OSError, LookupError, TypeError, ValueError, SourceError) as error:
+    except faults as error:
         raise SourceError(f"{table.name} cannot be read ({first_line(error)}).") from error
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import InvalidInputError, NotFoundError
+from agenticvision.core.libraries import import_extra
 from agenticvision.core.weights import WebWeights, checksum, identify, unavailable
 from agenticvision.vision.kinds import Kind
 from agenticvision.vision.pixels import Pixels
@@ -114,7 +115,7 @@ def _load(path: Path) -> Any:
 @lru_cache(maxsize=8)
 def _read(path: Path, digest: str, device: Any) -> Any:
     """Reads a checkpoint once. `digest` only makes the cache notice a changed file."""
-    import spandrel
+    spandrel = import_extra("spandrel", "spandrel")
 
     try:
         model = spandrel.ModelLoader().load_from_file(path)
