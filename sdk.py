@@ -29,6 +29,7 @@ from agenticvision.core.errors import (
     CancelledError,
     Cause,
     ConflictError,
+    DiskFullError,
     InvalidInputError,
     NotFoundError,
     StepFailedError,
@@ -72,9 +73,11 @@ from agenticvision.curation.prepare import prepare
 from agenticvision.curation.projects.maintenance import (
     Backup,
     Cleaning,
+    RestoredProject,
     back_up,
     clean_up,
     restore_backup,
+    trust_tools,
 )
 from agenticvision.curation.projects.projects import (
     ProjectCard,
@@ -137,6 +140,7 @@ __all__ = [
     "DegradationsReport",
     "Description",
     "Diff",
+    "DiskFullError",
     "Distance",
     "DuplicatesRemoval",
     "DuplicatesReport",
@@ -163,6 +167,7 @@ __all__ = [
     "Removal",
     "Report",
     "RestorationReport",
+    "RestoredProject",
     "Run",
     "ScenesReport",
     "Scope",
@@ -261,6 +266,7 @@ __all__ = [
     "tools",
     "train",
     "transform",
+    "trust_tools",
     "untag",
     "use_project",
     "users",

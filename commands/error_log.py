@@ -18,6 +18,12 @@ class _ErrorLog(logging.Handler):
         self._path: str | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
+        try:
+            self._write(record)
+        except OSError as error:
+            print(f"agv: The log cannot be written ({error.strerror}).", file=sys.stderr)
+
+    def _write(self, record: logging.LogRecord) -> None:
         if self._path is None:
             with tempfile.NamedTemporaryFile(prefix="agv-", suffix=".log", delete=False) as file:
                 self._path = file.name

@@ -1,13 +1,17 @@
 """The errors that users are meant to read."""
 
 import difflib
+import errno
 import logging
+import re
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import Self
 
 logger = logging.getLogger(__name__)
 
 _NAMES_SHOWN = 12
+_FULL_DISK_WORDS = re.compile("No space left on device|Disk quota exceeded|or disk is full")
 
 
 class AgenticVisionError(Exception):
@@ -32,6 +36,15 @@ class AccessError(AgenticVisionError):
 
 class StorageError(AgenticVisionError):
     """The database, the disk or something that was stored cannot be used."""
+
+
+class DiskFullError(StorageError):
+    """A disk has filled up while it was written to. What was finished is kept."""
+
+    @classmethod
+    def at(cls, folder: object | None) -> Self:
+        disk = f"The disk that holds {folder}" if folder else "The disk"
+        return cls(f"{disk} is full. What was finished is kept; make room, and try again.")
 
 
 class UnavailableError(AgenticVisionError):
@@ -108,10 +121,31 @@ def first_line(error: BaseException) -> str:
     return lines[0].rstrip(".") if lines else type(error).__name__
 
 
+def causes_of(error: BaseException) -> list[BaseException]:
+    """Returns an error, and then those that led to it."""
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    return causes
+
+
+def says_disk_is_full(error: BaseException) -> bool:
+    """Whether an error or one of its causes says so, in any library's words."""
+    for cause in causes_of(error):
+        if isinstance(cause, OSError) and cause.errno:
+            if cause.errno in (errno.ENOSPC, errno.EDQUOT):
+                return True
+        elif not isinstance(cause, AgenticVisionError) and _FULL_DISK_WORDS.search(str(cause)):
+            return True
+    return False
+
+
 def as_sentence(error: BaseException) -> str:
     """Words any error for people. The traceback of an unexpected one goes to the log."""
     if isinstance(error, AgenticVisionError):
         return str(error)
+    if says_disk_is_full(error):  # The log may be on the same disk.
+        return str(DiskFullError.at(getattr(error, "filename", None)))
 
     logger.error("Unexpected error", exc_info=error)
     if isinstance(error, MemoryError):

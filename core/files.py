@@ -16,6 +16,7 @@ import psutil
 from cachetools.func import ttl_cache
 
 from agenticvision.core.errors import StorageError
+from agenticvision.core.full_disk import explaining_full_disk
 from agenticvision.core.settings import settings
 
 SECONDS_OF_GRACE = 24 * 3600
@@ -50,13 +51,15 @@ def atomic_path(path: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_path(folder: Path) -> Iterator[Path]:
     """Yields a hidden, free path in `folder`. What is put there is deleted, also after a kill."""
-    folder.mkdir(parents=True, exist_ok=True)
+    with explaining_full_disk(folder):
+        folder.mkdir(parents=True, exist_ok=True)
     _delete_abandoned_in(folder)
 
     partial = folder / f".{_this_host()}-{os.getpid()}-{uuid.uuid4().hex}.partial"
     with _noted(partial.absolute()):
         try:
-            yield partial
+            with explaining_full_disk(folder):
+                yield partial
         finally:
             delete_path(partial)
 
@@ -98,8 +101,9 @@ def require_space(folder: Path, needed_bytes: int, remedy: str) -> None:
     free_bytes = shutil.disk_usage(folder).free
     if needed_bytes > free_bytes:
         raise StorageError(
-            f"This would write about {needed_bytes / 1e9:.1f} GB, and there are "
-            f"{free_bytes / 1e9:.1f} GB free; make room, {remedy}."
+            f"The disk that holds {folder} is too full: this would write about "
+            f"{_in_units(needed_bytes)}, and there are {_in_units(free_bytes)} free; make room, "
+            f"{remedy}."
         )
 
 
@@ -125,6 +129,12 @@ def is_stored_by_content(path: Path) -> bool:
 def leads_out(name: PureWindowsPath) -> bool:
     """Whether a name from elsewhere, with either kind of slash, is no place inside a folder."""
     return bool(name.anchor) or ".." in name.parts or not name.parts
+
+
+def _in_units(size_bytes: int) -> str:
+    if size_bytes >= 1e9:
+        return f"{size_bytes / 1e9:,.1f} GB"
+    return f"{size_bytes / 1e6:.1f} MB" if size_bytes >= 1e6 else f"{size_bytes / 1e3:.0f} kB"
 
 
 def _statuses_in(path: Path) -> Iterator[os.stat_result]:

@@ -68,5 +68,6 @@ STEPS = load_steps(
     "agenticvision.curation.projects.projects:delete_project",
     "agenticvision.curation.projects.maintenance:back_up",
     "agenticvision.curation.projects.maintenance:restore_backup",
+    "agenticvision.curation.projects.maintenance:trust_tools",
     "agenticvision.curation.projects.maintenance:clean_up",
 )

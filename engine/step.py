@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from agenticvision.core.access import trusts_samples
 from agenticvision.core.errors import InvalidInputError
+from agenticvision.core.full_disk import explaining_full_disk
 from agenticvision.core.settings import fixed_settings
 from agenticvision.engine.calls import StepCall, calling
 from agenticvision.engine.edit import editing
@@ -76,7 +77,7 @@ class Step(Generic[P, R]):
         given = self._signature.bind_partial(*args, **kwargs).arguments
         subject = given.pop(self.subject or "", None)
 
-        with fixed_settings(), explaining_database_errors():
+        with fixed_settings(), explaining_full_disk(), explaining_database_errors():
             if not trusts_samples():
                 guard_fiftyone_files()
             arguments = dict(self.check(given))

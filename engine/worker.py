@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from agenticvision.core.devices import device_turn
 from agenticvision.core.errors import AgenticVisionError, Cause, SampleError, first_line
+from agenticvision.core.full_disk import raise_if_disk_is_full
 from agenticvision.core.libraries import release_freed_memory
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.task import Item, Task
@@ -168,6 +169,7 @@ def _apply(task: Task, items: list[Item]) -> None:
     try:
         results = task.process(items)
     except Exception as error:
+        raise_if_disk_is_full(error)
         if isinstance(error, AgenticVisionError) and not isinstance(error, SampleError):
             raise  # A fault of the set-up, which every sample would meet.
         if len(items) > 1:

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from agenticvision.core.errors import ConflictError, InvalidInputError, StorageError
 from agenticvision.core.files import leads_out
+from agenticvision.core.full_disk import explaining_full_disk
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.engine.jobs import BackgroundJob
 from agenticvision.engine.reports import counted
@@ -52,7 +53,8 @@ def receive(_: Request, upload: str, pieces: list[Document]) -> str:
     folder = _folder_of(upload)
     for piece in (_Piece(**values) for values in pieces):
         try:
-            _write(folder, piece)
+            with explaining_full_disk(folder):
+                _write(folder, piece)
         except (OSError, ValueError) as error:
             raise StorageError(f"Cannot store {piece.name}: {error}.") from error
     return str(folder)
@@ -113,9 +115,13 @@ def _write(folder: Path, piece: _Piece) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
 
     unfinished = path.with_name(f".{path.name[:_LONGEST_PARTIAL_NAME]}.partial")
-    with unfinished.open("ab") as file:
-        if file.tell() != piece.offset:
-            raise InvalidInputError(f"A piece of {piece.name} went missing; drop it again.")
-        file.write(base64.b64decode(piece.data))
+    try:
+        with unfinished.open("ab") as file:
+            if file.tell() != piece.offset:
+                raise InvalidInputError(f"A piece of {piece.name} went missing; drop it again.")
+            file.write(base64.b64decode(piece.data))
+    except OSError:
+        unfinished.unlink(missing_ok=True)  # It is sent anew, and would only take up room.
+        raise
     if unfinished.stat().st_size == piece.size:
         os.replace(unfinished, path)

@@ -14,7 +14,7 @@ from agenticvision.core.access import PathPolicy
 from agenticvision.core.errors import AccessError, AgenticVisionError
 from agenticvision.server.bodies import receive_again
 from agenticvision.server.downloads import DOWNLOADS
-from agenticvision.server.logins import LinkLogin, Login, NotListedError
+from agenticvision.server.logins import CannotVerifyError, LinkLogin, Login, NotListedError
 from agenticvision.server.media import OwnerMedia, TeamMedia
 from agenticvision.server.operator_calls import refusal_of_call
 from agenticvision.server.pages import PAGES, Pages, asks_for_page
@@ -93,8 +93,11 @@ class Guard:
         if request.method == "GET" and "token" in request.query_params:
             return await self._pages.follow_link(request)
 
+        token = self._login.token_in(request)
         try:
-            user = await self._login.user_for(self._login.token_in(request))
+            user = await self._login.user_for(token)
+        except CannotVerifyError as error:
+            return self._pages.refusal(request, str(error), 503)
         except NotListedError as error:
             return self._pages.not_listed(str(error))
 
@@ -103,7 +106,7 @@ class Guard:
             return None
         if request.method == "GET" and asks_for_page(request):
             return self._pages.redirect_to_sign_in(request)
-        return self._pages.signed_out()
+        return await self._pages.signed_out(token)
 
     async def _check_file(self, request: Request) -> Response | None:
         route = request.scope["path"]

@@ -1,21 +1,26 @@
 """The three ways to sign in: the printed link's token, a user's own token, and Clerk."""
 
 import base64
+import logging
 import math
 import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from http.client import HTTPException
+from json import JSONDecodeError
 from typing import Any
 
 import anyio
 import jwt
 from starlette.requests import Request
 
-from agenticvision.core.errors import InvalidInputError
+from agenticvision.core.errors import InvalidInputError, first_line
 from agenticvision.core.identity import author
 from agenticvision.core.settings import settings
 from agenticvision.server.team import User, team_file, team_in
+
+logger = logging.getLogger(__name__)
 
 Claims = dict[str, Any]
 
@@ -28,6 +33,14 @@ _CHECKS: Any = {"require": ["exp", "nbf", "sub", "sid", "azp"], "verify_aud": Fa
 
 class NotListedError(Exception):
     """Somebody has signed in whom no administrator has allowed."""
+
+
+class CannotVerifyError(Exception):
+    """A session can be neither accepted nor refused just now. The message is for its user."""
+
+
+class _RefusedSessionError(Exception):
+    """One of Clerk's tokens is not valid. The message is a clause that says why."""
 
 
 class Login(ABC):
@@ -47,7 +60,15 @@ class Login(ABC):
 
     @abstractmethod
     async def user_for(self, token: str) -> User | None:
-        """Returns None if the token is not valid."""
+        """Returns None if the token is not valid.
+
+        Raises:
+            CannotVerifyError: If that cannot be told.
+        """
+
+    async def why_refused(self, token: str) -> str:
+        """Says why `user_for` has found a token not valid."""
+        return str(self.page_values["why_invalid"])
 
     async def sign_out(self, token: str) -> None:  # noqa: B027
         """Does whatever is needed beyond clearing the cookie."""
@@ -99,8 +120,9 @@ class ClerkLogin(Login):
         self._ended_sessions: dict[str, float] = {}  # By id, until when each must be remembered.
 
     async def user_for(self, token: str) -> User | None:
-        claims = await self._verified_claims(token)
-        if claims is None:
+        try:
+            claims = await self._claims_in(token)
+        except _RefusedSessionError:
             return None
 
         email = claims.get("email") if claims.get("email_verified") is True else None
@@ -111,8 +133,9 @@ class ClerkLogin(Login):
 
     async def sign_out(self, token: str) -> None:
         """Clerk's last token would otherwise hold for up to a minute more."""
-        claims = await self._verified_claims(token)
-        if claims is None:
+        try:
+            claims = await self._claims_in(token)
+        except (_RefusedSessionError, CannotVerifyError):
             return
 
         now = time.time()
@@ -121,45 +144,86 @@ class ClerkLogin(Login):
         }
         self._ended_sessions[claims["sid"]] = claims["exp"] + _SECONDS_KEYS_ARE_KEPT
 
-    async def _verified_claims(self, token: str) -> Claims | None:
+    async def why_refused(self, token: str) -> str:
+        try:
+            await self._claims_in(token)
+        except _RefusedSessionError as error:
+            return f"The server refuses Clerk's session: {error}."
+        return ""
+
+    async def _claims_in(self, token: str) -> Claims:
         try:
             key = await self._keys.get(jwt.get_unverified_header(token).get("kid"))
             claims = jwt.decode(
                 token, key, ["RS256"], _CHECKS, issuer=self._issuer, leeway=_CLOCK_SKEW_SECONDS
             )
+        except (jwt.ExpiredSignatureError, jwt.ImmatureSignatureError):
+            reason = "it is out of date; if that lasts, check the server's clock"
+        except (jwt.InvalidKeyError, jwt.InvalidSignatureError, jwt.InvalidIssuerError):
+            reason = "another Clerk application has signed it; check AGV_CLERK_KEY"
         except jwt.PyJWTError:
-            return None
-
-        is_active = claims.get("sts") != "pending" and claims["sid"] not in self._ended_sessions
-        is_for_us = claims["azp"] in self._origins
-        return claims if is_active and is_for_us else None
+            reason = "the browser sent no token that can be read"
+        else:
+            if claims["azp"] not in self._origins:
+                reason = "it is for another address; check --url"
+            elif claims.get("sts") == "pending" or claims["sid"] in self._ended_sessions:
+                reason = "it has ended, or is not yet complete"
+            else:
+                return claims
+        raise _RefusedSessionError(reason)
 
 
 class _SigningKeys:
     """Clerk's public keys. An unknown id means new keys, but must not make us ask too often."""
 
     def __init__(self, url: str) -> None:
+        self._url = url
         self._client = jwt.PyJWKClient(url, cache_jwk_set=False, timeout=10)
         self._keys: dict[str | None, Any] = {}
         self._fetched_at = -math.inf
+        self._asked_at = -math.inf
+        self._failure: str | None = None
         self._lock = anyio.Lock()
 
     async def get(self, key_id: str | None) -> Any:
         async with self._lock:
-            age = time.monotonic() - self._fetched_at
-            if age > _SECONDS_KEYS_ARE_KEPT:
+            now = time.monotonic()
+            if now - self._fetched_at > _SECONDS_KEYS_ARE_KEPT:
                 self._keys = {}  # So that they do not outlast their time if the fetch fails.
-            if key_id not in self._keys and age > _SECONDS_BETWEEN_FETCHES:
+            if key_id not in self._keys and now - self._asked_at > _SECONDS_BETWEEN_FETCHES:
                 await self._fetch()
 
-        if key_id not in self._keys:
-            raise jwt.InvalidKeyError
-        return self._keys[key_id]
+        if key_id in self._keys:
+            return self._keys[key_id]
+        if self._failure:
+            raise CannotVerifyError(
+                "The server cannot fetch Clerk's keys, and so cannot check who you are. Try again "
+                "shortly. An administrator finds the cause in the server's log."
+            )
+        raise jwt.InvalidKeyError
 
     async def _fetch(self) -> None:
-        self._fetched_at = time.monotonic()
-        fetched = await anyio.to_thread.run_sync(self._client.get_signing_keys)
-        self._keys = {signing_key.key_id: signing_key.key for signing_key in fetched}
+        try:
+            fetched = await anyio.to_thread.run_sync(self._client.get_signing_keys)
+        # PyJWT lets some of them through, as for a proxy's page in place of the keys.
+        except (jwt.PyJWTError, OSError, ValueError, HTTPException) as error:
+            is_no_json = isinstance(error.__cause__ or error, JSONDecodeError)
+            self._note_failure("the answer is no key set" if is_no_json else first_line(error))
+        else:
+            self._keys = {signing_key.key_id: signing_key.key for signing_key in fetched}
+            self._fetched_at = time.monotonic()
+            self._failure = None
+        self._asked_at = time.monotonic()  # Only now, or all who waited would ask in turn.
+
+    def _note_failure(self, cause: str) -> None:
+        if cause != self._failure:
+            logger.error(
+                "Clerk's keys cannot be fetched from %s (%s), so nobody can sign in. Check that "
+                "this server can reach it, and AGV_CLERK_KEY and AGV_CLERK_URL.",
+                self._url,
+                cause,
+            )
+        self._failure = cause
 
 
 def _cookie_for(port: int) -> str:

@@ -65,9 +65,10 @@ class Pages:
         page.headers[_SIGNED_OUT_HEADER] = "true"
         return page
 
-    def signed_out(self) -> Response:
+    async def signed_out(self, token: str) -> Response:
         """Answers a script that has no session."""
-        return PlainTextResponse("Sign in first.", 401, {_SIGNED_OUT_HEADER: "true"})
+        reason = await self._login.why_refused(token) if token else ""
+        return PlainTextResponse(reason or "Sign in first.", 401, {_SIGNED_OUT_HEADER: "true"})
 
     def refusal(self, request: Request, reason: str, status: int = 403) -> Response:
         """Gives the reason as a page to a person, and as bare text to a script."""
@@ -89,7 +90,7 @@ class Pages:
         """Returns nothing for somebody who has just come."""
         token = self._login.token_in(request)
         if token and not self._is_clerk and not await self._login.user_for(token):
-            return f"{_SIGNED_OUT} {self._login.page_values['why_invalid']}"
+            return f"{_SIGNED_OUT} {await self._login.why_refused(token)}"
         return _SIGNED_OUT if "ended" in request.query_params else ""
 
     async def _sign_in(self, request: Request, token: str, next_address: str) -> Response:

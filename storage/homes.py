@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
+from agenticvision.core.errors import DiskFullError
 from agenticvision.core.files import SECONDS_OF_GRACE, atomic_path
 from agenticvision.core.settings import settings
 from agenticvision.storage.database import collection
@@ -45,7 +46,7 @@ def unknown_users_mark() -> Path | None:
     """Returns the mark that says that any database may have used the files older than it."""
     if not marks_folder().exists():
         # It fails if another process has just done the same.
-        with suppress(OSError), atomic_path(marks_folder()) as folder:
+        with suppress(OSError, DiskFullError), atomic_path(marks_folder()) as folder:
             folder.mkdir()
             (folder / _UNKNOWN).write_text(_UNKNOWN_TEXT)
 

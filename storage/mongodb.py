@@ -12,14 +12,19 @@ from pathlib import Path
 import fiftyone as fo
 import fiftyone.constants
 from fiftyone.core import odm
-from pymongo.errors import ConnectionFailure, PyMongoError
+from fiftyone.core.service import ServiceListenTimeout
+from pymongo.errors import ConnectionFailure, OperationFailure, PyMongoError
 
-from agenticvision.core.errors import StorageError, first_line
+from agenticvision.core.errors import DiskFullError, StorageError, causes_of, first_line
+from agenticvision.core.full_disk import has_no_room
 
 logger = logging.getLogger(__name__)
 
 PREFIX = Path(sys.prefix, "share", "agenticvision", "mongodb")
 """In the Python environment, so that the database depends on neither AGV_HOME nor the cache."""
+
+_OUT_OF_DISK_SPACE = 14031
+_JOURNAL_BYTES = 200 * 2**20  # The server sets room aside for two files of its journal.
 
 
 def mongod_path() -> Path:
@@ -45,15 +50,32 @@ def ensure_mongodb() -> None:
 
 @contextmanager
 def explaining_database_errors() -> Iterator[None]:
-    """Turns a lost connection into an error that says what to do."""
+    """Turns a lost connection, or a server's lack of room, into an error that says what to do."""
     try:
         yield
     except ConnectionFailure as error:
+        _raise_if_own_disk_is_full(error)
         cause = first_line(error).partition(",")[0]
         raise StorageError(
-            f"The database stopped answering ({cause}). What was finished is kept; "
-            "run the step again when the server is up."
+            f"The database stopped answering ({cause}). What was finished is kept; run the step "
+            "again when the server is up. MongoDB stops when its disk is full, so check that too."
         ) from error
+    except ServiceListenTimeout as error:  # The server that FiftyOne started has exited at once.
+        _raise_if_own_disk_is_full(error)
+        raise
+    except Exception as error:
+        # mongoengine and FiftyOne wrap the driver's errors in their own.
+        failures = [cause for cause in causes_of(error) if isinstance(cause, OperationFailure)]
+        if any(failure.code == _OUT_OF_DISK_SPACE for failure in failures):
+            raise DiskFullError.at("the database") from error
+        raise
+
+
+def _raise_if_own_disk_is_full(error: Exception) -> None:
+    """MongoDB stops at the first write that fails, and tells only its log why."""
+    folder = Path(fo.config.database_dir)
+    if not fo.config.database_uri and has_no_room(folder, _JOURNAL_BYTES):
+        raise DiskFullError.at(f"the database ({folder})") from error
 
 
 def install_mongodb() -> Path:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import fiftyone as fo
 
 from agenticvision.core.errors import Cause, SampleError, StepFailedError, first_line
+from agenticvision.core.full_disk import raise_if_disk_is_full
 from agenticvision.curation.augmentation.copying import Copy, CopyRequest, SampleCopier
 from agenticvision.curation.augmentation.originals import classes_in
 from agenticvision.engine.batching import write_batches
@@ -114,6 +115,7 @@ class SampleGenerator:
         except SampleError as error:
             return Skipped.of(original.path, error, original.id)
         except Exception as error:  # A damaged label, such as a mask whose file is gone.
+            raise_if_disk_is_full(error)
             logger.debug("No copy of %s could be made.", original.path, exc_info=True)
             return Skipped(original.path, first_line(error), Cause.FAILED, original.id)
 

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Annotated
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import (
@@ -14,6 +17,7 @@ from agenticvision.core.errors import (
     CancelledError,
     Cause,
     ConflictError,
+    DiskFullError,
     InvalidInputError,
     UnavailableError,
     unknown_name,
@@ -56,6 +60,7 @@ _CANDIDATES_PER_SOURCE = 5
 _MOST_RESULTS_READ = 40
 _LONGEST_FOLDER_NAME = 60
 _PORTION_GROWTH = 3
+_SEEN_TAG = "agv_seen"
 
 Query = Annotated[str, Field(description='What to look for, such as "hazy traffic"')]
 Sources = Annotated[
@@ -187,7 +192,7 @@ def _collect_from(
             break
         try:
             dropped += _take(candidate, query, missing, holdings, report)
-        except (CancelledError, ConflictError):  # These would meet every other source too.
+        except (CancelledError, ConflictError, DiskFullError):  # Every other source would meet it.
             raise
         except AgenticVisionError as error:
             report.skipped.append(Skipped(candidate.address, str(error).rstrip("."), _cause(error)))
@@ -200,32 +205,57 @@ def _take(
     candidate: Candidate, query: str, count: int, holdings: Holdings, report: Collection
 ) -> Counter[str]:
     """Adds up to `count` of a candidate's images. Returns how many were left out, by reason."""
-    edit = edit_of(holdings.dataset)
     source = _source(candidate.address)
     folder = _folder_for(candidate)
+    dropped = Counter[str]()
 
     # Nobody knows how many images will be left out, so the portion grows until it has enough.
     portion = count
-    while True:
-        fetched = source.fetch(candidate, folder, query, portion)
-        tables = unpack_tables(folder)
-        with scratch_dataset() as download:
-            dropped = Counter(unreadable=_unreadable_in(ingest(folder, download).skipped))
-            give_classes(download, tables.classes, edit.dataset)
-            stayed_out = drop_removed(download, holdings)
-            if has_samples(download):
-                dropped += filter_download(download, ParsedQuery.of(query), edit.dataset)
+    missing = count
+    with scratch_dataset() as download:
+        while True:
+            fetched = source.fetch(candidate, folder, query, portion)
+            tables = unpack_tables(folder)
+            unreadable = _unreadable_in(ingest(folder, download).skipped)
 
-            if fetched.has_more and count_samples(download) < count:
-                portion *= _PORTION_GROWTH
-                continue
+            with _new_samples_of(download) as arrivals:
+                give_classes(arrivals, tables.classes, holdings.dataset)
+                report.stayed_out += drop_removed(arrivals, holdings)
+                if has_samples(arrivals):
+                    dropped += filter_download(arrivals, ParsedQuery.of(query), holdings.dataset)
+                missing -= _add(arrivals.limit(missing), candidate, query, holdings, report)
 
-            report.stayed_out += stayed_out
-            report.skipped += [*fetched.problems, *tables.problems]
-            if has_samples(download):
-                merge_download(edit, download.limit(count), candidate, query, report)
-                report.origins.append(candidate)
-            return dropped
+            if not (fetched.has_more and missing):
+                break
+            portion *= _PORTION_GROWTH
+
+    report.skipped += [*fetched.problems, *tables.problems]
+    return dropped + Counter(unreadable=unreadable)
+
+
+@contextmanager
+def _new_samples_of(download: fo.Dataset) -> Iterator[fo.Dataset]:
+    """Yields a copy of those that have come since the last call.
+
+    They all stay in `download`, so that `ingest` passes over their files when the portion grows.
+    """
+    new_samples = download.match_tags(_SEEN_TAG, bool=False)
+    with scratch_dataset() as arrivals:
+        arrivals.add_collection(new_samples, progress=False)
+        new_samples.tag_samples(_SEEN_TAG)
+        yield arrivals
+
+
+def _add(
+    kept: SampleCollection, candidate: Candidate, query: str, holdings: Holdings, report: Collection
+) -> int:
+    """Merges samples into the dataset, and returns how many they were."""
+    count = count_samples(kept)
+    if count:
+        merge_download(edit_of(holdings.dataset), kept, candidate, query, report)
+        if candidate not in report.origins:
+            report.origins.append(candidate)
+    return count
 
 
 def _folder_for(candidate: Candidate) -> Path:

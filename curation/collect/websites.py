@@ -5,11 +5,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -17,13 +17,13 @@ from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import SampleError, UnavailableError
 from agenticvision.core.llm import LanguageModel
 from agenticvision.core.settings import settings
+from agenticvision.curation.collect.site_rules import USER_AGENT, RefusedError
+from agenticvision.curation.collect.site_visit import Visit
 from agenticvision.curation.collect.source import UNKNOWN_LICENCE, Candidate, Fetched, SourceError
-from agenticvision.engine.progress import report_status
 
 _REQUIREMENT = "browser-use==0.11.13"
 _UNDECLARED_REQUIREMENT = "pydantic-settings"  # browser-use imports it, and does not ask for it.
 _AGENT_SCRIPT = Path(__file__).with_name("browser_agent.py")
-_LONGEST_VISIT_SECONDS = 1800
 _SECONDS_TO_EXIT = 10
 _LONGEST_MESSAGE = 200
 
@@ -55,8 +55,20 @@ class Site:
         yield Candidate(self._url, self._url, self._url, UNKNOWN_LICENCE, size_bytes=None)
 
     def fetch(self, candidate: Candidate, folder: Path, query: str, count: int) -> Fetched:
+        try:
+            visit = Visit(self._url, folder, count)
+            visit.rules.require_allowed(self._url)
+        except RefusedError as error:
+            raise SourceError(f"It is not visited, because {error}.") from None
+
         folder.mkdir(parents=True, exist_ok=True)
-        request = {"url": self._url, "query": query, "count": count, "folder": str(folder)}
+        request = {
+            "url": self._url,
+            "query": query,
+            "count": count,
+            "folder": str(folder),
+            "user_agent": USER_AGENT,
+        }
         our_end, its_end = Pipe()
         pipe = its_end.fileno()
         command = [str(_python()), "-I", str(_AGENT_SCRIPT), json.dumps(request), str(pipe)]
@@ -66,27 +78,28 @@ class Site:
                 agent = psutil.Popen(
                     command, env=_variables(home), cwd=home, stdout=log, stderr=log, pass_fds=[pipe]
                 )
-            exit_code = self._serve(agent, our_end, folder)
+            exit_code = self._serve(agent, our_end, visit)
 
-            if exit_code or not any(folder.iterdir()):
+            has_outcome = visit.problems or any(folder.iterdir())
+            if exit_code or not has_outcome:
                 log.seek(0)
                 output = log.read().decode(errors="replace")
                 last_line = output.strip().rpartition("\n")[2][:_LONGEST_MESSAGE]
                 raise SourceError(f"The browser's agent fetched nothing: {last_line}")
-        return Fetched()
+        return Fetched(problems=list(visit.problems.values()))
 
-    def _serve(self, agent: psutil.Popen, pipe: Connection, folder: Path) -> int:
-        """Puts the agent's questions to the model, and returns its exit code.
+    def _serve(self, agent: psutil.Popen, pipe: Connection, visit: Visit) -> int:
+        """Answers the agent's questions, and returns its exit code.
 
         An agent that runs out of time is stopped, and its files count.
         """
-        deadline = time.monotonic() + _LONGEST_VISIT_SECONDS
         try:
             with suppress(EOFError, ConnectionError):  # The agent has finished.
-                while time.monotonic() < deadline:
-                    report_status(f"Browsing: {len(os.listdir(folder))} files so far")
+                while visit.has_time:
+                    visit.report_progress()
                     if pipe.poll(timeout=1):
-                        pipe.send_bytes(self._answer(pipe.recv_bytes()))
+                        answer = self._answer(json.loads(pipe.recv_bytes()), visit)
+                        pipe.send_bytes(json.dumps(answer).encode())
             return int(agent.wait(timeout=_SECONDS_TO_EXIT))
         except psutil.TimeoutExpired:
             return 0
@@ -95,14 +108,21 @@ class Site:
                 for process in (*agent.children(recursive=True), agent):
                     process.kill()
 
-    def _answer(self, question: bytes) -> bytes:
+    def _answer(self, question: dict[str, Any], visit: Visit) -> object:
+        match question.pop("about"):
+            case "request":
+                return visit.seconds_before(**question)
+            case "photos":
+                return visit.save_photos(**question)
+            case _:
+                return self._ask_model(**question)
+
+    def _ask_model(self, messages: list[Any], schema: Any) -> dict[str, str]:
         """The agent may try again after a bad reply. A fault of the set-up ends the visit."""
-        chat = json.loads(question)
         try:
-            reply = {"text": self._model.continue_chat(chat["messages"], chat["schema"])}
+            return {"text": self._model.continue_chat(messages, schema)}
         except SampleError as error:
-            reply = {"error": str(error)}
-        return json.dumps(reply).encode()
+            return {"error": str(error)}
 
 
 def _python() -> Path:

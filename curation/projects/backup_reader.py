@@ -10,8 +10,11 @@ from zipfile import ZipFile
 
 import bson
 
+from agenticvision.core.access import team_policy, trusts_samples
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.formats import HISTORY_FORMAT, require_readable
+from agenticvision.core.full_disk import explaining_full_disk
+from agenticvision.curation.projects.added_tools import hold_back, move_tools
 from agenticvision.curation.projects.backup_writer import INDEX, Index, copy_vectors, vector_keys
 from agenticvision.engine.locks import delaying_cleanup
 from agenticvision.engine.progress import progress_bar, report_status
@@ -92,7 +95,8 @@ def _restore(archive: ZipFile, index: Index, key: str, name: str, suffix: str) -
 
     restore = Restore.begin(key, project, index.project.model_copy(update={"name": name}))
     try:
-        _stage(restore, archive, index, suffix)
+        with explaining_full_disk(project.folder):
+            _stage(restore, archive, index, suffix)
         restore.publish()
     except BaseException:
         if not restore.is_visible:
@@ -104,6 +108,7 @@ def _restore(archive: ZipFile, index: Index, key: str, name: str, suffix: str) -
 def _stage(restore: Restore, archive: ZipFile, index: Index, suffix: str) -> None:
     project = restore.project
     _unpack(archive, project)
+    _settle_tools(project, index)
 
     datasets = [
         _ArchivedDataset(archive, f"database/{number}", index.format)
@@ -138,6 +143,18 @@ def _unpack(archive: ZipFile, project: Project) -> None:
                 with archive.open(member) as packed, path.open("wb") as file:
                     shutil.copyfileobj(packed, file)
             advance()
+
+
+def _settle_tools(project: Project, index: Index) -> None:
+    new_files = {
+        source: project.folder / member.removeprefix("project/")
+        for source, member in index.tools.items()
+    }
+    move_tools(project, new_files)
+
+    # There, any member's next step would run the archive's code with the server's rights.
+    if team_policy() or not trusts_samples():
+        hold_back(project)
 
 
 def _replace_ids_in(conversations: Path, new_ids: Mapping[str, str]) -> None:

@@ -2,6 +2,7 @@
 
 backup.json      what follows, and where each file was
 project/         the project's folder, less its media
+project/tools/   the checkpoints and Python files of its added tools
 media/           every file that a sample refers to, in any version
 database/        each dataset's documents and the pages of its versions, as BSON
 vectors/         the embeddings of those files
@@ -20,6 +21,7 @@ from pydantic import BaseModel
 from agenticvision.core.access import team_policy
 from agenticvision.core.files import atomic_path, content_hash, scratch_path
 from agenticvision.core.formats import HISTORY_FORMAT
+from agenticvision.curation.projects.added_tools import tool_files
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.progress import progress_bar
 from agenticvision.storage.dataset_records import DatasetRecords, Media
@@ -29,7 +31,7 @@ from agenticvision.storage.vectors import VectorStore
 
 INDEX = "backup.json"
 
-_FOLDERS_LEFT_OUT = ("media", "vectors", "training", "backup")
+_FOLDERS_LEFT_OUT = ("media", "vectors", "training", "backup", "tools")
 _SQLITE_SIDE_FILES = ("-wal", "-shm")
 _VECTORS_AT_ONCE = 2000
 
@@ -39,7 +41,8 @@ class Index(BaseModel):
 
     Attributes:
         media: Each file's place in the archive, by the path that it had.
-        missing: The files that samples refer to, and that were gone.
+        tools: The place of each added tool's file, by the source that the tool had.
+        missing: The files that samples or tools refer to, and that were gone.
         withheld: Those that were left out because a team's members may not see them.
     """
 
@@ -47,6 +50,7 @@ class Index(BaseModel):
     project: Manifest = Manifest()
     datasets: list[str] = []
     media: dict[str, str] = {}
+    tools: dict[str, str] = {}
     missing: list[str] = []
     withheld: list[str] = []
 
@@ -68,6 +72,7 @@ def write_backup(project: Project, dest: Path) -> Index:
         scratch.mkdir()
         _write_media(archive, media.paths, index)
         _write_folder(archive, project, scratch)
+        _write_tools(archive, project, index)
         _write_vectors(archive, media.hashes, scratch)
         archive.writestr(INDEX, index.model_dump_json(indent=1))
     return index
@@ -92,12 +97,29 @@ def _write_media(archive: ZipFile, paths: set[str], index: Index) -> None:
             if policy and not policy.shows_members(path):
                 index.withheld.append(path)
             elif os.path.isfile(path):
-                folder, name = os.path.split(path)
-                index.media[path] = f"media/{content_hash(os.fsencode(folder))[:16]}/{name}"
+                index.media[path] = f"media/{_place_of(path)}"
                 archive.write(path, index.media[path], ZIP_STORED)
             else:
                 index.missing.append(path)
             advance()
+
+
+def _write_tools(archive: ZipFile, project: Project, index: Index) -> None:
+    for source, path in tool_files(project).items():
+        if not os.path.isfile(path):
+            index.missing = list(dict.fromkeys([*index.missing, path]))
+            continue
+
+        member = f"project/tools/{_place_of(path)}"
+        if member not in index.tools.values():  # One file can hold several functions.
+            archive.write(path, member)
+        index.tools[source] = member
+
+
+def _place_of(path: str) -> str:
+    """Keeps files of one name apart, and those of one folder together."""
+    folder, name = os.path.split(path)
+    return f"{content_hash(os.fsencode(folder))[:16]}/{name}"
 
 
 def _write_folder(archive: ZipFile, project: Project, scratch: Path) -> None:

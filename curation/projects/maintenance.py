@@ -1,6 +1,7 @@
 """Backs projects up, restores them, and frees space."""
 
 import os
+import shlex
 import sqlite3
 import zlib
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ import fiftyone as fo
 from bson.errors import InvalidBSON
 from pydantic import Field, ValidationError
 
+from agenticvision.core.access import require_administrator
 from agenticvision.core.errors import (
     ConflictError,
     InvalidInputError,
@@ -20,7 +22,9 @@ from agenticvision.core.errors import (
     StorageError,
 )
 from agenticvision.core.files import abandoned_partials, delete_path, size_of
+from agenticvision.core.full_disk import explaining_full_disk
 from agenticvision.core.problems import problem_in
+from agenticvision.curation.projects.added_tools import code_held_back, code_in_use, release
 from agenticvision.curation.projects.backup_reader import read_backup, settle_stopped_restores
 from agenticvision.curation.projects.backup_writer import write_backup
 from agenticvision.curation.projects.garbage import (
@@ -55,7 +59,7 @@ class Backup:
         path: The archive.
         datasets: The names of the datasets in it.
         files: How many media files it holds.
-        missing: The files that samples refer to, and that were not there.
+        missing: The files that samples or tools refer to, and that were not there.
         withheld: On a team's server, the files that were left out because they are outside the
             App's data folders and were neither ingested nor shared.
     """
@@ -77,6 +81,32 @@ class Backup:
                 " If they belong to the dataset, run share_files and back up again."
             )
         return text
+
+
+@dataclass(frozen=True)
+class RestoredProject(ProjectCard):
+    """The project that `restore_backup` made, with the code that came along.
+
+    Attributes:
+        in_use: The added tools and MCP servers that steps will now run.
+        held_back: Those that wait for `trust_tools`.
+    """
+
+    in_use: list[str]
+    held_back: list[str]
+
+    def __str__(self) -> str:
+        lines = [super().__str__()]
+        if self.in_use:
+            lines.append(f"It brings code that steps will run: {', '.join(self.in_use)}.")
+        if self.held_back:
+            lines.append(
+                f"Held back, since a team's server would run it: {', '.join(self.held_back)}. "
+                f"If you trust it, run `agv trust_tools {shlex.quote(self.name)}`."
+            )
+        if self.models:
+            lines.append("A model's checkpoint can run code too, when a step is told to use it.")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -115,7 +145,8 @@ class Cleaning:
 def back_up(name: Name, dest: Annotated[Path, Field(description="A new zip file")]) -> Backup:
     """Writes a project to one archive: its datasets, versions, media, models and experience.
 
-    The archive holds every file that a sample refers to in any version, your originals included.
+    The archive holds every file that a sample refers to in any version, your originals included,
+    and the checkpoints and Python files of added tools.
 
     Returns:
         Where the archive is, what it holds, and which files were missing.
@@ -147,14 +178,15 @@ def restore_backup(
     archive: Annotated[Path, Field(description="What back_up wrote")],
     name: Annotated[Name | None, Field(description="Another name for the project")] = None,
     suffix: Annotated[str, Field(description="Added to its datasets' names")] = "",
-) -> ProjectCard:
+) -> RestoredProject:
     """Makes a new project out of a backup, with the media in the project's own folder.
 
     If it fails, nothing of it is left. If it is killed, run it again. An archive can hold tools
-    and checkpoints, which run code when they are used, so restore only those that you trust.
+    and checkpoints, which run code when they are used, so restore only those that you trust. On a
+    team's server, its tools and MCP servers are held back until `trust_tools`.
 
     Returns:
-        The new project.
+        The new project, and the code that it brings.
 
     Raises:
         NotFoundError: If there is no such file.
@@ -173,7 +205,7 @@ def restore_backup(
         raise NotFoundError(f"There is no file {archive}.")
 
     try:
-        with ZipFile(archive) as opened:
+        with explaining_full_disk(), ZipFile(archive) as opened:
             project = read_backup(opened, name, suffix)
     except _SIGNS_OF_DAMAGE as error:
         raise InvalidInputError(
@@ -181,7 +213,35 @@ def restore_backup(
         ) from error
     except OSError as error:
         raise StorageError(f"Cannot restore {archive} ({problem_in(error)}).") from error
-    return ProjectCard.of(project)
+
+    return RestoredProject(
+        **vars(ProjectCard.of(project)),
+        in_use=code_in_use(project),
+        held_back=code_held_back(project),
+    )
+
+
+# Not in the App: a tool is code that runs on the server.
+@step("Trust a restored project's tools", effects=Effect.CHANGES_PROJECT, in_app=False)
+def trust_tools(name: Name) -> str:
+    """Lets steps run the tools and MCP servers that `restore_backup` held back on a team's server.
+
+    Returns:
+        A sentence that names them.
+
+    Raises:
+        AccessError: If the signed-in user is not an administrator.
+        NotFoundError: If there is no project of that name.
+
+    Example:
+        agv.create_project("Estuary")
+        print(agv.trust_tools("Estuary"))
+    """
+    require_administrator("trust a restored project's tools")
+    project = project_named(name)
+    held_back = code_held_back(project)
+    release(project)
+    return f"Steps may now run {', '.join(held_back)}." if held_back else "Nothing was held back."
 
 
 def _effects_of_clean_up(arguments: Mapping[str, Any]) -> Effect:

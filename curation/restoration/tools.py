@@ -97,7 +97,7 @@ def add_tool(
     """Gives the agent a checkpoint or a Python function as a tool, or replaces one of that name.
 
     A function takes and returns uint8 RGB. One that is passed as an object lasts for this process.
-    The project remembers where any other lies, and does not copy it.
+    The project remembers where any other lies, and only a backup copies it.
 
     Returns:
         The new tool.

@@ -200,7 +200,7 @@ def test_a_record_from_a_later_release_is_refused(dataset):
 
 def test_work_that_cannot_fit_on_the_disk_is_refused_before_it_starts(dataset, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(9, 8, 1))
-    with pytest.raises(agv.AgenticVisionError, match="GB free"):
+    with pytest.raises(agv.AgenticVisionError, match="is too full"):
         agv.restore(dataset)
     assert not dataset.has_field("restoration")
 

@@ -166,7 +166,9 @@ def test_an_image_that_does_not_suit_a_transform_is_unusable():
     assert failure.value.cause is Cause.UNUSABLE
 
 
-def test_a_transform_that_lacks_memory_does_not_blame_the_image():
+def test_a_transform_that_lacks_memory_does_not_blame_the_image(monkeypatch):
+    too_many_bytes = 2**60  # More than any address space holds.
+    monkeypatch.setattr(cv2, "copyMakeBorder", lambda *_, **__: np.empty(too_many_bytes, np.uint8))
     with pytest.raises(SampleError, match="Pad failed") as failure:
-        run(["Pad(padding=100_000_000)"])  # More than any address space holds.
+        run(["Pad(padding=10)"])
     assert failure.value.cause is Cause.FAILED

@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from agenticvision.core.errors import Cause, SampleError, first_line
+from agenticvision.vision.augmentation import limits
 from agenticvision.vision.augmentation.operation import RandomSource
 from agenticvision.vision.augmentation.picture import PICTURE_LAYER, with_picture_changed
 from agenticvision.vision.augmentation.regions import mask_of
 from agenticvision.vision.augmentation.scene import Scene
 from agenticvision.vision.augmentation.warps import coordinate_map, follow
-from agenticvision.vision.images import MAX_PIXELS
 from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.read_failures import is_out_of_memory
 from agenticvision.vision.synthesis.faults import draw_seed
@@ -67,11 +67,7 @@ class LibraryOperation:
         self.changes_light = name in _LIGHT
         self._name = name
         self._params = {"p": 1.0} | params
-        self._build()
-
-        sides = params.get("size") or (params.get("height", 1), params.get("width", 1))
-        if np.prod(sides, dtype=float) > MAX_PIXELS:
-            raise ValueError(f"an image may have {MAX_PIXELS:,} pixels at most")
+        limits.require_modest_parameters(self._build())
 
     @property
     def is_repeatable(self) -> bool:
@@ -88,6 +84,8 @@ class LibraryOperation:
         # A transform keeps its random state, and threads share this operation.
         transform = self._build()
         transform.set_random_seed(draw_seed(source.rng))
+        limits.require_modest_image(transform, scene.size)
+        _check_before_applying(transform)
 
         inputs = {"image": scene.pixels, **self._object_inputs(scene)}
         reference_key = getattr(transform, "metadata_key", None)
@@ -101,6 +99,8 @@ class LibraryOperation:
 
         try:
             outputs = transform(**inputs)
+        except SampleError:
+            raise
         except Exception as error:  # Such as a crop that is larger than this image.
             cause = Cause.FAILED if is_out_of_memory(error) else Cause.UNUSABLE
             raise SampleError(f"{self._name} failed ({first_line(error)})", cause) from error
@@ -133,6 +133,17 @@ class LibraryOperation:
             relative_corners = corners / (width, height, width, height)
             return {"bboxes": relative_corners.astype(np.float32)}
         return {}
+
+
+def _check_before_applying(transform: Any) -> None:
+    """A transform draws its numbers and hands them to `apply_with_params`, all in one call."""
+    apply = transform.apply_with_params
+
+    def check_and_apply(drawn: dict[str, Any], **inputs: Any) -> Any:
+        limits.require_modest_draw(transform, drawn)
+        return apply(drawn, **inputs)
+
+    transform.apply_with_params = check_and_apply
 
 
 def _with_three_channels(image: Pixels) -> Pixels:

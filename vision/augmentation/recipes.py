@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.core.problems import problem_in
 from agenticvision.vision.augmentation.library import LibraryOperation, transforms
+from agenticvision.vision.augmentation.limits import MAX_OPERATIONS
 from agenticvision.vision.augmentation.mixing import CutMix, MixUp, Mosaic
 from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
 from agenticvision.vision.augmentation.pasting import CopyPaste
@@ -56,6 +57,9 @@ class Recipe:
     """
 
     def __init__(self, specs: Sequence[OperationSpec]) -> None:
+        if len(specs) > MAX_OPERATIONS:
+            raise InvalidInputError(f"Give {MAX_OPERATIONS} operations at most, not {len(specs)}.")
+
         calls = [_with_exact_names(_parse(spec)) for spec in specs]
         self.operations = [call._asdict() for call in calls]
         self._steps = [_build(call) for call in calls]
@@ -184,7 +188,7 @@ def _build(call: _Call) -> OwnOperation | LibraryOperation:
         if call.name in _OWN_OPERATIONS:
             return _OWN_OPERATIONS[call.name](**call.params)
         return LibraryOperation(call.name, call.params)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         # albumentations wraps pydantic's error in one of its own.
         cause = error.__cause__ if isinstance(error.__cause__, ValidationError) else error
         raise InvalidInputError(f"{call.name} cannot take this: {problem_in(cause)}.") from None

@@ -1,12 +1,15 @@
 """What Amazon's S3 does and SeaweedFS does not, on a server that follows S3's API reference."""
 
+import ssl
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import pytest
 
 from agenticvision.curation.collect.s3 import Bucket
-from support.processes import serving_http
+from agenticvision.curation.collect.source import SourceError
+from support.processes import run, serving_http
 
 REGION = "eu-west-2"
 OBJECTS = {"a.png": b"first", "frozen.png": b"second", "z.png": b"third"}
@@ -72,6 +75,33 @@ def test_another_region_and_an_archived_object(bucket, tmp_path, monkeypatch):
     saved = {path.name: path.read_bytes() for path in folder.iterdir()}
     assert saved == {"a.png": b"first", "z.png": b"third"}
     assert [problem.path for problem in fetched.problems] == ["s3://sea/frozen.png"]
+
+
+def test_a_private_authority_is_trusted_through_aws_ca_bundle(bucket, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    run(
+        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=sea"),
+        *("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate),
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+
+    class SecureS3(S3):
+        def __init__(self, connection, *others):
+            with suppress(OSError), tls.wrap_socket(connection, server_side=True) as secure:
+                super().__init__(secure, *others)
+
+    monkeypatch.delenv("AWS_CA_BUNDLE", raising=False)
+    with serving_http(SecureS3) as url:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", url.replace("http", "https"))
+        monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+        with pytest.raises(SourceError, match="SSL validation failed"):
+            list(bucket.search(""))
+
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        (candidate,) = bucket.search("")
+        bucket.fetch(candidate, tmp_path / "sea", "", 10)
+    assert (tmp_path / "sea" / "a.png").read_bytes() == b"first"
 
 
 def test_the_instance_is_asked_for_keys_only_by_choice(bucket, monkeypatch):

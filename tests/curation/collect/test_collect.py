@@ -14,6 +14,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from pyarrow import parquet
 
 import agenticvision as agv
+from agenticvision.curation.collect.filtering import filter_download
 from agenticvision.curation.collect.query import ParsedQuery
 from agenticvision.engine.progress import on_progress
 from agenticvision.storage.database import collection
@@ -101,6 +102,39 @@ def test_only_the_files_that_the_count_needs_are_fetched(hub, name):
 
     assert agv.collect("", name, count=5, sources=["hf:a/things"]).found == 5
     assert len(hub.fetched) == len(set(hub.fetched)) < 20
+
+
+def test_a_portion_that_grows_is_read_and_sifted_once(hub, name, monkeypatch):
+    rng = np.random.default_rng(0)
+    files = {"classes.txt": b"boat"}
+    for number in range(40):
+        pixels = rng.integers(0, 255, (32, 32, 3), np.uint8)
+        files[f"images/{number}.png"] = encode(pixels * (number % 5 == 0), ".png")
+        files[f"labels/{number}.txt"] = b"0 0.5 0.5 0.2 0.2"
+    hub.sets = {"a/things": files}
+
+    sifted = []
+    read_counts = []
+
+    def sift(download, *arguments):
+        sifted.extend(download.values("filepath"))
+        return filter_download(download, *arguments)
+
+    def read(*arguments):
+        report = agv.ingest(*arguments)
+        read_counts.append(report.processed)
+        return report
+
+    monkeypatch.setattr("agenticvision.curation.collect.collect.filter_download", sift)
+    monkeypatch.setattr("agenticvision.curation.collect.collect.ingest", read)
+    report = agv.collect("", name, count=3, sources=["hf:a/things"])
+
+    downloaded = [file for file in hub.fetched if file.endswith(".png")]
+    assert len(read_counts) > 1
+    assert sum(read_counts) == len(sifted) == len(set(sifted)) == len(downloaded)
+    assert (report.found, report.processed, len(report.origins)) == (3, 3, 1)
+    assert report.dataset.count("ground_truth.detections") == 3
+    assert "agv_seen" not in report.dataset.distinct("tags")
 
 
 def test_a_table_of_images_and_labels_keeps_its_classes(hub, name):
