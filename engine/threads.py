@@ -25,7 +25,8 @@ def in_threads(
     threads = min(cpu_count(), _MAX_THREADS)
     most_ahead = _ITEMS_AHEAD_A_THREAD * threads
 
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         pending: deque[tuple[Future[R], int]] = deque()
         pixels_ahead = 0
         for item in items:
@@ -41,6 +42,8 @@ def in_threads(
         while pending:
             oldest, _ = pending.popleft()
             yield oldest.result()
+    finally:
+        pool.shutdown(cancel_futures=True)  # A run that is stopped does not wait for its queue.
 
 
 class _OpenCvOnOneCore:

@@ -54,8 +54,11 @@ class Worker:
         self.needed = needed
         # The smallest that a task asks for, so that slow work is saved image by image.
         self.batch_size = min((task.batch_size for task in needed if not task.light), default=1)
-        self._heavy_tasks = [task for task in tasks if not task.light]
         self._released_at = time.monotonic()
+
+    @property
+    def _heavy_tasks(self) -> list[Task]:
+        return [task for task in self.tasks if not task.light]
 
     def load(self) -> None:
         for task in self.needed:

@@ -8,7 +8,7 @@ import cv2
 _VNNI_FEATURES = (23, 28)  # OpenCV's numbers for AVX512-VNNI and AVX-VNNI.
 
 
-def open_session(network: Path) -> Any:
+def open_session(network: Path | bytes) -> Any:
     """Opens a network whose every run takes one core.
 
     An image to each core is faster than all cores to each image.

@@ -1,11 +1,14 @@
 """What class names mean to SigLIP: how near two names are, and which of them a picture shows."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from agenticvision.core.files import atomic_path, content_hash
+from agenticvision.core.settings import settings
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.pixels import Floats
 
@@ -92,9 +95,19 @@ def caption_vectors(phrases: Sequence[str]) -> Floats:
 
 @lru_cache(maxsize=4096)
 def _caption_vector(phrase: str) -> Floats:
+    """Vectors are kept in the cache, since a search for one class needs those of a hundred."""
     noun = phrase.removeprefix("an ").removeprefix("a ")
     caption = f"a photo of a {noun}."
-    return load_encoder(SIGLIP.name).embed_texts([caption])[0]
+    name = content_hash(f"{SIGLIP.sha256} {caption}".encode())
+    path = settings().cache / "captions" / f"{name}.npy"
+
+    with suppress(OSError, EOFError, ValueError):  # It is not there yet, or a crash cut it short.
+        return np.load(path)
+
+    vector = load_encoder(SIGLIP.name).embed_texts([caption])[0]
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        np.save(file, vector)
+    return vector
 
 
 def _unit(vectors: Floats) -> Floats:

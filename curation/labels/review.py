@@ -20,19 +20,19 @@ def taken_into(field: str) -> str:
     return f"{TAKEN_PREFIX}{field}"
 
 
-def keep_review(boxes: list[fo.Detection], earlier: Document | None) -> list[fo.Detection]:
+def keep_review(boxes: list[Document], earlier: Document | None) -> list[Document]:
     """Hands people's tags on to the new boxes of the same objects, and adds the boxes they drew."""
     earlier_boxes = boxes_in(earlier)
     reviewed = [box for box in earlier_boxes if set(tags_of(box)) - {REVIEW}]
     overlap = overlaps(
-        [box.bounding_box for box in boxes], [box["bounding_box"] for box in reviewed]
+        [box["bounding_box"] for box in boxes], [box["bounding_box"] for box in reviewed]
     )
     for new, old in np.argwhere(overlap > _SAME_OBJECT_OVERLAP).tolist():
-        if boxes[new].label == reviewed[old].get("label"):
-            boxes[new].tags = tags_of(reviewed[old])
+        if boxes[new]["label"] == reviewed[old].get("label"):
+            boxes[new]["tags"] = tags_of(reviewed[old])
 
     drawn = [box for box in earlier_boxes if box.get("confidence") is None]
-    return boxes + [fo.Detection.from_dict(box) for box in drawn]
+    return boxes + drawn
 
 
 def awaiting_review(samples: SampleCollection, field: str) -> fo.DatasetView:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import fiftyone as fo
+from bson import ObjectId
 from scipy.special import expit, logit, softmax
 
 from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
@@ -17,10 +18,10 @@ from agenticvision.curation.labels.review import keep_review
 from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, RESTORED_FIELD, Role
-from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields
+from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields, labels_in, stored_labels
 from agenticvision.storage.schema import Media, embedded
 from agenticvision.storage.vectors import vector_store
-from agenticvision.vision.detection.found import FoundObject, one_per_object
+from agenticvision.vision.detection.found import FoundObject, is_light, one_per_object
 from agenticvision.vision.detection.hub import DETR, HubDetector
 from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.detection.open_vocabulary import OpenVocabulary
@@ -39,12 +40,13 @@ class _Finder(NamedTuple):
 
     detect: Callable[[Pixels, float], list[FoundObject]]
     usual_confidence: float
+    is_light: bool
 
 
 class _LabellingTask(Task):
     """Writes a model's labels of the original or the restored pixels to one field."""
 
-    reads = (RESTORED_FIELD,)
+    reads: Sequence[str] = (RESTORED_FIELD,)
     role = Role.PREDICTIONS
 
     def __init__(
@@ -91,6 +93,7 @@ class DetectTask(_LabellingTask):
         self.model = model
         self.tile = tile
         self.role = role
+        self.reads = (*self.reads, LabelFields(field).polygons)
         self.recipe |= {"model": identify(model or DETR.name), "tile": tile}
         self.fields = {field: embedded(fo.Detections, "Model-labelled objects")}
 
@@ -100,7 +103,7 @@ class DetectTask(_LabellingTask):
         self.fields[LabelFields(self.field).polygons] = outlines
 
     def load(self) -> None:
-        _ = self._finder
+        self.light = self._finder.is_light
 
     def process(self, items: Sequence[Item]) -> list[Document]:
         return [self.labels_for(item) for item in items]
@@ -109,20 +112,25 @@ class DetectTask(_LabellingTask):
         pixels = self.pixels_of(item)
         found = detect_in_tiles(self._find, pixels, self.tile) if self.tile else self._find(pixels)
 
-        boxes = [as_detection(found_object) for found_object in found]
         sure_confidence = (1 + self._finder.usual_confidence) / 2
-        for box in boxes:
-            box.tags = [REVIEW] if box.confidence < sure_confidence else []
-        values = {self.field: fo.Detections(detections=keep_review(boxes, item[self.field]))}
+        new_boxes = [
+            _stored_box(found_object, [REVIEW] if found_object.confidence < sure_confidence else [])
+            for found_object in found
+        ]
+        boxes = keep_review(new_boxes, item[self.field])
+        values = {self.field: stored_labels(fo.Detections, boxes)}
 
         outlines_field = LabelFields(self.field).polygons
+        earlier_outlines = labels_in(item[outlines_field])
+        outlines = _outlines_that_stay(earlier_outlines, boxes)
         if outlines_field in self.fields:
-            outlines = [
-                _as_polyline(found_object, box.id)
-                for found_object, box in zip(found, boxes, strict=True)
+            outlines += [
+                _stored_outline(found_object, box)
+                for found_object, box in zip(found, new_boxes, strict=True)
                 if len(found_object.outline) >= _FEWEST_CORNERS
             ]
-            values[outlines_field] = fo.Polylines(polylines=outlines)
+        if outlines_field in self.fields or outlines != earlier_outlines:
+            values[outlines_field] = stored_labels(fo.Polylines, outlines)
         return values
 
     def on_detr_scale(self, confidence: float) -> float:
@@ -140,14 +148,16 @@ class DetectTask(_LabellingTask):
         if not self.concepts:
             if not detector.classes:
                 raise InvalidInputError(f"{self.model} has no classes of its own; name some.")
-            return _Finder(detector.detect, detector.usual_confidence)
+            return _Finder(detector.detect, detector.usual_confidence, is_light(detector))
 
         names = own_classes(self.concepts, detector.classes)
         unknown = [concept for concept in self.concepts if concept.name not in names.values()]
         needs_prompts = bool(unknown) or any(map(_is_described, self.concepts))
         if needs_prompts and self.model is None:
             open_detector = OpenVocabulary(self.concepts, names)
-            return _Finder(open_detector.detect, OpenVocabulary.usual_confidence)
+            return _Finder(
+                open_detector.detect, OpenVocabulary.usual_confidence, is_light(detector)
+            )
 
         prompts: list[str] = []
         if needs_prompts and detector.takes_prompts:
@@ -160,7 +170,7 @@ class DetectTask(_LabellingTask):
         def detect(pixels: Pixels, confidence: float) -> list[FoundObject]:
             return renamed_objects(detector.detect(pixels, confidence, prompts), names)
 
-        return _Finder(detect, detector.usual_confidence)
+        return _Finder(detect, detector.usual_confidence, is_light(detector))
 
 
 class ClassifyTask(_LabellingTask):
@@ -226,15 +236,35 @@ def as_detection(found: FoundObject) -> fo.Detection:
     )
 
 
-def _as_polyline(found: FoundObject, box_id: str) -> fo.Polyline:
-    return fo.Polyline(
+def _stored_box(found: FoundObject, tags: list[str]) -> Document:
+    """Returns a box as FiftyOne stores it, in a fraction of the time that its own class takes."""
+    return {
+        "_id": ObjectId(),
+        "_cls": "Detection",
+        "attributes": {},
+        "tags": tags,
+        "label": found.label,
+        "bounding_box": [float(share) for share in found.box],
+        "confidence": float(found.confidence),
+    }
+
+
+def _stored_outline(found: FoundObject, box: Document) -> Document:
+    outline = fo.Polyline(
         label=found.label,
         confidence=found.confidence,
         points=[list(found.outline)],
         closed=True,
         filled=True,
-        **{BOX_ID: box_id},
+        **{BOX_ID: str(box["_id"])},
     )
+    return dict(outline.to_dict())
+
+
+def _outlines_that_stay(earlier: list[Document], boxes: list[Document]) -> list[Document]:
+    """An outline goes with its box. One that names no box was drawn by somebody."""
+    box_ids = {None, *(str(box["_id"]) for box in boxes)}
+    return [outline for outline in earlier if outline.get(BOX_ID) in box_ids]
 
 
 def _as_recipe(concept: Concept) -> Document:

@@ -14,7 +14,7 @@ import agenticvision as agv
 from agenticvision.core.files import content_hash
 from agenticvision.core.settings import settings
 from agenticvision.vision import iqa
-from agenticvision.vision.detection.hub import HubDetector
+from agenticvision.vision.detection.detr.quantised import QuantisedDetr
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO
 from agenticvision.vision.images import encode
 from support.clips import write_clip
@@ -51,7 +51,7 @@ def example_files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def remembered_detections():
     """Many examples label the same photos, so the real DETR looks at each of them only once."""
-    detect = HubDetector.detect
+    detect = QuantisedDetr.detect
     found_by_photo = {}
 
     def detect_once(detector, pixels, confidence, prompts=()):
@@ -60,7 +60,7 @@ def remembered_detections():
             found_by_photo[key] = detect(detector, pixels, confidence=0)
         return [found for found in found_by_photo[key] if found.confidence > confidence]
 
-    with patch.object(HubDetector, "detect", detect_once):
+    with patch.object(QuantisedDetr, "detect", detect_once):
         yield
 
 

@@ -64,6 +64,7 @@ def small_defaults(tmp_path_factory):
     forget_models()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(HubWeights, "fetch", lambda weights: folders[weights])
+        patch.setenv("AGV_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
     forget_models()
 

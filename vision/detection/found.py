@@ -53,6 +53,11 @@ class Detector(Protocol):
         """Returns the objects of at least this confidence. Any `prompts` serve as the labels."""
 
 
+def is_light(detector: Detector) -> bool:
+    """Returns whether a detector says that it takes one core, and may be called by many threads."""
+    return bool(getattr(detector, "is_light", False))
+
+
 def objects_from(labels: Sequence[str], scores: Any, corners: Any) -> list[FoundObject]:
     """Makes detections from tensors of scores, and of relative (left, top, right, bottom)."""
     found = []

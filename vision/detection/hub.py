@@ -1,6 +1,7 @@
 """Detectors in transformers' layout, from the Hugging Face hub or a folder."""
 
 import os
+import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
@@ -14,6 +15,11 @@ from agenticvision.core.devices import fast_precision, torch_device
 from agenticvision.core.libraries import quiet_transformers
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, unavailable
+from agenticvision.vision.detection.detr.quantised import (
+    UNUSED_LABEL,
+    USUAL_CONFIDENCE,
+    QuantisedDetr,
+)
 from agenticvision.vision.detection.found import Detector, FoundObject, at_input_size, objects_from
 from agenticvision.vision.pixels import Pixels
 
@@ -44,12 +50,14 @@ _PRECISION = "float32"  # Whatever the checkpoint was saved in, since its inputs
 # These score with a softmax, which gives high confidences. Later models score each class alone.
 _SOFTMAX_TYPES = ("detr", "table-transformer", "yolos")
 _SIGMOID_CONFIDENCE = 0.4
-_UNUSED_LABEL = "N/A"  # DETR keeps outputs for COCO's unused category numbers.
 _BATCH_NORM_EPSILON = 1e-5
 
 
 def load_from_hub(model: str) -> Detector:
     """Loads a detector by its name on the Hugging Face hub, or from a folder."""
+    if model == DETR.name and torch_device().type == "cpu" and not settings().full_precision:
+        return QuantisedDetr(DETR.fetch())
+
     is_pinned = model in _PINNED
     source = _PINNED[model].fetch() if is_pinned else os.path.expanduser(model)
     try:
@@ -73,14 +81,14 @@ def _load(source: str | Path, is_default_detr: bool) -> Detector:
 
     network = transformers.AutoModelForObjectDetection.from_pretrained(source, dtype=_PRECISION)
     if is_default_detr:
-        _speed_up(network.model.backbone.model.eval())
+        _fuse_batch_norms(network.model.backbone.model.eval())
     return HubDetector(network, transformers.AutoImageProcessor.from_pretrained(source))
 
 
 class HubDetector:
     """A `Detector` with a fixed list of classes, such as DETR."""
 
-    usual_confidence = 0.7  # DETR gives high confidences, also where it is wrong.
+    usual_confidence = USUAL_CONFIDENCE
     takes_prompts = False
     gives_outlines = False
 
@@ -91,7 +99,7 @@ class HubDetector:
             self.usual_confidence = _SIGMOID_CONFIDENCE
 
         all_labels = network.config.id2label
-        self._labels = {index: name for index, name in all_labels.items() if name != _UNUSED_LABEL}
+        self._labels = {index: name for index, name in all_labels.items() if name != UNUSED_LABEL}
         self.classes = list(self._labels.values())
 
     def detect(
@@ -121,6 +129,7 @@ class OwlDetector:
         self._network = network.to(torch_device()).eval()
         self._processor = processor
         self._queries_for = lru_cache(maxsize=4)(self._embed_prompts)
+        self._turn = threading.Lock()  # One image takes all cores, and the tokenizer one thread.
 
     def detect(
         self, pixels: Pixels, confidence: float, prompts: Sequence[str] = ()
@@ -128,7 +137,7 @@ class OwlDetector:
         import torch
 
         picture = Image.fromarray(at_input_size(pixels))
-        with torch.inference_mode():
+        with self._turn, torch.inference_mode():
             logits, corners = self._predict(picture, tuple(prompts))
 
         scores, best_prompts = logits.sigmoid().max(dim=1)
@@ -165,21 +174,6 @@ class OwlDetector:
 
 def _reduced_precision(device: Any) -> AbstractContextManager[object]:
     return nullcontext() if settings().full_precision else fast_precision(device)
-
-
-def _speed_up(resnet: Any) -> None:
-    """Tunes DETR's ResNet in place. It takes most of the time, as transformers runs it."""
-    import torch
-
-    _fuse_batch_norms(resnet)
-    forward = resnet.to(memory_format=torch.channels_last).forward
-
-    def quick_forward(images: Any) -> list[Any]:
-        with _reduced_precision(images.device):
-            feature_maps = forward(images.contiguous(memory_format=torch.channels_last))
-        return [feature_maps[-1].float()]  # DETR uses only the last.
-
-    resnet.forward = quick_forward
 
 
 def _fuse_batch_norms(network: Any) -> None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from agenticvision.core.devices import torch_device
+from agenticvision.core.settings import settings
 from agenticvision.core.weights import identify
 from agenticvision.vision.detection.found import Detector
 from agenticvision.vision.detection.hub import load_from_hub
@@ -15,12 +16,12 @@ _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w.-]*", re.IGNORECASE)
 
 def load_detector(model: str) -> Detector:
     """Loads a hub name, a folder in transformers' layout, or an ultralytics name or checkpoint."""
-    return _load_detector(model, identify(model), str(torch_device()))
+    return _load_detector(model, identify(model), str(torch_device()), settings().full_precision)
 
 
 @lru_cache(maxsize=3)
-def _load_detector(model: str, identity: str, device: str) -> Detector:
-    """Loads a model once. `identity` and `device` only make the cache notice a change."""
+def _load_detector(model: str, identity: str, device: str, full_precision: bool) -> Detector:
+    """Loads a model once. The other arguments only make the cache notice a change."""
     is_ultralytics_name = _ULTRALYTICS_NAME.fullmatch(model) and not Path(model).is_dir()
     if is_ultralytics_name or model.endswith((".pt", ".onnx")):
         return YoloDetector(model)

@@ -4,6 +4,7 @@ DETR draws tight boxes, also around small things and things that it misnames. OW
 DETR has never seen. SigLIP, which looks at each box on its own, is the best judge of what it holds.
 """
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -36,7 +37,8 @@ _NESTED_WEIGHT = 0.4  # Of a box that lies in, or around, a likelier one of its 
 _REJECTED_WEIGHT = 0.25  # SigLIP often takes what it sees from above for something else.
 _BELIEF_FLOOR = 0.02  # Lets SigLIP choose a class that neither detector thought of.
 
-_MAX_JUDGED = 40
+_MAX_JUDGED = 20  # Each takes SigLIP a fifth of the time that DETR needs for the whole image.
+_LEAST_JUDGED_SIDE = 8  # Pixels. Under this, SigLIP would count for next to nothing.
 _LEGIBLE_SIDE = 24  # Pixels. Under this, SigLIP sees too little to be believed.
 _SCENERY = (
     "empty water", "sky", "empty road", "building", "tree", "shoreline", "wall", "sign", "shadow",
@@ -64,7 +66,10 @@ class _Candidate:
 
 
 class OpenVocabulary:
-    """Detects `concepts`. `own` maps DETR's classes to the concepts that they are."""
+    """Detects `concepts`. `own` maps DETR's classes to the concepts that they are.
+
+    Several threads may call it, so that the three models work on different images at once.
+    """
 
     usual_confidence = 0.2
 
@@ -90,6 +95,8 @@ class OpenVocabulary:
         unrelated_classes = compress(classes, ~is_kin.any(axis=1))
         rivals = _rivals_among([*unrelated_classes, *_SCENERY], concepts)
         self._judge = ZeroShotClassifier([*concepts, *rivals])
+        self._encoder = load_encoder(SIGLIP.name)
+        self._encoder_turn = threading.Lock()  # It spreads one image's boxes over all cores.
 
     def detect(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
         """Returns the objects of at least this confidence, labelled with their concepts' names."""
@@ -98,14 +105,11 @@ class OpenVocabulary:
 
         min_belief = confidence / 2
         candidates = [candidate for candidate in candidates if candidate.belief.max() >= min_belief]
-        vectors = _embed_boxes(self._boxes_to_judge(candidates, min_belief), pixels)
+        judged_scores = self._judge_all(self._doubtful(candidates, min_belief), pixels)
 
         found = []
         for candidate in candidates:
-            scores = candidate.belief
-            if candidate.box in vectors:
-                scores = self._judged_scores(candidate, vectors[candidate.box], pixels)
-
+            scores = judged_scores.get(candidate.box, candidate.belief)
             score = float(scores.max())
             if score >= confidence:
                 found.append(FoundObject(self._names[scores.argmax()], score, candidate.box))
@@ -147,20 +151,41 @@ class OpenVocabulary:
         belief[self._concept_of_prompt[found.label]] = strength
         return belief
 
-    def _boxes_to_judge(self, candidates: list[_Candidate], min_belief: float) -> list[Box]:
+    def _doubtful(self, candidates: list[_Candidate], min_belief: float) -> list[_Candidate]:
+        """Returns those that need SigLIP's judgement, the likeliest first."""
         doubtful = [
             candidate
             for candidate in candidates
             if (candidate.belief * self._needs_judge).max() >= min_belief
         ]
-        doubtful.sort(key=lambda candidate: -candidate.belief.max())
-        return [candidate.box for candidate in doubtful[:_MAX_JUDGED]]
+        return sorted(doubtful, key=lambda candidate: -candidate.belief.max())
+
+    def _judge_all(self, doubtful: list[_Candidate], pixels: Pixels) -> dict[Box, Floats]:
+        """Has SigLIP look at the likeliest boxes. The rest lose as much as the last of those did.
+
+        Otherwise a box would gain from being too unlikely to be looked at.
+        """
+        legible = [each for each in doubtful if _side_of(each.box, pixels) >= _LEAST_JUDGED_SIDE]
+        if not legible:
+            return {}
+
+        judged, unseen = legible[:_MAX_JUDGED], legible[_MAX_JUDGED:]
+        pictures = [picture_of(candidate.box, pixels) for candidate in judged]
+        with self._encoder_turn:
+            vectors = self._encoder.embed_images(pictures)
+        scores = {
+            candidate.box: self._judged_scores(candidate, vector, pixels)
+            for candidate, vector in zip(judged, vectors, strict=True)
+        }
+
+        weaker_half = judged[len(judged) // 2 :]
+        share_kept = np.mean([scores[each.box].max() / each.belief.max() for each in weaker_half])
+        return scores | {candidate.box: candidate.belief * share_kept for candidate in unseen}
 
     def _judged_scores(self, candidate: _Candidate, vector: Floats, pixels: Pixels) -> Floats:
         """Weighs the detectors' belief with SigLIP's, which counts for less in a small box."""
         belief = candidate.belief
-        side = np.sqrt(np.prod(candidate.box[2:]) * pixels.shape[0] * pixels.shape[1])
-        trust = min(side / _LEGIBLE_SIDE, 1) ** 2
+        trust = min(_side_of(candidate.box, pixels) / _LEGIBLE_SIDE, 1) ** 2
         logits = self._judge.logits(vector[None])[0] * trust
 
         concepts = slice(len(belief))  # The rivals' logits follow theirs.
@@ -190,12 +215,9 @@ def _rivals_among(names: Sequence[str], concepts: Sequence[Concept]) -> list[Con
     return [Concept(name, name) for name in compress(names, nearness < _RIVAL_BELOW)]
 
 
-def _embed_boxes(boxes: list[Box], pixels: Pixels) -> dict[Box, Floats]:
-    if not boxes:
-        return {}
-    pictures = [picture_of(box, pixels) for box in boxes]
-    vectors = load_encoder(SIGLIP.name).embed_images(pictures)
-    return dict(zip(boxes, vectors, strict=True))
+def _side_of(box: Box, pixels: Pixels) -> float:
+    """Returns the side of a square that has as many pixels as the box."""
+    return float(np.sqrt(np.prod(box[2:]) * pixels.shape[0] * pixels.shape[1]))
 
 
 def _doubt_nested(candidates: list[_Candidate]) -> None:
