@@ -32,6 +32,7 @@ operators:
 - tools
 - auto_label
 - accept_labels
+- segment
 - set_label_state
 - standardize_labels
 - ontology

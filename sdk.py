@@ -64,6 +64,7 @@ from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept
 from agenticvision.curation.labels.auto_label import LabellingReport, auto_label
 from agenticvision.curation.labels.find_label_issues import IssuesReport, find_label_issues
 from agenticvision.curation.labels.issues import Issue
+from agenticvision.curation.labels.segment import SegmentationReport, segment
 from agenticvision.curation.labels.set_label_state import LabelStateReport, set_label_state
 from agenticvision.curation.labels.standardization import Standardization
 from agenticvision.curation.labels.standardize_labels import standardize_labels
@@ -171,6 +172,7 @@ __all__ = [
     "Run",
     "ScenesReport",
     "Scope",
+    "SegmentationReport",
     "Selection",
     "Settlement",
     "Severity",
@@ -254,6 +256,7 @@ __all__ = [
     "score_quality",
     "search",
     "search_all",
+    "segment",
     "select",
     "set_label_state",
     "settle_conflicts",

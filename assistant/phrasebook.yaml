@@ -293,7 +293,7 @@ auto_label:
     locate every bus in each frame; tag the objects in each photo;
     create detections with a threshold of 0.3; run the detector over the data;
     annotate cyclists and motorbikes; pseudo-label the set; identify all objects;
-    segment the vessels; apply model 2 to the new frames; get me boxes for kayaks and jet skis;
+    apply model 2 to the new frames; get me boxes for kayaks and jet skis;
     label them; do the labelling for me; run inference with YOLO;
     add ground truth boxes automatically; detect the cars; use YOLO with a confidence of 0.7;
     try OWL-ViT with a 30% threshold; can you mark up what is in each picture;
@@ -309,7 +309,7 @@ auto_label:
     get the frames labelled; none of this has annotations, take care of that;
     these have no boxes yet
   patterns:
-    - "{label|annotate|auto-label|pre-label|auto-annotate|box|segment} {$images|the $things|$things and $things}{|| with YOLO| at 0.5 confidence}"
+    - "{label|annotate|auto-label|pre-label|auto-annotate|box} {$images|the $things|$things and $things}{|| with YOLO| at 0.5 confidence}"
     - "{detect|locate|mark|outline|find and box|find and label} {the |all |}{$things|objects|$things and $things}{| in $images| with a 60% threshold}"
     - "{draw|put|add|generate|create|make|I need|get me|produce} {boxes|bounding boxes|labels|annotations|detections} {for|on|around} {$images|the $things}"
     - "{YOLO|DETR|label|annotate|boxes} {@ 0.5|at 0.3|with 60%|them|however you think best}"
@@ -335,6 +335,26 @@ accept_labels:
     accept the predictions above 0.8; accept the car predictions
   patterns:
     - "{accept|approve|adopt|confirm|apply|keep} {the|all} {predicted|suggested|reviewed|proposed} {labels|boxes|fixes|detections}"
+
+segment:
+  traits: [adds_up, takes_boxes]
+  needs:
+    - 'segment|mask|outlin|polygon|contour|silhouett|tight|\bsam|loose|snug'
+  words: >
+    mask masks outline outlines polygon polygons contours silhouettes instance segmentation
+    segmentations box boxes bounding object objects turn convert trace tight tighten loose fit SAM
+    anything existing pixel
+  barred_by: [labels]
+  examples: >
+    segment the boxes; turn the boxes into masks; convert the bounding boxes to polygons;
+    make masks from the boxes; give every box a mask; I need instance masks for these;
+    generate segmentation masks; trace the outline of each labelled object; run SAM on the boxes;
+    use Segment Anything to get masks; add polygons to the boxes; get me silhouettes of the objects;
+    upgrade the boxes to instance segmentation; tighten the boxes; tighten the loose boxes;
+    the boxes are too loose, make them tight; shrink the boxes to fit their objects;
+    segment them; segment the boxes and replace the existing masks
+  patterns:
+    - "{segment|make masks for|create instance masks for|generate polygons for} {$images|the $things|the boxes}{|| with SAM}"
 
 standardize_labels:
   traits: [needs_labels, removes, open_ended, extends, adds_up, takes_boxes, renames]

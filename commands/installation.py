@@ -46,8 +46,9 @@ def default_models() -> list[HubWeights]:
     from agenticvision.assistant.planning.sentences import MINILM
     from agenticvision.vision.detection.hub import DETR, OWL
     from agenticvision.vision.encoders import SIGLIP
+    from agenticvision.vision.segmenter import SAM
 
-    return [SIGLIP, DETR, OWL, MINILM]
+    return [SIGLIP, DETR, OWL, SAM, MINILM]
 
 
 def repair_opencv() -> None:

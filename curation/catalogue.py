@@ -36,6 +36,7 @@ STEPS = load_steps(
     "agenticvision.curation.restoration.tools:remove_tool",
     "agenticvision.curation.labels.auto_label:auto_label",
     "agenticvision.curation.labels.accept_labels:accept_labels",
+    "agenticvision.curation.labels.segment:segment",
     "agenticvision.curation.labels.set_label_state:set_label_state",
     "agenticvision.curation.labels.standardize_labels:standardize_labels",
     "agenticvision.curation.ontology.steps:ontology",

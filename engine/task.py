@@ -70,11 +70,12 @@ class Task(ABC):
         key: Names the task in a sample's record. Tasks that write the same fields share a key.
         recipe: Every parameter and model that the result depends on.
         fields: The fields that it writes.
-        role: What those fields are for.
+        role: What those fields are for. The user's own have none.
         remarks: What else a run's record should say.
         reads: Other fields that it needs.
         needs_pixels: False if it works from the results of earlier tasks alone.
-        light: Whether it is quick and thread-safe, and so can run beside the decoder.
+        light: Whether it takes one core and is thread-safe, and so can run beside the decoder.
+            A task may learn that only in `load`, from its model.
         uses_all_cores: Whether a task that is not light gains from OpenCV's own threads.
         calls_endpoint: Whether it may ask the language model's server, and so needs its key.
         batch_size: How many images a task that is not light takes at once.
@@ -83,7 +84,7 @@ class Task(ABC):
     key: str
     recipe: Document
     fields: dict[str, fo.Field]
-    role = Role.FINDING
+    role: Role | None = Role.FINDING
     remarks: Document = {}
     reads: Sequence[str] = ()
     needs_pixels = True

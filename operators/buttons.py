@@ -25,6 +25,7 @@ _PHRASES = {
     "review_restoration": "Judge {}",
     "score_quality": "Score {}",
     "search": "Search {}",
+    "segment": "Segment the boxes of {}",
     "select": "Select among {}",
     "set_label_state": "Set the state of {}",
     "settle_conflicts": "Settle conflicts in {}",

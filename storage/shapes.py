@@ -18,6 +18,8 @@ VISIBILITY = "visible"
 """On keypoints, COCO's flag for each point. FiftyOne's own COCO code uses this name too."""
 VOC_ORIGIN = "voc_origin"
 """It is 0 on a box from a VOC file that counts from 0, so that it can go out as it came."""
+SEGMENTED = "agv_segmented"
+"""On a box, digests of the mask and the outline that `segment` gave it, and of their sources."""
 GIVEN_PREFIX = "given_"
 """Goes before a tool's own attribute whose name means something else here."""
 
@@ -28,7 +30,7 @@ _NO_ATTRIBUTES = frozenset(
     {
         *("label", "tags", "attributes", "instance", "confidence", "bounding_box"),
         *("mask", "mask_path", "points", "closed", "filled", "iscrowd"),
-        *(BOX_ID, SENDER, SHAPE, GROUP, TRACK, VISIBILITY, VOC_ORIGIN),
+        *(BOX_ID, SENDER, SHAPE, GROUP, TRACK, VISIBILITY, VOC_ORIGIN, SEGMENTED),
     }
 )
 

@@ -1,6 +1,7 @@
 """Fills in what a drafted plan leaves out, and checks the result."""
 
 import re
+from itertools import pairwise
 
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
@@ -17,6 +18,7 @@ from agenticvision.curation.ontology.names import same_among
 from agenticvision.curation.verbs import tag
 from agenticvision.engine.reports import counted
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.fields import AUTO_LABELS_FIELD
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.splits import splits_among
 from agenticvision.storage.undo_stack import changes_in_force, last_change
@@ -37,6 +39,7 @@ def complete(plan: Plan, samples: SampleCollection | None) -> Plan:
         UnfitError: If it lacks a value that cannot be assumed, or does not fit the samples.
     """
     preferences = Preferences.read(current_project().preferences)
+    _segment_new_boxes(plan.steps)
     for step in plan.steps:
         _require_stated_values(step)
         _require_part(step, samples)
@@ -57,6 +60,13 @@ def complete(plan: Plan, samples: SampleCollection | None) -> Plan:
     except AgenticVisionError as error:
         raise UnfitError(str(error)) from error
     return plan
+
+
+def _segment_new_boxes(steps: list[PlanStep]) -> None:
+    """In "label the cars and segment them", the boxes are the model's and not the user's."""
+    for earlier, step in pairwise(steps):
+        if (earlier.action, step.action) == ("auto_label", "segment"):
+            step.params.setdefault("field", earlier.params.get("field", AUTO_LABELS_FIELD))
 
 
 def _require_stated_values(step: PlanStep) -> None:

@@ -180,7 +180,7 @@ class Corrector:
         self, sample: Document, record: DeliveryRecord, batch: str, offer: Offer
     ) -> tuple[Outcome, Labels]:
         """Returns the outcome, and the offer's labels under the names that they are to get."""
-        present = self.group.present(sample)
+        present = self.group.comparable(sample)
         is_blank = not (joined(present) or record.owner)
         if is_blank or not sample.get(self.group.name):
             return Outcome.FIRST, offer.labels
@@ -228,7 +228,7 @@ def end_agreed_conflicts(group: LabelGroup, sample: Document) -> bool:
 
     record = group.record_of(sample)
     for batch in list(record.waiting) or group.batches_named_in(sample):
-        if not _agree(sample, group.present(sample), group.waiting(sample, batch)):
+        if not _agree(sample, group.comparable(sample), group.waiting(sample, batch)):
             continue
         if batch == record.owner and batch in record.waiting:
             record.stamps = record.waiting[batch]

@@ -10,6 +10,7 @@ from agenticvision.curation.ingest.delivery_record import (
     mark_key_of,
     state_in,
 )
+from agenticvision.storage.boxed_objects import without_model_shapes
 from agenticvision.storage.conflicts import SENDER
 from agenticvision.storage.database import Document
 from agenticvision.storage.label_state_fields import LabelState
@@ -68,6 +69,15 @@ class LabelGroup:
 
     def present(self, sample: Document) -> Labels:
         return {field: labels_in(sample.get(field)) for field in self.kinds}
+
+    def comparable(self, sample: Document) -> Labels:
+        """Returns the present labels without the masks of `segment`, which are nobody's edit."""
+        labels = self.present(sample)
+        polygons = LabelFields(self.name).polygons
+        if polygons in labels:
+            bare = without_model_shapes(labels[self.name], labels[polygons])
+            labels[self.name], labels[polygons] = bare
+        return labels
 
     def waiting(self, sample: Document, batch: str) -> Labels:
         """Returns one delivery's waiting labels, without the attribute that names it."""

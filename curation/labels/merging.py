@@ -9,6 +9,7 @@ from bson import ObjectId
 
 from agenticvision.curation.labels.issues import FIX_ATTRIBUTES, as_labelled, state_of
 from agenticvision.curation.labels.review import taken_into
+from agenticvision.storage.boxed_objects import without_model_shapes
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import (
     ACCEPTED,
@@ -131,6 +132,8 @@ class LabelMerger:
 
         box["label"] = fix["label"]
         box["tags"] = [tag for tag in tags_of(box) if tag != fix["issue"]]
+        if box["bounding_box"] != fix["bounding_box"]:
+            _drop_model_shapes(box, outlines)
         if not box.get("mask"):  # A mask is stretched over its box, and would move with it.
             box["bounding_box"] = fix["bounding_box"]
         for label in (*outlines, *keypoints):
@@ -145,6 +148,13 @@ class LabelMerger:
         # A disagreement has a score, but its box is another vendor's.
         is_by_model = label.get("confidence") is not None and label.get("issue") != "disagreement"
         return copy | {"_id": ObjectId(), "tags": [MODEL_LABELLED] if is_by_model else []}
+
+
+def _drop_model_shapes(box: Document, outlines: list[Document]) -> None:
+    """Takes off what `segment` gave a box, in place."""
+    (bare_box,), outlines[:] = without_model_shapes([box], outlines)
+    for name in box.keys() - bare_box.keys():
+        del box[name]
 
 
 def _is_among(box: Document, others: list[Document]) -> bool:

@@ -265,7 +265,7 @@ cannot:
   edit_boxes:
     do: move, resize or redraw boxes
     asked_by: >-
-      ^(?:shrink|grow|enlarge|expand|pad|resize|scale|rotate|flip|shift|move|tighten|redraw|nudge|crop)(?: \w+){0,3} (?:boxes|box)(?! *(?:too|as well|in(?:to)? |to (?:the )?ground))|make(?: \w+){0,3} boxes(?: \S+){0,2} (?:bigger|smaller|larger|tighter|wider|taller)(?! than)
+      ^(?:shrink|grow|enlarge|expand|pad|resize|scale|rotate|flip|shift|move|redraw|nudge|crop)(?: \w+){0,3} (?:boxes|box)(?! *(?:too|as well|in(?:to)? |to (?:the )?ground|to fit))|make(?: \w+){0,3} boxes(?: \S+){0,2} (?:bigger|smaller|larger|wider|taller)(?! than)
   edit_pictures:
     do: paint things into or out of pictures
     asked_by: >-

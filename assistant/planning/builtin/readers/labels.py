@@ -38,6 +38,19 @@ def read_accept_labels(words: Words) -> Params:
     return {"source": source, "field": field_in(words)}
 
 
+def read_segment(words: Words) -> Params:
+    tighten = words.take_all(r"\b(?:tight\w*|loose|snug\w*|shrink)\b")
+    overwrite = words.first(
+        r"(?<!n't )(?<!not )(?<!without )(?<!never )\b(replac\w+|overwrit\w+)"
+        r"(?: \w+){0,3}? (?:masks|outlines|polygons)"
+    )
+    return {
+        "field": field_in(words),
+        "tighten": True if tighten else None,
+        "overwrite": True if overwrite else None,
+    }
+
+
 def read_find_label_issues(words: Words) -> Params:
     return {
         "field": field_in(words),
