@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -16,22 +16,33 @@ from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.problems import problem_in
 from agenticvision.storage.projects import Project, current_project
 
+Kind = Literal["ultralytics", "adapted", "small", "transformers"]
+
 WEIGHTS = "model.pt"
+OWN_WEIGHTS = "model.safetensors"
+NETWORK_FOLDER = "transformers"
 ONNX = "model.onnx"
 ONNX_8_BIT = "model_int8.onnx"
 
 _CARD = "model.json"
 _TRAINING_IMAGES = "trained_on.txt"
+_WEIGHTS_BY_KIND = {
+    "ultralytics": WEIGHTS,
+    "adapted": OWN_WEIGHTS,
+    "small": OWN_WEIGHTS,
+    "transformers": NETWORK_FOLDER,
+}
 
 
 class Card(BaseModel):
     """What is stored about a model, beside its weights.
 
     Attributes:
+        kind: Which network it is, or which library runs it.
         dataset: The name that its dataset had when it was trained.
         data_version: The version of that dataset that it was trained on.
         classes: The names of its classes, in the order of its outputs.
-        parameters: What it was trained with.
+        parameters: What it was trained with, and what the training chose, such as `confidence`.
         scores: mAP and mAP50 on the validation split, and on the test split if there was one.
         trials: What each trial of the search tried, and its validation mAP.
         created_at: When its training ended.
@@ -40,6 +51,7 @@ class Card(BaseModel):
     """
 
     format: int = FORMAT
+    kind: Kind = "ultralytics"
     dataset: str
     data_version: int
     classes: list[str]
@@ -58,7 +70,7 @@ class Model(Card):
 
     Attributes:
         number: Counts from 1 in each project.
-        weights: The path of its checkpoint.
+        weights: The path of its checkpoint, which for transformers is a folder.
         onnx: The path of its ONNX file.
         onnx_8_bit: The path of its smaller, 8-bit ONNX file, if one was made.
     """
@@ -150,7 +162,7 @@ def _read(folder: Path) -> Model:
     return Model(
         **dict(card),
         number=int(folder.name),
-        weights=str(folder / WEIGHTS),
+        weights=str(folder / _WEIGHTS_BY_KIND[card.kind]),
         onnx=str(folder / ONNX),
         onnx_8_bit=str(quantised) if quantised.exists() else None,
     )

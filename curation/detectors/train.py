@@ -1,4 +1,4 @@
-"""Fits an ultralytics detector, and stores it as a numbered model."""
+"""Trains a detector, and stores it as a numbered model."""
 
 import shutil
 from contextlib import ExitStack
@@ -12,28 +12,23 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision import __version__
-from agenticvision.core.access import require_administrator
-from agenticvision.core.devices import torch_device
-from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.core.weights import identify
-from agenticvision.curation.detectors.training_data import (
-    TrainingData,
-    pin_present_state,
-    read_training_data,
-)
-from agenticvision.curation.detectors.ultralytics_run import TrainedNetwork, TrainingRun
-from agenticvision.curation.export.export import export_for_training
-from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.detectors.clock import Clock
+from agenticvision.curation.detectors.own_trainer import OwnTrainer
+from agenticvision.curation.detectors.request import DataSummary, Trainer, TrainingRequest
+from agenticvision.curation.detectors.runs import TrainedNetwork, locked
+from agenticvision.curation.detectors.ultralytics_trainer import UltralyticsTrainer
 from agenticvision.curation.training_rule import Include
 from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.parameters import VERSION_NUMBER, Seed
-from agenticvision.engine.reports import Report, Skipped
+from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_id, dataset_of
 from agenticvision.storage.history import History
 from agenticvision.storage.models import (
     Card,
+    Kind,
     Model,
     all_models,
     detector_name,
@@ -43,15 +38,10 @@ from agenticvision.storage.models import (
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.schema import Media
-from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import by_image, stages_of
-from agenticvision.vision.detection.yolo import DEFAULT_YOLO, open_yolo
+from agenticvision.vision.detection.yolo import DEFAULT_YOLO
 
-_EXPORT_FORMATS = {"detect": "yolo", "segment": "yolo_segments", "obb": "yolo_obb"}
-_RESERVED_OPTIONS = (
-    "data", "device", "epochs", "exist_ok", "imgsz", "model", "name", "project", "resume",
-)  # fmt: skip
-_LOADERS_FOR_A_GPU = 8
+_OWN_KINDS: tuple[Kind, ...] = ("adapted",)
 
 
 @dataclass(kw_only=True)
@@ -88,15 +78,20 @@ def train(
     samples: SampleCollection,
     model: Annotated[
         str | Path | int | Model,
-        Field(description="Where to start: a YOLO name, a .pt or .yaml file, or a model's number"),
+        Field(
+            description="adapted, small, a YOLO or Hugging Face name or file, or a model's number"
+        ),
     ] = DEFAULT_YOLO,
-    epochs: Annotated[int, Field(ge=1, description="Passes over the training split")] = 50,
+    epochs: Annotated[
+        int | None, Field(ge=1, description="Passes over the training images; 50 for YOLO")
+    ] = None,
     trials: Annotated[
         int, Field(ge=0, description="Full runs in which Optuna tries other parameters")
     ] = 0,
     image_size: Annotated[
-        int, Field(ge=32, le=4096, multiple_of=32, description="The long side, in pixels")
-    ] = 640,
+        int | None,
+        Field(ge=32, le=4096, multiple_of=32, description="The long side in pixels; 640 for YOLO"),
+    ] = None,
     device: Annotated[
         str | None, Field(description="cpu, cuda:0 or mps; the best by default")
     ] = None,
@@ -111,69 +106,89 @@ def train(
         dict[str, Any] | None, Field(description="More of ultralytics' settings, such as batch=8")
     ] = None,
     include: Include = None,
+    minutes: Annotated[
+        float | None,
+        Field(gt=0, allow_inf_nan=False, description="The most time that all of it may take"),
+    ] = None,
 ) -> TrainingReport:
-    """Trains on the train split, and stores the best epoch as a numbered model, with ONNX.
+    """Trains a detector on the train split, and stores it as a numbered model, with ONNX.
 
-    It takes only labelled images, and splits them first if none has a split. The data is a version
-    that is kept for good, so other steps may change the dataset while it trains. Called again after
-    an interruption, it goes on.
+    "adapted" fits the default detector to your classes from a few dozen images, and "small" is a
+    light network for volume. Both train in minutes on a CPU, never take an unlabelled image for
+    background, and keep some labelled images aside if there is no val. So does the fine-tuning of a
+    detector in transformers' layout. For ultralytics, the images are split first if none has a
+    split. The data is a version that is kept for good, so other steps may change the dataset while
+    it trains. Called again after an interruption, it goes on.
 
     Returns:
         The model. If the same data and parameters were trained before, it is that model.
 
     Raises:
-        InvalidInputError: If the train or val split has no boxes, or the model does not detect.
+        InvalidInputError: If there are no boxes to train or validate on, the model does not detect,
+            or an argument is not for this kind of model.
         ConflictError: If the dataset is half changed, or the same training is going on elsewhere.
-        UnavailableError: If the `yolo` extra is not installed.
-        StepFailedError: If ultralytics fails. The message names its log.
+        UnavailableError: If the model's weights, or the `yolo` extra that it needs, cannot be had.
+        StepFailedError: If the training fails. For ultralytics, the message names its log.
 
     Example:
         model = agv.train(dataset, epochs=1).model
         agv.auto_label(dataset, model=model.number)
     """
+    clock = Clock.starting_now(minutes)
     dataset = dataset_of(samples)
     images = by_image(samples)
-    start = detector_name(model)
-    seen_before = _seen_by(model)
-    request = ExportRequest(_export_format_for(start), media, field, include=include or ())
-    settings = {"epochs": epochs, "imgsz": image_size, "seed": seed} | _checked(options or {})
-    all_settings = _settings_for_device(device) | settings
+    parent = trained_model(model)
+    kind, start = (parent.kind, parent.weights) if parent else _kind_and_start(str(model))
 
-    parameters = settings | {"start": identify(start), "field": field, "media": media}
-    if stages := stages_of(images):
-        parameters["view"] = stages
-    if include:
-        parameters["include"] = sorted(include)
+    request = TrainingRequest(
+        start=start,
+        minutes=minutes,
+        clock=clock,
+        epochs=epochs,
+        trials=trials,
+        image_size=image_size,
+        device=device,
+        eight_bit=eight_bit,
+        field=field,
+        media=media,
+        seed=seed,
+        options=options or {},
+        include=include,
+    )
+    trainer: Trainer = (
+        UltralyticsTrainer(request) if kind == "ultralytics" else OwnTrainer(kind, request)
+    )
+    parameters = trainer.parameters | _common_parameters(request, images)
 
     with editing(images, shared=True) as edit, ExitStack() as held:
-        if version is None:
-            version = pin_present_state(images, field, include)
-        version = History(dataset).numbered(version)
+        version = History(dataset).numbered(trainer.pin(images) if version is None else version)
 
         with History(dataset).opened(version, images) as pinned:
-            data = read_training_data(pinned, field, include)
+            data = trainer.read(pinned)
             History(dataset).keep(version)
 
-            ids = list(map(str, data.ids))
-            key = fingerprint(str(dataset_id(dataset)), version, ids, parameters, trials, eight_bit)
+            dataset_key = str(dataset_id(dataset))
+            key = fingerprint(dataset_key, version, data.keys, parameters, trials, eight_bit)
             if earlier := next((known for known in all_models() if known.job == key), None):
-                return _report_of(dataset, earlier, data, unchanged=len(ids))
+                return _report_of(dataset, earlier, data, unchanged=len(data.keys))
 
-            run = TrainingRun(current_project().training / key, start, all_settings)
-            held.enter_context(run.locked())
+            folder = current_project().training / key
+            held.enter_context(locked(folder))
             edit.record(**parameters)
             edit.start_run()
-            skipped = _export(select_ids(pinned, data.ids), run, request)
+            skipped = trainer.prepare(pinned, folder)
 
-        network = run.train(trials, eight_bit)
+        network = trainer.train(folder)
         card = _card_of(network, dataset, version, parameters, key)
+        seen_before = parent.images_trained_on() if parent else set()
         stored = register(network.folder, card, data.seen_hashes | seen_before)
         held.close()
-        shutil.rmtree(run.folder)
+        shutil.rmtree(folder)
 
         report = _report_of(dataset, stored, data)
-        report.processed = len(ids)
+        report.processed = len(data.keys)
         report.skipped = skipped
+        report.notes += network.notes
         edit.complete(report)
     return report
 
@@ -195,61 +210,36 @@ def models() -> list[Model]:
     return all_models()
 
 
-def _export_format_for(start: str) -> str:
-    task = open_yolo(start).task
-    if task not in _EXPORT_FORMATS:
-        raise InvalidInputError(f"{start} is a model for {task}; give one that detects.")
-    return _EXPORT_FORMATS[task]
+def _kind_and_start(model: str) -> tuple[Kind, str]:
+    for kind in _OWN_KINDS:
+        if model.lower() == kind:
+            return kind, kind
+    return "ultralytics", detector_name(model)
 
 
-def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    """Returns the settings with texts such as "8" read as values."""
-    from ultralytics.cfg import DEFAULT_CFG_DICT, smart_value
-
-    settings = {}
-    for name, given in options.items():
-        if name not in DEFAULT_CFG_DICT:
-            raise unknown_name("setting of ultralytics,", name, DEFAULT_CFG_DICT)
-        if name in _RESERVED_OPTIONS:
-            raise InvalidInputError(f"train sets {name} itself, from its own parameters.")
-
-        settings[name] = smart_value(given) if isinstance(given, str) else given
-        if name != "optimizer" and not isinstance(settings[name], int | float):
-            require_administrator("give ultralytics a setting that is not a number")
-    return settings
-
-
-def _settings_for_device(name: str | None) -> dict[str, Any]:
-    device = torch_device(name)
-    workers = _LOADERS_FOR_A_GPU if device.type == "cuda" else 0
-    return {"device": device, "workers": workers, "plots": False, "deterministic": False}
-
-
-def _export(samples: SampleCollection, run: TrainingRun, request: ExportRequest) -> list[Skipped]:
-    """Exports the data, unless an interrupted run has. Returns what was left out."""
-    if run.data.exists():
-        return []
-    return export_for_training(run.data.parent, samples, request).skipped
+def _common_parameters(request: TrainingRequest, images: SampleCollection) -> dict[str, Any]:
+    start = request.start if request.start in _OWN_KINDS else identify(request.start)
+    parameters: dict[str, Any] = {"start": start, "field": request.field, "media": request.media}
+    if stages := stages_of(images):
+        parameters["view"] = stages
+    if request.include:
+        parameters["include"] = sorted(request.include)
+    return parameters
 
 
 def _report_of(
-    dataset: fo.Dataset, model: Model, data: TrainingData, unchanged: int = 0
+    dataset: fo.Dataset, model: Model, data: DataSummary, unchanged: int = 0
 ) -> TrainingReport:
     return TrainingReport(
-        dataset, unchanged=unchanged, model=model, left_out=data.left_out, notes=data.notes
+        dataset, unchanged=unchanged, model=model, left_out=data.left_out, notes=list(data.notes)
     )
-
-
-def _seen_by(start: object) -> set[str]:
-    """Returns the hashes of the images that the starting model knows, if it is one of ours."""
-    parent = trained_model(start)
-    return parent.images_trained_on() if parent else set()
 
 
 def _card_of(
     network: TrainedNetwork, dataset: fo.Dataset, version: int, parameters: dict[str, Any], key: str
 ) -> Card:
     return Card(
+        kind=network.kind,
         dataset=dataset.name,
         data_version=version,
         classes=network.classes,

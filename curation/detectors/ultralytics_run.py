@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
-
-from agenticvision.core.errors import ConflictError, StepFailedError, first_line
+from agenticvision.core.errors import StepFailedError, first_line
 from agenticvision.core.libraries import import_extra
+from agenticvision.curation.detectors.runs import TrainedNetwork
 from agenticvision.engine.progress import progress_bar
 from agenticvision.storage.models import ONNX, ONNX_8_BIT, WEIGHTS
 from agenticvision.vision.detection.ultralytics_setup import without_trackers
@@ -46,24 +45,6 @@ class _Fit:
 
 
 @dataclass(frozen=True)
-class TrainedNetwork:
-    """What a finished run leaves.
-
-    Attributes:
-        folder: Holds the weights, their ONNX exports and the log.
-        scores: mAP and mAP50 on each held-out split.
-        tuned: The settings that the search chose, if there was one.
-        trials: What each trial tried, and its validation mAP.
-    """
-
-    folder: Path
-    classes: list[str]
-    scores: dict[str, float]
-    tuned: dict[str, Any]
-    trials: list[dict[str, float]]
-
-
-@dataclass(frozen=True)
 class TrainingRun:
     """One training of one network on one export of the data.
 
@@ -81,17 +62,6 @@ class TrainingRun:
     def data(self) -> Path:
         return self.folder / "data" / "data.yaml"
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Makes the folder, and keeps other processes out of it."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.folder / "lock").acquire(timeout=0)
-        except Timeout:
-            raise ConflictError("The same training is going on in another process.") from None
-        with held:
-            yield
-
     def train(self, trials: int, eight_bit: bool) -> TrainedNetwork:
         """Trains, exports and scores the network. The data must have been exported."""
         log = self.folder / "log.txt"
@@ -107,7 +77,7 @@ class TrainingRun:
             raise StepFailedError(f"Training failed ({first_line(error)}); see {log}.") from error
 
         shutil.copyfile(log, folder / log.name)
-        return TrainedNetwork(folder, classes, scores, fit.tuned, fit.trials)
+        return TrainedNetwork(folder, "ultralytics", classes, scores, fit.tuned, fit.trials)
 
     def _fit(self, name: str, tuned: dict[str, Any]) -> Path:
         """Returns the best epoch's weights."""

@@ -10,6 +10,8 @@ from agenticvision.core.weights import identify
 from agenticvision.vision.detection.found import Detector
 from agenticvision.vision.detection.hub import load_from_hub
 from agenticvision.vision.detection.yolo import YoloDetector
+from agenticvision.vision.learning.detectors import OnnxDetector, is_our_onnx
+from agenticvision.vision.learning.files import load_weights
 
 _ULTRALYTICS_NAME = re.compile(r"(yolo|rtdetr)[\w.-]*", re.IGNORECASE)
 
@@ -22,7 +24,22 @@ def load_detector(model: str) -> Detector:
 @lru_cache(maxsize=3)
 def _load_detector(model: str, identity: str, device: str, full_precision: bool) -> Detector:
     """Loads a model once. The other arguments only make the cache notice a change."""
+    path = Path(model).expanduser()
+    if path.suffix == ".safetensors":
+        return _load_ours(path)
+    if path.suffix == ".onnx" and is_our_onnx(path):
+        return OnnxDetector(path)
+
     is_ultralytics_name = _ULTRALYTICS_NAME.fullmatch(model) and not Path(model).is_dir()
     if is_ultralytics_name or model.endswith((".pt", ".onnx")):
         return YoloDetector(model)
     return load_from_hub(model)
+
+
+def _load_ours(path: Path) -> Detector:
+    from agenticvision.vision.adapted.extraction import load_extractor
+    from agenticvision.vision.adapted.model import AdaptedModel
+
+    model = AdaptedModel.of(*load_weights(path))
+    model.is_light = load_extractor().is_light
+    return model

@@ -1,0 +1,121 @@
+"""What the trainings that we run ourselves share: their settings, and scoring within a time."""
+
+import random
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from joblib import cpu_count
+
+from agenticvision.core.errors import SampleError
+from agenticvision.curation.detectors.clock import Clock
+from agenticvision.curation.detectors.examples import Examples
+from agenticvision.engine.progress import progress_bar
+from agenticvision.engine.reports import Skipped, counted
+from agenticvision.vision.detection.found import FoundObject, one_per_object
+from agenticvision.vision.learning.examples import Example
+from agenticvision.vision.learning.scoring import Score, score
+
+if TYPE_CHECKING:
+    import torch
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class OwnRun:
+    """One training.
+
+    Attributes:
+        folder: Where it keeps its checkpoints.
+        clock: The time for all of it.
+        notes: Gathers what the user should know.
+    """
+
+    folder: Path
+    examples: Examples
+    clock: Clock
+    epochs: int | None
+    image_size: int | None
+    device: "torch.device"
+    seed: int
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def model_folder(self) -> Path:
+        folder = self.folder / "model"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def shuffled(self, examples: Sequence[Example]) -> list[Example]:
+        """Returns an order of which any beginning is a fair sample, should time run short."""
+        return random.Random(self.seed).sample(examples, len(examples))
+
+    def in_turn(
+        self,
+        work: Callable[[Example], Result],
+        examples: Sequence[Example],
+        label: str,
+        clock: Clock,
+        is_light: bool = True,
+    ) -> Iterator[tuple[Example, Result]]:
+        """Works on examples until the time is up, and at least on the first that is readable.
+
+        Light work is done on all cores. A file that has become unreadable is skipped.
+        """
+        threads = cpu_count() if is_light else 1
+        waiting = deque(examples)
+        running: deque[tuple[Example, Future[Result]]] = deque()
+        has_result = False
+
+        with ThreadPoolExecutor(threads) as pool, progress_bar(label, len(examples)) as advance:
+            while True:
+                while waiting and len(running) < threads + is_light:
+                    if clock.used() >= 1 and (has_result or running):
+                        break
+                    example = waiting.popleft()
+                    running.append((example, pool.submit(work, example)))
+                if not running:
+                    return
+
+                example, future = running.popleft()
+                try:
+                    yield example, future.result()
+                    has_result = True
+                except SampleError as error:
+                    self.examples.skipped.append(Skipped.of(example.path, error))
+                advance()
+
+    def scored(
+        self,
+        detect: Callable[[Example], list[FoundObject]],
+        split: str,
+        clock: Clock,
+        is_light: bool = True,
+    ) -> Score | None:
+        """Scores a detector on val or test, or on as many of their images as there is time for."""
+        examples = self.shuffled(self.examples.val if split == "val" else self.examples.test)
+        done = list(self.in_turn(detect, examples, f"Scoring ({split})", clock, is_light))
+        self.note_shortfall(len(done), len(examples), f"to score on {{}} of {split}")
+
+        found = [one_per_object(objects) for _, objects in done]
+        return score(found, [example.known_truth for example, _ in done])
+
+    def note_shortfall(self, done: int, wanted: int, purpose: str) -> None:
+        """`purpose` has a place for the counts, as in "to learn from {}"."""
+        if done < wanted:
+            share = f"only {done} of the {counted(wanted, 'image')}"
+            self.notes.append(f"There was time {purpose.format(share)}; give more minutes.")
+
+
+def named_scores(**by_split: Score | None) -> dict[str, float]:
+    """Returns the figures for a model's card."""
+    return {
+        name: value
+        for split, result in by_split.items()
+        if result
+        for name, value in result.named(split).items()
+    }

@@ -1,0 +1,1 @@
+"""What all the detectors that we train share: examples, scores, and files."""
