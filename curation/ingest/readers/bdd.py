@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import AliasChoices, Field, FiniteFloat, NonNegativeInt, StrictInt, field_validator
+from pydantic import AliasChoices, Field, FiniteFloat, NonNegativeInt, field_validator
 
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import Entry, read_objects
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.records import Problems, whole_number
 from agenticvision.curation.ingest.readers.shapes import (
     Annotation,
     Shape,
@@ -51,13 +51,18 @@ class _Runs(Entry):
 
 
 class _Label(Entry):
-    id: StrictInt | str | None = None
+    id: int | str | None = None
     category: str
     score: FiniteFloat | None = None
     attributes: dict[str, Any] | None = None
     box2d: _Box | None = None
     poly2d: list[_Path] | None = None
     rle: _Runs | None = None
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _whole(cls, given: Any) -> Any:
+        return whole_number(given) if isinstance(given, float) else given
 
     @field_validator("poly2d", mode="before")
     @classmethod

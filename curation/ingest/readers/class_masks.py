@@ -28,10 +28,10 @@ _NO_CLASS = ("background", "void", "unlabeled", "unlabelled")
 
 
 class _Class(NamedTuple):
-    """A line of a legend. A grey mask has its index, and any other its colour as one number."""
+    """A line of a legend. A grey mask has its number, and any other its colour."""
 
     name: str
-    index: int
+    number: int
     colour: int
 
 
@@ -96,9 +96,9 @@ def _pairs(photos: Sequence[Path], masks: Sequence[Path]) -> Iterator[tuple[Path
 
     for name, namesakes in photos_by_name.items():
         for photo in namesakes:
-            mask = _nearest(photo, masks_by_name[name])
-            if mask and _nearest(mask, namesakes) == photo:
-                yield photo, mask
+            nearest = _nearest(photo, masks_by_name[name])
+            if nearest and _nearest(nearest, namesakes) == photo:
+                yield photo, nearest
 
 
 def _bare_name(path: Path) -> str:
@@ -118,7 +118,7 @@ def _annotation(mask: Path, legend: Sequence[_Class]) -> Annotation:
     names = {entry.colour: entry.name for entry in reversed(legend)}
     if _unlisted(values, names):
         values = read_mask(mask)
-        names = {entry.index: entry.name for entry in legend}
+        names = {entry.number: entry.name for entry in legend}
     if _unlisted(values, names):
         raise ValueError("it has values that are not in the list of colours")
 

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.entries import flag_in
 from agenticvision.curation.ingest.readers.layout_names import split_in_name, split_named, telling
 from agenticvision.curation.ingest.readers.records import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, class_name
@@ -19,7 +20,7 @@ _CLASS_COLUMN = re.compile(r"(class|label|category)(name|id)?")
 _SPLIT_COLUMN = re.compile(r"split|set|subset")
 _ROBOFLOW_FILE = "_classes"
 _NO_CLASS = "unlabeled"  # Roboflow's column for the images that nobody has labelled.
-_MARKS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
+_MOST_COLUMNS_OF_NOTES = 1
 _NAME_LISTS = ("synsets.txt", "classes.txt", "labels.txt")
 _LISTED_IMAGE = re.compile(r"(?P<name>.+\.[A-Za-z]{3,4})[ \t]+(?P<label>[^\s,;]+)")
 
@@ -86,8 +87,14 @@ def _read_table(delivery: Delivery, path: Path) -> None:
     rows = [row for row in table.rows() if row.cells != header]
     padded = {row.line: [*row.cells, *[""] * len(header)] for row in rows}
 
-    marks = [cells[index].casefold() for cells in padded.values() for index in columns.marks]
-    are_marks = len(columns.marks) > 1 and sum(mark in _MARKS for mark in marks) > 0.9 * len(marks)
+    # Columns of notes may stand among those of classes.
+    marks = {i: name for i, name in columns.marks.items() if _has_marks(padded.values(), i)}
+    are_marks = len(marks) > 1 and len(columns.marks) - len(marks) <= _MOST_COLUMNS_OF_NOTES
+    columns = columns._replace(marks=marks)
+    labels = [] if columns.label is None else [cells[columns.label] for cells in padded.values()]
+    if _are_bare_numbers(delivery, labels):
+        return
+
     has_images = any(delivery.candidates(cells[columns.file], path) for cells in padded.values())
     is_evident = has_images and (are_marks or columns.label is not None)
     if not (is_evident or path.stem == _ROBOFLOW_FILE):
@@ -102,16 +109,30 @@ def _read_table(delivery: Delivery, path: Path) -> None:
     _attach(delivery, path, entries, is_multiple=bool(columns.marks))
 
 
+def _has_marks(rows: Collection[Sequence[str]], column: int) -> bool:
+    filled = [cells[column] for cells in rows if cells[column]]
+    return 2 * sum(flag_in(cell) is not None for cell in filled) >= max(len(filled), 1)
+
+
+def _are_bare_numbers(delivery: Delivery, labels: Sequence[str]) -> bool:
+    """Whether the labels are numbers, where the images lie in folders whose names may say more."""
+    if not all(label.isdecimal() for label in labels):
+        return False
+    folders = {image.parent for image in delivery.images}
+    names = {telling(folder.parts)[-1:] for folder in folders}
+    return 1 < len(names) <= len(set(labels))
+
+
 def _classes_in(cells: Sequence[str], columns: _Columns) -> list[str]:
     if columns.label is not None:
         return [cells[columns.label]] if cells[columns.label] else []
 
     classes = []
     for index, name in columns.marks.items():
-        mark = cells[index].casefold().replace(",", ".")
-        if mark not in _MARKS:
+        is_marked = flag_in(cells[index] or "0")
+        if is_marked is None:
             raise ValueError(f"{name} must be 1 or 0, not {cells[index]!r}")
-        if _MARKS[mark] and name.casefold() != _NO_CLASS:
+        if is_marked and name.casefold() != _NO_CLASS:
             classes.append(name)
     return classes
 
@@ -127,8 +148,8 @@ def _is_list(delivery: Delivery, path: Path) -> bool:
     if not all(label.isdecimal() for label in labels) or _name_list(delivery, path):
         return True
 
-    # Bare numbers may be anything, such as counts, and say less than the names of folders.
-    places = {telling(image.parent.parts) for image in delivery.images}
+    # Numbers may be anything, such as counts, and say less than the names of folders.
+    places = {telling(folder.parts) for folder in {image.parent for image in delivery.images}}
     is_of_labels = split_in_name(path) or "label" in path.stem.casefold()
     return bool(is_of_labels) and len(places) == 1
 

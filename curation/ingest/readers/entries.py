@@ -1,11 +1,12 @@
 """Reads the entries of an annotation file one by one, so that a bad one costs only itself."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.records import Problems, finite_number
 from agenticvision.curation.ingest.readers.shapes import Shape
 
 NO_CLASS = "object"
@@ -42,6 +43,20 @@ def read_objects(
         with problems.reading(f"object {number} of {image_name}"):
             shapes += list(parse(given))
     return ImageShapes(shapes, is_partial=problems.count > count_before)
+
+
+def cells_in(line: str) -> list[str]:
+    """Splits a line of numbers at commas, semicolons or spaces. It may end with a separator."""
+    bare = line.replace('"', "").strip().rstrip(",;")
+    return re.split(r"\s*[,;]\s*|\s+", bare)
+
+
+def flag_in(cell: str) -> bool | None:
+    """Returns None for a cell that is neither 1 nor 0, as any spreadsheet may spell them."""
+    number = finite_number(cell.replace(",", "."))
+    if number in (0, 1):
+        return number == 1
+    return {"true": True, "false": False}.get(cell.casefold())
 
 
 def numbers_in(texts: Iterable[str]) -> list[float]:

@@ -23,6 +23,7 @@ _CITYSCAPES_CLASSES = (
     *("trailer", "train", "motorcycle", "bicycle"),
 )
 _FIRST_COUNTED_CLASS = _CITYSCAPES_CLASSES.index("person")  # Those before it have no instances.
+_VOID_CLASSES = _CITYSCAPES_CLASSES[: _CITYSCAPES_CLASSES.index("road")]
 _CITYSCAPES_FILE = re.compile(r"(?P<frame>.+)_gt(Fine|Coarse)_instanceIds\.png")
 _IDS_PER_CLASS = 1000
 _KITTI_IDS_PER_CLASS = 256
@@ -54,13 +55,12 @@ def read_cityscapes(delivery: Delivery) -> None:
 
 def read_mots(delivery: Delivery) -> None:
     """A mask is instances/x.png or instances/sequence/x.png, and its photo is under images/."""
-    photos = {image.with_suffix(""): image for image in delivery.images}
+    paths = [path for path in delivery.with_suffix(".png") if "instances" in path.parts[-3:-1]]
+    photos = {image.with_suffix(""): image for image in delivery.images} if paths else {}
     names_in = cache(partial(_mots_classes, delivery))
     masks: dict[Path, tuple[str, _Parser]] = {}
-    for path in delivery.with_suffix(".png"):
-        folder = next((each for each in path.parents[:2] if each.name == "instances"), None)
-        if folder is None:
-            continue
+    for path in paths:
+        folder = next(parent for parent in path.parents if parent.name == "instances")
         photo = photos.get(folder.with_name("images") / path.relative_to(folder).with_suffix(""))
         if photo and photo not in delivery.annotations and _is_deep(path):
             masks[path] = (str(photo), partial(_mots_shapes, names=names_in(folder)))
@@ -74,8 +74,11 @@ def _attach_all(delivery: Delivery, masks: Mapping[Path, tuple[str, _Parser]]) -
         with delivery.reading(path, "mask of instances"):
             values = read_mask(path)
             height, width = values.shape
-            annotation = Annotation(path, list(parse(values)), True, (width, height))
-            delivery.attach(photo, annotation)
+            shapes = list(parse(values))
+
+            # The masks of Cityscapes' test set show only the camera's own car and the border.
+            is_withheld = bool(shapes) and all(shape.label in _VOID_CLASSES for shape in shapes)
+            delivery.attach(photo, Annotation(path, shapes, True, (width, height)), is_withheld)
 
 
 def _is_deep(path: Path) -> bool:

@@ -27,7 +27,6 @@ class _Result(Entry):
     id: str | None = None
     from_name: str = ""
     to_name: str = ""
-    type: str = ""
     parentID: str | None = None
     item_index: NonNegativeInt | None = None
     original_width: FiniteFloat | None = None
@@ -143,7 +142,7 @@ def shapes_of(region: Region, is_size_known: bool) -> list[Shape]:
     if region.problem:
         raise ValueError(region.problem)
     if not region.is_drawn:
-        return [Shape(name, None) for name in (*region.labels, *region.choices)]
+        return [Shape(name, None) for name in (*region.labels, *region.choices) if name]
 
     names = region.labels or region.choices
     if not names:

@@ -84,14 +84,18 @@ def tasks_in(content: Any) -> Tasks | None:
     """Returns None for JSON that is not Label Studio's."""
     records = content if isinstance(content, list) else [content]
     opening = [record for record in records[:_RECORDS_SNIFFED] if isinstance(record, dict)]
+    found = Tasks([], [])
     if any(map(_is_full, opening)):
         given = records
     elif any(map(_is_minimal, opening)):
         given = list(_from_minimal([record for record in records if isinstance(record, dict)]))
+        if "id" in opening[0] and "annotator" in opening[0] and not _is_in_order(opening[0]):
+            found.problems.append(
+                "its keys were reordered, so its choices cannot be told from data"
+            )
     else:
         return None
 
-    found = Tasks([], [])
     for number, record in enumerate(given, 1):
         try:
             found.tasks.append(_task(_FullTask.model_validate(record)))
@@ -168,10 +172,14 @@ def _from_minimal(records: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]
     yield from tasks.values()
 
 
+def _is_in_order(record: Mapping[str, Any]) -> bool:
+    return [key for key in record if key in ("id", "annotator")] == ["id", "annotator"]
+
+
 def _output_keys(record: Mapping[str, Any]) -> list[str]:
     """Only its place tells a choice from a column of the task's data."""
     keys = list(record)
-    is_in_order = "id" in keys and "annotator" in keys
+    is_in_order = _is_in_order(record)
     between = keys[keys.index("id") + 1 : keys.index("annotator")] if is_in_order else []
     return [
         key

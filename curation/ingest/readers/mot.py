@@ -1,24 +1,21 @@
 """MOTChallenge's text: a line for each box, with its frame and its track, in pixels."""
 
 import configparser
-import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import NO_CLASS, numbers_in
+from agenticvision.curation.ingest.readers.entries import NO_CLASS, cells_in, numbers_in
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.records import Problems, finite_number
 from agenticvision.curation.ingest.readers.sequences import Footage
 from agenticvision.curation.ingest.readers.shapes import Shape, stated_size
-from agenticvision.curation.ingest.readers.sniffing import NUMBER, opens_like
+from agenticvision.curation.ingest.readers.sniffing import first_lines
 from agenticvision.engine.reports import counted
 from agenticvision.storage.shapes import TRACK
-
-_SEPARATOR = r"\s*[,;]\s*|\s+"
-TRACK_LINE = re.compile(rf"\d+(\.0*)?((?:{_SEPARATOR}){NUMBER}){{5,9}}[,;]?")
 
 _CLASSES = (
     *("pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle"),
@@ -68,14 +65,13 @@ class _SequenceInfo(NamedTuple):
 
 def read_mot(delivery: Delivery) -> None:
     footage = Footage(delivery)
-    names = {_TRUTH, _DETECTIONS}
-    names |= {video.stem.casefold() for video in delivery.videos}
-    names |= {image.parent.name.casefold() for image in delivery.images}
+    text_files = delivery.untouched(".txt", ".csv")
+    names = {_TRUTH, _DETECTIONS, *footage.names()} if text_files else set()
     paths = [
         path
-        for path in delivery.untouched(".txt", ".csv")
+        for path in text_files
         if path.stem.casefold() in names
-        and opens_like(path, TRACK_LINE)
+        and has_tracks(path)
         and not delivery.candidates(path.name, path)
     ]
 
@@ -94,14 +90,22 @@ def read_mot(delivery: Delivery) -> None:
         delivery.notes.append(f"Left out a detector's boxes beside the truth of {sequences}.")
 
 
+def has_tracks(path: Path) -> bool:
+    """Whether any of a file's first lines is one of MOT's."""
+    for line in first_lines(path):
+        with suppress(ValueError):
+            return bool(_row(cells_in(line)))
+    return False
+
+
 def read_rows(delivery: Delivery, path: Path) -> tuple[dict[int, Row], set[int]]:
     """Returns the rows by their line's number, and the frames of the lines that are reported."""
     problems = Problems(delivery, path)
-    rows = {}
+    rows: dict[int, Row] = {}
     bad_frames = set()
     for number, line in enumerate(delivery.lines(path), 1):
-        cells = re.split(_SEPARATOR, line.strip().rstrip(",;"))
-        is_header = not rows and not re.search(r"\d", cells[0])
+        cells = cells_in(line)
+        is_header = not rows and all(finite_number(cell) is None for cell in cells)
         if is_header or not any(cells):
             continue
         try:
@@ -183,7 +187,7 @@ def _sequence_info(delivery: Delivery, path: Path) -> _SequenceInfo:
     with delivery.reading(path, "seqinfo.ini"):
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         try:
-            parser.read_string(delivery.text(path))
+            parser.read_file(line.replace('"', "") for line in delivery.lines(path))
             section = parser["Sequence"]
         except (configparser.Error, KeyError):
             raise ValueError("expected [Sequence], and then lines of name=value") from None
@@ -199,7 +203,9 @@ def _class_names(delivery: Delivery, path: Path, used: set[int | None]) -> dict[
     listing = path.with_name("labels.txt")
     if listing in delivery.with_suffix(".txt"):
         delivery.understood.add(listing)
-        listed = {n: line for n, line in enumerate(delivery.lines(listing), 1) if line.strip()}
+        listed: dict[int | None, str] = {
+            n: line for n, line in enumerate(delivery.lines(listing), 1) if line.strip()
+        }
         delivery.add_classes(listed.values())
         only_name = next(iter(listed.values())) if len(listed) == 1 else NO_CLASS
         return {None: only_name, **listed}

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import numbers_in
+from agenticvision.curation.ingest.readers.entries import flag_in, numbers_in
 from agenticvision.curation.ingest.readers.layout_names import split_in_name, split_named
 from agenticvision.curation.ingest.readers.records import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
@@ -88,7 +88,7 @@ def _column(name: str) -> str:
 
 
 def _class_names(delivery: Delivery, paths: list[Path]) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for path in paths:
         if path in delivery.understood or not any(map(_DESCRIPTION.fullmatch, first_lines(path))):
             continue
@@ -140,9 +140,9 @@ class _Reader:
     def read_box(self, path: Path, image_id: str, cells: _Cells) -> None:
         attributes: dict[str, Any] = _confidence(cells)
         for column, name in _FLAGS.items():
-            if cells[column] in ("0", "1"):  # It is -1 where nobody has looked.
-                attributes[name] = cells[column] == "1"
-        if cells["isgroupof"] == "1":
+            if (is_set := flag_in(cells[column])) is not None:  # It is -1 where nobody has looked.
+                attributes[name] = is_set
+        if flag_in(cells["isgroupof"]):
             attributes["iscrowd"] = 1
         shape = Shape(_code(cells), _box(cells, ""), attributes)
         self._labels_of(image_id, path).objects.append(shape)

@@ -1,7 +1,6 @@
 """The formats that are recognised without being named."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.bdd import read_bdd
@@ -35,7 +34,7 @@ from agenticvision.curation.ingest.readers.yolo import read_yolo
 # Where two label one image, the earlier wins. COCO is first, since it streams large JSON files.
 # A format comes before those that would take its files for their own. FiftyOne's importers have the
 # names "bdd" and "cvat_video".
-_FILE_READERS: dict[str, Callable[[Delivery], None]] = {
+READERS: dict[str, Callable[[Delivery], None]] = {
     "coco": read_coco,
     "labelme_xml": read_labelme_xml,
     "voc": read_voc,
@@ -60,24 +59,30 @@ _FILE_READERS: dict[str, Callable[[Delivery], None]] = {
     "mots": read_mots,
     "class_masks": read_class_masks,
     "class_tables": read_class_tables,
-}
-READERS: dict[str, Callable[[Delivery], None]] = {
-    **_FILE_READERS,
-    "class_folders": partial(read_class_folders, asked_for=True),
+    "class_folders": lambda delivery: read_class_folders(delivery, asked_for=True),
     "unlabelled": lambda delivery: None,
 }
 
 
 def read_labels(delivery: Delivery, format: str | None = None) -> None:
     """Runs the reader of `format` on the delivery, or else every reader."""
-    for read in [READERS[format]] if format else _FILE_READERS.values():
-        read(delivery)
-
-    # Folders are taken for classes only where no file labels the images in any way.
-    if not format and not report_unread(delivery) and not _has_labels(delivery):
-        read_class_folders(delivery)
+    if format:
+        READERS[format](delivery)
+    else:
+        _recognise(delivery)
     read_split_lists(delivery)
     delivery.finish_reading()
+
+
+def _recognise(delivery: Delivery) -> None:
+    """Folders are taken for classes only where no file labels the images in any way."""
+    for name, read in READERS.items():
+        if name != "class_folders":
+            read(delivery)
+
+    has_unread_labels = report_unread(delivery)
+    if not (has_unread_labels or _has_labels(delivery)):
+        read_class_folders(delivery)
 
 
 def _has_labels(delivery: Delivery) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
@@ -15,9 +16,19 @@ class Footage:
 
     def __init__(self, delivery: Delivery) -> None:
         self._delivery = delivery
-        self._stills: dict[Path, list[Path]] = defaultdict(list)
-        for image in delivery.images:
-            self._stills[image.parent].append(image)
+
+    @cached_property
+    def _stills(self) -> dict[Path, list[Path]]:
+        by_folder = defaultdict(list)
+        for image in self._delivery.images:
+            by_folder[image.parent].append(image)
+        return by_folder
+
+    def names(self) -> set[str]:
+        """Returns the names that a file of tracks may have, in lower case."""
+        names = [folder.name for folder in self._stills]
+        names += (video.stem for video in self._delivery.videos)
+        return set(map(str.casefold, names))
 
     def find(self, home: Path, names: Iterable[str], or_only: bool = True) -> list[Path]:
         """Returns the folder of stills and the video below `home` that have one of these names.

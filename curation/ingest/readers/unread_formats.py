@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.side_files import MASK
 from agenticvision.curation.ingest.readers.sniffing import opening_of
 from agenticvision.engine.reports import counted
 from agenticvision.vision.images import IMAGE_SUFFIXES
@@ -14,6 +15,7 @@ from agenticvision.vision.images import IMAGE_SUFFIXES
 _CONVERT = "convert them to COCO to bring them in"
 _TEXT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".manifest", ".xml", ".txt", ".csv")
 _LABEL_SUFFIXES = (*_TEXT_SUFFIXES, ".mat", ".npy", ".npz", ".pts", ".xywh")
+_NUMBERS_IN_A_BOX = 4
 _FILES_OPENED = 200
 _IMAGE_NAME = re.compile(rf"(?i)[^\s\"'<>,;/\\:]+(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})\b")
 
@@ -70,13 +72,22 @@ _BY_IMAGE = (
 _PAIRED_FOLDERS = ({"hr", "lr"}, {"high_res", "low_res"}, {"input", "target"})
 
 
+# The masks of these formats that nothing else shows to be masks: ADE20K's and MVTec's.
+_MASK = re.compile(r".*/(instance_\d+_ADE_\w+|ground_truth/[^/]+/\d+_mask)\.png")
+
+
 def report_unread(delivery: Delivery) -> bool:
     """Reports labels that no reader has taken. Returns whether there are any."""
+    delivery.set_aside((path for path in delivery.images if _MASK.fullmatch(path.as_posix())), MASK)
     leftovers = delivery.ignored()
     reasons = dict(_named_formats(delivery, leftovers))
     is_unlabelled = not (delivery.annotations or delivery.folder_classes or delivery.frame_labels)
     if is_unlabelled and not reasons:
         reasons = dict(_unknown_formats(delivery, leftovers))
+
+    masks = [path for path, kind in delivery.side_files.items() if kind == MASK]
+    if is_unlabelled and masks and not reasons:
+        delivery.notes.append("The masks were not read, since no labelmap.txt names their classes.")
 
     for path, reason in reasons.items():
         delivery.skip(path, reason)
@@ -85,7 +96,7 @@ def report_unread(delivery: Delivery) -> bool:
 
 def _named_formats(delivery: Delivery, leftovers: Sequence[Path]) -> Iterator[tuple[Path, str]]:
     """Yields one file of each format."""
-    groups = [(_BY_LABEL_FILE, leftovers)]
+    groups: list[tuple[Sequence[_Format], Sequence[Path]]] = [(_BY_LABEL_FILE, leftovers)]
     if not delivery.annotations:
         groups.append((_BY_IMAGE, delivery.files))
 
@@ -109,7 +120,8 @@ def _unknown_formats(delivery: Delivery, leftovers: Sequence[Path]) -> Iterator[
     stems = {image.stem for image in delivery.images}
     files = [path for path in leftovers if path.suffix.lower() in _LABEL_SUFFIXES]
     own_files = [path for path in files if {path.stem, Path(path.stem).stem} & stems]
-    if own_files and 2 * len(own_files) >= len(delivery.images):
+    is_for_most = 2 * len(own_files) >= len(delivery.images)
+    if is_for_most and any(map(_may_hold_shapes, own_files[:_FILES_OPENED])):
         count = counted(len(own_files), "file")
         yield own_files[0], f"{count} like this may be labels in a format that is not read"
 
@@ -121,11 +133,25 @@ def _unknown_formats(delivery: Delivery, leftovers: Sequence[Path]) -> Iterator[
         yield delivery.root, f"{folders} hold versions of the same pictures, and are no classes"
 
 
+def _may_hold_shapes(path: Path) -> bool:
+    """A caption has no coordinates."""
+    is_text = path.suffix.lower() in _TEXT_SUFFIXES
+    return not is_text or _count_numbers(opening_of(path)) >= _NUMBERS_IN_A_BOX
+
+
 def _has_boxes(path: Path, stems: set[str]) -> bool:
     opening = opening_of(path)
+    if '"file_name"' in opening and '"images"' in opening:
+        return False  # COCO's reader has passed it over, as captions or a list of images.
     names = [name for name in _IMAGE_NAME.findall(opening) if Path(name).stem in stems]
-    numbers = re.findall(r"(?<![\w:/.-])\d+(?:\.\d+)?(?![\w:/-])", _IMAGE_NAME.sub("", opening))
-    return bool(names) and len(numbers) >= 4 * len(set(names))
+    return bool(names) and _count_numbers(opening) >= _NUMBERS_IN_A_BOX * len(set(names))
+
+
+def _count_numbers(text: str) -> int:
+    """Dates, times and the digits in names do not count."""
+    return len(
+        re.findall(r"(?<![\w/.-])(?<!\d:)\d+(?:\.\d+)?(?![\w:/-])", _IMAGE_NAME.sub("", text))
+    )
 
 
 def _paired_folders(images: Sequence[Path]) -> str:

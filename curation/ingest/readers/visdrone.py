@@ -1,22 +1,18 @@
 """VisDrone's text: a file for each image or sequence, with a box in pixels on each line."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import numbers_in
+from agenticvision.curation.ingest.readers.entries import cells_in, numbers_in
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
-from agenticvision.curation.ingest.readers.mot import TRACK_LINE, Row, frame_labels, read_rows
+from agenticvision.curation.ingest.readers.mot import Row, frame_labels, has_tracks, read_rows
 from agenticvision.curation.ingest.readers.sequences import Footage
 from agenticvision.curation.ingest.readers.shapes import Shape
-from agenticvision.curation.ingest.readers.sniffing import (
-    NUMBER,
-    in_folders_of,
-    opens_like,
-)
+from agenticvision.curation.ingest.readers.sniffing import first_lines, in_folders_of
 from agenticvision.storage.shapes import TRACK
 
 _CLASSES = (
@@ -25,25 +21,22 @@ _CLASSES = (
 )
 _TARGET_CLASSES = _CLASSES[1:-1]
 _VALUES_ON_A_LINE = 8
-
-# The box and the score; the class; the truncation and the occlusion.
-_IMAGE_LINE = re.compile(rf"({NUMBER},\s*){{4}}[01](\.\d+)?,\s*(\d|1[01])(,\s*(-1|[012])){{2}},?")
+_GRADES = (-1, 0, 1, 2)  # Of truncation and occlusion. A detector's results have -1.
 
 
 def read_visdrone(delivery: Delivery) -> None:
     paths = delivery.untouched(".txt")
     sequences = [path for path in paths if _is_of_a_sequence(path)]
     footage = Footage(delivery)
-    for path in in_folders_of(sequences, lambda path: opens_like(path, TRACK_LINE)):
+    for path in in_folders_of(sequences, has_tracks):
         with delivery.reading(path, "VisDrone text"):
             _read_sequence(delivery, footage, path)
 
     files = in_folders_of(paths, lambda path: _is_of_an_image(delivery, path))
     for path in files:
-        if delivery.candidates(path.name, path) or opens_like(path, _IMAGE_LINE):
+        if delivery.candidates(path.name, path) or _has_boxes(path):
             with delivery.reading(path, "VisDrone text"):
-                delivery.add_classes(_TARGET_CLASSES)
-                delivery.attach_lines(path, delivery.lines(path), _line_shape, in_pixels=True)
+                _read_image(delivery, path)
 
     if files or sequences:
         _note_splits(delivery)
@@ -56,7 +49,26 @@ def _is_of_a_sequence(path: Path) -> bool:
 
 
 def _is_of_an_image(delivery: Delivery, path: Path) -> bool:
-    return opens_like(path, _IMAGE_LINE) and bool(delivery.candidates(path.name, path))
+    return _has_boxes(path) and bool(delivery.candidates(path.name, path))
+
+
+def _has_boxes(path: Path) -> bool:
+    """Whether any of a file's first lines is one of VisDrone's. YOLO's have no whole pixels."""
+    for line in first_lines(path):
+        with suppress(ValueError):
+            *box, score, class_id, truncation, occlusion = numbers_in(cells_in(line))
+            has_grades = truncation in _GRADES and occlusion in _GRADES
+            has_class = class_id in range(len(_CLASSES)) and 0 <= score <= 1
+            if len(box) == 4 and min(box[2:]) > 1 and has_grades and has_class:
+                return True
+    return False
+
+
+def _read_image(delivery: Delivery, path: Path) -> None:
+    """The format has no comments, so a spreadsheet's #VALUE! must not pass for one."""
+    delivery.add_classes(_TARGET_CLASSES)
+    lines = [",".join(cells_in(line.replace("#", ""))) for line in delivery.lines(path)]
+    delivery.attach_lines(path, lines, _line_shape, in_pixels=True)
 
 
 def _read_sequence(delivery: Delivery, footage: Footage, path: Path) -> None:
@@ -75,7 +87,7 @@ def _note_splits(delivery: Delivery) -> None:
 
 
 def _line_shape(line: str) -> Shape:
-    cells = line.strip().rstrip(",").split(",")
+    cells = cells_in(line)
     if len(cells) != _VALUES_ON_A_LINE:
         raise ValueError(f"expected 8 numbers, found {len(cells)}")
     return _shape(numbers_in(cells))
@@ -97,6 +109,6 @@ def _shape(values: Sequence[float]) -> Shape:
         attributes["iscrowd"] = 1
     elif score != 1:
         attributes["confidence"] = score
-    if min(truncation, occlusion) >= 0:  # A detector's results have -1 for both.
+    if min(truncation, occlusion) >= 0:
         attributes |= {"truncation": truncation, "occlusion": int(occlusion)}
     return Shape(_CLASSES[int(class_id)], (left, top, width, height), attributes)

@@ -14,6 +14,7 @@ from agenticvision.curation.ingest.readers.sniffing import NUMBER, opening_of
 _OPENING = re.compile(
     rf"\s*\S.*\.(jpe?g|png)\s*\n\s*\d+\s*\n\s*({NUMBER}[ \t]+){{9}}\d", re.IGNORECASE
 )
+_EVENT_FOLDER = re.compile(r"\d+--([^/]+)/")
 _FLAGS = ("blur", "expression", "illumination", "invalid", "occlusion", "face_pose")
 _BOX_VALUES = 4
 
@@ -31,7 +32,10 @@ def _read_file(delivery: Delivery, path: Path) -> None:
     for name, (count, *lines) in _entries(delivery.lines(path)):
         faces = [] if count == "0" else lines  # An image without faces has a line of zeros.
         shapes, is_partial = read_objects(problems, name, faces, _shapes)
-        annotation = Annotation(path, shapes, in_pixels=True)
+        event = _EVENT_FOLDER.match(name)
+        annotation = Annotation(
+            path, shapes, in_pixels=True, classes=event.groups() if event else ()
+        )
         delivery.attach(name, annotation, is_partial, split_in_name(path))
 
 

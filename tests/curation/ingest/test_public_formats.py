@@ -28,6 +28,7 @@ ONE_CAR = {
     "dota": {"labelTxt/a.txt": "imagesource:GoogleEarth\ngsd:null\n10 5 40 5 40 25 10 25 car 0"},
     "dota under labels": {"labels/a.txt": "10.0 5 40 5 40 25 10 25 car"},
     "visdrone": {"annotations/a.txt": "10,5,30,20,1,4,0,1,\n"},
+    "visdrone from a spreadsheet": {"annotations/a.txt": '"10";"5";30;20;1.0;4;0;1\n;;;\n'},
     "bdd 2017": {
         "labels/a.json": {
             "name": "a",
@@ -152,7 +153,7 @@ def test_bdds_tracks(tmp_path):
 def test_open_images(tmp_path):
     boxes = (
         "a,xclick,/m/01,1,0.1,0.4,0.1,0.5,1,0\n"
-        "a,xclick,/m/02,1,0,1,0,1,-1,1\n"
+        "a,xclick,/m/02,1,0,1,0,1,-1.0,1.0\n"
         "elsewhere,xclick,/m/01,1,0,1,0,1,0,0\n"
     )
     files = {
@@ -248,6 +249,17 @@ def test_masks_of_classes(tmp_path, legend, text, mask):
     assert reading.is_partial("images/a.jpg")
 
 
+def test_cityscapes_withheld_test_labels_are_no_background(tmp_path):
+    photo = "leftImg8bit/test/bonn/bonn_0_1_leftImg8bit.png"
+    mask = "gtFine/test/bonn/bonn_0_1_gtFine_instanceIds.png"
+    assert Reading(tmp_path, {photo: None, mask: painted(1)}).is_partial(photo)
+
+
+def test_the_names_of_folders_say_more_than_a_table_of_numbers(tmp_path):
+    files = {"tug/a.jpg": None, "ferry/b.jpg": None, "train.csv": "image,label\na.jpg,1\nb.jpg,0"}
+    assert sorted(Reading(tmp_path, files).delivery.folder_classes.values()) == ["ferry", "tug"]
+
+
 def test_segment_anything(tmp_path):
     mask = {"segmentation": encode_runs(painted(1, np.uint8)), "predicted_iou": 0.9, "bbox": BOX}
     content = {"image": {"file_name": "a.jpg"}, "annotations": [mask]}
@@ -265,7 +277,7 @@ def test_segment_anything(tmp_path):
         ({"via.json": {"a.jpg1": {"regions": [{"shape_attributes": {}}]}}}, "VGG Image Annotator"),
         ({"pier/ann/a.jpg.json": {"size": {}, "objects": []}}, "Supervisely"),
         ({"train.tfrecord": "x"}, 'format="tf_detection"'),
-        ({"pier/a.json": {"things": []}, "quay/b.json": {"things": []}}, "2 files like this"),
+        ({"pier/a.json": {"at": BOX}, "quay/b.json": {"at": BOX}}, "2 files like this"),
         ({"all.json": {"a.jpg": [[1, 2, 3, 4]]}}, "a format that is not read"),
     ],
 )
