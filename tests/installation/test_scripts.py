@@ -80,9 +80,9 @@ def test_extras_are_added_for_good_and_tools_only_on_request(tmp_path):
         variables = os.environ | {"PYTHON": str(tmp_path / "python")}
         return subprocess.run(command, env=variables, capture_output=True, text=True).stderr
 
-    assert ".[collect,open-clip,spandrel]" in install()
+    assert ".[collect,iqa,open-clip,spandrel,yolo]" in install()
     assert "no extra 'iqaa'" in install("iqaa")
-    assert ".[collect,iqa,open-clip,spandrel]" in install("iqa")
+    assert ".[collect,iqa,open-clip,ray,spandrel,yolo]" in install("ray")
     assert install() == ""
     with_all = install("all")
     assert "ray" in with_all and "dev" not in with_all
