@@ -74,7 +74,7 @@ def _value(event: str, value: Any, events: _Events, depth: int) -> Any:
                 items.append(_value(event, value, events, depth + 1))
 
     if event == "start_map":
-        entries = {}
+        entries: dict[str, Any] = {}
         for event, key in events:
             if event == "end_map":
                 return entries

@@ -66,7 +66,10 @@ def _as_voc(shape: Shape, before: int, after: int) -> Shape:
 
 def _as_cvat(annotation: Annotation) -> Annotation:
     """Shapes were in whole pixels and sorted by kind, and only boxes had attributes."""
-    boxes, polygons, lines, points = [], [], [], []
+    boxes: list[Shape] = []
+    polygons: list[Shape] = []
+    lines: list[Shape] = []
+    points: list[Shape] = []
     for shape in annotation.shapes:
         label = shape.label
         if shape.kind is ShapeKind.ROTATED_BOX and (turned := as_rotated_box(shape.outlines[0])):

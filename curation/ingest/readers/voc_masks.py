@@ -112,7 +112,7 @@ class VocMasks:
 
         with_objects = {shape.label for shape in shapes if shape.mask}
         for value, name in names.items():
-            if name not in with_objects:
+            if classes is not None and name not in with_objects:
                 shapes.append(replace(Shape.masked(name, classes == value), is_semantic=True))
 
         if any(shape.label.isdecimal() for shape in shapes[len(annotation.shapes) :]):
