@@ -48,8 +48,10 @@ def decode_rows(runs: Sequence[int], width: int, height: int) -> NDArray[np.uint
 
 
 def box_of_runs(runs: dict[str, Any]) -> Box | None:
-    """Returns the box around a mask, in pixels, or None if it is empty."""
-    left, top, width, height = cv2.boundingRect(decode_runs(runs))
+    """Returns the box around a mask that can be decoded, in pixels, or None if it is empty."""
+    is_listed = isinstance(runs["counts"], list)
+    packed = coco.frPyObjects(runs, *runs["size"]) if is_listed else runs
+    left, top, width, height = map(int, coco.toBbox(packed))
     return (left, top, width, height) if width else None
 
 

@@ -66,6 +66,9 @@ def read_coco(delivery: Delivery) -> None:
         delivery.understood.add(labels.file.path)
         if labels.task is Task.NO_LABELS and labels.file.record_count:
             delivery.notes.append(f"The captions in {labels.file.path.name} are not stored.")
+        if labels.cut_masks:
+            masks = counted(labels.cut_masks, "mask")
+            delivery.notes.append(f"Cut {masks} in {labels.file.path.name} to the stated bbox.")
 
 
 def _find_images(delivery: Delivery, labels: CocoLabels, listings: _Listings) -> None:

@@ -11,7 +11,10 @@ from agenticvision.curation.ingest.readers.coco_records import Category, categor
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.records import label_attributes, whole_number
 from agenticvision.curation.ingest.readers.shapes import Shape
-from agenticvision.vision.masks import read_mask, segment_colour
+from agenticvision.vision.boxes import corners_of
+from agenticvision.vision.masks import box_of_runs, read_mask, segment_colour
+
+_MASK_SLACK = 1.5  # Pixels. The boxes of COCO's own crowds are one too short.
 
 
 class CocoLabels:
@@ -19,11 +22,13 @@ class CocoLabels:
 
     Attributes:
         ambiguous_ids: The ids that several images have, whose records could be of any of them.
+        cut_masks: How many of the masks read so far reach past their box.
     """
 
     def __init__(self, delivery: Delivery, file: CocoFile) -> None:
         self.file = file
         self.task = file.task
+        self.cut_masks = 0
         self._delivery = delivery
         self._categories = categories_in(file.categories, file.problems.report)
         self._masks = self._panoptic_masks() if self.task is Task.PANOPTIC else {}
@@ -64,7 +69,9 @@ class CocoLabels:
         return shapes
 
     def _object(self, record: Any, name: str) -> Shape:
-        return shape_of(record, self._category_of(record), partial(self._report, name))
+        shape = shape_of(record, self._category_of(record), partial(self._report, name))
+        self.cut_masks += _reaches_past_box(shape)
+        return shape
 
     def _image_class(self, record: Any) -> Shape:
         given = record.get("attributes") if isinstance(record.get("attributes"), dict) else {}
@@ -125,3 +132,15 @@ class CocoLabels:
             reason = f"its masks are not in a folder {path.stem}, so only their boxes are read"
             self._delivery.skip(path, reason)
         return {mask.name: mask for mask in masks}
+
+
+def _reaches_past_box(shape: Shape) -> bool:
+    extent = box_of_runs(shape.mask) if shape.mask else None
+    if extent is None or shape.box is None:
+        return False
+
+    left, top, width, height = shape.box
+    return any(
+        max(left - x, top - y, x - left - width, y - top - height) > _MASK_SLACK
+        for x, y in corners_of(extent)
+    )

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 from agenticvision.curation.ingest.readers.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.groups import join_groups
+from agenticvision.curation.ingest.readers.layout_names import split_in_name
 from agenticvision.curation.ingest.readers.records import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, stated_size
 
@@ -34,7 +35,9 @@ def _read_file(delivery: Delivery, path: Path, root: Element) -> None:
 
         is_partial = problems.count > problems_before
         subset = element.get("subset") or whole_subset
-        delivery.attach(element.get("name", ""), annotation, is_partial, subset)
+        image = delivery.attach(element.get("name", ""), annotation, is_partial, subset)
+        if image and not subset and (split := split_in_name(path)):
+            delivery.splits.setdefault(image, split)
 
 
 def _annotation(path: Path, image: Element, legend: Legend, problems: Problems) -> Annotation:

@@ -1,30 +1,55 @@
 """Pascal VOC: an XML file for each image, with corners in pixels, and perhaps masks beside it."""
 
+from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.records import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.curation.ingest.readers.voc_masks import VocMasks
-from agenticvision.curation.ingest.readers.voc_objects import VocObjects, free_group
+from agenticvision.curation.ingest.readers.voc_objects import (
+    VocObjects,
+    belies_its_source,
+    free_group,
+)
 from agenticvision.storage.shapes import GROUP
 
 
 def read_voc(delivery: Delivery) -> None:
     masks = VocMasks(delivery)
-    for path in delivery.untouched(".xml"):
+    paths = list(delivery.untouched(".xml"))
+    by_folder = defaultdict(list)
+    for path in paths:
+        by_folder[path.parent].append(path)
+
+    @cache
+    def counts_from_zero(folder: Path) -> bool:
+        """The files of one export count alike, so any of them may show how."""
+        return any(_is_from_zero(delivery, path) for path in by_folder[folder])
+
+    for path in paths:
         with delivery.reading(path, "VOC XML"):
             root = delivery.xml(path)
             if root.tag == "annotation":
                 delivery.understood.add(path)
-                _read_file(delivery, path, root, masks)
+                objects = VocObjects(root, partial(counts_from_zero, path.parent))
+                _read_file(delivery, path, root, objects, masks)
     masks.attach_the_rest()
 
 
-def _read_file(delivery: Delivery, path: Path, root: Element, masks: VocMasks) -> None:
-    objects = VocObjects(root)
+def _is_from_zero(delivery: Delivery, path: Path) -> bool:
+    try:
+        return belies_its_source(delivery.xml(path))
+    except (OSError, ValueError, ParseError):
+        return False  # It is reported when its turn comes.
+
+
+def _read_file(
+    delivery: Delivery, path: Path, root: Element, objects: VocObjects, masks: VocMasks
+) -> None:
     problems = Problems(delivery, path)
     shapes: list[Shape] = []
     for number, element in enumerate(root.findall("object"), 1):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
@@ -43,17 +44,24 @@ class _Counting(Enum):
 class VocObjects:
     """Reads the objects of one file.
 
+    Args:
+        folder_counts_from_zero: Tells whether a file beside it belies the source that both state.
+
     Attributes:
         size: The image's width and height, if the file states them.
     """
 
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, folder_counts_from_zero: Callable[[], bool]) -> None:
         sides = [root.findtext("size/width") or "", root.findtext("size/height") or ""]
         places = (element for element in root.iter() if element.tag in _GEOMETRY_TAGS)
         coordinates = (value.text or "" for place in places for value in place)
         self._numbers = WrittenNumbers(coordinates, sides)
         self.size = stated_size(*map(self._numbers.size, sides))
-        self._counting = _stated_counting(root) or self._evident_counting(root)
+
+        stated = _stated_counting(root)
+        if stated and folder_counts_from_zero():
+            stated = _Counting.FROM_ZERO
+        self._counting = stated or self._evident_counting(root)
 
     def shape(self, element: Element) -> Shape:
         """Returns an `<object>`. Raises a `ValueError` if it cannot be read."""
@@ -147,12 +155,13 @@ def free_group(shapes: list[Shape]) -> int:
     return 1 + max((whole_number(shape.attributes.get(GROUP)) or 0 for shape in shapes), default=0)
 
 
-def _stated_counting(root: Element) -> _Counting | None:
+def belies_its_source(root: Element) -> bool:
     """Converters copy PASCAL's header and then count from 0, which a 0 among the corners shows."""
     starts = (*root.iterfind("object/bndbox/xmin"), *root.iterfind("object/bndbox/ymin"))
-    if any(finite_number(start.text) == 0 for start in starts):
-        return _Counting.FROM_ZERO
+    return bool(_stated_counting(root)) and any(finite_number(one.text) == 0 for one in starts)
 
+
+def _stated_counting(root: Element) -> _Counting | None:
     source = " ".join(value.text or "" for value in root.iterfind("source/*")).lower()
     if "roboflow" in source:
         return _Counting.ROBOFLOW

@@ -101,6 +101,11 @@ def test_a_damaged_mask_leaves_its_box(root):
     assert (shape.box, shape.mask, "do not add up" in reasons) == ((10, 5, 30, 20), None, True)
 
 
+def test_a_mask_that_reaches_past_its_box_is_counted(root):
+    coco_file(root, BOX | {"segmentation": RUNS}, {"bbox": [10, 5, 20, 20], "segmentation": RUNS})
+    assert read(root).notes == ["Cut 1 mask in instances.json to the stated bbox."]
+
+
 def test_odd_entries_in_the_other_lists_cost_only_themselves(root):
     images = [None, {"id": 7}, IMAGE | {"width": "", "height": None}]
     coco_file(root, None, BOX, images=images, categories=[{"id": 3}, {"id": 1, "name": "boat"}])

@@ -198,6 +198,15 @@ def test_voc_rotated_boxes(root, turned):
     assert (shape.kind, shape.box) == (ShapeKind.ROTATED_BOX, pytest.approx((45, 5, 10, 40)))
 
 
+def test_the_voc_files_of_one_export_count_alike(root):
+    header = tags("source", database="roboflow.ai")
+    other = voc_file(root, voc_box(xmin=0), header=header)
+    write(other.with_name("b.xml"), other.read_text().replace("a.jpg", "b.jpg"))
+    save(root / "train" / "images" / "b.jpg", BLANK)
+    voc_file(root, voc_box(), header=header)
+    assert {one.shapes[0].box for one in read(root).annotations.values()} == {BOX, (0, 5, 40, 20)}
+
+
 def test_voc_parts_belong_to_their_object_and_are_no_class(root):
     detailed_voc(root)
     boat, mast = shapes_in(root)
