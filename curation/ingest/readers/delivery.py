@@ -22,8 +22,6 @@ from agenticvision.curation.ingest.readers.source_files import SourceFiles
 from agenticvision.vision.images import IMAGE_SUFFIXES
 from agenticvision.vision.video import VIDEO_SUFFIXES
 
-__all__ = ["Delivery", "split_in_name", "split_named"]
-
 _BAD_LINES_LISTED = 20
 
 

@@ -92,8 +92,12 @@ class Layout:
     ) -> None:
         self._root = root
         self._is_labels_only = is_labels_only
+        self._below_root = lru_cache(_CACHED_FITS)(self._folders_below_root)
         self._own = {folder: self._own_folders(folder) for folder in image_folders}
-        self._known = {name for folders in self._own.values() for name in folders}
+        self._known: dict[str, list[Path]] = {}
+        for folder, names in self._own.items():
+            for name in set(names):
+                self._known.setdefault(name, []).append(folder)
         self._splits = set(map(nearest_split, self._own.values()))
         self._has_one_place = len(set(map(telling, self._own.values()))) == 1
 
@@ -105,11 +109,17 @@ class Layout:
             self._splits_with_files.add((suffix, split_in_name(path)))
 
         self.fit = lru_cache(_CACHED_FITS)(self._fit)
+        self.only_folders = lru_cache(_CACHED_FITS)(self._only_folders)
         self._folders_in_stem = lru_cache(_CACHED_FITS)(self._find_folders_in_stem)
 
     def has_file_for(self, split: str, suffix: str) -> bool:
         """Whether an annotation file with this suffix is named after the split."""
         return (suffix, split) in self._splits_with_files
+
+    def _only_folders(self, entry: Whereabouts) -> list[Path] | None:
+        """Returns the few folders that can fit, if the entry names one. Clips are in thousands."""
+        names = telling(entry.stated or self._below_root(entry.file_folder))
+        return self._known.get(names[-1]) if names else None
 
     def _fit(self, entry: Whereabouts, folder: Path) -> FolderFit:
         own = self._own[folder]
@@ -182,7 +192,7 @@ class Layout:
             return Verdict(Doubt.GRAVE if split else Doubt.SLIGHT, name)
 
         missing = [name for name in names if name not in own]
-        if self._known.intersection(missing):
+        if self._known.keys() & missing:
             return Verdict(Doubt.CERTAIN, name)
         if split_of_folder(name) == (split or split_of_folder(self._root.name)):
             return Verdict()
@@ -251,7 +261,7 @@ class Layout:
             return _keys_of(folder)[-_NEAREST_FOLDERS:]
         return self._below_root(folder)
 
-    def _below_root(self, folder: Path) -> Folders:
+    def _folders_below_root(self, folder: Path) -> Folders:
         """Labels that come alone may be named by their folder, as in labels/cam1."""
         base = self._root.parent if self._is_labels_only else self._root
         return _keys_of(folder.relative_to(base)) if folder.is_relative_to(base) else ()

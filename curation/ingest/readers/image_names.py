@@ -93,13 +93,22 @@ class ImageNames:
         tolerated = Doubt.GRAVE if is_distinctive else Doubt.SLIGHT
 
         ranked = []
-        for image in at_stated_place or namesakes:
+        for image in at_stated_place or self._worth_judging(entry, stem):
             folder_fit = self.layout.fit(entry, self._folders[image])
             if at_stated_place:
                 folder_fit = folder_fit._replace(verdict=Verdict())
             if folder_fit.verdict.doubt <= tolerated:
                 ranked.append((_match(image, written, near, folder_fit), folder_fit))
         return _best(ranked)
+
+    def _worth_judging(self, entry: Whereabouts, stem: str) -> list[Path]:
+        namesakes = self._by_stem[stem]
+        folders = self.layout.only_folders(entry)
+        if folders is None or len(folders) > len(namesakes):
+            return namesakes
+        return [
+            image for folder in folders for image in self._by_place.get((str(folder), stem), ())
+        ]
 
     def _stem_of(self, written: PurePosixPath) -> str:
         """A name may lack its suffix, as in 2024.05.01, or have two, as in a.jpg.txt."""

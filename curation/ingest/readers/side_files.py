@@ -94,7 +94,7 @@ def find_side_files(images: Sequence[Path]) -> dict[Path, str]:
     for image in images:
         by_folder[image.parent].append(image)
 
-    root = Path(os.path.commonpath(list(by_folder) or [os.sep]))
+    root = Path(os.path.commonpath(list(by_folder) or [Path(os.sep)]))
 
     side_files: dict[Path, str] = {}
     groups: dict[_Group, list[Path]] = defaultdict(list)

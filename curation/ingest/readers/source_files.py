@@ -1,6 +1,7 @@
 """The files of one source: which there are, how they are read, and which could not be used."""
 
 import csv
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,9 +57,11 @@ class SourceFiles:
                 self.files.append(path)
             else:
                 self.skip(path, "it leads out of the data folders", Cause.INACCESSIBLE)
+        self._suffixes = [sys.intern(path.suffix.lower()) for path in self.files]
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
-        return [path for path in self.files if path.suffix.lower() in suffixes]
+        pairs = zip(self.files, self._suffixes, strict=True)
+        return [path for path, suffix in pairs if suffix in suffixes]
 
     def untouched(self, *suffixes: str) -> list[Path]:
         """Returns the files with these suffixes that no reader has taken or reported."""

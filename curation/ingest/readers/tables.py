@@ -65,7 +65,7 @@ class Numbers:
         self._decimal_marks: set[str] = set()
         self._grouping_marks: set[str] = set()
         has_whole_numbers = False
-        marks_before_a_zero = set()
+        marks_before_a_zero: set[str] = set()
         for cell in cells:
             if cell.isdecimal():
                 has_whole_numbers = True
