@@ -176,8 +176,8 @@ def test_photos_that_are_named_like_side_files_stay(tmp_path, photos):
 
 def test_captions_beside_photos_are_no_labels(tmp_path):
     delivery = read(tmp_path, "a.jpg", {"a.txt": "2 boats at a pier at dusk"})
-    assert (delivery.skipped, delivery.partly_read) == ([], set())
-    assert delivery.ignored() == [tmp_path / "a.txt"]
+    assert (labels_of(delivery), delivery.partly_read) == ({}, set())
+    assert "line 1" not in reasons_of(delivery)
 
 
 def test_the_report_counts_side_files(name, tmp_path):
