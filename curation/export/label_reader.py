@@ -35,14 +35,18 @@ _CUBOID_CORNERS = 8
 class LabelReader:
     """Reads the labels of one field, and of the fields that go with it.
 
+    Args:
+        reads_masks: False saves decoding the masks, and leaves the objects without them.
+
     Attributes:
         fields: The fields that a sample must have been read with.
         remarks: What could not be read so far.
     """
 
-    def __init__(self, dataset: fo.Dataset, field: str) -> None:
+    def __init__(self, dataset: fo.Dataset, field: str, reads_masks: bool = True) -> None:
         self.fields = LabelFields(field)
         self.remarks = Remarks()
+        self._reads_masks = reads_masks
         self._skeletons = Skeletons(dataset, self.fields.keypoints)
 
         # An evaluation's verdicts say nothing of the object itself.
@@ -122,7 +126,7 @@ class LabelReader:
             ),
             outlines=[part for each in polylines for part in self._parts(each, size, fewest=3)],
             drawn_as=polylines[0].get(SHAPE) if polylines else None,
-            mask=self._mask(detection, shares, size),
+            mask=self._mask(detection, shares, size) if self._reads_masks else None,
             keypoints=poses[0] if poses else None,
             cuboid=cuboids[0] if cuboids else None,
             attributes=self._attributes(_with_attributes_of(detection, polylines + keypoints)),

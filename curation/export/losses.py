@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from agenticvision.curation.export.attributes import Attributes
 from agenticvision.curation.export.labels import ImageLabels, LabelledObject, Line
+from agenticvision.curation.export.masks import has_mask
 from agenticvision.engine.reports import counted
 
 _MOST_NAMES_SHOWN = 8
@@ -156,7 +157,7 @@ class Losses:
 def _shapes_of(labelled: LabelledObject) -> Iterator[Feature]:
     if labelled.outlines:
         yield Feature.ROTATIONS if labelled.rotated_box else Feature.OUTLINES
-    if labelled.mask:
+    if has_mask(labelled.stored):
         yield Feature.MASKS
     if labelled.keypoints:
         yield Feature.KEYPOINTS

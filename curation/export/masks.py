@@ -9,8 +9,8 @@ from fiftyone.core.utils import deserialize_numpy_array
 from numpy.typing import NDArray
 from PIL import Image
 
-from agenticvision.core.access import require_access
-from agenticvision.core.errors import SampleError
+from agenticvision.core.access import may_read
+from agenticvision.core.errors import AccessError, SampleError
 from agenticvision.storage.database import Document
 from agenticvision.vision.augmentation.regions import resized_layer
 from agenticvision.vision.boxes import Box, Point, pixel_slices
@@ -41,6 +41,10 @@ class BoxMask:
         return whole
 
 
+def has_mask(detection: Document) -> bool:
+    return bool(detection.get("mask") or detection.get("mask_path"))
+
+
 def mask_of(detection: Document, box: Box, width: int, height: int) -> BoxMask | None:
     """Returns a stored detection's mask at its image's size, or None if it covers nothing.
 
@@ -48,6 +52,7 @@ def mask_of(detection: Document, box: Box, width: int, height: int) -> BoxMask |
 
     Raises:
         SampleError: If the mask's file cannot be read.
+        AccessError: If the user may not see that file.
     """
     if detection.get("mask"):
         stored = _covered(deserialize_numpy_array(detection["mask"]))
@@ -66,7 +71,9 @@ def mask_of(detection: Document, box: Box, width: int, height: int) -> BoxMask |
 
 
 def _read_file(path: str) -> NDArray[np.bool_]:
-    require_access(path)
+    if not may_read(path):
+        raise AccessError(f"{path} is outside the App's data folders, and was not ingested.")
+
     try:
         with Image.open(path) as image:
             values = np.asarray(image)

@@ -62,7 +62,7 @@ def write_prepared(
     folder.mkdir()
     classes = _class_ids(contents) if field_type else {}
     writer = writer_of(request.format, field_type)(folder, classes)
-    reader = LabelReader(dataset_of(samples), request.field)
+    reader = LabelReader(dataset_of(samples), request.field, writer.uses_masks)
     boxes = BoxFilter(writer, request, only_boxes=boxes_field(samples) is not None)
     tally = Tally()
 

@@ -38,6 +38,11 @@ class Writer(ABC):
         self.notes: list[str] = []
         self.resources = ExitStack()
 
+    @property
+    def uses_masks(self) -> bool:
+        """Whether it needs the pixels of the objects' masks."""
+        return Feature.MASKS in self.holds
+
     def folder(self, split: str) -> Path:
         """Returns where a split's images go."""
         return self.root / "images" / split

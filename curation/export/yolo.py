@@ -102,6 +102,10 @@ class OrientedWriter(YoloWriter):
 
     holds = (Feature.BOXES, Feature.ROTATIONS)
 
+    @property
+    def uses_masks(self) -> bool:
+        return True
+
     def _values(self, labelled: LabelledObject, image: ExportedImage) -> str:
         corners = self._corners(labelled)
         if not _ultralytics_takes(corners, image):
