@@ -62,16 +62,16 @@ class Findings:
     Attributes:
         wrong: What was stored and is not so.
         missing: What is so and was not stored.
-        is_reported: Whether the report names a file that was not read, or the set was refused.
+        said: What the report says of files that were not read, or why the set was refused.
     """
 
     wrong: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
-    is_reported: bool = False
+    said: list[str] = field(default_factory=list)
 
     @property
     def verdict(self) -> str:
-        if self.wrong or (self.missing and not self.is_reported):
+        if self.wrong or (self.missing and not self.said):
             return "misread"
         return "reported" if self.missing else "right"
 
@@ -88,9 +88,11 @@ def judge(folder: Path, entry: Mapping[str, Any], truth: Mapping[str, Any] | Non
         try:
             report = agv.ingest(folder, dataset)
         except agv.AgenticVisionError as error:
-            return Findings(missing=[str(error)], is_reported=True)
+            return Findings(missing=["everything"], said=[str(error)])
 
-        findings = Findings(is_reported=bool(report.skipped or report.ignored or report.notes))
+        reasons = [reason for _, reason in report.skipped]
+        ignored = [f"{Path(path).name} is not read" for path in report.ignored]
+        findings = Findings(said=[*reasons, *report.notes, *ignored])
         if truth is None:
             findings.missing.append("Datumaro cannot read it")
             findings.wrong += ["it has labels"] if dataset.has_field(FIELDS.boxes) else []
@@ -207,7 +209,7 @@ def main() -> None:
         name = folder.relative_to(assets).as_posix()
         names[findings.verdict].append(name)
         if arguments.verbose and findings.verdict != "right":
-            print(name, findings)
+            print(name, findings.verdict, *vars(findings).values(), sep="\n  ")
     show({"counts": {verdict: len(listed) for verdict, listed in names.items()}, **names})
 
 
