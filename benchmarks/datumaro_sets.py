@@ -45,8 +45,9 @@ class Label(NamedTuple):
 
     @classmethod
     def of(cls, kind: str, name: str | None, edges: Sequence[float] = ()) -> "Label":
-        last_folder = (name or "").rpartition("/")[2]  # Datumaro joins nested classes' folders.
-        letters = re.sub(r"[\W_]", "", last_folder).casefold()
+        # Datumaro makes a class a/b of a folder in a class's folder. Torchvision and we give it a.
+        outermost = (name or "").partition("/")[0]
+        letters = re.sub(r"[\W_]", "", outermost).casefold()
         inside = tuple(round(min(max(float(edge), 0), 1), 3) for edge in edges)
         return cls(_KINDS.get(kind, kind), "" if letters in _NO_NAMES else letters, inside)
 

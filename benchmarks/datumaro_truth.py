@@ -67,8 +67,9 @@ def _labels(
 def _mask_edges(mask: Any, item: Any, is_small: bool) -> list[float]:
     """FiftyOne holds only that part of a mask which is in its box. Some of these sets have more."""
     pixels = mask.image.copy()
-    for other in item.annotations:
-        if other.type.name == "bbox" and mask.group and other.group == mask.group:
+    for other in (each for each in item.annotations if each.type.name == "bbox"):
+        is_of_same_object = mask.group and (other.group, other.label) == (mask.group, mask.label)
+        if is_of_same_object:
             left, top, right, bottom = (round(edge) for edge in other.points)
             pixels[:top] = pixels[bottom:] = pixels[:, :left] = pixels[:, right:] = 0
 
