@@ -156,6 +156,7 @@ def frames_and_lefts(dataset):
     return found
 
 
+@pytest.mark.slow
 def test_frames_get_their_own_labels_and_corrections(name, tmp_path):
     uneven_times = [0.1 * n for n in range(10)] + [1 + 0.25 * n for n in range(12)]
     write_clip(tmp_path / "street.mp4", times=uneven_times)
