@@ -7,13 +7,14 @@ from agenticvision.assistant.execution.context import offered_steps
 from agenticvision.assistant.phrasebook import entry_of
 from agenticvision.assistant.plans import Params, PlanStep
 from agenticvision.assistant.workflows.run import run_workflow
+from agenticvision.assistant.workflows.saving import save_as_workflow
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.registry import AnyStep
 
 
 def actions() -> dict[str, AnyStep]:
     """Returns the steps that a plan can hold, by name."""
-    return offered_steps(run_workflow)
+    return offered_steps(run_workflow, save_as_workflow)
 
 
 def action_of(step: PlanStep) -> AnyStep:

@@ -55,6 +55,9 @@ class Trait(StrEnum):
     SPARES_HELD_OUT = auto()
     """It leaves the validation and test splits unchanged by itself."""
 
+    SAVES_PLAN = auto()
+    """It is given the steps before it, or those of the last request, and is in no workflow."""
+
     OPEN_ENDED = auto()
     """Without values it states a goal, and leaves the means to the assistant."""
     EXTENDS = auto()
@@ -88,6 +91,8 @@ class Cue(StrEnum):
 
     OUTSIDE = auto()
     """The user wants data from outside."""
+    EVERY_DATASET = auto()
+    """It speaks of all of the user's datasets."""
     METRIC = auto()
     """It names a quality metric, and no degradation."""
     DELETING = auto()
@@ -118,6 +123,7 @@ class Entry(BaseModel):
         words: Further words with which it is asked for, and that pick no samples.
         needs: Patterns of which its clause must have each, the verb's first. $name is a word list.
         removes: The pattern for what it takes away. Only that is asked of it with "remove".
+        never: The pattern for clauses that sound like it, and ask for something else.
         traits: What is true of it.
         redirects: The step that is meant instead, where a clause has the cue.
         preceded_by: The step to plan before it. That one gets the parameters that both have.
@@ -136,6 +142,7 @@ class Entry(BaseModel):
     patterns: tuple[str, ...] = ()
     words: str = ""
     removes: str = "(?!)"
+    never: str = "(?!)"
     needs: tuple[str, ...] = ()
     traits: frozenset[Trait] = frozenset()
     redirects: dict[Cue, str] = {}

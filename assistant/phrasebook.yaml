@@ -53,6 +53,7 @@ preprocess:
 restore:
   traits: [treats_degradations, open_ended, extends, adds_up, about_faults]
   removes: '$kinds|degrad|art[ei]fact|defect|distort|streak|drops'
+  never: '^(?:blur|darken|degrade|add|simulate|inject|fake)\b|^bring back|^$deleting .*\b(?:tiny|small|$boxes)\b|^make .*(?<!less) (?:blurr|nois|dark|fogg|haz|rain)(?:y|ier|er)$|^restore .*(?:$boxes|deleted|removed)'
   words: >
     spruce refine polish revive recover rejuvenate remaster retouch beautify freshen perk crisp
     clean cleanse degrade visibility legible readable exposure lighting streaks drops artifacts
@@ -161,7 +162,8 @@ score_quality:
     - "{compute|calculate|run|give me|get|report|return} {NIQE|a quality score|NIQE scores|quality metrics|an IQA metric} {for|on} $images"
 
 find_duplicates:
-  traits: [about_faults, reads_splits, answers]
+  traits: [about_faults, reads_split_pairs, answers]
+  never: '^\d+ (?:\w+ )?copies'
   needs:
     - '$faults_of_files|over and over|again|multiple|several times|already'
   words: >
@@ -187,6 +189,7 @@ find_duplicates:
 remove_duplicates:
   traits: [removes, about_faults, reads_split_pairs]
   removes: '$faults_of_files|over and over'
+  never: '$faults_of_files (?:bounding )?$boxes|keep \d+ .*(?:per|each|every) (?:camera|scene)'
   needs:
     - '$deleting|de-?dup|weed|clean|clear|fix|keep|collapse|sort|deal|take|throw|get|thin|no more|uniq|resolve|stop|go'
     - '$faults_of_files|of each|uniq|over and over'
@@ -211,6 +214,7 @@ remove_duplicates:
 remove_broken:
   traits: [removes, finds_and_removes, about_faults]
   removes: '$faults_of_files|won''t|can''t|cannot|fail'
+  never: '$faults_of_files (?:bounding )?$boxes|(?:al)?ready'
   needs:
     - '$deleting|clean|clear|weed|find|check|are|any|take|throw|get|scan|look'
     - '$faults_of_files|won''t|can''t|cannot|fail'
@@ -526,6 +530,7 @@ thin:
     keep 10 frames per scene; keep the 30 most varied frames of each camera;
     keep only 5 images from every scene; at most 100 frames per camera; cap each scene at 40 images;
     subsample each scene to 25 frames; limit every camera to 200 frames; thin out the scenes;
+    keep 50 per camera; too many similar frames, keep 20 per scene;
     reduce each scene to its 15 most diverse frames; keep the most varied frames of each scene
 
 split:
@@ -621,7 +626,7 @@ evaluate:
 
 search:
   traits: [finds_samples, reads_kinds, reads_free_text, ignores_numbers, answers]
-  redirects: {outside: collect}
+  redirects: {outside: collect, every_dataset: search_all}
   examples: >
     find pictures of a ferry; show me images with a yellow bus; search for people swimming;
     look for a sailboat at sunset; get the 20 frames most like a container ship;
@@ -645,6 +650,10 @@ search:
     - "{is there|do we have|are there any|any|which are the} $ones {of|with|showing} $scene"
     - "{find |show |get |more |}$ones {similar to|like|resembling} {the folder|this one|the selected image}"
 
+search_all:
+  traits: [reads_kinds, reads_free_text, ignores_numbers, answers]
+  words: search find look show hunt any which where do
+
 build_index:
   examples: >
     build the search index; index the dataset; compute embeddings; embed all the images;
@@ -661,8 +670,9 @@ export:
     bundle spit hand deliver store stick send drop produce generate create make emit place format
     style layout json xml txt folder directory dir path location disk version result results final
     finished cleaned whole annotations files copy training train trainer client customer team use
-    them along together plus subset slice portion out ultralytics darknet
+    them along together plus out ultralytics darknet
   unread: formats
+  never: '^dump (?!.*(?:/|$formats|folder|disk| to | into ))'
   new_folder: dest
   examples: >
     export the dataset; save it in COCO format; write the labels as YOLO to the folder;
@@ -719,11 +729,12 @@ ingest:
 
 collect:
   traits: [supplies_data, queries_outside, open_ended, reads_kinds, reads_names, reads_free_text, answers, reads_classes]
+  words: grab pull
   akin_to: [find_datasets]
   barred_by: [downloading]
   needs:
     - 'collect|gather|download|sourc|scrap|acquir|crawl|data|$outside|open|more|another|additional|extra|bucket|http|hf:|top up|round up|hunt|grab|fetch|\d{3}'
-  redirects: {more: restore}
+  redirects: {more: restore, every_dataset: search_all}
   preceded_by: {action: find_datasets, why: To show what there is before downloading.}
   assumes: {query: ""}
   examples: >
@@ -865,6 +876,18 @@ models:
   patterns:
     - "{list|show|what are} {the|our|my} {models|trained models|trained detectors}"
 
+tools:
+  needs: ['tools?|methods?|algorithms?|restorers?|denoisers?|toolbox']
+  examples: >
+    what restoration tools do you have; list the restoration tools; which denoisers are there;
+    show the toolbox; what tools can the agent use; which restoration methods are available;
+    list your tools; what restorers do we have; show me the enhancement algorithms that you know
+
+projects:
+  needs: ['projects']
+  examples: >
+    list the projects; which projects are there; show my projects; what projects do we have
+
 ontology:
   examples: >
     show the ontology; list the ontology; what is in the ontology; show the class definitions;
@@ -936,3 +959,11 @@ find_datasets:
 
 run_workflow:
   traits: [supplies_data]
+
+# These two are planned only by the grammar of planning/builtin/keeping.py.
+save_as_workflow:
+  traits: [saves_plan, reads_names]
+  asks: {name: "What should it be called? Say “save that as a workflow called nightly”."}
+
+back_up_project:
+  traits: [reads_names]

@@ -141,6 +141,7 @@ class Situation:
         inventory: The names of their dataset's classes, cameras and other parts.
         history: The conversation so far: each request, and its answer.
         last_steps: The steps of the last plan, to which a follow-up refers.
+        last_run: The last request that was no question, with the steps that were not left out.
         precedents: Approved plans for similar requests.
         workflows: The names of the project's workflows.
         tools: The tools of the project's MCP servers.
@@ -152,6 +153,7 @@ class Situation:
     inventory: Inventory | None = None
     history: list[tuple[str, str]] = field(default_factory=list)
     last_steps: list[PlanStep] = field(default_factory=list)
+    last_run: Plan | None = None
     precedents: list[Plan] = field(default_factory=list)
     workflows: list[str] = field(default_factory=list)
     tools: list[McpTool] = field(default_factory=list)

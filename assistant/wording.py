@@ -4,8 +4,9 @@ from string import Formatter
 from typing import Any
 
 from agenticvision.assistant.actions import action_of
+from agenticvision.assistant.execution.backups import back_up_project
 from agenticvision.assistant.phrasebook import Trait, has_trait
-from agenticvision.assistant.plans import Params, PlanStep
+from agenticvision.assistant.plans import Params, Plan, PlanStep
 from agenticvision.storage.splits import SPLITS
 from agenticvision.vision.augmentation.recipes import Recipe
 
@@ -15,6 +16,7 @@ _PHRASES = {
     "advise": "Look at the figures of {samples}",
     "augment": "Add changed copies of {samples}",
     "auto_label": "Detect objects in {samples}, and write them to {field}",
+    "back_up_project": "Back up the project to {dest}",
     "build_index": "Index {samples} for searching",
     "call_tool": "Call the tool {tool} of the server {server}",
     "check": "Check whether {samples} are fit to train on",
@@ -44,8 +46,10 @@ _PHRASES = {
     "restore": "Restore the degraded ones among {samples}",
     "review_restoration": "Mark the restored versions of {samples} as {verdict}",
     "run_workflow": "Run the workflow “{workflow}” on {samples}",
+    "save_as_workflow": "Save the workflow “{name}”, with these steps: {plan}",
     "score_quality": "Score the quality of {samples}",
     "search": "Search {samples}",
+    "search_all": "Search all datasets",
     "segment": "Make masks and outlines for {samples}",
     "select": "Pick {count} of {samples} to label, and tag them {tag}",
     "set_label_state": "Set the label state of {samples}",
@@ -188,6 +192,8 @@ def _uncounted(step: PlanStep) -> str:
 def _stated(step: PlanStep, name: str) -> str:
     parameter = next(known for known in action_of(step).parameters if known.name == name)
     value = step.params.get(name, parameter.default)
+    if value is None and step.action == back_up_project.name:
+        return "the file on its card, in place of its last backup"
     if value is None:
         return _UNSTATED.get(name, "what is still to be named")
 
@@ -195,6 +201,8 @@ def _stated(step: PlanStep, name: str) -> str:
         return "the last version that differs" if value == -1 else f"version {value}"
     if name == "since":
         return f"version {value}" if str(value).isdecimal() else str(value)
+    if name == "plan":
+        return "; ".join(map(step_in_words, Plan.model_validate(value).steps))
     if name == "format":
         return str(value).upper()
     if name == "max_bytes":

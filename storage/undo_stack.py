@@ -1,11 +1,12 @@
 """The changes to a dataset that can still be undone, as its record of runs tells them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import fiftyone as fo
 
 from agenticvision.storage.history import History
-from agenticvision.storage.runs import RunRecord, run_records
+from agenticvision.storage.runs import Run, RunRecord, run_records
 
 ONTOLOGY_KEY = "ontology"
 """Under it, a run's recipe holds the project's classes before and after the run."""
@@ -58,15 +59,30 @@ def last_change(dataset: fo.Dataset) -> Change | None:
     """Returns what "undo" takes back. It passes over runs that turned out to change nothing."""
     history = History(dataset)
     for change in reversed(changes_in_force(dataset)):
-        if change.touches_ontology or history.differs_from(change.way_back):
+        is_outside_versions = change.touches_ontology or _has_index(change, dataset)
+        if is_outside_versions or history.differs_from(change.way_back):
             return change
     return None
+
+
+def was_running(run: Run, moment: datetime) -> bool:
+    """Whether a moment that FiftyOne noted lies within a run that has finished."""
+    if run.finished_at is None:
+        return False
+    start, end = (each.replace(tzinfo=None) for each in (run.started_at, run.finished_at))
+    return start <= moment.replace(tzinfo=None) <= end
 
 
 def undone_by(stack: list[Change], version: int) -> list[Change]:
     """Returns the change whose way back is this version, and those after it."""
     places = [place for place, change in enumerate(stack) if change.way_back == version]
     return stack[places[-1] :] if places else []
+
+
+def _has_index(change: Change, dataset: fo.Dataset) -> bool:
+    """Whether one of its runs registered a search index, which no version holds."""
+    moments = [dataset.get_brain_info(key).timestamp for key in dataset.list_brain_runs()]
+    return any(was_running(record.run, moment) for record in change.records for moment in moments)
 
 
 def _may_undo(record: RunRecord, stack: list[Change]) -> bool:

@@ -26,6 +26,7 @@ from agenticvision.curation.answers.changes import difference_in_words
 from agenticvision.curation.augmentation.augment import augment
 from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.cleaning.surplus import SurplusSearch
+from agenticvision.curation.detectors.train import train
 from agenticvision.curation.sampling.thin import thin
 from agenticvision.curation.training_rule import training_images
 from agenticvision.curation.verbs import displaced_tags, tag
@@ -35,7 +36,7 @@ from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.splits import HELD_OUT, outside_splits
+from agenticvision.storage.splits import HELD_OUT, in_splits, outside_splits
 from agenticvision.storage.views import (
     count_samples,
     has_samples,
@@ -98,15 +99,20 @@ def _forecast_with_labelled(target: Target) -> Forecast:
 
     samples = target.samples
     held_out = 0
-    if target.step.action == augment.name:
+    unsplit = 0
+    if target.step.action in (augment.name, train.name):
         samples = outside_splits(samples, *HELD_OUT)
         held_out = count_samples(target.samples) - count_samples(samples)
+    if target.step.action == train.name and has_samples(in_splits(samples, "train")):
+        unsplit = count_samples(outside_splits(samples, "train"))
+        samples = in_splits(samples, "train")
     training = training_images(samples, arguments["field"], arguments["include"])
 
     left_out = [
         f"{count:,} {state.replace('_', ' ')}" for state, count in training.left_out.items()
     ]
     left_out += [f"{held_out:,} of val and test"] if held_out else []
+    left_out += [f"{unsplit:,} in no split"] if unsplit else []
     words = target.in_words(training.view)
     if target.step.action == augment.name and _copies_only_some(arguments):
         words = f"as many as the set needs among {words}"

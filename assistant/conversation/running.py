@@ -58,6 +58,8 @@ def situation_of(turn: Turn, earlier: list[Turn]) -> Situation:
         situation.history.append((past.request, (past.answer or "")[:_LONGEST_ANSWER_RECALLED]))
         if past.tasks:
             situation.last_steps = past.steps(with_denied=True)
+        if past.tasks and not past.is_question:
+            situation.last_run = past.as_run()
     return situation
 
 

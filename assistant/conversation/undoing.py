@@ -32,6 +32,7 @@ from agenticvision.storage.undo_stack import (
     Change,
     changes_in_force,
     undone_by,
+    was_running,
 )
 
 
@@ -113,15 +114,10 @@ def _put_back_classes(before: Document, after: Document) -> None:
 
 def _drop_records_of(run: Run, dataset: fo.Dataset) -> None:
     """Deletes the indexes that a run registered, and its evaluations whose fields are gone."""
-    if run.finished_at is None:
-        return
-    start = run.started_at.replace(tzinfo=None)
-    end = run.finished_at.replace(tzinfo=None)
-
     for key in index_keys(dataset):
-        if start <= dataset.get_brain_info(key).timestamp.replace(tzinfo=None) <= end:
+        if was_running(run, dataset.get_brain_info(key).timestamp):
             dataset.delete_brain_run(key)
     for key in dataset.list_evaluations():
-        is_its_own = start <= dataset.get_evaluation_info(key).timestamp.replace(tzinfo=None) <= end
+        is_its_own = was_running(run, dataset.get_evaluation_info(key).timestamp)
         if is_its_own and not dataset.has_field(f"{key}_labels"):
             drop_evaluation_record(dataset, key)

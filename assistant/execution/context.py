@@ -7,6 +7,7 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.execution.answers import answer_about
+from agenticvision.assistant.execution.backups import back_up_project
 from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep, Scope
@@ -24,7 +25,7 @@ from agenticvision.storage.views import has_samples
 def offered_steps(*others: AnyStep) -> dict[str, AnyStep]:
     """Returns the steps that the App offers, and so never one that takes code, by name."""
     in_app = [step for step in catalogue.STEPS if step.in_app]
-    return {step.name: step for step in (*in_app, call_tool, *others)}
+    return {step.name: step for step in (*in_app, call_tool, back_up_project, *others)}
 
 
 @dataclass

@@ -28,19 +28,23 @@ _LAST_VERSION = -1
 _TOO_PLAIN_TO_NOTE = ("", _LAST_VERSION)
 
 
-def complete(plan: Plan, samples: SampleCollection | None) -> Plan:
+def complete(plan: Plan, samples: SampleCollection | None, last_run: Plan | None = None) -> Plan:
     """Adds the project's preferences and what can be assumed to a plan, and returns it.
 
     Args:
         plan: The draft, which is changed in place.
         samples: What it is to work on, if that is known.
+        last_run: The request before it, which "save that as a workflow" speaks of.
 
     Raises:
         UnfitError: If it lacks a value that cannot be assumed, or does not fit the samples.
     """
     preferences = Preferences.read(current_project().preferences)
     _segment_new_boxes(plan.steps)
-    for step in plan.steps:
+    for place, step in enumerate(plan.steps):
+        if has_trait(step.action, Trait.SAVES_PLAN):
+            before = Plan(request=plan.request, steps=plan.steps[:place])
+            _give_plan(step, before if place else last_run)
         _require_stated_values(step)
         _require_part(step, samples)
         if samples is not None and isinstance(step.params.get("like"), str):
@@ -73,6 +77,14 @@ def _require_stated_values(step: PlanStep) -> None:
     for name, question in entry_of(step.action).asks.items():
         if name not in step.params:
             raise UnfitError(question)
+
+
+def _give_plan(step: PlanStep, earlier: Plan | None) -> None:
+    if not (earlier and earlier.steps):
+        raise UnfitError("Which steps should the workflow have? Ask for them first, then save it.")
+    step.params["plan"] = earlier.model_dump(
+        mode="json", include={"request", "steps"}, exclude_defaults=True
+    )
 
 
 def _require_part(step: PlanStep, samples: SampleCollection | None) -> None:

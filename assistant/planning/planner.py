@@ -83,7 +83,7 @@ def plan_in(situation: Situation, request: str, samples: SampleCollection | None
         raise InvalidInputError(f"A request may have {_LONGEST_REQUEST} characters at most.")
 
     situation = _with_project_knowledge(situation, request, samples)
-    completed = partial(complete, samples=samples)
+    completed = partial(complete, samples=samples, last_run=situation.last_run)
     try:
         if request and planner_name() != BUILT_IN_PLANNER:
             new_plan = llm_planner.draft(

@@ -45,6 +45,18 @@ def with_assumptions(step: PlanStep, samples: SampleCollection | None) -> PlanSt
     return step.model_copy(update={"params": assumed_values(step, samples) | step.params})
 
 
+def with_free_folder(step: PlanStep) -> PlanStep:
+    """Nothing is overwritten, so once "out" is filled, a workflow's next run writes to "out-2"."""
+    name = entry_of(step.action).new_folder
+    if name is None or name not in step.params:
+        return step
+    folder = Path(step.params[name])
+    if not (allowed_path(folder).is_dir() and any(allowed_path(folder).iterdir())):
+        return step
+    beside = _numbered(allowed_path(folder).resolve())
+    return step.model_copy(update={"params": step.params | {name: str(beside)}})
+
+
 def _is_for_one_run(step: PlanStep, name: str) -> bool:
     entry = entry_of(step.action)
     names_the_dataset = _DATASET in str(entry.assumes.get(name))
@@ -53,8 +65,13 @@ def _is_for_one_run(step: PlanStep, name: str) -> bool:
 
 def _unused_folder(name: str) -> Path:
     """In the App, it lies where the home page offers it for download."""
-    folder = (exports_folder() if settings().confined else Path("exports")) / name
+    return _numbered((exports_folder() if settings().confined else Path("exports")) / name)
+
+
+def _numbered(first: Path) -> Path:
+    """Returns the first of "out", "out-2", "out-3" and so on that does not exist."""
+    folder = first
     numbers = count(2)
     while allowed_path(folder).exists():
-        folder = folder.with_name(f"{name}-{next(numbers)}")
+        folder = first.with_name(f"{first.name}-{next(numbers)}")
     return folder

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import Plan, PlanStep
 from agenticvision.assistant.workflows.assumptions import without_assumptions
 from agenticvision.assistant.workflows.gates import Gate
@@ -105,9 +106,10 @@ def save_workflow(plan: Plan, name: str | Path, gates: list[dict[str, Any]] | No
         plan = agv.Plan(steps=[agv.PlanStep(action="remove_duplicates")])
         agv.save_workflow(plan, "delivery", gates=[{"figure": "leaks", "at_most": 0}])
     """
-    if not plan.steps:
+    kept = [planned for planned in plan.steps if not has_trait(planned.action, Trait.SAVES_PLAN)]
+    if not kept:
         raise InvalidInputError("This plan has no steps to save.")
-    steps = [without_assumptions(planned) for planned in plan.steps]
+    steps = [without_assumptions(planned) for planned in kept]
     try:
         workflow = Workflow.model_validate(
             {"description": plan.request, "steps": steps, "gates": gates or []}

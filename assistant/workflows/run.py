@@ -14,7 +14,7 @@ from agenticvision.assistant.execution.checks import check_steps
 from agenticvision.assistant.execution.context import PlanContext, offered_steps
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep
-from agenticvision.assistant.workflows.assumptions import with_assumptions
+from agenticvision.assistant.workflows.assumptions import with_assumptions, with_free_folder
 from agenticvision.assistant.workflows.files import Workflow, path_of, workflow_names
 from agenticvision.assistant.workflows.gates import Verdict
 from agenticvision.assistant.workflows.repeating import EarlierRuns, without_renamed_classes
@@ -118,7 +118,8 @@ def run_workflow(
     All of its steps are checked before the first one runs. Other steps on the dataset wait until
     it has finished. If it is stopped or fails a gate, the next run renames no label twice. A
     `check` that does not pass holds back the exports and training that follow it. An export that
-    names no folder goes to a new one on each run.
+    names no folder goes to a new one on each run, and one whose folder is filled to a numbered one
+    beside it.
 
     Args:
         samples: The dataset or view to work on.
@@ -207,7 +208,7 @@ def _run_steps(
 
 def _carry_out(action: AnyStep, planned: PlanStep, context: PlanContext) -> object:
     earlier = EarlierRuns.on(context.samples)
-    completed = with_assumptions(planned, context.samples)
+    completed = with_free_folder(with_assumptions(planned, context.samples))
     due = without_renamed_classes(completed, context.samples, earlier.has_finished(planned))
     if due is None:
         return "Its classes have been renamed already."

@@ -77,8 +77,6 @@ def test_a_request_gets_its_steps(request_, beginnings):
         ("hold out cam02", "to val or to test"),
         ("delete every annotation except trucks in cam02", "Put the place first"),
         ("upscale dash 2x", "takes no factor"),
-        ("save that as a workflow called nightly", "Save as a workflow"),
-        ("backup the project", "agv back_up"),
         ("I don't need the truck class anymore", "remove the truck class"),
         ("rename cam01 to north", "cannot be renamed"),
     ],

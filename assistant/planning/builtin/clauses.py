@@ -101,6 +101,8 @@ class _ClauseBuilder:
         elif self._clauses and not self._context and _is_remark(phrase):
             last = self._clauses[-1]
             last.context = ", ".join(filter(None, [last.context, _without_because(content)]))
+        elif self._context and self._adds_a_split(phrase):
+            self._context += phrase.separator + content
         elif not is_attached and (rest := self._after_topic(phrase)):
             self._start_clause(rest, is_attached)
         elif phrase.ordering or phrase.is_next_step or _is_command(content, is_attached):
@@ -124,11 +126,18 @@ class _ClauseBuilder:
         """Whether it is a further part of the clause's selection, as "not the test set" is."""
         if phrase.is_next_step or Words(phrase.content).starts_with(_NOUN_AS_VERB):
             return False
+        if Words(phrase.content).starts_with(r"(?:it|they)(?:'s|'re| is| are| looks?)\b"):
+            return False
         if Words(phrase.content).starts_with(r"(?:not?|without)\b"):
             return bool(begins_with_selection(phrase.content, self._inventory))
         # "Test" is a verb too, but not in "everywhere but test".
         is_split = "but" in phrase.separator or Words(phrase.content).is_only(r"test(?:ing)?\W*")
         return is_selection(f"in {phrase.content}" if is_split else phrase.content, self._inventory)
+
+    def _adds_a_split(self, phrase: Phrase) -> bool:
+        """In "a YOLO export of val + test", the last word is no verb."""
+        follows_split = Words(self._context).has(r"\b(?:train|val|test)\w*$")
+        return follows_split and Words(phrase.content).starts_with(r"(?:train|test)\b(?! on| a)")
 
     def _after_topic(self, phrase: Phrase) -> Phrase | None:
         """Takes "in cam01" off "in cam01 delete the boats", and returns the rest."""
@@ -167,7 +176,8 @@ class _ClauseBuilder:
             phrase.content, False
         )
         is_limit = is_limit and not begins_with_selection(phrase.content, self._inventory)
-        if self._context and (phrase.is_next_step or is_limit):
+        is_topic = "then" not in phrase.separator and is_selection(self._context, self._inventory)
+        if self._context and ((phrase.is_next_step and not is_topic) or is_limit):
             # It was a command after all, with a verb that the lexicon lacks.
             self._clauses.append(Clause(self._context))
             self._context = ""

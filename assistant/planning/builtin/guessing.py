@@ -17,6 +17,7 @@ from agenticvision.assistant.planning.builtin.intents import (
 from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     DELETE,
+    EVERY_DATASET,
     IMAGES,
     METRIC,
     any_of,
@@ -43,6 +44,12 @@ def guess_intent(clause: Clause, situation: Situation) -> Guess:
     redirects = entry_of(intent).redirects
     text = Words(clause.text)
 
+    if (
+        Cue.EVERY_DATASET in redirects
+        and text.has(EVERY_DATASET)
+        and not text.has(any_of("outside"))
+    ):
+        return Guess(redirects[Cue.EVERY_DATASET], 1)
     wants_outside = situation.outside or text.has(rf"{any_of('outside')} {IMAGES}")
     if Cue.OUTSIDE in redirects and wants_outside:
         return Guess(redirects[Cue.OUTSIDE], probability)
@@ -124,6 +131,8 @@ def _meant_by(intent: str, clause: Clause) -> str | None:
         return _meant_by(entry.redirects[Cue.DELETING], clause)
 
     words = Words(clause.command)
+    if words.has(_expanded(entry.never)):
+        return None
     is_removal = words.starts_with(rf"(?:just |only )?{DELETE}\b")
     is_removal |= words.has(r"\b(?:delet|remov)(?:e|ed|ing)\b") and not only_answers(intent)
     is_described = entry.traits or entry.redirects or entry.preceded_by

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.planning.builtin.lexicon import (
     ADDRESS,
+    ANY_KIND,
     BOXES,
     EXCEPTING,
     GROUPS,
@@ -18,6 +19,7 @@ from agenticvision.assistant.planning.builtin.selecting.names import names_in
 from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding, tokens_of
 from agenticvision.assistant.planning.builtin.selecting.tokens import Role
 from agenticvision.assistant.planning.builtin.vocabulary import (
+    describes_images,
     has_phrase,
     is_filler,
     is_known_anywhere,
@@ -82,7 +84,9 @@ def leftovers_in(
     flagged = []
     for place, word in enumerate(parts):
         before, after = parts[:place], parts[place + 1 :]
-        if _is_telling(word, after, intent):
+        if _is_telling(word, after, intent) or (
+            inventory and _narrows_down(word, before, after, intent, inventory)
+        ):
             flagged.append(place)
         elif _is_harmless(word, intent, inventory, is_exact):
             continue
@@ -96,17 +100,6 @@ def leftovers_in(
 
     found.unread += _runs(parts, flagged)
     return found
-
-
-def has_own_verb(command: str, intent: str, has_values: bool) -> bool:
-    """Whether the clause's verb, or another of its words, is one with which the step is asked for.
-
-    "Encrypt the images" has none, however like "enhance the images" it is to a classifier.
-    """
-    words = re.findall(r"[a-z][a-z'-]*", command.lower())
-    general = rf"{IMAGES}|{BOXES}|{GROUPS}|{any_of('grammar')}|data ?set|everything|them|it"
-    telling = [word for word in words if not (is_filler(word) or _is(word, general))]
-    return has_values or any(knows(intent, word) for word in [*words[:1], *telling])
 
 
 def _names_in(left: Words, intent: str, inventory: Inventory | None) -> list[str]:
@@ -128,11 +121,38 @@ def _is_telling(word: str, after: list[str], intent: str) -> bool:
         return not has_phrase(intent, " ".join([word, *after[:1]])) or not after
     if re.search(r"\d", word):
         return not has_trait(intent, Trait.IGNORES_NUMBERS)
+    if _is(word, r"(?:delet|remov|renam|dropp)(?:e|ing)") and not knows(intent, word):
+        return not has_trait(intent, Trait.REMOVES) and bool(intent)
     if _is(word, rf"{QUOTED}|{ADDRESS}|{PATH}|\w+_\w+"):
         return not (_is(word, "ground_truth|auto_labels") and knows(intent, word.split("_")[0]))
     return _is(word, rf"{any_of('moments')}|half|third|quarter|alternate") and not knows(
         intent, word
     )
+
+
+def _narrows_down(
+    word: str, before: list[str], after: list[str], intent: str, inventory: Inventory
+) -> bool:
+    """Finds "old" in "restore the old images", although another step is asked for with it.
+
+    Where a word stands for some of the images, it does not help that it is known in other places.
+    """
+    if _is(word, ANY_KIND) and not knows(intent, word):
+        return True
+    says_nothing = rf"per|{IMAGES}|{any_of('grammar', 'of_all_images', 'light_verbs')}"
+    if is_filler(word) or _is(word, says_nothing) or names_in(inventory).is_dataset(word):
+        return False
+    if not before or (not _is(before[-1], f"{_DETERMINERS}|only|just|{GAP}") and len(before) > 1):
+        return False
+
+    noun = after[0] if after else ""
+    if _is(noun, r"cam(?:era)?s?|batch(?:es)?|vendors?|deliver(?:y|ies)"):
+        return not has_trait(intent, Trait.SUPPLIES_DATA) or has_trait(intent, Trait.MAKES_DATASET)
+    if _is(noun, rf"{any_of('plural_images', 'predictions')}"):
+        is_sought = has_trait(intent, Trait.ANSWERS) or has_trait(intent, Trait.REMOVES)
+        return not (knows(intent, word) if is_sought else describes_images(intent, word))
+    is_object = len(before) == 2 and _is(before[-1], _DETERMINERS)
+    return is_object and _is(word, rf"{BOXES}|{any_of('findings')}") and not knows(intent, word)
 
 
 def _is_harmless(word: str, intent: str, inventory: Inventory | None, is_exact: bool) -> bool:

@@ -44,6 +44,11 @@ SIZE = r"(?<![\w.])(\d{2,5})\s*(?:px\s*)?(?:x|by|\*)\s*(\d{2,5})(?:\s*(?:px|pixe
 BYTES = rf"{NUMBER} ?([kmg])(?:i?b|(?:ilo|ega|iga)bytes?|egs?)\b"
 VERSION = r"\b(?:versions?|v|snapshots?|checkpoints?|revisions?|commits?) ?(?:number |#)?(\d+)\b"
 
+EVERY_DATASET = (
+    r"\b(?:(?:in|across|through|over) )?"
+    r"(?:(?:all|across)(?: of)?(?: the| my| our)?(?: other)? data ?sets"
+    r"|(?:every|each|any of (?:my|our))(?: other)? data ?sets?|(?:my|our)(?: other)? data ?sets)\b"
+)
 NAMING = r"\b(?:called|named|titled|message|name it|call it|saying)\b"
 ONLY = r"\b(?:only|just|nothing else|exactly)\b"
 DELETE = any_of("deleting")

@@ -26,7 +26,7 @@ verbs: >
   swap, switch, move, assign, attach, thin, retain, ignore, exclude, spare, omit, reclassify, remap, lump,
   group, pixelate, redact, track, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
   grow, diversify, enrich, spruce, refine, quantify, diagnose, source, scrape, acquire, adopt, promote, confirm,
-  ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open, re-?split, lower-?case, upper-?case
+  bin, kill, lose, axe, scrub, recode, reassign, ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open, re-?split, lower-?case, upper-?case
 asking: >
   what, whats, which, how, where, who, are, is, does, did, can, could, should, (?:i|we)(?:'d)? (?:need|want|would|like)
 negation: >
@@ -61,12 +61,19 @@ setting: >
 images: >
   ones?, images?, photos?, photographs?, pictures?, frames?, shots?, samples?, footage, files, stuff, data,
   stills?, snaps, imagery, captures
+plural_images: ones, images, photos, photographs, pictures, frames, shots, samples, footage, files, stills
+predictions: predictions, preds
+# Before "images", these describe the whole set.
+of_all_images: raw, uploaded, imported, traffic, maritime, video, cctv, surveillance, dashcam, source, input, training, actual, damn, resulting
+# These ask for no step in particular.
+general: >
+  find, show, list, look, go, try, checked, many, much, add, give, put, take, tell, keep, see, use, run, test, set, would, need, bring, which, got, new, good, more, most
 boxes: box(?:es)?, labels?, annotations?, detections?, objects?, instances?, ground truth
 groups: cam(?:era)?s?, batch(?:es)?, vendors?, deliver(?:y|ies), splits?, sets?, tags?, class(?:es)?, categor(?:y|ies)
 deleting: >
   delete, remove, drop, discard, erase, wipe(?: out)?, ditch, purge, toss(?: out| away)?, trash, bin, nuke, kill, scrap, axe,
   chuck(?: out)?, lose, prune, cull, strip(?: out| off| away)?, clear(?: out| away)?(?! up), eliminate, filter out, weed out,
-  take (?:out|away), throw (?:out|away), cut(?: out)?, kick out, get rid of, rid of, del, rm
+  clean out, scrub(?= (?:every|all) ), take (?:out|away), throw (?:out|away), cut(?: out)?, kick out, get rid of, rid of, del, rm
 
 # The small words of a selection. They say nothing by themselves.
 articles: >
@@ -101,7 +108,7 @@ moments: >
   september, october, november, december, o'clock, ago
 stating: >
   is, are, was, were, am, be, looks?, seems?, have, has, had, got, i, we, it, they, there, \w+'(?:s|re|m|ve|t), \w+ed, went, sent, came, thanks?,
-  sorry, oops, hey, hi
+  too (?:many|few|much), sorry, oops, hey, hi
 # The spellings to which a mistyped word of a selection is corrected.
 of_selections: >
   camera, cameras, confidence, pixels, before, after, between, except, smaller, larger, bigger, without, below, above, under, validation,
@@ -117,8 +124,19 @@ metrics: >
 detectors: >
   yolo[\w.]*\w(?:-(?:seg|obb|world\w*))?, yolo, rt-?detr[\w.-]*, detr, owl-?v\w+, owl, grounding[ -]?dino, faster[ -]?r-?cnn
 formats: >
+  yolo(?:v?\d+)?[ _-](?:obb|oriented|pose|keypoints|seg(?:ments|mentation)?|polygons), (?:pascal )?voc[ _]?devkit,
   coco, yolo(?:v?\d+)?, ultralytics, (?:pascal )?voc, pascal, cvat, kitti, csv, labelme, fiftyone, bdd, tfrecords?
 outside: kaggle, hugging ?face, online, internet, web, public, external, outside, open datasets?, s3, minio
+# Sites that people name, and that are collected from through the browser.
+sites:
+  "wiki[mp]edia(?: commons)?": https://commons.wikimedia.org
+  flickr: https://www.flickr.com
+  unsplash: https://unsplash.com
+  pexels: https://www.pexels.com
+  pixabay: https://pixabay.com
+  openverse: https://openverse.org
+  zenodo: https://zenodo.org
+  "roboflow(?: universe)?": https://universe.roboflow.com
 sureness: confiden\w+, conf, threshold, certain\w*, sure, score, cut-?off
 imbalance: >
   \w*balanc\w*, rare\w*, few\w*, under-?rep\w*, minority, skew\w*, even, oversampl\w+, hardly, outnumber\w*, scarce
@@ -151,10 +169,10 @@ around_subjects: >
   i, i'm, am, have, need, want, see, most, more, like, similar, to, top, best, closest, match\w*, results?,
   contain(?:s|ing)?, show\w+, depict\w+, featur\w+, resembl\w+, videos?, clips?, moments?, scenes?, examples?,
   data ?sets?, about, on, from, in, through, additional, extra, new, labell?ed, annotated, open, around, roughly,
-  them, track, least, at, please, only, just, use, instead
+  them, off, track, least, at, please, only, just, use, instead
 renaming: >
   merge, combine, rename, map, change, relabel, fold, collapse, replace, treat, turn, convert, group, unify,
-  consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, correct
+  consolidate, put, make, call, lump, join, re-?class(?:ify)?, re-?map, re-label, switch, swap, correct, recode, reassign
 becomes: >
   (?:together )?(?:over )?(?:into|to(?: be(?: called)?)?|as|with|under|for), ->, →, becomes?, (?:all |just |simply )*be(?:come)?, (?:one|a single) (?:class|label|category) (?:called|named), (?:is|are) (?:actually|really),
   (?:should|must|needs? to) (?:all |both |really |just )?(?:be|become)(?: called| named| labell?ed(?: as)?| renamed(?: to)?| merged into)?
@@ -219,12 +237,6 @@ misleading:
     answer: >-
       Restoring upscales only the images of low resolution, and takes no factor. Leave the factor out
       for that, or say “resize … 2x” to put enlarged copies of all into a new dataset.
-  saving_a_workflow:
-    asked_by: >-
-      ^(?:save|store|keep|make|turn|create|remember)\b.*\b(?:as|into|a|new) workflow
-    answer: >-
-      I cannot save a workflow from here. Press “Save as a workflow” under the request in the App, or
-      call agv.save_workflow(plan, name).
   training_a_restorer:
     asked_by: >-
       ^(?:train|fit|fine-?tune) (?:an?|the|my|our)(?: \w+)? (?:de-?(?:nois|haz|blurr|rain)\w+|restorer|upscaler|classifier)
@@ -241,12 +253,18 @@ misleading:
       ^(?:watch|monitor)
     answer: >-
       I cannot keep watching a folder. Should I add what is in it now? If so, say “import” and its path.
-  backup:
+  exact_copies:
     asked_by: >-
-      back ?up(?: of)?(?: (?:the|my|our|this|whole))* project|back(?: (?:the|my|our|this|whole))* project up
+      only(?: \w+){0,2} (?:exact|identical) (?:cop|dup)\w+|exact (?:cop|dup)\w+ only|not(?: the)? near\W?dup\w+
     answer: >-
-      I cannot back up a project. Press “Back up” on its card in the App, or run “agv back_up PROJECT
-      FILE.zip”. To save only this dataset's state, say “save a version”.
+      I find exact and near copies together, and cannot keep to one kind. Should I go on with both?
+      If so, say “remove the duplicates”; you see the pairs before any goes.
+  blank_frames:
+    asked_by: >-
+      only(?: \w+){0,2} (?:blank|black) (?:frames|images|ones)|(?:blank|black) \w+ only
+    answer: >-
+      Blank frames go together with the files that cannot be read. Should I remove both? If so, say
+      “remove the broken files”.
 
 # What no step does. An entry that is named after a step holds only until there is such a step.
 cannot:

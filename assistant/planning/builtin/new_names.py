@@ -66,7 +66,7 @@ def _end_of_name(text: str, end: int, inventory: Inventory | None) -> int:
     if re.fullmatch(r" \w\W*", text[start:]):  # As in "set a".
         return start + 2
     for token in tokens_of(text[start:], inventory)[: _MOST_WORDS_IN_A_NAME - 1]:
-        is_telling = Words(token.text).is_only(any_of("selective", "grammar", "moments"))
+        is_telling = Words(token.text).is_only(any_of("selective", "grammar", "moments", "fillers"))
         if not _may_be_in_name(token) or is_telling or not token.text[0].isalnum():
             break
         end = start + token.end

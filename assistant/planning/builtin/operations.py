@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from agenticvision.assistant.planning.builtin.lexicon import NUMBER, SIZE
 from agenticvision.assistant.planning.builtin.words import Words, as_number
-from agenticvision.assistant.plans import Params
+from agenticvision.assistant.plans import Params, UnfitError
 from agenticvision.vision.augmentation.library import transforms
 
 MAKE_COPIES = frozenset({"CutMix", "MixUp", "Mosaic", "CopyPaste", "Haze", "Rain", "Night"})
@@ -16,6 +16,10 @@ _ValueReader = Callable[[Words], Params]
 
 _WRITTEN_AS_CALL = r"(?-i:\b[A-Z]\w+)\((?:[^()]|\([^()]*\))*\)"
 _RESIZING = r"resiz\w*|rescal\w*|(?:down|up)?-?scal\w*|shrink\w*|downsampl\w*"
+
+_IN_PROPORTION = (
+    rf"(?:{_RESIZING})(?!.*(?:\dx\d|%|wid|height|tall|short))(?=.*(?:aspect|proportion))"
+)
 
 # The library's names for what an everyday wording below already stands for.
 _SYNONYMS = frozenset({"Blur", "Crop", "Pad", "Downscale", "RandomRain", "RandomFog"})
@@ -109,8 +113,24 @@ def _change_of(parameter: str, unchanged: str) -> _ValueReader:
 def _size(words: Words) -> Params:
     if size := words.take(SIZE):
         return {"width": int(size[1]), "height": int(size[2])}
+    if words.has(r"\b(?:wi(?:de|dth)|height|tall|high|aspect|proportion\w*)\b") and words.has(
+        NUMBER
+    ):
+        return _sides_by_name(words)
     side = words.number()
     return {"width": side, "height": side} if side else {}
+
+
+def _sides_by_name(words: Words) -> Params:
+    """One side alone must not become a square, which would distort the images."""
+    width = words.number(r"§ ?(?:px |pixels )?wide", r"width\D{0,4}§")
+    height = words.number(r"§ ?(?:px |pixels )?(?:high|tall)", r"height\D{0,4}§")
+    if not (width and height):
+        raise UnfitError(
+            "Which size do you mean? Give both sides, as in 640x480, or keep the proportions with "
+            "“longest side 640”."
+        )
+    return {"width": width, "height": height}
 
 
 def _least_size(words: Words) -> Params:
@@ -154,7 +174,7 @@ _WORDINGS = (
     _Wording(r"mosaics?", "Mosaic"),
     _Wording(r"copy[ -]?(?:and[ -])?paste", "CopyPaste"),
     _Wording(
-        rf"(?:(?:{_RESIZING}).*)?long(?:est|er)? (?:side|edge)",
+        rf"(?:(?:{_RESIZING}).*)?long(?:est|er)? (?:side|edge)|{_IN_PROPORTION}",
         "LongestMaxSize",
         _number_for("max_size"),
     ),

@@ -4,16 +4,18 @@ The plain verbs, renamings and questions have a grammar each. For any other clau
 which step is meant, and readers find its selection and its values.
 """
 
+from agenticvision.assistant.actions import action_of
 from agenticvision.assistant.mcp.client import call_tool
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.builtin.clauses import Clause, clauses_of
 from agenticvision.assistant.planning.builtin.follow_ups import is_follow_up, plan_follow_up
 from agenticvision.assistant.planning.builtin.guessing import only_answers, split_shared_verb
-from agenticvision.assistant.planning.builtin.lexicon import EXCEPTING
+from agenticvision.assistant.planning.builtin.lexicon import EVERY_DATASET, EXCEPTING
 from agenticvision.assistant.planning.builtin.named_calls import call_described_by, call_named_in
 from agenticvision.assistant.planning.builtin.refusals import refuse_the_misleading
 from agenticvision.assistant.planning.builtin.request_reader import RequestReader
 from agenticvision.assistant.planning.builtin.words import Words
-from agenticvision.assistant.plans import NotUnderstoodError, Plan, Situation, UnfitError
+from agenticvision.assistant.plans import NotUnderstoodError, Plan, PlanStep, Situation, UnfitError
 
 _DONT = r"(?:don't|do not|never)\b"
 _NOTHING_TO_DO = "As you say, I will do nothing. What would you like done instead?"
@@ -51,7 +53,18 @@ def draft(request: str, situation: Situation) -> Plan:
         step.action != call_tool.name for step in changing
     ):
         raise UnfitError(_QUESTION_OR_COMMAND)
+
+    # "Can we drop the vans?" asks whether they can be spared as often as it asks for that.
+    is_wondering = Words(request).is_only(r"(?:can|could) we (?!please).*\?\s*")
+    if is_wondering and any(has_trait(step.action, Trait.EMPTIES) for step in plan.steps):
+        raise UnfitError(_QUESTION_OR_COMMAND)
+    if Words(request).has(EVERY_DATASET) and any(map(_works_on_one_dataset, plan.steps)):
+        raise UnfitError("Should I do that for this dataset alone? Only a search spans several.")
     return plan
+
+
+def _works_on_one_dataset(step: PlanStep) -> bool:
+    return action_of(step).subject is not None and not has_trait(step.action, Trait.READS_NAMES)
 
 
 def _draft_of(request: str, clauses: list[Clause], situation: Situation) -> Plan:

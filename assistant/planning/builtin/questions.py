@@ -4,7 +4,7 @@ import re
 from collections.abc import Sized
 from dataclasses import replace
 
-from agenticvision.assistant.planning.builtin.lexicon import IMAGES
+from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, GROUPS, IMAGES
 from agenticvision.assistant.planning.builtin.scopes import Selection, as_images
 from agenticvision.assistant.planning.builtin.selecting.tokens import Role
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
@@ -79,7 +79,7 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
     Raises:
         NotUnderstoodError: If it is worded as such a question, and has words that no count uses.
     """
-    words = Words(command.strip(" ?.!"))
+    words = Words(_without_superlatives(command.strip(" ?.!")))
     opening = words.take(rf"^{_OPENING}\b")
     is_listing = bool(opening and re.search(rf"{_LISTING}|see", opening[0], re.I))
     is_count = words.has(r"\b(?:how many|how much|number|count|total|tally|num)s?\b|#")
@@ -111,14 +111,30 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
     if is_list and any(token.boxes.tags for token in selection.tokens) and not is_which:
         return None  # "Take the ones I accepted".
     is_search = not (is_count or params or _has_classes(selection, surroundings.inventory))
+    is_search &= not selection.has(Role.WITHOUT, Role.NOT, Role.COUNT)  # No search can do these.
     if is_search or (is_list and not selection.picks):
         return None
     if is_comparison and (steps := _count_each_class(selection, params)):
         return steps
     step = _count(selection, params | ({"by": "image"} if is_list else {}))
-    if step.where and step.where.keys <= {"kinds", "clean"}:
+    if step.where and step.where.keys <= {"kinds", "clean"} and not _is_grouped(step.params):
         return None  # Rating the images answers that.
     return [PlanStep(action="describe") if _is_overview(step, surroundings.inventory) else step]
+
+
+def _without_superlatives(question: str) -> str:
+    """Rewords "which camera is darkest" as "which camera has the most dark images"."""
+    match = re.fullmatch(
+        rf"(?P<head>(?:which|what) {GROUPS}) (?:is|are) (?:the )?(?P<fault>\w+)est", question, re.I
+    )
+    fault = re.sub("i$", "y", match["fault"]) if match else ""
+    if not (match and Words(fault).has(ANY_KIND)):
+        return question
+    return f"{match['head']} has the most {fault} images"
+
+
+def _is_grouped(params: Params) -> bool:
+    return params.get("by") not in (None, "image") or "rank" in params
 
 
 def _has_classes(selection: Selection, inventory: Inventory | None) -> bool:
@@ -186,7 +202,7 @@ def _ranking(words: Words, is_count: bool) -> Params:
         match = _leading(words, r"^[^,]*?\b", only_labels=True)
     if match:
         params["by"] = match.lastgroup
-    elif params and words.take(r"\b(?:image|frame|photo|picture|sample)\b"):
+    elif params and words.take(r"\b(?:image|frame|photo|picture|sample)(?:\b|s(?= ha))"):
         params["by"] = "image"
     elif not is_count and (
         match := words.take(rf"^\W*(?:what|which) {_OF_LABELS}(?= (?:are|do|exist))")
@@ -252,11 +268,14 @@ def _closed_up(text: str) -> str:
 
 def _count(selection: Selection, params: Params) -> PlanStep:
     scope = selection.scope
-    is_grouped = params.get("by") not in (None, "image") or "rank" in params
+    is_grouped = _is_grouped(params)
     # "Which camera has the most boats" is about boxes, though "has" leads to them.
     only_content = scope.having[0] if len(scope.having) == 1 and not scope.boxes else None
     names_images = selection.has(Role.IMAGES) or selection.has(Role.PRONOUN)
     is_plain = only_content and "count" not in only_content.model_dump(exclude_defaults=True)
+    # The cameras that "have no boats" are those with the fewest, and not those of boatless images.
+    if only_content and only_content.count.at_most == 0 and is_grouped and not names_images:
+        is_plain, params = True, params | {"rank": "fewest"}
     if only_content and is_plain and (is_grouped or "average" in params) and not names_images:
         boxes = Boxes.model_validate(only_content.model_dump(exclude={"count"}))
         scope = scope.model_copy(update={"having": [], "boxes": boxes})

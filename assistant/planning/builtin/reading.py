@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from agenticvision.assistant.actions import actions, has_parameter
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning.builtin.clauses import Clause
-from agenticvision.assistant.planning.builtin.leftovers import has_own_verb, leftovers_in
+from agenticvision.assistant.planning.builtin.evidence import (
+    has_own_verb,
+    is_borne_out,
+    names_samples,
+)
+from agenticvision.assistant.planning.builtin.leftovers import leftovers_in
 from agenticvision.assistant.planning.builtin.lexicon import (
     DELETE,
     IMAGES,
@@ -126,6 +131,8 @@ class Reading:
             return False
 
         for name, value in later.params.items():
+            if later.is_open and name in _DESCRIBE_A_GOAL and name in self.params:
+                continue  # "You choose the sources" is nothing to search for.
             self.params[name] = _joined(self.params.get(name), value)
         self.is_fixed |= later.is_fixed
         self.is_bare &= later.is_bare
@@ -152,7 +159,9 @@ class Reading:
         return step_for_copies == self.intent and is_way
 
 
-def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroundings) -> Reading:
+def reading_of(
+    intent: str, clause: Clause, is_open: bool, surroundings: Surroundings, stands_in: bool = False
+) -> Reading:
     """Reads a clause's values and scope.
 
     Args:
@@ -160,6 +169,7 @@ def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroun
         clause: The clause.
         is_open: Whether it asks for whatever else helps.
         surroundings: What its words can refer to.
+        stands_in: Whether it is worded like a count or a plain verb, whose grammar has refused it.
 
     Raises:
         UnfitError: If words are left that would change its meaning.
@@ -172,7 +182,7 @@ def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroun
 
     step_for_copies = entry_of(intent).redirects.get(Cue.COPIES)
     if step_for_copies and _asks_for_copies(params, words):
-        return reading_of(step_for_copies, clause, is_open, surroundings)
+        return reading_of(step_for_copies, clause, is_open, surroundings, stands_in)
 
     is_fixed = _is_fixed(params, where, words)
     if clause.context:
@@ -182,7 +192,14 @@ def reading_of(intent: str, clause: Clause, is_open: bool, surroundings: Surroun
     if not (is_open or clause.context or has_own_verb(clause.command, intent, bool(params))):
         raise NotUnderstoodError([clause.command.split()[0]], "I know of no step that does that.")
 
-    is_exact = _must_be_exact(intent, clause, params, where)
+    is_part = names_samples(clause.command, inventory) and not is_open
+    with_context = f"{clause.command}, {clause.context}"
+    if is_part and not is_borne_out(with_context, intent, params, inventory):
+        raise NotUnderstoodError([clause.command], "What should I do with those samples?")
+
+    is_exact = _must_be_exact(intent, clause, params, where) or (stands_in and is_part)
+    if inventory and not has_trait(intent, Trait.ANSWERS):
+        is_exact |= stands_in or _removes_images(intent)
     left = leftovers_in(words, intent, inventory, is_exact)
     if left.unread:
         raise NotUnderstoodError(left.unread, advice_on(left.unread, inventory))
@@ -219,6 +236,10 @@ def _takes_samples(intent: str) -> bool:
 
 def _picks_samples(intent: str) -> bool:
     return _takes_samples(intent) and not has_trait(intent, Trait.READS_NAMES)
+
+
+def _removes_images(intent: str) -> bool:
+    return has_trait(intent, Trait.REMOVES) and not has_trait(intent, Trait.TAKES_BOXES)
 
 
 def _must_be_exact(intent: str, clause: Clause, params: Params, where: Scope | None) -> bool:

@@ -24,6 +24,9 @@ _ONLY_OF_CLASSES = r"re-?(?:name|label|class|classify|map)|(?-i:[Mm]ap)"
 _MERGING = r"merge|combine|unify|join|lump|fold|collapse|consolidate"
 _INTO = rf"(?: {any_of('becomes')} | ?(?:->|=>|→) ?)"
 _VERB = rf"(?:(?P<verb>{any_of('renaming')})[ :]+)?"
+_BY_ITS_NAME = (
+    r"^(?:change|set|update) the (?:class |label )?(?:name|class|label) (?:of|for|from) (.)"
+)
 _NAME = rf"(?:{QUOTED}|[\w-]+)"
 
 
@@ -40,6 +43,7 @@ def renaming_in(command: str, surroundings: Surroundings, is_sure: bool = False)
         UnfitError: If it names classes, and a word is not understood or their new name is missing.
     """
     text = " ".join(command.split()).rstrip(" .!?")
+    text = re.sub(_BY_ITS_NAME, r"rename \1", text, flags=re.I)
     is_sure = is_sure or Words(text).starts_with(rf"(?:{_ONLY_OF_CLASSES})\b")
     is_sure = is_sure or bool(re.fullmatch(rf"{_NAME}(?:, ?{_NAME})* ?(?:->|=>|→) ?{_NAME}", text))
     for read in (_recase, _rename_source, _swap, _split, _pairs, _rename, _call, _merge_unnamed):

@@ -1,5 +1,6 @@
 """Reads the clauses of one request, each in the light of those before it."""
 
+import re
 from contextlib import suppress
 
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
@@ -9,11 +10,20 @@ from agenticvision.assistant.planning.builtin.grammars import steps_by_grammar
 from agenticvision.assistant.planning.builtin.guessing import (
     guess_intent,
     is_own_step,
+    only_answers,
     remedy_for,
     share_settings,
 )
 from agenticvision.assistant.planning.builtin.intents import MORE, NO_STEP, OTHER, Guess
-from agenticvision.assistant.planning.builtin.lexicon import BYTES, DELETE, ONLY, RESTRAINT, any_of
+from agenticvision.assistant.planning.builtin.keeping import keeping_in
+from agenticvision.assistant.planning.builtin.lexicon import (
+    BYTES,
+    DELETE,
+    IMAGES,
+    ONLY,
+    RESTRAINT,
+    any_of,
+)
 from agenticvision.assistant.planning.builtin.limits import Limits
 from agenticvision.assistant.planning.builtin.named_calls import call_named_in
 from agenticvision.assistant.planning.builtin.questions import is_question
@@ -43,6 +53,8 @@ _LEAST_PROBABILITY = 0.2  # Of an intent. Below it, a clause is not understood.
 _KEEPING = r"keep|make sure|ensure|stay"
 _FIX_THEM = r"(?:fix|repair|mend|sort|handle) \w+(?: out)?"
 _DELETE_THEM = rf"{DELETE} (?:them|those|these|it|any|(?:what|any) you find)\W*"
+_THE_OTHER_IMAGES = rf"\bthe (?:rest|others|(?:other|remaining) {IMAGES})\b"
+_IT = r"^\w+(?: \w+)? it\b"
 _TAGGING_THEM = r"(?:tag|mark|flag) (?:them|those|these)\b"
 # "Mark it done" names its tag, but "mark those that are degraded" says what to find.
 _TAGGING_BY_NAME = (
@@ -57,15 +69,21 @@ class RequestReader:
     def __init__(self, situation: Situation) -> None:
         self.readings: list[Reading] = []
         self._situation = situation
+        self._said_of_it: list[Reading] = []
         self._limits = Limits(self.readings, situation.inventory)
 
     def read(self, clause: Clause) -> None:
-        if call := call_named_in(clause.command, self._situation):
+        count_before = len(self.readings)
+        call = keeping_in(clause) or call_named_in(clause.command, self._situation)
+        if call:
             self.readings.append(Reading.of(call))
         elif not (self._read_as_limit(clause) or self._is_already_planned(clause)):
             self._read_command(self._limits.without_exception(clause))
+        if Words(clause.command).has(_IT):
+            self._said_of_it += self.readings[count_before:]
 
     def plan(self) -> Plan:
+        self._require_clear_pronouns()
         steps = []
         for reading in self.readings:
             means = goals.steps_for(
@@ -79,6 +97,21 @@ class RequestReader:
     @property
     def _last(self) -> Reading | None:
         return self.readings[-1] if self.readings else None
+
+    def _require_clear_pronouns(self) -> None:
+        """In "denoise cam01 and export it", "it" may be that camera or the dataset."""
+        named: Scope | None = None
+        for reading in reversed(self.readings):
+            is_gone = has_trait(reading.intent, Trait.EMPTIES) and any(
+                later in self._said_of_it for later in self.readings[self.readings.index(reading) :]
+            )
+            if reading.where and reading.where.images.keys and not is_gone:
+                named = reading.where.images
+
+        for reading in self._said_of_it:
+            is_saving = has_trait(reading.intent, Trait.READS_NAMES)
+            if named and not (reading.where or is_saving or only_answers(reading.intent)):
+                raise UnfitError(f"Is “it” the {named}, or all images? Say “them” or “everything”.")
 
     def _mode(self) -> Mode:
         if not (self._limits.are_given or any(reading.is_fixed for reading in self.readings)):
@@ -108,7 +141,7 @@ class RequestReader:
         if not doubt and self._read_as_values(clause, guess):
             return
         try:
-            self._read_as_step(clause, guess, surroundings)
+            self._read_as_step(clause, guess, surroundings, stands_in=bool(doubt))
         except NotUnderstoodError as error:
             raise doubt or error from None
 
@@ -206,8 +239,13 @@ class RequestReader:
             return False
         return self._last.take_values_from(clause, self._situation.inventory)
 
-    def _read_as_step(self, clause: Clause, guess: Guess, surroundings: Surroundings) -> None:
+    def _read_as_step(
+        self, clause: Clause, guess: Guess, surroundings: Surroundings, stands_in: bool
+    ) -> None:
         is_open = guess.intent == MORE or Words(clause.command).has(any_of("opening"))
+        rest = re.search(_THE_OTHER_IMAGES, clause.command, re.I)
+        if rest and not (self._last or self._situation.inventory is None):
+            raise NotUnderstoodError([rest[0]], "Which samples are those? Name them.")
         intent = self._intent_in_context(clause, guess, is_open)
         if intent in NO_STEP or guess.probability < _LEAST_PROBABILITY:
             raise NotUnderstoodError([clause.text], "" if self._last else WHAT_TO_DO)
@@ -217,7 +255,7 @@ class RequestReader:
             self._add([renaming], clause, surroundings)
             return
 
-        reading = reading_of(intent, clause, is_open, surroundings)
+        reading = reading_of(intent, clause, is_open, surroundings, stands_in)
         if reading.where and reading.where.called and not is_own_step(guess):
             raise NotUnderstoodError(reading.where.called)
         self._drop_topic(surroundings)
@@ -230,6 +268,9 @@ class RequestReader:
             return guess.intent
         last_intent = self._last.intent
 
+        is_of_sources = Words(clause.command).has(r"\b(?:sources?|sites?|hubs?|where)\b")
+        if is_open and is_of_sources and has_trait(last_intent, Trait.QUERIES_OUTSIDE):
+            return last_intent
         if is_open and (not is_own_step(guess) or guess.intent in goals.GOALS):
             return entry_of(last_intent).redirects.get(Cue.MORE, last_intent)
         if Words(clause.command).is_only(_FIX_THEM):

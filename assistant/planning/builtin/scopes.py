@@ -247,10 +247,20 @@ def _unread(text: str, tokens: list[Token], inventory: Inventory | None) -> list
     for token in tokens:
         is_unread = not (token.is_used or token.role in _NEED_NO_USE)
         is_unread = is_unread and not _is_padding(token.text, inventory)
+        is_unread = is_unread or _is_bare_attribute(token, tokens)
         if is_unread:
             runs.append((runs.pop()[0] if is_in_run else token.start, token.end))
         is_in_run = is_unread
     return [text[start:end] for start, end in runs]
+
+
+def _is_bare_attribute(token: Token, tokens: list[Token]) -> bool:
+    """In "the timestamps of cam01", the noun is what is meant, and leads to no condition."""
+    keys = {key for each in tokens for part in each.scope.walk() for key in part.keys}
+    word = Words(token.text)
+    if token.role is Role.GLUE and word.is_only(r"(?:date|time|timestamp|hour|day)s?"):
+        return not keys & {"taken", "hours", "weekdays"}
+    return token.role is Role.GLUE and word.is_only("ids?") and "names" not in keys
 
 
 def _is_padding(word: str, inventory: Inventory | None) -> bool:

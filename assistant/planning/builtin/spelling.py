@@ -28,6 +28,7 @@ _SHORTHAND = {
     "teh": "the", "frm": "from", "wiht": "with", "b4": "before", "doesnt": "doesn't",
     "arent": "aren't", "isnt": "isn't", "ppl": "people", "annots": "annotations", "thx": "thanks",
     "lables": "labels", "lable": "label", "r": "are", "btwn": "between", "wanna": "want to",
+    "wont": "won't", "cant": "can't", "em": "them", "didnt": "didn't",
     "gimme": "give me", "lemme": "let me", "hw": "how", "wat": "what", "wich": "which",
 }  # fmt: skip
 _NUMBERS = {

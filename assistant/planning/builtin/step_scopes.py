@@ -12,8 +12,11 @@ from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.inventory import Inventory
+from agenticvision.storage.splits import splits_among
 
-_ON_VAL_ALONE = r"^(?!.*\b(?:test|train)).*\bon (?:the )?val(?:idation)?\b"
+_ON_ONE_SPLIT = r"^(?!.*\btest).*\bon (?:the )?(?:val|train)"
+# "Blur the people" and "remove duplicate cars" do not ask for that to be done to their images.
+_SEEM_TO_ACT_ON_BOXES = {Trait.TAKES_ALL, Trait.REMOVES, Trait.MAKES_DATASET}
 _TRAINING_SET = Scope(splits=["train"])
 
 
@@ -45,15 +48,18 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
     if Trait.READS_SPLIT_PAIRS in traits:
         is_alone = len(re.findall(r"\b(?:train|val|test|leak)", words.text, re.I)) == 1
         heeding = replace(heeding, splits=is_alone)
-    if {Trait.SPARES_HELD_OUT, Trait.ANSWERS} <= traits and words.has(_ON_VAL_ALONE):
+    if {Trait.SPARES_HELD_OUT, Trait.ANSWERS} <= traits and words.has(_ON_ONE_SPLIT):
         heeding = replace(heeding, splits=True)
     if Trait.MAKES_VARIANTS in traits:
+        words.text = re.sub(r"^(add .*) to train$", r"\1 to the train set", words.text, flags=re.I)
         # "Foggy copies" are to be made, but "the foggy frames" are there.
         is_existing = words.has(rf"\b(?:the|only|just|all|my|our) {ANY_KIND} {IMAGES}")
         heeding = replace(heeding, kinds=is_existing, looks=is_existing)
 
     scope = scope_in(words, inventory, heeding, leaves_boxes=Trait.READS_CLASSES in traits)
     is_implied = Trait.SPARES_HELD_OUT in traits and Trait.ANSWERS not in traits
+    # Once there is a train split, the images that are in no split are no part of it.
+    is_implied &= not (inventory and splits_among(inventory.tags))
     return None if is_implied and scope == _TRAINING_SET else scope
 
 
@@ -64,11 +70,8 @@ def fitted(step: PlanStep) -> PlanStep:
         step.where = where and as_images(where)
         return step
 
-    if (
-        where.boxes
-        and has_trait(step.action, Trait.TAKES_ALL)
-        and not has_trait(step.action, Trait.TAKES_BOXES)
-    ):
+    traits = entry_of(step.action).traits
+    if where.boxes and traits & _SEEM_TO_ACT_ON_BOXES and Trait.TAKES_BOXES not in traits:
         raise UnfitError(f"{step.action} works on whole images. Say “the images with …”.")
     if where.boxes and not has_trait(step.action, Trait.TAKES_BOXES):
         where = as_images(where)

@@ -22,6 +22,7 @@ from agenticvision.assistant.selection.inventory import Inventory
 
 _THEM = r"(?<!\bin )(?<!\bon )\b(?:them|those|their|results|matches|hits)\b"
 _IT = r"(?<!\bin )(?<!\bon )\b(?:it|its|these|that(?= as\b|\W*$))\b"
+_ONE_IMAGE = r"(?:image|frame|photo|picture|sample|shot|file)\b"
 _THE_REST = r"\b(?:the (?:rest|others?|remaining)|everything else)\b"
 _STATEMENTS = (
     r"(?:i|we) (?:don't|do not|no longer|won't) (?:need|want|use|care about) (?P<subject>.+?)"
@@ -106,7 +107,8 @@ class Surroundings:
         if selection.scope.boxes and not words.has(r"view|data ?set|images|frames"):
             return is_selected or (not selection.picks and words.has(r"\b(?:these|those|this)\b"))
         is_whole = self.inventory is not None and self.inventory.is_whole
-        return is_whole and (is_selected or (not selection.picks and words.has(_THEM)))
+        is_pointing = words.has(rf"{_THEM}|\b(?:this|that) {_ONE_IMAGE}")
+        return is_whole and (is_selected or (not selection.picks and is_pointing))
 
     def _within_mentioned(self, own: Scope, means_images: bool) -> Scope:
         earlier = self.mentioned or Scope()

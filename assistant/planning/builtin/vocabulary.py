@@ -1,6 +1,7 @@
 """The words that say nothing, and those with which each step is asked for."""
 
 import re
+from collections import Counter
 from functools import cache
 
 from agenticvision.assistant import phrasebook
@@ -9,6 +10,8 @@ from agenticvision.assistant.planning.builtin.examples import examples
 from agenticvision.assistant.planning.builtin.lexicon import any_of
 
 _WORD = r"[a-z]+(?:'[a-z]+)?"
+_LEAST_TYPICAL = 0.1  # Of the share of the examples of the step that has a word most often.
+_MOST_OWNERS_OF_A_WORD = 2
 _FREE_TEXT = ("things", "scene")  # These wordings only stand for whatever a user looks for.
 
 
@@ -25,6 +28,22 @@ def knows(intent: str, word: str) -> bool:
 def is_known_anywhere(word: str) -> bool:
     """Whether any step is asked for with the word, or it is an everyday one that picks nothing."""
     return all(stem(part) in _all_stems() for part in re.split("[-/]", word))
+
+
+def is_typical(intent: str, word: str) -> bool:
+    """Whether a step is asked for with the word, and not far more rarely than another is."""
+    if "-" in word:
+        return any(is_typical(intent, part) for part in word.split("-"))
+    if stem(word) in {*_own_words(intent), *map(stem, intent.split("_"))}:
+        return True
+    shares = {name: counts[stem(word)] for name, counts in _shares_of_examples().items()}
+    return shares.get(intent, 0) > _LEAST_TYPICAL * max(shares.values())
+
+
+def describes_images(intent: str, word: str) -> bool:
+    """Whether the step's examples put the word before a noun, as in "fix the bad frames"."""
+    before_noun = rf"\b{re.escape(word.lower())} {any_of('images', 'boxes', 'predictions')}"
+    return bool(re.search(before_noun, " ; ".join(examples().get(intent, ())).lower()))
 
 
 def has_phrase(intent: str, phrase: str) -> bool:
@@ -58,7 +77,7 @@ def stem(word: str) -> str:
 
 def forget() -> None:
     """Drops what was worked out from the phrasebook."""
-    for cached in (_text_of, _stems_of, _all_stems):
+    for cached in (_text_of, _stems_of, _all_stems, _shares_of_examples, _own_words):
         cached.cache_clear()
 
 
@@ -98,3 +117,21 @@ def _all_stems() -> frozenset[str]:
     }
     stems = [_stems_of(name) for name in entries if is_plain[name] and name != "other"]
     return frozenset(map(stem, lexicon.listed("everyday"))).union(*stems)
+
+
+@cache
+def _shares_of_examples() -> dict[str, Counter[str]]:
+    """For each step, the thousandths of its examples that have each stem."""
+    shares = {}
+    for intent, texts in examples().items():
+        stems = [set(map(stem, re.findall(_WORD, text.lower()))) for text in texts]
+        counts = Counter(each for of_text in stems for each in of_text)
+        shares[intent] = Counter({each: 1000 * counts[each] // len(texts) for each in counts})
+    return shares
+
+
+@cache
+def _own_words(intent: str) -> frozenset[str]:
+    """The stems of its entry that hardly any other entry has."""
+    owners = Counter(each for name in phrasebook.entries() for each in _stems_of(name))
+    return frozenset(each for each in _stems_of(intent) if owners[each] <= _MOST_OWNERS_OF_A_WORD)

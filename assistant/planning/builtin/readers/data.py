@@ -3,12 +3,14 @@
 from agenticvision.assistant.planning.builtin import phrases
 from agenticvision.assistant.planning.builtin.lexicon import (
     ADDRESS,
+    EVERY_DATASET,
     IMAGES,
     NAME,
     NUMBER,
     PATH,
     VERSION,
     any_of,
+    load,
 )
 from agenticvision.assistant.planning.builtin.readers.named_values import format_in, media_in
 from agenticvision.assistant.planning.builtin.words import Words
@@ -24,6 +26,11 @@ def read_search(words: Words) -> Params:
     if example:
         return {"k": count, "like": example}
     return {"k": count, "text": phrases.subject_of(words)}
+
+
+def read_search_all(words: Words) -> Params:
+    words.take(EVERY_DATASET)
+    return read_search(words)
 
 
 def read_ingest(words: Words) -> Params:
@@ -44,7 +51,7 @@ def read_collect(words: Words) -> Params:
     places = [match[0].lower().replace(" ", "") for match in words.take_all(any_of("outside"))]
     hubs = [hub for hub in ("huggingface", "kaggle") if hub in places]
     return {
-        "sources": addresses or hubs,
+        "sources": [*addresses, *hubs, *_sites_in(words)],
         "count": words.number(),
         "query": phrases.subject_of(words),
     }
@@ -73,6 +80,23 @@ def read_export(words: Words) -> Params:
 
 def read_report(words: Words) -> Params:
     return {"dest": words.path()}
+
+
+def _sites_in(words: Words) -> list[str]:
+    """Takes "from Flickr" and "from ports.example.org", which are no part of what is sought."""
+    lead = r"\b(?:from|on|off|at|via|search|and|or) "
+    domains = words.take_all(rf"{lead}((?:[a-z0-9-]+\.)+(?:com|org|net|io|gov|edu)(?:\.[a-z]+)?)\b")
+    sites = [f"https://{match[1].lower()}" for match in domains]
+    for name, address in load("lexicon")["sites"].items():
+        if words.take(rf"{lead}(?:{name})\b"):
+            sites.append(address)
+
+    if other := words.take(rf"{lead}(?:google|bing|youtube|github|instagram|getty|shutterstock)\b"):
+        raise UnfitError(
+            f"Where should I look, if not {other[0]}? I search Hugging Face and Kaggle, and read "
+            "a bucket or a site whose address you give."
+        )
+    return sites
 
 
 def _frame_rate_in(words: Words) -> float | None:

@@ -7,10 +7,15 @@ from agenticvision.assistant.planning.builtin.readers.named_values import (
     media_in,
 )
 from agenticvision.assistant.planning.builtin.words import Words
-from agenticvision.assistant.plans import Params
+from agenticvision.assistant.plans import Params, UnfitError
 
 
 def read_train(words: Words) -> Params:
+    if words.has(r"\btrain\w*(?: \w+){0,2} on (?:the )?(?:train\w* (?:and|\+) )?(?:val|test)"):
+        raise UnfitError(
+            "Should those images be trained on? I never train on val or test; move them first, as "
+            "in “move val to train”."
+        )
     words.take(rf"\b(?:an?|my|our)(?: \w+)? {any_of('things')}(?: and \w+)?(?= detect| model)")
     device = words.first(r"\b(cpu|cuda(?::\d)?|mps|gpu)\b")
     return {

@@ -9,6 +9,12 @@ from agenticvision.vision.detection.yolo import DEFAULT_YOLO
 
 SEED = r"seed\D{0,6}§"
 _FORMAT_ALIASES = {"pascal": "voc", "ultralytics": "yolo", "tfrecord": "tf_detection"}
+_VARIANTS = {
+    "yolo_obb": "obb|oriented",
+    "yolo_pose": "pose|keypoints",
+    "yolo_segments": "seg|polygons",
+    "voc_devkit": "devkit",
+}
 _DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
 
 
@@ -25,6 +31,9 @@ def format_in(words: Words) -> str | None:
     if not name:
         return None
     name = name.lower()
+    for variant, pattern in _VARIANTS.items():
+        if re.search(pattern, name):
+            return variant
     first_word = name.split(" ")[0].removesuffix("s")
     return _FORMAT_ALIASES.get(first_word) or re.sub(r"v?\d+$", "", name)
 

@@ -41,6 +41,7 @@ READERS: dict[str, Callable[[Words], Params]] = {
     "restore": quality.read_restore,
     "score_quality": quality.read_score_quality,
     "search": data.read_search,
+    "search_all": data.read_search_all,
     "segment": labels.read_segment,
     "select": training_sets.read_select,
     "split": training_sets.read_split,

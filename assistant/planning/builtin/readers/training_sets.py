@@ -10,6 +10,7 @@ from agenticvision.assistant.planning.builtin.words import Words, as_number
 from agenticvision.assistant.plans import Params, UnfitError
 from agenticvision.storage.splits import HELD_OUT, SPLITS
 
+_ROUNDING = 0.011  # As in 33/33/33.
 _HELD_OUT_OF_TWO = 0.2  # For "split into train and val".
 _LARGEST_SUM_OF_SHARES = 1.001  # Amounts that add up to more are percentages.
 
@@ -81,8 +82,15 @@ def _shares_in(words: Words) -> dict[str, float]:
 def _shares_among(words: Words) -> dict[str, float]:
     named_splits = [name.lower() for name in re.findall(r"\b(train|val|test)", words.text, re.I)]
     shares = [as_number(match[1]) for match in words.take_all(r"(?<![\d.])(\d*\.?\d+)")]
-    if sum(shares) > _LARGEST_SUM_OF_SHARES:
+    if len(shares) > 1 and sum(shares) == 10:  # As in 8:1:1.
+        shares = [tenths / 10 for tenths in shares]
+    elif sum(shares) > _LARGEST_SUM_OF_SHARES:
         shares = [percentage / 100 for percentage in shares]
+    is_rest = len(shares) == 2 and sum(shares) < 1 and named_splits == ["val", "test"]
+    if is_rest:  # As in "10% for val and 10% for test".
+        return dict(zip(SPLITS, [round(1 - sum(shares), 6), *shares], strict=True))
+    if len(shares) > 1 and abs(sum(shares) - 1) > _ROUNDING:
+        raise UnfitError(f"Which shares do you mean? These add up to {sum(shares):.0%}.")
 
     if len(shares) == 1:
         return _shares_around(shares[0], named_splits)

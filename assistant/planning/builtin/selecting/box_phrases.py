@@ -24,6 +24,18 @@ class _Item:
     count: Range | None = None
     has_noun: bool = False
     has_late_limits: bool = False
+    vague_words: list[Token] = field(default_factory=list)
+
+    @property
+    def unmeasured(self) -> list[Token]:
+        """The words such as "small" for which it has no number of their own kind."""
+        measures = {name for part in self.boxes.walk() for name in part.measures}
+        has_size = bool(measures - {"confidence"})
+        return [
+            word
+            for word in self.vague_words
+            if not ("confidence" in measures if "conf" in word.text.lower() else has_size)
+        ]
 
     @property
     def boxes(self) -> Boxes:
@@ -103,9 +115,9 @@ def box_phrase_at(tokens: list[Token], start: int) -> BoxPhrase:
     roles = {token.role for token in phrase.tokens}
     if not roles & {Role.CLASS, Role.MEASURE, Role.BOXES}:
         return BoxPhrase()
-    if Role.MEASURE not in roles:
-        # The word stays unread, and so the request is asked about unless the step knows it.
-        phrase.tokens = [token for token in phrase.tokens if token.role is not Role.VAGUE]
+    # Such a word stays unread, and so the request is asked about unless the step knows it.
+    unmeasured = [word for item in phrase.items for word in item.unmeasured]
+    phrase.tokens = [token for token in phrase.tokens if token not in unmeasured]
 
     following = [token.role for token in tokens[phrase.end :] if token.role is not Role.CONDITION]
     is_adjacent = tokens[phrase.end - 1].role is Role.CLASS and following[:1] == [Role.IMAGES]
@@ -136,6 +148,9 @@ def _continues(phrase: BoxPhrase, token: Token, between: list[Token]) -> bool:
         return True
     if token.role is Role.MEASURE:
         return True
+    is_linked = any(each.text.lower() in _LINKS for each in between) and not roles & JOINING
+    if token.role is Role.CLASS and is_linked and phrase.items[-1].classes:
+        return False  # "Vans as cars" is no list.
     if token.role is Role.COUNT:
         return bool(roles & JOINING) and Role.NOT not in roles
     if token.role is Role.CLASS and Role.WITH in roles:  # "Boxes with the label car".
@@ -170,6 +185,7 @@ def _add(phrase: BoxPhrase, token: Token, between: list[Token]) -> None:
         item.classes += token.boxes.classes
         item.limits += [token.boxes] if token.role is Role.MEASURE else []
         item.count = token.count or item.count
+        item.vague_words += [token] if token.role is Role.VAGUE else []
         item.has_noun |= token.role is Role.BOXES
     phrase.tokens += [*between, token]
 

@@ -85,6 +85,8 @@ class Draft:
     def use(self, tokens: list[Token], *lead_roles: Role) -> None:
         for token in (*tokens, *(each for each in self.lead if each.role in lead_roles)):
             token.is_used = True
+        for token in self.lead:
+            token.is_used |= token.text.lower() == "nor"
         if self.exception and self.phrases is self.joined.spared:
             self.exception.is_used = True
         self.last_lead = self.lead

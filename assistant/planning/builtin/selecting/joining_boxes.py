@@ -1,5 +1,7 @@
 """Tells the boxes that are meant from those that only say which images are."""
 
+from itertools import pairwise
+
 from agenticvision.assistant.planning.builtin.selecting.box_phrases import (
     BoxPhrase,
     box_phrase_at,
@@ -45,11 +47,19 @@ def _is_sparing_boxes(draft: Draft) -> bool:
 
 def _read_content(draft: Draft, phrase: BoxPhrase) -> None:
     is_denied = draft.led_by(Role.WITHOUT) != draft.led_by(Role.NOT)
+    if is_denied and _has_own_article(phrase):
+        raise draft.how_joined()
     is_only = draft.led_by(Role.ONLY) and _is_only_of_content(draft)
     scope = phrase.as_content(is_denied, is_only)
     draft.lead = [token for token in draft.lead if not _is_spent(token)]
     add_condition(draft, scope, phrase.tokens, phrase.end)
     draft.last_boxes = None
+
+
+def _has_own_article(phrase: BoxPhrase) -> bool:
+    """In "with no cars and a bus", the denial may well end before the bus."""
+    roles = [token.role for token in phrase.tokens]
+    return (Role.AND, Role.ARTICLE) in pairwise(roles)
 
 
 def _is_spent(token: Token) -> bool:

@@ -25,6 +25,8 @@ def add_condition(draft: Draft, scope: Scope, tokens: list[Token], end: int) -> 
     elif draft.last and draft.led_by(Role.OR) and _is_choice_of_last(draft, scope, end):
         scope = Scope.either(conditions.pop(), Scope(but_not=[scope]) if is_negated else scope)
         is_negated = False
+    elif draft.phrase.picks and _is_afterthought(draft, end):
+        raise draft.how_joined()
     elif is_joined and draft.phrase.picks and _starts_phrase(draft, scope, end):
         _start_phrase(draft)
 
@@ -51,6 +53,13 @@ def _merged(draft: Draft, last: Scope, scope: Scope, end: int) -> Scope:
         draft.phrase.conditions.append(Scope())
     between = None if draft.led_by(Role.OR) else _between(last, scope)
     return between or Scope.either(last, scope)
+
+
+def _is_afterthought(draft: Draft, end: int) -> bool:
+    """In "cam01, vendorB too", the batch adds images and does not narrow them down."""
+    neighbours = [*draft.lead, *draft.tokens[end : end + 1]]
+    is_added = any(token.text.lower() in ("too", "also") for token in neighbours)
+    return is_added and draft.led_by(Role.COMMA)
 
 
 def _start_phrase(draft: Draft) -> None:

@@ -109,7 +109,9 @@ class Names:
 
     def _bare_name_at(self, text: str, start: int) -> Token | None:
         for phrase, end, is_quoted in _phrases_at(text, start):
-            if not is_quoted and (_is_reserved(phrase) or phrase.isdecimal()):
+            describes = text[:start].endswith("the ") and re.match(f" {IMAGES}", text[end:])
+            is_own_tag = describes and phrase in self._values["tags"]
+            if not (is_quoted or is_own_tag) and (_is_reserved(phrase) or phrase.isdecimal()):
                 continue
             found = {kind: self._find(kind, phrase) for kind in _NOUNS}
             for kind, noun in _NOUNS.items():
@@ -119,7 +121,8 @@ class Names:
 
             # A tag is often an everyday word, so something must show that it is meant as a name.
             is_spared = re.search(r"\b(?:except|but|excluding)(?: the)? $", text[:start], re.I)
-            if is_spared:
+            is_plural = self._find("tags", phrase.removesuffix("s")) and not found["tags"]
+            if is_spared or (is_plural and not is_known_anywhere(phrase)):
                 found["tags"] = found["tags"] or self._find("tags", phrase.removesuffix("s"))
             elif not (is_quoted or _looks_like_id(phrase) or re.match(f" {IMAGES}", text[end:])):
                 found["tags"] = None

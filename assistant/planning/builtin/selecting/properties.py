@@ -20,7 +20,7 @@ from agenticvision.storage.splits import splits_among
 
 _SPLIT = r"(train|val|test)(?:ing|idation|id)?"
 _SPLIT_NOUN = rf"(?:splits?|sets?|subsets?|partitions?|portion|fold|{IMAGES}|{BOXES})\b"
-_KINDS = rf"{ANY_KIND}(?:(?:,? (?:or|and)|,) {ANY_KIND})*"
+_KINDS = rf"{ANY_KIND}(?:(?:,? (?:n?or|and)|,) {ANY_KIND})*"
 _VERY = r"(?:(?:too|very|really|all) )?"
 _LABELLED = r"(?:labell?ed|annotated)"
 
@@ -74,7 +74,7 @@ def state_rules() -> list[Rule]:
         ),
         rule(labelled, _labelled),
         rule(
-            rf"(?:empty|background)(?= {IMAGES})|(?:are|is) empty",
+            rf"(?:empty|background)(?= {IMAGES})|(?:are|is) empty|(?<=s )empty",
             lambda _: condition(having=empty),
         ),
         rule(rf"nothing (?:{_LABELLED}|(?:in|on) (?:them|it))", lambda _: condition(having=empty)),
@@ -123,9 +123,13 @@ def degradation_rules() -> list[Rule]:
 
     further = r"(?: (?:train|val|test)\w*| \w*\d\w*)?"
     return [
-        rule(rf"{_VERY}(?P<kinds>{_KINDS})(?={further} {IMAGES})(?<!tiny)(?<!small)", kinds),
+        rule(
+            rf"(?!all ){_VERY}(?P<kinds>{_KINDS})(?={further} {IMAGES})(?<!tiny)(?<!small)", kinds
+        ),
         rule(rf"(?<=thing ){_VERY}(?P<kinds>{_KINDS})", kinds),
-        rule(rf"(?:are|is|looks?|with|ha(?:ve|s)) {_VERY}(?P<kinds>{_KINDS})(?! ?\d)", kinds),
+        rule(
+            rf"(?:are|is|looks?|with|ha(?:ve|s)) {_VERY}(?P<kinds>{_KINDS})(?<!tiny)(?! ?\d)", kinds
+        ),
         rule(rf"(?:(?<=the )|(?<=only )|(?<=just ))(?:clean|undegraded)(?= {IMAGES})", _clean),
     ]
 

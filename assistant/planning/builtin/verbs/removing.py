@@ -1,26 +1,41 @@
 """Reads requests to remove samples or labels, or to keep only some."""
 
+import re
+
 from agenticvision.assistant.planning.builtin.lexicon import DELETE
 from agenticvision.assistant.planning.builtin.new_names import with_classes_in
-from agenticvision.assistant.planning.builtin.scopes import as_images, is_selection
+from agenticvision.assistant.planning.builtin.scopes import as_images, is_selection, selection_in
 from agenticvision.assistant.planning.builtin.selecting.tokens import Role
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
-from agenticvision.assistant.planning.builtin.verbs.wordings import REST, WHICH, Wording
+from agenticvision.assistant.planning.builtin.verbs.wordings import (
+    REST,
+    WHICH,
+    Wording,
+    require_definite,
+)
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.ranges import Range
 
+_PLACES = {"camera", "batch", "splits", "names"}
 _REMOVED = r"(?:go|(?:be )?(?:gone|removed|deleted|dropped|thrown (?:out|away)|discarded))"
 _THE_REST = r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)"
 
 
 def _remove(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     words = Words(parts["which"])
+    if halves := _own_halves(words.text, surroundings):
+        return [step for half in halves for step in _remove({"which": half}, surroundings)]
+
     names_class = words.has(r"\b(?:class(?:es)?|categor(?:y|ies))\b")
     if names_class and not words.has(r"\b(?:that|which|names)\b"):
         surroundings = with_classes_in(words.text, surroundings)
     selection = surroundings.selection_in(words.text)
+
+    require_definite(selection)
+    if selection.tokens and selection.tokens[0].role is Role.WITHOUT:
+        raise UnfitError(f"Do you mean images? If so, say “remove the images {words.text}”.")
 
     scope = selection.scope
     classes = scope.boxes.classes if scope.boxes else []
@@ -35,6 +50,32 @@ def _remove(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]
     if not (selection.picks or has_object):
         raise UnfitError("What should I remove? Name the samples or the labels.")
     return [_removal(scope)]
+
+
+def _own_halves(text: str, surroundings: Surroundings) -> list[str]:
+    """Parts "cars from cam01 and vans from cam02", in which each class has its own place."""
+    halves = re.split(r",? and |, ", text)
+    if len(halves) < 2 or not all(is_selection(half, surroundings.inventory) for half in halves):
+        return []
+    for half in halves:
+        selection = selection_in(half, surroundings.inventory)
+        is_placed = selection.scope.images.keys and selection.scope.images.keys <= _PLACES
+        if not (is_placed and selection.scope.boxes and selection.scope.boxes.classes):
+            return []
+    return halves
+
+
+def _take_out_of(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    if not is_selection(parts["part"], surroundings.inventory):
+        return None
+    steps = _remove({"which": f"{parts['part']} in {parts['place']}"}, surroundings)
+    is_of_images = not selection_in(parts["part"], surroundings.inventory).scope.boxes
+    if is_of_images and selection_in(f"in {parts['place']}", surroundings.inventory).scope.splits:
+        raise UnfitError(
+            "Should they be deleted, or only leave that split? Say “delete …”, “untag …” or "
+            "“move … to val”."
+        )
+    return steps
 
 
 def _removal(scope: Scope) -> PlanStep:
@@ -90,6 +131,7 @@ WORDINGS: tuple[Wording, ...] = (
     (rf"(?:(?:keep|retain) (?:only|just)|only keep|keep nothing but) {WHICH}", _keep_only),
     (rf"keep {WHICH} only", _keep_only),
     (rf"keep {WHICH}", _keep),
+    (r"(?:get|take|pull|clean) (?P<part>.+) out of (?P<place>.+)", _take_out_of),
     (rf"(?:{DELETE}|unlabel(?= the \w+s\b))(?:[ :]+{WHICH})?", _remove),
     (rf"(?:throw|take|toss|cut|filter|weed|chuck|kick) {WHICH} (?:out|away|off){REST}", _remove),
     (rf"{WHICH} (?:should|can|must|needs? to|ha(?:s|ve) to) (?:all )?{_REMOVED}{REST}", _remove),

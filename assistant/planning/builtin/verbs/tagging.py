@@ -38,6 +38,9 @@ def _tag_as(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]
         return None
 
     tags, rest = new_name_in(parts["name"], surroundings.inventory, many=True)
+    for tag in tags[1:]:
+        if selection_in(tag, surroundings.inventory).scope.keys & {"camera", "batch", "names"}:
+            raise UnfitError(f"Is “{tag}” a further tag, or should it be tagged too?")
     selection = surroundings.selection_in(f"{parts['which']} {GAP} {rest}")
     if not tags:
         return None
@@ -49,6 +52,14 @@ def _tag_as(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]
 def _tag_named(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     selection = surroundings.selection_in(parts["which"])
     return [on_images("tag", {"tags": [tag_in(parts)]}, selection)]
+
+
+def _tag_topic(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """In "cam01: tag old", the samples have been named already."""
+    has_topic = surroundings.is_topic or surroundings.is_subject
+    if not has_topic or Words(parts["tag"]).is_only(rf"{_FINDING}|{any_of('images', 'grammar')}"):
+        return None
+    return _tag_named(parts, surroundings)
 
 
 def _tag_last_word(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
@@ -91,6 +102,8 @@ WORDINGS: tuple[Wording, ...] = (
     ),
     (rf"(?:i|we) (?:want|need) {WHICH} (?P<verb>tagged|marked)(?: as)? (?P<name>.+)", _tag_as),
     (rf"tag (?P<which>them|those|these|it) {TAG}", _tag_named),
+    (rf"tag {TAG}", _tag_topic),
+    (rf"{_ADDING} (?P<tag>{QUOTED}) (?:to|on|onto) (?P<which>(?!the ontology).+)", _tag_named),
     (rf"tag {TAG} on {WHICH}", _tag_named),
     (rf"(?P<verb>tag|mark|flag) {WHICH}(?: with|:|,)? {TAG}", _tag_last_word),
     (rf"(?:tag|mark|flag) {WHICH}", _tag_unnamed),

@@ -34,7 +34,15 @@ def steps_by(
     return None
 
 
+def require_definite(selection: Selection) -> None:
+    """Keeps "an image from cam01" from standing for all of them."""
+    words = [token.text.lower() for token in selection.tokens]
+    if words[:1] in (["a"], ["an"]) and not {"if", "when", "whenever"}.intersection(words):
+        raise UnfitError(f"Which one is “{' '.join(words).strip(' ¦')}”? Name it, or say “every”.")
+
+
 def on_images(action: str, params: Params, selection: Selection) -> PlanStep:
+    require_definite(selection)
     boxes = selection.scope.boxes
     if boxes and (action.endswith("tag") or not boxes.is_everything):
         raise UnfitError(
