@@ -464,6 +464,7 @@ augment:
     examples instances variants variety techniques methods transforms flips rotations horizontal
     vertical random randomly per each times bulk enrich bigger larger rarer rarest least minority
     majority few fewer original existing training train set split small not enough don't have
+  never: '^(?:flip|mirror|rotate|crop|resize|blur)\b(?!.*(?:cop|augment|vari|version|extra|more|x ?\d|\dx|doubl|grow|expand|add|rare|balanc|random))'
   akin_to: [transform]
   unread: unknown_operations
   barred_by: [changing_pixels]
