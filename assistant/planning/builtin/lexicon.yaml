@@ -67,7 +67,7 @@ predictions: predictions, preds
 of_all_images: raw, uploaded, imported, traffic, maritime, video, cctv, surveillance, dashcam, source, input, training, actual, damn, resulting
 # These ask for no step in particular.
 general: >
-  find, show, list, look, go, try, checked, many, much, add, give, put, take, tell, keep, see, use, run, test, set, would, need, bring, which, got, new, good, more, most
+  find, show, list, look, go, try, checked, many, much, add, give, put, take, tell, keep, see, use, run, test, set, would, need, bring, which, got, new, good, most
 boxes: box(?:es)?, labels?, annotations?, detections?, objects?, instances?, ground truth
 groups: cam(?:era)?s?, batch(?:es)?, vendors?, deliver(?:y|ies), splits?, sets?, tags?, class(?:es)?, categor(?:y|ies)
 deleting: >
