@@ -884,11 +884,6 @@ tools:
     show the toolbox; what tools can the agent use; which restoration methods are available;
     list your tools; what restorers do we have; show me the enhancement algorithms that you know
 
-projects:
-  needs: ['projects']
-  examples: >
-    list the projects; which projects are there; show my projects; what projects do we have
-
 ontology:
   examples: >
     show the ontology; list the ontology; what is in the ontology; show the class definitions;

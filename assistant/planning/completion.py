@@ -14,6 +14,8 @@ from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.wording import setting_in_words
 from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
+from agenticvision.curation.labels.auto_label import auto_label
+from agenticvision.curation.labels.segment import segment
 from agenticvision.curation.ontology.names import same_among
 from agenticvision.curation.verbs import tag
 from agenticvision.engine.reports import counted
@@ -69,7 +71,7 @@ def complete(plan: Plan, samples: SampleCollection | None, last_run: Plan | None
 def _segment_new_boxes(steps: list[PlanStep]) -> None:
     """In "label the cars and segment them", the boxes are the model's and not the user's."""
     for earlier, step in pairwise(steps):
-        if (earlier.action, step.action) == ("auto_label", "segment"):
+        if (earlier.action, step.action) == (auto_label.name, segment.name):
             step.params.setdefault("field", earlier.params.get("field", AUTO_LABELS_FIELD))
 
 

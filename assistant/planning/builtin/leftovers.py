@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
+from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning.builtin.lexicon import (
     ADDRESS,
     ANY_KIND,
@@ -122,7 +122,8 @@ def _is_telling(word: str, after: list[str], intent: str) -> bool:
     if re.search(r"\d", word):
         return not has_trait(intent, Trait.IGNORES_NUMBERS)
     if _is(word, r"(?:delet|remov|renam|dropp)(?:e|ing)") and not knows(intent, word):
-        return not has_trait(intent, Trait.REMOVES) and bool(intent)
+        is_about_removing = Cue.DELETING in entry_of(intent).redirects
+        return bool(intent) and not (is_about_removing or has_trait(intent, Trait.REMOVES))
     if _is(word, rf"{QUOTED}|{ADDRESS}|{PATH}|\w+_\w+"):
         return not (_is(word, "ground_truth|auto_labels") and knows(intent, word.split("_")[0]))
     return _is(word, rf"{any_of('moments')}|half|third|quarter|alternate") and not knows(
