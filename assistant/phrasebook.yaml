@@ -584,10 +584,10 @@ select:
 train:
   traits: [needs_labels, spares_held_out, adds_up, reads_splits, takes_boxes, reads_sizes]
   needs:
-    - 'train|fit|tun|epoch|teach|learn|trial|hyper|(?:build|make|creat|want|need|get|give|produc).*(?:model|detector|network)'
+    - 'train|fit|tun|adapt|epoch|teach|learn|trial|hyper|(?:build|make|creat|want|need|get|give|produc).*(?:model|detector|network)'
   words: >
     epochs image size resolution batch seed gpu cpu quick baseline small nano scratch pretrained
-    weights best good own custom labels annotations object detection
+    weights best good own custom labels annotations object detection adapted minutes hours most
   examples: >
     train a model; fit a detector on this data; train YOLO for 50 epochs; fine-tune a detector;
     start training; build a boat detector from these labels; train at image size 320 on the CPU;
@@ -595,6 +595,7 @@ train:
     teach a network to detect these classes; I want my own detection model;
     tune the hyperparameters; learn a model and export it to ONNX; do 30 epochs;
     make me the best detector you can; train; train it; train YOLO; train for 10 epochs;
+    train the adapted model; train a small detector for 10 minutes; adapt the detector to our classes;
     train on this; fine-tune YOLO on our labels; get me a trained detector; build me a model;
     train a baseline; 100 epochs of YOLO; fit YOLO at 640
   patterns:

@@ -47,8 +47,9 @@ def default_models() -> list[HubWeights]:
     from agenticvision.vision.detection.hub import DETR, OWL
     from agenticvision.vision.encoders import SIGLIP
     from agenticvision.vision.segmenter import SAM
+    from agenticvision.vision.small.weights import RESNET
 
-    return [SIGLIP, DETR, OWL, SAM, MINILM]
+    return [SIGLIP, DETR, OWL, SAM, MINILM, RESNET]
 
 
 def repair_opencv() -> None:

@@ -15,6 +15,7 @@ from agenticvision.core.files import scratch_path, write_atomically
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.problems import problem_in
 from agenticvision.storage.projects import Project, current_project
+from agenticvision.vision.learning.files import ONNX_8_BIT
 
 Kind = Literal["ultralytics", "adapted", "small", "transformers"]
 
@@ -22,7 +23,6 @@ WEIGHTS = "model.pt"
 OWN_WEIGHTS = "model.safetensors"
 NETWORK_FOLDER = "transformers"
 ONNX = "model.onnx"
-ONNX_8_BIT = "model_int8.onnx"
 
 _CARD = "model.json"
 _TRAINING_IMAGES = "trained_on.txt"

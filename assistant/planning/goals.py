@@ -94,7 +94,8 @@ def _expand_augmenting(asked: PlanStep, is_open: bool, _: Situation) -> list[Pla
 
 
 def _expand_training(asked: PlanStep, is_open: bool, _: Situation) -> list[PlanStep]:
-    if not is_open:
+    has_no_search = asked.params.get("model") in ("adapted", "small")
+    if not is_open or has_no_search:
         return [asked]
     params = {"trials": _TRIALS} | asked.params
     return [_step(asked.action, "A search chooses the other settings.", **params)]

@@ -15,14 +15,19 @@ from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.examples import Examples
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped, counted
-from agenticvision.vision.detection.found import FoundObject, one_per_object
+from agenticvision.vision.detection.found import Detector, FoundObject, one_per_object
+from agenticvision.vision.images import load_image
 from agenticvision.vision.learning.examples import Example
-from agenticvision.vision.learning.scoring import Score, score
+from agenticvision.vision.learning.scoring import LOWEST_CONFIDENCE, Score, score
 
 if TYPE_CHECKING:
     import torch
 
 Result = TypeVar("Result")
+
+SECONDS_TO_STORE = 3.0
+"""What a training leaves of its time, for its model to be written and registered."""
+_SHARE_FOR_VAL = 0.6
 
 
 @dataclass
@@ -31,11 +36,13 @@ class OwnRun:
 
     Attributes:
         folder: Where it keeps its checkpoints.
+        start: The network to start from: our name for it, its path, or its name on the hub.
         clock: The time for all of it.
         notes: Gathers what the user should know.
     """
 
     folder: Path
+    start: str
     examples: Examples
     clock: Clock
     epochs: int | None
@@ -86,8 +93,16 @@ class OwnRun:
                     yield example, future.result()
                     has_result = True
                 except SampleError as error:
-                    self.examples.skipped.append(Skipped.of(example.path, error))
+                    self.skip(example, error)
                 advance()
+
+    def scored_held_out(
+        self, detect: Callable[[Example], list[FoundObject]], is_light: bool = True
+    ) -> tuple[Score | None, Score | None]:
+        """Scores a detector on val and on test, in the time that is left."""
+        share = _SHARE_FOR_VAL if self.examples.test else 1
+        val = self.scored(detect, "val", self.clock.part(share, SECONDS_TO_STORE), is_light)
+        return val, self.scored(detect, "test", self.clock.part(1, SECONDS_TO_STORE), is_light)
 
     def scored(
         self,
@@ -104,11 +119,20 @@ class OwnRun:
         found = [one_per_object(objects) for _, objects in done]
         return score(found, [example.known_truth for example, _ in done])
 
+    def skip(self, example: Example, error: SampleError) -> None:
+        if all(known.path != example.path for known in self.examples.skipped):
+            self.examples.skipped.append(Skipped.of(example.path, error))
+
     def note_shortfall(self, done: int, wanted: int, purpose: str) -> None:
         """`purpose` has a place for the counts, as in "to learn from {}"."""
         if done < wanted:
             share = f"only {done} of the {counted(wanted, 'image')}"
             self.notes.append(f"There was time {purpose.format(share)}; give more minutes.")
+
+
+def detecting_with(detector: Detector) -> Callable[[Example], list[FoundObject]]:
+    """Returns a function for `OwnRun.scored`."""
+    return lambda example: detector.detect(load_image(example.path).pixels, LOWEST_CONFIDENCE)
 
 
 def named_scores(**by_split: Score | None) -> dict[str, float]:

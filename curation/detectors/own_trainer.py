@@ -1,6 +1,7 @@
 """Hands a request to one of the trainings that we run ourselves."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,13 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import InvalidInputError, NotFoundError
 from agenticvision.curation.detectors.adapted_run import train_adapted
+from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.examples import Examples, labelled_images, read_examples
 from agenticvision.curation.detectors.own_run import OwnRun
 from agenticvision.curation.detectors.request import DataSummary, TrainingRequest
 from agenticvision.curation.detectors.runs import TrainedNetwork
+from agenticvision.curation.detectors.small_run import train_small
+from agenticvision.curation.detectors.transformers_run import train_transformers
 from agenticvision.engine.edit import editing
 from agenticvision.engine.reports import Skipped, counted
 from agenticvision.engine.run_log import require_whole_state
@@ -20,7 +24,13 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.models import Kind
 
-_TRAININGS: dict[Kind, Callable[[OwnRun], TrainedNetwork]] = {"adapted": train_adapted}
+_TRAININGS: dict[Kind, Callable[[OwnRun], TrainedNetwork]] = {
+    "adapted": train_adapted,
+    "small": train_small,
+    "transformers": train_transformers,
+}
+_USUAL_MINUTES_FOR_SMALL = 10
+_MOST_UNLABELLED = 2000
 
 
 class OwnTrainer:
@@ -36,6 +46,10 @@ class OwnTrainer:
             raise InvalidInputError("The adapted model sees images at DETR's size; give none.")
         if kind != "small" and request.eight_bit:
             raise InvalidInputError('For an 8-bit model, train "small" or one of ultralytics.')
+
+        if kind == "small" and not (request.minutes or request.epochs):
+            minutes = _USUAL_MINUTES_FOR_SMALL
+            request = replace(request, minutes=minutes, clock=Clock.starting_now(minutes))
 
         self._kind = kind
         self._request = request
@@ -56,13 +70,15 @@ class OwnTrainer:
         if request.media == "restored" and not dataset_of(pinned).has_field(RESTORED_FIELD):
             raise NotFoundError("Nothing here has been restored; run restore first.")
 
+        most_unlabelled = _MOST_UNLABELLED if self._kind == "small" else 0
         examples = read_examples(
-            pinned, request.field, request.include, request.media, request.seed
+            pinned, request.field, request.include, request.media, request.seed, most_unlabelled
         )
         self._examples = examples
 
         notes = list(examples.notes)
-        if unfinished := sum(examples.left_out.values()):
+        unfinished = sum(examples.left_out.values())
+        if unfinished and not examples.unlabelled:
             notes.append(f"Left out {counted(unfinished, 'image')} not yet labelled in full.")
 
         splits = {"train": examples.train, "val": examples.val, "test": examples.test}
@@ -77,6 +93,7 @@ class OwnTrainer:
         request = self._request
         run = OwnRun(
             folder=folder,
+            start=request.start,
             examples=self._examples,
             clock=request.clock,
             epochs=request.epochs,

@@ -39,9 +39,10 @@ from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.schema import Media
 from agenticvision.storage.views import by_image, stages_of
+from agenticvision.vision.detection.loading import is_for_ultralytics
 from agenticvision.vision.detection.yolo import DEFAULT_YOLO
 
-_OWN_KINDS: tuple[Kind, ...] = ("adapted",)
+_OWN_KINDS: tuple[Kind, ...] = ("adapted", "small")
 
 
 @dataclass(kw_only=True)
@@ -214,7 +215,9 @@ def _kind_and_start(model: str) -> tuple[Kind, str]:
     for kind in _OWN_KINDS:
         if model.lower() == kind:
             return kind, kind
-    return "ultralytics", detector_name(model)
+
+    start = detector_name(model)
+    return "ultralytics" if is_for_ultralytics(start) else "transformers", start
 
 
 def _common_parameters(request: TrainingRequest, images: SampleCollection) -> dict[str, Any]:

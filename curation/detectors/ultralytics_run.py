@@ -12,9 +12,10 @@ from agenticvision.core.errors import StepFailedError, first_line
 from agenticvision.core.libraries import import_extra
 from agenticvision.curation.detectors.runs import TrainedNetwork
 from agenticvision.engine.progress import progress_bar
-from agenticvision.storage.models import ONNX, ONNX_8_BIT, WEIGHTS
+from agenticvision.storage.models import ONNX, WEIGHTS
 from agenticvision.vision.detection.ultralytics_setup import without_trackers
 from agenticvision.vision.detection.yolo import open_yolo
+from agenticvision.vision.learning.files import ONNX_8_BIT
 
 
 class _Range(NamedTuple):

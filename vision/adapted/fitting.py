@@ -33,10 +33,10 @@ _PRESENCE_RATE = 1e-3
 _GREATEST_GRADIENT = 0.1
 
 # How far each weight of the classifier is expected to move: the spread of its normal prior.
-_QUERY_SPREAD = 0.05
-_LOOK_SPREAD = 3.0
+_QUERY_SPREAD = 0.12
+_LOOK_SPREAD = 8.0
 _BIAS_SPREAD = 1.0
-_USUAL_CAPTION_WEIGHT = 50.0
+_USUAL_CAPTION_WEIGHT = 75.0
 _CAPTION_SPREAD = 20.0
 _CLASSIFIER_ITERATIONS = 100
 

@@ -15,6 +15,9 @@ from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.core.weights import unavailable
 
 METADATA_KEY = "agenticvision"
+DESCRIPTION_FILE = "agenticvision.json"
+"""Lies in the folder of a fine-tuned detector in transformers' layout."""
+ONNX_8_BIT = "model_int8.onnx"
 INPUT = "image"
 OUTPUTS = ("scores", "boxes")
 OPSET = 17
@@ -90,6 +93,12 @@ def trace_to_onnx(
             opset_version=OPSET,
             dynamo=False,
         )
+
+
+def describe_onnx(path: Path, description: Description) -> None:
+    import onnx
+
+    save_onnx(onnx.load(path), description, path)
 
 
 def save_onnx(model: Any, description: Description, path: Path) -> None:

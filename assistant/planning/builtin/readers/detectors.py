@@ -20,7 +20,8 @@ def read_train(words: Words) -> Params:
     device = words.first(r"\b(cpu|cuda(?::\d)?|mps|gpu)\b")
     return {
         "version": words.number(VERSION),
-        "model": detector_in(words),
+        "model": _own_detector_in(words) or detector_in(words),
+        "minutes": _minutes_in(words),
         "epochs": words.number(r"§[ -]epochs?", r"epochs?\D{0,4}§"),
         "trials": words.number(r"§ (?:\w+ )?(?:trials|runs)"),
         "options": _training_options_in(words),
@@ -45,6 +46,23 @@ def read_evaluate(words: Words) -> Params:
     while detector := detector_in(words):
         models.append(detector)
     return {"models": models, "media": media}
+
+
+def _own_detector_in(words: Words) -> str | None:
+    if words.take(r"\badapt(?:ed)?\b(?: the (?:default )?(?:detector|model|detr))?"):
+        return "adapted"
+    is_small = words.take(
+        r"\bsmall(?= (?:\w+ )?(?:model|detector|network|one)\b)|(?<=model[ =])small"
+    )
+    return "small" if is_small and not words.has(any_of("detectors")) else None
+
+
+def _minutes_in(words: Words) -> float | None:
+    if words.take(r"\bhalf an hour"):
+        return 30
+    hours = 1 if words.take(r"\ban hour") else words.number(r"§[ -]?h(?:ours?)?\b")
+    minutes = words.number(r"§[ -]?min(?:ute)?s?\b", r"minutes\W{1,3}§")
+    return 60 * (hours or 0) + (minutes or 0) or None
 
 
 def _training_options_in(words: Words) -> Params:
