@@ -20,7 +20,7 @@ from agenticvision.engine.reports import counted
 from agenticvision.storage.models import ONNX, OWN_WEIGHTS
 from agenticvision.vision.learning.crops import CropSampler, input_size
 from agenticvision.vision.learning.detectors import OnnxDetector
-from agenticvision.vision.learning.examples import Example
+from agenticvision.vision.learning.examples import Example, rare_class_offsets
 from agenticvision.vision.learning.files import (
     ONNX_8_BIT,
     Description,
@@ -108,6 +108,9 @@ def _first_network(run: OwnRun, classes: Sequence[str]) -> "SmallNetwork":
     else:
         weights, earlier = load_weights(Path(run.start))
         network.take_over(weights, earlier.classes, classes)
+
+    truths = [example.known_truth for example in run.examples.train]
+    network.class_offsets.copy_(torch.from_numpy(rare_class_offsets(truths, classes)))
     return network
 
 

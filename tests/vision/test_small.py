@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torchvision.models import resnet18
 
 from agenticvision.core.errors import StepFailedError
 from agenticvision.vision.learning.crops import Crop, CropSampler, input_size
 from agenticvision.vision.learning.descent import Descent
 from agenticvision.vision.learning.examples import Truth
+from agenticvision.vision.learning.tensors import as_image_batch, normalised
 from agenticvision.vision.small.loss import assign_cells, detection_loss
 from agenticvision.vision.small.network import Cells, SmallNetwork
+from agenticvision.vision.small.stem import Stem
 
 SIZE = (400, 304)
 CENTRES = torch.cartesian_prod(*[torch.arange(4.0, 64, 8)] * 2)
@@ -75,12 +78,26 @@ def test_what_is_found_in_an_ignored_region_costs_nothing():
     assert loss(np.array([[0, 0, 32, 64]], np.float32)) < 1e-6 and loss(nothing) > 10
 
 
+def test_the_stem_computes_what_resnets_does():
+    torch.manual_seed(0)
+    resnet, stem = resnet18().eval(), Stem()
+    for values in (resnet.bn1.running_mean, resnet.bn1.running_var, *resnet.bn1.parameters()):
+        nn.init.uniform_(values, 0.5, 1.5)
+    stem.load_resnet(resnet.state_dict())
+
+    pixels = torch.randint(256, (2, 32, 48, 3), dtype=torch.uint8)
+    theirs = resnet.bn1(resnet.conv1(normalised(as_image_batch(pixels)))).relu()
+    inside = (..., slice(2, -2), slice(2, -2))  # The colour of the padding differs a little.
+    assert stem(pixels).shape == theirs.shape
+    assert torch.allclose(stem(pixels)[inside], theirs[inside], atol=1e-4)
+
+
 def test_a_network_takes_over_the_classes_that_it_shares():
     old, new = SmallNetwork(2), SmallNetwork(3)
     new.take_over(old.state_dict(), ["bus", "car"], ["bike", "bus", "van"])
     assert new.output.weight[6].equal(old.output.weight[5])
     assert new.output.weight[:5].equal(old.output.weight[:5])
-    assert new.resnet.conv1.weight.equal(old.resnet.conv1.weight)
+    assert new.stem.convolution.weight.equal(old.stem.convolution.weight)
 
 
 def descent_on_a_line(checkpoint, loss=None, time_used=lambda: 0):

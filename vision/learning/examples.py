@@ -1,5 +1,6 @@
 """The labelled images that a detector learns from, and is scored on."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from agenticvision.vision.boxes import Box
 from agenticvision.vision.pixels import Floats
+
+_RARITY_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,15 @@ class Example:
 def classes_in(truths: Iterable[Truth]) -> list[str]:
     """Returns the classes that have a box, in alphabetical order."""
     return sorted({label for truth in truths for label in truth.labels})
+
+
+def rare_class_offsets(truths: Iterable[Truth], classes: Sequence[str]) -> Floats:
+    """Returns what to add to each class's logit, so that a close call goes to the rarer class.
+
+    A box has one label. Without this, a van that is nearly as likely as a car is never reported.
+    """
+    counts = Counter(label for truth in truths for label in truth.labels)
+    return -_RARITY_WEIGHT * np.log(np.array([counts[name] + 1 for name in classes], np.float32))
 
 
 def as_corners(boxes: Sequence[Box]) -> Floats:

@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-_MEAN_COLOUR = (0.485, 0.456, 0.406)
-_COLOUR_SPREAD = (0.229, 0.224, 0.225)
+MEAN_COLOUR = (0.485, 0.456, 0.406)
+COLOUR_SPREAD = (0.229, 0.224, 0.225)
 
 
 def as_image_batch(pixels: Tensor) -> Tensor:
@@ -13,6 +13,6 @@ def as_image_batch(pixels: Tensor) -> Tensor:
 
 def normalised(images: Tensor) -> Tensor:
     """Takes floats from 0 to 255, and returns them as networks trained on ImageNet expect them."""
-    mean = 255 * images.new_tensor(_MEAN_COLOUR)[:, None, None]
-    spread = 255 * images.new_tensor(_COLOUR_SPREAD)[:, None, None]
+    mean = 255 * images.new_tensor(MEAN_COLOUR)[:, None, None]
+    spread = 255 * images.new_tensor(COLOUR_SPREAD)[:, None, None]
     return (images - mean) / spread

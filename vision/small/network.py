@@ -14,7 +14,7 @@ from torch.nn import functional
 from torchvision.models import resnet18
 from torchvision.ops import Conv2dNormActivation
 
-from agenticvision.vision.learning.tensors import as_image_batch, normalised
+from agenticvision.vision.small.stem import Stem
 from agenticvision.vision.small.weights import RESNET
 
 STRIDE = 8
@@ -24,6 +24,7 @@ _FIRST_CLASS = 5  # Among the outputs, after the presence and the reach to a box
 _FIRST_PRESENCE_LOGIT = -4.0
 _USUAL_REACH = 2 * STRIDE
 _GREATEST_LOG_REACH = 6.0
+_SHARPNESS = 1.5  # The focal loss leaves background at 0.05 or so, where nothing ever is.
 
 
 class Cells(NamedTuple):
@@ -42,12 +43,20 @@ class Cells(NamedTuple):
 
 
 class SmallNetwork(nn.Module):
-    """Takes RGB bytes shaped (N, height, width, 3), whose sides are multiples of 16."""
+    """Takes RGB bytes shaped (N, height, width, 3), whose sides are multiples of 16.
+
+    Attributes:
+        class_offsets: Added to the classes' logits when it detects, but not when it trains.
+    """
+
+    class_offsets: Tensor
 
     def __init__(self, classes: int) -> None:
         super().__init__()
+        self.register_buffer("class_offsets", torch.zeros(classes))
+        self.stem = Stem()
         self.resnet = resnet18()
-        del self.resnet.layer4, self.resnet.fc
+        del self.resnet.conv1, self.resnet.bn1, self.resnet.layer4, self.resnet.fc
         for layer in self._frozen_layers():
             layer.requires_grad_(False)
 
@@ -70,6 +79,7 @@ class SmallNetwork(nn.Module):
     def load_backbone(self) -> None:
         """Loads ImageNet's weights."""
         weights = load_file(RESNET.fetch() / "model.safetensors")
+        self.stem.load_resnet(weights)
         self.resnet.load_state_dict({name: weights[name] for name in self.resnet.state_dict()})
 
     def take_over(
@@ -84,7 +94,7 @@ class SmallNetwork(nn.Module):
         outputs = self.output.state_dict(prefix="output.")
         for name, values in outputs.items():
             values[list(rows)] = weights[name][list(rows.values())]
-        self.load_state_dict({**weights, **outputs})
+        self.load_state_dict({**weights, **outputs, "class_offsets": self.class_offsets})
 
     def train(self, mode: bool = True) -> "SmallNetwork":
         super().train(mode)
@@ -95,15 +105,15 @@ class SmallNetwork(nn.Module):
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the first image's scores for each class, and its corners as shares of it."""
         cells = self.cells(pixels)
-        scores = cells.presence[0, :, None].sigmoid() * cells.classes[0].softmax(dim=1)
+        presence = (_SHARPNESS * cells.presence[0, :, None]).sigmoid()
+        scores = presence * (cells.classes[0] + self.class_offsets).softmax(dim=1)
 
         height, width = pixels.shape[1:3]
         return scores, cells.corners[0] / scores.new_tensor([int(width), int(height)] * 2)
 
     def cells(self, pixels: Tensor) -> Cells:
         resnet = self.resnet
-        edges = resnet.bn1(resnet.conv1(normalised(as_image_batch(pixels))))
-        fine = resnet.layer2(resnet.layer1(resnet.maxpool(edges.relu_())))
+        fine = resnet.layer2(resnet.layer1(resnet.maxpool(self.stem(pixels))))
 
         coarse = self.coarse(resnet.layer3(fine))
         coarse = functional.interpolate(coarse + self.context(coarse), scale_factor=2)
@@ -120,7 +130,7 @@ class SmallNetwork(nn.Module):
 
     def _frozen_layers(self) -> list[nn.Module]:
         """They see only edges and colours, and learning in them would cost 40% more time."""
-        return [self.resnet.conv1, self.resnet.bn1, self.resnet.layer1]
+        return [self.stem, self.resnet.layer1]
 
 
 def _cell_centres(grid: Tensor) -> Tensor:
