@@ -20,12 +20,12 @@ from sklearn.linear_model import LogisticRegression
 
 import agenticvision as agv
 from agenticvision.curation.labels.concepts import concepts_named, own_classes
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.boxes import overlaps, picture_of
 from agenticvision.vision.detection.audit import Audit, ClassLogits
 from agenticvision.vision.detection.findings import IssueKind, LabelledBox
 from agenticvision.vision.detection.found import FoundObject, one_per_object
 from agenticvision.vision.detection.hub import DETR
-from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import size_of

@@ -40,9 +40,9 @@ from agenticvision.storage.schema import Media, require_field
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import in_splits
 from agenticvision.storage.views import has_samples, image_view, label_path, sample_ids
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.detection.hub import DETR
-from agenticvision.vision.detection.loading import load_detector
 
 _LOWEST_CONFIDENCE = 0.05  # mAP ranks detections, so even doubtful ones count.
 

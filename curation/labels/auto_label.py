@@ -26,7 +26,7 @@ from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.schema import NAMED_LABELS, Media
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import has_samples, image_view, label_path, sample_ids
-from agenticvision.vision.detection.loading import load_detector
+from agenticvision.vision.any_detector import load_detector
 
 DetectorName = str | Path | int | Model
 

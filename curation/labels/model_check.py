@@ -22,10 +22,10 @@ from agenticvision.storage.fields import Role
 from agenticvision.storage.labels import labels_in
 from agenticvision.storage.sample_state import SampleState
 from agenticvision.storage.views import label_path
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.detection.audit import Audit, ClassLogits
 from agenticvision.vision.detection.box_classifier import BoxClassifier
 from agenticvision.vision.detection.found import FoundObject
-from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.zero_shot import Concept
 
 _LOWEST_CONFIDENCE = 0.05

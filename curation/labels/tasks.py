@@ -21,9 +21,9 @@ from agenticvision.storage.fields import AUTO_LABELS_FIELD, RESTORED_FIELD, Role
 from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields, labels_in, stored_labels
 from agenticvision.storage.schema import Media, embedded
 from agenticvision.storage.vectors import vector_store
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.detection.found import FoundObject, is_light, one_per_object
 from agenticvision.vision.detection.hub import DETR, HubDetector
-from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.detection.open_vocabulary import OpenVocabulary
 from agenticvision.vision.detection.tiling import detect_in_tiles
 from agenticvision.vision.encoders import SIGLIP, load_encoder

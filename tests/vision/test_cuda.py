@@ -10,9 +10,9 @@ from agenticvision.core.devices import torch_device
 from agenticvision.core.errors import UnavailableError
 from agenticvision.core.weights import HubWeights
 from agenticvision.vision import fid, iqa, zero_shot
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.detection import loading
 from agenticvision.vision.detection.hub import DETR, OWL
-from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.detection.open_vocabulary import OpenVocabulary
 from agenticvision.vision.encoders import SIGLIP, _load_encoder, load_encoder
 from agenticvision.vision.pixels import resize
@@ -70,7 +70,7 @@ def small_defaults(tmp_path_factory):
 
 
 def forget_models():
-    loading._load_detector.cache_clear()
+    loading._load_pretrained.cache_clear()
     _load_encoder.cache_clear()
     zero_shot._caption_vector.cache_clear()
 

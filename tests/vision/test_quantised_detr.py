@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.boxes import overlaps
 from agenticvision.vision.detection.detr.quantised import QuantisedDetr
 from agenticvision.vision.detection.hub import DETR, HubDetector
-from agenticvision.vision.detection.loading import load_detector
 from support.photos import photo
 
 pytestmark = pytest.mark.slow

@@ -40,8 +40,8 @@ class Features:
         """Returns them as one vector, which is as long for every image and fits 16 bits."""
         crops = np.zeros(_CROPS_SHAPE, np.float32)
         crops[: len(self.crops)] = self.crops
-        parts = [self.queries.ravel(), crops.ravel(), self.crop_rows]
-        return np.concatenate(parts, dtype=np.float32)
+        rows = self.crop_rows.astype(np.float32)
+        return np.concatenate([self.queries.ravel(), crops.ravel(), rows])
 
     @classmethod
     def unpacked(cls, vector: Floats) -> "Features":

@@ -16,7 +16,7 @@ from scipy.special import softmax
 from agenticvision.vision.boxes import Box, overlaps, picture_of, shares_inside
 from agenticvision.vision.detection.found import FoundObject, one_per_object
 from agenticvision.vision.detection.hub import DETR, OWL
-from agenticvision.vision.detection.loading import load_detector
+from agenticvision.vision.detection.loading import load_pretrained
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.pixels import Floats, Pixels
 from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier, relatedness
@@ -74,8 +74,8 @@ class OpenVocabulary:
     usual_confidence = 0.2
 
     def __init__(self, concepts: Sequence[Concept], own: Mapping[str, str]) -> None:
-        self._detr = load_detector(DETR.name)
-        self._owl = load_detector(OWL.name)
+        self._detr = load_pretrained(DETR.name)
+        self._owl = load_pretrained(OWL.name)
         self._names = [concept.name for concept in concepts]
         self._concept_of_prompt = {
             phrase: index for index, concept in enumerate(concepts) for phrase in concept.phrases

@@ -86,8 +86,9 @@ class Descent:
         threads = 1 if is_on_cpu else cpu_count()
         with closing(_drawn_ahead(draw_batch, seed, self.steps, threads)) as batches:
             while self.progress < 1:
+                batch = next(batches)
                 with device_turn(), torch.enable_grad():
-                    self._step(loss_of(next(batches)))
+                    self._step(loss_of(batch))
 
                 by_time = first_progress + (1 - first_progress) * time_used()
                 self.progress = min(max(self.steps / most_steps, by_time), 1)

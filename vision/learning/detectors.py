@@ -56,10 +56,10 @@ class TrainedDetector(ABC):
 
         indices = scores[rows].argmax(axis=1)
         boxes = np.hstack([corners[rows, :2], sizes[rows]]).astype(np.float64)
-        kept = cv2.dnn.NMSBoxesBatched(
+        ranked = cv2.dnn.NMSBoxesBatched(
             boxes.tolist(), best_scores[rows].tolist(), indices.tolist(), 0, _SAME_OBJECT
         )
-        kept = np.array(kept, np.int64)[:_MOST_DETECTIONS]
+        kept = np.array(ranked, np.int64)[:_MOST_DETECTIONS]
 
         labels = [self.classes[index] for index in indices[kept]]
         return objects_from(labels, best_scores[rows[kept]], corners[rows[kept]])

@@ -55,7 +55,7 @@ def rare_class_offsets(truths: Iterable[Truth], classes: Sequence[str]) -> Float
     A box has one label. Without this, a van that is nearly as likely as a car is never reported.
     """
     counts = Counter(label for truth in truths for label in truth.labels)
-    return -_RARITY_WEIGHT * np.log(np.array([counts[name] + 1 for name in classes], np.float32))
+    return (-_RARITY_WEIGHT * np.log1p([counts[name] for name in classes])).astype(np.float32)
 
 
 def as_corners(boxes: Sequence[Box]) -> Floats:

@@ -6,8 +6,8 @@ import pytest
 import agenticvision as agv
 from agenticvision.curation.labels.detector_features import FeatureTask
 from agenticvision.engine import progress
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.boxes import overlaps
-from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.images import load_image
 from support.photos import save, spoilt
 from support.toy_sets import box

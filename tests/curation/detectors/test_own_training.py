@@ -11,8 +11,8 @@ from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.detectors import model_labels
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.engine import progress
+from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.detection.found import FoundObject
-from agenticvision.vision.detection.loading import load_detector
 from agenticvision.vision.images import load_image
 from agenticvision.vision.learning.examples import Truth
 from agenticvision.vision.learning.fine_tuning import TunableDetector
