@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.own_run import OwnRun, named_scores
 from agenticvision.curation.detectors.runs import TrainedNetwork
-from agenticvision.curation.labels.concepts import concepts_named
-from agenticvision.curation.labels.detector_features import FeatureTask, stored_features
+from agenticvision.curation.labels.detector_features import (
+    FeatureTask,
+    concepts_with_kin,
+    stored_features,
+)
 from agenticvision.engine.progress import report_status
 from agenticvision.storage.models import ONNX, OWN_WEIGHTS
 from agenticvision.vision.adapted.features import Features
@@ -82,7 +85,7 @@ def fit_adapted(run: OwnRun, features_of: FeatureReader, clock: Clock) -> "Adapt
     """Fits the heads on as many of the training images as there is time for."""
     from agenticvision.vision.adapted.model import AdaptedModel
 
-    concepts = concepts_named(run.examples.classes)
+    concepts = concepts_with_kin(run.examples.classes)
     wanted = _each_class_first(features_of.known_first(run.shuffled(run.examples.train)))
     wanted = wanted[:_MOST_IMAGES]
 

@@ -1,13 +1,17 @@
 """Keeps the adapted detector's features by content hash, so that each image costs them once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from agenticvision.curation.labels.concepts import concepts_named
+from agenticvision.curation.ontology.names import kinship, near_meanings
 from agenticvision.engine.vector_task import VectorTask
 from agenticvision.storage.vectors import vector_store
 from agenticvision.vision.adapted.features import FEATURES_IDENTITY, Features
 from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.zero_shot import Concept
 
 
 class FeatureTask(VectorTask):
@@ -28,6 +32,24 @@ class FeatureTask(VectorTask):
         from agenticvision.vision.adapted.extraction import load_extractor
 
         return np.stack([load_extractor().features_of(pixels).packed() for pixels in images])
+
+
+def concepts_with_kin(classes: Iterable[str]) -> list[Concept]:
+    """Returns concepts to fit, whose parents include the classes of DETR's that they may mean.
+
+    So "bike" starts from DETR's motorcycles and bicycles, however few its examples are.
+    """
+    from agenticvision.vision.adapted.extraction import detr_heads
+
+    def with_kin(concept: Concept) -> Concept:
+        kin = [
+            name
+            for name in filter(None, detr_heads().names)
+            if kinship(concept.name, name) or near_meanings(concept.name) & near_meanings(name)
+        ]
+        return replace(concept, parents=(*concept.parents, *kin))
+
+    return list(map(with_kin, concepts_named(classes)))
 
 
 def stored_features(hashes: Sequence[str]) -> Iterator[Features]:

@@ -11,6 +11,7 @@ from agenticvision.vision.adapted.heads import DetrHeads
 from agenticvision.vision.adapted.model import AdaptedModel
 from agenticvision.vision.learning.examples import Truth
 from agenticvision.vision.learning.files import Description, load_weights
+from agenticvision.vision.zero_shot import Concept
 
 DETR_CLASSES = ["car", "bus", "person", ""]
 CLASSES = ["bus", "car", "van"]
@@ -47,10 +48,11 @@ def image_of(*things):
     return features, Truth([things[p] for p in wanted], [boxes[p] for p in wanted])
 
 
-def fitted(detr, images, **arguments):
+def fitted(detr, images, parents=None, **arguments):
+    concepts = [Concept(name, name, parents=(parents or {}).get(name, ())) for name in CLASSES]
     features, truths = zip(*images, strict=True)
     captions = np.zeros((len(CLASSES), 5), np.float32)
-    heads = fit_heads(features, truths, CLASSES, captions, detr, **{"epochs": 3} | arguments)
+    heads = fit_heads(features, truths, concepts, captions, detr, **{"epochs": 3} | arguments)
     return AdaptedModel(heads, Description(kind="adapted", classes=CLASSES, usual_confidence=0.35))
 
 
@@ -74,6 +76,12 @@ def test_a_class_without_examples_keeps_what_detr_knows(model):
     features, _ = image_of("bus")
     without_crop = Features(features.queries, features.crops, np.array([1]))
     assert [each.label for each in model.predict(without_crop, 0.35)] == ["bus"]
+
+
+def test_a_class_without_examples_starts_from_its_kin(detr):
+    cars = [image_of("car", "nothing")] * 4
+    assert labels_found(fitted(detr, cars), "person") == []
+    assert labels_found(fitted(detr, cars, {"van": ("person",)}), "person") == ["van"]
 
 
 def test_what_is_never_labelled_is_background(model):

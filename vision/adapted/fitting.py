@@ -13,12 +13,14 @@ from torchvision.ops import box_iou, generalized_box_iou, generalized_box_iou_lo
 from agenticvision.vision.adapted.features import Features
 from agenticvision.vision.adapted.heads import AdaptedHeads, DetrHeads, Sizes
 from agenticvision.vision.boxes import shares_inside
-from agenticvision.vision.learning.examples import Truth, as_corners
+from agenticvision.vision.learning.examples import Truth, as_corners, rare_class_offsets
 from agenticvision.vision.pixels import Floats
+from agenticvision.vision.zero_shot import Concept
 
 _SAME_OBJECT = 0.5  # The overlap from which a query is on a true box.
 _NAMESAKE_EXAMPLES = 2.0  # A class of DETR's with the same name counts as so many examples.
-_STRAY_EXAMPLES = 0.02  # And so many are supposed of any class, under any of DETR's.
+_KIN_EXAMPLES = 1.0
+_STRAY_EXAMPLES = 0.02  # So many are supposed of any class, under any of DETR's.
 
 # DETR's own weights for the distance and the overlap of two boxes.
 _DISTANCE_WEIGHT = 5.0
@@ -59,14 +61,15 @@ class _Image:
 def fit_heads(
     features: Sequence[Features],
     truths: Sequence[Truth],
-    classes: Sequence[str],
+    concepts: Sequence[Concept],
     captions: Floats,
     detr: DetrHeads,
     epochs: int | None = None,
     seed: int = 0,
     time_used: Callable[[], float] = lambda: 0.0,
 ) -> AdaptedHeads:
-    """Returns heads for `classes`. `AdaptedModel.fit` describes the arguments."""
+    """Returns heads for `concepts`. `AdaptedModel.fit` describes the arguments."""
+    classes = [concept.name for concept in concepts]
     old_classes, width = detr.classifier.weight.shape
     heads = AdaptedHeads(Sizes(width, captions.shape[1], old_classes, len(classes)))
     heads.detr.load_state_dict(detr.state_dict())
@@ -74,13 +77,16 @@ def fit_heads(
 
     with torch.no_grad():
         images = [_as_image(*pair, classes, detr) for pair in zip(features, truths, strict=True)]
-        heads.shares.copy_(_class_shares(images, classes, detr))
+        heads.shares.copy_(_class_shares(images, concepts, detr))
 
     steps = -(-len(images) * (epochs or _EPOCHS) // _BATCH_SIZE)
     with torch.enable_grad():
         _fit_classifier(heads, images)
         _fit_boxes(heads, images, steps if epochs else min(steps, _MOST_STEPS), seed, time_used)
-    return heads.requires_grad_(False).eval()
+
+    heads.requires_grad_(False)
+    heads.class_by_query.bias += torch.from_numpy(rare_class_offsets(truths, classes))
+    return heads.eval()
 
 
 def _as_image(features: Features, truth: Truth, classes: Sequence[str], detr: DetrHeads) -> _Image:
@@ -98,12 +104,15 @@ def _as_image(features: Features, truth: Truth, classes: Sequence[str], detr: De
     )
 
 
-def _class_shares(images: Sequence[_Image], classes: Sequence[str], detr: DetrHeads) -> Tensor:
+def _class_shares(images: Sequence[_Image], concepts: Sequence[Concept], detr: DetrHeads) -> Tensor:
     """Counts what the objects that DETR gives each of its classes really are."""
-    counts = torch.full((len(classes), detr.classifier.out_features), _STRAY_EXAMPLES)
-    for row, name in enumerate(classes):
-        if name.lower() in detr.names:
-            counts[row, detr.names.index(name.lower())] += _NAMESAKE_EXAMPLES
+    counts = torch.full((len(concepts), detr.classifier.out_features), _STRAY_EXAMPLES)
+    for row, concept in enumerate(concepts):
+        for column, name in enumerate(detr.names):
+            if name in (concept.words, *concept.synonyms):
+                counts[row, column] += _NAMESAKE_EXAMPLES
+            elif name in concept.parents:
+                counts[row, column] += _KIN_EXAMPLES
 
     background = torch.ones(counts.shape[1])
     for image in images:

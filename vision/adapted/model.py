@@ -50,6 +50,7 @@ class AdaptedModel(TrainedDetector):
             features: Those of images that are labelled in full.
             truths: The objects in each of them.
             concepts: The classes. They include those of all boxes, and may include others.
+                A class starts from those of DETR's that are its names or its parents.
             epochs: Passes over the images; by default as many as pay.
             seed: Decides the order of the images.
             time_used: Returns the share of the time that has passed. Fitting ends when it is 1.
@@ -63,7 +64,7 @@ class AdaptedModel(TrainedDetector):
         classes = [concept.name for concept in concepts]
         captions = np.stack([concept.vector() for concept in concepts])
         heads = fit_heads(
-            features, truths, classes, captions, detr_heads(), epochs, seed, time_used
+            features, truths, concepts, captions, detr_heads(), epochs, seed, time_used
         )
         description = Description(
             kind="adapted", classes=classes, usual_confidence=_USUAL_CONFIDENCE
