@@ -19,6 +19,7 @@ PANELS = (
     "agv_restoration",
     "agv_compare",
     "agv_labels",
+    "agv_teach",
     "agv_versions",
     "agv_projects",
     "agv_search",

@@ -35,6 +35,7 @@ STEPS = load_steps(
     "agenticvision.curation.restoration.tools:add_tool",
     "agenticvision.curation.restoration.tools:remove_tool",
     "agenticvision.curation.labels.auto_label:auto_label",
+    "agenticvision.curation.teaching.teach:teach",
     "agenticvision.curation.labels.accept_labels:accept_labels",
     "agenticvision.curation.labels.segment:segment",
     "agenticvision.curation.labels.set_label_state:set_label_state",

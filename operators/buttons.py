@@ -33,6 +33,7 @@ _PHRASES = {
     "standardize_labels": "Standardise names in {}",
     "tag": "Tag {}",
     "tag_degradations": "Tag degradations in {}",
+    "teach": "Teach on {}",
     "thin": "Thin out {}",
     "train": "Train on {}",
     "transform": "Transform {}",

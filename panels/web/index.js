@@ -14,6 +14,7 @@ import { UploadPanel } from "./panels/UploadPanel.jsx";
 import { VersionsPanel } from "./panels/VersionsPanel.jsx";
 import { Icon } from "./parts/Icon.jsx";
 import { onlyForImages } from "./parts/onlyForImages.jsx";
+import { TeachPanel } from "./teach/TeachPanel.jsx";
 
 const PANELS = [
   ["overview", "Overview", OverviewPanel, "analyze"],
@@ -23,6 +24,7 @@ const PANELS = [
   ["assistant", "Assistant", AssistantPanel, "curate"],
   ["search", "Search", SearchPanel, "curate"],
   ["labels", "Labels", LabelsPanel, "curate"],
+  ["teach", "Teach", TeachPanel, "curate"],
   ["versions", "Versions", VersionsPanel, "curate"],
   ["projects", "Projects", ProjectsPanel, "import"],
   ["upload", "Add data", UploadPanel, "import"],

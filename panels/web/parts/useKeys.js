@@ -18,6 +18,7 @@ export function useKeys(panelName, actions) {
       if (!panel || isForAnother(event, panel) || isCovered(panel)) return;
 
       event.stopPropagation();
+      event.preventDefault(); // An arrow would scroll the panel.
       action();
     }
     window.addEventListener("keydown", press, true);
