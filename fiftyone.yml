@@ -31,6 +31,7 @@ operators:
 - explore
 - tools
 - auto_label
+- teach
 - accept_labels
 - segment
 - set_label_state
@@ -72,6 +73,7 @@ panels:
 - agv_restoration
 - agv_compare
 - agv_labels
+- agv_teach
 - agv_versions
 - agv_projects
 - agv_search

@@ -106,6 +106,8 @@ from agenticvision.curation.sampling.thin import Thinning, thin
 from agenticvision.curation.scenes.find_scenes import ScenesReport, find_scenes
 from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
+from agenticvision.curation.teaching.report import TeachingReport
+from agenticvision.curation.teaching.teach import teach
 from agenticvision.curation.verbs import LabelRemoval, remove_labels, remove_samples, tag, untag
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped
@@ -182,6 +184,7 @@ __all__ = [
     "Standardization",
     "StepFailedError",
     "StorageError",
+    "TeachingReport",
     "Thinning",
     "ToolRecord",
     "TrainingReport",
@@ -265,6 +268,7 @@ __all__ = [
     "standardize_labels",
     "tag",
     "tag_degradations",
+    "teach",
     "thin",
     "tools",
     "train",

@@ -15,7 +15,11 @@ Found = Mapping[ObjectId, Sequence[FoundObject]]
 
 
 def most_useful(
-    candidates: Sequence[Frame], found: Found, known: Sequence[Frame], count: int, likeness: Likeness
+    candidates: Sequence[Frame],
+    found: Found,
+    known: Sequence[Frame],
+    count: int,
+    likeness: Likeness,
 ) -> list[Frame]:
     """Picks among the candidates that have been looked at, and if they are too few, the others.
 
@@ -36,7 +40,11 @@ def mixed(picked: Sequence[Frame], reserved: Sequence[Frame]) -> list[Frame]:
 
 
 def _picked(
-    candidates: Sequence[Frame], found: Found, known: Sequence[Frame], count: int, likeness: Likeness
+    candidates: Sequence[Frame],
+    found: Found,
+    known: Sequence[Frame],
+    count: int,
+    likeness: Likeness,
 ) -> list[Frame]:
     if count <= 0 or not candidates:
         return []

@@ -61,7 +61,9 @@ class Calibration:
 
     def applied(self, found: Sequence[FoundObject]) -> list[FoundObject]:
         """Returns the detections with their chances in place of their confidences."""
-        return [replace(each, confidence=self.chance(each.label, each.confidence)) for each in found]
+        return [
+            replace(each, confidence=self.chance(each.label, each.confidence)) for each in found
+        ]
 
 
 def calibrate(

@@ -41,7 +41,7 @@ def settle_classes(
         course.classes = {name: None for name in names if not is_ignored_class(name)}
     if not course.classes:
         raise InvalidInputError(
-            f'Nothing is labelled in {field} yet, so name the classes, as in classes=["car", "van"].'
+            f'Nothing is labelled in {field} yet; name the classes, as in classes=["car", "van"].'
         )
 
 

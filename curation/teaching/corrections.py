@@ -91,7 +91,9 @@ class Corrections:
         def finish(sample: Document) -> None:
             doubtful = sum(map(is_doubtful, self._standing(sample)))
             if doubtful and self._states.of(sample) is not LabelState.LABELLED:
-                raise InvalidInputError(f"Accept or reject {counted(doubtful, 'doubtful box')} first.")
+                raise InvalidInputError(
+                    f"Accept or reject {counted(doubtful, 'doubtful box')} first."
+                )
             self._take(sample)
 
         self._apply(finish, LabelState.LABELLED)

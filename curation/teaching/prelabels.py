@@ -73,9 +73,7 @@ class Prelabels:
                 updates.append(self._update_of(sample, source, boxes))
         return self._edit.write(updates)
 
-    def _update_of(
-        self, sample: Document, source: str, boxes: list[Document]
-    ) -> SampleUpdate:
+    def _update_of(self, sample: Document, source: str, boxes: list[Document]) -> SampleUpdate:
         earlier = sample.get(AUTO_LABELS_FIELD)
         value = stored_labels(fo.Detections, boxes)
         if earlier is not None and _digest(earlier) == _digest(value):

@@ -118,7 +118,9 @@ def _require_own_boxes(dataset: fo.Dataset, field: str) -> None:
         require_field(dataset, field, fo.Detections)
         is_ours = is_ours or field not in own_label_fields(dataset)
     if is_ours:
-        raise InvalidInputError(f"{field} holds a model's results; name a field of your own labels.")
+        raise InvalidInputError(
+            f"{field} holds a model's results; name a field of your own labels."
+        )
 
 
 def _describe_model(
@@ -150,7 +152,9 @@ def _describe_model(
         names = some_of(report.sure_from)
         report.notes.append(f"At least {share} of sure boxes are right. Only {names} can be sure.")
     else:
-        report.notes.append(f"No box is sure yet: the images aside do not show that {share} are right.")
+        report.notes.append(
+            f"No box is sure yet: the images aside do not show that {share} are right."
+        )
 
     if plateau := plateau_in(report.curve, aside):
         report.has_plateaued = True

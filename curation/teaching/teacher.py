@@ -194,8 +194,10 @@ class Teacher:
         return found
 
     def _barred_hashes(self, training: Sequence[Frame]) -> set[str]:
-        """Returns those that a model must not have been trained on, as the images are placed now."""
-        held_out = read_samples(self._edit.dataset, [*self._test_ids, *self._aside.ids], [HASH_PATH])
+        """Returns those that no model may have been trained on, as images are placed now."""
+        held_out = read_samples(
+            self._edit.dataset, [*self._test_ids, *self._aside.ids], [HASH_PATH]
+        )
         training_ids = ids_of(training)
         too_alike = {frame.hash for frame in self._labelled if frame.id not in training_ids}
         return too_alike | {value_at(sample, HASH_PATH) for sample in held_out}
