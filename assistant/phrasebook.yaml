@@ -602,6 +602,25 @@ train:
     - "{train|fit|fine-tune|retrain|build} {a model|a detector|YOLO|a network|a $things detector}{| on $set| for 40 epochs| with 5 trials| on these labels}"
     - "{start|run|launch|kick off|begin} {training|a training run|a hyperparameter search|fine-tuning}"
 
+teach:
+  traits: [spares_held_out, adds_up, reads_classes]
+  needs:
+    - '\bteach(?! (?:me|us)\b| (?:an?|my|our) (?:\w+ )?(?:network|model|detector|yolo))|corrections?\b|(?:next|another|new|one more) (?:\w+ )?round|round of|in the loop|as (?:i|we) (?:label|correct|go)'
+  words: >
+    teach teaching again round rounds loop next another more learn corrections corrected correct
+    labelling pre-label rest batch pick minutes most classes human start
+  shares_settings_with: [train]
+  examples: >
+    teach; teach again; teach it again; start teaching; run teach; do a round of teaching;
+    another round of teaching; next teaching round; start the next labelling round;
+    learn from my corrections; learn from our corrections and give me the next batch;
+    teach it cars and vans; teach it to find boats and buoys; teach for 2 minutes;
+    teach again with 50 images; label with a human in the loop; learn as I label;
+    run one more round; teach it on what is labelled; teach it with the new corrections
+  patterns:
+    - "{teach|teach it|teach again|start teaching|run a teaching round}{|| on $images| for 3 minutes| with 40 frames}"
+    - "{teach it|start teaching it|teach it to spot} {$things|$things and $things}"
+
 evaluate:
   traits: [needs_labels, spares_held_out, reads_splits, answers, reads_classes]
   words: >

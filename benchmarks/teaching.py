@@ -1,10 +1,11 @@
 """How much correcting `teach` saves, with a set's true labels standing in for the reviewer.
 
-    python -m benchmarks.teaching FOLDER --rounds 4 --count 25 --seeds 3
+    python -m benchmarks.teaching FOLDER --rounds 4 --count 25 --seeds 0 1 2
 
 All labels are hidden. Each round gives some frames theirs back: those that `teach` picked, or as
-many at random. The pre-labels are then judged on the set's `test` split, which is never picked, and
-on the frames of the pool that are still unlabelled. Features are kept in `AGV_HOME` between runs.
+many at random. Both start from the same random batch. The pre-labels are judged on the set's `test`
+split, which is never picked, on the pool's frames that are still unlabelled, and on the next batch.
+Features and models are kept in `AGV_HOME`.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import mean
+from uuid import uuid4
 
 import fiftyone as fo
 import numpy as np
@@ -37,6 +39,7 @@ from agenticvision.vision.learning.files import load_weights
 from agenticvision.vision.learning.scoring import score
 from benchmarks.common import show
 
+_PICKINGS = ["teach", "random"]
 _SAME_OBJECT = 0.5
 _AMPLE_MINUTES = 60
 
@@ -108,19 +111,14 @@ def course(
     pool = outside_splits(dataset, "test").exists("ground_truth", False).sort_by("filepath")
     rng = random.Random(seed)
 
-    def teach(minutes: float) -> agv.TeachingReport:
-        return agv.teach(dataset, reviewer.classes, minutes, options.count, seed=seed)
+    def random_batch() -> list[str]:
+        return rng.sample(pool.values("id"), options.count)
 
-    def next_batch(report: agv.TeachingReport | None) -> list[str]:
-        if picking == "random":
-            return rng.sample(pool.values("id"), options.count)
-        return list((report or teach(options.first_minutes)).view.values("id"))
-
-    batch = next_batch(None)
+    batch = random_batch()
     for _ in range(options.rounds):
         reviewer.label(batch)
-        report = teach(_AMPLE_MINUTES)
-        batch = next_batch(report)
+        report = agv.teach(dataset, reviewer.classes, _AMPLE_MINUTES, options.count, seed=seed)
+        batch = random_batch() if picking == "random" else report.view.values("id")
         assert report.model is not None
 
         figures = {"aside_mAP": report.mAP or 0, "kept_earlier": float(report.kept_earlier)}
@@ -128,6 +126,7 @@ def course(
             figures |= {f"{name}_{key}": value for key, value in reviewer.work_on(samples).items()}
             if name != "batch":
                 figures[f"{name}_mAP"] = reviewer.mean_precision(report.model.weights, samples)
+        print(picking, seed, {name: round(value, 3) for name, value in figures.items()}, flush=True)
         yield figures
 
 
@@ -136,19 +135,18 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a labelled set with a test split")
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--count", type=int, default=25)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--first-minutes", type=float, default=1, help="for plain words")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--picking", nargs="+", choices=_PICKINGS, default=_PICKINGS)
     options = parser.parse_args()
 
-    courses: dict[str, list[list[dict[str, float]]]] = {"teach": [], "random": []}
-    for seed in range(options.seeds):
+    courses: dict[str, list[list[dict[str, float]]]] = {name: [] for name in options.picking}
+    for seed in options.seeds:
         for picking, runs in courses.items():
-            dataset = agv.ingest(options.folder, fo.get_default_dataset_name()).dataset
+            dataset = agv.ingest(options.folder, f"teaching-{uuid4().hex[:8]}").dataset
             try:
                 runs.append(list(course(dataset, picking, seed, options)))
             finally:
                 dataset.delete()
-            show({f"{picking}, seed {seed}": runs[-1]})
 
     for picking, runs in courses.items():
         for number, figures in enumerate(zip(*runs, strict=True), 1):

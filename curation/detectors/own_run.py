@@ -1,19 +1,15 @@
 """What the trainings that we run ourselves share: their settings, and scoring within a time."""
 
 import random
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from joblib import cpu_count
-
 from agenticvision.core.errors import SampleError
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.examples import Examples
-from agenticvision.engine.progress import progress_bar
+from agenticvision.curation.detectors.timed_work import in_turn
 from agenticvision.engine.reports import Skipped, counted
 from agenticvision.vision.detection.found import Detector, FoundObject, one_per_object
 from agenticvision.vision.images import load_image
@@ -69,32 +65,8 @@ class OwnRun:
         clock: Clock,
         is_light: bool = True,
     ) -> Iterator[tuple[Example, Result]]:
-        """Works on examples until the time is up, and at least on the first that is readable.
-
-        Light work is done on all cores. A file that has become unreadable is skipped.
-        """
-        threads = cpu_count() if is_light else 1
-        waiting = deque(examples)
-        running: deque[tuple[Example, Future[Result]]] = deque()
-        has_result = False
-
-        with ThreadPoolExecutor(threads) as pool, progress_bar(label, len(examples)) as advance:
-            while True:
-                while waiting and len(running) < threads + is_light:
-                    if clock.used() >= 1 and (has_result or running):
-                        break
-                    example = waiting.popleft()
-                    running.append((example, pool.submit(work, example)))
-                if not running:
-                    return
-
-                example, future = running.popleft()
-                try:
-                    yield example, future.result()
-                    has_result = True
-                except SampleError as error:
-                    self.skip(example, error)
-                advance()
+        """Works on examples until the time is up. An unreadable one is noted as skipped."""
+        return in_turn(work, examples, label, clock, is_light, self.skip)
 
     def scored_held_out(
         self, detect: Callable[[Example], list[FoundObject]], is_light: bool = True

@@ -76,6 +76,7 @@
     compare: "M3 5h18v14H3zM12 2v20",
     search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
     labels: "M3 6h13l5 6-5 6H3z",
+    teach: "M2 9l10-5 10 5-10 5zM6 12v5c3 3 9 3 12 0v-5",
     versions: "M12 3a9 9 0 100 18 9 9 0 000-18M12 7v5l4 2",
     upload: "M12 17V4M6 10l6-6 6 6M4 21h16",
     assistant: "M3 4h18v13H10l-5 4v-4H3z",
@@ -2072,6 +2073,7 @@
         const panel = document.querySelector(`[data-cy=agv-${panelName}]`);
         if (!panel || isForAnother(event, panel) || isCovered(panel)) return;
         event.stopPropagation();
+        event.preventDefault();
         action();
       }
       window.addEventListener("keydown", press, true);
@@ -2445,7 +2447,7 @@
     );
   }
   function Boxed({ picture, boxes = [], alt }) {
-    const percent = (share) => `${100 * share}%`;
+    const percent2 = (share) => `${100 * share}%`;
     return /* @__PURE__ */ React2.createElement(Box9, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Box9,
       {
@@ -2460,10 +2462,10 @@
         key: index,
         title: name,
         style: {
-          left: percent(x),
-          top: percent(y),
-          width: percent(across),
-          height: percent(down)
+          left: percent2(x),
+          top: percent2(y),
+          width: percent2(across),
+          height: percent2(down)
         },
         sx: {
           position: "absolute",
@@ -4609,6 +4611,280 @@
   }
   var nodesIn = (node) => [node, ...node.children.flatMap(nodesIn)];
 
+  // teach/Picture.jsx
+  var { Box: Box22, ButtonBase: ButtonBase5 } = mui;
+  var COLOURS4 = { kept: "#2fb5a0", doubtful: "#ff6d04", rejected: "#d64550" };
+  var percent = (share) => `${100 * share}%`;
+  var areaOf = ({ box }) => box[2] * box[3];
+  function Picture2({ image, chosen, onChoose }) {
+    const usual = commonestClass(image.boxes);
+    const smallestLast = [...image.boxes].sort((a, b) => areaOf(b) - areaOf(a));
+    return /* @__PURE__ */ React2.createElement(Box22, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
+      Box22,
+      {
+        key: image.id,
+        component: "img",
+        alt: image.name,
+        src: state.getSampleSrc(image.picture),
+        sx: { display: "block", maxWidth: "100%", maxHeight: "58vh", borderRadius: 1 }
+      }
+    ), smallestLast.map((box) => /* @__PURE__ */ React2.createElement(
+      Outline,
+      {
+        key: box.id,
+        ...box,
+        isChosen: box.id === chosen?.id,
+        isNamed: image.boxes.length < 6 || box.label !== usual,
+        onClick: () => onChoose(box.id)
+      }
+    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box22, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
+  }
+  var NAME = {
+    position: "absolute",
+    px: 0.5,
+    fontSize: 11,
+    lineHeight: 1.3,
+    color: "#fff",
+    whiteSpace: "nowrap",
+    pointerEvents: "none"
+  };
+  function Outline({ box: [x, y, across, down], label, status, isChosen, isNamed, onClick }) {
+    const colour = COLOURS4[status];
+    const place = { [y < 0.04 ? "top" : "bottom"]: "100%", [x > 0.85 ? "right" : "left"]: -2 };
+    return /* @__PURE__ */ React2.createElement(
+      ButtonBase5,
+      {
+        "data-cy": "agv-box",
+        "data-status": status,
+        "aria-label": `${label}, ${status}`,
+        "aria-current": isChosen,
+        tabIndex: -1,
+        disableRipple: true,
+        onClick,
+        style: { left: percent(x), top: percent(y), width: percent(across), height: percent(down) },
+        sx: {
+          position: "absolute",
+          border: `2px ${status === "rejected" ? "dotted" : "solid"} ${colour}`,
+          boxShadow: isChosen ? "0 0 0 2px #fff" : "none"
+        }
+      },
+      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box22, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
+    );
+  }
+  function commonestClass(boxes) {
+    const counts = /* @__PURE__ */ new Map();
+    for (const { label } of boxes) counts.set(label, (counts.get(label) ?? 0) + 1);
+    return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
+  }
+
+  // teach/Corrector.jsx
+  var { Button: Button25, Stack: Stack27, Typography: Typography21 } = mui;
+  var CLASS_KEYS = 9;
+  var isDoubtful = ({ status }) => status === "doubtful";
+  function Corrector({ image, field, classes, correct, onMove, onDone }) {
+    const [chosenId, choose] = React2.useState(null);
+    const [isTooEarly, setTooEarly] = React2.useState(false);
+    const { boxes } = image;
+    const doubtful = boxes.filter(isDoubtful);
+    const chosen = boxes.find(({ id }) => id === chosenId) ?? doubtful[0] ?? boxes[0];
+    const withBoxes = (change) => ({ ...image, boxes: boxes.map(change) });
+    const step = (by) => choose(boxes.at((boxes.indexOf(chosen) + by) % boxes.length)?.id);
+    function decide(name, values, args) {
+      if (!chosen) return;
+      const changed = withBoxes((box) => box === chosen ? { ...box, ...values } : box);
+      correct(name, changed, { label_id: chosen.id, ...args });
+      const after = changed.boxes.slice(boxes.indexOf(chosen) + 1);
+      const next = isDoubtful(chosen) && [...after, ...changed.boxes].find(isDoubtful);
+      choose((next || chosen).id);
+    }
+    const keep = () => decide("judge", { status: "kept" }, { is_right: true });
+    const reject = () => decide("judge", { status: "rejected" }, { is_right: false });
+    const rename = (name) => decide("rename", { status: "kept", label: name }, { name });
+    const allKept = () => withBoxes((box) => isDoubtful(box) ? { ...box, status: "kept" } : box);
+    const acceptAll = () => correct("accept_all", allKept());
+    async function edit() {
+      if (await correct("take_for_editing", allKept())) {
+        runBuiltIn("annotate", { id: image.id, field_path: field });
+      }
+    }
+    function finish() {
+      if (doubtful.length) return setTooEarly(true);
+      const kept = boxes.filter(({ status }) => status === "kept");
+      correct("finish", { ...image, boxes: kept, is_done: true });
+      onDone();
+    }
+    const keyed = classes.slice(0, CLASS_KEYS);
+    useKeys("teach", {
+      ...Object.fromEntries(keyed.map((name, index) => [index + 1, () => rename(name)])),
+      a: acceptAll,
+      k: keep,
+      r: reject,
+      e: edit,
+      d: finish,
+      arrowdown: () => step(1),
+      arrowup: () => step(-1),
+      arrowright: () => onMove(1),
+      arrowleft: () => onMove(-1)
+    });
+    return /* @__PURE__ */ React2.createElement(Stack27, { spacing: 1, useFlexGap: true, "data-cy": "agv-corrector" }, /* @__PURE__ */ React2.createElement(Picture2, { image, chosen, onChoose: choose }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Key, { name: "A", text: "Accept all", disabled: !doubtful.length, onClick: acceptAll }), /* @__PURE__ */ React2.createElement(Key, { name: "E", text: "Draw or adjust", onClick: edit }), /* @__PURE__ */ React2.createElement(
+      Key,
+      {
+        name: "D",
+        text: boxes.some(({ status }) => status !== "rejected") ? "Done" : "Done, and empty",
+        variant: "contained",
+        onClick: finish
+      }
+    ), /* @__PURE__ */ React2.createElement(
+      Muted,
+      {
+        "data-cy": "agv-advice",
+        color: isTooEarly && doubtful.length ? "error.main" : "text.secondary"
+      },
+      adviceFor(image, doubtful.length)
+    )), chosen && /* @__PURE__ */ React2.createElement(Stack27, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack27, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography21, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
+      Menu,
+      {
+        label: "Other",
+        value: "",
+        options: classes.slice(CLASS_KEYS),
+        onChange: rename
+      }
+    )))));
+  }
+  function adviceFor({ is_done: isDone }, doubtful) {
+    if (isDone) return "This image is done.";
+    if (doubtful) return `Accept or reject ${counted(doubtful, "doubtful box")} first.`;
+    return "It is done once every object has a box.";
+  }
+  function inWords({ label, confidence, status }) {
+    const chance = confidence === null ? "" : ` ${Math.round(100 * confidence)}%`;
+    return `${label ?? "No class"}${chance}, ${status}`;
+  }
+  function Key({ name, text, ...props }) {
+    return /* @__PURE__ */ React2.createElement(Button25, { size: "small", variant: "outlined", sx: { py: 0.25, minWidth: 0 }, ...props }, text, " (", name, ")");
+  }
+
+  // teach/useBatch.js
+  function useBatch() {
+    const context = useDatasetContext();
+    const answer = useAnswer("teaching.batch", {}, context);
+    const refresh = useRefresh();
+    const [expected, setExpected] = React2.useState({});
+    const [unsaved, setUnsaved] = React2.useState(0);
+    const [problem, setProblem] = React2.useState();
+    const queue = React2.useRef({ last: Promise.resolve(), length: 0, failedId: null }).current;
+    const isSettled = !unsaved && !answer.loading;
+    React2.useEffect(() => {
+      if (isSettled) setExpected({});
+    }, [isSettled]);
+    async function save(name, image, args) {
+      if (queue.failedId === image.id) return false;
+      const target = { field: answer.data.field, sample_id: image.id };
+      const reply = await tryCall(`teaching.${name}`, { ...target, ...args }, context);
+      if (reply.problem) {
+        queue.failedId = image.id;
+        setProblem(`${image.name}: ${reply.problem}`);
+      }
+      return !reply.problem;
+    }
+    async function correct(name, image, args) {
+      if (!queue.length) {
+        queue.failedId = null;
+        setProblem();
+      }
+      setExpected((old) => ({ ...old, [image.id]: image }));
+      setUnsaved(++queue.length);
+      queue.last = queue.last.then(() => save(name, image, args));
+      const isSaved = await queue.last;
+      if (queue.length === 1) refresh();
+      setUnsaved(--queue.length);
+      return isSaved;
+    }
+    return {
+      batch: answer.data,
+      images: (answer.data?.images ?? []).map((image) => expected[image.id] ?? image),
+      correct,
+      loading: !isSettled,
+      isSaving: unsaved > 0,
+      problem: problem ?? answer.problem
+    };
+  }
+
+  // teach/TeachPanel.jsx
+  var { Alert: Alert13, Box: Box23, Button: Button26, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
+  var JOB_LABEL = "Teach a detector";
+  function TeachPanel() {
+    const review = useBatch();
+    const teaching = useJob(useDatasetContext());
+    const prompt = usePrompt();
+    const job = useRunningRound();
+    const [shownId, show] = useChoice("image", null);
+    const { batch, images, correct } = review;
+    const waiting = images.filter((image2) => !image2.is_done);
+    const image = images.find(({ id }) => id === shownId) ?? waiting[0] ?? images[0];
+    const place = images.indexOf(image);
+    const move = (by) => show(images.at((place + by) % images.length).id);
+    function showNextWaiting() {
+      const others = [...images.slice(place + 1), ...images.slice(0, place)];
+      show((others.find((other) => !other.is_done) ?? image).id);
+    }
+    if (!batch) {
+      return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review] }, batch === null && /* @__PURE__ */ React2.createElement(Empty, { title: "Teach a detector as you label", steps: { "Start teaching": "teach" } }, "You correct a few pre-labelled images, it learns from them, and the next ones need fewer corrections. It starts from your labels, or from the classes' names."));
+    }
+    const isTeaching = teaching.loading || Boolean(job);
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button26, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
+      Button26,
+      {
+        size: "small",
+        variant: waiting.length ? "outlined" : "contained",
+        disabled: isTeaching || review.isSaving,
+        onClick: () => teaching.act("teaching.again", { field: batch.field })
+      },
+      "Teach again"
+    )), job && /* @__PURE__ */ React2.createElement(Alert13, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
+      Corrector,
+      {
+        key: image.id,
+        image,
+        field: batch.field,
+        classes: batch.classes,
+        correct,
+        onMove: move,
+        onDone: showNextWaiting
+      }
+    ), /* @__PURE__ */ React2.createElement(Columns, { least: 280 }, batch.curve && /* @__PURE__ */ React2.createElement(Chart, { chart: batch.curve }), /* @__PURE__ */ React2.createElement(Section, { title: "The last round", "data-cy": "agv-notes" }, batch.notes.map((note) => /* @__PURE__ */ React2.createElement(Muted, { key: note }, note)), !image && /* @__PURE__ */ React2.createElement(Muted, null, "No image is left to correct."))));
+  }
+  function useRunningRound() {
+    const dataset = recoil.useRecoilValue(state.datasetName);
+    const jobs = recoil.useRecoilValue(recentJobs);
+    return jobs.find((job) => job.label === JOB_LABEL && job.dataset === dataset && !isOver(job));
+  }
+  function Progress3({ images, shown, onShow }) {
+    return /* @__PURE__ */ React2.createElement(Stack28, { direction: "row", sx: { gap: images.length > 60 ? 0 : "3px" } }, images.map((image) => /* @__PURE__ */ React2.createElement(
+      ButtonBase6,
+      {
+        key: image.id,
+        title: image.name,
+        "aria-current": image === shown,
+        tabIndex: -1,
+        onClick: () => onShow(image.id),
+        sx: { flex: "1 1 0", py: 0.5 }
+      },
+      /* @__PURE__ */ React2.createElement(
+        Box23,
+        {
+          sx: {
+            width: "100%",
+            height: 8,
+            borderRadius: 0.5,
+            bgcolor: image.is_done ? COLOURS4.kept : "action.disabled",
+            outline: image === shown ? "2px solid" : "none"
+          }
+        }
+      )
+    )));
+  }
+
   // index.js
   var PANELS = [
     ["overview", "Overview", OverviewPanel, "analyze"],
@@ -4618,6 +4894,7 @@
     ["assistant", "Assistant", AssistantPanel, "curate"],
     ["search", "Search", SearchPanel, "curate"],
     ["labels", "Labels", LabelsPanel, "curate"],
+    ["teach", "Teach", TeachPanel, "curate"],
     ["versions", "Versions", VersionsPanel, "curate"],
     ["projects", "Projects", ProjectsPanel, "import"],
     ["upload", "Add data", UploadPanel, "import"]

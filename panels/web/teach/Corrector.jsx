@@ -100,7 +100,12 @@ export function Corrector({ image, field, classes, correct, onMove, onDone }) {
                 <Key key={name} name={index + 1} text={name} onClick={() => rename(name)} />
               ))}
               {classes.length > CLASS_KEYS && (
-                <Menu label="Other" value="" options={classes.slice(CLASS_KEYS)} onChange={rename} />
+                <Menu
+                  label="Other"
+                  value=""
+                  options={classes.slice(CLASS_KEYS)}
+                  onChange={rename}
+                />
               )}
             </Row>
           </Stack>

@@ -1,9 +1,11 @@
 """Reads the values of the steps that train and evaluate detectors."""
 
+from agenticvision.assistant.planning.builtin import phrases
 from agenticvision.assistant.planning.builtin.lexicon import NUMBER, VERSION, any_of
 from agenticvision.assistant.planning.builtin.readers.named_values import (
     SEED,
     detector_in,
+    field_in,
     media_in,
 )
 from agenticvision.assistant.planning.builtin.words import Words
@@ -35,6 +37,21 @@ def read_train(words: Words) -> Params:
         "eight_bit": True if words.take(r"\b8[ -]bit|int8|quanti[sz]") else None,
         "media": media_in(words),
     }
+
+
+def read_teach(words: Words) -> Params:
+    params = {
+        "minutes": _minutes_in(words),
+        "precision": words.share(r"precision\D{0,6}§ ?%?", r"§ ?(?:%|percent)(?: precision)?"),
+        "seed": words.number(SEED),
+        "count": words.number(),
+        "field": field_in(words),
+    }
+    words.take_all(
+        r"\b(?:teach\w*|again|rounds?|loop|corrections?|batch|human|learn|start|next|another"
+        r"|one more|labelling|it to \w+|it)\b"
+    )
+    return params | {"classes": phrases.classes_in(words)}
 
 
 def read_evaluate(words: Words) -> Params:

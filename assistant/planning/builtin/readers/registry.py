@@ -46,6 +46,7 @@ READERS: dict[str, Callable[[Words], Params]] = {
     "select": training_sets.read_select,
     "split": training_sets.read_split,
     "tag_degradations": quality.read_tag_degradations,
+    "teach": detectors.read_teach,
     "thin": training_sets.read_thin,
     "train": detectors.read_train,
     "transform": training_sets.read_transform,
