@@ -15,6 +15,8 @@ from support.classroom import Classroom
 from support.footage import add_frames, fixed_camera, photos, shuffled_names
 from support.toy_sets import box
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def room(name, tmp_path, monkeypatch):
