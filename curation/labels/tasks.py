@@ -41,6 +41,7 @@ class _Finder(NamedTuple):
     detect: Callable[[Pixels, float], list[FoundObject]]
     usual_confidence: float
     is_light: bool
+    by_class: OpenVocabulary | None = None  # If the confidence that suits it differs by class.
 
 
 class _LabellingTask(Task):
@@ -112,9 +113,8 @@ class DetectTask(_LabellingTask):
         pixels = self.pixels_of(item)
         found = detect_in_tiles(self._find, pixels, self.tile) if self.tile else self._find(pixels)
 
-        sure_confidence = (1 + self._finder.usual_confidence) / 2
         new_boxes = [
-            _stored_box(found_object, [REVIEW] if found_object.confidence < sure_confidence else [])
+            _stored_box(found_object, [] if self._is_sure(found_object) else [REVIEW])
             for found_object in found
         ]
         boxes = keep_review(new_boxes, item[self.field])
@@ -138,7 +138,15 @@ class DetectTask(_LabellingTask):
         shift = logit(HubDetector.usual_confidence) - logit(self._finder.usual_confidence)
         return float(expit(logit(confidence) + shift))
 
+    def _is_sure(self, found: FoundObject) -> bool:
+        by_class = self._finder.by_class
+        usual = by_class.usual_confidence_for(found.label) if by_class else None
+        return found.confidence >= (1 + (usual or self._finder.usual_confidence)) / 2
+
     def _find(self, pixels: Pixels) -> list[FoundObject]:
+        if self._finder.by_class:
+            return one_per_object(self._finder.by_class.detect_as_usual(pixels))
+
         confidence = self._finder.usual_confidence if self.confidence is None else self.confidence
         return one_per_object(self._finder.detect(pixels, confidence))
 
@@ -155,8 +163,9 @@ class DetectTask(_LabellingTask):
         needs_prompts = bool(unknown) or any(map(_is_described, self.concepts))
         if needs_prompts and self.model is None:
             open_detector = OpenVocabulary(self.concepts, names)
+            by_class = open_detector if self.confidence is None else None
             return _Finder(
-                open_detector.detect, OpenVocabulary.usual_confidence, is_light(detector)
+                open_detector.detect, OpenVocabulary.usual_confidence, is_light(detector), by_class
             )
 
         prompts: list[str] = []

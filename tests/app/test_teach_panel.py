@@ -28,6 +28,10 @@ def sample_of(dataset, photo):
     return dataset.match(fo.ViewField("filepath").ends_with(f"{photo}.jpg")).first()
 
 
+def draw_in_editor(page, label):
+    page.get_by_test_id("detection-mode").click()
+
+
 def test_a_batch_is_corrected_by_keys_and_taught(show, photos):
     agv.define_class("tram")
     agv.teach(photos, ["person", "motorcycle"], count=6)
@@ -55,7 +59,9 @@ def test_a_batch_is_corrected_by_keys_and_taught(show, photos):
     expect(chosen).to_contain_text(re.compile("tram .*kept"))
     press("1", "a", "d")
     expect(done).to_have_text("1 of 6 done")
-    assert {each.label for each in sample_of(photos, "astronaut").ground_truth.detections} == {"person"}
+    assert {each.label for each in sample_of(photos, "astronaut").ground_truth.detections} == {
+        "person"
+    }
 
     # FiftyOne's editor has the boxes and the classes, and what is drawn there comes back.
     turn_to("motorcycle")
@@ -73,7 +79,9 @@ def test_a_batch_is_corrected_by_keys_and_taught(show, photos):
         sample.save()
 
     app.button("Teach again").click()
-    expect(panel.get_by_test_id("agv-notes")).to_contain_text("Model 1 has an mAP", timeout=4 * SLOW)
+    expect(panel.get_by_test_id("agv-notes")).to_contain_text(
+        "Model 1 has an mAP", timeout=4 * SLOW
+    )
     expect(done).to_have_text("0 of 1 done")
     assert app.traces("teaching")[0]["x"] == [5]
 

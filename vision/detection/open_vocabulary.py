@@ -6,7 +6,7 @@ DETR has never seen. SigLIP, which looks at each box on its own, is the best jud
 
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -91,6 +91,8 @@ class OpenVocabulary:
 
         is_described = np.array([_is_described(concept) for concept in concepts])
         self._needs_judge = is_new | is_described
+        left_to_detr = set(compress(self._names, ~self._needs_judge))
+        self._detr_names = {label: name for label, name in own.items() if name in left_to_detr}
 
         unrelated_classes = compress(classes, ~is_kin.any(axis=1))
         rivals = _rivals_among([*unrelated_classes, *_SCENERY], concepts)
@@ -100,7 +102,35 @@ class OpenVocabulary:
 
     def detect(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
         """Returns the objects of at least this confidence, labelled with their concepts' names."""
-        candidates = self._candidates(pixels)
+        return self._judged(pixels, self._detr.detect(pixels, _MIN_DETR_CONFIDENCE), confidence)
+
+    def detect_as_usual(self, pixels: Pixels) -> list[FoundObject]:
+        """Returns the objects that reach the usual confidence for their class.
+
+        A class that DETR knows gets DETR's own boxes, as if nothing else had been asked for, except
+        those that turn out to show one of the other classes.
+        """
+        by_detr = self._detr.detect(pixels, _MIN_DETR_CONFIDENCE)
+        judged = self._judged(pixels, by_detr, self.usual_confidence)
+        by_words = [found for found in judged if found.label not in self._detr_names.values()]
+
+        known = [
+            replace(found, label=self._detr_names[found.label])
+            for found in by_detr
+            if found.label in self._detr_names and found.confidence >= self._detr.usual_confidence
+        ]
+        box_overlaps = overlaps([found.box for found in known], [found.box for found in by_words])
+        return [*by_words, *compress(known, box_overlaps.max(axis=1, initial=0) < _SAME_OBJECT)]
+
+    def usual_confidence_for(self, name: str) -> float:
+        """Returns the least confidence that `detect_as_usual` gives a box of this class."""
+        is_known = name in self._detr_names.values()
+        return self._detr.usual_confidence if is_known else self.usual_confidence
+
+    def _judged(
+        self, pixels: Pixels, by_detr: list[FoundObject], confidence: float
+    ) -> list[FoundObject]:
+        candidates = self._candidates(pixels, one_per_object(by_detr))
         _doubt_nested(candidates)
 
         min_belief = confidence / 2
@@ -115,10 +145,9 @@ class OpenVocabulary:
                 found.append(FoundObject(self._names[scores.argmax()], score, candidate.box))
         return found
 
-    def _candidates(self, pixels: Pixels) -> list[_Candidate]:
+    def _candidates(self, pixels: Pixels, by_detr: list[FoundObject]) -> list[_Candidate]:
         """Returns what either detector finds. An object that both find is one candidate."""
         prompts = list(self._concept_of_prompt)
-        by_detr = one_per_object(self._detr.detect(pixels, _MIN_DETR_CONFIDENCE))
         by_owl = one_per_object(self._owl.detect(pixels, _MIN_OWL_CONFIDENCE, prompts))
 
         candidates = [
