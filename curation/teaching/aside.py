@@ -42,9 +42,9 @@ class Aside:
         self._seen = likeness.near_copies(f.id for f in frames if f.hash in seen_hashes)
 
     def among(self, frames: Iterable[Frame]) -> list[Frame]:
-        """Returns those that a model may be scored on."""
+        """Returns those that a model may be scored on, which its own unchecked boxes are not."""
         aside = (frame for frame in frames if frame.id in self.ids and frame.may_be_aside)
-        return [frame for frame in aside if frame.id not in self._seen]
+        return [frame for frame in aside if frame.id not in self._seen and not frame.is_unchecked]
 
     def clear(self, frames: Iterable[Frame]) -> list[Frame]:
         """Returns those that may be trained on."""
@@ -78,7 +78,7 @@ class Aside:
 
     def _candidates(self, frames: Iterable[Frame], wanted: int) -> Iterator[Frame]:
         """Yields some that no model has seen, and that are unlike those aside by then."""
-        unseen = (frame for frame in frames if frame.id not in self._seen)
+        unseen = (f for f in frames if f.id not in self._seen and not f.is_unchecked)
         return islice((frame for frame in unseen if self.clear([frame])), _TRIES * max(wanted, 0))
 
     def _spares_enough(self, frame: Frame, frames: Sequence[Frame]) -> bool:

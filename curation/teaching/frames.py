@@ -12,7 +12,7 @@ from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.label_states import LabelState, LabelStates
-from agenticvision.storage.labels import tags_of
+from agenticvision.storage.labels import ACCEPTED, MODEL_LABELLED, REJECTED, labels_in, tags_of
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import GAP_TAG, split_of
@@ -28,6 +28,7 @@ class Frame:
         truth: None unless it is labelled in full.
         place: Its split, or the gap between two.
         rank: Orders frames at random, and alike in every round.
+        is_unchecked: Whether its labels are a model's, which were accepted unseen.
     """
 
     id: ObjectId
@@ -36,6 +37,7 @@ class Frame:
     truth: Truth | None
     place: str
     rank: str
+    is_unchecked: bool
 
     @property
     def example(self) -> Example:
@@ -96,7 +98,10 @@ def read_frames(
             tags = tags_of(sample)
             place = GAP_TAG if GAP_TAG in tags else split_of(tags)
             key = sample["_id"]
-            frames.append(Frame(key, sample["filepath"], file.hash, truth, place, ranks[key]))
+            is_unchecked = is_labelled and _is_unchecked(states, sample)
+            frames.append(
+                Frame(key, sample["filepath"], file.hash, truth, place, ranks[key], is_unchecked)
+            )
 
     frames.sort(key=lambda frame: frame.rank)
     return Frames(
@@ -114,6 +119,16 @@ def ids_of(frames: Iterable[Frame]) -> set[ObjectId]:
 def labels_of(frames: Iterable[Frame]) -> list[str]:
     """Returns the class of each box on the labelled ones."""
     return [label for frame in frames if frame.truth for label in frame.truth.labels]
+
+
+def _is_unchecked(states: LabelStates, sample: Document) -> bool:
+    own = labels_in(sample.get(states.fields.labels))
+    if not own or not all(MODEL_LABELLED in tags_of(box) for box in own):
+        return False
+
+    predictions = (box for name in states.fields.predictions for box in labels_in(sample.get(name)))
+    has_verdict = any({ACCEPTED, REJECTED}.intersection(tags_of(box)) for box in predictions)
+    return not (has_verdict or states.record_of(sample).mark)
 
 
 def _waits_for_a_delivery(states: LabelStates, sample: Document) -> bool:

@@ -92,7 +92,7 @@ class Teacher:
         training = self._aside.clear(self._labelled)
         if too_alike := len(self._labelled) - len(aside) - len(training):
             images = counted(too_alike, "labelled image")
-            self.notes.append(f"Left out {images} too like held-out ones.")
+            self.notes.append(f"Left out {images} too like held-out ones, or aside but unchecked.")
 
         earlier = fit_to_go_on(self._course, self._barred_hashes(training))
         if not labels_of(training) and earlier is None:

@@ -143,6 +143,14 @@ def test_frames_that_are_moments_from_one_aside_are_not_taught(name, tmp_path, m
     assert hours_aside and hours_aside.isdisjoint(path[:-8] for path in room.lessons[0])
 
 
+def test_a_model_is_not_scored_on_boxes_that_were_accepted_unseen(room):
+    agv.teach(room.dataset, ["car", "van"], count=10)
+    agv.accept_labels(room.dataset, uncertain=True)
+
+    report = agv.teach(room.dataset)
+    assert (report.model.number, report.mAP, report.sure_from) == (1, None, {})
+
+
 def test_classes_follow_the_labels_and_what_was_named(room):
     dataset = room.dataset
     room.label(dataset.limit(4))
