@@ -15,6 +15,7 @@ from agenticvision.curation.teaching.classes import settle_classes
 from agenticvision.curation.teaching.course import Course, courses_of, save_course
 from agenticvision.curation.teaching.editor import set_up_editor
 from agenticvision.curation.teaching.frames import labels_of, read_frames
+from agenticvision.curation.teaching.half_corrected import hold_back_half_corrected
 from agenticvision.curation.teaching.learning import Outcome
 from agenticvision.curation.teaching.report import TeachingReport, plateau_in
 from agenticvision.curation.teaching.teacher import Teacher
@@ -82,6 +83,9 @@ def teach(
     _require_own_boxes(dataset, field)
 
     course = courses_of(dataset).get(field, Course())
+    held_back = hold_back_half_corrected(images, field)
+    course.batch = list(dict.fromkeys([*course.batch, *map(str, held_back)]))
+
     most = int(min(max(_IMAGES_A_MINUTE * minutes, _FEWEST_IMAGES), _MOST_IMAGES))
     frames = read_frames(images, field, most, set(course.batch_ids), seed)
     settle_classes(dataset, field, course, classes, set(labels_of(frames.labelled)))
@@ -99,7 +103,7 @@ def teach(
         curve=course.rounds,
     )
     _describe_model(report, outcome, len(teacher.scored_on), precision)
-    report.notes += teacher.notes + _notes_on(course, frames.unread)
+    report.notes += teacher.notes + _notes_on(course, frames.unread, len(held_back))
 
     course.view = json_util.dumps(serialised(images))
     course.settings = {"minutes": minutes, "count": count, "precision": precision, "seed": seed}
@@ -161,8 +165,13 @@ def _describe_model(
         report.notes.append(plateau)
 
 
-def _notes_on(course: Course, unread: int) -> list[str]:
+def _notes_on(course: Course, unread: int, held_back: int) -> list[str]:
     notes = []
+    if held_back:
+        notes.append(
+            f"Marked {counted(held_back, 'image')} as partly labelled: boxes were drawn beside "
+            "pre-labels that have no verdict. Finish in the Teach panel, or call set_label_state."
+        )
     if course.left_out_classes:
         notes.append(
             f"Your labels also have {some_of(course.left_out_classes)}, which are not taught. "

@@ -29,7 +29,25 @@ def sample_of(dataset, photo):
 
 
 def draw_in_editor(page, label):
+    """Draws a box in the middle, and closes the editor once that has saved it."""
+    canvas = page.get_by_test_id("lighter-sample-renderer-canvas")
+    expect(canvas).to_be_visible()
     page.get_by_test_id("detection-mode").click()
+
+    area = canvas.bounding_box()
+    x, y = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 80, y + 80, steps=3)
+    page.mouse.up()
+
+    def saves_it(response):
+        return response.request.method == "PATCH" and label in response.request.post_data
+
+    with page.expect_response(saves_it, timeout=SLOW):
+        page.get_by_role("radio", name=label).click()
+    page.mouse.click(10, y)
+    expect(page.get_by_test_id("modal")).to_have_count(0)
 
 
 def test_a_batch_is_corrected_by_keys_and_taught(show, photos):

@@ -38,6 +38,7 @@ export function Picture({ image, chosen, onChoose }) {
 
 const NAME = {
   position: "absolute",
+  zIndex: 1,
   px: 0.5,
   fontSize: 11,
   lineHeight: 1.3,

@@ -1,6 +1,6 @@
 import { React, mui, recoil, state, useChoice, usePrompt } from "../app.js";
 import { isOver, recentJobs, useJob } from "../jobs.jsx";
-import { Chart } from "../parts/Chart.jsx";
+import { Chart, PlotlyLoader } from "../parts/Chart.jsx";
 import { Columns, Empty, Muted, Panel, Row, Section } from "../parts/layout.jsx";
 import { useDatasetContext } from "../server.js";
 import { Corrector } from "./Corrector.jsx";
@@ -44,6 +44,7 @@ export function TeachPanel() {
   const isTeaching = teaching.loading || Boolean(job);
   return (
     <Panel name="teach" waits={[review, teaching]} sx={{ gap: 1.5 }}>
+      <PlotlyLoader />
       <Row>
         <Typography data-cy="agv-done" fontWeight={600} sx={{ flex: "none" }}>
           {images.length - waiting.length} of {images.length} done

@@ -105,6 +105,19 @@ def test_no_correction_is_lost_and_no_half_corrected_image_is_taught(room):
     assert LabelStates(dataset, "ground_truth").counts(unfinished)[LabelState.PARTLY_LABELLED] == 4
 
 
+def test_an_image_on_which_only_the_missing_box_was_drawn_is_held_back(room):
+    dataset = room.dataset
+    batch = agv.teach(dataset, ["car", "van"], count=4).view
+    room.label(batch)
+    drawn_on = dataset.exclude(batch).first()
+    drawn_on.ground_truth = fo.Detections(detections=[box("van", 0.7, 0.7, 0.2, 0.2)])
+    drawn_on.save()
+
+    report = agv.teach(dataset)
+    assert room.lessons == [paths(batch)]
+    assert report.view.first().id == drawn_on.id and "Marked 1 image" in str(report)
+
+
 def test_held_out_images_and_their_copies_are_never_taught(room, tmp_path):
     dataset = room.dataset
     test, val, copied = dataset.limit(3), dataset.skip(3).limit(1), dataset.first()
