@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from agenticvision import __version__
 from agenticvision.core.files import scratch_path
 from agenticvision.curation.detectors.clock import Clock
-from agenticvision.curation.labels.concepts import concepts_named
+from agenticvision.curation.labels.detector_features import concepts_with_kin
 from agenticvision.curation.teaching.calibration import Calibration, calibrate
 from agenticvision.curation.teaching.course import Course, Round
 from agenticvision.curation.teaching.frames import Frame
@@ -138,7 +138,7 @@ def _trained(lesson: Lesson, course: Course, clock: Clock) -> Pupil:
     network = AdaptedModel.fit(
         [features for _, features in lesson.training],
         _truths_of(lesson.training),
-        concepts_named(course.classes),
+        concepts_with_kin(course.classes),
         seed=lesson.seed,
         time_used=clock.used,
     )

@@ -4641,6 +4641,7 @@
   }
   var NAME = {
     position: "absolute",
+    zIndex: 1,
     px: 0.5,
     fontSize: 11,
     lineHeight: 1.3,
@@ -4832,7 +4833,7 @@
       return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review] }, batch === null && /* @__PURE__ */ React2.createElement(Empty, { title: "Teach a detector as you label", steps: { "Start teaching": "teach" } }, "You correct a few pre-labelled images, it learns from them, and the next ones need fewer corrections. It starts from your labels, or from the classes' names."));
     }
     const isTeaching = teaching.loading || Boolean(job);
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button26, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button26, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
       Button26,
       {
         size: "small",
