@@ -130,6 +130,12 @@ class Video:
         if self._falls_short(every_frame.reached):
             raise UnreadableVideoError(*self._early_end(every_frame.reached))
 
+    def timestamps(self) -> Iterator[float]:
+        """Yields the time of every frame, as `frames` gives it."""
+        with open_stream(self.path) as (container, stream):
+            for timestamp, _ in decode_frames(container, stream, Sampler()):
+                yield round(timestamp, 6)
+
     def write_preview(self, target: Path) -> None:
         """Writes an upright H.264 copy without sound, in which every frame keeps its time."""
         factor = min(_PREVIEW_SIDE / max(self.width, self.height), 1)

@@ -17,6 +17,8 @@ from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import GAP_TAG, HELD_OUT, SPLITS, in_splits, outside_splits
 from agenticvision.storage.views import count_samples, has_samples
 
+_TRAIN_AND_VAL = {"train": 0.85, "val": 0.15}
+
 
 def leaks(images: SampleCollection, field: str) -> tuple[list[Problem], list[str]]:
     """Returns the problem if there is one, and notes on what the splits share without leaking.
@@ -60,8 +62,26 @@ def missing_splits(images: SampleCollection, field: str, is_whole: bool) -> Iter
         count = count_samples(images)
         text = "The dataset needs a train split, and a val or test split to judge the model on."
     else:
+        if is_whole:
+            yield from _missing_val(images, field)
         return
     yield Problem("no_split", count, text, view, "split", "Run split.", call.params())
+
+
+def _missing_val(images: SampleCollection, field: str) -> Iterator[Problem]:
+    """The remedy takes val out of train, so that a test split which was delivered stays whole."""
+    train = in_splits(images, "train")
+    if has_samples(train) and not has_samples(in_splits(images, "val")):
+        yield Problem(
+            kind="no_split",
+            count=count_samples(train),
+            text="There is no val split, so training would choose its best epoch on test.",
+            view=train,
+            remedy="split",
+            params={"field": field, "shares": dict(_TRAIN_AND_VAL)},
+            mends_view=True,
+            advice="Run split on the train images alone, with the shares train=0.85 val=0.15.",
+        )
 
 
 def _present_call(images: SampleCollection, field: str) -> Call:

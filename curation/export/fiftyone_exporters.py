@@ -120,12 +120,6 @@ class DarknetWriter(FiftyOneWriter):
     lists_classes = True
 
 
-class BddWriter(FiftyOneWriter):
-    name = "bdd"
-    dataset_type = FIFTYONE_TYPES[name]
-    holds = (Feature.BOXES, *ALL_ATTRIBUTES)
-
-
 class DetectionWriter(FiftyOneWriter):
     name = "fiftyone_detection"
     dataset_type = FIFTYONE_TYPES[name]

@@ -3,6 +3,7 @@
 import fiftyone as fo
 
 from agenticvision.curation.export import fiftyone_exporters, voc, yolo
+from agenticvision.curation.export.bdd import BddWriter
 from agenticvision.curation.export.coco import CocoWriter
 from agenticvision.curation.export.csv_boxes import TableWriter
 from agenticvision.curation.export.cvat import CvatWriter
@@ -24,7 +25,7 @@ WRITERS: dict[str, type[Writer]] = {
     "darknet": fiftyone_exporters.DarknetWriter,
     "class_folders": fiftyone_exporters.ClassFoldersWriter,
     "unlabelled": fiftyone_exporters.UnlabelledWriter,
-    "bdd": fiftyone_exporters.BddWriter,
+    "bdd": BddWriter,
     "fiftyone_detection": fiftyone_exporters.DetectionWriter,
     "fiftyone_classification": fiftyone_exporters.ClassificationWriter,
     "tf_detection": fiftyone_exporters.TfDetectionWriter,

@@ -65,10 +65,10 @@ class YoloWriter(Writer):
         present = [split for split in (*SPLITS, UNSPLIT) if split in self._splits]
         folders = {split: f"images/{split}" for split in present if split != UNSPLIT}
 
-        for needed in ("train", "val"):
+        # A model that is validated on its training images would have a score that means nothing.
+        for needed, preferred in (("train", UNSPLIT), ("val", "test")):
             if needed not in folders:
-                stand_in = UNSPLIT if needed == "train" and UNSPLIT in present else present[0]
-                folders[needed] = f"images/{stand_in}"
+                folders[needed] = f"images/{preferred if preferred in present else present[0]}"
                 self.notes.append(
                     f"ultralytics needs a {needed} split, so data.yaml gives it {folders[needed]}."
                 )

@@ -33,7 +33,7 @@ from agenticvision.curation.ingest.sources import (
     read_deliveries,
     unpacked,
 )
-from agenticvision.curation.ingest.videos import Sampling, add_frames, add_videos
+from agenticvision.curation.ingest.videos import Sampling, add_frames, add_videos, label_held_frames
 from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import name_lock
@@ -248,5 +248,8 @@ def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | No
         add_videos(intake, delivery, field)
     else:
         ImageIntake(intake, delivery, field).run()
-        add_frames(intake, delivery, sampling, field)
+        if delivery.is_labels_only:
+            label_held_frames(intake, delivery, field)
+        else:
+            add_frames(intake, delivery, sampling, field)
         add_pages(intake, delivery)

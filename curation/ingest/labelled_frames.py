@@ -16,6 +16,7 @@ from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.to_labels import to_labels
+from agenticvision.engine.progress import check_cancelled
 from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.media import ORIGIN_PATH, metadata_of
 from agenticvision.storage.samples import value_at
@@ -72,6 +73,20 @@ class LabelledFrames:
         origin = self._parts.origin(video.path, timestamp)
         self._by_origin.setdefault(origin, _LabelledFrame(labels, number, is_new=not is_held))
         return is_held
+
+    def note_held_frames(self, video: Video) -> None:
+        """Notes the frames that were cut out earlier, for labels that come without their video."""
+        labels = self._delivery.frame_labels[video.path]
+        _check_length(self._intake, video, labels)
+
+        count = 0
+        for number, timestamp in enumerate(video.timestamps(), labels.first_number):
+            check_cancelled()
+            if self._parts.holds(video.path, timestamp):
+                count += self.note(video, number, timestamp)
+        if not count:
+            reason = f"the dataset holds none of the frames of {video.path.name} that it labels"
+            self._intake.skip(labels.source, SampleError(reason))
 
     def give_labels(self, field: str) -> None:
         if not self._by_origin:

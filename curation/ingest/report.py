@@ -1,6 +1,8 @@
 """What an ingest did, or would do."""
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -118,9 +120,19 @@ class IngestReport(Report):
             lines.append(f"Made no samples of the files that belong to other images: {counts}.")
         lines += self.notes
         if self.ignored:
-            names = some_of((Path(path).name for path in self.ignored), _IGNORED_SHOWN)
+            names = some_of(_short_names(self.ignored), _IGNORED_SHOWN)
             lines.append(f"Neither media nor labels that we read: {names}.")
         return lines
+
+
+def _short_names(paths: Sequence[str]) -> list[str]:
+    """Returns the files' names, with the folders that tell namesakes apart."""
+    namesakes = defaultdict(list)
+    for path in paths:
+        namesakes[Path(path).name].append(Path(path).parent)
+
+    shared = {name: os.path.commonpath(folders) for name, folders in namesakes.items()}
+    return [os.path.relpath(path, shared[Path(path).name]) for path in paths]
 
 
 @dataclass(frozen=True)

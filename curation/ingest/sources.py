@@ -1,6 +1,7 @@
 """Turns the paths that a user names into the deliveries that they hold."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import fiftyone as fo
@@ -8,7 +9,9 @@ import fiftyone as fo
 from agenticvision.core.access import allowed_source
 from agenticvision.core.errors import InvalidInputError, NotFoundError, SampleError
 from agenticvision.curation.ingest.archives import is_archive, unpack
+from agenticvision.curation.ingest.holdings import FRAMES
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.lesser_labels import without_lesser_labels
 from agenticvision.curation.ingest.readers.registry import read_labels
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.projects import current_project
@@ -58,11 +61,30 @@ def read_deliveries(
         if dataset is not None and dataset.media_type == "image":
             yield from (sample["filepath"] for sample in read_view(dataset, ["filepath"]))
 
+    def read(folder: Path, archive: Path | None, left_out: Sequence[Path]) -> Delivery:
+        delivery = Delivery(folder, held_images, archive, encoding)
+        if delivery.is_labels_only and dataset is not None:
+            delivery.held_frames = _frames_in(dataset)
+        delivery.understood.update(left_out)
+        if not archive:
+            delivery.understood.update(delivery.with_suffix(".zip"))
+        read_labels(delivery, format)
+        return delivery
+
     deliveries = []
     for source in sources:
-        for delivery in _deliveries_in(source, held_images, skipped, encoding):
-            read_labels(delivery, format)
-            deliveries.append(delivery)
+        packed = source if is_archive(source) else None
+        delivery = without_lesser_labels(partial(read, unpacked(source, skipped, encoding), packed))
+        deliveries.append(delivery)
+
+        # An archive in a folder is a delivery of its own. One in an archive is not opened.
+        for archive in [] if packed else delivery.with_suffix(".zip"):
+            try:
+                folder = unpack(archive, current_project(), skipped, encoding)
+            except SampleError as error:
+                skipped.append(Skipped.of(archive, error))
+            else:
+                deliveries.append(without_lesser_labels(partial(read, folder, archive)))
 
     if not any(delivery.brings_anything for delivery in deliveries):
         problems = [*skipped, *(problem for delivery in deliveries for problem in delivery.skipped)]
@@ -70,25 +92,13 @@ def read_deliveries(
     return deliveries
 
 
-def _deliveries_in(
-    source: Path,
-    held_images: Callable[[], Iterable[str]],
-    skipped: list[Skipped],
-    encoding: str | None,
-) -> Iterator[Delivery]:
-    """An archive in a folder is a delivery of its own. One in an archive is not opened."""
-    packed = source if is_archive(source) else None
-    delivery = Delivery(unpacked(source, skipped, encoding), held_images, packed, encoding)
-    archives = [] if packed else delivery.with_suffix(".zip")
-    delivery.understood.update(archives)
-    yield delivery
-
-    for archive in archives:
-        try:
-            folder = unpack(archive, current_project(), skipped, encoding)
-            yield Delivery(folder, held_images, archive, encoding)
-        except SampleError as error:
-            skipped.append(Skipped.of(archive, error))
+def _frames_in(dataset: fo.Dataset) -> dict[Path, Path]:
+    """Returns the video of each image that was cut out of one."""
+    field = FRAMES.file_field
+    if not isinstance(dataset.get_field(field), fo.StringField):
+        return {}
+    frames = read_view(dataset.exists(field), ["filepath", field])
+    return {Path(frame["filepath"]): Path(frame[field]) for frame in frames}
 
 
 def _nothing_to_add(source: Path, problems: Sequence[Skipped]) -> InvalidInputError:

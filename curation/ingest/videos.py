@@ -97,6 +97,21 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling, field: st
     labelled.give_labels(field)
 
 
+def label_held_frames(intake: Intake, delivery: Delivery, field: str) -> None:
+    """Gives tracks that come alone to their frames. Only the video tells each one's number."""
+    if not delivery.frame_labels:
+        return
+
+    labelled = LabelledFrames(intake, delivery, Parts(intake, FRAMES))
+    for path, labels in delivery.frame_labels.items():
+        try:
+            labelled.note_held_frames(Video.open(path))
+        except SampleError as error:
+            reason = f"its frames are counted in {path}, which cannot be read ({error})"
+            intake.skip(labels.source, SampleError(reason))
+    labelled.give_labels(field)
+
+
 def add_videos(intake: Intake, delivery: Delivery, field: str) -> None:
     """Adds the whole videos that the dataset lacks, and follows those that have moved."""
     known = intake.holdings.find(delivery.videos)

@@ -1,4 +1,4 @@
-"""Writes new class names onto labels, their outlines and keypoints, and those that wait."""
+"""Writes new class names onto labels, their outlines, masks of classes, and those that wait."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -82,11 +82,12 @@ def rename_labels(
     """
     edit = edit_of(report.dataset)
     names = LabelFields(field)
-    fields = [*_shape_fields(names), *_shape_fields(LabelFields(names.conflicts))]
+    waiting = LabelFields(names.conflicts)
+    fields = [*_shape_fields(names), *_shape_fields(waiting), names.semantic, waiting.semantic]
     split_boxes = _sort_split_boxes(shown, field, successors, report)
     conflict_ids = _conflicts_among(shown, field) if successors else set()
 
-    # A view that picks labels has picked none of those that wait.
+    # A view that picks labels has picked none of those that wait, and no mask of a class.
     waiting_successors = successors if shows_whole_samples(shown) else {}
     tally = RenamingTally()
 
@@ -94,7 +95,7 @@ def rename_labels(
         change = partial(_rename, names, plan, waiting_successors)
         return edit.update(plan, fields, change, once=True, on_done=tally.add_waiting)
 
-    untouched_ids = set(conflict_ids)
+    untouched_ids = conflict_ids | _with_class_masks(shown, names, waiting_successors)
     for chunk in in_chunks(_planned(shown, field, successors, split_boxes)):
         plan = dict(chunk)
         report.count(rename(plan))
@@ -103,7 +104,7 @@ def rename_labels(
             for renaming in renamings.values():
                 tally.add(renaming)
 
-    if conflict_ids:
+    if conflict_ids or untouched_ids:
         renamed = rename({sample_id: {} for sample_id in sorted(untouched_ids)})
         agreed = _end_agreed(edit, field, conflict_ids, tally)
         report.processed += len(untouched_ids.intersection([*renamed.changed, *agreed.changed]))
@@ -113,6 +114,16 @@ def rename_labels(
 
 def _shape_fields(names: LabelFields) -> tuple[str, ...]:
     return names.boxes, names.polygons, names.keypoints
+
+
+def _with_class_masks(
+    shown: SampleCollection, names: LabelFields, successors: Successors
+) -> set[ObjectId]:
+    """Returns the samples that have a mask of any of these classes."""
+    if not (successors and shown.has_field(names.semantic)):
+        return set()
+    condition = {f"{names.semantic}.detections.label": {"$in": list(successors)}}
+    return set(sample_ids(shown.match(condition)))
 
 
 def _conflicts_among(shown: SampleCollection, field: str) -> set[ObjectId]:
@@ -184,7 +195,7 @@ def _rename(
     waiting_successors: Successors,
     sample: Document,
 ) -> list[_Renaming]:
-    """Returns what became of the waiting labels.
+    """Returns what became of the waiting labels, and of the masks of classes.
 
     A label that somebody has given another class meanwhile keeps that.
     """
@@ -198,13 +209,25 @@ def _rename(
     }
     _write(sample, names, renamings)
 
-    waiting = {}
-    for label in labels_in(sample.get(names.conflicts)):
-        renaming = _plain_renaming(label.get("label") or "", waiting_successors)
+    waiting_names = LabelFields(names.conflicts)
+    waiting = _by_name(sample.get(names.conflicts), waiting_successors)
+    _write(sample, waiting_names, waiting)
+
+    others = list(waiting.values())
+    for field_name in (names.semantic, waiting_names.semantic):
+        if masks := _by_name(sample.get(field_name), waiting_successors):
+            sample[field_name] = _renamed(sample[field_name], masks)
+            others += masks.values()
+    return others
+
+
+def _by_name(value: Document | None, successors: Successors) -> _SampleRenamings:
+    renamings = {}
+    for label in labels_in(value):
+        renaming = _plain_renaming(label.get("label") or "", successors)
         if renaming and renaming.new != renaming.old:
-            waiting[str(label["_id"])] = renaming
-    _write(sample, LabelFields(names.conflicts), waiting)
-    return list(waiting.values())
+            renamings[str(label["_id"])] = renaming
+    return renamings
 
 
 def _write(sample: Document, names: LabelFields, renamings: _SampleRenamings) -> None:

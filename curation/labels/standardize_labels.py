@@ -40,6 +40,7 @@ from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
 from agenticvision.storage.label_state_fields import own_label_fields
+from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import label_path
@@ -89,10 +90,10 @@ def standardize_labels(
     objects. Classes that one delivery has side by side stay apart. Doubtful merges are only
     suggested, and it warns of a batch that has no boxes of a class which others label.
 
-    The boxes' outlines and keypoints, the class list, the category ids and labels in conflict
-    follow. A name that is wholly replaced becomes an alias in the ontology, until a checkout undoes
-    the change. An image on which `remove_non_classes` takes an object's only box becomes partly
-    labelled.
+    The boxes' outlines and keypoints, the masks in `<field>_semantic`, the class list, the category
+    ids and labels in conflict follow. A name that is wholly replaced becomes an alias in the
+    ontology, until a checkout undoes the change. An image on which `remove_non_classes` takes an
+    object's only box becomes partly labelled.
 
     If it is stopped halfway, the same call finishes the work, and renames no label twice.
 
@@ -169,7 +170,9 @@ def _used_names(dataset: fo.Dataset, field: str) -> set[str]:
 
 def _known_names(dataset: fo.Dataset, field: str) -> set[str]:
     waiting = waiting_names(dataset, field).values()
-    return _used_names(dataset, field).union(dataset.classes.get(field, ()), *waiting)
+    semantic = LabelFields(field).semantic
+    masked = _used_names(dataset, semantic) if dataset.has_field(semantic) else ()
+    return _used_names(dataset, field).union(dataset.classes.get(field, ()), masked, *waiting)
 
 
 def _names_elsewhere(dataset: fo.Dataset, field: str) -> set[str]:

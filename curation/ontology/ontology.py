@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.core.records import Record
@@ -29,6 +29,14 @@ class ObjectClass(BaseModel):
     definition: str | None = None
     aliases: list[str] = []
     parent: str | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _require_name(cls, name: str) -> str:
+        """People edit the ontology's file by hand."""
+        if not name.strip():
+            raise ValueError("a class needs a name")
+        return name
 
     def __str__(self) -> str:
         parts = [self.name]

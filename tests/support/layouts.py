@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.lesser_labels import without_lesser_labels
 from agenticvision.curation.ingest.readers.registry import read_labels
 
 LINE = "0 0.5 0.5 0.2 0.2\n"
@@ -36,9 +37,14 @@ def lay_out(root, photos="", files=()):
 
 
 def read(root, photos="", files=(), format=None, **options):
-    delivery = Delivery(lay_out(root, photos, files), **options)
-    read_labels(delivery, format)
-    return delivery
+    def read_without(left_out):
+        delivery = Delivery(root, **options)
+        delivery.understood.update(left_out)
+        read_labels(delivery, format)
+        return delivery
+
+    lay_out(root, photos, files)
+    return without_lesser_labels(read_without)
 
 
 def by_name(delivery, values):

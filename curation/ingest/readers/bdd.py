@@ -12,13 +12,12 @@ from pydantic import AliasChoices, Field, FiniteFloat, NonNegativeInt, field_val
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import Entry, read_objects
-from agenticvision.curation.ingest.readers.records import Problems, whole_number
+from agenticvision.curation.ingest.readers.records import Problems, label_attributes, whole_number
 from agenticvision.curation.ingest.readers.shapes import (
     Annotation,
     Shape,
     crowd_flag,
     stated_size,
-    storable,
 )
 from agenticvision.storage.shapes import TRACK
 from agenticvision.vision.boxes import Box, Point, box_around
@@ -112,7 +111,8 @@ def _frames_in(content: Any) -> list[Any]:
         return []
     first = frames[0]
     has_conditions = isinstance(first.get("attributes"), dict) and "weather" in first["attributes"]
-    is_evident = has_conditions or _has_shapes(frames, _SHAPE_KEYS)
+    is_background = first.get("labels") == [] and "attributes" in first
+    is_evident = has_conditions or is_background or _has_shapes(frames, _SHAPE_KEYS)
     return frames if "name" in first and is_evident else []
 
 
@@ -126,9 +126,7 @@ def _has_shapes(frames: Sequence[Any], keys: Sequence[str]) -> bool:
 
 
 def _read_file(delivery: Delivery, path: Path, frames: Sequence[Any]) -> None:
-    annotated_before = len(delivery.annotations)
     problems = Problems(delivery, path)
-    found = 0
     track_numbers: dict[str, int] = {}
     has_boxes = _has_shapes(frames, ["box2d"])
     for number, given in enumerate(frames, 1):
@@ -147,10 +145,7 @@ def _read_file(delivery: Delivery, path: Path, frames: Sequence[Any]) -> None:
         size = stated_size(frame.size.width, frame.size.height) if frame.size else None
         annotation = Annotation(path, [*shapes, *_conditions(frame)], True, size)
         name = _image_name(delivery, frame, path)
-        found += bool(delivery.attach(name, annotation, is_partial or not lists_objects))
-
-    if overlap := found - (len(delivery.annotations) - annotated_before):
-        delivery.skip(path, f"{overlap} of its images already have labels from another entry")
+        delivery.attach(name, annotation, is_partial or not lists_objects)
 
 
 def _image_name(delivery: Delivery, frame: _Frame, path: Path) -> str:
@@ -170,7 +165,7 @@ def _conditions(frame: _Frame) -> Iterator[Shape]:
 def _shapes(given: Any, track_numbers: dict[str, int] | None) -> Iterator[Shape]:
     label = _Label.model_validate(given)
     stated = label.attributes or {}
-    attributes = storable(stated) | crowd_flag(stated | {"ignore": stated.get("ignored")})
+    attributes = label_attributes(stated) | crowd_flag(stated | {"ignore": stated.get("ignored")})
     if label.score is not None:
         attributes["confidence"] = label.score
     if track_numbers is not None and label.id is not None:

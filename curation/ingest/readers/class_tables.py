@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from agenticvision.curation.ingest.readers.records import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, class_name
 from agenticvision.curation.ingest.readers.sniffing import first_lines
 from agenticvision.curation.ingest.readers.tables import Table
+from agenticvision.engine.reports import counted, some_of
 from agenticvision.vision.images import IMAGE_SUFFIXES
 
 _FILE_COLUMN = re.compile(r"(image|img|file)?(name|path|id|file|filename)?")
@@ -24,8 +25,13 @@ _MOST_COLUMNS_OF_NOTES = 1
 _NAME_LISTS = ("synsets.txt", "classes.txt", "labels.txt")
 _LISTED_IMAGE = re.compile(r"(?P<name>.+\.[A-Za-z]{3,4})[ \t]+(?P<label>[^\s,;]+)")
 
+_Classes = dict[tuple[str, str | None], list[str]]
+"""The classes of each image, by its name and its subset."""
 
-class _Entry(NamedTuple):
+
+class ClassEntry(NamedTuple):
+    """What one row says that an image shows."""
+
     name: str
     classes: Sequence[str]
     subset: str | None = None
@@ -43,17 +49,20 @@ class _Columns(NamedTuple):
 def read_class_tables(delivery: Delivery) -> None:
     """A table beside boxes is rather a note on the images, unless Roboflow has written it."""
     has_objects = bool(delivery.annotations)
+    tables: dict[Path, list[ClassEntry]] = {}
     for path in delivery.untouched(".csv", ".tsv"):
         is_a_template = "submission" in path.stem.casefold()  # Kaggle fills it with one class.
         is_wanted = path.stem == _ROBOFLOW_FILE or not (has_objects or is_a_template)
         if is_wanted and Table.find(first_lines(path), _is_header):
             with delivery.reading(path, "table of classes"):
-                _read_table(delivery, path)
+                if entries := _read_table(delivery, path):
+                    tables[path] = entries
 
     for path in [] if has_objects else delivery.untouched(".txt"):
         if _is_list(delivery, path):
             with delivery.reading(path, "list of classes"):
-                _read_list(delivery, path)
+                tables[path] = _read_list(delivery, path)
+    attach_classes(delivery, tables)
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -78,11 +87,11 @@ def _columns(header: Sequence[str]) -> _Columns | None:
     return _Columns(file, split, None, marks) if marks else None
 
 
-def _read_table(delivery: Delivery, path: Path) -> None:
+def _read_table(delivery: Delivery, path: Path) -> list[ClassEntry]:
     table = Table.find(delivery.lines(path), _is_header)
     columns = table and _columns(table.first_row.cells)
     if not (table and columns):
-        return
+        return []
     header = table.first_row.cells
     rows = [row for row in table.rows() if row.cells != header]
     padded = {row.line: [*row.cells, *[""] * len(header)] for row in rows}
@@ -93,20 +102,21 @@ def _read_table(delivery: Delivery, path: Path) -> None:
     columns = columns._replace(marks=marks)
     labels = [] if columns.label is None else [cells[columns.label] for cells in padded.values()]
     if _are_bare_numbers(delivery, labels):
-        return
+        return []
 
     has_images = any(delivery.candidates(cells[columns.file], path) for cells in padded.values())
     is_evident = has_images and (are_marks or columns.label is not None)
     if not (is_evident or path.stem == _ROBOFLOW_FILE):
-        return
+        return []
 
+    delivery.understood.add(path)
     entries = []
     problems = Problems(delivery, path)
     for line, cells in padded.items():
         with problems.reading(f"line {line}"):
             subset = None if columns.split is None else cells[columns.split]
-            entries.append(_Entry(cells[columns.file], _classes_in(cells, columns), subset))
-    _attach(delivery, path, entries, is_multiple=bool(columns.marks))
+            entries.append(ClassEntry(cells[columns.file], _classes_in(cells, columns), subset))
+    return entries
 
 
 def _has_marks(rows: Collection[Sequence[str]], column: int) -> bool:
@@ -163,7 +173,8 @@ def _name_list(delivery: Delivery, path: Path) -> Path | None:
     return next((each for each in lists if each.is_file() and each in delivery.files), None)
 
 
-def _read_list(delivery: Delivery, path: Path) -> None:
+def _read_list(delivery: Delivery, path: Path) -> list[ClassEntry]:
+    delivery.understood.add(path)
     names = {}
     if listing := _name_list(delivery, path):
         delivery.understood.add(listing)
@@ -174,25 +185,42 @@ def _read_list(delivery: Delivery, path: Path) -> None:
     for number, line in enumerate(delivery.lines(path), 1):
         listed = _LISTED_IMAGE.fullmatch(line.strip())
         if listed and (listed["label"] in names or not (names and listed["label"].isdecimal())):
-            entries.append(_Entry(listed["name"], [names.get(listed["label"], listed["label"])]))
+            entries.append(
+                ClassEntry(listed["name"], [names.get(listed["label"], listed["label"])])
+            )
         elif line.strip():
             problems.report(f"line {number}: expected an image, and one of the listed classes")
-    _attach(delivery, path, entries, is_multiple=False)
+    return entries
 
 
-def _attach(delivery: Delivery, path: Path, entries: Sequence[_Entry], is_multiple: bool) -> None:
-    """One class for each image is held as a folder's would be."""
-    delivery.understood.add(path)
-    classes: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+def attach_classes(delivery: Delivery, tables: Mapping[Path, Sequence[ClassEntry]]) -> None:
+    """One class for each image is held as a folder's would be. All splits are held alike."""
+    by_file = {path: _by_image(path, entries) for path, entries in tables.items()}
+    lists = [names for classes in by_file.values() for names in classes.values()]
+    has_several = any(len(names) > 1 for names in lists)
+    is_multiple = has_several or delivery.is_labels_only or bool(delivery.annotations)
+
+    for path, classes in by_file.items():
+        if is_multiple and delivery.folder_classes:
+            delivery.skip(path, "another file has given the images labels of another kind")
+        else:
+            _attach(delivery, path, classes, is_multiple)
+    delivery.add_classes(sorted(set(delivery.folder_classes.values())))
+
+    if used := sorted({name for names in lists for name in names}):
+        count = counted(len(used), "class")
+        delivery.notes.append(f"Read {count} of whole images: {some_of(used)}.")
+
+
+def _by_image(path: Path, entries: Sequence[ClassEntry]) -> _Classes:
+    classes: _Classes = defaultdict(list)
     for name, listed, subset in entries:
         known = classes[name, subset or split_in_name(path)]
         known += [each for each in map(class_name, listed) if each not in known]
-    has_several = any(len(names) > 1 for names in classes.values())
-    is_multiple = is_multiple or has_several or delivery.is_labels_only
-    if delivery.folder_classes if is_multiple else delivery.annotations:
-        delivery.skip(path, "another file has given the images labels of another kind")
-        return
+    return classes
 
+
+def _attach(delivery: Delivery, path: Path, classes: _Classes, is_multiple: bool) -> None:
     problems = Problems(delivery, path)
     for (name, subset), names in classes.items():
         images = delivery.candidates(name, path, subset)
@@ -204,10 +232,7 @@ def _attach(delivery: Delivery, path: Path, entries: Sequence[_Entry], is_multip
         if split := split_named(subset or ""):
             delivery.state_split(images[0], split)
         if names and is_multiple:
-            annotation = Annotation(path, [], classes=names)
-            delivery.attach(
-                name, annotation, is_partial=True, subset=subset
-            )  # It is no background.
+            # It says nothing of objects, so the image is no background.
+            delivery.attach(name, Annotation(path, [], classes=names), True, subset)
         elif names and delivery.folder_classes.setdefault(images[0], names[0]) != names[0]:
             problems.report(f"{name} already has another class from another file")
-    delivery.add_classes(sorted(set(delivery.folder_classes.values())))

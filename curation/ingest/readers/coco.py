@@ -46,6 +46,7 @@ _Listings = dict[Path, dict[_Place, list[_Listing]]]
 
 def read_coco(delivery: Delivery) -> None:
     # Where files for one task overlap, the fullest is the delivery and the others are excerpts.
+    # If it turns out to hold predictions or old labels, the delivery is read again without it.
     files = [CocoLabels(delivery, file) for file in coco_files(delivery)]
     files.sort(key=lambda labels: (labels.task.value, -labels.file.record_count))
 
@@ -108,13 +109,12 @@ class _Joiner:
 
     def __init__(self, delivery: Delivery) -> None:
         self._delivery = delivery
-        self._passed_over = Counter[Path]()
         self._not_exhaustive = Counter[Path]()
         self._with_listed_classes: set[Path] = set()
 
     def label(self, image: Path, listed: Sequence[_Listing]) -> None:
         """Takes listings that mean one image, in their order of precedence."""
-        chosen = self._one_file_a_task(listed)
+        chosen = self._one_file_a_task(image, listed)
         if chosen and not self._attach(image, chosen):
             return
 
@@ -126,9 +126,6 @@ class _Joiner:
                 self._delivery.splits.setdefault(image, split)
 
     def report(self) -> None:
-        for path, count in (+self._passed_over).items():
-            reason = f"{count} of its images already have labels from another entry"
-            self._delivery.skip(path, reason)
         for path, count in (+self._not_exhaustive).items():
             reason = f"it says that {counted(count, 'image')} may show objects with no label"
             self._delivery.skip(path, f"{reason} (not_exhaustive_category_ids)")
@@ -152,16 +149,15 @@ class _Joiner:
         has_unread = sum(file.problems.count for file in files) > problems_before
         lists_all_objects = entry.is_exhaustive and task is not Task.IMAGE_CLASSES
         annotation = Annotation(path, shapes, in_pixels=True, drawn_size=entry.size)
-        was_labelled = image in self._delivery.annotations
         if not self._delivery.attach(name, annotation, has_unread or not lists_all_objects):
             return False
 
         self._not_exhaustive[path] += not entry.is_exhaustive
-        if was_labelled and shapes:
-            self._passed_over[path] += self._delivery.annotations[image] != annotation
         return True
 
-    def _one_file_a_task(self, listed: Sequence[_Listing]) -> dict[Task, list[_Listing]]:
+    def _one_file_a_task(
+        self, image: Path, listed: Sequence[_Listing]
+    ) -> dict[Task, list[_Listing]]:
         chosen: dict[Task, list[_Listing]] = {}
         for listing in listed:
             if listing.labels.task is Task.NO_LABELS:
@@ -169,7 +165,9 @@ class _Joiner:
 
             taken = chosen.setdefault(listing.labels.task, [])
             if taken and listing.labels is not taken[0].labels:
-                self._passed_over[listing.labels.file.path] += listing.has_records
+                if listing.has_records:
+                    loser, winner = listing.labels.file.path, taken[0].labels.file.path
+                    self._delivery.label_sets.note_loss(image, loser, winner)
             elif all(listing.entry.id != other.entry.id for other in taken):
                 taken.append(listing)  # A converter may list an image anew for each of its objects.
         return chosen

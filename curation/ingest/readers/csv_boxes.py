@@ -4,16 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agenticvision.core.problems import problem_in
+from agenticvision.curation.ingest.readers.box_forms import (
+    LARGEST_SHARE,
+    BoxForm,
+    Size,
+    evident_form,
+    upright_size,
+)
 from agenticvision.curation.ingest.readers.csv_columns import (
     TEXT_COLUMNS,
     BoxRow,
     columns_in,
+    columns_without_header,
     lack_in,
-    retinanet_columns,
+    other_form,
 )
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.layout_names import comparable, split_in_name
@@ -21,7 +29,13 @@ from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stat
 from agenticvision.curation.ingest.readers.tables import Numbers, Row, Table
 from agenticvision.vision.boxes import Box
 
-_LARGEST_SHARE = 1.5  # A box that reaches further is in pixels.
+_LEAD_IN_PIXELS = 3  # A box or two may reach over the edge.
+_AMBIGUITIES = {
+    BoxForm.CENTRE: "its x and y may be a box's corner or its centre; "
+    "call them xmin and ymin, or x_center and y_center",
+    BoxForm.CORNERS: "its bbox column may hold two corners, or a corner and a size; "
+    "give each a column",
+}
 
 
 @dataclass
@@ -89,6 +103,8 @@ class _BoxList:
                 self._refuse(row.line, problem_in(error), entry)
 
         in_pixels = self._settle_unit()
+        if other := other_form(self._table.first_row.cells):
+            self._settle_form(other, in_pixels)
         problems = [f"line {line}: {problem}" for line, problem in sorted(self._problems.items())]
         self._delivery.skip_lines(self._path, problems)
         self._attach(in_pixels)
@@ -134,7 +150,7 @@ class _BoxList:
             for name, cell in cells.items()
         }
         parsed = BoxRow.model_validate(values)
-        shape = parsed.shape()
+        shape = parsed.shape(has_classes="label" in self._columns)
 
         entry.is_read = True
         entry.size = stated_size(parsed.image_width, parsed.image_height) or entry.size
@@ -173,10 +189,43 @@ class _BoxList:
             self._refuse(line, f"the box is not in {unit}, as the others are", entry)
         return in_pixels
 
+    def _settle_form(self, other: BoxForm, in_pixels: bool) -> None:
+        """Reads the numbers in the form that keeps the boxes inside their images."""
+        entries = [entry for entry in self._entries.values() if entry.shapes]
+        if not entries:
+            return
+
+        boxes = self._boxes_with_sizes(entries, in_pixels)
+        if other is BoxForm.CENTRE and in_pixels:  # Centres come from YOLO, so seldom in pixels.
+            form: BoxForm | None = evident_form(other, boxes, _LEAD_IN_PIXELS) or BoxForm.CORNER
+        else:
+            form = evident_form(other, boxes)
+
+        if form is None:
+            self._delivery.skip(self._path, _AMBIGUITIES[other])
+            for entry in entries:
+                entry.is_read = False
+            return
+
+        self._delivery.notes.append(f"Read the boxes in {self._path.name} as {form.value}.")
+        for entry in entries:
+            for line, shape in entry.shapes.items():
+                entry.shapes[line] = replace(shape, box=shape.box and form.box(shape.box))
+
+    def _boxes_with_sizes(
+        self, entries: Iterable[_Entry], in_pixels: bool
+    ) -> Iterator[tuple[Box, Size]]:
+        for entry in entries:
+            size = entry.size if in_pixels else (1, 1)
+            if size is None:
+                images = self._delivery.candidates(entry.name, self._path, entry.subset)
+                size = upright_size(images[0]) if images else None
+            if size:
+                yield from ((shape.box, size) for shape in entry.shapes.values() if shape.box)
+
     def _attach(self, in_pixels: bool) -> None:
         delivery = self._delivery
         named_split = split_in_name(self._path)
-        labelled_elsewhere = 0
         for entry in self._entries.values():
             if not entry.is_read:
                 delivery.note_unread(entry.name, self._path, entry.subset)
@@ -184,20 +233,15 @@ class _BoxList:
 
             annotation = Annotation(self._path, list(entry.shapes.values()), in_pixels, entry.size)
             image = delivery.attach(entry.name, annotation, entry.is_partial, entry.subset)
-            if image and delivery.annotations[image] != annotation:
-                labelled_elsewhere += 1
-                if delivery.annotations[image].source == self._path:
-                    delivery.partly_read.add(image)
+            taken = delivery.annotations[image] if image else annotation
+            if image and taken != annotation and taken.source == self._path:
+                delivery.partly_read.add(image)
             if image and named_split:
                 delivery.splits.setdefault(image, named_split)
 
-        if labelled_elsewhere:
-            reason = f"{labelled_elsewhere} of its images already have labels from another entry"
-            delivery.skip(self._path, reason)
-
 
 def _columns(cells: list[str]) -> dict[str, int]:
-    return columns_in(cells) or retinanet_columns(cells)
+    return columns_in(cells) or columns_without_header(cells)
 
 
 def _as_text(cell: str) -> str:
@@ -208,7 +252,7 @@ def _as_text(cell: str) -> str:
 def _is_in_pixels(box: Box) -> bool | None:
     """Returns None for a box such as 0, 0, 1, 1, which may be in either unit."""
     left, top, width, height = box
-    if max(left + width, top + height) > _LARGEST_SHARE:
+    if max(left, top, width, height) > LARGEST_SHARE:
         return True
     return None if _are_whole(box) else False
 

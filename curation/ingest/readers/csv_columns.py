@@ -7,24 +7,27 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
 
 from agenticvision.core.documents import parse_json
+from agenticvision.curation.ingest.readers.box_forms import BoxForm
+from agenticvision.curation.ingest.readers.entries import NO_CLASS, cells_in, numbers_in
 from agenticvision.curation.ingest.readers.shapes import Shape, crowd_flag, storable
 from agenticvision.vision.boxes import Box
 from agenticvision.vision.images import IMAGE_SUFFIXES
 
-TEXT_COLUMNS = ("file", "label", "split", "folder", "crowd", "track", "group", "attributes")
+TEXT_COLUMNS = ("file", "label", "split", "folder", "crowd", "track", "group", "attributes", "bbox")
 
 _SPELLINGS = {
     "file": "filename file filepath image imagename imagepath imagefile imagefilename imageid "
     "img imgname imgpath imgid path frame",
     "label": "class classname label labelname category categoryname classid labelid categoryid",
-    "left": "xmin x1 left bboxx xtl minx x",
-    "top": "ymin y1 top bboxy ytl miny y",
-    "right": "xmax x2 right xbr maxx",
-    "bottom": "ymax y2 bottom ybr maxy",
+    "left": "xmin x1 left bboxx xtl minx roix1 x",
+    "top": "ymin y1 top bboxy ytl miny roiy1 y",
+    "right": "xmax x2 right xbr maxx roix2",
+    "bottom": "ymax y2 bottom ybr maxy roiy2",
     "x": "xcenter xcentre cx centerx centrex",
     "y": "ycenter ycentre cy centery centrey",
     "width": "bboxwidth boxwidth bboxw w width",
     "height": "bboxheight boxheight bboxh h height",
+    "bbox": "bbox boundingbox",
     "image_width": "imagewidth imgwidth",
     "image_height": "imageheight imgheight",
     "confidence": "confidence score conf",
@@ -36,7 +39,20 @@ _SPELLINGS = {
     "group": "groupid",
     "attributes": "attributes",
 }
-_RETINANET_COLUMNS = ("file", "left", "top", "right", "bottom", "label")  # It has no header.
+_WITHOUT_HEADER = (
+    ("file", "left", "top", "right", "bottom", "label"),  # RetinaNet's.
+    (
+        "label",
+        "left",
+        "top",
+        "width",
+        "height",
+        "file",
+        "image_width",
+        "image_height",
+    ),  # Make Sense's.
+)
+_WHEAT_HEADER = ["image_id", "width", "height", "bbox", "source"]  # Kaggle's, with COCO's boxes.
 _BOX_COLUMNS = {"left", "top", "right", "bottom", "x", "y", "width", "height"}
 _UNIT = r"\s*[(\[](px|pixels?)[)\]]$"
 _LARGEST_ID = 2**53
@@ -60,6 +76,7 @@ class BoxRow(BaseModel):
     track: str = ""
     group: str = ""
     attributes: str = ""
+    bbox: str = ""
     left: _Pixels | None = None
     top: _Pixels | None = None
     right: _Pixels | None = None
@@ -73,22 +90,28 @@ class BoxRow(BaseModel):
     angle: FiniteFloat | None = None
     confidence: Annotated[FiniteFloat, BeforeValidator(_share)] | None = None
 
-    def shape(self) -> Shape | None:
+    def shape(self, has_classes: bool) -> Shape | None:
         """Returns None for a row that only names an image with no objects."""
         corners = (self.left, self.top, self.right, self.bottom, self.x, self.y)
-        if not self.label and all(value is None for value in corners):
+        if not (self.label or self.bbox.strip("[()] ")) and all(value is None for value in corners):
             return None
 
         box = self._box()
-        if not self.label:
+        if has_classes and not self.label:
             raise ValueError("the box has no class")
         if min(box[2:]) < 0:
             raise ValueError("the box ends before it starts")
         if self.angle:
             raise ValueError("the box is turned, and a table does not say in which unit or sense")
-        return Shape(self.label, box, self._attributes())
+        return Shape(self.label or NO_CLASS, box, self._attributes())
 
     def _box(self) -> Box:
+        if self.bbox:
+            numbers = numbers_in(cells_in(self.bbox.strip("[()] ")))
+            if len(numbers) != 4:
+                raise ValueError(f"its bbox has {len(numbers)} numbers, not four")
+            return numbers[0], numbers[1], numbers[2], numbers[3]
+
         left, top, right, bottom = self.left, self.top, self.right, self.bottom
         if left is not None and top is not None and right is not None and bottom is not None:
             return left, top, right - left, bottom - top
@@ -118,47 +141,65 @@ class BoxRow(BaseModel):
 def columns_in(cells: list[str]) -> dict[str, int]:
     """Returns the index of each column by its meaning, if these cells head a box list."""
     columns = _known_columns(cells)
-    is_box_list = "file" in columns and "label" in columns and ("left" in columns or "x" in columns)
-    return columns if is_box_list else {}
+    has_boxes = "label" in columns and ("left" in columns or "x" in columns)
+    return columns if "file" in columns and (has_boxes or "bbox" in columns) else {}
+
+
+def other_form(cells: list[str]) -> BoxForm | None:
+    """Returns what else than a corner and a size the boxes under this header may be."""
+    columns = columns_in(cells)
+    if "bbox" in columns:
+        return None if cells == _WHEAT_HEADER else BoxForm.CORNERS
+    is_bare = "left" in columns and _plain_name(cells[columns["left"]]) == "x"
+    return BoxForm.CENTRE if is_bare and "right" not in columns else None
 
 
 def lack_in(cells: list[str]) -> str | None:
     """Says what a header lacks, if it is nearly that of a box list."""
     columns = _known_columns(cells)
-    if "file" in columns and "label" in columns and "bbox" in map(str.lower, cells):
-        return "its bbox column may hold two corners, or a corner and a size; give each a column"
     if len(columns.keys() & _BOX_COLUMNS) < 4:
         return None
     lacking = "class" if "file" in columns else "filename"
     return f"it has boxes, but no column for their {lacking}"
 
 
+def _plain_name(cell: str) -> str:
+    return re.sub(r"[\W_]", "", re.sub(_UNIT, "", cell[:100].lower()))
+
+
 def _known_columns(cells: list[str]) -> dict[str, int]:
-    names = [re.sub(r"[\W_]", "", re.sub(_UNIT, "", cell[:100].lower())) for cell in cells]
+    names = list(map(_plain_name, cells))
     columns = {}
     for meaning, spellings in _SPELLINGS.items():
         present = [spelling for spelling in spellings.split() if spelling in names]
         if present:
             columns[meaning] = names.index(present[0])
 
+    if "left" in columns or "x" in columns:
+        columns.pop("bbox", None)
+
     # Where other columns give the box's size, "width" and "height" are the image's.
+    has_own_size = "right" in columns or "bbox" in columns
     for side in ("width", "height"):
-        if side in names and ("right" in columns or columns[side] != names.index(side)):
+        if side in names and (has_own_size or columns[side] != names.index(side)):
             columns[f"image_{side}"] = names.index(side)
-    if "right" in columns:
+    if has_own_size:
         columns.pop("width", None)
         columns.pop("height", None)
     return columns
 
 
-def retinanet_columns(cells: list[str]) -> dict[str, int]:
-    """Like `columns_in`, if these cells are a row of RetinaNet's, which has no header."""
-    if len(cells) < len(_RETINANET_COLUMNS) or any(cells[len(_RETINANET_COLUMNS) :]):
-        return {}
-    are_numbers = all(re.fullmatch(r"-?[\d.,]*", cell) for cell in cells[1:5])
-    if not are_numbers or PurePath(cells[0]).suffix.lower() not in IMAGE_SUFFIXES:
-        return {}
-    return {name: index for index, name in enumerate(_RETINANET_COLUMNS)}
+def columns_without_header(cells: list[str]) -> dict[str, int]:
+    """Like `columns_in`, if these cells are a row of a table that has no header."""
+    for names in _WITHOUT_HEADER:
+        if len(cells) < len(names) or any(cells[len(names) :]):
+            continue
+        row = dict(zip(names, cells, strict=False))
+        numbers = (cell for name, cell in row.items() if name not in TEXT_COLUMNS)
+        are_numbers = all(re.fullmatch(r"-?[\d.,]*", cell) for cell in numbers)
+        if are_numbers and PurePath(row["file"]).suffix.lower() in IMAGE_SUFFIXES:
+            return {name: index for index, name in enumerate(names)}
+    return {}
 
 
 def _whole_number(cell: str) -> int | None:

@@ -142,6 +142,7 @@ def _frame_labels(
     tracks = [_Track(element, _keys_of(delivery, path, element)) for element in elements]
     last_frame = max((key.frame for track in tracks for key in track.keys), default=-1)
     labels = FrameLabels(path, task.offset, task.frames or range(last_frame + 1), task.size)
+    labels.states_length = bool(task.frames)
 
     # CVAT writes out every frame. Only in a file of key frames does a track last to the end.
     has_gaps = any(_gaps(track.keys, labels.covered.step) for track in tracks)

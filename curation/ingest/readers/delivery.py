@@ -7,9 +7,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from agenticvision.curation.ingest.readers.annotation_store import AnnotationStore
+from agenticvision.curation.ingest.readers.box_forms import has_shares_for_pixels
 from agenticvision.curation.ingest.readers.claims import Claim, Ruling, rule_on
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.image_names import ImageNames
+from agenticvision.curation.ingest.readers.label_sets import LabelSets
 from agenticvision.curation.ingest.readers.layout_names import (
     nearest_split,
     split_in_name,
@@ -31,11 +33,14 @@ class Delivery(SourceFiles):
     Attributes:
         images: Its images. If it has only labels, these are the dataset's images.
         videos: Its videos.
+        held_frames: If it has only labels, the video of each image that was cut out of one.
         documents: Its PDFs.
         side_files: The image files that are no photos, each with its kind, such as "mask".
         is_labels_only: Whether it has neither images nor videos.
         annotations: The labels of each image that has any.
         frame_labels: The labels of each video that has any.
+        label_sets: What each file, or folder of files, has offered.
+        in_shares: The images whose boxes are in shares, though their format has pixels.
         folder_classes: The class of each image, where its folder's name gives one.
         partly_read: The images that have labels of which some could not be read.
         licences: The licence of each image for which the source states one.
@@ -71,7 +76,10 @@ class Delivery(SourceFiles):
         self.is_labels_only = not (self.images or self.videos)
         if self.is_labels_only:
             self.images = list(map(Path, held_images()))
+        self.held_frames: dict[Path, Path] = {}
         self.annotations = AnnotationStore()
+        self.label_sets = LabelSets()
+        self.in_shares: set[Path] = set()
         self.frame_labels: dict[Path, FrameLabels] = {}
         self.folder_classes: dict[Path, str] = {}
         self.partly_read: set[Path] = set()
@@ -82,7 +90,9 @@ class Delivery(SourceFiles):
 
     @property
     def brings_anything(self) -> bool:
-        return bool(self.annotations or self.documents) or not self.is_labels_only
+        return (
+            bool(self.annotations or self.frame_labels or self.documents) or not self.is_labels_only
+        )
 
     @property
     def names(self) -> ImageNames:
@@ -119,6 +129,9 @@ class Delivery(SourceFiles):
         super().finish_reading()
         self._names = None
         self._claims = {}
+        for (loser, winner), count in self.label_sets.losses.items():
+            other = "another entry" if winner == loser else self.shown(winner)
+            self.skip(loser, f"{count} of its images already have labels from {other}")
 
     def add_classes(self, names: Iterable[str]) -> None:
         for name in names:
@@ -172,11 +185,17 @@ class Delivery(SourceFiles):
             return None
 
         self._take_split(image, source, subset)
-        if image not in self.annotations:
+        self.label_sets.note_offer(image, annotation)
+        if image in self.annotations:
+            self.understood.add(source)
+            self.label_sets.note_rivals(image, annotation, self.annotations[image])
+        else:
             self._claims[image] = claim
             self.annotations.add(image, annotation)
             self.understood.add(source)
             self.add_classes(annotation.listed_classes)
+            if has_shares_for_pixels(annotation):
+                self.in_shares.add(image)
             if is_partial:
                 self.partly_read.add(image)
             else:
@@ -255,6 +274,7 @@ class Delivery(SourceFiles):
 
     def _withdraw_labels(self, image: Path) -> None:
         self.annotations.remove(image)
+        self.in_shares.discard(image)
         self.partly_read.discard(image)
         self._with_stated_split.discard(image)
         for values in (self._claims, self.licences, self.origins, self.splits):

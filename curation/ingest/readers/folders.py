@@ -79,6 +79,12 @@ def read_class_folders(delivery: Delivery, asked_for: bool = False) -> None:
             if split_of_folder(name):
                 delivery.correct_folder_split(image, places[image.parent].split)
 
+    nested = {"/".join(place.names) for place in places.values() if len(place.names) > 1}
+    if nested and not doubt:
+        delivery.notes.append(
+            f"The images in {some_of(sorted(nested), 3)} got the class of the outermost folder."
+        )
+
 
 def _base_of(delivery: Delivery) -> Path:
     """Returns the folder that holds the classes. An archive often wraps them in another."""

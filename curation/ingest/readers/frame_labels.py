@@ -16,6 +16,7 @@ class FrameLabels:
         first_number: The number that it gives to a video's first frame.
         covered: The frames that were labelled. One of these that has no shapes is empty.
         drawn_size: The width and height of the frames that they were drawn on, if it says.
+        states_length: Whether the file says where `covered` ends. If not, its last box does.
         partly_read: The frames that have further shapes, which could not be read.
     """
 
@@ -24,6 +25,7 @@ class FrameLabels:
     covered: range = range(0)
     drawn_size: tuple[float, float] | None = None
     shapes: dict[int, list[Shape]] = field(default_factory=lambda: defaultdict(list))
+    states_length: bool = False
     partly_read: set[int] = field(default_factory=set)
 
     def labels(self, number: int) -> bool:

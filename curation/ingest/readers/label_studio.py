@@ -1,4 +1,4 @@
-"""Label Studio's JSON and JSON-MIN: a list of tasks, each with its image and its annotations."""
+"""Label Studio's JSON, JSON-MIN and CSV: tasks, each with its image and its annotations."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import ImageShapes, read_objects
+from agenticvision.curation.ingest.readers.label_studio_csv import tables_as_json
 from agenticvision.curation.ingest.readers.label_studio_names import StudioNames
 from agenticvision.curation.ingest.readers.label_studio_regions import (
     Region,
@@ -26,7 +27,7 @@ _PER_CENT = (100.0, 100.0)  # With this for its size, per cent are an image's pi
 
 def read_label_studio(delivery: Delivery) -> None:
     names = StudioNames(delivery)
-    for path, content in delivery.json_files():
+    for path, content in [*delivery.json_files(), *tables_as_json(delivery)]:
         if path not in delivery.understood and (found := tasks_in(content)):
             delivery.understood.add(path)
             tasks, complaints = found

@@ -170,6 +170,7 @@ def _read_file(delivery: Delivery, footage: Footage, path: Path) -> None:
     labels.drawn_size = info.size
     if info.length:
         labels.covered = range(1, info.length + 1)
+        labels.states_length = True
 
     if path.stem.casefold() in (_TRUTH, _DETECTIONS):
         places = footage.find(home, [info.stills_folder, home.name])

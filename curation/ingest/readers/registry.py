@@ -7,6 +7,7 @@ from agenticvision.curation.ingest.readers.bdd import read_bdd
 from agenticvision.curation.ingest.readers.class_masks import read_class_masks
 from agenticvision.curation.ingest.readers.class_tables import read_class_tables
 from agenticvision.curation.ingest.readers.coco import read_coco
+from agenticvision.curation.ingest.readers.corner_text import read_keras_yolo, read_oid_toolkit
 from agenticvision.curation.ingest.readers.createml import read_createml
 from agenticvision.curation.ingest.readers.csv_boxes import read_tables
 from agenticvision.curation.ingest.readers.cvat import read_cvat
@@ -14,6 +15,7 @@ from agenticvision.curation.ingest.readers.cvat_tracks import read_cvat_tracks
 from agenticvision.curation.ingest.readers.datumaro_json import read_datumaro
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.dota import read_dota
+from agenticvision.curation.ingest.readers.fiftyone_labels import read_fiftyone_labels
 from agenticvision.curation.ingest.readers.folders import read_class_folders
 from agenticvision.curation.ingest.readers.instance_masks import read_cityscapes, read_mots
 from agenticvision.curation.ingest.readers.kitti import read_kitti
@@ -21,6 +23,7 @@ from agenticvision.curation.ingest.readers.label_studio import read_label_studio
 from agenticvision.curation.ingest.readers.labelme import read_labelme
 from agenticvision.curation.ingest.readers.labelme_xml import read_labelme_xml
 from agenticvision.curation.ingest.readers.mot import read_mot
+from agenticvision.curation.ingest.readers.normalised_boxes import scale_normalised_boxes
 from agenticvision.curation.ingest.readers.open_images import read_open_images
 from agenticvision.curation.ingest.readers.segment_anything import read_segment_anything
 from agenticvision.curation.ingest.readers.split_lists import read_split_lists
@@ -47,12 +50,15 @@ READERS: dict[str, Callable[[Delivery], None]] = {
     "segment_anything": read_segment_anything,
     "labelme": read_labelme,
     "createml": read_createml,
+    "fiftyone_labels": read_fiftyone_labels,
     "open_images": read_open_images,
     "visdrone": read_visdrone,
     "mot": read_mot,
     "csv": read_tables,
     "dota": read_dota,
     "wider_face": read_wider_face,
+    "keras_yolo": read_keras_yolo,
+    "oid_toolkit": read_oid_toolkit,
     "kitti": read_kitti,
     "yolo": read_yolo,
     "cityscapes": read_cityscapes,
@@ -70,6 +76,7 @@ def read_labels(delivery: Delivery, format: str | None = None) -> None:
         READERS[format](delivery)
     else:
         _recognise(delivery)
+    scale_normalised_boxes(delivery)
     read_split_lists(delivery)
     delivery.finish_reading()
 

@@ -1,43 +1,47 @@
 """Finds the stills or the video that a file of tracks is for, and gives them its labels."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
+from agenticvision.curation.ingest.readers.still_numbers import number_stills
 from agenticvision.engine.reports import counted
+from agenticvision.vision.video import VIDEO_SUFFIXES
 
 
 class Footage:
-    """A delivery's videos, and its images by their folder."""
+    """A delivery's videos, and its images by their folder. For labels alone, the dataset's."""
 
     def __init__(self, delivery: Delivery) -> None:
         self._delivery = delivery
+        self._held_videos = sorted(set(delivery.held_frames.values()))
+        self._videos = [*delivery.videos, *self._held_videos]
 
     @cached_property
     def _stills(self) -> dict[Path, list[Path]]:
         by_folder = defaultdict(list)
         for image in self._delivery.images:
-            by_folder[image.parent].append(image)
+            if image not in self._delivery.held_frames:
+                by_folder[image.parent].append(image)
         return by_folder
 
     def names(self) -> set[str]:
         """Returns the names that a file of tracks may have, in lower case."""
         names = [folder.name for folder in self._stills]
-        names += (video.stem for video in self._delivery.videos)
+        names += (video.stem for video in self._videos)
         return set(map(str.casefold, names))
 
-    def find(self, home: Path, names: Iterable[str], or_only: bool = True) -> list[Path]:
+    def find(self, home: Path, names: Sequence[str], or_only: bool = True) -> list[Path]:
         """Returns the folder of stills and the video below `home` that have one of these names.
 
         Earlier names count first. With `or_only`, one that is alone of its kind needs no name,
         unless one of the other kind has it.
         """
         folders = [folder for folder in self._stills if folder.is_relative_to(home)]
-        videos = [video for video in self._delivery.videos if video.is_relative_to(home)]
+        videos = [video for video in self._videos if video.is_relative_to(home)]
 
         found = []
         for kind in (folders, videos):
@@ -45,7 +49,19 @@ class Footage:
             found.append(next(filter(None, fitting), []))
         if or_only and not any(found):
             found = [folders, videos]
-        return [paths[0] for paths in found if len(paths) == 1]
+        places = [paths[0] for paths in found if len(paths) == 1]
+        return places or self._find_held_video(names, or_only)
+
+    def _find_held_video(self, names: Sequence[str], or_only: bool) -> list[Path]:
+        """Tracks that come alone lie anywhere. If they name a video, no other gets them."""
+        for name in filter(None, names):
+            videos = [video for video in self._held_videos if _is_named(video, name)]
+            if videos:
+                return videos if len(videos) == 1 else []
+
+        names_a_video = any(Path(name).suffix.lower() in VIDEO_SUFFIXES for name in names)
+        is_only_footage = len(self._held_videos) == 1 and not self._stills
+        return self._held_videos if or_only and is_only_footage and not names_a_video else []
 
     def attach(self, places: Sequence[Path], labels: FrameLabels, subset: str = "") -> None:
         """Gives labels to what `find` found, or reports that it found nothing."""
@@ -58,16 +74,26 @@ class Footage:
         for place in places:
             if place in self._stills:
                 self._attach_stills(self._stills[place], labels, subset)
-            elif delivery.frame_labels.setdefault(place, labels) is labels:
-                delivery.add_classes(labels.listed_classes)
             else:
-                delivery.skip(labels.source, f"{place.name} already has labels from another file")
+                self._attach_video(place, labels)
+
+    def _attach_video(self, video: Path, labels: FrameLabels) -> None:
+        delivery = self._delivery
+        for number in labels.shapes:
+            delivery.label_sets.note_offer(video, labels.annotation(number))
+
+        taken = delivery.frame_labels.setdefault(video, labels)
+        if taken is labels:
+            delivery.add_classes(labels.listed_classes)
+        else:
+            other = delivery.shown(taken.source)
+            delivery.skip(labels.source, f"{video.name} already has labels from {other}")
 
     def _attach_stills(self, images: list[Path], labels: FrameLabels, subset: str) -> None:
-        stills = _by_frame(images, labels)
-        if not any(map(labels.labels, stills)):
-            reason = f"the names in {images[0].parent.name} do not tell which frame each image is"
-            self._delivery.skip(labels.source, reason)
+        try:
+            stills = number_stills(images, labels)
+        except ValueError as error:
+            self._delivery.skip(labels.source, str(error))
             return
 
         for number, image in sorted(stills.items()):
@@ -82,24 +108,3 @@ class Footage:
 
 def _is_named(path: Path, name: str) -> bool:
     return name.casefold() in (path.name.casefold(), path.stem.casefold())
-
-
-def _by_frame(images: list[Path], labels: FrameLabels) -> dict[int, Path]:
-    """Numbers stills by the last digits of their names, which must all differ."""
-    numbered = [(int(digits), image) for image in images if (digits := _last_digits(image))]
-    stills = dict(numbered)
-    if len(stills) < len(numbered):
-        return {}
-
-    # Stills that were cut out by another tool count from 0 or 1, as that tool does.
-    if 0 in stills and labels.first_number == 1:
-        return {number + 1: image for number, image in stills.items()}
-    frames = labels.covered
-    if frames.start == 0 and sorted(stills) == list(range(1, len(frames) + 1)):
-        return dict(zip(frames, map(stills.__getitem__, sorted(stills)), strict=True))
-    return stills
-
-
-def _last_digits(image: Path) -> str:
-    match = re.search(r"(\d+)\D*$", image.stem)
-    return match[1] if match else ""

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from PIL import Image
 
+from agenticvision.curation.ingest.readers.by_products import BY_PRODUCT, find_by_products
 from agenticvision.curation.ingest.readers.layout_names import (
     comparable,
     is_container,
@@ -96,9 +97,10 @@ def find_side_files(images: Sequence[Path]) -> dict[Path, str]:
 
     root = Path(os.path.commonpath(list(by_folder) or [Path(os.sep)]))
 
-    side_files: dict[Path, str] = {}
+    side_files = dict.fromkeys(find_by_products(by_folder, root), BY_PRODUCT)
     groups: dict[_Group, list[Path]] = defaultdict(list)
-    for folder, files in by_folder.items():
+    for folder, listed in by_folder.items():
+        files = [file for file in listed if file not in side_files]
         names = [comparable(name) for name in folder.relative_to(root).parts]
         if certain_kind := _kind_among(names, _CERTAIN_FOLDERS):
             side_files |= dict.fromkeys(files, certain_kind)

@@ -134,6 +134,18 @@ class SourceFiles:
     def skip(self, path: Path, reason: str, cause: Cause = Cause.UNUSABLE) -> None:
         self.skipped.append(Skipped(path, reason, cause))
 
+    def pass_over(self, loser: Path, winner: Path, reason: str) -> None:
+        """Reports a file or a folder of labels that was left out in favour of another."""
+        self.skip(
+            loser,
+            f"it was passed over for {self.shown(winner)}, since {reason}; "
+            "to read it, add it by itself",
+        )
+
+    def shown(self, path: Path) -> str:
+        """Returns a path as a report names it."""
+        return path.relative_to(self.root).as_posix() if self.root in path.parents else path.name
+
     @contextmanager
     def reading(self, path: Path, what: str) -> Iterator[None]:
         """Reports a file that cannot be read as `what`, and goes on with the others."""

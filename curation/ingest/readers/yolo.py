@@ -8,12 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.yolo_legends import (
-    CLASS_LISTS,
-    Legend,
-    Legends,
-    is_named,
-)
+from agenticvision.curation.ingest.readers.yolo_legends import Legend, Legends, is_class_list
 from agenticvision.curation.ingest.readers.yolo_lines import (
     Habits,
     has_only_shares,
@@ -72,6 +67,10 @@ def _read_folder(delivery: Delivery, files: _LabelFiles, legend: Legend) -> bool
             elif image := delivery.attach_lines(path, lines, parse, name=name):
                 has_objects |= any(map(str.strip, lines))
                 note_source(delivery, legend, image)
+
+    if has_objects and not legend.keypoint_shape and habits.has_guessed_poses:
+        folder = delivery.shown(next(iter(files)).parent)
+        delivery.notes.append(f"Read {folder} as poses, though no data.yaml states a kpt_shape.")
     return has_objects
 
 
@@ -120,25 +119,40 @@ def _readable_files(delivery: Delivery, paths: Sequence[Path]) -> Iterator[list[
 
 
 def _label_files(delivery: Delivery) -> _LabelFiles:
-    untouched = [
-        path for path in delivery.untouched(".txt") if not is_named(path.name, CLASS_LISTS)
-    ]
-    files = {} if delivery.is_labels_only else _found_by_place(delivery)
-    labelled = {Path(name) for names in files.values() for name in names}
+    untouched = [path for path in delivery.untouched(".txt") if not is_class_list(delivery, path)]
+    in_place = {} if delivery.is_labels_only else _found_by_place(delivery)
+    file_of = {Path(name): path for path, names in in_place.items() for name in names}
 
+    elsewhere: _LabelFiles = {}
+    rival_folders: dict[Path, Path] = {}
     for path in untouched:
-        if path in files:
+        if path in in_place:
             continue
         images = delivery.candidates(path.name, path)
         if images and images[0] in delivery.annotations:
             continue
 
-        if labelled.isdisjoint(images) and delivery.names.namesakes(path.name):
-            files[path] = [path.name]
-        elif _has_lost_its_image(delivery, path):
-            has_other_file = f"{images[0].name} has another label file" if images else None
-            delivery.skip(path, has_other_file or "there is no image for these labels")
-    return files
+        rival = next((file_of[image] for image in images if image in file_of), None)
+        if rival is None and delivery.names.namesakes(path.name):
+            elsewhere[path] = [path.name]
+        elif not _has_lost_its_image(delivery, path):
+            continue
+        elif rival is None:
+            delivery.skip(path, "there is no image for these labels")
+        elif rival.parent == path.parent:
+            delivery.skip(path, f"its image has another label file, {rival.name}")
+        else:
+            rival_folders[path.parent] = rival.parent
+
+    # Another edition of the labels must not fill the gaps, which are images with no objects.
+    for loser, winner in rival_folders.items():
+        delivery.pass_over(loser, winner, "both label the same images, and YOLO looks there")
+    delivery.understood.update(
+        path for path in untouched if path.parent in rival_folders and path not in in_place
+    )
+    return in_place | {
+        path: names for path, names in elsewhere.items() if path.parent not in rival_folders
+    }
 
 
 def _has_lost_its_image(delivery: Delivery, path: Path) -> bool:

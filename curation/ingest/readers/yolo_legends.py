@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt, model_va
 
 from agenticvision.core.documents import MAX_YAML_BYTES, parse_yaml
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.sniffing import NUMBER, first_lines
 from agenticvision.storage.shapes import Skeleton
 from agenticvision.vision.augmentation.sides import names_for
 
@@ -21,6 +22,7 @@ CLASS_LISTS = ("classes.txt", "_darknet.labels", "*.names", "class_names.txt", "
 _DESCRIPTIONS = ("*.yaml", "*.yml", "*.data")
 _USUAL_STEMS = ("data", "dataset")
 _DATASET_KEY = re.compile(r"""(?m)(^|[{,])[ \t]*["']?(names|nc|train)["']?[ \t]*[:=]""")
+_COORDINATES = re.compile(rf"([\s,]{NUMBER}){{4}}")
 _FOLDERS_ABOVE = 2  # data.yaml is still found when the user names train/ or train/images/.
 _SPLIT_KEYS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _NULLS = ("", "~", "null", "Null", "NULL", "None")
@@ -124,7 +126,8 @@ class Legends:
 
         for pattern in CLASS_LISTS:
             for path in files:
-                if is_named(path.name, [pattern]) and (names := self._listed_in(path)):
+                is_list = is_named(path.name, [pattern]) and is_class_list(self._delivery, path)
+                if is_list and (names := self._listed_in(path)):
                     return replace(legend or Legend(path), names=names)
         return legend
 
@@ -194,6 +197,16 @@ class Legends:
         patterns = (*_DESCRIPTIONS, *CLASS_LISTS)
         paths = (folder / name for name in names if is_named(name, patterns))
         return list(filter(self._delivery.may_read, paths))
+
+
+def is_class_list(delivery: Delivery, path: Path) -> bool:
+    """An image may be called classes.jpg, and its labels are then in classes.txt."""
+    if not is_named(path.name, CLASS_LISTS):
+        return False
+    if not delivery.names.namesakes(path.name):
+        return True
+    lines = first_lines(path)
+    return bool(lines) and not any(map(_COORDINATES.search, lines))
 
 
 def is_named(name: str, patterns: Sequence[str]) -> bool:

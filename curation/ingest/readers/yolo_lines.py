@@ -6,13 +6,17 @@ That is keypoints, then a confidence, then a track's id. Each of them may be abs
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
+from statistics import mode
 from typing import Any
 
 from agenticvision.core.problems import shown
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
 from agenticvision.curation.ingest.readers.yolo_legends import Legend
+from agenticvision.curation.ingest.readers.yolo_poses import keypoint_shape_of
 from agenticvision.vision.boxes import Box, Point
 
 _BOX_VALUES = 4
@@ -21,6 +25,8 @@ _ORIENTED_BOX_VALUES = 8
 _FLAGS = (0, 1, 2)  # A keypoint is not labelled, is hidden, or can be seen.
 _LEAST_CONFIDENCE_TO_BE_SEEN = 0.5  # Below it, ultralytics does not draw a predicted point.
 _CORNER_TOLERANCE = 2e-3
+_MOST_LINES_JUDGED = 5000
+_LEAST_SHARE_OF_ONE_LENGTH = 0.9  # A few lines may be cut off.
 
 
 class Habits:
@@ -31,6 +37,7 @@ class Habits:
 
     def __init__(self, read_files: Callable[[], Iterable[Sequence[str]]]) -> None:
         self._read_files = read_files
+        self.has_guessed_poses = False
 
     @cached_property
     def has_track_ids(self) -> bool:
@@ -47,6 +54,25 @@ class Habits:
             could_all_be_ids &= endings <= {"0", "1"} and len(endings) == len(rows)
             could_all_be_ids &= not has_outline
         return could_all_be_ids
+
+    @cached_property
+    def keypoint_shape(self) -> tuple[int, int] | None:
+        """What `kpt_shape` would state, if the lines are poses. Those all have one length."""
+        lines = (line for lines in self._read_files() for line in lines)
+        rows: list[list[float]] = []
+        for line in islice(filter(looks_like_yolo, lines), _MOST_LINES_JUDGED):
+            with suppress(ValueError):
+                rows.append(list(map(_number, words_of(line)[1:])))
+
+        longer = [row for row in rows if len(row) >= _FEWEST_POLYGON_VALUES]
+        usual_length = mode(map(len, longer)) if longer else 0
+        usual = [row for row in longer if len(row) == usual_length]
+        if len(usual) <= _LEAST_SHARE_OF_ONE_LENGTH * len(longer) or all(map(_is_rectangle, usual)):
+            return None
+
+        shape = keypoint_shape_of(usual)
+        self.has_guessed_poses = shape is not None
+        return shape
 
     @cached_property
     def has_only_four_corners(self) -> bool:
@@ -84,7 +110,9 @@ def shape_on(line: str, legend: Legend, habits: Habits) -> Shape:
     label = legend.names.get(index, str(index))
     values = list(map(_number, words))
 
-    keypoint_shape = legend.keypoint_shape or _evident_keypoint_shape(values)
+    keypoint_shape = legend.keypoint_shape
+    if not keypoint_shape and len(values) >= _FEWEST_POLYGON_VALUES:
+        keypoint_shape = habits.keypoint_shape or _evident_keypoint_shape(values)
     if keypoint_shape and len(values) > _BOX_VALUES:
         end = _BOX_VALUES + math.prod(keypoint_shape)
         if not 0 <= len(values) - end <= 2:
