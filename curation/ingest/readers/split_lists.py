@@ -1,5 +1,6 @@
 """Text files that list the images of a split: VOC's image sets, and Darknet's train.txt."""
 
+import os
 import re
 from pathlib import Path
 
@@ -39,14 +40,14 @@ def listed_images(delivery: Delivery, path: Path, is_certain: bool) -> list[Path
     """
     # VOC's lists for each class, such as boat_train.txt, give a number after each name.
     may_have_columns = is_certain or split_named(path.stem) is not None
-    in_set = _moved_up(path, delivery.root)
+    in_set = _moved_up(delivery, path)
     images = []
     missing = []
     for line in filter(None, map(str.strip, delivery.lines(path))):
         name = line.strip('"')
         if may_have_columns and not delivery.names.namesakes(name):
             name = re.split(r"[\s,;]", name)[0]
-        candidates = delivery.candidates(name, path) or delivery.candidates(name, in_set)
+        candidates = delivery.candidates(name, in_set)
         if len(set(map(_scene_folder, candidates))) == 1:
             images += candidates
         elif not line.startswith("#"):
@@ -63,10 +64,12 @@ def listed_images(delivery: Delivery, path: Path, is_certain: bool) -> list[Path
     return images
 
 
-def _moved_up(path: Path, root: Path) -> Path:
+def _moved_up(delivery: Delivery, path: Path) -> Path:
     """A folder such as ImageSets does not say where the listed images are."""
     folder = path.parent
-    while root in folder.parents and _FOLDER_OF_LISTS.fullmatch(folder.name):
+    while delivery.root in folder.parents and _FOLDER_OF_LISTS.fullmatch(folder.name):
+        if any(str(image).startswith(f"{folder}{os.sep}") for image in delivery.images):
+            break
         folder = folder.parent
     return folder / path.name
 

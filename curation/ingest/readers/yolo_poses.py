@@ -12,7 +12,7 @@ _LEAST_SHARE_IN_BOX = 0.9
 _BOX_MARGIN = 1.2  # People put a point on a box's edge, or a little past it.
 
 # The values for each point, and how many follow the points: a confidence, and a track's id.
-_FORMS = ((3, 0), (2, 0), (3, 1), (3, 2))
+_FORMS = ((2, 0), (3, 0), (3, 1), (3, 2))
 
 
 def keypoint_shape_of(rows: Sequence[Sequence[float]]) -> tuple[int, int] | None:
@@ -22,7 +22,8 @@ def keypoint_shape_of(rows: Sequence[Sequence[float]]) -> tuple[int, int] | None
         rows: The values after each line's class.
     """
     values = np.array(rows)
-    for per_point, trailing in _FORMS:
+    has_flags = np.isin(values[:, _BOX_VALUES + 2 :: 3], _FLAGS).all()
+    for per_point, trailing in _FORMS[1:] if has_flags else _FORMS:
         count, remainder = divmod(values.shape[1] - _BOX_VALUES - trailing, per_point)
         if count < 1 or remainder:
             continue

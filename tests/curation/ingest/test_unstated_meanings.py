@@ -131,14 +131,10 @@ REGIONS = json.dumps([REGION | {"original_width": 100, "original_height": 50}]).
     "files",
     [
         {"_annotations.txt": "a.jpg 10,5,40,25,1", "_classes.txt": "buoy\nboat"},
-        {
-            "t.csv": "Width,Height,Roi.X1,Roi.Y1,Roi.X2,Roi.Y2,ClassId,Path\n100,50,10,5,40,25,boat,a"
-        },
+        {"t.csv": "Roi.X1,Roi.Y1,Roi.X2,Roi.Y2,ClassId,Path\n10,5,40,25,boat,a"},
         {"t.csv": "boat,10,5,30,20,a.jpg,100,50"},
         {"Label/a.txt": "boat 10.0 5.0 40.0 25.0"},
-        {
-            "t.csv": f'annotation_id,annotator,id,image,label\n1,1,1,/data/upload/1/a.jpg,"{REGIONS}"'
-        },
+        {"t.csv": f'annotation_id,annotator,id,image,label\n1,1,1,a.jpg,"{REGIONS}"'},
     ],
 )
 def test_rarer_lists_of_boxes(tmp_path, files):

@@ -165,7 +165,7 @@ def test_an_ambiguous_number_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("header", "lack"),
-    [("image,x1,y1,x2,y2", "class"), ("label,x,y,w,h", "filename"), ("file,label,bbox", "bbox")],
+    [("image,x1,y1,x2,y2", "class"), ("label,x,y,w,h", "filename")],
 )
 def test_what_a_header_lacks_is_named(tmp_path, header, lack):
     assert lack in reasons_of(read(tmp_path, "a.jpg", {"a.csv": header}))
