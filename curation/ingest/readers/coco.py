@@ -138,7 +138,9 @@ class _Joiner:
         shapes = _shapes_of(leading)
         for other_task, listings in others:
             if other_task is not Task.PANOPTIC or Task.STUFF not in chosen:
-                shapes = _joined(shapes, _shapes_of(listings), other_task)
+                offer = Annotation(listings[0].labels.file.path, _shapes_of(listings))
+                self._delivery.label_sets.note_offer(image, offer)
+                shapes = _joined(shapes, offer.shapes, other_task)
 
         labels, entry, name = leading[0]
         path = labels.file.path

@@ -8,6 +8,7 @@ NAMES = {"data.yaml": "names: [boat, buoy]"}
 BUOY = LINE.replace("0", "1", 1)
 TRUTH = coco_of({"a.jpg": "boat"})
 OTHER = coco_of({"a.jpg": "buoy", "b.jpg": "buoy"})
+POSES = OTHER | {"annotations": [each | {"keypoints": [2, 2, 2]} for each in OTHER["annotations"]]}
 YOLO_TRUTH = NAMES | {"labels/a.txt": LINE}
 
 
@@ -22,6 +23,7 @@ def yolo_in(folder, names="ab", line=BUOY):
 RIVALS = {
     "predictions.json": ({"truth.json": TRUTH, "predictions.json": OTHER}, "truth.json"),
     "run7.json": ({"truth.json": TRUTH, "run7.json": scored(OTHER)}, "truth.json"),
+    "pose_preds.json": ({"truth.json": TRUTH, "pose_preds.json": POSES}, "truth.json"),
     "backup/all.json": ({"all.json": TRUTH, "backup/all.json": OTHER}, "all.json"),
     "all - Copy (2).json": ({"all.json": TRUTH, "all - Copy (2).json": OTHER}, "all.json"),
     "model.json": (YOLO_TRUTH | {"model.json": scored(OTHER), "m2.json": scored(OTHER)}, "labels"),
