@@ -1,9 +1,11 @@
-"""Default labelling against DETR run by transformers (mAP), and by FiftyOne's `apply_model` (time).
+"""Default labelling against DETR in transformers' own pipeline, by time and by mAP.
 
 python -m benchmarks.labelling DATA/labelled/coco_val2017
 """
 
 import argparse
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,36 +35,50 @@ def detect_with_pipeline(detector: Any, path: str) -> fo.Detections:
     return fo.Detections(detections=detections)
 
 
+def time_of(work: Callable[[], object], images: int) -> dict[str, float]:
+    """Returns the seconds for each image: on the clock, and of this process on all cores."""
+    processor_start = time.process_time()
+    clock = seconds_for(work)
+    return {"clock": clock / images, "processor": (time.process_time() - processor_start) / images}
+
+
+def speeds(timed: fo.DatasetView, detector: Any) -> dict[str, object]:
+    """Ours includes decoding and database writes. Neither includes loading the model."""
+    paths = timed.values("filepath")
+    agv.auto_label(timed.limit(2), field="warm_up")
+    detector(paths[0])
+
+    ours = time_of(lambda: agv.auto_label(timed, confidence=LOW_CONFIDENCE), len(paths))
+    theirs = time_of(lambda: [detector(path) for path in paths], len(paths))
+    return {
+        "seconds_an_image": {"ours": ours, "transformers": theirs},
+        "times_as_fast": {kind: theirs[kind] / ours[kind] for kind in ours},
+    }
+
+
+def accuracies(dataset: fo.Dataset, detector: Any) -> dict[str, object]:
+    agv.auto_label(dataset, confidence=LOW_CONFIDENCE)
+    paths = dataset.values("filepath")
+    dataset.set_values("library", [detect_with_pipeline(detector, path) for path in paths])
+    return {
+        "images": len(dataset),
+        "ours": mean_precision(dataset, "auto_labels"),
+        "transformers": mean_precision(dataset, "library"),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--timed", type=int, default=40, help="how many images are timed")
+    parser.add_argument("--timed", type=int, default=20, help="how many images are timed")
+    parser.add_argument("--only-speed", action="store_true")
     options = parser.parse_args()
 
+    detector = pipeline("object-detection", DETR.name, device="cpu")
     with labelled_dataset(options.folder) as dataset:
-        timed = dataset.limit(options.timed)
-
-        agv.auto_label(dataset.limit(1), field="warm_up")
-        ours = seconds_for(agv.auto_label, timed, confidence=LOW_CONFIDENCE)
-        agv.auto_label(dataset, confidence=LOW_CONFIDENCE)
-
-        detector = pipeline("object-detection", DETR.name)
-        dataset.limit(1).apply_model(detector.model, "theirs", progress=False)
-        theirs = seconds_for(
-            timed.apply_model, detector.model, "theirs", LOW_CONFIDENCE, progress=False
-        )
-
-        paths = dataset.values("filepath")
-        dataset.set_values("library", [detect_with_pipeline(detector, path) for path in paths])
-        show(
-            {
-                "images": len(dataset),
-                "ours": mean_precision(dataset, "auto_labels"),
-                "transformers": mean_precision(dataset, "library"),
-                "seconds_an_image": {"ours": ours / len(timed), "apply_model": theirs / len(timed)},
-                "times_as_fast": theirs / ours,
-            }
-        )
+        show(speeds(dataset.limit(options.timed), detector))
+        if not options.only_speed:
+            show(accuracies(dataset, detector))
 
 
 if __name__ == "__main__":
