@@ -23,7 +23,10 @@ from agenticvision.vision.images import pixel_count
 
 logger = logging.getLogger(__name__)
 
-PASTING_NEEDS = "an object with a mask or polygon, in another frame of the same view and light"
+PASTING_NEEDS = (
+    "an object with a mask or polygon, which segment makes, "
+    "in another frame of the same view and light"
+)
 
 _DISK_PER_SOURCE_BYTE = 3
 _MEMORY_PER_IMAGE = 5  # The image, and the map that its labels follow, which is four times as big.

@@ -18,6 +18,7 @@ from agenticvision.storage.splits import SPLITS, UNSPLIT
 from agenticvision.vision.augmentation.sides import mirrored_order, names_for
 from agenticvision.vision.boxes import Point, box_around, corners_of
 
+_REMEDY = "Run segment first to get the objects' shapes."
 _VALUES_BEFORE_KEYPOINTS = 5
 _VALUES_PER_KEYPOINT = len(Keypoint._fields)
 _SLACK = 1e-6  # A share of the image, which is lost when a line is written.
@@ -92,7 +93,9 @@ class SegmentWriter(YoloWriter):
             rings = polygons.traced(labelled.mask)
 
         if not rings:
-            self.remarks.add("Gave {} without an outline its rectangle for one.", "box")
+            self.remarks.add(
+                f"Gave {{}} without an outline its rectangle for one. {_REMEDY}", "box"
+            )
             rings = [corners_of(labelled.box)]
         return _as_shares(polygons.joined(rings), image)
 
@@ -122,7 +125,10 @@ class OrientedWriter(YoloWriter):
             return corners_of(*ellipse)
 
         rings = labelled.outlines or (polygons.traced(labelled.mask) if labelled.mask else ())
-        return polygons.smallest_rectangle(rings) if rings else corners_of(labelled.box)
+        if rings:
+            return polygons.smallest_rectangle(rings)
+        self.remarks.add(f"Wrote {{}} without an outline as upright. {_REMEDY}", "box")
+        return corners_of(labelled.box)
 
 
 class PoseWriter(YoloWriter):
