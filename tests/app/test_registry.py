@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 import agenticvision as agv
+from agenticvision.assistant.actions import actions
 from agenticvision.engine.registry import load_steps
 from scripts.generate import ROOT, STEPS, generated_files
 
@@ -28,7 +29,9 @@ def test_every_declared_step_is_registered_and_exported():
         if isinstance(node, ast.FunctionDef)
         and any(ast.unparse(decorator).startswith("step(") for decorator in node.decorator_list)
     }
-    assert declared == {step.name for step in STEPS}
+    only_for_plans = {"back_up_project", "save_as_workflow"}
+    assert only_for_plans <= actions().keys()
+    assert declared - only_for_plans == {step.name for step in STEPS}
     assert all(getattr(agv, step.name) is step for step in STEPS)
 
 
