@@ -40,6 +40,7 @@ operators:
 - define_class
 - remove_class
 - find_label_issues
+- send_for_labelling
 - select
 - split
 - transform

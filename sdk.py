@@ -60,6 +60,11 @@ from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
 from agenticvision.curation.ingest.settle_conflicts import Settlement, settle_conflicts
+from agenticvision.curation.ingest.vendor_report import (
+    ClassAgreement,
+    PrelabelChanges,
+    VendorReport,
+)
 from agenticvision.curation.labels.accept_labels import AcceptanceReport, accept_labels
 from agenticvision.curation.labels.auto_label import LabellingReport, auto_label
 from agenticvision.curation.labels.find_label_issues import IssuesReport, find_label_issues
@@ -108,6 +113,7 @@ from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.teaching.report import TeachingReport
 from agenticvision.curation.teaching.teach import teach
+from agenticvision.curation.vendors.send_for_labelling import PackageReport, send_for_labelling
 from agenticvision.curation.verbs import LabelRemoval, remove_labels, remove_samples, tag, untag
 from agenticvision.curation.versioning import checkout, commit, diff, versions
 from agenticvision.engine.reports import Report, Skipped
@@ -135,6 +141,7 @@ __all__ = [
     "Candidates",
     "Cause",
     "CheckReport",
+    "ClassAgreement",
     "Cleaning",
     "Collection",
     "Concern",
@@ -163,9 +170,11 @@ __all__ = [
     "Model",
     "NotFoundError",
     "ObjectClass",
+    "PackageReport",
     "Plan",
     "PlanStep",
     "Preferences",
+    "PrelabelChanges",
     "ProjectCard",
     "Removal",
     "Report",
@@ -191,6 +200,7 @@ __all__ = [
     "TransformReport",
     "UnavailableError",
     "User",
+    "VendorReport",
     "Version",
     "WeightsUnavailableError",
     "Workflow",
@@ -261,6 +271,7 @@ __all__ = [
     "search_all",
     "segment",
     "select",
+    "send_for_labelling",
     "set_label_state",
     "settle_conflicts",
     "share_files",

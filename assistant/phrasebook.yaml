@@ -360,6 +360,27 @@ segment:
   patterns:
     - "{segment|make masks for|create instance masks for|generate polygons for} {$images|the $things|the boxes}{|| with SAM}"
 
+send_for_labelling:
+  needs:
+    - 'send|ship|hand|packag|pack\b|prepar|outsourc|bundle|give|make|creat|set up|farm|pass|\bget\b|have'
+    - 'vendor|outsourc|annotators|labell?ers|contractor|agency|label[ _-]?studio|(?:for|to be) (?:labell?|annotat)|(?:labell?ing|annotation) (?:team|company|service|package|task|job|partner)'
+  words: >
+    send ship hand over off out package pack prepare outsource vendor annotators labellers labelers
+    contractor agency team company service partner task job project guide instructions labelling
+    labeling annotation folder external outside pre-labels prelabels blind check
+  new_folder: dest
+  examples: >
+    send these to the vendor; send the images for labelling; send them out for annotation;
+    package the images for the labelling vendor; make a package for our annotators;
+    prepare a CVAT package for the vendor; send the images to Label Studio;
+    hand these frames over to the labelling team; outsource the labelling;
+    ship the images to the annotation company with a guide; create a Label Studio project for them;
+    send the images to CVAT for labelling; make a labelling package in the folder;
+    send them to the vendor with a blind check; get these labelled by the vendor;
+    prepare an annotation job for the contractor; send them to be labelled in Label Studio
+  patterns:
+    - "{send|ship|package|hand over} $images {to the vendor|for labelling|to our annotators|to the labellers}{|| in CVAT| in Label Studio}"
+
 standardize_labels:
   traits: [needs_labels, removes, open_ended, extends, adds_up, takes_boxes, renames]
   removes: 'not (?:real |a |actual )?class|(?:duplicate|redundant|bogus|invalid) (?:class|categor|label names)'

@@ -44,6 +44,7 @@ STEPS = load_steps(
     "agenticvision.curation.ontology.steps:define_class",
     "agenticvision.curation.ontology.steps:remove_class",
     "agenticvision.curation.labels.find_label_issues:find_label_issues",
+    "agenticvision.curation.vendors.send_for_labelling:send_for_labelling",
     "agenticvision.curation.sampling.select:select",
     "agenticvision.curation.sampling.split:split",
     "agenticvision.curation.augmentation.transform:transform",

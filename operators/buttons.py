@@ -27,6 +27,7 @@ _PHRASES = {
     "search": "Search {}",
     "segment": "Segment the boxes of {}",
     "select": "Select among {}",
+    "send_for_labelling": "Package {}",
     "set_label_state": "Set the state of {}",
     "settle_conflicts": "Settle conflicts in {}",
     "split": "Split {}",

@@ -24,7 +24,7 @@ Values = Mapping[str, Any]
 """What a form holds, by the names of its fields."""
 
 _LEFT_EMPTY: tuple[object, ...] = (None, "", [])
-_WRITTEN_SUFFIXES = {"export": "", "report": ".html"}
+_WRITTEN_SUFFIXES = {"export": "", "report": ".html", "send_for_labelling": ""}
 
 
 def has_preview(step: AnyStep) -> bool:

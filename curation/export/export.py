@@ -96,7 +96,7 @@ def export(
     format = format.lower()
     if format not in FORMATS:
         raise unknown_name("format", format, FORMATS)
-    dest = _free_folder(allowed_path(dest, writing=True))
+    dest = free_folder(allowed_path(dest, writing=True))
 
     dataset = dataset_of(samples)
     field = boxes_field(samples) or field
@@ -104,7 +104,7 @@ def export(
     request = ExportRequest(format, media, written_field, classes, include or (), targets_only)
     report = ExportReport(dataset, path=str(dest))
 
-    with _whole_state(samples, version) as view, _filling(dest, view, media) as folder:
+    with _whole_state(samples, version) as view, filling(dest, view, media) as folder:
         report.version = _version_of(dataset, version)
         contents, tally = _write(view, folder, request, report)
         if written_field != field:
@@ -123,12 +123,13 @@ def export_for_training(
 ) -> ExportReport:
     """Exports a state that cannot change to a folder of our own, with no card and no checks."""
     report = ExportReport(dataset_of(samples), path=str(dest))
-    with _filling(_free_folder(dest), samples, request.media) as folder:
+    with filling(free_folder(dest), samples, request.media) as folder:
         _write(samples, folder, request, report)
     return report
 
 
-def _free_folder(dest: Path) -> Path:
+def free_folder(dest: Path) -> Path:
+    """Returns the real path of a folder that is new or empty."""
     dest = Path(os.path.realpath(dest))
     if dest.exists() and (not dest.is_dir() or any(dest.iterdir())):
         raise ConflictError(f"{dest} is not empty, and nothing is overwritten; choose another.")
@@ -161,7 +162,7 @@ def _version_of(dataset: fo.Dataset, asked_for: int | None) -> int:
 
 
 @contextmanager
-def _filling(dest: Path, samples: SampleCollection, media: Media) -> Iterator[Path]:
+def filling(dest: Path, samples: SampleCollection, media: Media) -> Iterator[Path]:
     """Yields the place to write to, which becomes `dest` once it is complete."""
     require_samples(samples)
     if media == "restored" and not dataset_of(samples).has_field(RESTORED_FIELD):

@@ -75,14 +75,22 @@ def fields_to_read(field: str) -> list[str]:
 
 
 def write_images(
-    samples: Iterable[Document], media: Media, folder_of: Callable[[str], Path], rules: ImageRules
+    samples: Iterable[Document],
+    media: Media,
+    folder_of: Callable[[str], Path],
+    rules: ImageRules,
+    stem_of: Callable[[Document], str] | None = None,
 ) -> Iterator[ExportedImage | Skipped]:
-    """Writes each image into the folder of its split, or says why it cannot be read."""
+    """Writes each image into the folder of its split, or says why it cannot be read.
+
+    Without `stem_of`, the files are named after their sources.
+    """
     names = UniqueNames()
+    wanted_stem = stem_of or _stem_of
 
     def plan(sample: Document) -> _Job:
         restored = sample.get(RESTORED_FIELD) if media == "restored" else None
-        name = names.new(rules.spell(_stem_of(sample)))
+        name = names.new(rules.spell(wanted_stem(sample)))
         return _Job(sample, Path(restored or sample["filepath"]), name)
 
     def write(job: _Job) -> ExportedImage | Skipped:

@@ -26,6 +26,7 @@ from agenticvision.curation.ingest.preview import preview
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.registry import READERS
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
+from agenticvision.curation.ingest.returned_labels import take_returned
 from agenticvision.curation.ingest.scratch_datasets import ScratchIntake
 from agenticvision.curation.ingest.sources import (
     existing_sources,
@@ -108,7 +109,8 @@ def ingest(
 
     A file whose sample was deleted stays out. Corrected labels replace those that the same
     delivery gave, unless somebody has edited them. Then they wait in `<field>_conflicts`, as
-    another vendor's labels do, until `settle_conflicts` is called.
+    another vendor's labels do, until `settle_conflicts` is called. Labels for a package of
+    `send_for_labelling` go to the samples that were sent.
 
     Returns:
         The dataset, how many samples were added and changed, the conflicts, and every file that
@@ -162,6 +164,7 @@ def ingest(
             _grant_found_files(imports, deliveries)
             for place, scratch in zip(sources, imports, strict=False):
                 ScratchIntake(intake, scratch, place).run()
+            take_returned(intake, deliveries, field)
             for delivery in deliveries:
                 _add(intake, delivery, field, None if whole_videos else sampling)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import fiftyone as fo
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.vendor_report import VendorReport
 from agenticvision.engine.reports import Report, Skipped, counted, some_of
 from agenticvision.storage.conflicts import in_conflict
 from agenticvision.storage.labels import LabelFields
@@ -36,6 +37,7 @@ class IngestReport(Report):
         side_files: The masks, depth maps, thumbnails and overlays, each with its kind. They belong
             to photos, and are no samples.
         notes: What was assumed about the files.
+        vendor: What a vendor did with a package of `send_for_labelling`, if this is their answer.
 
     Example:
         report = agv.ingest("photos", "harbour")
@@ -56,6 +58,7 @@ class IngestReport(Report):
     conflicts_by_field: dict[str, int] = field(default_factory=dict)
     side_files: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    vendor: VendorReport | None = None
 
     @property
     def conflicts(self) -> int:
@@ -89,6 +92,8 @@ class IngestReport(Report):
         lines = super().summary()
         if self.changed or (self.added and self.saved_version):
             lines.insert(1, f"Added {counted(self.added, 'sample')}, and changed {self.changed:,}.")
+        if self.vendor:
+            lines += self.vendor.summary()
         if self.stayed_out:
             lines.append(
                 f"Left out {counted(self.stayed_out, 'sample')} that had been deleted; "

@@ -13,6 +13,7 @@ from agenticvision.curation.ingest.holdings import FRAMES
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.lesser_labels import without_lesser_labels
 from agenticvision.curation.ingest.readers.registry import read_labels
+from agenticvision.curation.ingest.returned_packages import recognise_packages
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.views import read_view
@@ -68,6 +69,7 @@ def read_deliveries(
         delivery.understood.update(left_out)
         if not archive:
             delivery.understood.update(delivery.with_suffix(".zip"))
+        recognise_packages(delivery, dataset)
         read_labels(delivery, format)
         return delivery
 

@@ -1,22 +1,15 @@
 """Where two sets of labels for the same images disagree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from agenticvision.curation.labels.issues import as_labelled
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import labels_in
 from agenticvision.vision.boxes import overlaps
 from agenticvision.vision.detection.findings import Finding, Fix, LabelledBox
-
-_AGREED_OVERLAP = 0.5
-_SAME_OBJECT_OVERLAP = 0.2  # For two boxes of one class.
-_SAME_CLASS_BONUS = 0.5
+from agenticvision.vision.detection.pairing import AGREED_OVERLAP, pair_up
 
 _SCORE_OF_OTHER_CLASS = 1
 _SCORE_OF_ONLY_THERE = 0.8
@@ -93,7 +86,7 @@ class Comparison:
         ours = [as_labelled(label) for label in labels_in(sample[self._field])]
         theirs = [self._respelled(as_labelled(label)) for label in labels_in(sample[self._other])]
         overlap = overlaps([box.box for box in ours], [box.box for box in theirs])
-        pairs = _pair_up(ours, theirs, overlap)
+        pairs = pair_up(ours, theirs)
 
         for index, box in enumerate(ours):
             if index in pairs:
@@ -128,7 +121,7 @@ class Comparison:
             fixed = box._replace(name=twin.name)
             finding = _finding(_SCORE_OF_OTHER_CLASS, reason, "relabel", fixed, index)
             inspection.findings.append(finding)
-        elif overlap < _AGREED_OVERLAP:
+        elif overlap < AGREED_OVERLAP:
             agreement.shifted += 1
             reason = f"The box in {self._other} overlaps it by only {overlap:.0%}"
             inspection.findings.append(_finding(1 - overlap, reason, "move", twin, index))
@@ -142,22 +135,6 @@ class Comparison:
         if box.name in self._their_classes:
             reason = f"{self._other} lacks it"
             inspection.findings.append(_finding(_SCORE_OF_ONLY_HERE, reason, "remove", box, index))
-
-
-def _pair_up(
-    ours: Sequence[LabelledBox], theirs: Sequence[LabelledBox], overlap: NDArray[np.float64]
-) -> dict[int, int]:
-    """Returns, by the index of each of our boxes that has a twin, the index of that twin."""
-    gains = np.zeros_like(overlap)
-    for row, column in zip(*overlap.nonzero(), strict=True):
-        if ours[row].name == theirs[column].name:
-            if overlap[row, column] >= _SAME_OBJECT_OVERLAP:
-                gains[row, column] = overlap[row, column] + _SAME_CLASS_BONUS
-        elif overlap[row, column] >= _AGREED_OVERLAP:
-            gains[row, column] = overlap[row, column]
-
-    matches = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
-    return {int(row): int(column) for row, column in matches if gains[row, column]}
 
 
 def _finding(

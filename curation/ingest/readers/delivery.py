@@ -18,9 +18,11 @@ from agenticvision.curation.ingest.readers.layout_names import (
     split_named,
     split_of_folder,
 )
+from agenticvision.curation.ingest.readers.sent_names import SentNames
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
 from agenticvision.curation.ingest.readers.side_files import find_side_files
 from agenticvision.curation.ingest.readers.source_files import SourceFiles
+from agenticvision.storage.vendor_packages import Package
 from agenticvision.vision.images import IMAGE_SUFFIXES
 from agenticvision.vision.video import VIDEO_SUFFIXES
 
@@ -47,6 +49,8 @@ class Delivery(SourceFiles):
         origins: The address that each image was published at, likewise.
         splits: The split of each media file that has one.
         classes: The classes in their order, with the ids that the source gave them.
+        archive: The zip file that it was unpacked from, if any.
+        packages: The packages of `send_for_labelling` whose images it names.
         notes: Sentences for the report, on what the readers have assumed.
     """
 
@@ -58,7 +62,7 @@ class Delivery(SourceFiles):
         encoding: str | None = None,
     ) -> None:
         super().__init__(source, encoding)
-        self._archive = archive
+        self.archive = archive
         self._names: ImageNames | None = None
         self._claims: dict[Path, Claim] = {}
         self._contested: set[Path] = set()
@@ -86,18 +90,20 @@ class Delivery(SourceFiles):
         self.licences: dict[Path, str] = {}
         self.origins: dict[Path, str] = {}
         self.classes: dict[str, int | None] = {}
+        self.packages: list[Package] = []
         self.notes: list[str] = []
 
     @property
     def brings_anything(self) -> bool:
-        return (
-            bool(self.annotations or self.frame_labels or self.documents) or not self.is_labels_only
-        )
+        contents = self.annotations or self.frame_labels or self.documents or self.packages
+        return bool(contents) or not self.is_labels_only
 
     @property
     def names(self) -> ImageNames:
         if self._names is None:
-            self._names = ImageNames(self.root, self.images, self.files, self.is_labels_only)
+            self._names = SentNames(
+                self.root, self.images, self.files, self.is_labels_only, self.packages
+            )
         return self._names
 
     def lasting_path(self, file: Path | None) -> Path:
@@ -106,8 +112,8 @@ class Delivery(SourceFiles):
         Each edition of an archive is unpacked to another folder.
         """
         place = file or self.root
-        if self._archive and place.is_relative_to(self.root):
-            return self._archive / place.relative_to(self.root)
+        if self.archive and place.is_relative_to(self.root):
+            return self.archive / place.relative_to(self.root)
         return place
 
     def set_aside(self, paths: Iterable[Path], kind: str) -> None:

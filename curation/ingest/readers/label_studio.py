@@ -63,7 +63,7 @@ def _read_tasks(delivery: Delivery, path: Path, tasks: Sequence[Task], names: St
 
         size = next((region.size for region in listed if region.size), _PER_CENT)
         shapes, is_partial = _read_regions(problems, name, listed, size, skeletons)
-        annotation = Annotation(path, shapes, in_pixels=True, drawn_size=size)
+        annotation = Annotation(path, shapes, in_pixels=True, drawn_size=size, is_submitted=True)
         delivery.attach(name, annotation, is_partial or is_of_classes)
 
 

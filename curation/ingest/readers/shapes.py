@@ -131,6 +131,7 @@ class Annotation:
         in_pixels: Whether the shapes are in pixels, rather than in shares of the image.
         drawn_size: The width and height of the image that they were drawn on, if the file says.
         classes: Labels of the whole image. One that has attributes is among the shapes.
+        is_submitted: Whether the file says that a person has finished the image.
     """
 
     source: Path
@@ -138,6 +139,7 @@ class Annotation:
     in_pixels: bool = False
     drawn_size: tuple[float, float] | None = None
     classes: Sequence[str] = ()
+    is_submitted: bool = False
 
     @property
     def listed_classes(self) -> list[str]:

@@ -78,6 +78,21 @@ def read_export(words: Words) -> Params:
     }
 
 
+def read_send_for_labelling(words: Words) -> Params:
+    dest = words.path()
+    tool = words.first(r"\b(label[ _-]?studio|cvat)\b")
+    checks = words.number(
+        r"§ (?:(?:known|labell?ed|gold|blind|hidden) )+(?:images|frames|checks)"
+        r"(?: as an? (?:blind )?check)?",
+        r"§ (?:checks|honeypots)",
+    )
+    return {
+        "dest": dest,
+        "format": tool and ("cvat" if tool.lower() == "cvat" else "label_studio"),
+        "checks": checks,
+    }
+
+
 def read_report(words: Words) -> Params:
     return {"dest": words.path()}
 

@@ -44,6 +44,7 @@ READERS: dict[str, Callable[[Words], Params]] = {
     "search_all": data.read_search_all,
     "segment": labels.read_segment,
     "select": training_sets.read_select,
+    "send_for_labelling": data.read_send_for_labelling,
     "split": training_sets.read_split,
     "tag_degradations": quality.read_tag_degradations,
     "teach": detectors.read_teach,

@@ -1,0 +1,1 @@
+"""Packages for outside labellers. `ingest` takes their answers back."""
