@@ -3,7 +3,7 @@
 import base64
 import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from bson import ObjectId
 from agenticvision.core.errors import SampleError
 from agenticvision.storage.database import Document
 from agenticvision.storage.samples import value_at
-from agenticvision.storage.targets import targets_in
+from agenticvision.storage.targets import target_names, targets_in
 from agenticvision.vision.boxes import Box, clip, pixel_slices
 from agenticvision.vision.images import encode, load_image
 from agenticvision.vision.pixels import Pixels, long_side, rescale, size_of
@@ -76,15 +76,14 @@ class Examples:
     def spare(self, known: Sequence[Document], field: str) -> set[ObjectId]:
         """Takes a few of the known images for classes that lack examples, and returns them."""
         most = math.ceil(_SPARED_SHARE * (len(known) - 1))
+        lacking = {name for name, examples in self.by_class.items() if not examples}
         names = {
-            sample["_id"]: Counter(box["label"] for box in targets_in(sample.get(field)))
-            for sample in known
+            sample["_id"]: lacking.intersection(target_names(sample.get(field))) for sample in known
         }
 
         def gain(sample: Document) -> float:
             """A class's first example counts for most."""
-            counts = names[sample["_id"]]
-            have = (len(self.by_class[name]) for name in counts if name in self.by_class)
+            have = (len(self.by_class[name]) for name in names[sample["_id"]])
             return sum(1 / (1 + count) for count in have if count < _ENOUGH)
 
         spared: set[ObjectId] = set()
