@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.problems import problem_in
@@ -21,7 +22,7 @@ from agenticvision.curation.ingest.waiting_labels import LabelGroup
 from agenticvision.curation.ontology import class_lists
 from agenticvision.engine.reports import Skipped, counted
 from agenticvision.storage.database import Document
-from agenticvision.storage.fields import Role, role_of
+from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
 from agenticvision.storage.label_state_fields import DEFAULT_FIELD
 from agenticvision.storage.label_states import LabelState, LabelStates
 from agenticvision.storage.labels import (
@@ -88,9 +89,7 @@ class _ReturnIntake:
         self._states = LabelStates(dataset, package.field)
         self._corrector = ReturnCorrector(intake, self._group, self._is_as_sent)
 
-        prelabels = dataset.get_field(package.prelabels_field) if package.prelabels_field else None
-        are_predictions = prelabels is not None and role_of(prelabels) is Role.PREDICTIONS
-        self._predictions = [str(package.prelabels_field)] if are_predictions else []
+        self._predictions = _predictions_behind(package, dataset)
         self._reads = [*READS, *self._states.reads, *filter(None, [package.prelabels_field])]
 
     def run(self) -> None:
@@ -232,6 +231,15 @@ class _ReturnIntake:
     def _skip(self, sample: Document, reason: str) -> None:
         skipped = Skipped(sample["filepath"], reason, sample_id=sample["_id"])
         self._intake.report.skipped.append(skipped)
+
+
+def _predictions_behind(package: Package, dataset: fo.Dataset) -> list[str]:
+    """Returns the field of the pre-labels, unless it is gone or holds people's labels."""
+    name = package.prelabels_field
+    if name is None or not dataset.has_field(name):
+        return []
+    is_of_model = name == AUTO_LABELS_FIELD or role_of(dataset.get_field(name)) is Role.PREDICTIONS
+    return [name] if is_of_model else []
 
 
 def _close_review(predictions: list[Document], field: str) -> None:
