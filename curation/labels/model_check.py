@@ -8,6 +8,7 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.labels.adapted_check import AdaptedCheck
 from agenticvision.curation.labels.comparison import Inspection
 from agenticvision.curation.labels.concepts import concepts_named, own_classes
 from agenticvision.curation.labels.crops import embed_boxes
@@ -46,8 +47,13 @@ class ModelCheck:
         self._sighted_shares: dict[str, float] = {}
         self.reads = [self._task.field]
 
+        # A model that the user has named is the only one to be asked.
+        classes = [concept.name for concept in self._concepts]
+        adapted = AdaptedCheck(dataset, field, classes, self._found_in, self.reads)
+        self._adapted = None if model else adapted
+
     def run_models(self, ids: Sequence[ObjectId]) -> Report:
-        """Detects objects, and classifies the boxes that no detection bears out."""
+        """Detects objects, classifies the boxes that no detection bears out, and adapts."""
         run = run_tasks(self._dataset, [self._task], "Detecting", ids)
 
         names = {concept.name for concept in self._concepts}
@@ -65,11 +71,14 @@ class ModelCheck:
 
         self._sighted_shares = {name: sighted[name] / boxes[name] for name in names}
         self._classify([box for box in doubtful if box.name in names])
+        if self._adapted:
+            self._adapted.learn([sample["_id"] for sample, _ in finished_samples(run, ids)])
         return run
 
     def inspect(self, sample: Document) -> Inspection:
         audit = self.audit_of(sample)
-        return Inspection(audit.findings(self.logits_in(sample), self._sighted_shares))
+        missing = self._adapted.findings(sample) if self._adapted else None
+        return Inspection(audit.findings(self.logits_in(sample), self._sighted_shares, missing))
 
     def logits_in(self, sample: Document) -> dict[int, ClassLogits]:
         """Returns what the classifier made of a sample's boxes, by their indices."""
@@ -84,9 +93,11 @@ class ModelCheck:
         assert file is not None, "only samples that the detector has seen are inspected"
 
         boxes = [as_labelled(label) for label in labels_in(sample.get(self._field))]
+        return Audit(boxes, self._found_in(sample), (file.width, file.height))
+
+    def _found_in(self, sample: Document) -> list[FoundObject]:
         detections = labels_in(sample.get(self._task.field))
-        found = [self._as_found(label) for label in detections if label.get("confidence")]
-        return Audit(boxes, found, (file.width, file.height))
+        return [self._as_found(label) for label in detections if label.get("confidence")]
 
     def _as_found(self, detection: Document) -> FoundObject:
         confidence = self._task.on_detr_scale(detection["confidence"])

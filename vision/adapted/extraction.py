@@ -51,6 +51,10 @@ class Extractor:
         blank = np.zeros((8, 8, 3), np.uint8)
         self._no_crops = self._encoder.embed_images([blank])[:0]  # It also readies the encoder.
 
+    def queries_of(self, pixels: Pixels) -> Floats:
+        """Returns `Features.queries` alone, in a fraction of the time."""
+        return self._queries_of(shrink_to(at_input_size(pixels), LONG_SIDE))
+
     def features_of(self, pixels: Pixels) -> Features:
         pixels = shrink_to(at_input_size(pixels), LONG_SIDE)
         queries = self._queries_of(pixels)

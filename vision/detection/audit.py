@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ SCENERY = ""
 
 _CONFIRMED_FROM = 0.7
 _CONFIDENT_FROM = 0.5
-_LEGIBLE_SIDE = 32  # Pixels.
+LEGIBLE_SIDE = 32  # Pixels.
 
 # Overlaps from which a box of its own class, or of any class, accounts for a detection.
 _EXPLAINED_FROM = 0.5
@@ -98,7 +99,7 @@ class SpuriousEvidence(NamedTuple):
 # The coefficients of logistic regressions. training/label_issues.py fits the first two, and
 # training/spurious_boxes.py the third.
 _WRONG_CLASS_WEIGHTS = WrongClassEvidence(-1.39, -2.99, 3.82, 1.56, 2.66, -2.5)
-_MISSING_WEIGHTS = MissingEvidence(-4.01, 0.79, -2.24, -0.54, 0.8)
+MISSING_WEIGHTS = MissingEvidence(-4.01, 0.79, -2.24, -0.54, 0.8)
 _SPURIOUS_WEIGHTS = SpuriousEvidence(-1.11, -4.04, -0.96, 0.8, 0.81, 0.6)
 
 
@@ -159,13 +160,17 @@ class Audit:
         return np.flatnonzero(is_confident & is_unexplained & ~is_taken).tolist()
 
     def findings(
-        self, logits: Mapping[int, ClassLogits], sighted_shares: Mapping[str, float]
+        self,
+        logits: Mapping[int, ClassLogits],
+        sighted_shares: Mapping[str, float],
+        missing: Sequence[Finding] | None = None,
     ) -> list[Finding]:
         """Returns at most one finding for each box, and then the missing boxes.
 
         Args:
             logits: A classifier's, by the indices that `unconfirmed` returns.
             sighted_shares: By class, the share of the whole set's boxes that are `sighted`.
+            missing: The missing boxes, if a better judge than this detector has looked for them.
         """
         findings = []
         for index, labelled in enumerate(self.boxes):
@@ -174,18 +179,18 @@ class Audit:
             if finding is not None:
                 findings.append(finding)
 
-        moved_to = {finding.box for finding in findings if finding.fix == "move"}
-        for found_index in self.unexplained():
-            if self._found[found_index].box not in moved_to:
-                findings.append(self._missing(found_index))
-        return findings
+        if missing is None:
+            missing = list(map(self._missing, self.unexplained()))
+        moved_to = [finding.box for finding in findings if finding.fix == "move"]
+        overlap = overlaps([finding.box for finding in missing], moved_to).max(axis=1, initial=0)
+        return findings + list(compress(missing, overlap <= _EXPLAINED_FROM))
 
     def evidence_of_wrong_class(
         self, index: int, logits: ClassLogits
     ) -> tuple[str, WrongClassEvidence]:
         """Returns the likeliest other class for a box, and what speaks for it."""
         labelled = self.boxes[index]
-        legibility = min(self._side(labelled.box) / _LEGIBLE_SIDE, 1)
+        legibility = min(self._side(labelled.box) / LEGIBLE_SIDE, 1)
         claims = dict.fromkeys(logits, 0.0) | self._claims_on(index)
 
         def strength(name: str) -> float:
@@ -209,7 +214,7 @@ class Audit:
         """Returns what speaks for a detection being an unlabelled object."""
         detection = self._found[found_index]
         boxes_of_its_class = self._same_class[:, found_index]
-        relative_size = self._side(detection.box) / _LEGIBLE_SIDE
+        relative_size = self._side(detection.box) / LEGIBLE_SIDE
         return MissingEvidence(
             bias=1,
             confidence_logit=logit(min(detection.confidence, 0.999)),
@@ -220,7 +225,7 @@ class Audit:
 
     def evidence_of_spurious(self, index: int, logits: ClassLogits) -> SpuriousEvidence:
         """Returns what speaks for a box holding no object. `logits` must have `SCENERY`."""
-        relative_size = self._side(self.boxes[index].box) / _LEGIBLE_SIDE
+        relative_size = self._side(self.boxes[index].box) / LEGIBLE_SIDE
         best_of_classes = max(value for name, value in logits.items() if name != SCENERY)
         margin = np.clip(logits[SCENERY] - best_of_classes, -6, 6) / 6
         return SpuriousEvidence(
@@ -313,7 +318,7 @@ class Audit:
         (found_index,) = enclosed
         detection = self._found[found_index]
         filled = float(self._overlaps[index, found_index])
-        legibility = min(self._side(detection.box) / (2 * _LEGIBLE_SIDE), 1)
+        legibility = min(self._side(detection.box) / (2 * LEGIBLE_SIDE), 1)
         looseness = float(np.interp(filled, _FILLED_SHARES, _LOOSENESS))
         score = detection.confidence**4 * legibility * looseness
 
@@ -323,7 +328,7 @@ class Audit:
 
     def _missing(self, found_index: int) -> Finding:
         found = self._found[found_index]
-        score = float(expit(np.dot(_MISSING_WEIGHTS, self.evidence_of_missing(found_index))))
+        score = float(expit(np.dot(MISSING_WEIGHTS, self.evidence_of_missing(found_index))))
         reason = f"The detector is {found.confidence:.0%} sure of an unlabelled {found.label}"
         return Finding("missing", score, reason, "add", found.label, found.box)
 
