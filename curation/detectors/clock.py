@@ -20,6 +20,10 @@ class Clock:
         return cls(now, math.inf if minutes is None else now + 60 * minutes)
 
     @property
+    def has_end(self) -> bool:
+        return math.isfinite(self.end)
+
+    @property
     def seconds_left(self) -> float:
         return max(self.end - time.monotonic(), 0)
 

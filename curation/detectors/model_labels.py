@@ -7,15 +7,20 @@ from pydantic import TypeAdapter
 
 from agenticvision.core.files import write_atomically
 from agenticvision.curation.detectors.adapted_run import FeatureReader, fit_adapted
+from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.own_run import OwnRun
 from agenticvision.engine.progress import report_status
 from agenticvision.vision.boxes import overlaps
 from agenticvision.vision.detection.found import FoundObject, one_per_object
 from agenticvision.vision.learning.examples import Example, Truth
 
+USUAL_MINUTES = 10
+"""What the small model takes if it is given no limit."""
+
 _TRUTHS_BY_HASH = TypeAdapter(dict[str, Truth])
 _GREATEST_SHARE_OF_TIME = 0.35
 _SHARE_FOR_FITTING = 0.45  # Of that time. Labelling takes the rest.
+_LEAST_SECONDS = 15  # In less, the models would hardly be loaded.
 _DOUBTFUL = 0.4  # Of the model's usual confidence.
 _SAME_OBJECT = 0.5
 
@@ -49,7 +54,10 @@ def _label(run: OwnRun) -> dict[str, Truth]:
     # A few more images are not worth much of the time.
     examples = run.examples
     gain = min(len(examples.unlabelled) / len(examples.train), 1)
-    clock = run.clock.part(_GREATEST_SHARE_OF_TIME * gain)
+    whole = run.clock if run.clock.has_end else Clock.starting_now(USUAL_MINUTES)
+    clock = whole.part(_GREATEST_SHARE_OF_TIME * gain)
+    if clock.seconds_left < _LEAST_SECONDS:
+        return {}
 
     report_status("Loading the models…")
     features_of = FeatureReader()

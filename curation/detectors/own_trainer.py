@@ -12,6 +12,7 @@ from agenticvision.core.errors import InvalidInputError, NotFoundError
 from agenticvision.curation.detectors.adapted_run import train_adapted
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.examples import Examples, labelled_images, read_examples
+from agenticvision.curation.detectors.model_labels import USUAL_MINUTES
 from agenticvision.curation.detectors.own_run import OwnRun
 from agenticvision.curation.detectors.request import DataSummary, TrainingRequest
 from agenticvision.curation.detectors.runs import TrainedNetwork
@@ -29,7 +30,6 @@ _TRAININGS: dict[Kind, Callable[[OwnRun], TrainedNetwork]] = {
     "small": train_small,
     "transformers": train_transformers,
 }
-_USUAL_MINUTES_FOR_SMALL = 10
 _MOST_UNLABELLED = 2000
 
 
@@ -48,8 +48,12 @@ class OwnTrainer:
             raise InvalidInputError('For an 8-bit model, train "small" or one of ultralytics.')
 
         if kind == "small" and not (request.minutes or request.epochs):
-            minutes = _USUAL_MINUTES_FOR_SMALL
-            request = replace(request, minutes=minutes, clock=Clock.starting_now(minutes))
+            clock = Clock.starting_now(USUAL_MINUTES)
+            request = replace(request, minutes=USUAL_MINUTES, clock=clock)
+        if kind == "transformers":
+            from agenticvision.vision.learning.fine_tuning import require_tunable
+
+            require_tunable(request.start)
 
         self._kind = kind
         self._request = request

@@ -22,6 +22,7 @@ class TrainedNetwork:
         tuned: The settings that the run chose for itself.
         trials: What each trial of a search tried, and its validation mAP.
         notes: What the user should know, such as that time ran short.
+        unused_hashes: Those of the unlabelled images that it had no time for.
     """
 
     folder: Path
@@ -31,6 +32,7 @@ class TrainedNetwork:
     tuned: dict[str, Any]
     trials: list[dict[str, float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unused_hashes: set[str] = field(default_factory=set)
 
 
 @contextmanager

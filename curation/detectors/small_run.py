@@ -82,14 +82,20 @@ def train_small(run: OwnRun) -> TrainedNetwork:
         "steps": fitting.descent.steps,
     }
     scores = named_scores(val=val, test=test)
-    return TrainedNetwork(folder, "small", classes, scores, tuned, notes=run.notes)
+    unused = {each.hash for each in run.examples.unlabelled} - {each.hash for each in examples}
+    return TrainedNetwork(
+        folder, "small", classes, scores, tuned, notes=run.notes, unused_hashes=unused
+    )
 
 
 def _with_model_labels(run: OwnRun) -> list[Example]:
     labelled = model_labelled(run)
+    unlabelled = counted(len(run.examples.unlabelled), "unlabelled image")
     if labelled:
-        count = counted(len(labelled), "image")
-        run.notes.append(f"It also learned from the adapted model's labels on {count}.")
+        share = f"{len(labelled)} of {unlabelled}"
+        run.notes.append(f"It also learned from the adapted model's labels on {share}.")
+    elif run.examples.unlabelled:
+        run.notes.append(f"Left out {unlabelled}, since labelling would not have paid its time.")
     return labelled
 
 

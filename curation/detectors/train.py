@@ -182,7 +182,8 @@ def train(
         network = trainer.train(folder)
         card = _card_of(network, dataset, version, parameters, key)
         seen_before = parent.images_trained_on() if parent else set()
-        stored = register(network.folder, card, data.seen_hashes | seen_before)
+        seen = data.seen_hashes - network.unused_hashes
+        stored = register(network.folder, card, seen | seen_before)
         held.close()
         shutil.rmtree(folder)
 

@@ -4,6 +4,7 @@ import copy
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torchvision.ops import box_convert
 
+from agenticvision.core.devices import device_turn
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.core.libraries import quiet_transformers
 from agenticvision.core.weights import unavailable
@@ -45,15 +47,9 @@ class TunableDetector(nn.Module):
         self, model: str, classes: Sequence[str], frame_size: tuple[int, int], long_side: int | None
     ) -> None:
         super().__init__()
-        source = DETR.fetch() if model == DETR.name else os.path.expanduser(model)
-        try:
-            with quiet_transformers():
-                _require_fixed_classes(model, transformers.AutoConfig.from_pretrained(source))
-                self.network = _with_classes(source, classes)
-                self.processor = transformers.AutoImageProcessor.from_pretrained(source)
-        except (OSError, ValueError) as error:
-            remedy = 'give "adapted", "small", a detector on huggingface.co, or a folder with one'
-            raise unavailable(model, error, remedy) from error
+        with _source_of(model) as source:
+            self.network = _with_classes(source, classes)
+            self.processor = transformers.AutoImageProcessor.from_pretrained(source)
 
         self.size = width, height = _input_size(self.processor, frame_size, long_side)
         self.processor = self.processor.from_dict(
@@ -109,7 +105,8 @@ class FineTuning:
     """One training of a detector, which goes on from `checkpoint` if that exists."""
 
     def __init__(self, detector: TunableDetector, device: torch.device, checkpoint: Path) -> None:
-        self._detector = detector.to(device)
+        with device_turn():
+            self._detector = detector.to(device)
         self._batch_size = _IMAGES_ON_A_CPU if device.type == "cpu" else _IMAGES_ON_A_GPU
 
         named = [pair for pair in detector.named_parameters() if pair[1].requires_grad]
@@ -131,11 +128,25 @@ class FineTuning:
         return self.descent.run(draw_batch, self._detector.loss_of, steps, time_used, seed)
 
 
-def _require_fixed_classes(model: str, config: Any) -> None:
+def require_tunable(model: str) -> None:
+    """Refuses a model that cannot be had, or is no detector with a fixed list of classes."""
+    with _source_of(model) as source:
+        config = transformers.AutoConfig.from_pretrained(source)
     if type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
         raise InvalidInputError(
             f"{model} is a {config.model_type} model; give a detector with a fixed list of classes."
         )
+
+
+@contextmanager
+def _source_of(model: str) -> Iterator[str | Path]:
+    """Yields what transformers loads a model from, and names the model if that fails."""
+    try:
+        with quiet_transformers():
+            yield DETR.fetch() if model == DETR.name else os.path.expanduser(model)
+    except (OSError, ValueError) as error:
+        remedy = 'give "adapted", "small", a detector on huggingface.co, or a folder with one'
+        raise unavailable(model, error, remedy) from error
 
 
 def _with_classes(source: str | Path, classes: Sequence[str]) -> Any:

@@ -9,6 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from agenticvision.core.devices import device_turn
 from agenticvision.vision.learning.crops import Crop, CropSampler
 from agenticvision.vision.learning.descent import Descent, training_precision
 from agenticvision.vision.small.loss import detection_loss
@@ -26,7 +27,8 @@ class SmallFitting:
     """One training of a network, which goes on from `checkpoint` if that exists."""
 
     def __init__(self, network: SmallNetwork, device: torch.device, checkpoint: Path) -> None:
-        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        with device_turn():
+            self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._device = device
         self._batch_size = _CROPS_ON_A_CPU if device.type == "cpu" else _CROPS_ON_A_GPU
 

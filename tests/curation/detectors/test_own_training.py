@@ -15,7 +15,7 @@ from agenticvision.vision.any_detector import load_detector
 from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.images import load_image
 from agenticvision.vision.learning.examples import Truth
-from agenticvision.vision.learning.fine_tuning import TunableDetector
+from agenticvision.vision.learning.fine_tuning import TunableDetector, require_tunable
 from support.tiny_transformers import build_detr, build_owl
 from support.toy_sets import toy_set
 
@@ -78,7 +78,8 @@ def test_unlabelled_images_get_a_models_labels_and_time_is_kept(toys, monkeypatc
 
     report = agv.train(toys, model="small", minutes=60, image_size=64)
     assert report.model.parameters["steps"] == 1
-    assert "It also learned from the adapted model's labels on 3 images." in report.notes
+    assert "learned from the adapted model's labels on 3 of 4 unlabelled images" in str(report)
+    assert len(report.model.images_trained_on()) == 23
     assert "There was time to score on only 1 of the 6 images of val" in str(report)
 
 
@@ -141,4 +142,4 @@ def test_a_class_that_the_checkpoint_has_keeps_its_weights(tmp_path):
 
 def test_a_prompted_detector_is_refused(tmp_path):
     with pytest.raises(InvalidInputError, match="fixed list of classes"):
-        TunableDetector(str(build_owl(tmp_path, "OwlViT")), ["boat"], (64, 64), None)
+        require_tunable(str(build_owl(tmp_path, "OwlViT")))
