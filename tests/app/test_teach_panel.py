@@ -1,6 +1,8 @@
 """A round of teaching in the browser, with the real networks."""
 
 import re
+import shutil
+from pathlib import Path
 
 import fiftyone as fo
 import pytest
@@ -15,12 +17,18 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def photos(name, tmp_path):
-    """Two photos of things that DETR knows, and four more."""
+def photos(show, name, tmp_path):
+    """Two photos of things that DETR knows, and four more. Other tests share the server's home."""
+    agv.define_class("tram")
     dataset = fo.Dataset(name, persistent=True)
     for photo in ("astronaut", "motorcycle", "coffee", "chelsea", "rocket", "china"):
         dataset.add_sample(fo.Sample(filepath=str(save(tmp_path / f"{photo}.jpg", spoilt(photo)))))
-    return dataset
+    yield dataset
+
+    agv.remove_class("tram")
+    for model in agv.models():
+        if model.dataset == name:
+            shutil.rmtree(Path(model.weights).parent)
 
 
 def sample_of(dataset, photo):
@@ -29,13 +37,13 @@ def sample_of(dataset, photo):
 
 
 def draw_in_editor(page, label):
-    """Draws a box in the middle, and closes the editor once that has saved it."""
+    """Draws a box near the left edge, and closes the editor once that has saved it."""
     canvas = page.get_by_test_id("lighter-sample-renderer-canvas")
     expect(canvas).to_be_visible()
     page.get_by_test_id("detection-mode").click()
 
     area = canvas.bounding_box()
-    x, y = area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
+    x, y = area["x"] + 20, area["y"] + area["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 80, y + 80, steps=3)
@@ -51,7 +59,6 @@ def draw_in_editor(page, label):
 
 
 def test_a_batch_is_corrected_by_keys_and_taught(show, photos):
-    agv.define_class("tram")
     agv.teach(photos, ["person", "motorcycle"], count=6)
     app = show(photos)
     page, panel = app.page, app.open_panel("teach")
@@ -73,8 +80,9 @@ def test_a_batch_is_corrected_by_keys_and_taught(show, photos):
     expect(panel.get_by_test_id("agv-advice")).to_contain_text("doubtful box")
     press("r")
     assert sample_of(photos, "astronaut").ground_truth_state == "partly_labelled"
-    press("3")
-    expect(chosen).to_contain_text(re.compile("tram .*kept"))
+    press("3")  # The classes that are taught come first, and then the ontology's.
+    panel.get_by_role("button", name="tram, kept").click()
+    expect(chosen).to_contain_text("tram")
     press("1", "a", "d")
     expect(done).to_have_text("1 of 6 done")
     assert {each.label for each in sample_of(photos, "astronaut").ground_truth.detections} == {
@@ -98,10 +106,10 @@ def test_a_batch_is_corrected_by_keys_and_taught(show, photos):
 
     app.button("Teach again").click()
     expect(panel.get_by_test_id("agv-notes")).to_contain_text(
-        "Model 1 has an mAP", timeout=4 * SLOW
+        re.compile(r"Model \d+ has an mAP"), timeout=4 * SLOW
     )
     expect(done).to_have_text("0 of 1 done")
     assert app.traces("teaching")[0]["x"] == [5]
 
-    (model,) = agv.models()
+    model = agv.models()[-1]
     assert model.classes == ["person", "motorcycle", "tram"] and len(model.images_trained_on()) == 4
