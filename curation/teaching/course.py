@@ -1,5 +1,7 @@
 """What a dataset remembers of its teaching. It lies in `info`, so `checkout` takes it back too."""
 
+from typing import Any
+
 import fiftyone as fo
 from bson import ObjectId
 from pydantic import BaseModel
@@ -47,7 +49,7 @@ class Course(BaseModel):
     batch: list[str] = []
     tried: str | None = None
     view: str = "[]"
-    settings: dict[str, int | float] = {}
+    settings: dict[str, Any] = {}
     notes: list[str] = []
 
     @property

@@ -183,7 +183,7 @@ class Teacher:
     def _write(
         self, looked: Looked, source: str, least_confidence: float, sure_from: Mapping[str, float]
     ) -> dict[ObjectId, list[FoundObject]]:
-        found = {}
+        found: dict[ObjectId, list[FoundObject]] = {}
         for chunk in in_chunks(looked, _IMAGES_IN_A_WRITE):
             found |= {frame.id: objects for frame, objects in chunk}
             proposed = {
