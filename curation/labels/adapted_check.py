@@ -29,6 +29,7 @@ from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.detection.missing_boxes import MissingBoxes, SeenImage
 from agenticvision.vision.learning.examples import Truth
 from agenticvision.vision.pixels import Floats, Pixels
+from agenticvision.vision.zero_shot import Concept
 
 if TYPE_CHECKING:
     from agenticvision.vision.adapted.quick import QuickModel
@@ -99,7 +100,7 @@ class AdaptedCheck:
     """Judges each image by a detector that has learned only from the other folds.
 
     Args:
-        classes: Those to look for.
+        concepts: The classes to look for.
         found_in: Returns what the general detector saw in a sample, with confidences like DETR's.
         reads: The fields that `found_in` needs.
     """
@@ -108,13 +109,14 @@ class AdaptedCheck:
         self,
         dataset: fo.Dataset,
         field: str,
-        classes: Sequence[str],
+        concepts: Sequence[Concept],
         found_in: Callable[[Document], list[FoundObject]],
         reads: Sequence[str],
     ) -> None:
         self._dataset = dataset
         self._field = field
-        self._classes = list(classes)
+        self._concepts = concepts
+        self._classes = [concept.name for concept in concepts]
         self._found_in = found_in
         self._reads = [field, *reads]
         self._folds: dict[ObjectId, int] = {}
@@ -164,7 +166,7 @@ class AdaptedCheck:
             truths = list(map(self._truth_of, others))
             if not any(truth.labels for truth in truths):
                 return
-            self._models.append(QuickModel(list(map(_queries_of, others)), truths, self._classes))
+            self._models.append(QuickModel(list(map(_queries_of, others)), truths, self._concepts))
 
         self._missing = MissingBoxes(list(map(self._seen, teachers)), self._classes)
 

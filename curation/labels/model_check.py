@@ -48,8 +48,7 @@ class ModelCheck:
         self.reads = [self._task.field]
 
         # A model that the user has named is the only one to be asked.
-        classes = [concept.name for concept in self._concepts]
-        adapted = AdaptedCheck(dataset, field, classes, self._found_in, self.reads)
+        adapted = AdaptedCheck(dataset, field, self._concepts, self._found_in, self.reads)
         self._adapted = None if model else adapted
 
     def run_models(self, ids: Sequence[ObjectId]) -> Report:

@@ -85,7 +85,7 @@ def fit_heads(
         _fit_boxes(heads, images, steps if epochs else min(steps, _MOST_STEPS), seed, time_used)
 
     heads.requires_grad_(False)
-    heads.class_by_query.bias += torch.from_numpy(rare_class_offsets(truths, classes))
+    heads.class_by_query.bias.add_(torch.from_numpy(rare_class_offsets(truths, classes)))
     return heads.eval()
 
 

@@ -50,7 +50,7 @@ class Candidates:
         boxes = _one_per_object([queries[row] for row in rows] + confident)
 
         is_near = overlaps(boxes, queries) >= _SAME_OBJECT
-        best_scores = scores[(is_near * presence).argmax(axis=1)] * is_near.any(axis=1)[:, None]
+        best_scores = scores[(is_near * presence).argmax(axis=1)] * is_near.any(1, keepdims=True)
 
         # Both have a say in the class. The adapted one says more where it is surer.
         votes = 2 * best_scores
@@ -88,7 +88,7 @@ class Surroundings:
         is_claimed = is_own.any(axis=0)
         is_kin = (candidates.names[:, None] == np.array([b.name for b in objects], str)) & ~is_own
 
-        self.has_box = is_own.any(axis=1)
+        self.has_box = np.asarray(is_own.any(axis=1))
         self.free_overlap = _greatest(overlap * ~is_claimed)
         self.claimed_overlap = _greatest(overlap * (is_claimed & ~is_own))
         self.enclosure = _greatest(shares_inside(candidates.boxes, places) * is_kin)

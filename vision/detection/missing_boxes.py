@@ -63,7 +63,7 @@ class MissingBoxes:
         )
 
         every = _Rows(*map(np.concatenate, zip(*map(self._rows_of, images), strict=True)))
-        rows = _Rows(*(column[~every.is_excused] for column in every))
+        rows = _Rows._make(column[~every.is_excused] for column in every)
         count = max(len(rows.evidence), 1)
         self._mean = rows.evidence.sum(axis=0) / count
         self._spread = np.sqrt(np.square(rows.evidence - self._mean).sum(axis=0) / count) + 0.01
