@@ -1,6 +1,8 @@
 """Writes the small detector as ONNX, in full precision and at 8 bits."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
@@ -51,13 +53,28 @@ def quantise(source: Path, images: Iterable[Pixels], description: Description, p
     convolutions = [index for index, node in enumerate(nodes) if node.op_type == "Conv"]
     body = [node.name for node in nodes[convolutions[0] : convolutions[-1]]]
 
-    quantization.quantize_static(
-        model,
-        path,
-        _Calibration(images),
-        per_channel=True,
-        activation_type=quantization.QuantType.QUInt8,
-        nodes_to_quantize=body,
-        op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool", "Resize"],
-    )
+    with _root_logger_left_alone():
+        quantization.quantize_static(
+            model,
+            path,
+            _Calibration(images),
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            nodes_to_quantize=body,
+            op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool", "Resize"],
+        )
     describe_onnx(path, description)
+
+
+@contextmanager
+def _root_logger_left_alone() -> Iterator[None]:
+    """The quantiser calls `logging.info`, which gives a root logger without a handler one for good.
+
+    Every later message of the user's program would then be printed twice.
+    """
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(placeholder)
