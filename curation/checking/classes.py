@@ -93,7 +93,9 @@ def missing_classes(
         return [], []
 
     census = _take_census(training, field)
-    call = last_call(dataset_of(images), field) or _call_for(census.splits, field)
+    call = last_call(dataset_of(images), field)
+    if call is None or call.was_for_a_part_of(images):
+        call = _call_for(census.splits, field)
     trial = None
     if tries_split and any(census.may_be_mended(lack, census.sources) for lack in census.lacks):
         trial = _try_splits(Drafter(images, training), call, census)

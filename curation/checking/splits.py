@@ -31,7 +31,10 @@ def leaks(images: SampleCollection, field: str) -> tuple[list[Problem], list[str
         return [], notes
 
     # Only the default groups are sure not to leak.
-    params = replace(_present_call(images, field), by=None).params()
+    call = _present_call(images, field)
+    if call.was_for_a_part_of(images):
+        call = Call.usual(field)
+    params = replace(call, by=None).params()
     if (training := training_images(images, field)).is_empty:
         params["include"] = list(training.left_out)
 
@@ -65,7 +68,10 @@ def missing_splits(images: SampleCollection, field: str, is_whole: bool) -> Iter
         if is_whole:
             yield from _missing_val(images, field)
         return
-    yield Problem("no_split", count, text, view, "split", "Run split.", call.params())
+
+    is_for_part = call.was_for_a_part_of(images)
+    advice = "Run split on these images alone." if is_for_part else "Run split."
+    yield Problem("no_split", count, text, view, "split", advice, call.params(), is_for_part)
 
 
 def _missing_val(images: SampleCollection, field: str) -> Iterator[Problem]:

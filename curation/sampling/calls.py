@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import fiftyone as fo
+from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.curation.scenes.layout import USUAL_SHARES
 from agenticvision.storage.runs import runs
 from agenticvision.storage.sample_state import STATE_FIELD, fingerprint
-from agenticvision.storage.splits import GAP_TAG, SPLITS, splits_among
+from agenticvision.storage.splits import GAP_TAG, SPLITS, in_splits, splits_among
 from agenticvision.storage.views import has_samples
 
 PLACED_PATH = f"{STATE_FIELD}.done.split"
@@ -51,6 +52,11 @@ class Call:
     @cached_property
     def placings(self) -> dict[str, Placing]:
         return {mark: placing for placing, mark in self.marks.items()}
+
+    def was_for_a_part_of(self, images: SampleCollection) -> bool:
+        """Such a call has no share for one of their splits, which it would dissolve."""
+        others = (name for name in SPLITS if name not in self.shares)
+        return any(has_samples(in_splits(images, name)) for name in others)
 
     def params(self) -> dict[str, Any]:
         """Returns the field, and the arguments that are not the default."""

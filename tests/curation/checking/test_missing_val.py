@@ -21,3 +21,9 @@ def test_val_is_taken_out_of_train(name, tmp_path):
     agv.split(problem.view, **problem.params)
     assert dataset.match_tags("test").values("id") == test_ids
     assert agv.check(dataset).passed
+
+    dataset.match_tags("train").limit(1).untag_samples("train")
+    (problem,) = agv.check(dataset).problems
+    agv.split(problem.view if problem.mends_view else dataset, **problem.params)
+    assert dataset.match_tags("test").values("id") == test_ids
+    assert agv.check(dataset).passed
