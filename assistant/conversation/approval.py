@@ -8,7 +8,7 @@ from agenticvision.assistant.conversation.reading import needs_measuring
 from agenticvision.assistant.conversation.running import start_task
 from agenticvision.assistant.conversation.turns import Found, Shown, Turn, TurnStep
 from agenticvision.assistant.phrasebook import Trait, has_trait
-from agenticvision.assistant.plans import PlanStep
+from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.workflows.run import run_workflow
 from agenticvision.engine.effects import Effect
 from agenticvision.storage.database import change_mark, dataset_of
@@ -84,8 +84,9 @@ def _settle_rating(turn: Turn, task: TurnStep) -> bool:
     if count_samples(turn.samples.load()) <= _MOST_IMAGES_RATED_TWICE:
         return True
 
-    where = task.step.where
-    action = "score_quality" if where and where.needs_scores else "tag_degradations"
+    where = task.step.where or Scope()
+    action = "score_quality" if where.needs_scores else "tag_degradations"
+    action = "find_duplicates" if where.needs_comparing else action
     place = turn.place_of(task)
     if any(other.step.action == action for other in turn.tasks[:place]):
         return True

@@ -13,7 +13,7 @@ from agenticvision.storage.views import sample_ids, whole_samples
 
 
 class ReadingContext(PlanContext):
-    """Where a scope goes by degradations or scores, it works those out on a scratch copy."""
+    """Where a scope goes by degradations, scores or duplicates, it finds those on a copy."""
 
     def subject_of(self, step: PlanStep) -> SampleCollection:
         if step.where is None or not needs_measuring(step):
@@ -26,7 +26,8 @@ class ReadingContext(PlanContext):
 
 def needs_measuring(step: PlanStep) -> bool:
     """Whether its scope goes by something that must first be worked out from the pixels."""
-    return step.where is not None and (step.where.needs_rating or step.where.needs_scores)
+    where = step.where or Scope()
+    return where.needs_rating or where.needs_scores or where.needs_comparing
 
 
 @contextmanager

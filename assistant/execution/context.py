@@ -14,6 +14,7 @@ from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation import catalogue
+from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.engine.registry import AnyStep
@@ -52,6 +53,8 @@ class PlanContext:
             tag_degradations(self._candidates_for(step.where))
         if step.where and step.where.needs_scores:
             score_quality(self._candidates_for(step.where))
+        if step.where and step.where.needs_comparing:
+            find_duplicates(self._candidates_for(step.where))
         return self.view_of(step)
 
     def require_found(self, step: PlanStep) -> None:

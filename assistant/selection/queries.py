@@ -18,7 +18,7 @@ from agenticvision.storage.expressions import (
     measure_of,
     time_as,
 )
-from agenticvision.storage.fields import PARENT_FIELD, severity_field
+from agenticvision.storage.fields import DUPLICATE_FIELD, PARENT_FIELD, severity_field
 from agenticvision.storage.label_states import LabelState, LabelStates, image_ids
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import SPLITS, split_tags
@@ -167,6 +167,8 @@ def _source_conditions(scope: "Scope") -> list[Document]:
         conditions.append({"$or": [name_condition(pattern) for pattern in scope.names]})
     if scope.augmented:
         conditions.append({PARENT_FIELD: {"$ne": None}})
+    if scope.duplicate:
+        conditions.append({DUPLICATE_FIELD: {"$ne": None}})
     return conditions
 
 

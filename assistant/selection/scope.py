@@ -39,6 +39,7 @@ class Scope(BaseModel):
         unlabelled: Their `ground_truth` is empty.
         states: Their labels are in one of these states.
         augmented: They are copies that `augment` made.
+        duplicate: They are a copy of another of the samples, which is its group's original.
         having: They have these boxes. Each entry takes the keys of `boxes`, and a `count`.
         numbers: For each of these fields, such as `quality_score`, their value is in the range.
         values: For each of these fields, such as `scene`, they have one of the values.
@@ -77,6 +78,7 @@ class Scope(BaseModel):
     unlabelled: bool = False
     states: list[State] = []
     augmented: bool = False
+    duplicate: bool = False
     having: list[BoxCount] = []
     numbers: dict[str, Range] = {}
     values: dict[str, list[str | bool]] = {}
@@ -194,6 +196,11 @@ class Scope(BaseModel):
     def needs_scores(self) -> bool:
         """Whether it goes by the samples' quality scores."""
         return any(SCORE_FIELD in (*scope.numbers, scope.order_by) for scope in self.walk())
+
+    @property
+    def needs_comparing(self) -> bool:
+        """Whether it goes by which samples are duplicates."""
+        return any(scope.duplicate for scope in self.walk())
 
     @property
     def needs_found(self) -> bool:

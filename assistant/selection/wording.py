@@ -75,6 +75,8 @@ def _source(scope: "Scope") -> list[str]:
         parts.append(f"of “{' '.join(scope.called)}”")
     if scope.augmented:
         parts.append("that are augmented copies")
+    if scope.duplicate:
+        parts.append("that are duplicates")
     return parts
 
 

@@ -1,6 +1,7 @@
 """Says which step a clause asks for: the classifier's guess, held to the clause's own words."""
 
 import re
+from dataclasses import replace
 
 from agenticvision.assistant import phrasebook
 from agenticvision.assistant.actions import actions
@@ -17,6 +18,7 @@ from agenticvision.assistant.planning.builtin.intents import (
 from agenticvision.assistant.planning.builtin.lexicon import (
     ANY_KIND,
     DELETE,
+    DUPLICATES,
     EVERY_DATASET,
     IMAGES,
     METRIC,
@@ -24,7 +26,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
 )
 from agenticvision.assistant.planning.builtin.questions import is_question
 from agenticvision.assistant.planning.builtin.scopes import without_sources
-from agenticvision.assistant.planning.builtin.vocabulary import steps_of_verb
+from agenticvision.assistant.planning.builtin.vocabulary import knows, steps_of_verb
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Situation
 
@@ -35,6 +37,7 @@ _LEAST_SHARE_LEFT = 0.1  # If the steps that a clause cannot mean had nearly all
 # A verb with which the examples of only a few steps begin counts for more than the other words.
 _MOST_OWNERS_OF_A_VERB = 3
 _OWN_VERB_WEIGHT = 6
+_FAULT = rf"{DUPLICATES}|\b(?:broken|corrupt\w*|leak\w*|mislabell?ed|outliers)\b"
 _SHARED_VERB = r"(?:check|look|scan|search) for|find|flag|detect|remove|get rid of|are there"
 
 
@@ -80,6 +83,9 @@ def remedy_for(check: str) -> str | None:
 
 def split_shared_verb(clause: Clause) -> list[Clause]:
     """Takes "check for duplicates and blurry frames" as two clauses with one verb."""
+    if exports := _exports_in(clause):
+        return exports
+
     match = re.match(rf"(?P<verb>{_SHARED_VERB}) (?P<objects>.+)", clause.command, re.I)
     objects = re.split(r",? and |, | or ", match["objects"]) if match else []
     names_fault = Words(clause.command).has(any_of("faults_of_files") + "|label|box")
@@ -100,6 +106,16 @@ def split_shared_verb(clause: Clause) -> list[Clause]:
     return (
         parts if len(intents) > 1 and are_about_faults and are_named and is_unlimited else [clause]
     )
+
+
+def _exports_in(clause: Clause) -> list[Clause]:
+    """Parts "export train as YOLO and val as COCO", in which each selection has its own format."""
+    verb, _, objects = clause.command.partition(" ")
+    parts = re.split(r",? and |, ", objects)
+    is_whole = [Words(part).has(rf"\w (?:as|in|to) {any_of('formats')}") for part in parts]
+    if verb.lower() != "export" or len(parts) < 2 or not all(is_whole):
+        return []
+    return [replace(clause, command=f"{verb} {part}") for part in parts]
 
 
 def _likeliest(clause: Clause, situation: Situation) -> Guess:
@@ -131,7 +147,7 @@ def _meant_by(intent: str, clause: Clause) -> str | None:
         return _meant_by(entry.redirects[Cue.DELETING], clause)
 
     words = Words(clause.command)
-    if words.has(_expanded(entry.never)):
+    if words.has(_expanded(entry.never)) or _is_only_its_object(intent, clause.command):
         return None
     is_removal = words.starts_with(rf"(?:just |only )?{DELETE}\b")
     is_removal |= words.has(r"\b(?:delet|remov)(?:e|ed|ing)\b") and not only_answers(intent)
@@ -145,6 +161,17 @@ def _meant_by(intent: str, clause: Clause) -> str | None:
     # "I think there are copies" names the fault, but has no verb that removes.
     lacks_only_verb = missing == [entry.needs[0]] and len(entry.needs) > 1
     return entry.redirects.get(Cue.QUESTION) if lacks_only_verb else None
+
+
+def _is_only_its_object(intent: str, command: str) -> bool:
+    """In "flip the duplicates", what a step finds is merely what another step's verb acts on."""
+    verb = command.partition(" ")[0]
+    is_finder = has_trait(intent, Trait.ABOUT_FAULTS) and not has_trait(intent, Trait.OPEN_ENDED)
+    if not is_finder or knows(intent, verb) or Words(command).starts_with(rf"{DELETE}\b"):
+        return False
+    owners = steps_of_verb(verb)
+    is_owned = 0 < len(owners) <= _MOST_OWNERS_OF_A_VERB
+    return is_owned and not all(map(only_answers, owners - {OTHER})) and Words(command).has(_FAULT)
 
 
 def _expanded(pattern: str) -> str:
@@ -162,6 +189,8 @@ def only_answers(intent: str) -> bool:
 def _probabilities(clause: Clause, situation: Situation) -> dict[str, float]:
     """Where the command alone names a step, it counts as much as the whole clause does."""
     command = without_sources(clause.command, situation.inventory)
+    if _is_only_its_object("find_duplicates", command):
+        command = re.sub(rf"{DUPLICATES}(?: {IMAGES})?", "images", command, flags=re.I)
     if not clause.context:
         return intents_of(command)
 

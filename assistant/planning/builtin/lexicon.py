@@ -77,3 +77,4 @@ BARRING: dict[str, str] = {
     name: pattern.replace("$images", IMAGES) for name, pattern in load("lexicon")["barring"].items()
 }
 """The patterns for what a request can rule out, by the names that the phrasebook uses."""
+DUPLICATES = rf"\b(?:near[ -])?(?:duplicates|dupes|(?:duplicated?|dupe)(?= {IMAGES}))\b"

@@ -51,6 +51,7 @@ class Reading:
         is_open: Whether it asks for whatever else helps.
         is_bare: Whether it is a verb alone, whose object is that of the next clause.
         may_remove: Whether the means that the assistant chooses may remove labels.
+        names_images: Whether its verb has the images as its object, as in "check the frames for …".
     """
 
     intent: str
@@ -60,6 +61,7 @@ class Reading:
     is_open: bool = False
     is_bare: bool = False
     may_remove: bool = True
+    names_images: bool = False
 
     @staticmethod
     def of(step: PlanStep) -> "Reading":
@@ -203,10 +205,10 @@ def reading_of(
     left = leftovers_in(words, intent, inventory, is_exact)
     if left.unread:
         raise NotUnderstoodError(left.unread, advice_on(left.unread, inventory))
-    if left.names and _picks_samples(intent) and not is_open:
+    if left.names and picks_samples(intent) and not is_open:
         where = Scope.both(where, Scope(called=left.names))
 
-    if _picks_samples(intent):
+    if picks_samples(intent):
         where = surroundings.scope_for(clause.command, where, has_trait(intent, Trait.EXACT))
     if params.get("balance") and where and where.boxes:  # It finds the rare classes by itself.
         where = where.images if where.images.keys else None
@@ -215,7 +217,10 @@ def reading_of(
     is_bare = len(clause.command.split()) == 1
     command = Words(clause.command)
     may_remove = command.has(DELETE) or not command.has(any_of("renaming_only"))
-    return Reading(intent, step.params, step.where, is_fixed, is_open, is_bare, may_remove)
+    names_images = command.has(rf"(?:{IMAGES}|them|these) for\b")
+    return Reading(
+        intent, step.params, step.where, is_fixed, is_open, is_bare, may_remove, names_images
+    )
 
 
 def _example_in(words: Words, intent: str, inventory: Inventory | None) -> Params:
@@ -234,7 +239,8 @@ def _takes_samples(intent: str) -> bool:
     return intent not in actions() or actions()[intent].subject == "samples"
 
 
-def _picks_samples(intent: str) -> bool:
+def picks_samples(intent: str) -> bool:
+    """Whether a request can say which samples the step or goal works on."""
     return _takes_samples(intent) and not has_trait(intent, Trait.READS_NAMES)
 
 

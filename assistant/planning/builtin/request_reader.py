@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from agenticvision.assistant.phrasebook import Cue, Trait, entry_of, has_trait
 from agenticvision.assistant.planning import goals
@@ -13,6 +14,12 @@ from agenticvision.assistant.planning.builtin.guessing import (
     only_answers,
     remedy_for,
     share_settings,
+)
+from agenticvision.assistant.planning.builtin.inheriting import (
+    inherited_scope,
+    lacks_object,
+    require_clear_findings,
+    require_clear_place,
 )
 from agenticvision.assistant.planning.builtin.intents import MORE, NO_STEP, OTHER, Guess
 from agenticvision.assistant.planning.builtin.keeping import keeping_in
@@ -52,6 +59,9 @@ WHAT_TO_DO = (
 _LEAST_PROBABILITY = 0.2  # Of an intent. Below it, a clause is not understood.
 _KEEPING = r"keep|make sure|ensure|stay"
 _FIX_THEM = r"(?:fix|repair|mend|sort|handle) \w+(?: out)?"
+# In "the vans are really trucks, rename them", the statement is all of the request.
+_ARE_REALLY = r"\b(?:is|are) (?:actually|really)\b"
+_RENAME_THEM = r"(?:rename|relabel|reclassify|change) (?:them|those|it)\W*"
 _DELETE_THEM = rf"{DELETE} (?:them|those|these|it|any|(?:what|any) you find)\W*"
 _THE_OTHER_IMAGES = rf"\bthe (?:rest|others|(?:other|remaining) {IMAGES})\b"
 _IT = r"^\w+(?: \w+)? it\b"
@@ -70,6 +80,7 @@ class RequestReader:
         self.readings: list[Reading] = []
         self._situation = situation
         self._said_of_it: list[Reading] = []
+        self._notes: list[str] = []
         self._limits = Limits(self.readings, situation.inventory)
 
     def read(self, clause: Clause) -> None:
@@ -81,6 +92,8 @@ class RequestReader:
             self._read_command(self._limits.without_exception(clause))
         if Words(clause.command).has(_IT):
             self._said_of_it += self.readings[count_before:]
+        if len(self.readings) == count_before + 1 and not call:
+            self._inherit_samples(clause)
 
     def plan(self) -> Plan:
         self._require_clear_pronouns()
@@ -92,11 +105,21 @@ class RequestReader:
             steps += self._limits.apply(means, reading)
 
         self._limits.require_met(steps)
-        return Plan(mode=self._mode(), steps=goals.without_repeats(steps))
+        return Plan(mode=self._mode(), steps=goals.without_repeats(steps), notes=self._notes)
 
     @property
     def _last(self) -> Reading | None:
         return self.readings[-1] if self.readings else None
+
+    def _inherit_samples(self, clause: Clause) -> None:
+        *before, reading = self.readings
+        require_clear_place(reading, before, clause)
+        require_clear_findings(reading, before, clause)
+        if lacks_object(reading, clause) and (named := inherited_scope(reading, before)):
+            reading.where = named
+            self._notes.append(
+                f"I took “{clause.command}” to be for the {named} too. For all, say “everything”."
+            )
 
     def _require_clear_pronouns(self) -> None:
         """In "denoise cam01 and export it", "it" may be that camera or the dataset."""
@@ -121,6 +144,8 @@ class RequestReader:
         return "specified"
 
     def _read_command(self, clause: Clause) -> None:
+        if Words(clause.command).is_only(_RENAME_THEM) and Words(clause.context).has(_ARE_REALLY):
+            clause = replace(clause, command=clause.context, context="")
         surroundings = self._surroundings_of(clause)
         if self._read_as_setting(clause):
             return

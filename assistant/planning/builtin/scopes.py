@@ -81,15 +81,15 @@ def selection_in(
     return Selection(scope, tokens, _unread(text, tokens, inventory))
 
 
-def whole_selection_in(text: str, inventory: Inventory | None) -> Selection:
+def whole_selection_in(text: str, inventory: Inventory | None, heeding: Heeding = ALL) -> Selection:
     """Like `selection_in`, but every word must be used. Unknown words are asked about first."""
-    tokens = tokens_of(text, inventory)
+    tokens = tokens_of(text, inventory, heeding)
     unknown = [token for token in tokens if token.role is Role.OTHER]
     if not all(_is_padding(token.text, inventory) for token in unknown):
         with suppress(UnfitError):
             join(tokens)
         Selection(Scope(), tokens, _unread(text, tokens, inventory)).require_whole(inventory)
-    return selection_in(text, inventory).require_whole(inventory)
+    return selection_in(text, inventory, heeding).require_whole(inventory)
 
 
 def scope_in(
@@ -111,7 +111,13 @@ def is_selection(text: str, inventory: Inventory | None) -> bool:
         return False
     others = [token for token in tokens if token.role is Role.OTHER]
     is_plain = all(_is_padding(token.text, inventory) for token in others)
-    return is_plain and any(token.role in PICKING for token in tokens)
+    return is_plain and (any(token.role in PICKING for token in tokens) or _counts_boxes(tokens))
+
+
+def _counts_boxes(tokens: list[Token]) -> bool:
+    """No single word of "images with 3+ boxes" or "frames without labels" picks anything."""
+    roles = [token.role for token in tokens if token.role not in (*SILENT, Role.WITH)]
+    return roles in ([Role.IMAGES, amount, Role.BOXES] for amount in (Role.COUNT, Role.WITHOUT))
 
 
 def begins_with_selection(text: str, inventory: Inventory | None) -> int:

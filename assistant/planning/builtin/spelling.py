@@ -69,6 +69,7 @@ _ABBREVIATIONS = (
     (r"\bresplit\b", "re-split"),
     (r"(?<!\S)w/o(?= )", "without"),
     (r"(?<!\S)w/(?= )", "with"),
+    (r"(?<=s )(?<!\bas )w(?= (?!and |then )[a-z\d])", "with"),
     (r"(?<=\d)( ?[ap])\.m\b\.?(?! [A-Z](?-i:(?<=[A-Z])))", r"\1m"),
     (r"\b(vs|jan|feb|mar|apr|aug|sept?|oct|nov|dec)\.(?= \w)", r"\1"),
     (r"\b(less|more|fewer|smaller|larger|bigger|greater|lower|higher) then(?= [\d.])", r"\1 than"),

@@ -17,6 +17,14 @@ from agenticvision.storage.splits import splits_among
 _ON_ONE_SPLIT = r"^(?!.*\btest).*\bon (?:the )?(?:val|train)"
 # "Blur the people" and "remove duplicate cars" do not ask for that to be done to their images.
 _SEEM_TO_ACT_ON_BOXES = {Trait.TAKES_ALL, Trait.REMOVES, Trait.MAKES_DATASET}
+# In a request for one of these steps, "duplicates" are what to find, remove or keep together.
+_SPEAK_OF_DUPLICATES = {
+    Trait.ABOUT_FAULTS,
+    Trait.REMOVES,
+    Trait.READS_FREE_TEXT,
+    Trait.READS_SPLITS,
+    Trait.OPEN_ENDED,
+}
 _TRAINING_SET = Scope(splits=["train"])
 
 
@@ -36,6 +44,7 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
         sizes=Trait.READS_SIZES not in traits or words.has(rf"with (?:\w+ ){{0,2}}{BOXES}"),
         amounts=not traits & {Trait.FINDS_SAMPLES, Trait.GOES_BACK},
         looks=not traits & {Trait.READS_FREE_TEXT, Trait.TREATS_DEGRADATIONS, Trait.READS_KINDS},
+        duplicates=not traits & _SPEAK_OF_DUPLICATES or Trait.TREATS_DEGRADATIONS in traits,
     )
     if Trait.TREATS_DEGRADATIONS in traits:
         # In "fix the dark ones" darkness is what to treat; in "denoise the dark ones", where.

@@ -13,7 +13,7 @@ from agenticvision.assistant.planning.builtin.scopes import (
     sparing,
     whole_selection_in,
 )
-from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding, tokens_of
+from agenticvision.assistant.planning.builtin.selecting.scanning import ALL, Heeding, tokens_of
 from agenticvision.assistant.planning.builtin.selecting.tokens import PICKING, Role, Token
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import NotUnderstoodError, Scope, UnfitError
@@ -86,13 +86,13 @@ class Surroundings:
             )
         return own
 
-    def selection_in(self, text: str) -> Selection:
+    def selection_in(self, text: str, heeding: Heeding = ALL) -> Selection:
         """Reads words that must all be a selection, and gives its pronouns their meaning.
 
         Raises:
             UnfitError: If a word is not understood, or it is unsure what a pronoun stands for.
         """
-        selection = whole_selection_in(text, self.inventory)
+        selection = whole_selection_in(text, self.inventory, heeding)
         own = None if selection.scope.is_everything else selection.scope
         selection.scope = self.scope_for(text, own, is_exact=True) or Scope()
         if not self.refers_back(text, own) and self._points_at_nothing(Words(text), selection):

@@ -3,7 +3,13 @@
 import re
 from functools import partial
 
-from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, BOXES, IMAGES, NAME
+from agenticvision.assistant.planning.builtin.lexicon import (
+    ANY_KIND,
+    BOXES,
+    DUPLICATES,
+    IMAGES,
+    NAME,
+)
 from agenticvision.assistant.planning.builtin.selecting.names import Names
 from agenticvision.assistant.planning.builtin.selecting.tokens import (
     Role,
@@ -99,6 +105,10 @@ def _augmented(match: re.Match[str]) -> Token | None:
         re.I,
     )
     return None if is_new else condition(augmented=True)
+
+
+def duplicate_rules() -> list[Rule]:
+    return [rule(DUPLICATES, lambda _: condition(duplicate=True))]
 
 
 def field_rules(inventory: Inventory) -> list[Rule]:

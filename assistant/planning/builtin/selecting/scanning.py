@@ -36,6 +36,7 @@ class Heeding:
         sizes: The sizes and confidences alone.
         amounts: "The first 5".
         looks: Words that may as well describe a picture: "at night", or a file's name.
+        duplicates: "The duplicates". Most verbs before that word ask for a step that finds them.
     """
 
     kinds: bool = True
@@ -44,6 +45,7 @@ class Heeding:
     sizes: bool = True
     amounts: bool = True
     looks: bool = True
+    duplicates: bool = False
 
 
 ALL = Heeding()
@@ -95,6 +97,7 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
         *(measures.amount_rules() if heeding.amounts else ()),
         *(properties.split_rules(names, known) if heeding.splits else ()),
         *properties.state_rules(),
+        *(properties.duplicate_rules() if heeding.duplicates else ()),
         *properties.field_rules(known),
         *(dates.part_of_day_rules() if heeding.looks and is_dated else ()),
         *(properties.degradation_rules() if heeding.kinds else ()),

@@ -8,6 +8,7 @@ from agenticvision.assistant.plans import PlanStep, UnfitError
 _SPLIT = r"(?:the |an? |my |our )?(?P<split>train|val|test)(?:ing|idation)?(?: (?:set|split|data))?"
 # "Hold out 20% for testing" leaves the choice of images to `split`.
 _NAMED_PART = r"(?P<which>(?![\d.]|an? |some ).+?)"
+_BELONGING = r"(?:should (?:be|go)(?: in| to| into)?|(?:goes|belongs?) (?:in|to|into))"
 _HOLDING = r"(?:hold[ -]?(?:out|back)|set aside|keep back|reserve)"
 
 
@@ -27,6 +28,6 @@ WORDINGS: tuple[Wording, ...] = (
     (rf"(?:{_HOLDING}|use|keep|take|treat) {_NAMED_PART} (?:as|for(?! train)) {_SPLIT}", _move),
     (rf"(?:hold|set|put) {_NAMED_PART} (?:out|aside|back) (?:as|for) {_SPLIT}", _move),
     (rf"make {_NAMED_PART} (?=the |my |our ){_SPLIT}", _move),
-    (rf"{_NAMED_PART} (?:should (?:be|go)(?: in| to| into)?|goes (?:in|to|into)) {_SPLIT}", _move),
+    (rf"{_NAMED_PART} {_BELONGING} {_SPLIT}(?: only)?", _move),
     (rf"{_HOLDING} {_NAMED_PART}", _move),
 )

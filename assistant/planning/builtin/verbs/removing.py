@@ -19,6 +19,13 @@ from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.ranges import Range
 
 _PLACES = {"camera", "batch", "splits", "names"}
+_GROUPS = {"camera", "batch", "tags", "names", "taken"}
+# Unlike "delete", these verbs are also said of what goes on to be somewhere else.
+_TAKING_AWAY = r"(?:remove|drop|cut|strip|clear|(?:take|kick|filter|cut) (?:out|away))"
+_DELETE_OR_MOVE = (
+    "Should they be deleted, or only leave that split? Say “delete …”, “untag …” or "
+    "“move … to val”."
+)
 _REMOVED = r"(?:go|(?:be )?(?:gone|removed|deleted|dropped|thrown (?:out|away)|discarded))"
 _THE_REST = r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)"
 
@@ -71,11 +78,31 @@ def _take_out_of(parts: dict[str, str], surroundings: Surroundings) -> list[Plan
     steps = _remove({"which": f"{parts['part']} in {parts['place']}"}, surroundings)
     is_of_images = not selection_in(parts["part"], surroundings.inventory).scope.boxes
     if is_of_images and selection_in(f"in {parts['place']}", surroundings.inventory).scope.splits:
-        raise UnfitError(
-            "Should they be deleted, or only leave that split? Say “delete …”, “untag …” or "
-            "“move … to val”."
-        )
+        raise UnfitError(_DELETE_OR_MOVE)
     return steps
+
+
+def _remove_from_split(parts: dict[str, str], surroundings: Surroundings) -> None:
+    """A camera may be in the wrong split. Images that are picked by what they show are bad ones."""
+    inventory = surroundings.inventory
+    place = f"in {parts['place']}"
+    if not (is_selection(place, inventory) and selection_in(place, inventory).scope.splits):
+        return
+    if not (
+        is_selection(parts["part"], inventory) or surroundings.refers_back(parts["part"], None)
+    ):
+        return
+
+    part = surroundings.selection_in(parts["part"]).scope
+    if part.keys and part.keys <= _GROUPS:
+        raise UnfitError(_DELETE_OR_MOVE)
+
+
+def _take_off(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """Labels come off images, as in "strip the boats off cam02"."""
+    if not selection_in(parts["part"], surroundings.inventory).scope.boxes:
+        return None
+    return _remove({"which": f"{parts['part']} from {parts['place']}"}, surroundings)
 
 
 def _removal(scope: Scope) -> PlanStep:
@@ -132,6 +159,8 @@ WORDINGS: tuple[Wording, ...] = (
     (rf"keep {WHICH} only", _keep_only),
     (rf"keep {WHICH}", _keep),
     (r"(?:get|take|pull|clean) (?P<part>.+) out of (?P<place>.+)", _take_out_of),
+    (rf"{_TAKING_AWAY} (?P<part>.+) (?:from|out of) (?P<place>.+)", _remove_from_split),
+    (rf"(?:{DELETE}|take|get) (?P<part>.+) off(?: of)? (?P<place>.+)", _take_off),
     (rf"(?:{DELETE}|unlabel(?= the \w+s\b))(?:[ :]+{WHICH})?", _remove),
     (rf"(?:throw|take|toss|cut|filter|weed|chuck|kick) {WHICH} (?:out|away|off){REST}", _remove),
     (rf"{WHICH} (?:should|can|must|needs? to|ha(?:s|ve) to) (?:all )?{_REMOVED}{REST}", _remove),

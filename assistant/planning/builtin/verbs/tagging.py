@@ -6,6 +6,7 @@ from agenticvision.assistant.planning.builtin.lexicon import ANY_KIND, QUOTED, a
 from agenticvision.assistant.planning.builtin.new_names import new_name_in
 from agenticvision.assistant.planning.builtin.renamings import mapping_step
 from agenticvision.assistant.planning.builtin.scopes import is_selection, selection_in
+from agenticvision.assistant.planning.builtin.selecting.scanning import Heeding
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
 from agenticvision.assistant.planning.builtin.verbs.wordings import (
     NAMED_TAG,
@@ -22,6 +23,7 @@ from agenticvision.assistant.plans import PlanStep, UnfitError
 
 _TAGGING = r"(?P<verb>tag|mark|flag|label|stamp)"
 _ADDING = r"(?:add|apply|put|set|attach|assign|stick|slap)"
+_HEEDING = Heeding(duplicates=True)
 _FINDING = rf"{ANY_KIND}|{any_of('findings')}"
 _LINK = (
     rf"(?!\b(?:them|it|those|these|everything|view|data ?set)$)"
@@ -41,7 +43,7 @@ def _tag_as(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]
     for tag in tags[1:]:
         if selection_in(tag, surroundings.inventory).scope.keys & {"camera", "batch", "names"}:
             raise UnfitError(f"Is “{tag}” a further tag, or should it be tagged too?")
-    selection = surroundings.selection_in(f"{parts['which']} {GAP} {rest}")
+    selection = surroundings.selection_in(f"{parts['which']} {GAP} {rest}", _HEEDING)
     if not tags:
         return None
     if selection.scope.boxes and parts["verb"].lower() in ("label", "mark") and len(tags) == 1:
@@ -50,7 +52,7 @@ def _tag_as(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]
 
 
 def _tag_named(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
-    selection = surroundings.selection_in(parts["which"])
+    selection = surroundings.selection_in(parts["which"], _HEEDING)
     return [on_images("tag", {"tags": [tag_in(parts)]}, selection)]
 
 

@@ -1,6 +1,7 @@
 """Reads requests to take a tag off, or to rename it."""
 
 from agenticvision.assistant.planning.builtin.lexicon import DELETE, QUOTED
+from agenticvision.assistant.planning.builtin.scopes import selection_in
 from agenticvision.assistant.planning.builtin.surroundings import Surroundings
 from agenticvision.assistant.planning.builtin.verbs.wordings import (
     NAMED_TAG,
@@ -32,6 +33,15 @@ def _untag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     return [on_images("untag", {"tags": tags}, selection)]
 
 
+def _untag_bare(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
+    """In "remove hard from cam01", a word that names only a tag stands for that tag."""
+    inventory, typed = surroundings.inventory, tag_in(parts)
+    if not inventory or typed not in inventory.tags or splits_among([typed]):
+        return None
+    picked = selection_in(typed, inventory).scope
+    return _untag(parts, surroundings) if picked.keys <= {"tags"} else None
+
+
 def _untag_selected(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep]:
     selection = surroundings.selection_in(parts["which"])
     if not selection.scope.tags:
@@ -49,6 +59,7 @@ def _rename_tag(parts: dict[str, str], surroundings: Surroundings) -> list[PlanS
 
 WORDINGS: tuple[Wording, ...] = (
     (rf"(?:untag|{DELETE}|take|unset) {NAMED_TAG}(?: off(?: of)?\b)?{REST}", _untag),
+    (rf"(?:remove|clear|strip|take) {TAG} (?:from|off(?: of)?) {WHICH}", _untag_bare),
     (rf"un-?(?:tag|mark|flag) {WHICH} as {TAG}{REST}", _untag),
     (rf"un-?(?:tag|mark|flag) {TAG}(?P<rest> (?:from|on|in|for) .+)?", _untag),
     (rf"un-?(?:tag|mark|flag) {WHICH}", _untag_selected),
