@@ -53,6 +53,7 @@ def test_a_plain_verb_gets_its_object(request_, action, where):
         ("delete cam01 and export as coco", "export", None),
         ("move cam01 to val and export as coco", "export", None),
         ("augment train x3 and export as yolo", "export", None),
+        ("find red boats and export as yolo", "export", "images that were found"),
         ("flip the duplicates", "transform", "images that are duplicates"),
         ("export the duplicates", "export", "images that are duplicates"),
         ("export train as yolo and val as coco", "export", "images in the val split"),
@@ -68,6 +69,8 @@ def test_a_step_gets_its_object(request_, action, where):
     ("request_", "question"),
     [
         ("remove cam01 from train", "only leave that split"),
+        ("take cam01 off the test set", "only leave that split"),
+        ("tag cam01 as x and cam02 as y and export", "or on all images"),
         ("drop the hard ones from val", "only leave that split"),
         ("dedupe cam01 then split 80/10/10", "or on all images"),
         ("remove boats from cam01 and export", "or on all images"),

@@ -40,20 +40,28 @@ def inherited_scope(reading: Reading, before: list[Reading]) -> Scope | None:
     Raises:
         UnfitError: If either may be meant.
     """
-    earlier = next((each for each in reversed(before) if picks_samples(each.intent)), None)
-    if not (earlier and earlier.where and earlier.where.images.keys) or _ends_its_part(earlier):
+    *others, earlier = [each for each in before if picks_samples(each.intent)] or [reading]
+    is_finding_own = bool(entry_of(reading.intent).traits & _FIND_THEIR_OWN)
+    named = Scope(found=True) if earlier.finds_samples and not is_finding_own else _part_of(earlier)
+    if earlier is reading or named is None:
         return None
 
-    named = earlier.where.images
     is_of_the_whole = bool(entry_of(reading.intent).traits & _OF_THE_WHOLE)
     keeps_to_train = has_trait(reading.intent, Trait.SPARES_HELD_OUT) and named == _TRAINING_SET
     if keeps_to_train or (is_of_the_whole and has_trait(reading.intent, Trait.ANSWERS)):
         return None
 
-    takes_tags_off = earlier.intent == "untag" or "replacing" in earlier.params
-    is_lasting = named.keys <= _LASTING_KEYS and not (takes_tags_off and named.tags)
+    changed_tags = {*earlier.params.get("tags", ()), *earlier.params.get("replacing", ())}
+    is_lasting = named.keys <= _LASTING_KEYS and changed_tags.isdisjoint(
+        [*named.tags, *named.splits]
+    )
     is_mending = entry_of(earlier.intent).traits & _MENDING
-    if (is_lasting or named.found) and not (is_mending or is_of_the_whole):
+    # "Tag cam01 as a and cam02 as b, and export" has named two parts.
+    has_rival = not named.found and any(_part_of(each) not in (None, named) for each in others)
+    # "Check for blur, then export" hardly asks for the blurry images alone.
+    is_sought = named.found and not has_trait(earlier.intent, Trait.ABOUT_FAULTS)
+    is_handed_on = is_lasting or is_sought or (named.found and named == earlier.where)
+    if is_handed_on and not (is_mending or is_of_the_whole or has_rival):
         return named
     raise UnfitError(
         f"Should {reading.intent} work on only the {named}, or on all images? Name its samples, "
@@ -93,6 +101,13 @@ def require_clear_findings(reading: Reading, before: list[Reading], clause: Clau
 def _edits_named_labels(reading: Reading) -> bool:
     removes = {Trait.EMPTIES, Trait.TAKES_BOXES} <= entry_of(reading.intent).traits
     return removes or "mapping" in reading.params
+
+
+def _part_of(reading: Reading) -> Scope | None:
+    """Returns the images that a step was given, if a later one can go on with them."""
+    if not (reading.where and reading.where.images.keys) or _ends_its_part(reading):
+        return None
+    return reading.where.images
 
 
 def _ends_its_part(earlier: Reading) -> bool:

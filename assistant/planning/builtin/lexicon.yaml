@@ -13,7 +13,7 @@ verbs: >
   de-?(?:blur|dupe|duplicate|fog|haze|noise|rain|speckle), decide, delete, describe, diff, dig,
   discard, ditch, divide, do, download, downscale, draw, drop, dump, eliminate, email, embed, enhance,
   enlarge, equali[sz]e, evaluate, even, expand, experiment, export, extract, feel, fetch, figure,
-  fine-?tune, fit, fix, flag, flip, fold, gather, generate, get, give, grab, grade, handle,
+  fine-?tune, fit, fix, flag, flip, fold, gather, generate, get, give, grab, grade, gr[ae]yscale, handle,
   harmoni[sz]e, hold, hunt, import, improve, increase, index, ingest, invert, keep, label, leave, let,
   lift, lighten, load, make, map, mark, measure, mend, merge, mirror, normali[sz]e, optimi[sz]e, order,
   output, oversample, package, pad, partition, pick, polish, prep, prepare, pre-?process, produce,

@@ -79,6 +79,12 @@ class Reading:
         return has_trait(self.intent, Trait.OPEN_ENDED) and not means
 
     @property
+    def finds_samples(self) -> bool:
+        """Whether it picks samples, as a search does, and "find the hazy frames" too."""
+        rates_some = has_trait(self.intent, Trait.RATES_DEGRADATIONS) and bool(self.params)
+        return rates_some or has_trait(self.intent, Trait.FINDS_SAMPLES)
+
+    @property
     def is_listing(self) -> bool:
         """Whether it only names samples, as "take the frames of cam01" does."""
         return has_trait(self.intent, Trait.COUNTS) and self.params.get("by") == "image"

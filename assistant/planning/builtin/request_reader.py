@@ -144,8 +144,10 @@ class RequestReader:
         return "specified"
 
     def _read_command(self, clause: Clause) -> None:
-        if Words(clause.command).is_only(_RENAME_THEM) and Words(clause.context).has(_ARE_REALLY):
-            clause = replace(clause, command=clause.context, context="")
+        statement = clause.context or clause.topic
+        if Words(clause.command).is_only(_RENAME_THEM) and Words(statement).has(_ARE_REALLY):
+            topic = clause.topic if clause.context else ""
+            clause = replace(clause, command=statement, context="", topic=topic)
         surroundings = self._surroundings_of(clause)
         if self._read_as_setting(clause):
             return
@@ -324,8 +326,7 @@ class RequestReader:
         else:
             return None
 
-        rates_some = has_trait(step.action, Trait.RATES_DEGRADATIONS) and bool(step.params)
-        if rates_some or has_trait(step.action, Trait.FINDS_SAMPLES):
+        if Reading.of(step).finds_samples:
             return Scope(found=True)
         is_gone = has_trait(step.action, Trait.EMPTIES) or has_trait(
             step.action, Trait.MAKES_DATASET

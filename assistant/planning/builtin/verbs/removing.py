@@ -21,7 +21,8 @@ from agenticvision.assistant.selection.ranges import Range
 _PLACES = {"camera", "batch", "splits", "names"}
 _GROUPS = {"camera", "batch", "tags", "names", "taken"}
 # Unlike "delete", these verbs are also said of what goes on to be somewhere else.
-_TAKING_AWAY = r"(?:remove|drop|cut|strip|clear|(?:take|kick|filter|cut) (?:out|away))"
+_TAKING_AWAY = r"(?:remove|drop|strip|clear|(?:take|kick|filter|cut)(?: out| away)?)"
+_AWAY_FROM = r"(?:(?:out |away )?from|out of|off(?: of)?)"
 _DELETE_OR_MOVE = (
     "Should they be deleted, or only leave that split? Say “delete …”, “untag …” or "
     "“move … to val”."
@@ -159,7 +160,10 @@ WORDINGS: tuple[Wording, ...] = (
     (rf"keep {WHICH} only", _keep_only),
     (rf"keep {WHICH}", _keep),
     (r"(?:get|take|pull|clean) (?P<part>.+) out of (?P<place>.+)", _take_out_of),
-    (rf"{_TAKING_AWAY} (?P<part>.+) (?:from|out of) (?P<place>.+)", _remove_from_split),
+    (
+        rf"{_TAKING_AWAY} (?P<part>.+)(?<! out)(?<! away) {_AWAY_FROM} (?P<place>.+)",
+        _remove_from_split,
+    ),
     (rf"(?:{DELETE}|take|get) (?P<part>.+) off(?: of)? (?P<place>.+)", _take_off),
     (rf"(?:{DELETE}|unlabel(?= the \w+s\b))(?:[ :]+{WHICH})?", _remove),
     (rf"(?:throw|take|toss|cut|filter|weed|chuck|kick) {WHICH} (?:out|away|off){REST}", _remove),
