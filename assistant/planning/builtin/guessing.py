@@ -113,7 +113,7 @@ def _exports_in(clause: Clause) -> list[Clause]:
     verb, _, objects = clause.command.partition(" ")
     parts = re.split(r",? and |, ", objects)
     is_whole = [Words(part).has(rf"\w (?:as|in|to) {any_of('formats')}") for part in parts]
-    if verb.lower() != "export" or len(parts) < 2 or not all(is_whole):
+    if not Words(verb).is_only("export") or len(parts) < 2 or not all(is_whole):
         return []
     return [replace(clause, command=f"{verb} {part}") for part in parts]
 
