@@ -4679,12 +4679,17 @@
   }
 
   // teach/Corrector.jsx
-  var { Button: Button25, Stack: Stack27, Typography: Typography21 } = mui;
+  var { Alert: Alert13, Button: Button25, Stack: Stack27, Typography: Typography21 } = mui;
   var CLASS_KEYS = 9;
+  var ONLY_PICKS_SAMPLES = /\.(Match|MatchTags|Exists|Select|Exclude|Limit|Skip|Take|SortBy|Shuffle)$/;
   var isDoubtful = ({ status }) => status === "doubtful";
   function Corrector({ image, field, classes, correct, onMove, onDone }) {
     const [chosenId, choose] = React2.useState(null);
     const [isTooEarly, setTooEarly] = React2.useState(false);
+    const [wantsEditor, setWantsEditor] = React2.useState(false);
+    const setView = state.useSetView();
+    const stages = recoil.useRecoilValue(state.view);
+    const canEdit = stages.every((stage) => ONLY_PICKS_SAMPLES.test(stage._cls));
     const { boxes } = image;
     const doubtful = boxes.filter(isDoubtful);
     const chosen = boxes.find(({ id }) => id === chosenId) ?? doubtful[0] ?? boxes[0];
@@ -4704,6 +4709,7 @@
     const allKept = () => withBoxes((box) => isDoubtful(box) ? { ...box, status: "kept" } : box);
     const acceptAll = () => correct("accept_all", allKept());
     async function edit() {
+      if (!canEdit) return setWantsEditor(true);
       if (await correct("take_for_editing", allKept())) {
         runBuiltIn("annotate", { id: image.id, field_path: field });
       }
@@ -4742,7 +4748,14 @@
         color: isTooEarly && doubtful.length ? "error.main" : "text.secondary"
       },
       adviceFor(image, doubtful.length)
-    )), chosen && /* @__PURE__ */ React2.createElement(Stack27, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack27, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography21, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
+    )), wantsEditor && !canEdit && /* @__PURE__ */ React2.createElement(
+      Alert13,
+      {
+        severity: "warning",
+        action: /* @__PURE__ */ React2.createElement(Button25, { size: "small", onClick: () => setView([]) }, "Clear the view")
+      },
+      "The grid's view would hide boxes from the editor."
+    ), chosen && /* @__PURE__ */ React2.createElement(Stack27, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack27, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography21, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "Other",
@@ -4812,7 +4825,7 @@
   }
 
   // teach/TeachPanel.jsx
-  var { Alert: Alert13, Box: Box23, Button: Button26, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
+  var { Alert: Alert14, Box: Box23, Button: Button26, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
   var JOB_LABEL = "Teach a detector";
   function TeachPanel() {
     const review = useBatch();
@@ -4842,7 +4855,7 @@
         onClick: () => teaching.act("teaching.again", { field: batch.field })
       },
       "Teach again"
-    )), job && /* @__PURE__ */ React2.createElement(Alert13, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
+    )), job && /* @__PURE__ */ React2.createElement(Alert14, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
       Corrector,
       {
         key: image.id,

@@ -1,19 +1,27 @@
 // One image of the batch, and the keys that correct it.
-import { React, mui, runBuiltIn } from "../app.js";
+import { React, mui, recoil, runBuiltIn, state } from "../app.js";
 import { CARD, Menu, Muted, Row } from "../parts/layout.jsx";
 import { Crop } from "../parts/pictures.jsx";
 import { useKeys } from "../parts/useKeys.js";
 import { counted } from "../text.js";
 import { COLOURS, Picture } from "./Picture.jsx";
 
-const { Button, Stack, Typography } = mui;
+const { Alert, Button, Stack, Typography } = mui;
 const CLASS_KEYS = 9;
+// The editor sees an image through the grid's view. Any other stage may hide its boxes, or all of it.
+const ONLY_PICKS_SAMPLES =
+  /\.(Match|MatchTags|Exists|Select|Exclude|Limit|Skip|Take|SortBy|Shuffle)$/;
 const isDoubtful = ({ status }) => status === "doubtful";
 
 // `onMove(step)` turns to another image, and `onDone()` to the next that is not done.
 export function Corrector({ image, field, classes, correct, onMove, onDone }) {
   const [chosenId, choose] = React.useState(null);
   const [isTooEarly, setTooEarly] = React.useState(false);
+  const [wantsEditor, setWantsEditor] = React.useState(false);
+  const setView = state.useSetView();
+  const stages = recoil.useRecoilValue(state.view);
+  const canEdit = stages.every((stage) => ONLY_PICKS_SAMPLES.test(stage._cls));
+
   const { boxes } = image;
   const doubtful = boxes.filter(isDoubtful);
   const chosen = boxes.find(({ id }) => id === chosenId) ?? doubtful[0] ?? boxes[0];
@@ -38,6 +46,7 @@ export function Corrector({ image, field, classes, correct, onMove, onDone }) {
   const acceptAll = () => correct("accept_all", allKept());
 
   async function edit() {
+    if (!canEdit) return setWantsEditor(true);
     if (await correct("take_for_editing", allKept())) {
       runBuiltIn("annotate", { id: image.id, field_path: field });
     }
@@ -83,6 +92,18 @@ export function Corrector({ image, field, classes, correct, onMove, onDone }) {
           {adviceFor(image, doubtful.length)}
         </Muted>
       </Row>
+      {wantsEditor && !canEdit && (
+        <Alert
+          severity="warning"
+          action={
+            <Button size="small" onClick={() => setView([])}>
+              Clear the view
+            </Button>
+          }
+        >
+          The grid's view would hide boxes from the editor.
+        </Alert>
+      )}
       {chosen && (
         <Stack direction="row" spacing={1.5} sx={{ ...CARD, p: 1 }}>
           <Crop id={image.id} picture={image.picture} box={chosen.box} least={40} width={96} />
