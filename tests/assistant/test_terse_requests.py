@@ -139,3 +139,7 @@ def test_unflagging_takes_a_tag_off():
 
 def test_asking_for_a_number_needs_no_question_mark():
     assert is_question("number of dark frames")
+
+
+def test_a_batch_is_cleaned_as_a_dataset_is():
+    assert "remove_duplicates() on images of batch mway" in steps_for("clean up mway")

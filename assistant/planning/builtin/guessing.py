@@ -38,6 +38,7 @@ _LEAST_SHARE_LEFT = 0.1  # If the steps that a clause cannot mean had nearly all
 _MOST_OWNERS_OF_A_VERB = 3
 _OWN_VERB_WEIGHT = 6
 _FAULT = rf"{DUPLICATES}|\b(?:broken|corrupt\w*|leak\w*|mislabell?ed|outliers)\b"
+_CLEANING_A_PART = r"(?:clean|tidy)(?: ?up)? the images(?: up)?"
 _SHARED_VERB = r"(?:check|look|scan|search) for|find|flag|detect|remove|get rid of|are there"
 
 
@@ -191,6 +192,9 @@ def _probabilities(clause: Clause, situation: Situation) -> dict[str, float]:
     command = without_sources(clause.command, situation.inventory)
     if _is_only_its_object("find_duplicates", command):
         command = re.sub(rf"{DUPLICATES}(?: {IMAGES})?", "images", command, flags=re.I)
+    # A batch or a camera is cleaned as a dataset is, whereas "clean up the images" is about pixels.
+    if not Words(clause.command).has(IMAGES) and re.fullmatch(_CLEANING_A_PART, command, re.I):
+        command = "clean up the dataset"
     if not clause.context:
         return intents_of(command)
 
