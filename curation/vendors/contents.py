@@ -69,7 +69,7 @@ def choose_contents(
     known = list(read_samples(dataset, checks + drawn, reads))
     secret_ids = {sample["_id"] for sample in known}
     secret_files = {mark for sample in known for mark in _file_marks(sample)}
-    secret_files |= {sample.get(PARENT_FIELD) for sample in known} - {None}
+    secret_files |= {sample[PARENT_FIELD] for sample in known if sample.get(PARENT_FIELD)}
 
     def is_public(sample: Document) -> bool:
         is_related = sample.get(PARENT_FIELD) or not secret_files.isdisjoint(_file_marks(sample))

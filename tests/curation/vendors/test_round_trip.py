@@ -181,7 +181,7 @@ def test_label_studio_parts_and_corrections_spare_what_was_done_meanwhile(street
     first = {3: [GUESS, GHOST], 4: None, 5: [CAR], 6: [CAR]}
     report = agv.ingest(studio_answer(names, first, tmp_path / "a/one.json"), street)
     assert [boxes_of(street, number) for number in TO_LABEL] == [first[3], None, [BUS], [], None]
-    assert (report.conflicts, report.vendor.absent, labelled(street)) == (2, 3, [0, 1, 2, 3])
+    assert (report.conflicts, report.vendor.absent, labelled(street)) == (2, 4, [0, 1, 2, 3])
 
     second = first | {3: [CAR], 7: []}
     report = agv.ingest(studio_answer(names, second, tmp_path / "b/two.json"), street)
