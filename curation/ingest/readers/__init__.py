@@ -1,1 +1,1 @@
-"""A reader for each annotation format."""
+"""Finds the labels in a delivery, and the image that each belongs to."""

@@ -3,36 +3,39 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from agenticvision.curation.ingest.readers.bdd import read_bdd
-from agenticvision.curation.ingest.readers.class_masks import read_class_masks
-from agenticvision.curation.ingest.readers.class_tables import read_class_tables
-from agenticvision.curation.ingest.readers.coco import read_coco
-from agenticvision.curation.ingest.readers.corner_text import read_keras_yolo, read_oid_toolkit
-from agenticvision.curation.ingest.readers.createml import read_createml
-from agenticvision.curation.ingest.readers.csv_boxes import read_tables
-from agenticvision.curation.ingest.readers.cvat import read_cvat
-from agenticvision.curation.ingest.readers.cvat_tracks import read_cvat_tracks
-from agenticvision.curation.ingest.readers.datumaro_json import read_datumaro
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.dota import read_dota
-from agenticvision.curation.ingest.readers.fiftyone_labels import read_fiftyone_labels
-from agenticvision.curation.ingest.readers.folders import read_class_folders
-from agenticvision.curation.ingest.readers.instance_masks import read_cityscapes, read_mots
-from agenticvision.curation.ingest.readers.kitti import read_kitti
-from agenticvision.curation.ingest.readers.label_studio import read_label_studio
-from agenticvision.curation.ingest.readers.labelme import read_labelme
-from agenticvision.curation.ingest.readers.labelme_xml import read_labelme_xml
-from agenticvision.curation.ingest.readers.mot import read_mot
+from agenticvision.curation.ingest.readers.formats.bdd import read_bdd
+from agenticvision.curation.ingest.readers.formats.class_masks import read_class_masks
+from agenticvision.curation.ingest.readers.formats.class_tables import read_class_tables
+from agenticvision.curation.ingest.readers.formats.coco import read_coco
+from agenticvision.curation.ingest.readers.formats.corner_text import (
+    read_keras_yolo,
+    read_oid_toolkit,
+)
+from agenticvision.curation.ingest.readers.formats.createml import read_createml
+from agenticvision.curation.ingest.readers.formats.csv_boxes import read_tables
+from agenticvision.curation.ingest.readers.formats.cvat import read_cvat
+from agenticvision.curation.ingest.readers.formats.cvat_tracks import read_cvat_tracks
+from agenticvision.curation.ingest.readers.formats.datumaro_json import read_datumaro
+from agenticvision.curation.ingest.readers.formats.dota import read_dota
+from agenticvision.curation.ingest.readers.formats.fiftyone_labels import read_fiftyone_labels
+from agenticvision.curation.ingest.readers.formats.folders import read_class_folders
+from agenticvision.curation.ingest.readers.formats.instance_masks import read_cityscapes, read_mots
+from agenticvision.curation.ingest.readers.formats.kitti import read_kitti
+from agenticvision.curation.ingest.readers.formats.label_studio import read_label_studio
+from agenticvision.curation.ingest.readers.formats.labelme import read_labelme
+from agenticvision.curation.ingest.readers.formats.labelme_xml import read_labelme_xml
+from agenticvision.curation.ingest.readers.formats.mot import read_mot
+from agenticvision.curation.ingest.readers.formats.open_images import read_open_images
+from agenticvision.curation.ingest.readers.formats.segment_anything import read_segment_anything
+from agenticvision.curation.ingest.readers.formats.unread_formats import report_unread
+from agenticvision.curation.ingest.readers.formats.visdrone import read_visdrone
+from agenticvision.curation.ingest.readers.formats.voc import read_voc
+from agenticvision.curation.ingest.readers.formats.vott import read_vott
+from agenticvision.curation.ingest.readers.formats.wider_face import read_wider_face
+from agenticvision.curation.ingest.readers.formats.yolo import read_yolo
 from agenticvision.curation.ingest.readers.normalised_boxes import scale_normalised_boxes
-from agenticvision.curation.ingest.readers.open_images import read_open_images
-from agenticvision.curation.ingest.readers.segment_anything import read_segment_anything
 from agenticvision.curation.ingest.readers.split_lists import read_split_lists
-from agenticvision.curation.ingest.readers.unread_formats import report_unread
-from agenticvision.curation.ingest.readers.visdrone import read_visdrone
-from agenticvision.curation.ingest.readers.voc import read_voc
-from agenticvision.curation.ingest.readers.vott import read_vott
-from agenticvision.curation.ingest.readers.wider_face import read_wider_face
-from agenticvision.curation.ingest.readers.yolo import read_yolo
 
 # Where two label one image, the earlier wins. COCO is first, since it streams large JSON files.
 # A format comes before those that would take its files for their own. FiftyOne's importers have the

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.formats.yolo_legends import Legend
 from agenticvision.curation.ingest.readers.layout_names import (
     comparable,
     is_container,
@@ -15,7 +16,6 @@ from agenticvision.curation.ingest.readers.layout_names import (
     split_of_folder,
 )
 from agenticvision.curation.ingest.readers.split_lists import listed_images
-from agenticvision.curation.ingest.readers.yolo_legends import Legend
 from agenticvision.engine.reports import counted
 from agenticvision.storage.splits import UNSPLIT
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt, TypeAdapter, ValidationError
 
-from agenticvision.curation.ingest.readers.coco_files import Record, id_of
+from agenticvision.curation.ingest.readers.formats.coco_files import Record, id_of
 from agenticvision.curation.ingest.readers.records import (
     finite_number,
     label_attributes,

@@ -14,9 +14,9 @@ from statistics import mode
 from typing import Any
 
 from agenticvision.core.problems import shown
+from agenticvision.curation.ingest.readers.formats.yolo_legends import Legend
+from agenticvision.curation.ingest.readers.formats.yolo_poses import keypoint_shape_of
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
-from agenticvision.curation.ingest.readers.yolo_legends import Legend
-from agenticvision.curation.ingest.readers.yolo_poses import keypoint_shape_of
 from agenticvision.vision.boxes import Box, Point
 
 _BOX_VALUES = 4

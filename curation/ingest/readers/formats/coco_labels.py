@@ -6,9 +6,18 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from agenticvision.curation.ingest.readers.coco_files import CocoFile, ImageEntry, Task, id_of
-from agenticvision.curation.ingest.readers.coco_records import Category, categories_in, shape_of
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.formats.coco_files import (
+    CocoFile,
+    ImageEntry,
+    Task,
+    id_of,
+)
+from agenticvision.curation.ingest.readers.formats.coco_records import (
+    Category,
+    categories_in,
+    shape_of,
+)
 from agenticvision.curation.ingest.readers.records import label_attributes, whole_number
 from agenticvision.curation.ingest.readers.shapes import Shape
 from agenticvision.vision.boxes import corners_of

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from agenticvision.core.problems import problem_in
-from agenticvision.curation.ingest.readers.cvat_interpolation import between
-from agenticvision.curation.ingest.readers.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import numbers_in
+from agenticvision.curation.ingest.readers.formats.cvat_interpolation import between
+from agenticvision.curation.ingest.readers.formats.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.groups import join_groups
 from agenticvision.curation.ingest.readers.sequences import Footage

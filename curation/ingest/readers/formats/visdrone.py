@@ -8,8 +8,13 @@ from typing import Any
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import cells_in, numbers_in
+from agenticvision.curation.ingest.readers.formats.mot import (
+    Row,
+    frame_labels,
+    has_tracks,
+    read_rows,
+)
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
-from agenticvision.curation.ingest.readers.mot import Row, frame_labels, has_tracks, read_rows
 from agenticvision.curation.ingest.readers.sequences import Footage
 from agenticvision.curation.ingest.readers.shapes import Shape
 from agenticvision.curation.ingest.readers.sniffing import first_lines, in_folders_of

@@ -3,8 +3,8 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from agenticvision.curation.ingest.readers.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.formats.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.groups import join_groups
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
 from agenticvision.curation.ingest.readers.records import Problems

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from scipy.optimize import linear_sum_assignment
 
-from agenticvision.curation.ingest.readers.coco_files import ImageEntry, Task, coco_files
-from agenticvision.curation.ingest.readers.coco_labels import CocoLabels
 from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.formats.coco_files import ImageEntry, Task, coco_files
+from agenticvision.curation.ingest.readers.formats.coco_labels import CocoLabels
 from agenticvision.curation.ingest.readers.image_names import Fit
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape

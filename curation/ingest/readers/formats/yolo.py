@@ -8,14 +8,18 @@ from functools import cache, partial
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.yolo_legends import Legend, Legends, is_class_list
-from agenticvision.curation.ingest.readers.yolo_lines import (
+from agenticvision.curation.ingest.readers.formats.yolo_legends import (
+    Legend,
+    Legends,
+    is_class_list,
+)
+from agenticvision.curation.ingest.readers.formats.yolo_lines import (
     Habits,
     has_only_shares,
     looks_like_yolo,
     shape_on,
 )
-from agenticvision.curation.ingest.readers.yolo_splits import read_stated_splits
+from agenticvision.curation.ingest.readers.formats.yolo_splits import read_stated_splits
 
 _IMAGE_FOLDERS = ("images", "jpegimages")
 

@@ -15,7 +15,8 @@ from agenticvision.curation.ingest.readers.box_forms import (
     evident_form,
     upright_size,
 )
-from agenticvision.curation.ingest.readers.csv_columns import (
+from agenticvision.curation.ingest.readers.delivery import Delivery
+from agenticvision.curation.ingest.readers.formats.csv_columns import (
     TEXT_COLUMNS,
     BoxRow,
     columns_in,
@@ -23,7 +24,6 @@ from agenticvision.curation.ingest.readers.csv_columns import (
     lack_in,
     other_form,
 )
-from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.layout_names import comparable, split_in_name
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
 from agenticvision.curation.ingest.readers.tables import Numbers, Row, Table

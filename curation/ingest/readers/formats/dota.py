@@ -8,14 +8,14 @@ from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import numbers_in
+from agenticvision.curation.ingest.readers.formats.yolo import note_source
+from agenticvision.curation.ingest.readers.formats.yolo_legends import Legend, Legends
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
 from agenticvision.curation.ingest.readers.sniffing import (
     NUMBER,
     in_folders_of,
     opens_like,
 )
-from agenticvision.curation.ingest.readers.yolo import note_source
-from agenticvision.curation.ingest.readers.yolo_legends import Legend, Legends
 
 _LABELS_FOLDER = "labeltxt"
 _HEADER_LINE = re.compile(r"\s*(imagesource|gsd|acquisition dates)\s*:.*", re.IGNORECASE)

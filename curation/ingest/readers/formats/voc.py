@@ -7,14 +7,14 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.records import Problems
-from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
-from agenticvision.curation.ingest.readers.voc_masks import VocMasks
-from agenticvision.curation.ingest.readers.voc_objects import (
+from agenticvision.curation.ingest.readers.formats.voc_masks import VocMasks
+from agenticvision.curation.ingest.readers.formats.voc_objects import (
     VocObjects,
     belies_its_source,
     free_group,
 )
+from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.storage.shapes import GROUP
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import ImageShapes, read_objects
-from agenticvision.curation.ingest.readers.label_studio_csv import tables_as_json
-from agenticvision.curation.ingest.readers.label_studio_names import StudioNames
-from agenticvision.curation.ingest.readers.label_studio_regions import (
+from agenticvision.curation.ingest.readers.formats.label_studio_csv import tables_as_json
+from agenticvision.curation.ingest.readers.formats.label_studio_names import StudioNames
+from agenticvision.curation.ingest.readers.formats.label_studio_regions import (
     Region,
     regions_in,
     shapes_of,
     with_keypoints,
 )
-from agenticvision.curation.ingest.readers.label_studio_tasks import Task, tasks_in
+from agenticvision.curation.ingest.readers.formats.label_studio_tasks import Task, tasks_in
 from agenticvision.curation.ingest.readers.records import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.engine.reports import counted

@@ -1,0 +1,1 @@
+"""A reader for each annotation format. `registry.py` lists them."""
