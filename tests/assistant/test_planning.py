@@ -74,7 +74,9 @@ def test_what_is_excepted_is_spared(name, tmp_path):
     ):
         steps = agv.plan(request, toys).steps
         assert steps and all(s.where.of(toys).values("tags") == [["train"], []] for s in steps)
-    denoise, export = agv.plan("denoise all except the test set, then export to out/a", toys).steps
+    assert agv.plan("denoise all except the test set, then export to out/a", toys).question
+    request = "denoise all except the test set, then export everything to out/a"
+    denoise, export = agv.plan(request, toys).steps
     assert denoise.where and not export.where
     assert amend(export, "skip the test set").where == denoise.where
 

@@ -143,3 +143,8 @@ def test_asking_for_a_number_needs_no_question_mark():
 
 def test_a_batch_is_cleaned_as_a_dataset_is():
     assert "remove_duplicates() on images of batch mway" in steps_for("clean up mway")
+
+
+def test_what_is_left_to_the_assistant_need_not_be_exact():
+    request = "Denoise cam02 but also check if they can be improved further"
+    assert_planned(request, ["restore(kinds=['noise'])", "tag_degradations()", "restore()"])

@@ -207,7 +207,7 @@ def reading_of(
 
     is_exact = _must_be_exact(intent, clause, params, where) or (stands_in and is_part)
     if inventory and not has_trait(intent, Trait.ANSWERS):
-        is_exact |= stands_in or _removes_images(intent)
+        is_exact |= (stands_in and not is_open) or _removes_images(intent)
     left = leftovers_in(words, intent, inventory, is_exact)
     if left.unread:
         raise NotUnderstoodError(left.unread, advice_on(left.unread, inventory))
