@@ -1,12 +1,14 @@
 """One App serves the browser tests. Set AGV_TEST_SCREENSHOTS to a folder to keep pictures of it."""
 
 import os
+import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from fiftyone.core.odm import default_workspace_factory
 
+from agenticvision.storage.projects import default_project
 from agenticvision.storage.workspace import WORKSPACE
 from support.browser import browsing, serving
 
@@ -37,6 +39,10 @@ def show(server, name, monkeypatch, request):
             return app
 
         yield show
+        # The next test has the same home, and must not meet this one's renamings or models.
+        default_project().ontology.unlink(missing_ok=True)
+        shutil.rmtree(default_project().models, ignore_errors=True)
+
         if screenshots := os.environ.get("AGV_TEST_SCREENSHOTS"):
             app.page.screenshot(path=Path(screenshots, f"{request.node.name}.png"))
         assert not [error for error in errors if "bundle.js" in error]

@@ -1,8 +1,6 @@
 """A round of teaching in the browser, with the real networks."""
 
 import re
-import shutil
-from pathlib import Path
 
 import fiftyone as fo
 import pytest
@@ -18,17 +16,12 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def photos(show, name, tmp_path):
-    """Two photos of things that DETR knows, and four more. Other tests share the server's home."""
+    """Two photos of things that DETR knows, and four more."""
     agv.define_class("tram")
     dataset = fo.Dataset(name, persistent=True)
     for photo in ("astronaut", "motorcycle", "coffee", "chelsea", "rocket", "china"):
         dataset.add_sample(fo.Sample(filepath=str(save(tmp_path / f"{photo}.jpg", spoilt(photo)))))
-    yield dataset
-
-    agv.remove_class("tram")
-    for model in agv.models():
-        if model.dataset == name:
-            shutil.rmtree(Path(model.weights).parent)
+    return dataset
 
 
 def sample_of(dataset, photo):
