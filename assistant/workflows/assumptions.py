@@ -9,6 +9,8 @@ from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.plans import Params, PlanStep
 from agenticvision.core.access import allowed_path
 from agenticvision.core.settings import settings
+from agenticvision.curation.export.card import CARD_NAME
+from agenticvision.curation.vendors.guide import GUIDE_NAME
 from agenticvision.engine.downloads import exports_folder
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.names import file_stem
@@ -46,13 +48,13 @@ def with_assumptions(step: PlanStep, samples: SampleCollection | None) -> PlanSt
 
 
 def with_free_folder(step: PlanStep) -> PlanStep:
-    """Nothing is overwritten, so once "out" is filled, a workflow's next run writes to "out-2"."""
+    """Nothing is overwritten, so once "out" holds an export, the next run writes to "out-2"."""
     name = entry_of(step.action).new_folder
     if name is None or name not in step.params:
         return step
     folder = Path(step.params[name])
-    if not (allowed_path(folder).is_dir() and any(allowed_path(folder).iterdir())):
-        return step
+    if not any((allowed_path(folder) / mark).is_file() for mark in (CARD_NAME, GUIDE_NAME)):
+        return step  # If it holds anything else, the step refuses it.
     beside = _numbered(allowed_path(folder).resolve())
     return step.model_copy(update={"params": step.params | {name: str(beside)}})
 

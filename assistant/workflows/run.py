@@ -118,8 +118,8 @@ def run_workflow(
     All of its steps are checked before the first one runs. Other steps on the dataset wait until
     it has finished. If it is stopped or fails a gate, the next run renames no label twice. A
     `check` that does not pass holds back the exports and training that follow it. An export that
-    names no folder goes to a new one on each run, and one whose folder is filled to a numbered one
-    beside it.
+    names no folder goes to a new one on each run, and one whose folder holds an earlier export to a
+    numbered one beside it.
 
     Args:
         samples: The dataset or view to work on.

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("database")
 
 
 def listed(job_id):
-    return next(each for each in jobs.recent_jobs() if each.id == job_id)
+    return next(each for each in jobs.recent_jobs(count=10_000) if each.id == job_id)
 
 
 def ended(work):
