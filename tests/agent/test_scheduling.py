@@ -41,6 +41,7 @@ def run(scheduler, *tools, **levels):
     return restore(image(**levels), *tools, experience=Experience.load(), scheduler=scheduler).trace
 
 
+@pytest.mark.slow
 def test_the_model_plans_from_experience_once_for_all_such_images(scheduled_by):
     scheduler, asked = scheduled_by(lambda _: order(USUAL[::-1]))
     traces = [run(scheduler, haze=3, rain=level) for level in (2, 3, 4)]

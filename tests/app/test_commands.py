@@ -23,6 +23,7 @@ def agv(capsys):
 
 
 @pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
+@pytest.mark.slow
 def test_every_step_is_a_described_command(step, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([step.name, "--help"])
@@ -46,6 +47,7 @@ def test_a_session_in_the_terminal(agv, name, folder, tiny_clip):
     assert [version["automatic"] for version in agv("versions", name)["results"]] == [False, True]
 
 
+@pytest.mark.slow
 def test_an_expected_failure_is_one_line_and_an_exit_code(dataset, capsys):
     assert main(["restore", dataset.name[:-1]]) == 1
     assert capsys.readouterr().err.startswith(
@@ -53,6 +55,7 @@ def test_an_expected_failure_is_one_line_and_an_exit_code(dataset, capsys):
     )
 
 
+@pytest.mark.slow
 def test_the_demo_is_made_once(tmp_path):
     made = {path: path.stat().st_mtime_ns for path in make_demo(tmp_path).iterdir()}
     assert len(made) == 22

@@ -38,6 +38,7 @@ def test_the_manifest_lists_everything_and_publishes_no_source(plugin):
 @pytest.mark.parametrize(
     "step", [step for step in STEPS if step.in_app], ids=lambda step: step.name
 )
+@pytest.mark.slow
 def test_every_parameter_is_on_the_form(step, dataset):
     context = foo.ExecutionContext({"dataset_name": dataset.name})
     form = foo.get_operator(f"@agenticvision/plugin/{step.name}").resolve_input(context).to_json()
@@ -48,6 +49,7 @@ def test_the_app_cannot_add_code_as_a_tool():
     assert not foo.operator_exists("@agenticvision/plugin/add_tool")
 
 
+@pytest.mark.slow
 def test_the_selection_the_view_or_the_dataset(dataset):
     def tag(target):
         params = {"view_target": target, "kinds": ["haze"]}
@@ -97,6 +99,7 @@ def test_a_path_that_was_typed_past_is_no_longer_searched(dataset, folder, monke
     assert stopped.wait(10)
 
 
+@pytest.mark.slow
 def test_a_delegated_run_records_its_progress_and_result(dataset):
     execute("score_quality", dataset, request_delegation=True)
     assert not dataset.has_field("quality_score")

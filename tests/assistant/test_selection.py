@@ -119,6 +119,7 @@ def streets(name, tmp_path):
     return street_set(name, tmp_path)
 
 
+@pytest.mark.slow
 def test_any_scope_picks_what_it_says_also_after_being_stored(streets):
     rng = random.Random(0)
     for _ in range(80):

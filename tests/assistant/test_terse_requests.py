@@ -11,6 +11,8 @@ from agenticvision.assistant.plans import Situation, UnfitError
 from agenticvision.assistant.selection.inventory import Inventory
 from support.street_set import street_set
 
+pytestmark = pytest.mark.slow
+
 KNOWN = Inventory(
     classes=["car", "truck", "Boat"],
     cameras=["cam01", "cam02", "front"],
@@ -97,7 +99,6 @@ def test_a_view_does_not_stand_in_for_the_whole_dataset():
         draft("how many trucks r there in the whole dataset", on_a_view)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "wanted", "unwanted"),
     [
@@ -114,7 +115,6 @@ def test_no_word_is_dropped(request_, wanted, unwanted):
     assert wanted in plan and unwanted not in plan
 
 
-@pytest.mark.slow
 def test_a_move_takes_one_approval_and_two_changes_are_undone_at_once(name, tmp_path):
     streets = street_set(name, tmp_path)
     before = streets.values("tags")

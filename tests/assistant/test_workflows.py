@@ -13,6 +13,7 @@ def plan_of(action, where=None, **params):
     return agv.Plan(steps=[agv.PlanStep(action=action, params=params, where=where)])
 
 
+@pytest.mark.slow
 def test_gates_set_the_exit_code(dataset, capsys):
     plan = plan_of("restore", agv.Scope(kinds=["noise"]))
     agv.save_workflow(plan, "lenient", [{"figure": "degraded_share", "at_most": 0.4}])
@@ -49,6 +50,7 @@ def test_any_text_survives_the_file(tmp_path, text):
         ("steps: [{action: run_workflow, params: {workflow: %s}}]", "calls itself"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_workflow_runs_nothing(dataset, tmp_path, text, cause):
     (path := tmp_path / "bad.yaml").write_text(text.replace("%s", str(path)))
     with pytest.raises(agv.AgenticVisionError, match=cause):

@@ -42,6 +42,7 @@ def rate_haze():
 
 
 @pytest.mark.parametrize("service", SERVICES)
+@pytest.mark.slow
 def test_a_thinking_model_fills_in_a_form_and_gives_a_verdict(serve, service):
     serve(completion('{"word": "fog"}', LONG_THOUGHT), service)
     assert LanguageModel().ask("Which?", Answer).word == "fog"

@@ -39,6 +39,7 @@ def test_the_samples_and_their_files_are_there(pinned):
     assert [run.step for run in agv.runs(pinned)] == ["ingest", "standardize_labels", "prepare"]
 
 
+@pytest.mark.slow
 def test_every_version_can_be_gone_back_to(pinned):
     listed = {str(version.number): version.message for version in agv.versions(pinned)}
     assert listed == {number: held["message"] for number, held in CONTENTS["versions"].items()}
@@ -64,6 +65,7 @@ def test_the_project_keeps_its_ontology_preferences_and_workflow(pinned):
     assert [(gate.value, gate.passed) for gate in report.gates] == [(4, True)]
 
 
+@pytest.mark.slow
 def test_every_field_that_the_release_described_has_its_role(pinned):
     saved = agv.commit(pinned, "The edit that was in no version")
     for number in CONTENTS["versions"]:
@@ -84,6 +86,7 @@ def test_ingest_finds_nothing_to_do(pinned):
     assert as_stored(pinned) == CONTENTS["present"]
 
 
+@pytest.mark.slow
 def test_a_correction_drops_no_box_that_was_drawn_with_the_release(pinned, tmp_path):
     corrected = shutil.copytree(RELEASE / "delivery", tmp_path / "delivery")
     for path in corrected.glob("*.jpg"):

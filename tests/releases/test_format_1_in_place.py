@@ -45,6 +45,7 @@ def released(name):
     delete_released_database()
 
 
+@pytest.mark.slow
 def test_every_version_is_migrated_and_can_be_gone_back_to(released):
     listed = agv.versions(released)
     for number, held in CONTENTS["versions"].items():

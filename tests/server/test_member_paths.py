@@ -85,6 +85,7 @@ def test_datasets_from_before_stay_viewable_and_an_edited_path_never_is(
     assert all(map(is_served, paths)) and not is_served(private)
 
 
+@pytest.mark.slow
 def test_a_link_that_is_pointed_elsewhere_grants_nothing(dataset, folder, private, start_app):
     is_served = start_app()
     (folder / "clean.png").unlink()
@@ -122,6 +123,7 @@ def test_an_administrator_shares_a_dataset_that_was_not_ingested(
 
 
 @pytest.mark.parametrize("role", ["member", "admin"])
+@pytest.mark.slow
 def test_steps_skip_an_edited_path_whoever_runs_them(dataset, private, data, start_app, role):
     start_app(role)
     edit_first(dataset, filepath=str(private))
@@ -133,6 +135,7 @@ def test_steps_skip_an_edited_path_whoever_runs_them(dataset, private, data, sta
     assert not list(data.rglob("private*"))
 
 
+@pytest.mark.slow
 def test_a_script_skips_an_edited_path_but_reads_what_its_user_names(
     dataset, private, tmp_path, start_app, leave_app, monkeypatch
 ):
@@ -163,6 +166,7 @@ def test_a_video_is_not_opened_either(name, tmp_path, start_app):
         ("segmentation_masks", "mask.mask_path"),
     ],
 )
+@pytest.mark.slow
 def test_fiftyones_exporters_copy_no_edited_path(dataset, private, data, start_app, format, path):
     masks = [fo.Segmentation(mask_path=file) for file in dataset.values("filepath")]
     dataset.set_values("mask", masks)

@@ -65,6 +65,7 @@ def run(operations, seed=0):
 @pytest.mark.parametrize("operation", GEOMETRIC, ids=lambda operation: operation["name"])
 @given(seed=st.integers(0, 2**16))
 @settings(max_examples=6)
+@pytest.mark.slow
 def test_labels_stay_on_their_objects(operation, seed):
     scene, made = run([operation], seed)
     everywhere = tuple(map(slice, made.pixels.shape[:2]))

@@ -61,6 +61,7 @@ def test_a_clean_photo_is_not_flagged(name):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_a_strong_degradation_is_found_and_lowers_the_score(kind):
     for name in PHOTOS:
         pixels = spoilt(name, **{kind: 3.5})
@@ -84,6 +85,7 @@ def test_blank_and_tiny_images_give_finite_numbers(shape, shade):
 
 
 @pytest.mark.parametrize("kind", LEARNED_KINDS)
+@pytest.mark.slow
 def test_the_level_rises_with_the_fault(kind):
     def mean_level(level):
         return np.mean([rate(spoilt(name, **{kind: level}))[kind] for name in PHOTOS])

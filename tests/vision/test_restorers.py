@@ -62,6 +62,7 @@ def test_strips_leave_no_seams(monkeypatch):
 
 
 @given(st.integers(1, 150), st.integers(1, 150), st.integers(8, 70), st.integers(1, 4))
+@pytest.mark.slow
 def test_tiles_put_every_pixel_back_in_its_place(height, width, tile, scale):
     def enlarge(pixels):
         assert max(pixels.shape[:2]) <= tile

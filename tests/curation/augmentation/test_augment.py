@@ -24,6 +24,7 @@ def toys(name, tmp_path):
     fo.delete_datasets(f"{name}-*")
 
 
+@pytest.mark.slow
 def test_transform_makes_a_new_dataset_and_leaves_the_old(toys):
     agv.score_quality(toys)
     toys.set_values("quality_flag", [True] * len(toys))
@@ -46,6 +47,7 @@ def test_transform_makes_a_new_dataset_and_leaves_the_old(toys):
     assert not agv.diff(toys, before.number).changed
 
 
+@pytest.mark.slow
 def test_transform_goes_on_where_it_stopped(toys):
     made = agv.transform(toys, "HorizontalFlip").dataset
     made.delete_samples(made.last())
@@ -86,6 +88,7 @@ def test_every_kind_of_label_follows(toys):
 @pytest.mark.parametrize(
     "operation", ["CutMix", "Mosaic", "CopyPaste(anywhere=True)", "MixUp(weight=0.1)"]
 )
+@pytest.mark.slow
 def test_splits_are_never_mixed_and_held_out_ones_left_alone(toys, operation):
     report = agv.augment(toys, [operation], copies=2)
     added = toys.exists("augmented_from")
@@ -95,6 +98,7 @@ def test_splits_are_never_mixed_and_held_out_ones_left_alone(toys, operation):
     assert operation.startswith("MixUp") or all(map(boxes_fit, added))
 
 
+@pytest.mark.slow
 def test_checkout_removes_what_was_added_and_a_seed_brings_it_back(toys):
     def files(**arguments):
         report = agv.augment(toys, ["Affine(rotate=(-30, 30))"], **arguments)
@@ -107,6 +111,7 @@ def test_checkout_removes_what_was_added_and_a_seed_brings_it_back(toys):
     assert files(seed=1) == files(seed=1) != files(seed=2)
 
 
+@pytest.mark.slow
 def test_balancing_reaches_half_the_median(name, tmp_path):
     crowded = [("train", "red", "red", "green", "green")] * 14
     dataset = toy_set(name, tmp_path, [*crowded, ("train", "blue", "red", "green")])

@@ -60,6 +60,7 @@ def test_a_leak(fit):
     assert agv.check(fit).passed
 
 
+@pytest.mark.slow
 def test_a_broken_file(fit):
     Path(fit.first().filepath).write_bytes(b"half a file")
     problem = only_problem(fit, "broken_files")
@@ -77,6 +78,7 @@ def test_unlabelled_images_can_be_allowed(fit):
     assert (report.passed, len(report.allowed), report.training_images) == (True, 1, 9)
 
 
+@pytest.mark.slow
 def test_predictions_that_wait(fit):
     fit.add_sample_field(
         "guesses",
@@ -89,6 +91,7 @@ def test_predictions_that_wait(fit):
     assert agv.check(fit).passed
 
 
+@pytest.mark.slow
 def test_an_image_that_is_marked_as_unfinished(fit):
     agv.set_label_state(fit.limit(1), "partly_labelled")
     mend(fit, only_problem(fit, "partly_labelled"))
@@ -170,6 +173,7 @@ def test_an_unknown_field_is_named(fit):
         agv.check(fit, "groundtruth")
 
 
+@pytest.mark.slow
 def test_a_failed_check_holds_back_a_workflows_export(fit, tmp_path):
     export = PlanStep(action="export", params={"dest": str(tmp_path / "out")})
     plan = Plan(steps=[PlanStep(action="check"), export])

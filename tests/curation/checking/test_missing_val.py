@@ -1,12 +1,14 @@
 """A set with train and test alone is not validated on its training images."""
 
 import fiftyone as fo
+import pytest
 import yaml
 
 import agenticvision as agv
 from support.toy_sets import toy_set
 
 
+@pytest.mark.slow
 def test_val_is_taken_out_of_train(name, tmp_path):
     splits = ["train"] * 8 + ["test"] * 2
     dataset = toy_set(name, tmp_path / "in", [(split, "red", "blue") for split in splits])

@@ -155,6 +155,7 @@ def test_copies_are_found_in_a_crowd_of_frames_from_a_fixed_camera(name, tmp_pat
     assert found == {f"{number}-copy": str(number) for number in range(12)}
 
 
+@pytest.mark.slow
 def test_leaks_between_splits_and_what_becomes_of_them(name, tmp_path):
     save(tmp_path / "train" / "best.png", photo("coffee"))
     save(tmp_path / "train" / "other.png", photo("china"))

@@ -66,6 +66,7 @@ def bucket(name, tmp_path, monkeypatch):
         yield Bucket("s3://sea")
 
 
+@pytest.mark.slow
 def test_another_region_and_an_archived_object(bucket, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "me")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "s3cret")

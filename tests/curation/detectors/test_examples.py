@@ -24,6 +24,7 @@ def week(name, tmp_path):
     return dataset
 
 
+@pytest.mark.slow
 def test_whole_days_are_kept_aside_and_nothing_is_tagged(week):
     examples = read_examples(week, "ground_truth", ["unlabelled"], most_unlabelled=100)
     day_of = {sample.filepath: sample.captured_at.day for sample in week}

@@ -71,6 +71,7 @@ def boxes_of(dataset):
     "format",
     ["coco", "yolo", "yolo_segments", "yolo_obb", "voc", "cvat", "csv", "darknet", "fiftyone"],
 )
+@pytest.mark.slow
 def test_a_round_trip_keeps_images_classes_splits_and_boxes(labelled, read_back, tmp_path, format):
     report = agv.export(labelled, tmp_path / "out", format)
     back = read_back(tmp_path / "out")
@@ -88,6 +89,7 @@ def test_a_round_trip_keeps_images_classes_splits_and_boxes(labelled, read_back,
 @pytest.mark.parametrize(
     ("format", "named"), [("kitti", None), ("bdd", "bdd"), ("fiftyone_detection",) * 2]
 )
+@pytest.mark.slow
 def test_other_formats_keep_every_box(labelled, read_back, tmp_path, format, named):
     agv.export(labelled, tmp_path / "out", format)
     assert len(boxes_of(read_back(tmp_path / "out", format=named).dataset)) == 4
@@ -155,12 +157,14 @@ def test_the_class_list_keeps_its_order_and_unused_classes(labelled, read_back, 
 
 
 @pytest.mark.parametrize("format", ["coco", "yolo", "voc", "cvat"])
+@pytest.mark.slow
 def test_images_that_have_no_labels_yet(dataset, read_back, tmp_path, format):
     assert "has no labels" in str(agv.export(dataset, tmp_path / "out", format))
     assert read_back(tmp_path / "out").processed == 3
 
 
 @pytest.mark.parametrize("inside", [("out", "."), (".", "out")], ids=["bare", "with its folder"])
+@pytest.mark.slow
 def test_a_zipped_fiftyone_export_keeps_its_labels(labelled, read_back, tmp_path, inside):
     agv.export(labelled, tmp_path / "out", "fiftyone")
     archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path / inside[0], inside[1])
@@ -242,6 +246,7 @@ def test_names_are_distinct_and_stay_in_their_folder(wanted):
 
 
 @pytest.mark.parametrize("format", ["coco", "yolo", "cvat"])
+@pytest.mark.slow
 def test_a_class_that_is_added_meanwhile_is_written(labelled, read_back, tmp_path, format):
     def rename(share, text):
         if text.startswith("Exporting: 0"):
@@ -255,6 +260,7 @@ def test_a_class_that_is_added_meanwhile_is_written(labelled, read_back, tmp_pat
 @pytest.mark.parametrize(
     "format", ["coco", "voc", "fiftyone", "fiftyone_legacy", "media_directory"]
 )
+@pytest.mark.slow
 def test_an_estimated_count_of_zero_changes_nothing(labelled, tmp_path, monkeypatch, format):
     monkeypatch.setattr(Collection, "estimated_document_count", lambda *_, **__: 0)
     assert len(labelled) == 0

@@ -86,6 +86,7 @@ def with_regions(toys):
 
 
 @pytest.mark.parametrize("format", ["yolo", "voc", "csv"])
+@pytest.mark.slow
 def test_regions_and_boxes_of_no_size_are_no_targets(with_regions, tmp_path, format):
     report = agv.export(with_regions, tmp_path / "out", format)
     assert report.boxes == 5
@@ -160,6 +161,7 @@ def test_frames_between_two_splits_stay_out(toys, tmp_path):
     assert (report.splits, report.left_out) == ({"train": 2, "val": 1}, {"split_gap": 1})
 
 
+@pytest.mark.slow
 def test_it_says_what_is_still_wrong(toys, tmp_path):
     change(toys, 1, filepath=sample_of(toys, 2).filepath, tags=["test"])
     version = agv.commit(toys, "With a leak").number
@@ -171,6 +173,7 @@ def test_it_says_what_is_still_wrong(toys, tmp_path):
     assert "The test split has no blue" in Path(report.card).read_text()
 
 
+@pytest.mark.slow
 def test_the_card_tells_the_version_sources_steps_and_counts(toys, tmp_path):
     change(toys, 0, batch="north|pier", licence="CC-BY-4.0")
     add_boxes(toys, 3, box("red", tags=["model-labelled"]))

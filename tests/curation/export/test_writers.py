@@ -228,6 +228,7 @@ def test_attributes_that_no_text_can_hold_are_counted(tmp_path):
 
 
 @given(st.text())
+@pytest.mark.slow
 def test_any_text_stays_text_in_a_cvat_file_that_is_written_by_itself(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "by_itself.xml"
     labelled = LabelledObject(text, BOX, attributes=Attributes(others={f"a{text}": text}))

@@ -19,6 +19,7 @@ from support.photos import save
         "train/images/a.jpg,10,5,40,25,boat",
     ],
 )
+@pytest.mark.slow
 def test_box_lists_as_people_write_them(name, root, text):
     write(root / "boxes.csv", text)
     report = agv.ingest(root, name)
@@ -90,6 +91,7 @@ def test_a_correction_takes_the_old_polygons_with_it(name, root):
         (["ferry", "tug"], {"format": "unlabelled"}, None),
     ],
 )
+@pytest.mark.slow
 def test_folders_are_classes_only_where_that_is_evident(name, tmp_path, folders, options, labels):
     for folder in folders:
         save(tmp_path / folder / "a.png", BLANK)

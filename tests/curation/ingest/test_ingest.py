@@ -42,6 +42,7 @@ def test_a_plain_folder(name, folder):
     assert not report.dataset.has_field("ground_truth")
 
 
+@pytest.mark.slow
 def test_ingesting_twice_adds_nothing(name, folder):
     agv.ingest(folder, name)
     save(folder / "later.png", BLANK)
@@ -59,6 +60,7 @@ def test_labels_and_splits_are_found(name, root, annotate):
 
 
 @each_format
+@pytest.mark.slow
 def test_files_saved_on_windows_read_the_same(name, root, annotate):
     path = annotate(root)
     path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
@@ -68,6 +70,7 @@ def test_files_saved_on_windows_read_the_same(name, root, annotate):
 
 
 @pytest.mark.parametrize("annotate", [coco, voc, cvat, labelme, createml, table])
+@pytest.mark.slow
 def test_windows_paths_inside_annotations(name, root, annotate):
     annotate(root, name="C:\\data\\images\\a.jpg")
     assert only_box(agv.ingest(root, name).dataset) == ("boat", RELATIVE)
@@ -77,6 +80,7 @@ def test_windows_paths_inside_annotations(name, root, annotate):
 @pytest.mark.parametrize(
     ("box", "size"), [(BOX, (100, 50)), ((5, 60, 20, 30), (50, 100))], ids=["upright", "as stored"]
 )
+@pytest.mark.slow
 def test_boxes_stay_on_their_objects_in_rotated_photos(name, root, annotate, box, size):
     save_turned(root / "train/images/a.jpg", BLANK, 6)
     annotate(root, box, size=size)
@@ -98,6 +102,7 @@ def test_any_box_is_read_back(tmp_path_factory, annotate, left, top, width, heig
     assert found.bounding_box == pytest.approx([left / 100, top / 50, width / 100, height / 50])
 
 
+@pytest.mark.slow
 def test_the_same_name_in_two_splits(name, root):
     save(root / "valid" / "images" / "a.jpg", BLANK)
     coco(root)
@@ -107,6 +112,7 @@ def test_the_same_name_in_two_splits(name, root):
     assert only_box(dataset.match_tags("val")) == ("boat", [0, 0, 0.5, 0.5])
 
 
+@pytest.mark.slow
 def test_yolo_polygons_and_darknet_names(name, tmp_path):
     save(tmp_path / "a.png", BLANK)
     write(tmp_path / "a.txt", "0 0.1 0.1 0.4 0.1 0.2 0.5")
@@ -166,6 +172,7 @@ def test_one_split_of_a_yolo_set_still_finds_its_class_names(name, root):
         ("empty.png", "", "the file is empty"),
     ],
 )
+@pytest.mark.slow
 def test_what_cannot_be_read_is_reported_and_the_rest_goes_on(name, root, file, text, reason):
     yolo(root)
     write(root / file, text)
@@ -174,6 +181,7 @@ def test_what_cannot_be_read_is_reported_and_the_rest_goes_on(name, root, file, 
     assert [(path, reason in why) for path, why in report.skipped] == [(str(root / file), True)]
 
 
+@pytest.mark.slow
 def test_edits_outlive_a_repeat_and_a_forced_correction_saves_them_first(name, root):
     yolo(root)
     dataset = agv.ingest(root, name).dataset

@@ -83,6 +83,7 @@ def test_first_labels_wait_beside_a_box_that_is_drawn_meanwhile(name, root):
 
 
 @pytest.mark.parametrize("is_edited", [True, False])
+@pytest.mark.slow
 def test_an_edit_after_the_version_outlives_a_later_source(name, root, tmp_path, is_edited):
     yolo(root)
     dataset = agv.ingest(root, name).dataset

@@ -63,6 +63,7 @@ def test_a_vendors_own_copy_of_the_images_gets_a_field_and_no_new_samples(name, 
 
 
 @pytest.mark.parametrize("annotate", [coco, voc, yolo])
+@pytest.mark.slow
 def test_labels_that_come_without_images_find_the_datasets(name, root, tmp_path, annotate):
     agv.ingest(root, name)
     annotate(tmp_path / "labels only")
@@ -92,6 +93,7 @@ def test_frames_keep_their_video_time_and_camera(name, tmp_path):
     assert agv.score_quality(report.dataset).skipped == []
 
 
+@pytest.mark.slow
 def test_each_video_can_have_its_rate_and_the_count_is_known_first(name, tmp_path):
     write_clip(tmp_path / "slow.mp4")
     write_clip(tmp_path / "night" / "fast.mkv")
@@ -110,6 +112,7 @@ def test_only_frames_in_which_the_scene_changed(name, tmp_path):
     assert agv.ingest(tmp_path, name, changes_only=True).dataset.values("timestamp") == [0, 3]
 
 
+@pytest.mark.slow
 def test_whole_videos_get_previews_that_browsers_play(name, tmp_path):
     write_clip(tmp_path / "a.mp4")
     write_clip(tmp_path / "b.mov", codec="libx265", rotation=90)
@@ -120,6 +123,7 @@ def test_whole_videos_get_previews_that_browsers_play(name, tmp_path):
     assert agv.ingest(tmp_path, name).unchanged == 2
 
 
+@pytest.mark.slow
 def test_a_pdf_gives_a_sample_for_each_page(name, tmp_path):
     first, *others = (Image.fromarray(numbered(number)) for number in (0, 50))
     first.save(tmp_path / "a.pdf", save_all=True, append_images=others)
@@ -146,6 +150,7 @@ def test_the_preview_counts_the_images_in_an_archive(tmp_path):
     assert (preview.total, preview.archives) == (2, [])
 
 
+@pytest.mark.slow
 def test_fiftyone_takes_what_recorders_write_for_video(name, tmp_path):
     dataset = agv.ingest(write_clip(tmp_path / "a.ts"), name, videos="whole").dataset
     assert fo.core.media.get_media_type(dataset.first().filepath) == "video"

@@ -95,6 +95,7 @@ def test_a_lost_frame_is_saved_again_or_can_be_removed(name, tmp_path):
 
 
 @pytest.mark.parametrize("is_original_gone", [True, False])
+@pytest.mark.slow
 def test_images_frames_and_pages_follow_unless_it_is_a_copy(name, tmp_path, is_original_gone):
     old = save(tmp_path / "old" / "a.png", BLANK).parent
     write_clip(old / "a.mp4")

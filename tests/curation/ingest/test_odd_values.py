@@ -59,6 +59,7 @@ def stored_names(root):
 
 
 @pytest.mark.parametrize("annotate", [detailed_coco, masked_coco, detailed_labelme])
+@pytest.mark.slow
 def test_an_odd_value_in_json(root, annotate):
     path = annotate(root)
     clean = json.loads(path.read_text())
@@ -73,6 +74,7 @@ def test_an_odd_value_in_json(root, annotate):
 
 
 @pytest.mark.parametrize("annotate", [detailed_cvat, grouped_cvat, detailed_voc])
+@pytest.mark.slow
 def test_an_odd_value_in_xml(root, annotate):
     path = annotate(root)
     clean = path.read_text()

@@ -40,6 +40,7 @@ def test_labels_that_format_1_kept_less_of_are_recognised(root, annotate):
     assert RELEASED[annotate] in former_fingerprints(annotation)
 
 
+@pytest.mark.slow
 def test_the_same_delivery_leaves_edits_to_a_sample_of_format_1_alone(name, root):
     path = detailed_cvat(root)
     dataset = agv.ingest(root, name).dataset

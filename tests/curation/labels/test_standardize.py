@@ -45,6 +45,7 @@ def deliver(folder, names):
      "ferry/ferries", "lorries/Truck", "Speed Boat/motor_boat", "swimmer/person_in_water",
      "Лодка/лодка"],
 )  # fmt: skip
+@pytest.mark.slow
 def test_names_that_are_one_class(pair):
     assert kinship(*pair.split("/"))
 
@@ -63,6 +64,7 @@ def test_names_that_are_no_class():
     assert not any(map(why_not_a_class, ["4x4", "speed limit 50", "船", "e-bike", "other", "face"]))
 
 
+@pytest.mark.slow
 def test_a_proposal_changes_nothing_until_it_is_applied(dataset):
     labelled(dataset, "boat", "boat", "Boat", "boats", PLACE)
     proposal = agv.standardize_labels(dataset)
@@ -93,6 +95,7 @@ def test_removals_are_counted_and_a_lost_object_leaves_its_image_unfinished(data
     assert len(agv.versions(dataset)) == 1
 
 
+@pytest.mark.slow
 def test_outlines_class_lists_and_later_imports_follow(name, tmp_path):
     dataset = agv.ingest(deliver(tmp_path / "a", ["junk", "Tub", "car"]), name).dataset
     agv.standardize_labels(dataset, ["Tub=tugboat", "junk="])
@@ -219,6 +222,7 @@ def test_the_examples_of_a_large_class_come_from_all_of_it():
         ({"red": "pink"}, 1, ["red", "blue", "green", "pink"]),
     ],
 )
+@pytest.mark.slow
 def test_classes_that_stay_keep_their_places(name, tmp_path, mapping, limit, classes):
     toys = toy_set(name, tmp_path, [(None, "red"), (None, "red"), (None, "green")])
     toys.classes = {"ground_truth": ["red", "blue", "green"]}

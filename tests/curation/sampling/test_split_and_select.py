@@ -19,6 +19,7 @@ SHARES = np.array([0.7, 0.15, 0.15])
 
 
 @given(st.integers(0, 999))
+@pytest.mark.slow
 def test_each_split_gets_its_share_of_each_class(seed):
     rng = np.random.default_rng(seed)
     counts = np.c_[np.ones(200), rng.poisson([3, 1, 0.1], (200, 3))]
@@ -97,6 +98,7 @@ def test_a_view_follows_the_splits_around_it_and_transformed_copies_stay_togethe
     derived.delete()
 
 
+@pytest.mark.slow
 def test_copies_of_held_out_images_are_not_trained_on(name, tmp_path):
     dataset = toy_set(name, tmp_path, [(None, "red")] * 10)
     agv.augment(dataset, ["CutMix"])

@@ -135,6 +135,7 @@ def studio_answer(names, work, path):
     return path
 
 
+@pytest.mark.slow
 def test_cvat_work_is_taken_scored_and_not_taken_twice(street, tmp_path):
     folder, names = send(street, tmp_path)
     work = {
@@ -171,6 +172,7 @@ def test_cvat_work_is_taken_scored_and_not_taken_twice(street, tmp_path):
     assert boxes_of(street, 4) == []
 
 
+@pytest.mark.slow
 def test_label_studio_parts_and_corrections_spare_what_was_done_meanwhile(street, tmp_path):
     _, names = send(street, tmp_path, "label_studio")
     drawn, emptied = nth(street, 5), nth(street, 6)
@@ -253,6 +255,7 @@ def test_our_own_files_and_unloaded_prelabels_label_nothing(street, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["yolo", "coco"])
+@pytest.mark.slow
 def test_other_formats_with_renamed_and_shrunk_images(street, tmp_path, format):
     _, names = send(street, tmp_path, "label_studio")
     back = tmp_path / "back"
