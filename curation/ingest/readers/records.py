@@ -42,6 +42,11 @@ class Problems:
             self._delivery.skip(self._path, "it has more such records, which are not listed")
 
 
+def items_of(value: object) -> list[Any]:
+    """Returns a list as it is. Anything else that a file has in its place holds no items."""
+    return value if isinstance(value, list) else []
+
+
 def finite_number(value: object) -> float | None:
     """Returns a number, or the one that a text spells, or else None."""
     if isinstance(value, int | float | str) and not isinstance(value, bool):

@@ -12,7 +12,12 @@ from pydantic import AliasChoices, Field, FiniteFloat, NonNegativeInt, field_val
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.entries import Entry, read_objects
-from agenticvision.curation.ingest.readers.records import Problems, label_attributes, whole_number
+from agenticvision.curation.ingest.readers.records import (
+    Problems,
+    items_of,
+    label_attributes,
+    whole_number,
+)
 from agenticvision.curation.ingest.readers.shapes import (
     Annotation,
     Shape,
@@ -119,7 +124,7 @@ def _frames_in(content: Any) -> list[Any]:
 def _has_shapes(frames: Sequence[Any], keys: Sequence[str]) -> bool:
     for frame in frames[:_FRAMES_SNIFFED]:
         labels = isinstance(frame, dict) and (frame.get("labels") or frame.get("objects"))
-        for label in labels if isinstance(labels, list) else ():
+        for label in items_of(labels):
             if isinstance(label, dict) and any(map(label.get, keys)):
                 return True
     return False

@@ -18,7 +18,7 @@ from agenticvision.curation.ingest.readers.formats.coco_records import (
     categories_in,
     shape_of,
 )
-from agenticvision.curation.ingest.readers.records import label_attributes, whole_number
+from agenticvision.curation.ingest.readers.records import items_of, label_attributes, whole_number
 from agenticvision.curation.ingest.readers.shapes import Shape
 from agenticvision.vision.boxes import corners_of
 from agenticvision.vision.masks import box_of_runs, read_mask, segment_colour
@@ -96,8 +96,7 @@ class CocoLabels:
                 colours = read_mask(self._masks[mask_name], as_colours=True)
 
         shapes = []
-        segments = record.get("segments_info")
-        for segment in segments if isinstance(segments, list) else ():
+        for segment in items_of(record.get("segments_info")):
             with self.file.problems.reading(f"a segment of {name}"):
                 category = self._category_of(segment)
                 pixels = None

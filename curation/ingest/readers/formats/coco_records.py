@@ -10,6 +10,7 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt, TypeAdapter, Valida
 from agenticvision.curation.ingest.readers.formats.coco_files import Record, id_of
 from agenticvision.curation.ingest.readers.records import (
     finite_number,
+    items_of,
     label_attributes,
     whole_number,
 )
@@ -113,9 +114,9 @@ def shape_of(record: Record, category: Category, report: Callable[[str], None]) 
 
 def _category(entry: Record) -> Category:
     names = entry.get("keypoints")
-    point_names = tuple(map(str, names)) if isinstance(names, list) else ()
+    point_names = tuple(map(str, items_of(names)))
 
-    listed = entry.get("skeleton") if isinstance(entry.get("skeleton"), list) else []
+    listed = items_of(entry.get("skeleton"))
     pairs = [list(map(whole_number, pair)) for pair in listed or () if isinstance(pair, list)]
     ends = [(pair[0], pair[1]) for pair in pairs if len(pair) == 2]
     known = [(start, end) for start, end in ends if start is not None and end is not None]

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.records import Problems, label_attributes
+from agenticvision.curation.ingest.readers.records import Problems, items_of, label_attributes
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 
 _IMAGE_KEYS = ("image", "imagefilename", "imageFilename", "image_filename")
@@ -45,7 +45,7 @@ def read_createml(delivery: Delivery) -> None:
 
 
 def _looks_like_createml(content: Any) -> bool:
-    entries = content[:_ENTRIES_TO_LOOK_AT] if isinstance(content, list) else ()
+    entries = items_of(content)[:_ENTRIES_TO_LOOK_AT]
     return any(
         isinstance(entry, dict) and entry.keys() & _IMAGE_KEYS and entry.keys() & _OBJECT_KEYS
         for entry in entries
