@@ -20,6 +20,7 @@ DUPLICATE_FIELD = "duplicate_of"
 LEAK_FIELD = "is_leak"
 BLANK_FIELD = "is_blank"
 SCENE_FIELD = "scene"
+CAMERA_FAULT_FIELD = "camera_fault"
 
 ROLE_KEY = "agenticvision_role"
 """Where a field's `info` holds its role."""

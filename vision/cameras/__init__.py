@@ -1,0 +1,1 @@
+"""Judges what a fixed camera shows against what it usually shows."""
