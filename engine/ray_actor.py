@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from agenticvision import __version__
 from agenticvision.core.errors import UnavailableError
 from agenticvision.core.settings import settings
+from agenticvision.engine.video_worker import Part, Scan, VideoWorker
 from agenticvision.engine.worker import SampleResult, Worker
 from agenticvision.storage.database import Document
 from agenticvision.storage.projects import Project, current_project, use_project
 from agenticvision.storage.vectors import Extract, VectorStore
+
+AnyWorker = Worker | VideoWorker
 
 _PREFIX = "AGV_"
 _LOCAL_VARIABLES = ("AGV_RAY", "AGV_CACHE", "AGV_TOKEN", "AGV_CLERK_KEY", "AGV_CLERK_URL")
@@ -35,7 +38,7 @@ class WorkerActor:
     """It outlives a run, so that its models are loaded once."""
 
     def prepare(
-        self, version: str, worker: Worker, project: Project, variables: dict[str, str]
+        self, version: str, worker: AnyWorker, project: Project, variables: dict[str, str]
     ) -> None:
         """Takes on a run. The arguments are those of `arguments_to_prepare`."""
         if version != __version__:
@@ -53,6 +56,7 @@ class WorkerActor:
             worker.load()
 
     def run(self, samples: list[Document], known_vectors: list[Extract]) -> BatchResult:
+        assert isinstance(self._worker, Worker)
         started_at = time.monotonic()
         stores = stores_of(self._worker)
         for store, extract in zip(stores, known_vectors, strict=True):
@@ -66,8 +70,17 @@ class WorkerActor:
         vectors = [store.extract() for store in stores]
         return BatchResult(results, vectors, time.monotonic() - started_at)
 
+    def begin_scan(self, scan: Scan) -> Part:
+        assert isinstance(self._worker, VideoWorker)
+        self._parts = self._worker.run([scan])
+        return self.continue_scan()
 
-def arguments_to_prepare(worker: Worker) -> tuple[str, Worker, Project, dict[str, str]]:
+    def continue_scan(self) -> Part:
+        with use_project(self._project):
+            return next(self._parts)
+
+
+def arguments_to_prepare(worker: AnyWorker) -> tuple[str, AnyWorker, Project, dict[str, str]]:
     variables = {
         name: os.environ[name] for name in _our_variables() if name not in _LOCAL_VARIABLES
     }

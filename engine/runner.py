@@ -1,6 +1,5 @@
 """Takes per-sample tasks through a view in one pass, decoding each image once."""
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,24 +9,20 @@ from dataclasses import dataclass, field
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import Cause, StepFailedError
 from agenticvision.core.settings import settings
-from agenticvision.engine.edit import EDITED_REASON, Edit, editing
-from agenticvision.engine.hand_edits import HandEdits
+from agenticvision.engine.edit import Edit, editing
 from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.ray_cluster import cluster_for
-from agenticvision.engine.reports import Report, Skipped
+from agenticvision.engine.reports import Report
+from agenticvision.engine.results import FailureStreak, ResultWriter
 from agenticvision.engine.task import Task
 from agenticvision.engine.worker import SampleResult, Worker, checked_item, due_tasks
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PREVIEW_FIELD, Role
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, FileRecord, SampleState
-from agenticvision.storage.samples import SampleUpdate, read_samples
+from agenticvision.storage.samples import read_samples
 from agenticvision.storage.views import image_view, require_samples, sample_ids
-
-MOST_EQUAL_FAILURES = 20
-"""So many in a row are a fault of the model or the machine, and not of the samples."""
 
 _SECONDS_BETWEEN_WRITES = 0.5  # The most finished work that a kill can cost.
 
@@ -83,37 +78,12 @@ class _DueWork:
     disk_needed: int = 0
 
 
-class _FailureStreak:
-    """Counts equal failures in a row."""
-
-    def __init__(self) -> None:
-        self._reason = ""
-        self._length = 0
-
-    def add(self, result: SampleResult) -> None:
-        failure = next((p for p in result.problems if p.cause is Cause.FAILED), None)
-        if failure is None:
-            if result.processed:
-                self._length = 0
-            return
-
-        reason = re.sub(r"\d+", "", failure.reason)  # Sizes and addresses differ each time.
-        self._length = self._length + 1 if reason == self._reason else 1
-        self._reason = reason
-        if self._length >= MOST_EQUAL_FAILURES:
-            raise StepFailedError(
-                f"Stopped after {self._length} samples in a row on which {failure.reason}; the "
-                f"last was {failure.path}. Their earlier values, and what was finished, are kept."
-            )
-
-
 class _Runner:
     def __init__(self, edit: Edit, tasks: list[Task]) -> None:
         self._edit = edit
         self._tasks = tasks
         self._fields = list(dict.fromkeys(name for task in tasks for name in task.fields))
-        self._hand_edits = HandEdits(edit.dataset, self._fields)
-        self._report = Report(edit.dataset)
+        self._results = ResultWriter(edit, self._fields)
 
     def run(self, ids: Sequence[ObjectId], label: str) -> Report:
         self._edit.declare(STATE_SCHEMA, Role.RECORD)
@@ -122,7 +92,7 @@ class _Runner:
 
         due = self._find_due_work(ids)
         if not due.ids:
-            return self._report
+            return self._results.report
 
         local = Worker(self._tasks, [task for task in self._tasks if task in due.tasks])
         uses_ray = settings().ray and due.tasks
@@ -135,7 +105,7 @@ class _Runner:
             if due.tasks and not self._edit.only_reads:
                 self._edit.start_run()
             self._save_as_they_come(worker.run(self._read(due.ids)), label, len(due.ids))
-        return self._report
+        return self._results.report
 
     def _read(self, ids: Sequence[ObjectId]) -> Iterator[Document]:
         names = ["filepath", "metadata", PREVIEW_FIELD, STATE_FIELD, *self._fields]
@@ -150,14 +120,14 @@ class _Runner:
             tasks = due_tasks(item, self._tasks)
             is_known = item.state.file or item.problems
             if is_known and not tasks and not item.state.as_update(item.stored):
-                self._count(item.problems, processed=False)
+                self._results.count(item.problems, processed=False)
                 continue
 
             group = tuple(name for task in tasks for name in task.group(item))
             groups[group].append(item.stored["_id"])
             due.tasks.update(tasks)
             due.disk_needed += sum(task.disk_needed(item) for task in tasks)
-            self._hand_edits.remember(item.stored)
+            self._results.expect(item.stored)
 
         due.ids = [sample_id for members in groups.values() for sample_id in members]
         return due
@@ -167,53 +137,17 @@ class _Runner:
     ) -> None:
         unsaved: list[SampleResult] = []
         saved_at = time.monotonic()
-        failures = _FailureStreak()
+        failures = FailureStreak()
         try:
             with progress_bar(label, total) as advance:
                 for batch in batches:
                     unsaved += batch
                     if time.monotonic() - saved_at > _SECONDS_BETWEEN_WRITES:
                         results, unsaved = unsaved, []
-                        self._save(results)
+                        self._results.save(results)
                         saved_at = time.monotonic()
                     for result in batch:
                         failures.add(result)
                         advance()
         finally:
-            self._save(unsaved)
-
-    def _save(self, results: list[SampleResult]) -> None:
-        updates = {result.update.id: result.update for result in results}
-        edited = {key for key, update in updates.items() if self._hand_edits.affect(update)}
-        written = self._edit.write(update for key, update in updates.items() if key not in edited)
-
-        refused = {}
-        for skipped in written.skipped:
-            if skipped.cause is Cause.EDITED:
-                edited.add(ObjectId(skipped.sample_id))
-            else:
-                refused[ObjectId(skipped.sample_id)] = [skipped]
-        for sample_id in edited:
-            refused[sample_id] = self._save_beside_edit(updates[sample_id])
-
-        for result in results:
-            refusals = refused.get(result.update.id, [])
-            self._count(result.problems + refusals, result.processed and not refusals)
-
-    def _save_beside_edit(self, update: SampleUpdate) -> list[Skipped]:
-        """Returns why the update was not written after all, if it was not."""
-        if merged := self._hand_edits.merged_with(update):
-            return self._edit.write([merged]).skipped
-        samples = read_samples(self._edit.dataset, [update.id], ["filepath"])
-        return [
-            Skipped(sample["filepath"], EDITED_REASON, Cause.EDITED, update.id)
-            for sample in samples
-        ]
-
-    def _count(self, problems: list[Skipped], processed: bool) -> None:
-        self._report.skipped += problems
-        has_failed = any(problem.cause is Cause.FAILED for problem in problems)
-        if processed and not has_failed:
-            self._report.processed += 1
-        elif not problems:
-            self._report.unchanged += 1
+            self._results.save(unsaved)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import fiftyone as fo
 from fiftyone.core.odm import BaseEmbeddedDocument
@@ -63,7 +63,10 @@ class Item:
         self.problems.append(Skipped.of(self.path, error, self.stored["_id"]))
 
 
-class Task(ABC):
+ItemT = TypeVar("ItemT", bound=Item)
+
+
+class BaseTask(ABC, Generic[ItemT]):
     """Work that is done on each sample alone, and not done again while it is up to date.
 
     Attributes:
@@ -73,12 +76,7 @@ class Task(ABC):
         role: What those fields are for. The user's own have none.
         remarks: What else a run's record should say.
         reads: Other fields that it needs.
-        needs_pixels: False if it works from the results of earlier tasks alone.
-        light: Whether it takes one core and is thread-safe, and so can run beside the decoder.
-            A task may learn that only in `load`, from its model.
-        uses_all_cores: Whether a task that is not light gains from OpenCV's own threads.
         calls_endpoint: Whether it may ask the language model's server, and so needs its key.
-        batch_size: How many images a task that is not light takes at once.
     """
 
     key: str
@@ -87,11 +85,7 @@ class Task(ABC):
     role: Role | None = Role.FINDING
     remarks: Document = {}
     reads: Sequence[str] = ()
-    needs_pixels = True
-    light = False
-    uses_all_cores = True
     calls_endpoint = False
-    batch_size = 1
 
     def __getstate__(self) -> dict[str, Any]:
         """A Ray worker loads the models for itself, and declares no fields."""
@@ -102,12 +96,52 @@ class Task(ABC):
         }
         return state | {"fields": dict.fromkeys(self.fields)}
 
+    def load(self) -> None:
+        """Loads models and checks parameters, before any write and only if there is work."""
+
+    def inputs(self, item: ItemT) -> object:
+        """Returns what else the result depends on, such as those of earlier tasks, as JSON data."""
+        return None
+
+    def recipe_fingerprint(self, item: ItemT) -> str:
+        """Stands for the recipe in the item's record. Few tasks have one that differs by item."""
+        return self._recipe_fingerprint
+
+    def is_current(self, item: ItemT) -> bool:
+        return item.state.done.get(self.key) == self._fingerprint(item)
+
+    def mark_done(self, item: ItemT) -> None:
+        item.state.done[self.key] = self._fingerprint(item)
+
+    def _fingerprint(self, item: ItemT) -> str:
+        # Which fields hold a value is part of it, so that clearing one has it computed again.
+        filled = [name for name in self.fields if item[name] is not None]
+        return fingerprint(item.file.hash, self.recipe_fingerprint(item), self.inputs(item), filled)
+
+    @cached_property
+    def _recipe_fingerprint(self) -> str:
+        return fingerprint(self.recipe)
+
+
+class Task(BaseTask[Item]):
+    """Work on images.
+
+    Attributes:
+        needs_pixels: False if it works from the results of earlier tasks alone.
+        light: Whether it takes one core and is thread-safe, and so can run beside the decoder.
+            A task may learn that only in `load`, from its model.
+        uses_all_cores: Whether a task that is not light gains from OpenCV's own threads.
+        batch_size: How many images a task that is not light takes at once.
+    """
+
+    needs_pixels = True
+    light = False
+    uses_all_cores = True
+    batch_size = 1
+
     @abstractmethod
     def process(self, items: Sequence[Item]) -> list[Document]:
         """Returns the values of `fields` for each item."""
-
-    def load(self) -> None:  # noqa: B027
-        """Loads models and checks parameters, before any write and only if there is work."""
 
     def wants_pixels(self, item: Item) -> bool:
         return self.needs_pixels
@@ -119,26 +153,3 @@ class Task(ABC):
     def disk_needed(self, item: Item) -> int:
         """Returns about how many bytes the task will write for this item."""
         return 0
-
-    def inputs(self, item: Item) -> object:
-        """Returns those results of earlier tasks that this one's depends on, beyond its recipe."""
-        return None
-
-    def recipe_fingerprint(self, item: Item) -> str:
-        """Stands for the recipe in the item's record. Few tasks have one that differs by item."""
-        return self._recipe_fingerprint
-
-    def is_current(self, item: Item) -> bool:
-        return item.state.done.get(self.key) == self._fingerprint(item)
-
-    def mark_done(self, item: Item) -> None:
-        item.state.done[self.key] = self._fingerprint(item)
-
-    def _fingerprint(self, item: Item) -> str:
-        # Which fields hold a value is part of it, so that clearing one has it computed again.
-        filled = [name for name in self.fields if item[name] is not None]
-        return fingerprint(item.file.hash, self.recipe_fingerprint(item), self.inputs(item), filled)
-
-    @cached_property
-    def _recipe_fingerprint(self) -> str:
-        return fingerprint(self.recipe)

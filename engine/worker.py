@@ -131,6 +131,13 @@ def due_tasks(item: Item, tasks: Iterable[Task]) -> list[Task]:
     return [task for task in tasks if item.state.file is None or not task.is_current(item)]
 
 
+def raise_if_set_up_is_at_fault(error: Exception) -> None:
+    """Raises an error again if every sample would meet it."""
+    raise_if_disk_is_full(error)
+    if isinstance(error, AgenticVisionError) and not isinstance(error, SampleError):
+        raise error
+
+
 def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     batch: list[Item] = []
     pixels_held = 0
@@ -172,9 +179,7 @@ def _apply(task: Task, items: list[Item]) -> None:
     try:
         results = task.process(items)
     except Exception as error:
-        raise_if_disk_is_full(error)
-        if isinstance(error, AgenticVisionError) and not isinstance(error, SampleError):
-            raise  # A fault of the set-up, which every sample would meet.
+        raise_if_set_up_is_at_fault(error)
         if len(items) > 1:
             for item in items:
                 _apply(task, [item])

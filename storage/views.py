@@ -100,6 +100,21 @@ def image_view(samples: SampleCollection) -> SampleCollection:
     return whole_samples(samples)
 
 
+def frames_shown(samples: SampleCollection) -> dict[ObjectId, list[tuple[int, int]]]:
+    """Returns each video's id with its clips' first and last frames, or with none if whole."""
+    if samples.media_type not in (None, "video"):
+        raise InvalidInputError(
+            f"This step works on videos, and the media type here is {samples.media_type!r}."
+        )
+    if not samples._is_clips:
+        return {video_id: [] for video_id in sample_ids(samples)}
+
+    supports: dict[ObjectId, list[tuple[int, int]]] = {}
+    for clip in aggregate(samples, [{"$project": {"_sample_id": True, "support": True}}]):
+        supports.setdefault(clip["_sample_id"], []).append(tuple(clip["support"]))
+    return supports
+
+
 def whole_samples(samples: SampleCollection) -> SampleCollection:
     """Returns the images or videos themselves, also for a view of patches, clips or frames."""
     if not samples._is_generated:

@@ -98,16 +98,40 @@ class Video:
         last_frame_at = max(self.duration - 1 / self.frame_rate, 0)
         return math.floor((last_frame_at + TIME_SLACK) * min(fps, self.frame_rate)) + 1
 
-    def frames(self, fps: float | None = None) -> Iterator[Frame]:
+    def frame_number(self, timestamp: float) -> int:
+        """Counts from 1 and by the mean rate, as FiftyOne's App does, also if the rate varies."""
+        return round(timestamp * self.frame_rate) + 1
+
+    def frames(
+        self,
+        fps: float | None = None,
+        *,
+        start: float = 0.0,
+        end: float = math.inf,
+        after: float | None = None,
+        side: int | None = None,
+    ) -> Iterator[Frame]:
         """Yields the first frame at or after each tick of `fps`, or else all. None comes twice.
 
         After the frames that a cut-off file still has, it raises `UnreadableVideoError`.
+
+        Args:
+            fps: Its ticks are counted from the video's first frame, whatever `start` is.
+            start: The seconds at which to begin.
+            end: The seconds before which to stop.
+            after: The time of a frame that an earlier call gave, to go on with the next one.
+            side: Frames with a longer side than this are shrunk to it, which saves time.
         """
-        sampler = Sampler(fps)
+        sampler = Sampler(fps, due=max(start - TIME_SLACK, 0.0))
+        if after is not None:
+            sampler.takes(after)
+
         with open_stream(self.path) as (container, stream):
             for timestamp, frame in decode_frames(container, stream, sampler):
+                if max(timestamp, sampler.due) >= end - 2 * TIME_SLACK:
+                    return
                 if sampler.takes(timestamp):
-                    yield Frame(round(timestamp, 6), shown_pixels(frame, stream))
+                    yield Frame(round(timestamp, 6), shown_pixels(frame, stream, side))
 
         if self._falls_short(sampler.reached):
             raise UnreadableVideoError(*self._early_end(sampler.reached))

@@ -12,20 +12,31 @@ from agenticvision.vision.pixels import Pixels
 _ANY_TIME_BASE = Fraction(1, 25)  # The filter needs one, and no time is read from it.
 
 
-def shown_pixels(frame: VideoFrame, stream: VideoStream) -> Pixels:
-    """Returns a frame upright, in sRGB, without combs and with square pixels.
+def shown_pixels(frame: VideoFrame, stream: VideoStream, side: int | None = None) -> Pixels:
+    """Returns a frame upright, in sRGB, without combs, with square pixels, and within `side`.
 
     Recorders squeeze the picture into 704 or 1440 columns.
     """
     width = round(frame.width * (stream.sample_aspect_ratio or 1))
-    whole = _deinterlaced(frame) if frame.interlaced_frame else frame
+    height = frame.height
+    interpolation = "BILINEAR"
+    if side and max(width, height) > side:
+        factor = side / max(width, height)
+        width = max(round(width * factor), 1)
+        height = max(round(height * factor), 1)
+        interpolation = "AREA"
 
+    whole = _deinterlaced(frame) if frame.interlaced_frame else frame
+    format = "rgb48le" if is_hdr(frame) else "rgb24"
     # PyAV keeps its converter, and one with threads hangs any child that is forked later.
+    converted = whole.to_ndarray(
+        width=width, height=height, format=format, interpolation=interpolation, threads=1
+    )
+
     if is_hdr(frame):
-        signal = whole.to_ndarray(width=width, format="rgb48le", threads=1)
-        pixels = hdr.to_srgb(np.asarray(signal, np.uint16), frame.color_trc)
+        pixels = hdr.to_srgb(np.asarray(converted, np.uint16), frame.color_trc)
     else:
-        pixels = np.asarray(whole.to_ndarray(width=width, format="rgb24", threads=1), np.uint8)
+        pixels = np.asarray(converted, np.uint8)
     return np.ascontiguousarray(_upright(pixels, frame))
 
 

@@ -134,7 +134,7 @@ def test_a_failure_leaves_the_earlier_value(dataset):
 
 
 def test_many_equal_failures_in_a_row_stop_the_run(dataset, monkeypatch):
-    monkeypatch.setattr(runner, "MOST_EQUAL_FAILURES", 2)
+    monkeypatch.setattr("agenticvision.engine.results.MOST_EQUAL_FAILURES", 2)
     with pytest.raises(agv.AgenticVisionError, match=r"2 samples in a row.*out of luck"):
         run(dataset, Width(fails_at=""))
     assert agv.runs(dataset)[-1].status == "failed"
