@@ -61,7 +61,15 @@ def check_name(name: str) -> None:
 
 def check_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
     """Refuses names that FiftyOne cannot store, and fields that hold something else."""
-    schema = dataset.get_field_schema()
+    _check_against(dataset.get_field_schema(), fields)
+
+
+def check_frame_fields(dataset: fo.Dataset, fields: Mapping[str, fo.Field]) -> None:
+    """Like `check_fields`, for the frames of videos."""
+    _check_against(dataset.get_frame_field_schema(), fields)
+
+
+def _check_against(schema: Mapping[str, fo.Field], fields: Mapping[str, fo.Field]) -> None:
     for name, field in fields.items():
         check_name(name)
         if name not in schema:

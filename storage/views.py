@@ -174,6 +174,11 @@ def aggregate(samples: SampleCollection, stages: list[Document]) -> Iterator[Doc
     yield from samples._aggregate(post_pipeline=stages)
 
 
+def aggregate_frames(samples: SampleCollection, stages: list[Document]) -> Iterator[Document]:
+    """Like `aggregate`, on the frames that a view of videos, clips or frames shows."""
+    yield from samples._aggregate(frames_only=not samples._is_frames, post_pipeline=stages)
+
+
 def read_view(samples: SampleCollection, fields: Iterable[str]) -> Iterator[Document]:
     """Yields raw documents as the view shows them: without the labels that it filters out.
 
