@@ -13,19 +13,18 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field, StringConstraints
 
-from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.cleaning.removal import Removal, remove
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
-from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.database import Document
 from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in, stored_labels, tags_of
 from agenticvision.storage.samples import in_chunks, read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.splits import SPLITS, split_tags, splits_among
 from agenticvision.storage.views import (
-    is_generated,
     patches_field,
     read_view,
     sample_ids,
@@ -63,7 +62,7 @@ class LabelRemoval(Report):
         ]
 
 
-@step("Remove samples", effects=Effect.CHANGES_DATA)
+@step("Remove samples", effects=Effect.CHANGES_DATA, footage=Footage.VIDEOS)
 def remove_samples(samples: SampleCollection) -> Removal:
     """Removes the samples of a view from their dataset. No file is deleted.
 
@@ -86,7 +85,7 @@ def remove_samples(samples: SampleCollection) -> Removal:
     return remove(edit, {sample["_id"]: sample["filepath"] for sample in found}, [])
 
 
-@step("Remove labels", effects=Effect.CHANGES_DATA)
+@step("Remove labels", effects=Effect.CHANGES_DATA, footage=Footage.VIDEOS)
 def remove_labels(
     samples: SampleCollection,
     field: Annotated[
@@ -114,7 +113,6 @@ def remove_labels(
         unsure = fo.ViewField("confidence") < 0.3
         print(agv.remove_labels(dataset.filter_labels("ground_truth", unsure)))
     """
-    _require_samples_or_patches(samples)
     field = field or patches_field(samples) or _DEFAULT_FIELD
     require_field(samples, field, *NAMED_LABELS, fo.Detection, fo.Polyline, fo.Keypoint)
 
@@ -141,7 +139,7 @@ def remove_labels(
     return report
 
 
-@step("Tag samples", effects=Effect.CHANGES_DATA)
+@step("Tag samples", effects=Effect.CHANGES_DATA, footage=Footage.VIDEOS)
 def tag(
     samples: SampleCollection,
     tags: Tags,
@@ -184,7 +182,7 @@ def displaced_tags(tags: list[str], move: bool, replacing: list[str] | None) -> 
     return [old for old in displaced if old not in tags]
 
 
-@step("Untag samples", effects=Effect.CHANGES_DATA)
+@step("Untag samples", effects=Effect.CHANGES_DATA, footage=Footage.VIDEOS)
 def untag(samples: SampleCollection, tags: Tags) -> Report:
     """Takes tags off the samples of a view.
 
@@ -219,18 +217,7 @@ def _retag(
 
 
 def _owner_ids(samples: SampleCollection) -> list[ObjectId]:
-    _require_samples_or_patches(samples)
     return list(dict.fromkeys(sample_ids(whole_samples(samples))))
-
-
-def _require_samples_or_patches(samples: SampleCollection) -> None:
-    """A clip or a frame is a small part of its video, for which it must not stand."""
-    is_part_of_video = is_generated(samples) and dataset_of(samples).media_type == "video"
-    if is_part_of_video:
-        raise InvalidInputError(
-            "This view holds clips or frames, which are not samples of the dataset; "
-            "give a view of the videos."
-        )
 
 
 def _shown_labels(samples: SampleCollection, field: str) -> Iterator[tuple[ObjectId, set[str]]]:

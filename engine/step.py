@@ -20,6 +20,7 @@ from agenticvision.core.settings import fixed_settings
 from agenticvision.engine.calls import StepCall, calling
 from agenticvision.engine.edit import editing
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage, StillsRule, refusal
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.parameters import Parameter, as_error, model_of, refuse_unknown
 from agenticvision.engine.reports import Report
@@ -29,7 +30,7 @@ from agenticvision.storage.mongodb import ensure_mongodb, explaining_database_er
 from agenticvision.storage.projects import use_project_of
 from agenticvision.storage.roles import migrate_roles
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.views import stages_of
+from agenticvision.storage.views import GET_FRAMES, stages_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -58,6 +59,9 @@ class Step(Generic[P, R]):
     creates: bool
     opens_edit: bool
     in_app: bool
+    footage: Footage
+    needs_stills: StillsRule | None
+    for_video: str | None
 
     def __post_init__(self) -> None:
         functools.update_wrapper(self, self.function)
@@ -83,6 +87,8 @@ class Step(Generic[P, R]):
             arguments = dict(self.check(given))
             subject = self._resolve(subject) if self.subject else None
             samples = subject if isinstance(subject, SampleCollection) else None
+            if samples is not None:
+                self.require_fit(samples, arguments)
 
             effects = self.effects_of(arguments)
             call = StepCall(self.name, self.label, effects, self._key(samples, arguments))
@@ -97,6 +103,18 @@ class Step(Generic[P, R]):
     def effects_of(self, arguments: Mapping[str, Any]) -> Effect:
         """Returns the effects that a call with these arguments has."""
         return self.effects_for(arguments) if self.effects_for else self.effects
+
+    def require_fit(
+        self, samples: SampleCollection, arguments: Mapping[str, Any] | None = None
+    ) -> None:
+        """Refuses video that the step does not take: with these checked arguments, or with any."""
+        given = Footage.of(samples)
+        if self.subject != "samples" or not given:
+            return
+        if given not in self.footage:
+            raise refusal(self.name, self.footage, given, self.for_video)
+        if arguments and self.needs_stills and (reason := self.needs_stills(arguments)):
+            raise InvalidInputError(f"{reason} {GET_FRAMES}")
 
     def key_of(self, samples: SampleCollection, arguments: Mapping[str, Any]) -> str:
         """Returns the key under which the runs of a call with these arguments are recorded."""
@@ -166,6 +184,9 @@ def step(
     creates: bool = False,
     opens_edit: bool = False,
     in_app: bool = True,
+    footage: Footage = Footage.NONE,
+    needs_stills: StillsRule | None = None,
+    for_video: str | None = None,
 ) -> Callable[[Callable[P, R]], Step[P, R]]:
     """Declares a step. Annotate each of its parameters with a `pydantic.Field` that describes it.
 
@@ -179,10 +200,24 @@ def step(
         opens_edit: Whether it calls `editing` itself, because its dataset may not exist yet or
             must not stay locked for all of its work.
         in_app: Whether the App, the assistant and MCP offer it.
+        footage: The kinds of video that it takes as `samples`. Any other is refused at once.
+        needs_stills: Says why one call cannot take video, if some arguments rule that out.
+        for_video: The step that does its work on video, for the refusal to name.
     """
 
     def declare(function: Callable[P, R]) -> Step[P, R]:
-        return Step(function, label, effects, effects_for, creates, opens_edit or creates, in_app)
+        return Step(
+            function=function,
+            label=label,
+            effects=effects,
+            effects_for=effects_for,
+            creates=creates,
+            opens_edit=opens_edit or creates,
+            in_app=in_app,
+            footage=footage,
+            needs_stills=needs_stills,
+            for_video=for_video,
+        )
 
     return declare
 

@@ -99,6 +99,8 @@ class Folder:
 def opening(request: Request, step: str, kinds: list[TargetKind]) -> Opening:
     chosen = _step_named(step)
     offered = kinds if chosen.subject == "samples" else []
+    if offered:  # No form opens for video that the step cannot take.
+        chosen.require_fit(samples_of(offered[0], request.context))
     return Opening(
         label=chosen.label,
         summary=chosen.summary,
@@ -131,10 +133,11 @@ def start(
 ) -> Started:
     """`mark` is that of the target which the form showed."""
     chosen = _step_named(step)
-    chosen.check(parameters_in(chosen, values))
+    checked = dict(chosen.check(parameters_in(chosen, values)))
 
     samples = _samples_for(chosen, kind, request)
     if samples is not None:
+        chosen.require_fit(samples, checked)
         target = target_of(kind, samples)
         if target.mark != mark:
             return Started(changed=target)

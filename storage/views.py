@@ -20,6 +20,9 @@ from agenticvision.storage.database import (
 )
 from agenticvision.storage.selections import select_ids, select_label_ids
 
+GET_FRAMES = "extract_frames puts their frames into a dataset of images, which every step takes."
+"""Ends each refusal of videos, clips or the frames inside videos."""
+
 _BYTES_KEPT_IN_MEMORY = 32 * 1024 * 1024
 _CHOOSING_STAGES = (
     fo.Exclude, fo.ExcludeBy, fo.Exists, fo.Limit, fo.Match, fo.MatchLabels, fo.MatchTags,
@@ -63,6 +66,12 @@ def is_generated(samples: SampleCollection) -> bool:
     return bool(samples._is_generated)
 
 
+def shows_frames(samples: SampleCollection) -> bool:
+    """Whether it is a view of the frames inside videos, or of patches of those."""
+    is_of_videos = dataset_of(samples).media_type == "video"
+    return bool(samples._is_frames or (samples._is_patches and is_of_videos))
+
+
 def is_whole(samples: SampleCollection) -> bool:
     return not (samples._is_generated or samples.view()._stages)
 
@@ -91,12 +100,12 @@ def label_path(samples: SampleCollection, field: str, attribute: str = "label") 
 
 def image_view(samples: SampleCollection) -> SampleCollection:
     """Returns the images to work on: for a view of patches, those that they were cut from."""
+    if samples.media_type == "video" or shows_frames(samples):
+        raise InvalidInputError(f"This works on images, and not on videos. {GET_FRAMES}")
     if samples.media_type not in (None, "image"):
         raise InvalidInputError(
             f"This step works on images, and the media type here is {samples.media_type!r}."
         )
-    if samples._is_generated and not samples._is_patches:
-        raise InvalidInputError("This step works on image datasets, not on the frames of videos.")
     return whole_samples(samples)
 
 

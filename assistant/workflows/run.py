@@ -28,6 +28,7 @@ from agenticvision.core.errors import (
 from agenticvision.curation.checking.check import CheckReport
 from agenticvision.engine.edit import Edit, editing
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report
@@ -108,7 +109,13 @@ def _effects_of_workflow(arguments: Mapping[str, Any]) -> Effect:
     return effects
 
 
-@step("Run a workflow", effects=_ANY_EFFECT, effects_for=_effects_of_workflow, opens_edit=True)
+@step(
+    "Run a workflow",
+    effects=_ANY_EFFECT,
+    effects_for=_effects_of_workflow,
+    opens_edit=True,
+    footage=Footage.ANY,
+)
 def run_workflow(
     samples: SampleCollection,
     workflow: Annotated[str | Path, Field(description="A saved workflow's name, or a YAML file")],

@@ -15,6 +15,7 @@ from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.curation.reporting.concerns import Concern, concerns_with_images
 from agenticvision.curation.reporting.describe import Description, describe
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.rehearsal import scratch_copy
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
@@ -56,7 +57,7 @@ class _Subject:
         return self.answer(text, view)
 
 
-@step("Advise on a step", effects=Effect.NONE)
+@step("Advise on a step", effects=Effect.NONE, footage=Footage.ANY)
 def advise(
     samples: SampleCollection,
     action: Annotated[

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from agenticvision.curation.answers.answer import Answer
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import SPLIT, group_counts, value_of
@@ -33,7 +34,7 @@ _MEASURES_IN_WORDS = {
 _ONE_ROW_PER_LABEL: Document = {"$unwind": "$labels"}
 
 
-@step("Count", effects=Effect.NONE)
+@step("Count", effects=Effect.NONE, footage=Footage.ANY)
 def count(
     samples: SampleCollection,
     what: Annotated[Counted, Field(description="What to count")] = "images",

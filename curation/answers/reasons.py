@@ -11,6 +11,7 @@ from pydantic import Field
 
 from agenticvision.curation.answers.answer import Answer
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import counted
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import group_counts
@@ -30,7 +31,7 @@ _KINDRED_STEPS = (
 )
 
 
-@step("Explain what was done", effects=Effect.NONE)
+@step("Explain what was done", effects=Effect.NONE, footage=Footage.ANY)
 def explain(
     samples: SampleCollection,
     action: Annotated[

@@ -30,6 +30,7 @@ from agenticvision.curation.export.request import ExportRequest
 from agenticvision.curation.export.tally import Tally
 from agenticvision.curation.training_rule import Include
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.locks import dataset_lock
 from agenticvision.engine.parameters import VERSION_NUMBER
 from agenticvision.engine.run_log import require_whole_state
@@ -47,7 +48,11 @@ FORMATS = [*WRITERS, *unprepared.FORMATS]
 _BARE_FILES = ("unlabelled", "media_directory")
 
 
-@step("Export", effects=Effect.READS_WHOLE_STATE | Effect.WRITES_FILES)
+@step(
+    "Export",
+    effects=Effect.READS_WHOLE_STATE | Effect.WRITES_FILES,
+    footage=Footage.VIDEOS | Footage.CLIPS,
+)
 def export(
     samples: SampleCollection,
     dest: Annotated[Path, Field(title="Folder", description="A folder that is new or empty")],

@@ -56,7 +56,11 @@ class LabellingReport(Report):
         return self.led_by(f"{line}.")
 
 
-@step("Label objects", effects=Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME)
+@step(
+    "Label objects",
+    effects=Effect.ADDS_RESULTS | Effect.WRITES_FILES | Effect.TAKES_TIME,
+    for_video="track",
+)
 def auto_label(
     samples: SampleCollection,
     classes: Annotated[

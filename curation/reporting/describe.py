@@ -17,6 +17,7 @@ from agenticvision.curation.reporting.concerns import (
 )
 from agenticvision.curation.reporting.label_statistics import Labels, label_fields
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import (
@@ -102,7 +103,7 @@ class Description(Report):
         ]
 
 
-@step("Describe", effects=Effect.NONE)
+@step("Describe", effects=Effect.NONE, footage=Footage.ANY)
 def describe(
     samples: SampleCollection,
     field: Annotated[

@@ -31,6 +31,7 @@ from agenticvision.curation.reporting.charts.restoration import (
 from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import RestorationReport, report_on
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import groupings
@@ -56,7 +57,7 @@ class WrittenReport(Report):
         return [f"Wrote the report on {counted(self.processed, 'sample')} to {self.path}."]
 
 
-@step("Write a report", effects=Effect.WRITES_FILES)
+@step("Write a report", effects=Effect.WRITES_FILES, footage=Footage.ANY)
 def report(
     samples: SampleCollection,
     dest: Annotated[

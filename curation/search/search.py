@@ -12,6 +12,7 @@ from agenticvision.curation.search.embedding import DEFAULT_FPS, EmbedTask, inde
 from agenticvision.curation.search.hits import Hit, best_hits, view_of_hits
 from agenticvision.curation.search.queries import query_vector, searched_objects
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of, load_dataset, reload_if_stale
@@ -46,7 +47,7 @@ Objects = Annotated[
 ]
 
 
-@step("Build search index", effects=Effect.ADDS_RESULTS)
+@step("Build search index", effects=Effect.ADDS_RESULTS, footage=Footage.VIDEOS | Footage.CLIPS)
 def build_index(
     samples: SampleCollection,
     model: EncoderName = None,
@@ -80,7 +81,7 @@ def build_index(
     return report
 
 
-@step("Search", effects=Effect.NONE)
+@step("Search", effects=Effect.NONE, footage=Footage.VIDEOS | Footage.CLIPS)
 def search(
     samples: SampleCollection,
     text: Text = None,

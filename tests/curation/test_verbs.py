@@ -88,5 +88,5 @@ def test_a_clip_does_not_stand_for_its_video(name):
     dataset = fo.Dataset(name)
     event = fo.TemporalDetection(label="crash", support=[1, 2])
     dataset.add_sample(fo.Sample("/a.mp4", events=fo.TemporalDetections(detections=[event])))
-    with pytest.raises(agv.InvalidInputError, match="clips or frames"):
+    with pytest.raises(agv.InvalidInputError, match="extract_frames"):
         agv.remove_samples(dataset.to_clips("events"))
