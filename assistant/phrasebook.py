@@ -26,6 +26,8 @@ class Trait(StrEnum):
     """Its `field` must already hold labels."""
     FINDS_SAMPLES = auto()
     """It picks samples, to which a later "them" refers."""
+    SEARCHES = auto()
+    """It ranks by a query, and a plan takes only those of its hits that match it."""
     RATES_DEGRADATIONS = auto()
     """It finds degradations. Given `kinds`, it picks the samples that have one of them."""
     TREATS_DEGRADATIONS = auto()

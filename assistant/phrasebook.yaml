@@ -667,7 +667,7 @@ evaluate:
     - "how {good|accurate} is $model"
 
 search:
-  traits: [finds_samples, reads_kinds, reads_free_text, ignores_numbers, answers]
+  traits: [finds_samples, searches, reads_kinds, reads_free_text, ignores_numbers, answers]
   redirects: {outside: collect, every_dataset: search_all}
   examples: >
     find pictures of a ferry; show me images with a yellow bus; search for people swimming;
@@ -693,7 +693,7 @@ search:
     - "{find |show |get |more |}$ones {similar to|like|resembling} {the folder|this one|the selected image}"
 
 search_all:
-  traits: [reads_kinds, reads_free_text, ignores_numbers, answers]
+  traits: [searches, reads_kinds, reads_free_text, ignores_numbers, answers]
   words: search find look show hunt any which where do
 
 build_index:

@@ -6,6 +6,7 @@ from typing import Any
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.core.zones import LOCAL
 from agenticvision.storage.database import Document
 from agenticvision.storage.views import label_path
 
@@ -29,10 +30,15 @@ def labels_of(samples: SampleCollection, field: str) -> Any:
     return {"$ifNull": [f"${root}", []]}
 
 
-def time_as(layout: str) -> Document:
-    """Returns the expression for a sample's time as text, in the zone in which the App shows it."""
-    zone = fo.config.timezone or "UTC"
-    if zone == "local":
+def shown_zone() -> str:
+    """Returns the name of the zone in which the App shows times."""
+    return str(fo.config.timezone or "UTC")
+
+
+def time_as(layout: str, zone: str | None = None) -> Document:
+    """Returns the expression for a sample's time as text, by default as the App shows it."""
+    zone = zone or shown_zone()
+    if zone.lower() == LOCAL:
         zone = f"{datetime.now().astimezone():%z}"
     return {"$dateToString": {"date": f"${TIME_FIELD}", "format": layout, "timezone": zone}}
 

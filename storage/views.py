@@ -52,6 +52,16 @@ def serialised(samples: SampleCollection) -> list[Document]:
     return list(samples.view()._serialize(include_uuids=False))
 
 
+def comments_of(samples: SampleCollection, key: str) -> list[Document]:
+    """Returns what a view's stages carry under a key, as `{"$comment": {key: …}}` does."""
+    comments = []
+    for stage in serialised(samples):
+        match dict(stage["kwargs"]):
+            case {"filter": {"$comment": dict(comment)}} if key in comment:
+                comments.append(comment[key])
+    return comments
+
+
 def stages_of(samples: SampleCollection) -> list[str]:
     return [str(stage) for stage in serialised(samples)]
 

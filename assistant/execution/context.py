@@ -20,6 +20,7 @@ from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.reports import Report
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.video_windows import without_partial
 from agenticvision.storage.views import has_samples
 
 
@@ -45,7 +46,9 @@ class PlanContext:
         """Returns the view that a step works on, without rating the images that it goes by."""
         if step.where is None:
             return self.samples
-        return step.where.of(self.samples, self.found)
+        view = step.where.of(self.samples, self.found)
+        # Deleting "what was taken before 9" must not cost the rest of a video that runs past it.
+        return without_partial(view) if has_trait(step.action, Trait.EMPTIES) else view
 
     def subject_of(self, step: PlanStep) -> SampleCollection:
         """Returns the samples that a step works on, and rates them first if its scope needs it."""

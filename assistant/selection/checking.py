@@ -17,6 +17,7 @@ from agenticvision.storage.aggregations import NO_SPLIT
 from agenticvision.storage.expressions import TIME_FIELD
 from agenticvision.storage.fields import SCORE_FIELD
 from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW
+from agenticvision.storage.times import require_dated
 from agenticvision.storage.views import has_samples, label_path
 
 if TYPE_CHECKING:
@@ -70,9 +71,7 @@ def _check_source(scope: "Scope", dataset: fo.Dataset) -> None:
 
 def _check_fields(scope: "Scope", dataset: fo.Dataset) -> None:
     if scope.taken or scope.hours or scope.weekdays or scope.order_by == TIME_FIELD:
-        is_dated = isinstance(dataset.get_field(TIME_FIELD), fo.DateTimeField)
-        if not (is_dated and has_samples(dataset.exists(TIME_FIELD))):
-            raise NotFoundError(f"No image says when it was taken: {TIME_FIELD} is empty.")
+        require_dated(dataset)
 
     for field in filter(None, [*scope.numbers, *scope.values, scope.order_by]):
         if field != SCORE_FIELD and not dataset.has_field(field):  # A plan scores what it must.

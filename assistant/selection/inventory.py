@@ -16,7 +16,7 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.expressions import TIME_FIELD, time_as
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
 from agenticvision.storage.schema import NAMED_LABELS
-from agenticvision.storage.views import is_whole
+from agenticvision.storage.views import has_samples, is_whole
 
 _FILES_LOOKED_AT = 200
 
@@ -36,6 +36,7 @@ class Inventory:
         text_fields: The fields that hold a text.
         file_prefixes: The letters with which the names of its first files begin, in lower case.
         days: The first and the last day on which an image was taken, if any says so.
+        is_all_dated: Whether every image says so.
     """
 
     name: str = ""
@@ -50,6 +51,7 @@ class Inventory:
     text_fields: list[str] = field(default_factory=list)
     file_prefixes: list[str] = field(default_factory=list)
     days: tuple[datetime, datetime] | None = None
+    is_all_dated: bool = False
 
     @staticmethod
     def of(samples: SampleCollection) -> "Inventory":
@@ -81,6 +83,7 @@ class Inventory:
             text_fields=list(dataset.get_field_schema(ftype=fo.StringField)),
             file_prefixes=_file_prefixes(dataset),
             days=days,
+            is_all_dated=bool(days) and not has_samples(dataset.exists(TIME_FIELD, False)),
         )
 
 

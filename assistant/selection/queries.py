@@ -8,15 +8,14 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.selection.boxes import LABELS_FIELD, Boxes
-from agenticvision.assistant.selection.ranges import Hours, Range
+from agenticvision.assistant.selection.ranges import Range
+from agenticvision.assistant.selection.video_times import videos_during
 from agenticvision.storage.aggregations import NO_SPLIT, group_counts, value_of
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.expressions import (
-    TIME_FIELD,
     labels_of,
     labels_root,
     measure_of,
-    time_as,
 )
 from agenticvision.storage.fields import DUPLICATE_FIELD, PARENT_FIELD, severity_field
 from agenticvision.storage.label_states import LabelState, LabelStates, image_ids
@@ -36,11 +35,7 @@ from agenticvision.vision.kinds import KINDS, PRESENT, Kind
 if TYPE_CHECKING:
     from agenticvision.assistant.selection.scope import Scope
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-
 _OPERATORS = {"above": "$gt", "at_least": "$gte", "below": "$lt", "at_most": "$lte"}
-_MOMENT = "%Y-%m-%dT%H:%M:%S"
-_TIME_OF_DAY = "%H:%M:%S"
 _NOTHING: Document = {"$expr": False}
 
 
@@ -52,8 +47,11 @@ def view_of(
     if is_generated(candidates) and scope.keys - {"found"}:
         return _patches_in(scope, candidates, found)
 
-    conditions = _conditions(scope, samples, found)
+    cuts_videos = candidates.media_type == "video" and scope.needs_times
+    conditions = _conditions(scope.without_times if cuts_videos else scope, samples, found)
     view = candidates.match({"$and": conditions}) if conditions else candidates
+    if cuts_videos:
+        view = videos_during(scope, view, samples, found)
     view = _limited(scope, view)
 
     if scope.boxes is None:
@@ -141,7 +139,7 @@ def _conditions(
         *_source_conditions(scope),
         *_degradation_conditions(scope),
         *_label_conditions(scope, samples),
-        *_time_conditions(scope),
+        *([scope.time_filter.condition()] if scope.time_filter else []),
         *(called_condition(word, dataset_of(samples)) for word in scope.called),
         *map(whole, scope.all_of),
     ]
@@ -208,30 +206,6 @@ def _label_conditions(scope: "Scope", samples: SampleCollection) -> list[Documen
             in_state = {"_id": {"$in": sample_ids(dataset.match(in_state))}}
         conditions.append(in_state)
     return conditions
-
-
-def _time_conditions(scope: "Scope") -> list[Document]:
-    tests: list[Document] = []
-    if scope.taken and scope.taken.since:
-        tests.append({"$gte": [time_as(_MOMENT), scope.taken.since.isoformat()]})
-    if scope.taken and scope.taken.before:
-        tests.append({"$lt": [time_as(_MOMENT), scope.taken.before.isoformat()]})
-    if scope.hours:
-        tests.append(_is_during(scope.hours))
-    if scope.weekdays:
-        numbers = [str(WEEKDAYS.index(day) + 1) for day in scope.weekdays]
-        tests.append({"$in": [time_as("%u"), numbers]})
-    return [{TIME_FIELD: {"$type": "date"}}, {"$expr": {"$and": tests}}] if tests else []
-
-
-def _is_during(hours: Hours) -> Document:
-    tests = [
-        {operator: [time_as(_TIME_OF_DAY), limit.strftime(_TIME_OF_DAY)]}
-        for operator, limit in (("$gte", hours.since), ("$lt", hours.before))
-        if limit is not None
-    ]
-    passes_midnight = hours.since and hours.before and hours.before < hours.since
-    return {"$or" if passes_midnight else "$and": tests}
 
 
 def _is_among(boxes: Boxes, label: str) -> Document:

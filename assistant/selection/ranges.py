@@ -5,6 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, NaiveDatetime, field_validator, model_validator
 
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
 _ONE_DAY = timedelta(days=1)
 
 
@@ -65,6 +67,12 @@ class Period(BaseModel):
             if last_day == self.since:
                 return f"on {_moment(self.since)}"
             return f"from {_moment(self.since)} to {_moment(last_day)}"
+
+        if self.since and self.before and self.before - self.since < _ONE_DAY:
+            next_day = " the next day" if self.before.date() > self.since.date() else ""
+            end = f"{self.before:%H:%M}{next_day}" if self.before.time() > time.min else "midnight"
+            day = _moment(datetime.combine(self.since, time.min))
+            return f"on {day} between {self.since:%H:%M} and {end}"
 
         since = [f"from {_moment(self.since)} on"] if self.since else []
         before = [f"before {_moment(self.before)}"] if self.before else []

@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, field_validator, model_
 
 from agenticvision.assistant.selection import checking, queries, wording
 from agenticvision.assistant.selection.boxes import BoxCount, Boxes
-from agenticvision.assistant.selection.ranges import Hours, Period, Range
+from agenticvision.assistant.selection.ranges import WEEKDAYS, Hours, Period, Range
 from agenticvision.storage.fields import SCORE_FIELD
+from agenticvision.storage.times import TimeFilter
 from agenticvision.vision.kinds import Kind
 
 Split = Literal["train", "val", "test", "none"]
@@ -27,6 +28,7 @@ class Scope(BaseModel):
 
     With `boxes` it picks boxes, in the images that its other parts pick. Without, it picks images.
     Dates and times are those of `captured_at`, in FiftyOne's time zone, which is UTC by default.
+    A video is picked if any moment of it is.
 
     Attributes:
         kinds: They have one of these degradations.
@@ -206,6 +208,28 @@ class Scope(BaseModel):
     def needs_found(self) -> bool:
         """Whether it goes by what an earlier step has found."""
         return any(scope.found for scope in self.walk())
+
+    @property
+    def needs_times(self) -> bool:
+        """Whether it goes by when the samples were taken."""
+        return any(scope.time_filter for scope in self.walk())
+
+    @property
+    def time_filter(self) -> TimeFilter:
+        """Its own limits on time, without those of the scopes within it."""
+        return TimeFilter(
+            since=self.taken.since if self.taken else None,
+            before=self.taken.before if self.taken else None,
+            daily_since=self.hours.since if self.hours else None,
+            daily_before=self.hours.before if self.hours else None,
+            weekdays=tuple(WEEKDAYS.index(day) + 1 for day in self.weekdays),
+        )
+
+    @property
+    def without_times(self) -> "Scope":
+        """The same scope without its limits on time, and without the scopes within it."""
+        lists: dict[str, Any] = {name: [] for name in ("weekdays", "any_of", "all_of", "but_not")}
+        return self.model_copy(update={"taken": None, "hours": None, **lists})
 
     def walk(self) -> Iterator["Scope"]:
         """Yields itself, and every scope within it."""

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from agenticvision.engine.reports import counted
+from agenticvision.storage.expressions import shown_zone
 
 if TYPE_CHECKING:
     from agenticvision.assistant.selection.scope import Scope
@@ -27,7 +28,7 @@ def conditions_in_words(scope: "Scope") -> str:
     if scope.taken or scope.hours or scope.weekdays:
         days = f"on a {_either(scope.weekdays).title().replace(' Or ', ' or ')}"
         moments = [scope.taken, scope.weekdays and days, scope.hours]
-        parts.append("taken " + " ".join(map(str, filter(None, moments))))
+        parts.append(f"taken {' '.join(map(str, filter(None, moments)))} ({shown_zone()})")
     if scope.found:
         parts.append("that were found")
 

@@ -44,6 +44,7 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
         sizes=Trait.READS_SIZES not in traits or words.has(rf"with (?:\w+ ){{0,2}}{BOXES}"),
         amounts=not traits & {Trait.FINDS_SAMPLES, Trait.GOES_BACK},
         looks=not traits & {Trait.READS_FREE_TEXT, Trait.TREATS_DEGRADATIONS, Trait.READS_KINDS},
+        parts_of_day=Trait.SEARCHES in traits,
         duplicates=not traits & _SPEAK_OF_DUPLICATES or Trait.TREATS_DEGRADATIONS in traits,
     )
     if Trait.TREATS_DEGRADATIONS in traits:

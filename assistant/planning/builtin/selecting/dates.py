@@ -1,4 +1,4 @@
-"""Reads dates and times of day, such as "before 3 March" and "after 9pm"."""
+"""Reads dates, such as "before 3 March" and "on Sundays"."""
 
 import re
 from contextlib import suppress
@@ -6,9 +6,17 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from typing import NamedTuple
 
+from agenticvision.assistant.planning.builtin.selecting.clock import (
+    ONWARDS,
+    RELATION,
+    TIME,
+    UP_TO,
+    time_of,
+)
 from agenticvision.assistant.planning.builtin.selecting.tokens import Rule, Token, condition, rule
 from agenticvision.assistant.plans import UnfitError
-from agenticvision.assistant.selection.queries import WEEKDAYS
+from agenticvision.assistant.selection.ranges import WEEKDAYS
+from agenticvision.storage.times import shown_now
 
 Days = tuple[datetime, datetime] | None
 """The first and the last day of the dataset, which tell a year or a month that is left out."""
@@ -23,41 +31,14 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 _NO_TIME = r"(?![\d:]|\.\d| ?(?:[ap]\.?m|h\b|px|pixel|%|x\d))"
 _DAY = rf"(?:the )?(?:\d\d?(?:st|nd|rd|th)?{_NO_TIME}|{'|'.join(_ORDINALS)})"
 _YEAR = r"(?:19|20)\d\d(?!\d)"
-_DATE = (
+DATE = (
     rf"(?:{_YEAR}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]{_YEAR}"
     rf"|(?:{_DAY}(?: of |[ -]?){_MONTH}|{_MONTH}\.? ?{_DAY})(?:,?[ -]{_YEAR})?"
     rf"|{_MONTH} {_YEAR}|(?:the )?\d\d?(?:st|nd|rd|th)(?! (?:image|frame|photo|batch|cam))"
-    r"|today|yesterday|(?:the )?(?:first|last) day)"
+    rf"|(?:the )?day before yesterday|today|yesterday|last (?:{'|'.join(WEEKDAYS)})"
+    r"|(?:the )?(?:first|last) day)"
 )
 _MONTH_OR_YEAR = rf"(?:{_MONTH}|{_YEAR}(?! ?(?:x|px|pixel|\w+s\b)))"
-_MERIDIEM = r"(?:[ap]\.?m\b\.?|(?:o'?clock )?(?:in the (?:morning|afternoon|evening)|at night))"
-_TIME = (
-    rf"(?:\d\d?(?:[:.]\d\d)? ?{_MERIDIEM}|\d\d?:\d\d(?::00)?(?: ?h(?:rs|ours)?\b)?|\d\d?h(?:\d\d)?"
-    r"|(?:1[3-9]|2[0-3]) o'?clock|(?:12 )?(?:noon|midday|midnight))(?: utc)?"
-)
-_RELATIONS = {
-    "until": r"on or before|at or before|up (?:to|until)(?: and including)?|until|till?|through|by",
-    "since": r"(?:on|at) or after|since|starting(?: from| on| at)?|as of",
-    "before": r"before|prior to|(?:earlier|older) than|pre|<",
-    "after": r"after|past|(?:later|newer|more recent) than|post|>",
-}
-_RELATION = "|".join(f"(?P<{name}>{words})" for name, words in _RELATIONS.items())
-_ONWARDS = (
-    r"(?: (?P<onwards>onwards?|forward|(?:or|and) (?:later|after)(?! \d| the| \w+ \d)"
-    r"|on(?=\W*$| as| to| in))| (?P<backwards>(?:or|and) (?:earlier|before)(?! \d| the| \w+ \d)))?"
-)
-_UP_TO = r"(?: ?- ?| (?:to|through|thru|until|till?) )"
-
-_PARTS_OF_DAY = {
-    r"(?:over)?night(?:[ -]?time|s)?|after dark": (20, 6),
-    r"day[ -]?(?:time|light)|(?:during|in) the day|by day|day(?= (?:image|frame|shot|one))": (
-        6,
-        20,
-    ),
-    r"mornings?": (5, 12),
-    r"afternoons?": (12, 18),
-    r"evenings?": (18, None),
-}
 _UNITS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _SPAN = rf"(?:(?P<count>\d{{1,3}}|an?) )?(?P<unit>{'|'.join(_UNITS)})s?"
 
@@ -70,25 +51,21 @@ class _Span(NamedTuple):
 
 
 def date_rules(days: Days) -> list[Rule]:
-    """Returns the rules for dates and clock times, the more particular ones first."""
-    side = rf"{_DATE}|{_DAY}"
-    hour = rf"{_TIME}|\d\d?"
+    """Returns the rules for dates, the more particular ones first."""
+    side = rf"{DATE}|{_DAY}"
     return [
-        rule(rf"between (?P<a>{hour}) and (?P<b>{_TIME})", _hours_between),
-        rule(rf"(?P<a>{hour}){_UP_TO}(?P<b>{_TIME})", _hours_between),
         rule(rf"between (?P<a>{side}) and (?P<b>{side})", partial(_days_between, days)),
-        rule(rf"(?P<a>{_DATE}){_UP_TO}(?P<b>{side})", partial(_days_between, days)),
-        rule(rf"(?P<a>{_DAY}){_UP_TO}(?P<b>{_DATE})", partial(_days_between, days)),
-        rule(rf"(?P<a>{_DATE}) (?:and|or|&) (?P<b>{side})", partial(_two_days, days)),
-        rule(rf"(?P<a>{_DAY}) (?:and|or|&) (?P<b>{_DATE})", partial(_two_days, days)),
+        rule(rf"(?P<a>{DATE}){UP_TO}(?P<b>{side})", partial(_days_between, days)),
+        rule(rf"(?P<a>{_DAY}){UP_TO}(?P<b>{DATE})", partial(_days_between, days)),
+        rule(rf"(?P<a>{DATE}) (?:and|or|&) (?P<b>{side})", partial(_two_days, days)),
+        rule(rf"(?P<a>{_DAY}) (?:and|or|&) (?P<b>{DATE})", partial(_two_days, days)),
         rule(
-            rf"(?:{_RELATION})[ -]?(?P<date>{_DATE}|{_MONTH_OR_YEAR})"
-            rf"(?:,? (?:at )?(?P<time>{_TIME}))?",
+            rf"(?:{RELATION})[ -]?(?P<date>{DATE}|{_MONTH_OR_YEAR})"
+            rf"(?:,? (?:at )?(?P<time>{TIME}))?",
             partial(_period, days),
         ),
-        rule(rf"(?P<date>{_DATE}){_ONWARDS}", partial(_period, days)),
-        rule(rf"(?:in|from|during) (?!{_DATE})(?P<date>{_MONTH_OR_YEAR})", partial(_period, days)),
-        rule(rf"(?:(?:{_RELATION}) ?|around )?(?P<time>{_TIME}){_ONWARDS}", _hours),
+        rule(rf"(?P<date>{DATE}){ONWARDS}", partial(_period, days)),
+        rule(rf"(?:in|from|during) (?!{DATE})(?P<date>{_MONTH_OR_YEAR})", partial(_period, days)),
         rule(rf"(?:(?P<older>older than)|(?:the )?(?:last|past)) {_SPAN}", _recent),
         rule(rf"({'|'.join(WEEKDAYS)})s?", lambda match: condition(weekdays=match[1].lower())),
         rule(r"week-?ends?", lambda _: condition(weekdays=list(WEEKDAYS[5:]))),
@@ -96,20 +73,11 @@ def date_rules(days: Days) -> list[Rule]:
     ]
 
 
-def part_of_day_rules() -> list[Rule]:
-    """Returns the rules for words such as "night", which stand for fixed hours."""
-
-    def read(since: int, before: int | None, _: re.Match[str]) -> Token:
-        return condition(hours={"since": time(since), "before": before and time(before)})
-
-    return [rule(words, partial(read, *hours)) for words, hours in _PARTS_OF_DAY.items()]
-
-
 def _period(days: Days, match: re.Match[str]) -> Token:
-    start, end = _span_of(match["date"], days)
+    start, end = span_of(match["date"], days)
     given = match.groupdict()
     if given.get("time"):
-        start = end = datetime.combine(start, _time_of(given["time"]))
+        start = end = datetime.combine(start, time_of(given["time"]))
 
     if given.get("before"):
         return condition(taken={"before": start})
@@ -123,7 +91,7 @@ def _period(days: Days, match: re.Match[str]) -> Token:
 
 
 def _days_between(days: Days, match: re.Match[str]) -> Token | None:
-    if not any(re.fullmatch(_DATE, match[side], re.I) for side in "ab"):
+    if not any(re.fullmatch(DATE, match[side], re.I) for side in "ab"):
         return None
     first, last = _both_spans(days, match)
     if last.start < first.start:
@@ -138,13 +106,16 @@ def _two_days(days: Days, match: re.Match[str]) -> Token:
 
 def _both_spans(days: Days, match: re.Match[str]) -> tuple[_Span, _Span]:
     """In "1 to 3 March 2026", each side lends the other what it leaves out."""
-    return _span_of(match["a"], days, match["b"]), _span_of(match["b"], days, match["a"])
+    return span_of(match["a"], days, match["b"]), span_of(match["b"], days, match["a"])
 
 
-def _span_of(text: str, days: Days, neighbour: str = "") -> _Span:
+def span_of(text: str, days: Days, neighbour: str = "") -> _Span:
     text = text.lower()
-    today = datetime.combine(datetime.now(), time.min)
+    today = datetime.combine(shown_now(), time.min)
     named = {"today": today, "yesterday": today - _ONE_DAY}
+    named["day before yesterday"] = today - 2 * _ONE_DAY
+    for day_of_last_week in (today - count * _ONE_DAY for count in range(1, 8)):
+        named[f"last {WEEKDAYS[day_of_last_week.weekday()]}"] = day_of_last_week
     if days:
         named |= {"first day": days[0], "last day": days[1]}
     if day := named.get(text.removeprefix("the ")):
@@ -193,43 +164,6 @@ def _valid_days(dates: list[tuple[int, int, int]]) -> list[_Span]:
 
 def _recent(match: re.Match[str]) -> Token:
     count = int(match["count"]) if (match["count"] or "").isdecimal() else 1
-    moment = datetime.now() - timedelta(days=count * _UNITS[match["unit"].lower()])
+    moment = shown_now() - timedelta(days=count * _UNITS[match["unit"].lower()])
     limit = "before" if match["older"] else "since"
     return condition(taken={limit: moment.replace(second=0, microsecond=0)})
-
-
-def _hours(match: re.Match[str]) -> Token:
-    moment = _time_of(match["time"])
-    is_start = match["after"] or match["since"] or match["onwards"]
-    is_end = match["before"] or match["until"] or match["backwards"]
-    if (is_start or is_end) and moment == time.min:
-        raise UnfitError(f"Which hours are “{match[0]}”? Give both ends, as in 22:00 to 04:00.")
-    if is_start or is_end:
-        return condition(hours={"since" if is_start else "before": moment})
-
-    length = timedelta(minutes=1) if moment.minute else timedelta(hours=1)
-    end = (datetime.combine(datetime.min, moment) + length).time()
-    return condition(hours={"since": moment, "before": end})
-
-
-def _hours_between(match: re.Match[str]) -> Token:
-    before = _time_of(match["b"])
-    since = _time_of(match["a"])
-    # "Between 8 and 10pm" begins at 20:00, but "between 8 and 2pm" at 08:00.
-    if match["a"].isdecimal() and since.hour + 12 < before.hour:
-        since = since.replace(hour=since.hour + 12)
-    return condition(hours={"since": since, "before": before})
-
-
-def _time_of(text: str) -> time:
-    text = text.lower()
-    if re.search(r"\bnoon|midday|midnight", text):
-        return time(0 if "midnight" in text else 12)
-
-    hour, minute, *_ = [*map(int, re.findall(r"\d+", text)), 0]
-    is_late = re.search(r"p\.?m|afternoon|evening", text) or ("night" in text and 6 <= hour < 12)
-    if hour <= 12 and re.search(_MERIDIEM, text):
-        hour = hour % 12 + (12 if is_late else 0)
-    if hour > 24 or minute > 59:
-        raise UnfitError(f"Which time of day is “{text}”?")
-    return time(hour % 24, minute)

@@ -6,9 +6,11 @@ from functools import lru_cache, partial
 
 from agenticvision.assistant.planning.builtin.lexicon import ADDRESS, PATH, QUOTED
 from agenticvision.assistant.planning.builtin.selecting import (
+    clock,
     dates,
     file_names,
     measures,
+    occasions,
     properties,
     small_words,
 )
@@ -36,6 +38,7 @@ class Heeding:
         sizes: The sizes and confidences alone.
         amounts: "The first 5".
         looks: Words that may as well describe a picture: "at night", or a file's name.
+        parts_of_day: "At night", even without `looks`, if every sample says when it was taken.
         duplicates: "The duplicates". Most verbs before that word ask for a step that finds them.
     """
 
@@ -45,6 +48,7 @@ class Heeding:
     sizes: bool = True
     amounts: bool = True
     looks: bool = True
+    parts_of_day: bool = False
     duplicates: bool = False
 
 
@@ -86,20 +90,24 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
     names = names_in(inventory)
     known = inventory or Inventory()
     is_dated = bool(known.days)
+    heeds_parts_of_day = heeding.looks or (heeding.parts_of_day and known.is_all_dated)
 
     rules = [
         *(file_names.file_rules() if heeding.looks else ()),
         rule(rf"{ADDRESS}|{PATH}", partial(_path, inventory)),
         rule(file_names.RANGE_OF_FILES, partial(file_names.range_of_files, names)),
         names.source_at,
+        *occasions.occasion_rules(known.days),
+        *clock.range_rules(is_dated),
         *dates.date_rules(known.days),
+        *clock.moment_rules(),
         *measures.score_rules(known.number_fields),
         *(measures.amount_rules() if heeding.amounts else ()),
         *(properties.split_rules(names, known) if heeding.splits else ()),
         *properties.state_rules(),
         *(properties.duplicate_rules() if heeding.duplicates else ()),
         *properties.field_rules(known),
-        *(dates.part_of_day_rules() if heeding.looks and is_dated else ()),
+        *(clock.part_of_day_rules() if heeds_parts_of_day and is_dated else ()),
         *(properties.degradation_rules() if heeding.kinds else ()),
     ]
     if heeding.boxes:
