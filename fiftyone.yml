@@ -7,6 +7,7 @@ fiftyone:
 js_bundle: panels/web/bundle.js
 operators:
 - ingest
+- extract_frames
 - settle_conflicts
 - find_datasets
 - collect

@@ -57,6 +57,7 @@ from agenticvision.curation.detectors.metrics import Evaluation
 from agenticvision.curation.detectors.train import TrainingReport, models, train
 from agenticvision.curation.export.export import export
 from agenticvision.curation.export.report import ExportReport
+from agenticvision.curation.ingest.extract_frames import ExtractionReport, extract_frames
 from agenticvision.curation.ingest.ingest import ingest, preview_ingest
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
 from agenticvision.curation.ingest.settle_conflicts import Settlement, settle_conflicts
@@ -157,6 +158,7 @@ __all__ = [
     "Evaluation",
     "Exploration",
     "ExportReport",
+    "ExtractionReport",
     "Hit",
     "IngestPreview",
     "IngestReport",
@@ -234,6 +236,7 @@ __all__ = [
     "explain",
     "explore",
     "export",
+    "extract_frames",
     "fid",
     "find_datasets",
     "find_duplicates",

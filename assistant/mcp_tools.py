@@ -30,6 +30,13 @@ class _SamplesSubject(_DatasetSubject):
     view: str | None = Field(default=None, description="Work only on this saved view")
 
 
+class _SourceSubject(BaseModel):
+    """For a step whose own `dataset` is the one that it fills."""
+
+    source: str = Field(description="The name of the dataset to read")
+    view: str | None = Field(default=None, description="Work only on this saved view")
+
+
 _SUBJECTS: dict[str | None, type[BaseModel]] = {
     None: _NoSubject,
     "dataset": _DatasetSubject,
@@ -59,7 +66,8 @@ def list_offers() -> list[Offer]:
 
 @cache
 def _offer_step(action: AnyStep) -> Offer:
-    arguments = create_model(action.name, __base__=(action.model, _SUBJECTS[action.subject]))
+    subject = _SourceSubject if _fills_a_dataset(action) else _SUBJECTS[action.subject]
+    arguments = create_model(action.name, __base__=(action.model, subject))
     tool = types.Tool(
         name=action.name,
         title=action.label,
@@ -90,9 +98,13 @@ def _hints_for(effects: Effect) -> types.ToolAnnotations:
     )
 
 
+def _fills_a_dataset(action: AnyStep) -> bool:
+    return "dataset" in action.model.model_fields
+
+
 def _run(action: AnyStep, arguments: dict[str, Any], **fixed: Any) -> object:
     if action.subject:
-        dataset_name = arguments.pop("dataset", None)
+        dataset_name = arguments.pop("source" if _fills_a_dataset(action) else "dataset", None)
         view_name = arguments.pop("view", None)
         if not dataset_name:
             raise InvalidInputError(f"{action.name} needs a dataset's name.")

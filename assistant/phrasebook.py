@@ -84,6 +84,10 @@ class Trait(StrEnum):
     """One split in its clause says which samples to work on, but two speak of a leak."""
     READS_FREE_TEXT = auto()
     """An "except" in its clause is a part of its text."""
+    READS_VALUES_FIRST = auto()
+    """Its values would pass for a selection, as "2 frames a second" would for two samples."""
+    TAKES_STRETCHES = auto()
+    """A degradation in its scope picks the stretches of videos that have it, and no whole ones."""
     IGNORES_NUMBERS = auto()
     """A number in its clause need not be the value of a parameter."""
 
@@ -126,6 +130,7 @@ class Entry(BaseModel):
         needs: Patterns of which its clause must have each, the verb's first. $name is a word list.
         removes: The pattern for what it takes away. Only that is asked of it with "remove".
         never: The pattern for clauses that sound like it, and ask for something else.
+        on_video: The pattern for clauses that surely ask for it, if the dataset holds videos.
         traits: What is true of it.
         redirects: The step that is meant instead, where a clause has the cue.
         preceded_by: The step to plan before it. That one gets the parameters that both have.
@@ -135,6 +140,8 @@ class Entry(BaseModel):
         unread: The lexicon's list of words that its reader must not leave behind unnoticed.
         asks: For a parameter that cannot be assumed, the question to ask.
         assumes: Values for parameters that a request leaves out. $dataset is the dataset's name.
+        assumes_on_video: Further ones, if the dataset holds videos.
+        new_dataset: The parameter for which the name of a dataset that does not exist is assumed.
         new_folder: The parameter for which an unused folder is assumed.
     """
 
@@ -145,6 +152,7 @@ class Entry(BaseModel):
     words: str = ""
     removes: str = "(?!)"
     never: str = "(?!)"
+    on_video: str = "(?!)"
     needs: tuple[str, ...] = ()
     traits: frozenset[Trait] = frozenset()
     redirects: dict[Cue, str] = {}
@@ -155,6 +163,8 @@ class Entry(BaseModel):
     unread: str | None = None
     asks: dict[str, str] = {}
     assumes: dict[str, Any] = {}
+    assumes_on_video: dict[str, Any] = {}
+    new_dataset: str | None = None
     new_folder: str | None = None
 
 

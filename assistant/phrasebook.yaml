@@ -105,7 +105,7 @@ tag_degradations:
   words: >
     affected suffer spoil spoiled ruin degraded distortion artifacts defect flaw fault screen survey
     examine assess determine triage categorise bad poor small smaller side long visual visibility
-    quality usable unusable weather
+    quality usable unusable weather bits parts stretches sections segments moments
   redirects: {metric: score_quality}
   examples: >
     detect degradations; which images are blurry; find the hazy pictures; flag the noisy frames;
@@ -716,6 +716,7 @@ export:
   unread: formats
   never: '^dump (?!.*(?:/|$formats|folder|disk| to | into ))'
   new_folder: dest
+  assumes_on_video: {format: fiftyone}
   examples: >
     export the dataset; save it in COCO format; write the labels as YOLO to the folder;
     export to Pascal VOC; convert the annotations to CVAT; dump everything into the folder;
@@ -744,6 +745,27 @@ report:
     create a shareable report; save a report to the folder; put together a write-up with the charts
   patterns:
     - "{write|make|generate|create|export|save|produce} {a report|an HTML report|a PDF-style summary|a quality report}{| to the folder| for the team}"
+
+extract_frames:
+  traits: [supplies_data, makes_dataset, reads_values_first, takes_stretches, exact]
+  needs:
+    - 'frames?\b|stills'
+    - 'videos?\b|clips?\b|recordings?\b|bits\b|stretch|hits\b|new data ?set'
+  never: '\S*[/\\]\S|folder|directory|\.(?:mp4|mov|avi|mkv)\b|$formats'
+  on_video: >-
+    ^(?:just |only )?(?:extract|(?:get|grab|take|pull|sample|save|make|create|cut|dump|give me|put|collect|(?:i|we) (?:need|want)) (?:out |me )?(?:\S+ ){0,3}?(?:frames?|stills|images|pictures|screenshots)\b(?! (?:of|with|showing|like) (?!the\b|these|those|them|cam))|(?:turn|convert|make|split|break|chop) .* (?:in)?to (?:\w+ )?(?:frames|stills|images))
+  words: >
+    out off results matches hits found search moments parts sections put place save store dump cut
+    collect give create build convert split break chop separate fresh image training train label
+    labelling screenshots pictures rate every single second minute apart along tracks labels
+  new_dataset: dataset
+  examples: >
+    extract the frames of the clips; extract frames from the videos into a new dataset;
+    get frames from the dark bits into a new dataset; turn the clips into training frames;
+    grab stills from the search hits; take 2 frames a second from these clips;
+    pull the frames out of the hazy stretches; make a new dataset of frames from the videos;
+    sample a frame every 5 seconds from the recordings; get stills from the hits to label;
+    turn these videos into frames; put the frames of the clips in a new dataset
 
 ingest:
   traits: [supplies_data, reads_names, reads_classes]

@@ -7,6 +7,7 @@ from agenticvision.assistant.actions import action_of
 from agenticvision.assistant.execution.backups import back_up_project
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import Params, Plan, PlanStep
+from agenticvision.assistant.selection.wording import with_noun
 from agenticvision.storage.splits import SPLITS
 from agenticvision.vision.augmentation.recipes import Recipe
 
@@ -30,6 +31,7 @@ _PHRASES = {
     "evaluate": "Evaluate detectors on {samples}",
     "explain": "Look up the reasons",
     "export": "Export {samples} as {format} to {dest}",
+    "extract_frames": "Extract frames from {samples}, into the dataset “{dataset}”",
     "fid": "Compare {samples} with {reference}, by FID",
     "find_datasets": "Look for outside datasets of “{query}”",
     "find_duplicates": "Find the duplicates among {samples}",
@@ -148,8 +150,11 @@ _CHOICE_LISTS = ("action", "allow", "include", "kinds", "state")
 _UNSTATED = {"dest": "a new place under exports", "number": "the state before the last change"}
 
 
-def step_in_words(step: PlanStep, samples: str | None = None) -> str:
-    """Returns a sentence with no full stop. `samples` are the words for what it works on."""
+def step_in_words(step: PlanStep, samples: str | None = None, noun: str = "image") -> str:
+    """Returns a sentence with no full stop. `samples` are the words for what it works on.
+
+    Without those, `noun` says what a sample is.
+    """
     action = action_of(step)
     default = f"{action.label}, for {{samples}}" if action.subject == "samples" else action.label
     phrase = _PHRASES.get(step.action, default)
@@ -161,7 +166,7 @@ def step_in_words(step: PlanStep, samples: str | None = None) -> str:
 
     values = {name: _stated(step, name) for name in named if name not in ("samples", "splits")}
     values["splits"] = _listed(list(step.params.get("shares") or SPLITS))
-    opening = phrase.format(samples=samples or _uncounted(step), **values)
+    opening = phrase.format(samples=samples or with_noun(_uncounted(step), noun), **values)
     return with_settings(opening, step, but=named)
 
 

@@ -58,9 +58,14 @@ class StepCommand:
     creates: bool
     options: list[Option]
 
+    @property
+    def subject_name(self) -> str:
+        """A step that reads one dataset and fills another has a `dataset` among its options."""
+        return "source" if any(option.name == "dataset" for option in self.options) else "dataset"
+
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         if self.subject and not self.creates:
-            parser.add_argument("dataset", help="The dataset's name")
+            parser.add_argument(self.subject_name, help="The dataset's name")
         for option in self.options:
             option.add_to(parser)
 

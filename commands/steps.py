@@ -48,7 +48,7 @@ def _arguments_for(command: StepCommand, options: Namespace) -> dict[str, Any]:
         option.name: given[option.name] for option in command.options if option.name in given
     }
     if command.subject == "samples":
-        arguments["samples"] = load_samples(options.dataset, options.view)
+        arguments["samples"] = load_samples(given[command.subject_name], options.view)
     elif command.subject:
         arguments[command.subject] = dataset_name_in(options)
     return arguments

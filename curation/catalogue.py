@@ -9,6 +9,7 @@ from agenticvision.engine.registry import load_steps
 STEPS = load_steps(
     "agenticvision.curation.ingest.ingest:ingest",
     "agenticvision.curation.ingest.ingest:preview_ingest",
+    "agenticvision.curation.ingest.extract_frames:extract_frames",
     "agenticvision.curation.ingest.settle_conflicts:settle_conflicts",
     "agenticvision.curation.collect.collect:find_datasets",
     "agenticvision.curation.collect.collect:collect",

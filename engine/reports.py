@@ -28,6 +28,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def length_in_words(seconds: float) -> str:
+    """Writes the length of some video, such as "4.5 s", "10 min 3 s" or "26 h 40 min"."""
+    if seconds < 59.5:
+        return f"{seconds:.2g} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes < 60:
+        return f"{minutes} min {rest} s".removesuffix(" 0 s")
+    return f"{minutes // 60:,} h {minutes % 60} min".removesuffix(" 0 min")
+
+
 class _PathAndReason(NamedTuple):
     path: str
     reason: str

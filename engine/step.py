@@ -60,6 +60,7 @@ class Step(Generic[P, R]):
     opens_edit: bool
     in_app: bool
     footage: Footage
+    takes_images: bool
     needs_stills: StillsRule | None
     for_video: str | None
 
@@ -84,6 +85,8 @@ class Step(Generic[P, R]):
         with fixed_settings(), explaining_full_disk(), explaining_database_errors():
             if not trusts_samples():
                 guard_fiftyone_files()
+            if isinstance(subject, SampleCollection):
+                self.require_fit(subject)  # Mending the arguments would not help.
             arguments = dict(self.check(given))
             subject = self._resolve(subject) if self.subject else None
             samples = subject if isinstance(subject, SampleCollection) else None
@@ -109,7 +112,14 @@ class Step(Generic[P, R]):
     ) -> None:
         """Refuses video that the step does not take: with these checked arguments, or with any."""
         given = Footage.of(samples)
-        if self.subject != "samples" or not given:
+        if self.subject != "samples":
+            return
+        if not given and not self.takes_images and samples.media_type is not None:
+            raise InvalidInputError(
+                f"{self.name} works on videos, and these are {samples.media_type} samples. "
+                'ingest keeps videos as they are with videos="whole".'
+            )
+        if not given:
             return
         if given not in self.footage:
             raise refusal(self.name, self.footage, given, self.for_video)
@@ -185,6 +195,7 @@ def step(
     opens_edit: bool = False,
     in_app: bool = True,
     footage: Footage = Footage.NONE,
+    takes_images: bool = True,
     needs_stills: StillsRule | None = None,
     for_video: str | None = None,
 ) -> Callable[[Callable[P, R]], Step[P, R]]:
@@ -201,6 +212,7 @@ def step(
             must not stay locked for all of its work.
         in_app: Whether the App, the assistant and MCP offer it.
         footage: The kinds of video that it takes as `samples`. Any other is refused at once.
+        takes_images: False if it works on video alone.
         needs_stills: Says why one call cannot take video, if some arguments rule that out.
         for_video: The step that does its work on video, for the refusal to name.
     """
@@ -215,6 +227,7 @@ def step(
             opens_edit=opens_edit or creates,
             in_app=in_app,
             footage=footage,
+            takes_images=takes_images,
             needs_stills=needs_stills,
             for_video=for_video,
         )

@@ -17,6 +17,7 @@ from agenticvision.engine.results import FailureStreak, ResultWriter
 from agenticvision.engine.video_task import Stretch, VideoItem, VideoTask
 from agenticvision.engine.video_worker import Part, Scan, VideoWorker, failure_of
 from agenticvision.engine.worker import SampleResult
+from agenticvision.storage.clips import joined
 from agenticvision.storage.fields import Role
 from agenticvision.storage.findings import FindingLog
 from agenticvision.storage.media import metadata_of, record_of
@@ -113,7 +114,7 @@ class _VideoRunner:
         dataset = self._edit.dataset
         names = ["filepath", "metadata", STATE_FIELD, *self._task.fields, *self._task.reads]
         for stored in read_samples(dataset, ids, names):
-            supports = _joined(self._supports[stored["_id"]]) if self._task.takes_clips else []
+            supports = joined(self._supports[stored["_id"]]) if self._task.takes_clips else []
             yield VideoItem(stored, SampleState.of(stored), dataset=dataset, supports=supports)
 
     def _is_due(self, item: VideoItem) -> bool:
@@ -198,17 +199,6 @@ def _open(item: VideoItem) -> None:
         item.update({"metadata": metadata_of(item.video)})
     if item.state.file is None:
         item.state.file = record_of(item.video)
-
-
-def _joined(supports: Supports) -> Supports:
-    """Joins clips that overlap or touch, so that no frame is seen twice."""
-    joined: Supports = []
-    for first, last in sorted(supports):
-        if joined and first <= joined[-1][1] + 1:
-            first, earlier_last = joined.pop()
-            last = max(last, earlier_last)
-        joined.append((first, last))
-    return joined
 
 
 def _spans(item: VideoItem) -> list[tuple[float, float]]:

@@ -11,6 +11,7 @@ _PHRASES = {
     "describe": "Describe {}",
     "evaluate": "Evaluate on {}",
     "export": "Export {}",
+    "extract_frames": "Extract frames from {}",
     "fid": "Compare {}",
     "find_duplicates": "Find duplicates among {}",
     "find_label_issues": "Find label issues in {}",

@@ -1,6 +1,7 @@
 """Turns a step's parameters into a form, and the form's values back into arguments."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,12 @@ from fiftyone.core.collections import SampleCollection
 from fiftyone.operators import types
 
 from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
+from agenticvision.curation.export.export import VIDEO_FORMATS, export
+from agenticvision.curation.ingest.extract_frames import extract_frames
 from agenticvision.curation.ingest.ingest import ingest
 from agenticvision.curation.training_rule import training_images
 from agenticvision.engine.downloads import suggested_destination
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.reports import counted
@@ -24,6 +28,12 @@ Values = Mapping[str, Any]
 """What a form holds, by the names of its fields."""
 
 _LEFT_EMPTY: tuple[object, ...] = (None, "", [])
+_ONLY_FOR_IMAGES = {
+    "count": ("average",),
+    "export": ("media", "targets_only"),
+    "score_quality": ("metrics",),
+    "tag_degradations": ("perceiver",),
+}
 _WRITTEN_SUFFIXES = {"export": "", "report": ".html", "send_for_labelling": ""}
 
 
@@ -47,7 +57,7 @@ def form_for(
     if samples is not None:
         _add_left_out(form, step, values, samples)
 
-    for parameter in step.parameters:
+    for parameter in _parameters_for(step, samples):
         _add_input(form, parameter, _default_for(step, parameter, dataset), dataset)
         if step is ingest and parameter.name == "fps":  # The count depends on it.
             add_preview(form, parameters_in(step, values))
@@ -55,6 +65,20 @@ def form_for(
     if step is remove_duplicates and samples is not None:
         add_duplicates(form, samples, values)
     return form
+
+
+def _parameters_for(step: AnyStep, samples: SampleCollection | None) -> list[Parameter]:
+    """For videos, a form leaves out what only images can be given."""
+    if samples is None or not Footage.of(samples):
+        return step.parameters
+
+    parameters = []
+    for parameter in step.parameters:
+        if step is export and parameter.name == "format":
+            parameter = replace(parameter, examples=VIDEO_FORMATS, default="fiftyone")
+        if parameter.name not in _ONLY_FOR_IMAGES.get(step.name, ()):
+            parameters.append(parameter)
+    return parameters
 
 
 def _add_left_out(
@@ -102,6 +126,8 @@ def arguments_for(
 
 def _default_for(step: AnyStep, parameter: Parameter, dataset: fo.Dataset | None) -> Any:
     """What is written goes to our own data folder, so that nobody needs to know a path."""
+    if step is extract_frames and parameter.name == "dataset" and dataset is not None:
+        return f"{dataset.name}-frames"
     if parameter.name != "dest" or step.name not in _WRITTEN_SUFFIXES or dataset is None:
         return parameter.default
 

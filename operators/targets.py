@@ -14,6 +14,7 @@ from agenticvision.storage.views import (
     count_samples,
     is_generated,
     is_whole,
+    noun_of,
     sample_ids,
     whole_samples,
 )
@@ -53,7 +54,7 @@ def samples_of(kind: TargetKind, ctx: foo.ExecutionContext) -> SampleCollection:
 
 def target_of(kind: TargetKind, samples: SampleCollection) -> Target:
     count, mark = _count_and_mark(samples)
-    return Target(kind, count, counted(count, _noun_for(samples)), mark)
+    return Target(kind, count, counted(count, noun_of(samples)), mark)
 
 
 def require_unchanged(samples: SampleCollection, mark: str) -> None:
@@ -76,9 +77,3 @@ def _count_and_mark(samples: SampleCollection) -> tuple[int, str]:
     ids = sorted(sample_id.binary for sample_id in sample_ids(whole_samples(samples)))
     count = count_samples(samples) if is_generated(samples) else len(ids)
     return count, f"{count} {hashlib.sha256(b''.join(ids)).hexdigest()}"
-
-
-def _noun_for(samples: SampleCollection) -> str:
-    if is_generated(samples) and not boxes_field(samples):
-        return "clip" if samples.media_type == "video" else "frame"
-    return samples.media_type if samples.media_type in ("image", "video") else "sample"

@@ -26,10 +26,10 @@ from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.views import (
     count_samples,
     is_generated,
+    noun_of,
     patches_field,
     sample_ids,
     serialised,
-    whole_samples,
 )
 
 _CONVERSATIONS_LISTED = 10
@@ -141,15 +141,15 @@ def state(request: Request, id: str | None = None) -> AssistantState:
 
 def subject(request: Request) -> str:
     """Counts what a request would work on, as in "5 images"."""
-    samples = _selection_of(request)
-    noun = "box" if patches_field(samples) else samples.media_type or "sample"
+    samples = request.selection
+    noun = "box" if patches_field(samples) else noun_of(samples)
     return counted(count_samples(samples), noun)
 
 
 def say(
     request: Request, id: str | None, text: str, deep: bool, outside: bool, seen: str | None = None
 ) -> StartedTurn:
-    conversation = Conversation(_selection_of(request), id or None)
+    conversation = Conversation(request.selection, id or None)
     conversation.begin(text)
     _require_seen(conversation, seen)
     return _start(request, conversation, partial(conversation.say, text, deep, outside))
@@ -158,7 +158,7 @@ def say(
 def reply(
     request: Request, id: str, verdict: str, text: str = "", seen: str | None = None
 ) -> StartedTurn:
-    conversation = Conversation(_selection_of(request), id)
+    conversation = Conversation(request.selection, id)
     replies: dict[str, Callable[[], Conversation]] = {
         "approve": conversation.approve,
         "approve_all": partial(conversation.approve, everything=True),
@@ -214,12 +214,6 @@ def save_workflow(request: Request, id: str, turn: int, name: str) -> str:
 
 def _turn_of(request: Request, conversation_id: str, index: int) -> Turn:
     return Conversation(request.dataset, conversation_id).turns[index]
-
-
-def _selection_of(request: Request) -> SampleCollection:
-    """Patches stay the boxes that they are, but clips and frames stand for their videos."""
-    selection = request.selection
-    return selection if patches_field(selection) else whole_samples(selection)
 
 
 def _require_seen(conversation: Conversation, seen: str | None) -> None:
@@ -281,7 +275,7 @@ def _shown_step(task: TurnStep, turn: Turn) -> ShownStep:
 
 def _severity_charts(samples: SampleCollection) -> list[Chart]:
     counts = statistics.current_severities(samples)
-    return [severity_chart(counts)] if counts else []
+    return [severity_chart(counts, noun=noun_of(samples))] if counts else []
 
 
 def _restoration_charts(samples: SampleCollection) -> list[Chart]:

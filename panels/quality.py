@@ -14,7 +14,7 @@ from agenticvision.panels.request import Request
 from agenticvision.panels.tagging import start_tagging
 from agenticvision.storage.aggregations import FINITE, groupings, run_concurrently
 from agenticvision.storage.database import Document
-from agenticvision.storage.views import count_samples
+from agenticvision.storage.views import count_samples, noun_of
 
 PlotKind = Literal["histogram", "box", "violin", "scatter"]
 
@@ -54,7 +54,7 @@ def degradations(request: Request) -> Degradations:
     counts = statistics.current_severities(samples)
     return Degradations(
         rated=max(map(sum, counts.values()), default=0),
-        chart=charts.severity_chart(counts) if counts else None,
+        chart=charts.severity_chart(counts, noun=noun_of(samples)) if counts else None,
         groupings=list(groupings(samples)),
     )
 

@@ -41,6 +41,8 @@ def groupings(samples: SampleCollection) -> dict[str, Any]:
         for name, field in _GROUPING_FIELDS.items()
         if samples.has_field(field)
     }
+    if samples.media_type == "video" and "camera" in expressions:
+        expressions = {"camera": expressions["camera"], **expressions}  # The first is the default.
     return expressions | {"split": SPLIT}
 
 

@@ -11,6 +11,7 @@ from agenticvision.core.errors import ConflictError, InvalidInputError, unknown_
 from agenticvision.storage import database
 from agenticvision.storage.fields import role_of
 from agenticvision.storage.sidebar import arrange_sidebar
+from agenticvision.storage.views import GET_FRAMES
 from agenticvision.vision.images import LoadedImage
 
 Media = Literal["original", "restored"]
@@ -43,6 +44,8 @@ def metadata_of(image: LoadedImage) -> fo.ImageMetadata:
 def require_field(samples: SampleCollection, name: str, *kinds: type) -> type:
     """Returns which of these kinds of label the field holds, and refuses any other field."""
     fitting = samples.get_field_schema(embedded_doc_type=kinds)
+    if name not in fitting and samples.has_frame_field(name.removeprefix("frames.")):
+        raise InvalidInputError(f"This cannot work on {name} inside videos. {GET_FRAMES}")
     if name not in fitting:
         wanted = "boxes" if kinds == (fo.Detections,) else "labels"
         raise unknown_name(f"field of {wanted}", name, fitting)

@@ -82,6 +82,15 @@ def shows_frames(samples: SampleCollection) -> bool:
     return bool(samples._is_frames or (samples._is_patches and is_of_videos))
 
 
+def noun_of(samples: SampleCollection) -> str:
+    """Returns what people call one of these. Patches count as the images that they are in."""
+    if shows_frames(samples):
+        return "frame"
+    if samples._is_clips:
+        return "clip"
+    return samples.media_type if samples.media_type in ("image", "video") else "sample"
+
+
 def is_whole(samples: SampleCollection) -> bool:
     return not (samples._is_generated or samples.view()._stages)
 

@@ -11,13 +11,14 @@ from agenticvision.assistant.actions import action_of
 from agenticvision.assistant.plans import PlanStep
 from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
+from agenticvision.curation.quality.stretches import count_stretches, stretches_in_words
 from agenticvision.curation.quality.tag_degradations import tag_degradations
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report, counted, some_of
 from agenticvision.storage.aggregations import FINITE, group_counts
 from agenticvision.storage.fields import RESTORED_FIELD
-from agenticvision.storage.views import count_samples, image_view, read_view
+from agenticvision.storage.views import count_samples, image_view, noun_of, read_view
 from agenticvision.vision.kinds import Kind
 
 _LARGE_FILES_NAMED = 3
@@ -30,7 +31,10 @@ def result_in_words(step: PlanStep, outcome: object, samples: SampleCollection) 
 
     findings = findings_of(step, samples)
     is_only_a_tally = type(outcome) is Report and not outcome.skipped
-    return "\n".join(findings if findings and is_only_a_tally else [as_text(outcome), *findings])
+    if findings and is_only_a_tally:
+        return "\n".join(findings)
+    reported = as_text(outcome)
+    return "\n".join([reported, *(line for line in findings if line not in reported)])
 
 
 def findings_of(step: PlanStep, samples: SampleCollection) -> list[str]:
@@ -75,8 +79,14 @@ def _degradations_found(step: PlanStep, samples: SampleCollection) -> list[str]:
         if is_named:
             parts.append(f"{total:,} with {kind.replace('_', ' ')}")
 
-    images = counted(count_samples(samples), "image")
-    return [f"Of {images}: {', '.join(parts) or 'none is degraded'}."]
+    shown = counted(count_samples(samples), noun_of(samples))
+    totals = f"Of {shown}: {', '.join(parts) or 'none is degraded'}"
+    if samples.media_type != "video":
+        return [f"{totals}."]
+
+    stretches = count_stretches(samples)
+    asked = {kind: total for kind, total in stretches.items() if kind in (asked_kinds or [kind])}
+    return [f"{totals} for half of the time or more.", *stretches_in_words(asked)]
 
 
 def _mean_scores(_: PlanStep, samples: SampleCollection) -> list[str]:

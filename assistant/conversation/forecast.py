@@ -1,7 +1,6 @@
 """What a step will do, and the words for the samples that it will do it to."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 
 from fiftyone.core.collections import SampleCollection
@@ -9,10 +8,9 @@ from fiftyone.core.collections import SampleCollection
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.queries import sizes_of
-from agenticvision.assistant.selection.wording import in_words
-from agenticvision.storage.database import dataset_of
+from agenticvision.assistant.selection.wording import in_words, with_noun
 from agenticvision.storage.labels import labels_in
-from agenticvision.storage.views import read_view
+from agenticvision.storage.views import noun_of, read_view
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,7 @@ class Target:
         scope.boxes = scope.boxes or boxes
         image_count, box_count = sizes_of(self.samples if part is None else part, scope.boxes)
 
-        words = in_words(scope, image_count, box_count)
-        if dataset_of(self.samples).media_type == "video":
-            words = re.sub(r"(?<=\d )image", "video", words, count=1)
+        words = with_noun(in_words(scope, image_count, box_count), noun_of(self.samples))
         return f"{words} in the current view" if self.is_of_a_view else words
 
 

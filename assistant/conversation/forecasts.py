@@ -14,12 +14,12 @@ from agenticvision.assistant.conversation.pictures import PICTURES_SHOWN
 from agenticvision.assistant.conversation.reading import (
     ReadingContext,
     needs_measuring,
-    same_samples,
 )
 from agenticvision.assistant.conversation.undoing import changes_undone_by
 from agenticvision.assistant.execution.context import PlanContext
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import Params, PlanStep, Scope
+from agenticvision.assistant.selection.video_parts import same_parts
 from agenticvision.assistant.wording import step_in_words, with_settings
 from agenticvision.assistant.workflows.files import Workflow, path_of
 from agenticvision.curation.answers.changes import difference_in_words
@@ -41,6 +41,7 @@ from agenticvision.storage.views import (
     count_samples,
     has_samples,
     is_whole,
+    noun_of,
     sample_ids,
     whole_samples,
 )
@@ -65,16 +66,17 @@ def outline_of(step: PlanStep, context: PlanContext) -> str:
     if action_of(step).subject != "samples":
         return step_in_words(step)
     target = Target(step, context.view_of(step), is_of_a_view=not is_whole(context.samples))
-    return step_in_words(step, target.in_words())
+    return step_in_words(step, target.in_words(), noun_of(context.samples))
 
 
 def outlines_of(steps: list[PlanStep], context: PlanContext | None) -> list[str]:
     """Says a plan's steps. It counts the samples that need no rating, until a step changes them."""
     sentences = []
+    noun = noun_of(context.samples) if context else "image"
     for step in steps:
         goes_by_results = needs_measuring(step) or bool(step.where and step.where.needs_found)
         if context is None or goes_by_results:
-            sentences.append(step_in_words(step))
+            sentences.append(step_in_words(step, noun=noun))
         elif step.action in QUICK_FORECASTS:
             sentences.append(forecast_of(step, context).sentence)
         else:
@@ -82,6 +84,8 @@ def outlines_of(steps: list[PlanStep], context: PlanContext | None) -> list[str]
 
         if Effect.CHANGES_DATA in effects_of(step) or has_trait(step.action, Trait.SUPPLIES_DATA):
             context = None
+        if has_trait(step.action, Trait.MAKES_DATASET):
+            noun = "image"
     return sentences
 
 
@@ -168,7 +172,7 @@ def _forecast_sample_removal(target: Target) -> Forecast:
 
 def _forecast_broken_removal(target: Target) -> Forecast:
     with scratch_copy(whole_samples(target.samples)) as scratch:
-        broken = same_samples(broken_among(scratch, **arguments_of(target.step)), target.samples)
+        broken = same_parts(broken_among(scratch, **arguments_of(target.step)), target.samples)
 
     files = counted(count_samples(broken), "broken image")
     return _removal(target, broken, f"Remove {files} among {target.in_words()}")

@@ -7,9 +7,9 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.execution.context import PlanContext
 from agenticvision.assistant.plans import PlanStep, Scope
+from agenticvision.assistant.selection.video_parts import same_parts
 from agenticvision.engine.rehearsal import scratch_copy
-from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import sample_ids, whole_samples
+from agenticvision.storage.views import whole_samples
 
 
 class ReadingContext(PlanContext):
@@ -20,7 +20,7 @@ class ReadingContext(PlanContext):
             return self.view_of(step)
 
         with on_a_copy(self) as copy:
-            chosen = same_samples(copy.subject_of(step), self.samples)
+            chosen = same_parts(copy.subject_of(step), self.samples)
         return Scope(boxes=step.where.boxes).of(chosen)
 
 
@@ -34,10 +34,6 @@ def needs_measuring(step: PlanStep) -> bool:
 def on_a_copy(context: PlanContext) -> Iterator[PlanContext]:
     """Yields the same context on a scratch copy, on which steps may write."""
     with scratch_copy(whole_samples(context.samples)) as scratch:
-        found = None if context.found is None else same_samples(context.found, scratch)
-        yield PlanContext(scratch, found)
-
-
-def same_samples(view: SampleCollection, among: SampleCollection) -> SampleCollection:
-    """Carries a view from a dataset to its scratch copy, or back."""
-    return select_ids(whole_samples(among), sample_ids(whole_samples(view)))
+        found = None if context.found is None else same_parts(context.found, scratch)
+        is_of_videos = context.samples.media_type == "video"
+        yield PlanContext(same_parts(context.samples, scratch) if is_of_videos else scratch, found)

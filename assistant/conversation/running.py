@@ -19,7 +19,6 @@ from agenticvision.assistant.conversation.reading import (
     ReadingContext,
     needs_measuring,
     on_a_copy,
-    same_samples,
 )
 from agenticvision.assistant.conversation.replanning import plan_again
 from agenticvision.assistant.conversation.replies import Meaning, is_question, understand
@@ -28,18 +27,20 @@ from agenticvision.assistant.execution.context import PlanContext
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.planner import plan_in
 from agenticvision.assistant.plans import Mode, Plan, PlanStep, Situation
+from agenticvision.assistant.selection.video_parts import same_parts
 from agenticvision.core.errors import AgenticVisionError
 from agenticvision.curation.answers.reasons import explain
 from agenticvision.curation.versioning import commit
 from agenticvision.engine.downloads import download_url
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.rehearsal import rehearsing
 from agenticvision.engine.reports import Report, counted
 from agenticvision.engine.run_log import undone_together
 from agenticvision.engine.way_back import save_way_back
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.runs import Purpose, count_finished_runs
-from agenticvision.storage.views import count_samples, is_whole, whole_samples
+from agenticvision.storage.views import count_samples, is_whole, noun_of, whole_samples
 
 _LONGEST_ANSWER_RECALLED = 500
 _FOUND_PICTURES_SHOWN = 2 * PICTURES_SHOWN
@@ -88,9 +89,7 @@ def plan_turn(turn: Turn, earlier: list[Turn]) -> None:
     if not turn.is_question:
         turn.thoughts.append(f"{_MODES_IN_WORDS[plan.mode]} ({plan.mode} mode).")
     if not is_whole(samples):
-        shown = counted(count_samples(whole_samples(samples)), "sample")
-        total = count_samples(dataset_of(samples))
-        turn.thoughts.append(f"I go by the {shown} of the current view, out of {total:,}.")
+        turn.thoughts.append(_view_in_words(samples))
     turn.thoughts += plan.notes
     if plan.question:
         turn.thoughts.append(plan.question)
@@ -133,6 +132,15 @@ def run_task(turn: Turn, task: TurnStep, earlier: list[Turn]) -> None:
 
     if task.undoes:
         undoing.take_back(dataset, task.undoes)
+
+
+def _view_in_words(view: SampleCollection) -> str:
+    if Footage.of(view) in (Footage.CLIPS, Footage.FRAMES):
+        return f"I go by the {counted(count_samples(view), noun_of(view))} of the current view."
+
+    shown = counted(count_samples(whole_samples(view)), "sample")
+    total = count_samples(dataset_of(view))
+    return f"I go by the {shown} of the current view, out of {total:,}."
 
 
 def _is_stray_verdict(request: str) -> bool:
@@ -207,7 +215,7 @@ def _read(step: PlanStep, context: PlanContext) -> tuple[object, str]:
         found_before = copy.found
         outcome = copy.carry_out(action, step)
         if copy.found is not None and copy.found is not found_before:
-            context.found = same_samples(copy.found, context.samples)
+            context.found = same_parts(copy.found, context.samples)
 
         if isinstance(outcome, Report):
             outcome.saved_version = None  # It is one of the copy's.

@@ -8,17 +8,24 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.mcp.client import call_tool, check_call
 from agenticvision.assistant.phrasebook import Trait, has_trait
-from agenticvision.assistant.plans import LABELS_FIELD, Params, PlanStep
+from agenticvision.assistant.plans import LABELS_FIELD, Params, PlanStep, Scope
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
+from agenticvision.engine.footage import Footage, refusal
 from agenticvision.engine.parameters import Parameter
 from agenticvision.engine.registry import AnyStep
 from agenticvision.storage import schema
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
-from agenticvision.storage.views import label_path
+from agenticvision.storage.views import GET_FRAMES, label_path
 from agenticvision.vision.augmentation.recipes import Recipe
+
+_KEYS_OF_STILLS = {"duplicate", "states", "unlabelled", "having", "boxes"}
+_KEYS_OF_WHOLE_MEDIA = {
+    "kinds", "groups", "clean", "stretches", "numbers", "taken", "hours", "weekdays", "first",
+    "last", "random",
+}  # fmt: skip
 
 
 def check_steps(
@@ -33,6 +40,7 @@ def check_steps(
         return
 
     for step in steps:
+        _check_footage(actions[step.action], step, samples)
         _check_fit(actions[step.action], step, dataset_of(samples))
         if has_trait(step.action, Trait.SUPPLIES_DATA):
             return  # What follows works on data that is not there yet.
@@ -73,6 +81,24 @@ def _check_format(parameter: Parameter, name: str) -> None:
     """The examples of a format to write are all that there are."""
     if parameter.examples and name.lower() not in parameter.examples:
         raise unknown_name("format", name, parameter.examples)
+
+
+def _check_footage(action: AnyStep, step: PlanStep, samples: SampleCollection) -> None:
+    """Refuses video that the step cannot take, and a scope that means nothing for these media."""
+    action.require_fit(samples, dict(action.check(step.params)))
+
+    keys = {key for scope in (step.where or Scope()).walk() for key in scope.keys}
+    footage = Footage.of(samples)
+    if "stretches" in keys and not footage:
+        raise InvalidInputError("Only videos have stretches; for images, go by `kinds`.")
+    if "stretches" in keys and Footage.CLIPS not in action.footage:
+        raise refusal(action.name, action.footage, Footage.CLIPS, action.for_video)
+
+    has_own_labels = dataset_of(samples).has_field(LABELS_FIELD)
+    if footage and keys & ({"duplicate", "states"} if has_own_labels else _KEYS_OF_STILLS):
+        raise InvalidInputError(f"Only images are chosen by labels or as duplicates. {GET_FRAMES}")
+    if footage is Footage.FRAMES and keys & _KEYS_OF_WHOLE_MEDIA:
+        raise InvalidInputError(f"Frames inside videos cannot be chosen like that. {GET_FRAMES}")
 
 
 def _check_fit(action: AnyStep, step: PlanStep, dataset: fo.Dataset) -> None:

@@ -17,6 +17,7 @@ from agenticvision.curation import catalogue
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.reports import Report
 from agenticvision.storage.database import dataset_of
@@ -106,7 +107,10 @@ class PlanContext:
         if isinstance(outcome, fo.DatasetView):
             self.found = outcome
         elif kinds and has_trait(step.action, Trait.RATES_DEGRADATIONS):
-            self.found = Scope(kinds=kinds).of(samples)
+            is_of_videos = Footage.of(samples) is Footage.VIDEOS
+            self.found = (Scope(stretches=kinds) if is_of_videos else Scope(kinds=kinds)).of(
+                samples
+            )
         elif isinstance(outcome, Report) and has_trait(step.action, Trait.MAKES_DATASET):
             self.samples = outcome.dataset
             self.found = None

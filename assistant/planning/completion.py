@@ -11,6 +11,7 @@ from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.planning.memory import Preferences
 from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
+from agenticvision.assistant.selection.video_parts import by_stretches
 from agenticvision.assistant.wording import setting_in_words
 from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
@@ -51,6 +52,8 @@ def complete(plan: Plan, samples: SampleCollection | None, last_run: Plan | None
         _require_part(step, samples)
         if samples is not None and isinstance(step.params.get("like"), str):
             _find_example(step, samples)
+        if step.where and has_trait(step.action, Trait.TAKES_STRETCHES):
+            step.where = by_stretches(step.where)
         if step.action == tag.name:
             _keep_to_one_split(step)
         if has_trait(step.action, Trait.GOES_BACK):

@@ -52,6 +52,7 @@ class Inventory:
     file_prefixes: list[str] = field(default_factory=list)
     days: tuple[datetime, datetime] | None = None
     is_all_dated: bool = False
+    holds_videos: bool = False
 
     @staticmethod
     def of(samples: SampleCollection) -> "Inventory":
@@ -83,6 +84,7 @@ class Inventory:
             text_fields=list(dataset.get_field_schema(ftype=fo.StringField)),
             file_prefixes=_file_prefixes(dataset),
             days=days,
+            holds_videos=dataset.media_type == "video",
             is_all_dated=bool(days) and not has_samples(dataset.exists(TIME_FIELD, False)),
         )
 

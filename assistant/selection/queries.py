@@ -9,8 +9,10 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.selection.boxes import LABELS_FIELD, Boxes
 from agenticvision.assistant.selection.ranges import Range
+from agenticvision.assistant.selection.video_parts import clips_in_scope
 from agenticvision.assistant.selection.video_times import videos_during
 from agenticvision.storage.aggregations import NO_SPLIT, group_counts, value_of
+from agenticvision.storage.clips import shows_clips
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.expressions import (
     labels_of,
@@ -27,6 +29,7 @@ from agenticvision.storage.views import (
     is_generated,
     label_path,
     sample_ids,
+    shows_frames,
     shows_whole_samples,
     whole_samples,
 )
@@ -44,10 +47,12 @@ def view_of(
 ) -> SampleCollection:
     """Returns the view of the samples that are in the scope."""
     candidates = found if scope.found and found is not None else samples
+    if shows_clips(candidates) and scope.keys - {"found"}:
+        return _limited(scope, clips_in_scope(scope.unlimited, candidates, found))
     if is_generated(candidates) and scope.keys - {"found"}:
         return _patches_in(scope, candidates, found)
 
-    cuts_videos = candidates.media_type == "video" and scope.needs_times
+    cuts_videos = candidates.media_type == "video" and scope.cuts_videos
     conditions = _conditions(scope.without_times if cuts_videos else scope, samples, found)
     view = candidates.match({"$and": conditions}) if conditions else candidates
     if cuts_videos:
@@ -66,7 +71,8 @@ def view_of(
 def sizes_of(view: SampleCollection, boxes: Boxes | None) -> tuple[int, int | None]:
     """Counts a view's images, and the labels that it shows in the field of `boxes`."""
     if boxes is None:
-        return count_samples(whole_samples(view)), None
+        is_of_videos = dataset_of(view).media_type == "video"
+        return count_samples(view if is_of_videos else whole_samples(view)), None
 
     images = by_image(view) if is_generated(view) else view
     rows = group_counts(images, {}, {"boxes": {"$sum": {"$size": labels_of(images, boxes.field)}}})
@@ -102,7 +108,8 @@ def _patches_in(
     scope: "Scope", patches: SampleCollection, found: SampleCollection | None
 ) -> SampleCollection:
     """A patch has none of its image's fields, so the choice is made among the images."""
-    chosen = view_of(scope.model_copy(update={"found": False}), by_image(patches), found)
+    owners_view = whole_samples(patches) if shows_frames(patches) else by_image(patches)
+    chosen = view_of(scope.model_copy(update={"found": False}), owners_view, found)
     if scope.boxes:
         label_ids = chosen.values(label_path(chosen, scope.boxes.field, "id"), unwind=True)
         return select_ids(patches, [ObjectId(label_id) for label_id in label_ids])

@@ -19,7 +19,9 @@ State = Literal["labelled", "partly_labelled", "unlabelled"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 _AMOUNT_KEYS = ("first", "last", "random", "order_by")
-_LISTS_OF_CHOICES = {"kinds", "tags", "splits", "batch", "camera", "states", "weekdays", "names"}
+_LISTS_OF_CHOICES = {
+    "kinds", "stretches", "tags", "splits", "batch", "camera", "states", "weekdays", "names",
+}  # fmt: skip
 _LISTS_THAT_ADD_UP = ("having", "all_of", "but_not")
 
 
@@ -34,6 +36,7 @@ class Scope(BaseModel):
         kinds: They have one of these degradations.
         groups: Their degradations are exactly one of these combinations.
         clean: They have no degradation.
+        stretches: Of videos, only the stretches that have one of these degradations.
         tags: They have one of these tags.
         splits: They are in one of these splits; "none" stands for no split.
         batch: They came in this delivery, or in one of these.
@@ -73,6 +76,7 @@ class Scope(BaseModel):
     kinds: list[Kind] = []
     groups: list[list[Kind]] = []
     clean: bool = False
+    stretches: list[Kind] = []
     tags: list[str] = []
     splits: list[Split] = []
     batch: str | list[str] | None = None
@@ -100,7 +104,15 @@ class Scope(BaseModel):
     boxes: Boxes | None = None
 
     @field_validator(
-        "kinds", "tags", "splits", "states", "having", "weekdays", "names", mode="before"
+        "kinds",
+        "stretches",
+        "tags",
+        "splits",
+        "states",
+        "having",
+        "weekdays",
+        "names",
+        mode="before",
     )
     @classmethod
     def _accept_single_value(cls, given: object) -> object:
@@ -190,9 +202,14 @@ class Scope(BaseModel):
         return self.model_copy(update={"boxes": None})
 
     @property
+    def unlimited(self) -> "Scope":
+        """The same scope without its limit on the number."""
+        return self.model_copy(update=dict.fromkeys(_AMOUNT_KEYS))
+
+    @property
     def needs_rating(self) -> bool:
         """Whether it goes by the samples' degradations."""
-        return any(scope.kinds or scope.groups or scope.clean for scope in self.walk())
+        return any(scope.keys & {"kinds", "groups", "clean", "stretches"} for scope in self.walk())
 
     @property
     def needs_scores(self) -> bool:
@@ -213,6 +230,11 @@ class Scope(BaseModel):
     def needs_times(self) -> bool:
         """Whether it goes by when the samples were taken."""
         return any(scope.time_filter for scope in self.walk())
+
+    @property
+    def cuts_videos(self) -> bool:
+        """Whether it may mean only a part of a video."""
+        return self.needs_times or any(scope.stretches for scope in self.walk())
 
     @property
     def time_filter(self) -> TimeFilter:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.curation.quality.stretches import stretch_windows
 from agenticvision.storage.video_windows import (
     Windows,
     all_windows,
@@ -23,12 +24,14 @@ def videos_during(
     samples: SampleCollection,
     found: SampleCollection | None,
 ) -> SampleCollection:
-    """Keeps the `videos` that have a moment at which the scope's times and inner scopes hold."""
+    """Keeps the `videos` that have a moment at which its times, stretches and inner scopes hold."""
 
     def windows_in(part: "Scope") -> dict[str, Windows]:
         return all_windows(part.of(samples, found))
 
     required = list(map(windows_in, scope.all_of))
+    if scope.stretches:
+        required.append(stretch_windows(videos, scope.stretches))
     choices = list(map(windows_in, scope.any_of))
     spared = list(map(windows_in, scope.but_not))
 

@@ -1,9 +1,11 @@
 """Says a scope in plain words."""
 
+import re
 from typing import TYPE_CHECKING
 
 from agenticvision.engine.reports import counted
 from agenticvision.storage.expressions import shown_zone
+from agenticvision.vision.kinds import KINDS
 
 if TYPE_CHECKING:
     from agenticvision.assistant.selection.scope import Scope
@@ -20,6 +22,11 @@ def in_words(scope: "Scope", images: int | None = None, boxes: int | None = None
     if boxes is not None:
         box_words = f"{boxes:,} {box_words}"
     return box_words if image_words == "images" else f"{box_words} in {image_words}"
+
+
+def with_noun(words: str, noun: str) -> str:
+    """Turns a scope's words for images into those for videos, clips or frames."""
+    return words if noun == "sample" else re.sub(r"\bimage(?=s?\b)", noun, words, count=1)
 
 
 def conditions_in_words(scope: "Scope") -> str:
@@ -56,6 +63,8 @@ def _part(scope: "Scope") -> str:
 
 
 def _spared(scope: "Scope") -> str:
+    if scope.keys == {"stretches"}:
+        return conditions_in_words(scope)
     return str(scope) if scope.amount else f"those {conditions_in_words(scope)}"
 
 
@@ -91,7 +100,13 @@ def _degradations(scope: "Scope") -> list[str]:
         degradations.append("other degradations")
     if scope.clean:
         degradations.append("no degradation")
-    return [f"with {words.replace('_', ' ')}" for words in degradations]
+    parts = [f"with {words}" for words in degradations]
+    if scope.stretches:
+        kinds = (
+            "any degradation" if len(scope.stretches) == len(KINDS) else _either(scope.stretches)
+        )
+        parts.append(f"during stretches of {kinds}")
+    return [words.replace("_", " ") for words in parts]
 
 
 def _labels(scope: "Scope") -> list[str]:

@@ -1,8 +1,9 @@
 """The values that a plan assumes for a step, and that a workflow works out anew on each run."""
 
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
+import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
@@ -27,6 +28,10 @@ def assumed_values(step: PlanStep, samples: SampleCollection | None) -> Params:
         name: value.replace(_DATASET, stem) if isinstance(value, str) else value
         for name, value in entry.assumes.items()
     }
+    if samples is not None and dataset_of(samples).media_type == "video":
+        values |= entry.assumes_on_video
+    if entry.new_dataset and entry.new_dataset not in step.params:
+        values[entry.new_dataset] = "frames" if samples is None else _unused_name(samples)
     if entry.new_folder and entry.new_folder not in step.params:
         values[entry.new_folder] = str(_unused_folder(stem))
     return values
@@ -63,6 +68,13 @@ def _is_for_one_run(step: PlanStep, name: str) -> bool:
     entry = entry_of(step.action)
     names_the_dataset = _DATASET in str(entry.assumes.get(name))
     return name == entry.new_folder or names_the_dataset or has_trait(step.action, Trait.GOES_BACK)
+
+
+def _unused_name(samples: SampleCollection) -> str:
+    """Frames never go into a dataset that has not been named. A workflow keeps to this one."""
+    first = f"{dataset_of(samples).name}-frames"
+    names = chain([first], (f"{first}-{number}" for number in count(2)))
+    return next(name for name in names if not fo.dataset_exists(name))
 
 
 def _unused_folder(name: str) -> Path:

@@ -22,7 +22,13 @@ from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import NO_SPLIT, SPLIT, equals
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import count_samples, sample_ids, whole_samples
+from agenticvision.storage.views import (
+    GET_FRAMES,
+    count_samples,
+    noun_of,
+    sample_ids,
+    whole_samples,
+)
 
 # An answer should come at once, so only this many images are looked at where none was checked.
 _MOST_IMAGES_RATED = 200
@@ -39,7 +45,7 @@ class _Subject:
 
     @property
     def images(self) -> str:
-        return counted(self.description.samples, "image")
+        return counted(self.description.samples, noun_of(self.samples))
 
     def concern(self, kind: str) -> Concern | None:
         return next((found for found in self.description.attention if found.kind == kind), None)
@@ -85,9 +91,24 @@ def advise(
     subject = _Subject(samples, describe(samples))
     if not subject.description.samples:
         return subject.answer("There are no samples to judge by.")
+    if samples.media_type == "video":
+        return _on_videos(subject, action)
     if samples.media_type != "image":
         return _on_next_step(subject)
     return _ADVISERS.get(action or "", _on_next_step)(subject)
+
+
+def _on_videos(subject: _Subject, action: str | None) -> Answer:
+    if action == "remove_samples":
+        return _on_removing(subject)
+    if action in _ADVISERS and action != "export":
+        return subject.answer(
+            f"Not on these {subject.images}: {action} is for images. {GET_FRAMES}"
+        )
+
+    answer = _on_next_step(subject)
+    answer.text += " To label videos, use track; to train on their frames, extract_frames."
+    return answer
 
 
 def _on_next_step(subject: _Subject) -> Answer:
@@ -217,7 +238,7 @@ def _on_removing(subject: _Subject) -> Answer:
 
     text = (
         f"That depends on what the detector must find. It concerns {description.samples:,} of "
-        f"{counted(everything.samples, 'image')}, and {description.labels:,} of "
+        f"{counted(everything.samples, noun_of(subject.samples))}, and {description.labels:,} of "
         f"{counted(everything.labels, 'label')}."
     )
     if lost:

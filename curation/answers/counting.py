@@ -1,5 +1,6 @@
 """Answers questions of how many, which and what share."""
 
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,8 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.curation.answers.answer import Answer
+from agenticvision.curation.answers.video_counts import video_rows
+from agenticvision.curation.reporting.footage import frame_field_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import counted, some_of
@@ -16,13 +19,14 @@ from agenticvision.storage.aggregations import SPLIT, group_counts, value_of
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.expressions import TIME_FIELD, labels_of, measure_of, time_as
 from agenticvision.storage.fields import SCENE_FIELD
-from agenticvision.storage.views import by_image, is_generated
+from agenticvision.storage.views import by_image, is_generated, noun_of
 
 Counted = Literal["images", "boxes"]
 Grouping = Literal["class", "camera", "batch", "split", "tag", "scene", "day", "hour", "image"]
 Rank = Literal["most", "fewest"]
 Averaged = Literal["boxes", "confidence", "side", "width", "height", "area"]
 
+_DEFAULT_FIELD = "ground_truth"
 _GROUPS_NAMED = 30
 _MEASURES_IN_WORDS = {
     "confidence": "confidence",
@@ -34,7 +38,11 @@ _MEASURES_IN_WORDS = {
 _ONE_ROW_PER_LABEL: Document = {"$unwind": "$labels"}
 
 
-@step("Count", effects=Effect.NONE, footage=Footage.ANY)
+def _needs_stills(arguments: Mapping[str, Any]) -> str | None:
+    return "Averages of boxes are taken over images." if arguments["average"] else None
+
+
+@step("Count", effects=Effect.NONE, footage=Footage.ANY, needs_stills=_needs_stills)
 def count(
     samples: SampleCollection,
     what: Annotated[Counted, Field(description="What to count")] = "images",
@@ -44,11 +52,12 @@ def count(
         Averaged | None, Field(description="Give the mean, least and most of this instead")
     ] = None,
     classes: Annotated[list[str] | None, Field(description="Only boxes of these classes")] = None,
-    field: Annotated[str, Field(description="The field with the labels")] = "ground_truth",
+    field: Annotated[str, Field(description="The field with the labels")] = _DEFAULT_FIELD,
 ) -> Answer:
     """Counts the images or boxes that a view shows, in all or by class, camera, day and so on.
 
-    It reads no file and changes nothing. Labels of any kind count as boxes.
+    It reads no file and changes nothing. Labels of any kind count as boxes. Of videos and clips,
+    it counts the boxes and tracks of their frames.
 
     Returns:
         A sentence with the figures, and the view that was counted.
@@ -56,6 +65,10 @@ def count(
     Example:
         print(agv.count(dataset, "boxes", by="class", rank="most"))
     """
+    if Footage.of(samples):
+        text = _count_in_videos(samples, what, by, rank, classes, field)
+        return Answer(dataset_of(samples), text=text, view=samples.view())
+
     shown = by_image(samples) if is_generated(samples) else samples
     labels = labels_of(shown, field)
     if classes:
@@ -69,6 +82,36 @@ def count(
     else:
         text = _totals(_rows(shown, labels, None), what)
     return Answer(dataset_of(samples), text=text, view=samples.view())
+
+
+def _count_in_videos(
+    samples: SampleCollection,
+    what: Counted,
+    by: Grouping | None,
+    rank: Rank | None,
+    classes: list[str] | None,
+    field: str,
+) -> str:
+    """Tracks that nobody has reviewed yet are all the labels that many videos have."""
+    frame_field = frame_field_of(samples, field)
+    if frame_field is None and field == _DEFAULT_FIELD:
+        frame_field = frame_field_of(samples, None)
+
+    key = _key_of(by, dataset_of(samples)).get("key")
+    rows = video_rows(samples, frame_field, classes, by, key)
+    noun = noun_of(samples)
+    if by:
+        text = _breakdown(rows, what, by, rank, noun)
+        return (
+            f"{text} The boxes are of {frame_field}." if frame_field and what == "boxes" else text
+        )
+
+    shown = counted(sum(row["images"] for row in rows), noun)
+    if frame_field is None:
+        return f"{shown}, with no boxes."
+    boxes = counted(sum(row["boxes"] for row in rows), "box")
+    tracks = counted(sum(row["tracks"] for row in rows), "track")
+    return f"{shown}, with {boxes} of {tracks} in {frame_field}."
 
 
 def _key_of(by: Grouping | None, samples: SampleCollection) -> dict[str, Any]:
@@ -107,32 +150,39 @@ def _totals(rows: list[Document], what: Counted) -> str:
     return f"{boxes} in {images}." if what == "boxes" else f"{images}, with {boxes}."
 
 
-def _breakdown(rows: list[Document], what: Counted, by: Grouping, rank: Rank | None) -> str:
-    noun = "box" if what == "boxes" else "image"
+def _breakdown(
+    rows: list[Document], what: Counted, by: Grouping, rank: Rank | None, sample_noun: str = "image"
+) -> str:
+    noun = "box" if what == "boxes" else sample_noun
+    group_noun = "video" if by == "image" and sample_noun != "image" else by
     named = [row for row in rows if row["key"] is not None]
     if not named:
-        return "0 images." if by == "image" else f"No {noun} has a {by}."
+        return f"0 {sample_noun}s." if by == "image" else f"No {noun} has a {by}."
 
     is_in_order = by in ("day", "hour") or (by == "image" and what == "images")
     named.sort(key=lambda row: str(row["key"]))
     if rank or not is_in_order:
         named.sort(key=lambda row: row[what], reverse=rank != "fewest")
     if rank:
-        return _leaders(named, what, by, rank)
+        return _leaders(named, what, by, rank, (noun, group_noun))
 
     if by == "image" and what == "images":
-        return f"{counted(len(named), by)}: {some_of(map(_file_of, named), _GROUPS_NAMED)}."
+        return f"{counted(len(named), group_noun)}: {some_of(map(_file_of, named), _GROUPS_NAMED)}."
     entries = [f"{_name_of(row, by)} ({counted(row[what], noun)})" for row in named]
-    text = f"{counted(len(named), by)}: {some_of(entries, _GROUPS_NAMED)}."
+    text = f"{counted(len(named), group_noun)}: {some_of(entries, _GROUPS_NAMED)}."
     unnamed = sum(row[what] for row in rows if row["key"] is None)
     return f"{text} There is no {by} for {counted(unnamed, noun)}." if unnamed else text
 
 
-def _leaders(rows: list[Document], what: Counted, by: Grouping, rank: Rank) -> str:
+def _leaders(
+    rows: list[Document], what: Counted, by: Grouping, rank: Rank, nouns: tuple[str, str]
+) -> str:
+    """`nouns` name what was counted, and a group."""
+    noun, group_noun = nouns
     amount = rows[0][what]
     leaders = [_name_of(row, by) for row in rows if row[what] == amount]
-    figure = counted(amount, "box" if what == "boxes" else "image")
-    among = f"Of {counted(len(rows), by)}"
+    figure = counted(amount, noun)
+    among = f"Of {counted(len(rows), group_noun)}"
     if len(leaders) > 1:
         return f"{among}, {some_of(leaders)} have the {rank}: {figure} each."
     return f"{among}, {leaders[0]} has the {rank}: {figure}."

@@ -1,10 +1,10 @@
 """Writes a dataset out in the format that a trainer takes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
@@ -21,6 +21,7 @@ from agenticvision.core.errors import (
 from agenticvision.core.files import atomic_path, require_space
 from agenticvision.curation.export import unprepared
 from agenticvision.curation.export.card import CARD_NAME, DataCard
+from agenticvision.curation.export.clips import cut_out
 from agenticvision.curation.export.contents import Contents
 from agenticvision.curation.export.findings import add_problems
 from agenticvision.curation.export.formats import WRITERS
@@ -43,15 +44,24 @@ from agenticvision.storage.schema import Media
 from agenticvision.storage.views import boxes_field, is_whole, read_view, require_samples
 
 FORMATS = [*WRITERS, *unprepared.FORMATS]
+VIDEO_FORMATS = unprepared.VIDEO_FORMATS
 
 # Programs take every file of such a folder for a picture, so it gets no data card.
 _BARE_FILES = ("unlabelled", "media_directory")
+
+
+def _needs_stills(arguments: Mapping[str, Any]) -> str | None:
+    format = arguments["format"].lower()
+    if format in VIDEO_FORMATS or format not in FORMATS:
+        return None
+    return f"{format} holds images; videos and clips are written as {', '.join(VIDEO_FORMATS)}."
 
 
 @step(
     "Export",
     effects=Effect.READS_WHOLE_STATE | Effect.WRITES_FILES,
     footage=Footage.VIDEOS | Footage.CLIPS,
+    needs_stills=_needs_stills,
 )
 def export(
     samples: SampleCollection,
@@ -81,6 +91,8 @@ def export(
     Outlines, masks, keypoints and attributes are written wherever the format has a place for them.
     The report and the card count those for which it has none.
 
+    Clips are cut out of their videos, exactly to the frame, and their labels are shifted to match.
+
     The export waits for any step that is changing the dataset, and its folder appears only once it
     is complete.
 
@@ -109,7 +121,11 @@ def export(
     request = ExportRequest(format, media, written_field, classes, include or (), targets_only)
     report = ExportReport(dataset, path=str(dest))
 
-    with _whole_state(samples, version) as view, filling(dest, view, media) as folder:
+    with (
+        _whole_state(samples, version) as shown,
+        cut_out(shown, dest, report) as view,
+        filling(dest, view, media) as folder,
+    ):
         report.version = _version_of(dataset, version)
         contents, tally = _write(view, folder, request, report)
         if written_field != field:

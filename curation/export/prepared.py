@@ -6,7 +6,7 @@ from pathlib import Path
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.core.errors import InvalidInputError, StepFailedError, unknown_name
+from agenticvision.core.errors import StepFailedError, unknown_name
 from agenticvision.curation.export.boxes import BoxFilter
 from agenticvision.curation.export.contents import Contents, everything, training_set
 from agenticvision.curation.export.formats import (
@@ -47,11 +47,6 @@ def write_prepared(
     samples: SampleCollection, folder: Path, request: ExportRequest, report: ExportReport
 ) -> tuple[Contents, Tally]:
     """Writes the images and their labels into a new `folder`, and fills in the report."""
-    if samples.media_type == "video":
-        raise InvalidInputError(
-            f"{request.format} holds images. Ingest the videos as frames, or export them as "
-            "fiftyone."
-        )
     if field_types_of(request.format):
         field_type = _field_type(samples, request)
         contents = training_set(samples, request)

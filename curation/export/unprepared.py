@@ -19,12 +19,13 @@ from agenticvision.engine.reports import counted
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
 from agenticvision.storage.labels import LabelFields, labels_in
 from agenticvision.storage.schema import NAMED_LABELS
-from agenticvision.storage.views import has_samples, is_generated, label_path, read_view
+from agenticvision.storage.views import has_samples, label_path, read_view
 
 _WITHOUT_LABEL_FIELD = ("fiftyone", "fiftyone_legacy", "media_directory", "geojson")
 _FOR_VIDEO = ("cvat_video", "fiftyone_video_labels", "fiftyone_temporal_detection", "activitynet")
 _FOR_TRAINING = ("fiftyone_image_labels", "segmentation_masks")
 FORMATS = (*_WITHOUT_LABEL_FIELD, *_FOR_TRAINING, *_FOR_VIDEO)
+VIDEO_FORMATS = (*_WITHOUT_LABEL_FIELD, *_FOR_VIDEO)
 
 
 def write_unprepared(
@@ -50,7 +51,7 @@ def write_unprepared(
         options = {"label_field": field} if takes_field else {}
         export_with_fiftyone(samples, folder, format, FIFTYONE_TYPES[format], options)
 
-    report.notes = contents.notes + _notes_on(samples, format, field)
+    report.notes += contents.notes + _notes_on(samples, format, field)
     return contents, _tally_of(contents)
 
 
@@ -96,9 +97,6 @@ def _export_through_links(samples: SampleCollection, folder: Path, format: str) 
 
 
 def _notes_on(samples: SampleCollection, format: str, field: str) -> list[str]:
-    if format == "media_directory" and samples.media_type == "video" and is_generated(samples):
-        return ["Clips are not cut out: their whole videos were written."]
-
     if format not in _FOR_TRAINING:
         return []
 

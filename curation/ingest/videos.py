@@ -25,9 +25,9 @@ from agenticvision.storage.sample_state import FileRecord, SampleState
 from agenticvision.vision.scene_changes import ChangeWatcher
 from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 
-_JPEG_BYTES_PER_PIXEL = 0.3
+JPEG_BYTES_PER_PIXEL = 0.3
 _PREVIEW_BYTES_PER_BYTE = 2  # H.264 takes more room than the newer codecs that need a preview.
-_FRAME_SCHEMA = {
+FRAME_SCHEMA = {
     FRAMES.file_field: fo.StringField(description="The video that the frame is from"),
     FRAMES.position_field: fo.FloatField(description="Seconds from the video's first frame"),
 }
@@ -85,8 +85,8 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling, field: st
     parts = Parts(intake, FRAMES)
     if not (parts.holds_any or sampling.changes_only):  # Otherwise most frames may be left out.
         pixels = sum(sampling.frame_count(video) * video.width * video.height for video in videos)
-        current_project().require_space(round(_JPEG_BYTES_PER_PIXEL * pixels))
-    intake.edit.declare(_FRAME_SCHEMA, Role.SOURCE)
+        current_project().require_space(round(JPEG_BYTES_PER_PIXEL * pixels))
+    intake.edit.declare(FRAME_SCHEMA, Role.SOURCE)
     parts.follow_moves([video.path for video in videos])
 
     labelled = LabelledFrames(intake, delivery, parts)

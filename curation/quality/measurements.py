@@ -20,6 +20,7 @@ from agenticvision.vision.signatures import signature
 LEVELS_FIELD = "degradation_levels"
 SIGNATURE_FIELD = "visual_signature"
 HIGHLIGHTS_FIELD = "quality_highlights"
+OVEREXPOSED_FIELD = "is_overexposed"
 
 _SIGNATURE_TYPE = "<f4"  # The same bytes on every machine.
 
@@ -39,13 +40,12 @@ class MeasureTask(Task):
                 **{kind: fo.FloatField() for kind in LEARNED_KINDS},
             ),
             **measure_fields(),
-            BLANK_FIELD: fo.BooleanField(description="The frame is one flat colour"),
-            "is_overexposed": fo.BooleanField(description="Much of the frame is burnt to white"),
+            **exposure_fields(),
             SIGNATURE_FIELD: fo.StringField(description="Similar for copies of a picture"),
         }
 
     def process(self, items: Sequence[Item]) -> list[Document]:
-        return [_measure_image(item.pixels) for item in items]
+        return [measure_image(item.pixels) for item in items]
 
 
 def measure_fields() -> dict[str, fo.Field]:
@@ -53,6 +53,13 @@ def measure_fields() -> dict[str, fo.Field]:
     return {
         f"quality_{name}": fo.FloatField(description=definition.description)
         for name, definition in MEASURES.items()
+    }
+
+
+def exposure_fields() -> dict[str, fo.Field]:
+    return {
+        BLANK_FIELD: fo.BooleanField(description="The frame is one flat colour"),
+        OVEREXPOSED_FIELD: fo.BooleanField(description="Much of the frame is burnt to white"),
     }
 
 
@@ -66,7 +73,8 @@ def perceived_levels(item: Item) -> Levels:
     return {kind: item[LEVELS_FIELD][kind] for kind in LEARNED_KINDS}
 
 
-def _measure_image(pixels: Pixels) -> Document:
+def measure_image(pixels: Pixels) -> Document:
+    """Returns an image's values for the fields of `MeasureTask`."""
     reduced = halve_towards(pixels, THUMBNAIL, THUMBNAIL)
     inputs = extract_inputs(pixels, reduced)
     signature_bytes = signature(inputs.thumbnail).astype(_SIGNATURE_TYPE).tobytes()
@@ -74,6 +82,6 @@ def _measure_image(pixels: Pixels) -> Document:
         LEVELS_FIELD: {"_cls": "DynamicEmbeddedDocument", **perceive(pixels, inputs)},
         **measure_values(reduced),
         BLANK_FIELD: is_blank(inputs.thumbnail),
-        "is_overexposed": is_overexposed(inputs.thumbnail),
+        OVEREXPOSED_FIELD: is_overexposed(inputs.thumbnail),
         SIGNATURE_FIELD: base64.b64encode(signature_bytes).decode(),
     }

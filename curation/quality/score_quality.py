@@ -1,8 +1,8 @@
 """Scores image quality with the built-in measures and with pyiqa's metrics."""
 
 import re
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
@@ -12,7 +12,9 @@ from agenticvision.core.errors import InvalidInputError, unknown_name
 from agenticvision.curation.quality.measurements import HIGHLIGHTS_FIELD, MeasureTask
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.sketches import SketchInPassing
+from agenticvision.curation.quality.video_rating import Judge, rate_videos
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.step import step
@@ -32,9 +34,20 @@ WELL_KNOWN_METRICS = [
 
 # pyiqa also has these with a reference image, so it gives the others a longer name.
 _NO_REFERENCE_NAMES = {"topiq": "topiq_nr", "wadiqam": "wadiqam_nr"}
+_BUILT_IN = (*MEASURES, "score")
 
 
-@step("Score quality", effects=Effect.ADDS_RESULTS)
+def _needs_stills(arguments: Mapping[str, Any]) -> str | None:
+    asks_pyiqa = any(name.lower() not in _BUILT_IN for name in arguments["metrics"] or ())
+    return "pyiqa's metrics work on images, and not on videos." if asks_pyiqa else None
+
+
+@step(
+    "Score quality",
+    effects=Effect.ADDS_RESULTS,
+    footage=Footage.VIDEOS | Footage.CLIPS,
+    needs_stills=_needs_stills,
+)
 def score_quality(
     samples: SampleCollection,
     metrics: Annotated[
@@ -45,18 +58,22 @@ def score_quality(
         ),
     ] = None,
 ) -> Report:
-    """Scores each image from 0 to 100, and measures its brightness, contrast and sharpness.
+    """Scores each image or video from 0 to 100, and measures brightness, contrast and sharpness.
 
     It writes `quality_score`, and `quality_<name>` for each measure and metric. Each degradation
     takes a share of the score, as do burnt-out highlights. A blank image scores 0.
 
+    A video gets a timeline, with a look at each second, and the mean of those as its score. A clip
+    gets its own score in its view, from the timeline of its whole video.
+
     Args:
-        samples: The images to score. Those that are up to date are not read again.
+        samples: The images, videos or clips to score. Those that are up to date are not read again.
 
     Returns:
-        How many images were scored, and those that could not be.
+        How many images or videos were scored, and those that could not be.
 
     Raises:
+        InvalidInputError: If one of pyiqa's metrics is asked of videos.
         NotFoundError: If pyiqa has no such metric.
         WeightsUnavailableError: If a metric's weights cannot be had.
 
@@ -65,14 +82,16 @@ def score_quality(
         worst = dataset.sort_by("quality_score").limit(10)
     """
     rating = Rating.of(dataset_of(samples))
+    if Footage.of(samples):
+        return rate_videos(samples, Judge(rating, ScoreTask(rating).fields), "Scoring quality")
+
     tasks = [SketchInPassing(), *scoring_tasks(rating, metrics or [])]
     return run_tasks(samples, tasks, "Scoring quality")
 
 
 def scoring_tasks(rating: Rating, metrics: Sequence[str] = ()) -> list[Task]:
     """Returns the tasks of `score_quality`. The built-in measures need not be named."""
-    built_in = (*MEASURES, "score")
-    pyiqa_names = [pyiqa_name(name) for name in metrics if name.lower() not in built_in]
+    pyiqa_names = [pyiqa_name(name) for name in metrics if name.lower() not in _BUILT_IN]
     return [MeasureTask(), ScoreTask(rating), *map(MetricTask, pyiqa_names)]
 
 

@@ -69,8 +69,8 @@ class _Check:
     action: str
     params: dict[str, Any] = field(default_factory=dict)
 
-    def as_concern(self, count: int) -> Concern:
-        text = f"{counted(count, 'image')} {self.text}"
+    def as_concern(self, count: int, noun: str = "image") -> Concern:
+        text = f"{counted(count, noun)} {self.text}"
         return Concern(
             self.kind, count, text, self.remedy, self.action, self.params, self.condition
         )
@@ -85,15 +85,17 @@ def concerns_with_runs(unfinished: Sequence[Run]) -> list[Concern]:
 
 
 def concerns_with_images(samples: SampleCollection) -> list[Concern]:
-    """Counts the images that each check finds, in one pass."""
-    if samples.media_type != "image":
+    """Counts the images or videos that each check finds, in one pass."""
+    if samples.media_type not in ("image", "video"):
         return []
 
-    checks = {f"check{number}": check for number, check in enumerate(_image_checks(samples))}
+    fitting = _image_checks(samples) if samples.media_type == "image" else [_check_for_rating()]
+    checks = {f"check{number}": check for number, check in enumerate(fitting)}
     sums = {name: one_if(check.condition) for name, check in checks.items()}
     rows = group_counts(samples, {}, sums)
     counts = rows[0] if rows else {}
-    return [check.as_concern(counts[name]) for name, check in checks.items() if counts.get(name)]
+    found = ((check, counts.get(name)) for name, check in checks.items())
+    return [check.as_concern(count, samples.media_type) for check, count in found if count]
 
 
 def concerns_with_states(states: LabelStates, counts: Mapping[LabelState, int]) -> list[Concern]:
@@ -195,13 +197,7 @@ def _image_checks(samples: SampleCollection) -> list[_Check]:
             action="split",
         ),
         *(_check_for_doubts(samples, source) for source in sources_of_doubts(samples)),
-        _Check(
-            kind="unchecked",
-            text="not checked for degradations",
-            condition=_is_missing(f"{DEGRADATIONS_FIELD}._cls"),
-            remedy="Check",
-            action="tag_degradations",
-        ),
+        _check_for_rating(),
         _Check(
             kind="unchecked",
             text="not checked for duplicates",
@@ -210,6 +206,16 @@ def _image_checks(samples: SampleCollection) -> list[_Check]:
             action="find_duplicates",
         ),
     ]
+
+
+def _check_for_rating() -> _Check:
+    return _Check(
+        kind="unchecked",
+        text="not checked for degradations",
+        condition=_is_missing(f"{DEGRADATIONS_FIELD}._cls"),
+        remedy="Check",
+        action="tag_degradations",
+    )
 
 
 def _check_for_doubts(samples: SampleCollection, source: str) -> _Check:

@@ -15,6 +15,7 @@ from agenticvision.curation.reporting.concerns import (
     concerns_with_runs,
     concerns_with_states,
 )
+from agenticvision.curation.reporting.footage import VideoFigures, figures_of, frame_field_of
 from agenticvision.curation.reporting.label_statistics import Labels, label_fields
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.footage import Footage
@@ -66,6 +67,8 @@ class Description(Report):
         unfinished_runs: The runs on the dataset that failed or were stopped, and that have been
             neither run again nor settled by a commit or a checkout.
         attention: What needs attention, each entry with the step that sees to it.
+        video: What only videos have, and None for images. For a view of clips or frames,
+            `samples` counts their videos.
     """
 
     samples: int = 0
@@ -81,15 +84,19 @@ class Description(Report):
     batches: dict[str, int] = field(default_factory=dict)
     unfinished_runs: list[Run] = field(default_factory=list)
     attention: list[Concern] = field(default_factory=list)
+    video: VideoFigures | None = None
 
     def summary(self) -> list[str]:
-        contents = counted(self.samples, "sample")
+        contents = (
+            self.video.in_words(self.samples) if self.video else counted(self.samples, "sample")
+        )
         if self.label_field:
             classes = counted(len(self.classes), "class")
             contents += f", and {counted(self.labels, 'label')} of {classes} in {self.label_field}"
 
         lists = {
             "Classes": [f"{name} {sum(splits.values())}" for name, splits in self.classes.items()],
+            **(self.video.lists() if self.video else {}),
             "Splits": [f"{name} {count}" for name, count in self.splits.items()],
             "Sizes": [f"{width}x{height} ({count})" for width, height, count in self.sizes],
             "Batches": [f"{name} ({count})" for name, count in self.batches.items()],
@@ -114,6 +121,7 @@ def describe(
 
     It reads no file and changes nothing. What needs attention includes the runs that did not
     finish, degradations that are untreated, duplicates, leaks, doubtful labels and rare classes.
+    Of videos and clips it adds their length, cameras, tracks and degraded stretches.
 
     Args:
         samples: The dataset or view to describe. Labels that a view hides are not counted.
@@ -129,9 +137,11 @@ def describe(
         for concern in description.attention:
             print(concern.text, concern.action)
     """
+    shown = samples
     samples = whole_samples(samples)
     states = _states_of(samples, field)
-    field = field or next(iter(label_fields(samples)), None)
+    frame_field = frame_field_of(shown, field) if Footage.of(shown) else None
+    field = None if frame_field else field or next(iter(label_fields(samples)), None)
     labels = Labels.of(samples, field) if field else None
 
     report = Description(dataset_of(samples), label_field=field)
@@ -143,6 +153,10 @@ def describe(
         partial(labels.by_class_and_split, samples) if labels else dict,
         partial(labels.heat_map, samples) if labels else list,
     )
+    if Footage.of(shown):
+        report.video, frame_classes = figures_of(shown, frame_field)
+        report.label_field = frame_field or field
+        report.classes = frame_classes or report.classes
     _add_totals(report, rows)
     report.unfinished_runs = [record.run for record in unfinished_runs(report.dataset)]
 
@@ -151,7 +165,7 @@ def describe(
         report.state_field = states.fields.labels
         report.states = {state.value: count for state, count in counts.items()}
         concerns += concerns_with_states(states, counts)
-    if field:
+    if field and not report.video:
         concerns += concerns_with_classes(field, report.classes)
     report.attention = sorted(concerns, key=lambda concern: concern.kind == "unchecked")
     return report

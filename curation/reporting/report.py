@@ -28,6 +28,7 @@ from agenticvision.curation.reporting.charts.restoration import (
     distribution_pair,
     severity_pair,
 )
+from agenticvision.curation.reporting.charts.video import stretches_chart
 from agenticvision.curation.reporting.describe import describe
 from agenticvision.curation.restoration.report import RestorationReport, report_on
 from agenticvision.engine.effects import Effect
@@ -37,7 +38,13 @@ from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import groupings
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.names import file_stem
-from agenticvision.storage.views import count_samples, is_whole, require_samples, whole_samples
+from agenticvision.storage.views import (
+    count_samples,
+    is_whole,
+    noun_of,
+    require_samples,
+    whole_samples,
+)
 
 _GENERATOR_TAG = b'<meta name="generator" content="AgenticVision'
 _HEAD_BYTES = 500
@@ -83,7 +90,6 @@ def report(
         print(written.path)
     """
     dataset = dataset_of(samples)
-    samples = whole_samples(samples)
     require_samples(samples)
 
     path = allowed_path(dest, writing=True)
@@ -96,7 +102,7 @@ def report(
         write_atomically(path, _as_html(samples).encode())
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
-    return WrittenReport(dataset, processed=count_samples(samples), path=str(path))
+    return WrittenReport(dataset, processed=count_samples(whole_samples(samples)), path=str(path))
 
 
 def _is_report(path: Path) -> bool:
@@ -104,12 +110,14 @@ def _is_report(path: Path) -> bool:
         return _GENERATOR_TAG in file.read(_HEAD_BYTES)
 
 
-def _as_html(samples: SampleCollection) -> str:
-    description = describe(samples)
+def _as_html(shown: SampleCollection) -> str:
+    description = describe(shown)
+    samples = whole_samples(shown)
+    stretches = description.video.stretches if description.video else {}
     restoration = report_on(Report(description.dataset), samples)
     sections = {
         "Overview": overview_charts(description),
-        "Quality": _quality_charts(samples),
+        "Quality": _quality_charts(samples) + ([stretches_chart(stretches)] if stretches else []),
         "Before and after restoring": _restoration_charts(samples, restoration),
     }
 
@@ -135,7 +143,8 @@ def _quality_charts(samples: SampleCollection) -> list[Chart]:
     counts = statistics.current_severities(samples)
     if counts:
         first_grouping = next(iter(groupings(samples)))
-        charts += [severity_chart(counts), breakdown_chart(samples, first_grouping)]
+        charts.append(severity_chart(counts, noun=noun_of(samples)))
+        charts.append(breakdown_chart(samples, first_grouping))
     return charts + judgement_histograms(samples)
 
 

@@ -2288,7 +2288,7 @@
   function Chart({ chart, controls }) {
     return /* @__PURE__ */ React2.createElement(Section, { title: chart.title, note: chart.note, controls }, /* @__PURE__ */ React2.createElement(Plot, { chart }));
   }
-  function Plot({ chart }) {
+  function Plot({ chart, onPoint }) {
     const Plotly = usePlotly();
     const element = React2.useRef();
     const colours = THEMES[recoil.useRecoilValue(state.theme)] ?? THEMES.dark;
@@ -2302,6 +2302,7 @@
     );
     const onClick = React2.useRef();
     onClick.current = ({ points: [point], event }) => {
+      onPoint?.(point);
       const pick = pickAt(chart, point);
       if (pick && canPick) toggle(pick, event);
     };
@@ -4026,19 +4027,39 @@
     const { data } = answer;
     return /* @__PURE__ */ React2.createElement(Panel, { name: "overview", waits: [answer, standing] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), standing.data?.length > 0 && /* @__PURE__ */ React2.createElement(Standing, { stages: standing.data }), data?.samples === 0 && /* @__PURE__ */ React2.createElement(Empty, { title: "No samples in this view", steps: { "Add data": "ingest" } }, "This panel counts classes, splits, sizes and batches, and lists what needs attention."), data?.samples > 0 && /* @__PURE__ */ React2.createElement(Figures, { ...data, onField: setField }));
   }
-  function Figures({ samples, labels, classes, fields, field, attention, charts, onField }) {
+  function Figures({ fields, field, attention, charts, video, onField, ...counts }) {
     const prompt = usePrompt();
     const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
+    const labelling = video ? "track" : "auto_label";
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" })), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack24, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, video ? /* @__PURE__ */ React2.createElement(VideoCounts, { ...counts, ...video }) : /* @__PURE__ */ React2.createElement(Counts, { ...counts }), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack24, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), video ? /* @__PURE__ */ React2.createElement(ToFrames, null) : /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
-        note: "Class counts and a heat map of the boxes appear once there are labels."
+        note: `Class counts ${video ? "" : "and a heat map of the boxes "}appear once there are labels.`
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("auto_label") }, "Label objects"))
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt(labelling) }, video ? "Track objects" : "Label objects"))
     ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+  }
+  function Counts({ samples, labels, classes }) {
+    return /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" }));
+  }
+  function VideoCounts({ count, noun, seconds, length, cameras, tracks }) {
+    const trackCount = Object.values(tracks).reduce((sum, each) => sum + each, 0);
+    return /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(count), label: `${noun}s` }), seconds > 0 && /* @__PURE__ */ React2.createElement(Stat, { value: length.replaceAll(" ", "\xA0"), label: "of footage" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(Object.keys(cameras).length), label: "cameras" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(trackCount), label: "tracks" }));
+  }
+  function ToFrames() {
+    const prompt = usePrompt();
+    const button = /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("extract_frames") }, "Extract frames");
+    return /* @__PURE__ */ React2.createElement(
+      Section,
+      {
+        title: "Training frames",
+        note: "Detectors train on images. Frames keep their video's camera, time, split and tracks.",
+        controls: button
+      }
+    );
   }
   function Concern({ kind, text, remedy, action, params, condition }) {
     const prompt = usePrompt();
@@ -4090,10 +4111,70 @@
     return /* @__PURE__ */ React2.createElement(Panel, { name: "projects", waits: [answer] }, answer.data && /* @__PURE__ */ React2.createElement(Projects, { home: answer.data }));
   }
 
+  // panels/Timeline.jsx
+  var { Alert: Alert13, Box: Box20, Button: Button22 } = mui;
+  var PLAYER = { width: "100%", maxHeight: 260, borderRadius: 1, bgcolor: "#000" };
+  function Timeline() {
+    const [chosen, choose] = useChoice("video", null);
+    const { data, problem } = useAnswer("timeline.of_video", { video: chosen }, useGridContext());
+    const [moment, setMoment] = React2.useState(null);
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert13, { severity: "error" }, problem);
+    if (!data) return null;
+    const { videos, video, picture, chart } = data;
+    return /* @__PURE__ */ React2.createElement(
+      Section,
+      {
+        title: "Timeline",
+        note: "Tick a video in the grid, or choose it here. Click the chart to see that moment.",
+        controls: /* @__PURE__ */ React2.createElement(Menu, { label: "Video", value: video, options: videos, onChange: choose }),
+        "data-cy": "agv-timeline"
+      },
+      /* @__PURE__ */ React2.createElement(Plot, { chart, onPoint: (point) => setMoment({ video, seconds: point.customdata }) }),
+      moment?.video === video && /* @__PURE__ */ React2.createElement(Player, { picture, moment })
+    );
+  }
+  function Player({ picture, moment }) {
+    const element = React2.useRef();
+    React2.useEffect(() => {
+      element.current.currentTime = moment.seconds + 2e-3;
+    }, [moment]);
+    return /* @__PURE__ */ React2.createElement(
+      Box20,
+      {
+        component: "video",
+        "data-cy": "agv-moment",
+        ref: element,
+        src: state.getSampleSrc(picture),
+        controls: true,
+        muted: true,
+        sx: PLAYER
+      }
+    );
+  }
+  function Stretches() {
+    const { data, problem } = useViewAnswer("timeline.stretches");
+    const [chosen, choose] = useChoice("stretch", null);
+    const making = useAction(useViewContext());
+    const setView = state.useSetView();
+    const prompt = usePrompt();
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert13, { severity: "error" }, problem);
+    if (!data) return null;
+    const label = data.labels.includes(chosen) ? chosen : data.labels[0];
+    const options = data.labels.map((each) => [each, words(each)]);
+    const withClips = (use) => async () => {
+      const stages = await making.act("timeline.clips", { label });
+      if (stages) use(stages);
+    };
+    const extract = (stages) => prompt("extract_frames", {}, { stages, name: `The stretches of ${words(label)}` });
+    return /* @__PURE__ */ React2.createElement("div", { "data-cy": "agv-stretches" }, /* @__PURE__ */ React2.createElement(Chart, { chart: data.chart }), /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 1 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Stretches of", value: label, options, onChange: choose }), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(setView) }, "Show as clips"), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(extract) }, "Extract frames")), making.problem && /* @__PURE__ */ React2.createElement(Alert13, { severity: "error" }, making.problem));
+  }
+
   // panels/QualityPanel.jsx
-  var { Box: Box20, Button: Button22, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
+  var { Box: Box21, Button: Button23, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
+  var useNoun = () => recoil.useRecoilValue(state.isVideoDataset) ? "video" : "image";
   function QualityPanel() {
+    const noun = useNoun();
     const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
     const choose = (name) => (value) => {
       if (value) setChoices({ ...choices, [name]: value });
@@ -4113,32 +4194,37 @@
         width: 100
       }
     );
+    const lasting = noun === "video" ? ", each for half of its time or more" : "";
     const isEmpty = rated && !rated.chart && !scores.loading && !scored?.scale;
     return /* @__PURE__ */ React2.createElement(Panel, { name: "quality", waits: [degradations, scores, breakdown] }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), isEmpty && /* @__PURE__ */ React2.createElement(
       Empty,
       {
-        title: "No image in this view is rated yet",
+        title: `No ${noun} in this view is rated yet`,
         steps: { "Tag degradations": "tag_degradations", "Score quality": "score_quality" }
       },
-      "This panel shows how many images are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them."
-    ), rated && !isEmpty && /* @__PURE__ */ React2.createElement(React2.Fragment, null, rated.chart ? /* @__PURE__ */ React2.createElement(
+      "This panel shows how many ",
+      noun,
+      "s are noisy, blurred, hazy or dark, how their scores are spread, and the worst of them."
+    ), rated && !isEmpty && /* @__PURE__ */ React2.createElement(React2.Fragment, null, noun === "video" && /* @__PURE__ */ React2.createElement(Timeline, null), noun === "video" && /* @__PURE__ */ React2.createElement(Stretches, null), rated.chart ? /* @__PURE__ */ React2.createElement(
       Chart,
       {
         chart: {
           ...rated.chart,
-          note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.`
+          note: `Of ${counted(rated.rated, `rated ${noun}`)}${lasting}. The rest of each are very low.`
         }
       }
     ) : /* @__PURE__ */ React2.createElement(Missing, { title: "Degradations", step: "tag_degradations" }, "Tag degradations"), scored && /* @__PURE__ */ React2.createElement(Scores, { ...scored, plot: choices.plot, choose, grouper }), scored === null && /* @__PURE__ */ React2.createElement(Missing, { title: "Scores", step: "score_quality" }, "Score quality"), rated.chart && breakdown.data && /* @__PURE__ */ React2.createElement(Chart, { chart: breakdown.data, controls: grouper })));
   }
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
-    return /* @__PURE__ */ React2.createElement(Section, { title, note: "Not computed for the images in this view." }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    const noun = useNoun();
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: `Not computed for the ${noun}s in this view.` }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button23, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
+    const noun = useNoun();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = /* @__PURE__ */ React2.createElement(Button22, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
+    const scoreButton = (noun === "image" || !scale) && /* @__PURE__ */ React2.createElement(Button23, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup2,
       {
@@ -4148,13 +4234,14 @@
         onChange: (_, value) => choose("plot")(value)
       },
       PLOTS.map((name) => /* @__PURE__ */ React2.createElement(ToggleButton3, { key: name, value: name.toLowerCase(), sx: { py: 0.4 } }, name))
-    ), plot === "scatter" && /* @__PURE__ */ React2.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React2.createElement(Muted, null, chart ? chart.note : "No image in this view has this metric."), chart && /* @__PURE__ */ React2.createElement(Plot, { chart })), scale && /* @__PURE__ */ React2.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React2.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React2.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React2.createElement(
+    ), plot === "scatter" && /* @__PURE__ */ React2.createElement(Menu, { label: "Against", value: against, options, onChange: choose("against") }), (plot === "box" || plot === "violin") && grouper), /* @__PURE__ */ React2.createElement(Muted, null, chart ? chart.note : `No ${noun} in this view has this metric.`), chart && /* @__PURE__ */ React2.createElement(Plot, { chart })), scale && /* @__PURE__ */ React2.createElement(Threshold, { key: metric.field, metric, scale }), scale && /* @__PURE__ */ React2.createElement(Section, { title: `${metric.lower_is_better ? "Highest" : "Lowest"} ${metric.name}` }, /* @__PURE__ */ React2.createElement(Columns, { least: 100, gap: 1, fill: true }, worst.map(({ id, picture, filepath, value }) => /* @__PURE__ */ React2.createElement(
       Thumbnail,
       {
         key: id,
         "data-cy": "agv-worst",
         id,
         picture,
+        time: noun === "video" ? 0 : void 0,
         name: fileName(filepath),
         value: figure(value)
       }
@@ -4165,6 +4252,7 @@
     return `${lower_is_better ? "high" : "low"}_${name.replaceAll(" ", "_")}`;
   }
   function Threshold({ metric, scale: { low, high } }) {
+    const noun = useNoun();
     const context = useViewContext();
     const askAgain = useAskAgain();
     const picking = useAction(context);
@@ -4187,7 +4275,7 @@
       await tagging.act("quality.tag_past_threshold", { ...chosen, tag: name, count });
       askAgain();
     }
-    const note = chosen ? `${Number.isInteger(count) ? counted(count, "image") : "Counting the images"} with ${own.label}.` : "Drag to see the images beyond it in the grid, then tag them.";
+    const note = chosen ? `${Number.isInteger(count) ? counted(count, noun) : `Counting the ${noun}s`} with ${own.label}.` : `Drag to see the ${noun}s beyond it in the grid, then tag them.`;
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -4195,7 +4283,7 @@
         note: picking.problem ?? counting.problem ?? tagging.problem ?? note,
         "data-cy": "agv-threshold"
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box20, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
         Slider,
         {
           "aria-label": "Threshold",
@@ -4210,7 +4298,7 @@
           onChange: (_, value) => setDragged(value),
           onChangeCommitted: show
         }
-      )), /* @__PURE__ */ React2.createElement(Box20, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
+      )), /* @__PURE__ */ React2.createElement(Box21, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Tag",
@@ -4312,7 +4400,7 @@
   var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
-  var { Button: Button23, Stack: Stack25, TextField: TextField8 } = mui;
+  var { Button: Button24, Stack: Stack25, TextField: TextField8 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
@@ -4366,7 +4454,7 @@
           onChange: (event) => setText(event.target.value)
         }
       ), /* @__PURE__ */ React2.createElement(
-        Button23,
+        Button24,
         {
           type: "submit",
           variant: "contained",
@@ -4376,7 +4464,7 @@
         "Search"
       )),
       /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-        Button23,
+        Button24,
         {
           size: "small",
           variant: "outlined",
@@ -4384,7 +4472,7 @@
           onClick: searchLikeSelected
         },
         selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-      ), /* @__PURE__ */ React2.createElement(Button23, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+      ), /* @__PURE__ */ React2.createElement(Button24, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
         Menu,
         {
           label: "Results",
@@ -4422,7 +4510,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button23, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button24, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
@@ -4441,7 +4529,7 @@
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box21, Button: Button24, Chip: Chip4, Divider: Divider2, Stack: Stack26, Typography: Typography20 } = mui;
+  var { Box: Box22, Button: Button25, Chip: Chip4, Divider: Divider2, Stack: Stack26, Typography: Typography20 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -4513,9 +4601,9 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography20, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box22, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography20, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button25, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button25, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
@@ -4532,7 +4620,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React2.createElement(Button24, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    ), /* @__PURE__ */ React2.createElement(Button25, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -4565,7 +4653,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React2.createElement(Box21, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box22, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -4577,10 +4665,10 @@
         when(model.created_at),
         score(model.scores.val_mAP),
         score(model.scores.test_mAP),
-        model.download_url && /* @__PURE__ */ React2.createElement(Button24, { size: "small", href: model.download_url, download: true }, "Download")
+        model.download_url && /* @__PURE__ */ React2.createElement(Button25, { size: "small", href: model.download_url, download: true }, "Download")
       ]
     }));
-    const trainButton = /* @__PURE__ */ React2.createElement(Button24, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    const trainButton = /* @__PURE__ */ React2.createElement(Button25, { size: "small", onClick: () => prompt("train") }, "Train a detector");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {
@@ -4612,15 +4700,15 @@
   var nodesIn = (node) => [node, ...node.children.flatMap(nodesIn)];
 
   // teach/Picture.jsx
-  var { Box: Box22, ButtonBase: ButtonBase5 } = mui;
+  var { Box: Box23, ButtonBase: ButtonBase5 } = mui;
   var COLOURS4 = { kept: "#2fb5a0", doubtful: "#ff6d04", rejected: "#d64550" };
   var percent = (share) => `${100 * share}%`;
   var areaOf = ({ box }) => box[2] * box[3];
   function Picture2({ image, chosen, onChoose }) {
     const usual = commonestClass(image.boxes);
     const smallestLast = [...image.boxes].sort((a, b) => areaOf(b) - areaOf(a));
-    return /* @__PURE__ */ React2.createElement(Box22, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
-      Box22,
+    return /* @__PURE__ */ React2.createElement(Box23, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
+      Box23,
       {
         key: image.id,
         component: "img",
@@ -4637,7 +4725,7 @@
         isNamed: image.boxes.length < 6 || box.label !== usual,
         onClick: () => onChoose(box.id)
       }
-    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box22, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
+    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box23, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
   }
   var NAME = {
     position: "absolute",
@@ -4669,7 +4757,7 @@
           boxShadow: isChosen ? "0 0 0 2px #fff" : "none"
         }
       },
-      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box22, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
+      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box23, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
     );
   }
   function commonestClass(boxes) {
@@ -4679,7 +4767,7 @@
   }
 
   // teach/Corrector.jsx
-  var { Alert: Alert13, Button: Button25, Stack: Stack27, Typography: Typography21 } = mui;
+  var { Alert: Alert14, Button: Button26, Stack: Stack27, Typography: Typography21 } = mui;
   var CLASS_KEYS = 9;
   var ONLY_PICKS_SAMPLES = /\.(Match|MatchTags|Exists|Select|Exclude|Limit|Skip|Take|SortBy|Shuffle)$/;
   var isDoubtful = ({ status }) => status === "doubtful";
@@ -4749,10 +4837,10 @@
       },
       adviceFor(image, doubtful.length)
     )), wantsEditor && !canEdit && /* @__PURE__ */ React2.createElement(
-      Alert13,
+      Alert14,
       {
         severity: "warning",
-        action: /* @__PURE__ */ React2.createElement(Button25, { size: "small", onClick: () => setView([]) }, "Clear the view")
+        action: /* @__PURE__ */ React2.createElement(Button26, { size: "small", onClick: () => setView([]) }, "Clear the view")
       },
       "The grid's view would hide boxes from the editor."
     ), chosen && /* @__PURE__ */ React2.createElement(Stack27, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack27, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography21, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
@@ -4775,7 +4863,7 @@
     return `${label ?? "No class"}${chance}, ${status}`;
   }
   function Key({ name, text, ...props }) {
-    return /* @__PURE__ */ React2.createElement(Button25, { size: "small", variant: "outlined", sx: { py: 0.25, minWidth: 0 }, ...props }, text, " (", name, ")");
+    return /* @__PURE__ */ React2.createElement(Button26, { size: "small", variant: "outlined", sx: { py: 0.25, minWidth: 0 }, ...props }, text, " (", name, ")");
   }
 
   // teach/useBatch.js
@@ -4825,7 +4913,7 @@
   }
 
   // teach/TeachPanel.jsx
-  var { Alert: Alert14, Box: Box23, Button: Button26, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
+  var { Alert: Alert15, Box: Box24, Button: Button27, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
   var JOB_LABEL = "Teach a detector";
   function TeachPanel() {
     const review = useBatch();
@@ -4846,8 +4934,8 @@
       return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review] }, batch === null && /* @__PURE__ */ React2.createElement(Empty, { title: "Teach a detector as you label", steps: { "Start teaching": "teach" } }, "You correct a few pre-labelled images, it learns from them, and the next ones need fewer corrections. It starts from your labels, or from the classes' names."));
     }
     const isTeaching = teaching.loading || Boolean(job);
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button26, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
-      Button26,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button27, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
+      Button27,
       {
         size: "small",
         variant: waiting.length ? "outlined" : "contained",
@@ -4855,7 +4943,7 @@
         onClick: () => teaching.act("teaching.again", { field: batch.field })
       },
       "Teach again"
-    )), job && /* @__PURE__ */ React2.createElement(Alert14, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
+    )), job && /* @__PURE__ */ React2.createElement(Alert15, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
       Corrector,
       {
         key: image.id,
@@ -4885,7 +4973,7 @@
         sx: { flex: "1 1 0", py: 0.5 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box23,
+        Box24,
         {
           sx: {
             width: "100%",

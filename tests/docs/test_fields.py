@@ -85,7 +85,10 @@ def test_the_table_holds_what_the_steps_write(harbour, hubs, tmp_path, monkeypat
     agv.augment(first, ["HorizontalFlip"])
     transformed = agv.transform(first, ["HorizontalFlip"]).dataset
 
-    written = {*added_fields(harbour), *added_fields(transformed)}
+    videos = agv.ingest("footage", "videos", videos="whole").dataset
+    agv.tag_degradations(videos)
+
+    written = {*added_fields(harbour), *added_fields(transformed), *added_fields(videos)}
     documented = documented_fields()
     assert [field for field in written if not any(row.covers(field) for row in documented)] == []
     assert [row for row in documented if not any(map(row.covers, written))] == []

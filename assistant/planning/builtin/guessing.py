@@ -44,6 +44,9 @@ _SHARED_VERB = r"(?:check|look|scan|search) for|find|flag|detect|remove|get rid 
 
 def guess_intent(clause: Clause, situation: Situation) -> Guess:
     """Returns the likeliest step or goal among those that the clause's words allow."""
+    if asked := asked_of_videos(clause, situation):
+        return Guess(asked, 1)
+
     intent, probability = _likeliest(clause, situation)
     redirects = entry_of(intent).redirects
     text = Words(clause.text)
@@ -60,6 +63,17 @@ def guess_intent(clause: Clause, situation: Situation) -> Guess:
     if Cue.METRIC in redirects and text.has(METRIC) and not text.has(ANY_KIND):
         return Guess(redirects[Cue.METRIC], 1)
     return Guess(intent, probability)
+
+
+def asked_of_videos(clause: Clause, situation: Situation) -> str | None:
+    """With videos open, "get the frames of cam01" is no search and no list."""
+    if clause.is_asked or not (situation.inventory and situation.inventory.holds_videos):
+        return None
+    words = Words(clause.command)
+    for name, entry in phrasebook.entries().items():
+        if words.has(entry.on_video) and not words.has(_expanded(entry.never)):
+            return name
+    return None
 
 
 def is_own_step(guess: Guess) -> bool:
@@ -129,6 +143,8 @@ def _likeliest(clause: Clause, situation: Situation) -> Guess:
 
     allowed: dict[str, float] = {}
     for intent, probability in probabilities.items():
+        if _needs_other_media(intent, situation):
+            continue
         if meant := _meant_by(intent, clause):
             allowed[meant] = allowed.get(meant, 0) + probability
 
@@ -137,6 +153,12 @@ def _likeliest(clause: Clause, situation: Situation) -> Guess:
         return Guess(OTHER, 1)
     intent = max(allowed, key=lambda name: allowed[name])
     return Guess(intent, allowed[intent] / total)
+
+
+def _needs_other_media(intent: str, situation: Situation) -> bool:
+    """With images open, "extract the frames of the video" asks for an import."""
+    holds_images = situation.inventory is not None and not situation.inventory.holds_videos
+    return holds_images and intent in actions() and not actions()[intent].takes_images
 
 
 def _meant_by(intent: str, clause: Clause) -> str | None:

@@ -161,6 +161,8 @@ def _is_harmless(word: str, intent: str, inventory: Inventory | None, is_exact: 
         return True
     if names_in(inventory).is_dataset(word):
         return True
+    if inventory and inventory.holds_videos and _is(word, any_of("videos")):
+        return True
     return not (is_exact or _is(word, any_of("selective"))) and is_known_anywhere(word)
 
 

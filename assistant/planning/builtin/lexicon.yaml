@@ -62,6 +62,8 @@ images: >
   ones?, images?, photos?, photographs?, pictures?, frames?, shots?, samples?, footage, files, stuff, data,
   stills?, snaps, imagery, captures
 plural_images: ones, images, photos, photographs, pictures, frames, shots, samples, footage, files, stills
+videos: videos?, clips?, recordings?
+stretches: bits?, parts?, stretch(?:es)?, sections?, segments?, moments?, periods?, spells?, portions?
 predictions: predictions, preds
 # Before "images", these describe the whole set.
 of_all_images: raw, uploaded, imported, traffic, maritime, video, cctv, surveillance, dashcam, source, input, training, actual, damn, resulting

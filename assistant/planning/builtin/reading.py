@@ -185,8 +185,9 @@ def reading_of(
     inventory = surroundings.inventory
     words = Words(clause.command)
     example = _example_in(words, intent, inventory)
+    early = read_params(intent, words) if has_trait(intent, Trait.READS_VALUES_FIRST) else {}
     where = selection_for(intent, words, inventory)
-    params = read_params(intent, words) | example
+    params = read_params(intent, words) | early | example
 
     step_for_copies = entry_of(intent).redirects.get(Cue.COPIES)
     if step_for_copies and _asks_for_copies(params, words):

@@ -9,6 +9,7 @@ from agenticvision.assistant.planning import goals
 from agenticvision.assistant.planning.builtin.clauses import Clause
 from agenticvision.assistant.planning.builtin.grammars import steps_by_grammar
 from agenticvision.assistant.planning.builtin.guessing import (
+    asked_of_videos,
     guess_intent,
     is_own_step,
     only_answers,
@@ -154,7 +155,8 @@ class RequestReader:
 
         doubt = None
         try:
-            if steps := steps_by_grammar(clause, surroundings, self._step_for):
+            is_plain = not asked_of_videos(clause, self._situation)
+            if is_plain and (steps := steps_by_grammar(clause, surroundings, self._step_for)):
                 self._add(steps, clause, surroundings)
                 return
         except NotUnderstoodError as error:

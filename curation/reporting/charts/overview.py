@@ -18,7 +18,9 @@ from agenticvision.curation.reporting.charts.chart import (
     rows_of,
     titled,
 )
+from agenticvision.curation.reporting.charts.video import cameras_chart
 from agenticvision.curation.reporting.describe import HEIGHT, WIDTH, Description, Size
+from agenticvision.curation.reporting.footage import FRAMES_PREFIX
 from agenticvision.curation.reporting.label_statistics import (
     CELLS,
     MAPPED_IMAGES,
@@ -48,16 +50,22 @@ _MOST_NUMBERED_TICKS = 12
 def overview_charts(description: Description) -> list[Chart]:
     """Returns the charts for which the description has figures."""
     charts = []
-    if description.label_field and description.classes:
+    if description.classes and str(description.label_field).startswith(FRAMES_PREFIX):
+        charts.append(_classes_chart(description, None))
+    elif description.label_field and description.classes:
         labels = Labels.of(description.dataset, description.label_field)
-        charts += [_classes_chart(description, labels), _objects_chart(description, labels)]
+        charts.append(_classes_chart(description, labels))
+        if not description.video:
+            charts.append(_objects_chart(description, labels))
         if description.heat_map:
             charts.append(_heat_map_chart(description, labels))
     if description.state_field and description.samples:
         # It follows only the classes, which the panel shows at full width.
         charts.insert(min(len(charts), 1), _states_chart(description, description.state_field))
+    if description.video and description.video.cameras:
+        charts.append(cameras_chart(description.video.cameras))
     if description.sizes:
-        charts.append(_sizes_chart(description.sizes))
+        charts.append(_sizes_chart(description.sizes, "video" if description.video else "image"))
     if description.batches:
         picks = [Pick(f"batch {name}", {"batch": name}) for name in description.batches]
         charts.append(_ranking_chart("batches", "Batches", description.batches, picks))
@@ -70,9 +78,10 @@ def label_pick(text: str, labels: Labels, condition: Document, *others: Document
     return Pick(text, match, (labels.field, condition) if labels.is_list else None)
 
 
-def _classes_chart(description: Description, labels: Labels) -> Chart:
+def _classes_chart(description: Description, labels: Labels | None) -> Chart:
+    """`labels` is None for those of frames, by which the grid is not narrowed."""
     names = list(description.classes)
-    note = ""
+    note = "" if labels else "A box counts in each frame that shows it."
     if len(names) > _MOST_ROWS:
         commonest_rows = _MOST_ROWS - _RAREST_ROWS
         note = f"The {commonest_rows} commonest and {_RAREST_ROWS} rarest of {len(names)}."
@@ -88,7 +97,8 @@ def _classes_chart(description: Description, labels: Labels) -> Chart:
         traces.append(row_bars(counts, _SPLIT_COLOURS[split], hints, split_name))
         picks.append(
             [
-                label_pick(text, labels, equals("$$this.label", name), equals(SPLIT, split))
+                labels
+                and label_pick(text, labels, equals("$$this.label", name), equals(SPLIT, split))
                 for text, name in zip(texts, names, strict=True)
             ]
         )
@@ -162,8 +172,9 @@ def _cell_pick(labels: Labels, row: int, column: int) -> Pick:
     return label_pick(f"boxes in row {row + 1}, column {column + 1}", labels, in_cell)
 
 
-def _sizes_chart(all_sizes: Sequence[Size]) -> Chart:
+def _sizes_chart(all_sizes: Sequence[Size], noun: str) -> Chart:
     """A few sizes are drawn as bars, and many as bubbles."""
+    title = f"{noun.capitalize()} sizes"
     sizes = all_sizes[:_MOST_SIZES]
     names = [f"{size.width} \N{MULTIPLICATION SIGN} {size.height}" for size in sizes]
     counts = [size.images for size in sizes]
@@ -172,7 +183,7 @@ def _sizes_chart(all_sizes: Sequence[Size]) -> Chart:
         for name, size in zip(names, sizes, strict=True)
     ]
     if len(sizes) <= _MOST_SIZES_AS_BARS:
-        return _ranking_chart("sizes", "Image sizes", dict(zip(names, counts, strict=True)), picks)
+        return _ranking_chart("sizes", title, dict(zip(names, counts, strict=True)), picks)
 
     diameters = [7 + 22 * sqrt(count / counts[0]) for count in counts]
     trace = {
@@ -181,11 +192,11 @@ def _sizes_chart(all_sizes: Sequence[Size]) -> Chart:
         "x": [size.width for size in sizes],
         "y": [size.height for size in sizes],
         "marker": {"color": ORANGE, "size": diameters},
-        **hovering(count_hints(names, counts, "image")),
+        **hovering(count_hints(names, counts, noun)),
     }
     layout = {"xaxis": titled("Width"), "yaxis": titled("Height")}
     note = _note_on_cut(len(sizes), len(all_sizes))
-    return Chart("sizes", "Image sizes", [trace], [picks], layout, note)
+    return Chart("sizes", title, [trace], [picks], layout, note)
 
 
 def _ranking_chart(name: str, title: str, counts: Mapping[str, int], picks: list[Pick]) -> Chart:

@@ -36,6 +36,7 @@ from agenticvision.curation.reporting.charts.chart import (
 )
 from agenticvision.storage.aggregations import equals, groupings
 from agenticvision.storage.database import Document
+from agenticvision.storage.views import noun_of
 from agenticvision.vision.kinds import Kind, Severity
 
 _MOST_POINTS = 1000
@@ -51,6 +52,7 @@ def severity_chart(
     name: str = "severities",
     title: str = "Degradations",
     when: str = "",
+    noun: str = "image",
 ) -> Chart:
     """Draws a bar for each kind. The lowest severity is left out, since it would dwarf the others.
 
@@ -60,13 +62,14 @@ def severity_chart(
         name: The chart's name for programs.
         title: Its name for people.
         when: Ends the text of each mark.
+        noun: What was counted.
     """
     traces = []
     picks = []
     for severity in reversed(list(Severity)[1:]):
         texts = [f"{words(kind)}: {severity.label}{when}" for kind in counts]
         values = [counts[kind][severity] for kind in counts]
-        hints = count_hints(texts, values, "image")
+        hints = count_hints(texts, values, noun)
         traces.append(row_bars(values, SEVERITY_COLOURS[severity], hints, severity.label))
         picks.append(
             [
@@ -78,14 +81,19 @@ def severity_chart(
     longest_bar = max(sum(by_severity[1:]) for by_severity in counts.values())
     layout = {
         "showlegend": True,
-        "xaxis": titled("Images", range=[0, max(longest_bar, 4) * 1.03]),
+        "xaxis": titled(f"{noun.capitalize()}s", range=[0, max(longest_bar, 4) * 1.03]),
         "yaxis": rows_of([words(kind) for kind in counts]),
     }
     return Chart(name, title, traces, picks, layout, height=height_for(len(counts)))
 
 
 def histogram_bars(
-    distribution: Distribution, scale: Scale, field: str, name: str, colour: str = ORANGE
+    distribution: Distribution,
+    scale: Scale,
+    field: str,
+    name: str,
+    colour: str = ORANGE,
+    noun: str = "image",
 ) -> tuple[Document, list[Pick]]:
     """Returns a histogram's trace, and the pick of each of its bars."""
     bins = list(pairwise(scale.edges))
@@ -95,15 +103,20 @@ def histogram_bars(
         "x": [(left + right) / 2 for left, right in bins],
         "y": distribution.histogram,
         "marker": {"color": colour},
-        **hovering(count_hints(texts, distribution.histogram, "image")),
+        **hovering(count_hints(texts, distribution.histogram, noun)),
     }
     return trace, [Pick(text, scale.in_bin(field, number)) for number, text in enumerate(texts)]
 
 
 def histogram_chart(samples: SampleCollection, metric: Metric, scale: Scale) -> Chart:
     distribution = statistics.distribution(samples, metric.field, scale)
-    trace, picks = histogram_bars(distribution, scale, metric.field, metric.name)
-    layout = {"bargap": 0.06, "xaxis": titled(metric.name), "yaxis": titled("Images")}
+    noun = noun_of(samples)
+    trace, picks = histogram_bars(distribution, scale, metric.field, metric.name, noun=noun)
+    layout = {
+        "bargap": 0.06,
+        "xaxis": titled(metric.name),
+        "yaxis": titled(f"{noun.capitalize()}s"),
+    }
     return Chart("metric", f"Spread of {metric.name}", [trace], [picks], layout, metric.description)
 
 
@@ -171,7 +184,9 @@ def scatter_chart(samples: SampleCollection, metric: Metric, other: Metric) -> C
         traces=[trace],
         picks=[picks],
         layout={"xaxis": titled(metric.name), "yaxis": titled(other.name)},
-        note=f"A random {_MOST_POINTS:,} images." if len(points) == _MOST_POINTS else "",
+        note=f"A random {_MOST_POINTS:,} {noun_of(samples)}s."
+        if len(points) == _MOST_POINTS
+        else "",
         height=260,
     )
 
@@ -200,7 +215,7 @@ def breakdown_chart(samples: SampleCollection, by: str) -> Chart:
         traces=[_breakdown_cells(names, rows)],
         picks=[picks],
         layout={"yaxis": rows_of(names), "xaxis": kinds_axis},
-        note="The share of images with each degradation at medium severity or more.",
+        note=f"The share of {noun_of(samples)}s with each degradation at medium severity or more.",
         height=110 + 28 * len(names),
     )
 

@@ -32,19 +32,16 @@ export function OverviewPanel() {
   );
 }
 
-function Figures({ samples, labels, classes, fields, field, attention, charts, onField }) {
+function Figures({ fields, field, attention, charts, video, onField, ...counts }) {
   const prompt = usePrompt();
   const chooser = fields.length > 1 && (
     <Menu label="Labels" value={field} options={fields} onChange={onField} />
   );
+  const labelling = video ? "track" : "auto_label";
   const hasClasses = charts[0]?.name === "classes";
   return (
     <>
-      <Row>
-        <Stat value={number(samples)} label="samples" />
-        <Stat value={number(labels)} label="labels" />
-        <Stat value={number(classes)} label="classes" />
-      </Row>
+      {video ? <VideoCounts {...counts} {...video} /> : <Counts {...counts} />}
       <Section title="Needs attention" note={attention.length ? "" : "Nothing, in this view."}>
         {attention.length > 0 && (
           <Stack divider={<mui.Divider />} sx={CARD}>
@@ -54,18 +51,18 @@ function Figures({ samples, labels, classes, fields, field, attention, charts, o
           </Stack>
         )}
       </Section>
-      <Fitness field={field} />
+      {video ? <ToFrames /> : <Fitness field={field} />}
       {hasClasses ? (
         <Chart chart={charts[0]} controls={chooser} />
       ) : (
         <Section
           title="Classes"
           controls={chooser}
-          note="Class counts and a heat map of the boxes appear once there are labels."
+          note={`Class counts ${video ? "" : "and a heat map of the boxes "}appear once there are labels.`}
         >
           <Row>
-            <Button size="small" variant="outlined" onClick={() => prompt("auto_label")}>
-              Label objects
+            <Button size="small" variant="outlined" onClick={() => prompt(labelling)}>
+              {video ? "Track objects" : "Label objects"}
             </Button>
           </Row>
         </Section>
@@ -81,6 +78,44 @@ function Figures({ samples, labels, classes, fields, field, attention, charts, o
         </Button>
       </Row>
     </>
+  );
+}
+
+function Counts({ samples, labels, classes }) {
+  return (
+    <Row>
+      <Stat value={number(samples)} label="samples" />
+      <Stat value={number(labels)} label="labels" />
+      <Stat value={number(classes)} label="classes" />
+    </Row>
+  );
+}
+
+function VideoCounts({ count, noun, seconds, length, cameras, tracks }) {
+  const trackCount = Object.values(tracks).reduce((sum, each) => sum + each, 0);
+  return (
+    <Row>
+      <Stat value={number(count)} label={`${noun}s`} />
+      {seconds > 0 && <Stat value={length.replaceAll(" ", "\u00a0")} label="of footage" />}
+      <Stat value={number(Object.keys(cameras).length)} label="cameras" />
+      <Stat value={number(trackCount)} label="tracks" />
+    </Row>
+  );
+}
+
+function ToFrames() {
+  const prompt = usePrompt();
+  const button = (
+    <Button size="small" variant="outlined" onClick={() => prompt("extract_frames")}>
+      Extract frames
+    </Button>
+  );
+  return (
+    <Section
+      title="Training frames"
+      note="Detectors train on images. Frames keep their video's camera, time, split and tracks."
+      controls={button}
+    />
   );
 }
 

@@ -1,4 +1,4 @@
-import { React, mui, useChoice, usePrompt } from "../app.js";
+import { React, mui, recoil, state, useChoice, usePrompt } from "../app.js";
 import { useJob } from "../jobs.jsx";
 import { Chart, Plot, PlotlyLoader } from "../parts/Chart.jsx";
 import { Columns, Empty, Entry, Menu, Muted, Panel, Row, Section } from "../parts/layout.jsx";
@@ -6,11 +6,15 @@ import { Thumbnail } from "../parts/pictures.jsx";
 import { usePicks } from "../picks.js";
 import { useAction, useAskAgain, useViewAnswer, useViewContext } from "../server.js";
 import { counted, figure, fileName } from "../text.js";
+import { Stretches, Timeline } from "./Timeline.jsx";
 
 const { Box, Button, Slider, ToggleButton, ToggleButtonGroup } = mui;
 const PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
 
+const useNoun = () => (recoil.useRecoilValue(state.isVideoDataset) ? "video" : "image");
+
 export function QualityPanel() {
+  const noun = useNoun();
   const [choices, setChoices] = useChoice("choices", { plot: "histogram" });
   const choose = (name) => (value) => {
     if (value) setChoices({ ...choices, [name]: value });
@@ -30,26 +34,29 @@ export function QualityPanel() {
       width={100}
     />
   );
+  const lasting = noun === "video" ? ", each for half of its time or more" : "";
   const isEmpty = rated && !rated.chart && !scores.loading && !scored?.scale;
   return (
     <Panel name="quality" waits={[degradations, scores, breakdown]}>
       <PlotlyLoader />
       {isEmpty && (
         <Empty
-          title="No image in this view is rated yet"
+          title={`No ${noun} in this view is rated yet`}
           steps={{ "Tag degradations": "tag_degradations", "Score quality": "score_quality" }}
         >
-          This panel shows how many images are noisy, blurred, hazy or dark, how their scores are
+          This panel shows how many {noun}s are noisy, blurred, hazy or dark, how their scores are
           spread, and the worst of them.
         </Empty>
       )}
       {rated && !isEmpty && (
         <>
+          {noun === "video" && <Timeline />}
+          {noun === "video" && <Stretches />}
           {rated.chart ? (
             <Chart
               chart={{
                 ...rated.chart,
-                note: `Of ${counted(rated.rated, "rated image")}. The rest of each are very low.`,
+                note: `Of ${counted(rated.rated, `rated ${noun}`)}${lasting}. The rest of each are very low.`,
               }}
             />
           ) : (
@@ -72,8 +79,9 @@ export function QualityPanel() {
 
 function Missing({ title, step, children }) {
   const prompt = usePrompt();
+  const noun = useNoun();
   return (
-    <Section title={title} note="Not computed for the images in this view.">
+    <Section title={title} note={`Not computed for the ${noun}s in this view.`}>
       <Row>
         <Button size="small" variant="contained" onClick={() => prompt(step)}>
           {children}
@@ -85,8 +93,10 @@ function Missing({ title, step, children }) {
 
 function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
   const prompt = usePrompt();
+  const noun = useNoun();
   const options = metrics.map(({ field, name }) => [field, name]);
-  const scoreButton = (
+  // pyiqa's further metrics are for images.
+  const scoreButton = (noun === "image" || !scale) && (
     <Button size="small" onClick={() => prompt("score_quality")}>
       {scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality"}
     </Button>
@@ -113,7 +123,7 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
           )}
           {(plot === "box" || plot === "violin") && grouper}
         </Row>
-        <Muted>{chart ? chart.note : "No image in this view has this metric."}</Muted>
+        <Muted>{chart ? chart.note : `No ${noun} in this view has this metric.`}</Muted>
         {chart && <Plot chart={chart} />}
       </Section>
       {scale && <Threshold key={metric.field} metric={metric} scale={scale} />}
@@ -126,6 +136,7 @@ function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, g
                 data-cy="agv-worst"
                 id={id}
                 picture={picture}
+                time={noun === "video" ? 0 : undefined}
                 name={fileName(filepath)}
                 value={figure(value)}
               />
@@ -144,6 +155,7 @@ function tagFor({ is_judgement, lower_is_better, name }) {
 }
 
 function Threshold({ metric, scale: { low, high } }) {
+  const noun = useNoun();
   const context = useViewContext();
   const askAgain = useAskAgain();
   const picking = useAction(context);
@@ -172,8 +184,8 @@ function Threshold({ metric, scale: { low, high } }) {
   }
 
   const note = chosen
-    ? `${Number.isInteger(count) ? counted(count, "image") : "Counting the images"} with ${own.label}.`
-    : "Drag to see the images beyond it in the grid, then tag them.";
+    ? `${Number.isInteger(count) ? counted(count, noun) : `Counting the ${noun}s`} with ${own.label}.`
+    : `Drag to see the ${noun}s beyond it in the grid, then tag them.`;
   return (
     <Section
       title="Threshold"

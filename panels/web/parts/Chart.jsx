@@ -44,7 +44,8 @@ export function Chart({ chart, controls }) {
   );
 }
 
-export function Plot({ chart }) {
+// `onPoint` gets the point of Plotly's that was clicked.
+export function Plot({ chart, onPoint }) {
   const Plotly = usePlotly();
   const element = React.useRef();
   const colours = THEMES[recoil.useRecoilValue(state.theme)] ?? THEMES.dark;
@@ -61,6 +62,7 @@ export function Plot({ chart }) {
   // Plotly keeps the listener that it was given, so the latest one is held in a ref.
   const onClick = React.useRef();
   onClick.current = ({ points: [point], event }) => {
+    onPoint?.(point);
     const pick = pickAt(chart, point);
     if (pick && canPick) toggle(pick, event);
   };

@@ -78,7 +78,7 @@ def test_a_swap_is_finished_and_the_way_back_is_the_state_before_it(name, stop):
     assert dataset.values(NAMES) == before
 
 
-def test_a_view_that_the_first_try_has_changed_means_the_same_samples(name):
+def test_a_view_that_the_first_try_has_changed_means_the_same_parts(name):
     dataset = filled(name, [["car"]] * 700)
     some_cars = dataset.filter_labels("ground_truth", fo.ViewField("label") == "car").limit(600)
 

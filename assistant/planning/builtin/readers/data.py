@@ -38,7 +38,7 @@ def read_ingest(words: Words) -> Params:
     tag = words.first(rf"\btag(?:ged)? (?:them |it )?(?:as |with )?{NAME}")
     return {
         "source": words.path(),
-        "fps": _frame_rate_in(words),
+        "fps": frame_rate_in(words),
         "batch": batch,
         "camera": words.first(rf"\bcamera (?:is |called |named )?(?=\S*[\d\"']){NAME}"),
         "tags": [tag] if tag else None,
@@ -72,7 +72,7 @@ def read_export(words: Words) -> Params:
     bare_folder = r"\b(?:to|into|in|under) (?!disk|format)([\w.-]*\w)\W*$"
     return {
         "version": version,
-        "format": known_format or words.first(any_format),
+        "format": known_format or _bare_videos_in(words) or words.first(any_format),
         "media": media,
         "dest": dest or words.first(bare_folder),
     }
@@ -97,6 +97,11 @@ def read_report(words: Words) -> Params:
     return {"dest": words.path()}
 
 
+def _bare_videos_in(words: Words) -> str | None:
+    is_bare = words.take(r"\bas (?:\w+ )?(?:mp4s?|videos|clips|(?:mp4|video) (?:files|clips))\b")
+    return "media_directory" if is_bare else None
+
+
 def _sites_in(words: Words) -> list[str]:
     """Takes "from Flickr" and "from ports.example.org", which are no part of what is sought."""
     lead = r"\b(?:from|on|off|at|via|search|and|or) "
@@ -114,7 +119,7 @@ def _sites_in(words: Words) -> list[str]:
     return sites
 
 
-def _frame_rate_in(words: Words) -> float | None:
+def frame_rate_in(words: Words) -> float | None:
     rate = words.number(
         r"§ ?(?:fps|(?:frames?|images?) ?(?:per|a|/|each|every) ?(?:second|sec|s)\b)",
         r"fps\D{0,4}§",

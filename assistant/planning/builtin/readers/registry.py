@@ -16,6 +16,7 @@ from agenticvision.assistant.planning.builtin.readers import (
     quality,
     training_sets,
     versions,
+    video,
 )
 from agenticvision.assistant.planning.builtin.words import Words, as_number
 from agenticvision.assistant.plans import Params
@@ -32,6 +33,7 @@ READERS: dict[str, Callable[[Words], Params]] = {
     "diff": versions.read_diff,
     "evaluate": detectors.read_evaluate,
     "export": data.read_export,
+    "extract_frames": video.read_extract_frames,
     "find_datasets": data.read_find_datasets,
     "find_label_issues": labels.read_find_label_issues,
     "ingest": data.read_ingest,

@@ -9,6 +9,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     DUPLICATES,
     IMAGES,
     NAME,
+    any_of,
 )
 from agenticvision.assistant.planning.builtin.selecting.names import Names
 from agenticvision.assistant.planning.builtin.selecting.tokens import (
@@ -23,10 +24,12 @@ from agenticvision.assistant.planning.builtin.words import Words, captured
 from agenticvision.assistant.selection.inventory import Inventory
 from agenticvision.storage.labels import ACCEPTED, REJECTED
 from agenticvision.storage.splits import splits_among
+from agenticvision.vision.kinds import KINDS
 
 _SPLIT = r"(train|val|test)(?:ing|idation|id)?"
 _SPLIT_NOUN = rf"(?:splits?|sets?|subsets?|partitions?|portion|fold|{IMAGES}|{BOXES})\b"
 _KINDS = rf"{ANY_KIND}(?:(?:,? (?:n?or|and)|,) {ANY_KIND})*"
+_SAMPLES = any_of("images", "videos")
 _VERY = r"(?:(?:too|very|really|all) )?"
 _LABELLED = r"(?:labell?ed|annotated)"
 
@@ -134,13 +137,30 @@ def degradation_rules() -> list[Rule]:
     further = r"(?: (?:train|val|test)\w*| \w*\d\w*)?"
     return [
         rule(
-            rf"(?!all ){_VERY}(?P<kinds>{_KINDS})(?={further} {IMAGES})(?<!tiny)(?<!small)", kinds
+            rf"(?!all ){_VERY}(?P<kinds>{_KINDS})(?={further} {_SAMPLES})(?<!tiny)(?<!small)", kinds
         ),
         rule(rf"(?<=thing ){_VERY}(?P<kinds>{_KINDS})", kinds),
         rule(
             rf"(?:are|is|looks?|with|ha(?:ve|s)) {_VERY}(?P<kinds>{_KINDS})(?<!tiny)(?! ?\d)", kinds
         ),
-        rule(rf"(?:(?<=the )|(?<=only )|(?<=just ))(?:clean|undegraded)(?= {IMAGES})", _clean),
+        rule(rf"(?:(?<=the )|(?<=only )|(?<=just ))(?:clean|undegraded)(?= {_SAMPLES})", _clean),
+    ]
+
+
+def stretch_rules() -> list[Rule]:
+    """Reads "the dark bits", "the parts that are hazy" and "where it is blurry"."""
+
+    def stretches(match: re.Match[str]) -> Token:
+        return condition(stretches=Words(match["kinds"]).kinds())
+
+    parts = any_of("stretches")
+    kinds = rf"{_VERY}(?P<kinds>{_KINDS})"
+    return [
+        rule(rf"{kinds} {parts}", stretches),
+        rule(rf"{parts} (?:(?:that|which) (?:are|look)|with|of) {kinds}", stretches),
+        rule(rf"(?:{parts} )?whe(?:re|n)(?:ver)? it(?:'s| is| was| gets| got) {kinds}", stretches),
+        rule(rf"(?:degraded|bad) {parts}", lambda _: condition(stretches=KINDS)),
+        rule(rf"(?:clean|clear|good) {parts}", lambda _: condition(but_not=[{"stretches": KINDS}])),
     ]
 
 

@@ -89,6 +89,7 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
     """The first rule that matches is taken, so the more particular ones come first."""
     names = names_in(inventory)
     known = inventory or Inventory()
+    may_hold_videos = inventory is None or inventory.holds_videos
     is_dated = bool(known.days)
     heeds_parts_of_day = heeding.looks or (heeding.parts_of_day and known.is_all_dated)
 
@@ -107,6 +108,7 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
         *properties.state_rules(),
         *(properties.duplicate_rules() if heeding.duplicates else ()),
         *properties.field_rules(known),
+        *(properties.stretch_rules() if heeding.kinds and may_hold_videos else ()),
         *(clock.part_of_day_rules() if heeds_parts_of_day and is_dated else ()),
         *(properties.degradation_rules() if heeding.kinds else ()),
     ]

@@ -73,4 +73,5 @@ def noun_rules(inventory: Inventory) -> list[Rule]:
         rule(r"(?:in|on) (?:them|it)\b(?! \w+ing)", Role.GLUE),
         rule(r"ones?|those|these|them|it", Role.PRONOUN),
         rule(rf"{IMAGES}|file|examples?|items?|entries", Role.IMAGES),
+        *([rule(any_of("videos"), Role.IMAGES)] if inventory.holds_videos else ()),
     ]
