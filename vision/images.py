@@ -43,7 +43,7 @@ class LoadedImage:
         format: Pillow's name for what the bytes are, whatever the file's extension says.
         orientation: The EXIF orientation (1 to 8) that was undone to make `pixels` upright.
         needs_preview: Whether a browser would show the file wrongly or not at all.
-        captured_at: When it was taken. The time is read as UTC where EXIF gives no offset.
+        captured_at: When it was taken. It has no zone where EXIF gives no offset.
     """
 
     pixels: Pixels
@@ -153,6 +153,16 @@ def pixel_count(path: str | Path) -> int:
         return 0
 
 
+def header_camera_and_time(path: str | Path) -> tuple[str | None, datetime | None]:
+    """Reads what `load_image` gives as `camera` and `captured_at`, without the pixels."""
+    try:
+        with Image.open(path) as image:
+            exif = image.getexif()
+            return _camera(exif), _capture_time(exif)
+    except Exception:  # `load_image` will give the reason.
+        return None, None
+
+
 def header_size(path: str | Path) -> tuple[int, int] | None:
     """Reads an image's upright width and height from its header, if that can be read."""
     try:
@@ -220,9 +230,9 @@ def _capture_time(exif: Image.Exif) -> datetime | None:
     try:
         details = exif.get_ifd(ExifTags.IFD.Exif)
         local_time = details[ExifTags.Base.DateTimeOriginal]
-        offset = details.get(ExifTags.Base.OffsetTimeOriginal) or "Z"
+        offset = str(details.get(ExifTags.Base.OffsetTimeOriginal) or "").strip("\0 :")
         stated = f"{local_time}{offset}".replace("\0", "")
-        return datetime.strptime(stated, "%Y:%m:%d %H:%M:%S%z")
+        return datetime.strptime(stated, "%Y:%m:%d %H:%M:%S%z" if offset else "%Y:%m:%d %H:%M:%S")
     except (KeyError, ValueError, OSError):
         return None
 

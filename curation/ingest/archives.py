@@ -4,7 +4,10 @@ import shutil
 import stat
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 
 from agenticvision.core.errors import Cause, SampleError
 from agenticvision.core.files import atomic_path, file_hash, leads_out
@@ -13,12 +16,16 @@ from agenticvision.core.settings import settings
 from agenticvision.curation.ingest.zip_names import decoded_names
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.projects import Project
+from agenticvision.vision.images import find_files
 
 MAX_ENTRIES = 5_000_000
 MAX_RATIO = 200
 """How many times its size an archive may unpack to. Labels reach about 50, and photos 1."""
 
+TABLE_SUFFIXES = (".csv", ".tsv")
+
 _BYTES_AT_ANY_RATIO = 100_000_000
+_BYTES_OF_TABLES = 20_000_000
 
 # `zipfile` raises a RuntimeError for a password, or for a compression that it does not know.
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
@@ -66,6 +73,19 @@ def names_in(path: Path, skipped: list[Skipped]) -> list[Path]:
         skipped.append(Skipped.of(path, _failure("read", error)))
         return []
     return [name for name in names if not any(part.startswith(".") for part in name.parts)]
+
+
+@contextmanager
+def unpacked_tables(path: Path) -> Iterator[list[Path]]:
+    """Yields an archive's tables as temporary files, unless they are too large for a glance."""
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "tables")
+        with suppress(*_UNPACKING_ERRORS), zipfile.ZipFile(path) as archive:
+            entries = _safe_entries(archive, path, []).items()
+            tables = {p: entry for p, entry in entries if p.suffix.lower() in TABLE_SUFFIXES}
+            if sum(entry.file_size for entry in tables.values()) <= _BYTES_OF_TABLES:
+                _extract(archive, tables, folder)
+        yield find_files(folder)
 
 
 def _safe_entries(

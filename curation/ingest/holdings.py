@@ -41,12 +41,12 @@ class HeldFile:
 
     Attributes:
         moved_from: The path that the sample names, if no file is there any more.
-        is_copy: Whether the sample's own file is still there, elsewhere.
+        copy_of: The sample's own file, if that is still there, elsewhere.
     """
 
     sample_id: ObjectId
     moved_from: str | None = None
-    is_copy: bool = False
+    copy_of: str | None = None
 
 
 class KnownFiles(NamedTuple):
@@ -150,7 +150,7 @@ class Holdings:
                 successors[old_path] = self._successors(sample, kind, namesakes, paths)
 
             for path in successors[old_path]:
-                if self._is_cut_from(sample, kind, path):
+                if self.is_cut_from(sample, kind, path):
                     yield MovedPart(sample["_id"], value_at(sample, ORIGIN_PATH), old_path, path)
                     break
 
@@ -167,12 +167,12 @@ class Holdings:
             return []
 
         nearest_first = sorted(namesakes, key=lambda path: -shared_ending(path, old_path))
-        if any(self._is_cut_from(sample, kind, path) for path in nearest_first):
+        if any(self.is_cut_from(sample, kind, path) for path in nearest_first):
             return nearest_first
-        renamed = [path for path in paths if self._is_cut_from(sample, kind, path)]
+        renamed = [path for path in paths if self.is_cut_from(sample, kind, path)]
         return renamed + nearest_first
 
-    def _is_cut_from(self, sample: Document, kind: PartKind, path: Path) -> bool:
+    def is_cut_from(self, sample: Document, kind: PartKind, path: Path) -> bool:
         origin = fingerprint(self.hash_of(path), sample.get(kind.position_field))
         return bool(origin == value_at(sample, ORIGIN_PATH))
 
@@ -211,8 +211,11 @@ class Holdings:
             if not arrival.hash:  # Its metadata may be older than its file.
                 arrival = arrival._replace(size=size_of(arrival.path) or arrival.size)
             if arrival.size in wanted_sizes:
-                moved_from = arrival.path if _is_gone(arrival.path) else None
-                self._add(index, arrival, HeldFile(arrival.sample_id, moved_from, not moved_from))
+                if _is_gone(arrival.path):
+                    held = HeldFile(arrival.sample_id, moved_from=arrival.path)
+                else:
+                    held = HeldFile(arrival.sample_id, copy_of=arrival.path)
+                self._add(index, arrival, held)
 
         for arrival in self._removed:
             if arrival.size in wanted_sizes:

@@ -10,8 +10,10 @@ from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
 from agenticvision.core.problems import problem_in
+from agenticvision.curation.ingest.capture.record import Reading
 from agenticvision.curation.ingest.corrections import READS, Corrector, Offer, Outcome
 from agenticvision.curation.ingest.delivery_record import Sender
+from agenticvision.curation.ingest.held_captures import correct_captures
 from agenticvision.curation.ingest.holdings import HeldFile
 from agenticvision.curation.ingest.intake import Intake, require_storable
 from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
@@ -85,7 +87,7 @@ class ImageIntake:
         schema.check_fields(self._dataset, self._schema)
         delivery = self._delivery
         paths = list(delivery.annotations) if delivery.is_labels_only else delivery.images
-        known = self._intake.holdings.find(paths)
+        known = self._intake.find(paths)
         self._held = known.held
 
         new_paths = known.new_among(paths)
@@ -104,6 +106,9 @@ class ImageIntake:
             self._correct([image for image in batch if image.path in known.held])
 
         self._intake.follow_moves(known.held)
+        if not delivery.is_labels_only:
+            files = {file.sample_id: path for path, file in known.held.items()}
+            correct_captures(self._intake, files)
         self._intake.count_known(known)
         if self._schema:
             self._corrector.finish()
@@ -187,16 +192,17 @@ class ImageIntake:
         elif path in self._delivery.partly_read:
             state.note_delivery(self._field, has_unread_shapes=True)
 
-        if image.needs_preview and path not in self._held:
-            values[PREVIEW_FIELD] = save_preview(image)
+        capture = None
+        if path not in self._held:
+            capture = self._intake.captures.of(path, Reading(image.camera, image.captured_at))
+            values[PREVIEW_FIELD] = save_preview(image) if image.needs_preview else None
         sample = self._intake.new_sample(
             path,
             self._delivery.splits.get(path),
             self._corrector.first_state(path, state, offer) if offer else state.to_document(),
+            capture,
             media_type="image",
             metadata=schema.metadata_of(image),
-            camera=image.camera,
-            captured_at=image.captured_at,
             licence=self._delivery.licences.get(path),
             origin=self._delivery.origins.get(path) if self._takes_origins else None,
             **values,

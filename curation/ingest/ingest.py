@@ -1,50 +1,30 @@
 """Brings files, folders and archives, and any labels in them, into a dataset."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
 import fiftyone as fo
 from pydantic import Field
 
-from agenticvision.core.access import can_be_shared, require_administrator
-from agenticvision.core.errors import SampleError, unknown_name
-from agenticvision.core.grants import grant_files
+from agenticvision.core.errors import unknown_name
 from agenticvision.core.text import code_page_named
-from agenticvision.curation.ingest.destination import (
-    new_dataset,
-    require_media_type,
-    require_same_source,
-)
-from agenticvision.curation.ingest.fiftyone_importers import imported, is_fiftyone_export
-from agenticvision.curation.ingest.holdings import Holdings
-from agenticvision.curation.ingest.images import ImageIntake
-from agenticvision.curation.ingest.intake import Intake, Options
-from agenticvision.curation.ingest.pdfs import add_pages
+from agenticvision.curation.ingest.capture.captures import CaptureOptions
+from agenticvision.curation.ingest.fiftyone_importers import is_fiftyone_export
+from agenticvision.curation.ingest.intake import Options
 from agenticvision.curation.ingest.preview import preview
-from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.registry import READERS
 from agenticvision.curation.ingest.report import IngestPreview, IngestReport
-from agenticvision.curation.ingest.returned_labels import take_returned
-from agenticvision.curation.ingest.scratch_datasets import ScratchIntake
 from agenticvision.curation.ingest.sources import (
     existing_sources,
     name_of,
-    read_deliveries,
-    unpacked,
 )
-from agenticvision.curation.ingest.videos import Sampling, add_frames, add_videos, label_held_frames
-from agenticvision.engine.edit import editing
+from agenticvision.curation.ingest.spans import Span
+from agenticvision.curation.ingest.taking_in import LABEL, IngestRequest, take_in
+from agenticvision.curation.ingest.videos import Sampling
 from agenticvision.engine.effects import Effect
-from agenticvision.engine.locks import name_lock
-from agenticvision.engine.media_fields import offer_media
-from agenticvision.engine.reports import Skipped
 from agenticvision.engine.step import step
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
-from agenticvision.storage.named_files import named_files
 from agenticvision.storage.schema import check_name
-from agenticvision.storage.workspace import workspace_of
 
 FORMATS = [*READERS, *FIFTYONE_TYPES]
 
@@ -57,12 +37,40 @@ Fps = Annotated[
 Rates = Annotated[
     dict[str, Rate] | None, Field(description="Other rates for some videos, such as pier.mp4=5")
 ]
+Pattern = Annotated[
+    str | None,
+    Field(
+        max_length=300,
+        description="What the files' paths end in, such as {camera}/%Y-%m-%d/%H%M%S.mp4",
+    ),
+]
+ManifestPath = Annotated[
+    Path | None, Field(description="A CSV file with columns such as file, camera and captured_at")
+]
+Timezone = Annotated[
+    str | None,
+    Field(
+        title="Time zone",
+        description="That of the cameras' clocks, such as Europe/London; UTC by default",
+    ),
+]
+Start = Annotated[
+    str | float | None, Field(description="Where to begin in each video: seconds, or as in 1:30")
+]
+End = Annotated[str | float | None, Field(description="Where to stop in each video, likewise")]
+Camera = Annotated[
+    str | None, Field(description="The camera's name; by default what a path or a file states")
+]
+Encoding = Annotated[
+    str | None,
+    Field(description="The code page of text and zip names that are not in Unicode, such as gbk"),
+]
 IncludeRemoved = Annotated[
     bool, Field(description="Bring back the files whose samples were deleted from the dataset")
 ]
 
 
-@step("Add data", effects=Effect.CHANGES_DATA | Effect.WRITES_FILES, creates=True)
+@step(LABEL, effects=Effect.CHANGES_DATA | Effect.WRITES_FILES, creates=True)
 def ingest(
     source: Source,
     dataset: fo.Dataset | str | None = None,
@@ -73,6 +81,11 @@ def ingest(
     fps: Fps = 1,
     field: Annotated[str, Field(description="The field for the labels")] = "ground_truth",
     *,
+    pattern: Pattern = None,
+    timezone: Timezone = None,
+    manifest: ManifestPath = None,
+    start: Start = None,
+    end: End = None,
     format: Annotated[
         str | None, Field(description="The labels' format, if it is not found", examples=FORMATS)
     ] = None,
@@ -84,9 +97,7 @@ def ingest(
         Literal["frames", "whole"] | None,
         Field(description="Whole videos make a video dataset; frames unless it is one already"),
     ] = None,
-    camera: Annotated[
-        str | None, Field(description="The camera's name; by default the model that a file states")
-    ] = None,
+    camera: Camera = None,
     licence: Annotated[
         str | None, Field(description="The new samples' licence; by default what the labels state")
     ] = None,
@@ -94,12 +105,7 @@ def ingest(
     replace_labels: Annotated[
         bool, Field(description="Replace other vendors' and edited labels, and keep no conflict")
     ] = False,
-    encoding: Annotated[
-        str | None,
-        Field(
-            description="The code page of text and zip names that are not in Unicode, such as gbk"
-        ),
-    ] = None,
+    encoding: Encoding = None,
 ) -> IngestReport:
     """Adds images, videos and PDFs, with their labels and splits if they have any.
 
@@ -112,15 +118,21 @@ def ingest(
     another vendor's labels do, until `settle_conflicts` is called. Labels for a package of
     `send_for_labelling` go to the samples that were sent.
 
+    `camera` and `captured_at` come from the manifest, or else the pattern, the path, or the file
+    itself. A pattern has `{field}` names and strftime's codes, and matches the end of a path. Its
+    other names, and a manifest's other columns, become fields too. Samples that the dataset holds
+    follow a corrected pattern, manifest or zone.
+
     Returns:
         The dataset, how many samples were added and changed, the conflicts, and every file that
         was left out.
 
     Raises:
-        NotFoundError: If a source, the format, the encoding or a video that `rates` names does not
-            exist.
-        InvalidInputError: If the sources hold nothing to add, or an archive cannot be unpacked. If
-            no file can be read, no dataset is created.
+        NotFoundError: If a source, the manifest, the time zone, the format, the encoding or a video
+            that `rates` names does not exist.
+        InvalidInputError: If the sources hold nothing to add, an archive cannot be unpacked, or the
+            pattern or the manifest is not valid or fits no file. If no file can be read, no dataset
+            is created.
         ConflictError: If the dataset holds another kind of media or label, or if it was not named
             and holds another folder's images.
 
@@ -130,50 +142,22 @@ def ingest(
     """
     sources = existing_sources(source)
     check_name(field)
-    format = _format_of(sources[0], format)
     encoding = code_page_named(encoding) if encoding else None
-    sampling = Sampling(fps, rates or {}, changes_only)
     batch_name = batch or name_of(sources[0])
-    options = Options(batch_name, bool(batch), tags or [], camera, licence, replace_labels)
-    given_name = dataset.name if isinstance(dataset, fo.Dataset) else dataset
-    name = given_name or name_of(sources[0])
-    skipped: list[Skipped] = []
 
-    with name_lock(name, ingest.label) as existing, ExitStack() as cleanup:
-        # Everything is read before the dataset is touched, so that a bad request leaves no trace.
-        holds_videos = existing is not None and existing.media_type == "video"
-        whole_videos = videos == "whole" or (videos is None and holds_videos)
-        imports: list[fo.Dataset] = []
-        deliveries: list[Delivery] = []
-        if format in FIFTYONE_TYPES:
-            imports = _import(sources, format, field, skipped, cleanup)
-        else:
-            deliveries = read_deliveries(sources, existing, format, skipped, encoding)
-            sampling.check([path for delivery in deliveries for path in delivery.videos])
-            require_media_type(existing, deliveries, whole_videos)
-
-        target = cleanup.enter_context(new_dataset(name, skipped)) if existing is None else existing
-        holdings = Holdings.of(target, include_removed)
-        if not given_name:
-            require_same_source(holdings, sources[0], deliveries, imports)
-
-        report = IngestReport(target, skipped=skipped)
-        with editing(target) as edit:
-            intake = Intake(edit, report, holdings, options, len([*imports, *deliveries]) == 1)
-            _record(intake, sources, field, format, sampling)
-            _grant_found_files(imports, deliveries)
-            for place, scratch in zip(sources, imports, strict=False):
-                ScratchIntake(intake, scratch, place).run()
-            take_returned(intake, deliveries, field)
-            for delivery in deliveries:
-                _add(intake, delivery, field, None if whole_videos else sampling)
-
-            intake.moves.apply_to_versions()
-            offer_media(target)
-            if existing is None:
-                workspace_of(target)
-            edit.complete(report)
-    return report
+    request = IngestRequest(
+        sources=sources,
+        dataset=dataset.name if isinstance(dataset, fo.Dataset) else dataset,
+        options=Options(batch_name, bool(batch), tags or [], camera, licence, replace_labels),
+        sampling=Sampling(fps, rates or {}, changes_only, Span.of(start, end)),
+        capture=CaptureOptions.read(pattern, manifest, timezone, camera, encoding),
+        videos=videos,
+        field=field,
+        format=_format_of(sources[0], format),
+        encoding=encoding,
+        include_removed=include_removed,
+    )
+    return take_in(request)
 
 
 @step("Preview adding data", effects=Effect.NONE, in_app=False)  # Its form shows this by itself.
@@ -182,21 +166,37 @@ def preview_ingest(
     fps: Fps = 1,
     rates: Rates = None,
     pictures: Annotated[bool, Field(description="Save the first frames of a few videos")] = True,
+    *,
+    pattern: Pattern = None,
+    timezone: Timezone = None,
+    manifest: ManifestPath = None,
+    start: Start = None,
+    end: End = None,
+    camera: Camera = None,
+    encoding: Encoding = None,
 ) -> IngestPreview:
     """Counts the images, frames and pages that `ingest` would add, and saves a few frames.
 
-    It unpacks nothing and changes no dataset. The frames go among the project's previews.
+    It also tells which cameras and times they would get. It unpacks no media and changes no
+    dataset. The frames go among the project's previews.
 
     Returns:
-        The counts, each video's length and rate, and the files that would be skipped.
+        The counts, the cameras and times, each video's length and rate, and the files that would be
+        skipped.
 
     Raises:
-        NotFoundError: If a source, or a video that `rates` names, does not exist.
+        NotFoundError: If a source, the manifest, the time zone or a video that `rates` names does
+            not exist.
+        InvalidInputError: If the pattern or the manifest is not valid, or fits no file.
 
     Example:
         print(agv.preview_ingest("photos", fps=0.5))
     """
-    return preview(existing_sources(source), Sampling(fps, rates or {}), pictures)
+    sources = existing_sources(source)
+    encoding = code_page_named(encoding) if encoding else None
+    sampling = Sampling(fps, rates or {}, span=Span.of(start, end))
+    options = CaptureOptions.read(pattern, manifest, timezone, camera, encoding)
+    return preview(sources, sampling, options, pictures)
 
 
 def _format_of(source: Path, named: str | None) -> str | None:
@@ -206,53 +206,3 @@ def _format_of(source: Path, named: str | None) -> str | None:
     if named.lower() not in FORMATS:
         raise unknown_name("format", named.lower(), FORMATS)
     return named.lower()
-
-
-def _import(
-    sources: Sequence[Path], format: str, field: str, skipped: list[Skipped], cleanup: ExitStack
-) -> list[fo.Dataset]:
-    require_administrator("use FiftyOne's importers, which follow any path in a file")
-    folders = [unpacked(source, skipped) for source in sources]
-    return [cleanup.enter_context(imported(folder, format, field)) for folder in folders]
-
-
-def _record(
-    intake: Intake, sources: Sequence[Path], field: str, format: str | None, sampling: Sampling
-) -> None:
-    intake.edit.record(
-        sources=list(map(str, sources)),
-        batch=intake.options.batch,
-        tags=intake.options.tags,
-        field=field,
-        format=format,
-        fps=sampling.fps,
-        changes_only=sampling.changes_only,
-        rates=list(sampling.rates.items()),  # A pattern may hold what a database key may not.
-    )
-
-
-def _grant_found_files(imports: Sequence[fo.Dataset], deliveries: Sequence[Delivery]) -> None:
-    """Lets a team's members see what the sources hold, and nothing that only a sample names."""
-    for scratch in imports:
-        grant_files(path for path in named_files(scratch) if can_be_shared(path))
-    for delivery in deliveries:
-        images = [] if delivery.is_labels_only else delivery.images
-        grant_files([*images, *delivery.videos, *delivery.documents])
-
-
-def _add(intake: Intake, delivery: Delivery, field: str, sampling: Sampling | None) -> None:
-    """Without `sampling`, videos are kept whole."""
-    intake.report.take_from(delivery)
-
-    if sampling is None:
-        images = [] if delivery.is_labels_only else delivery.images
-        for path in (*images, *delivery.documents):
-            intake.skip(path, SampleError("a dataset of whole videos cannot hold stills"))
-        add_videos(intake, delivery, field)
-    else:
-        ImageIntake(intake, delivery, field).run()
-        if delivery.is_labels_only:
-            label_held_frames(intake, delivery, field)
-        else:
-            add_frames(intake, delivery, sampling, field)
-        add_pages(intake, delivery)

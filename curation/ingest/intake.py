@@ -10,8 +10,11 @@ import fiftyone as fo
 from bson import ObjectId
 
 from agenticvision.core.errors import SampleError
+from agenticvision.curation.ingest.capture.captures import Captures
+from agenticvision.curation.ingest.capture.named_fields import schema_of
+from agenticvision.curation.ingest.capture.record import RECORD_KEY, Capture
 from agenticvision.curation.ingest.delivery_record import Sender
-from agenticvision.curation.ingest.holdings import HeldFile, Holdings, KnownFiles
+from agenticvision.curation.ingest.holdings import FRAMES, HeldFile, Holdings, KnownFiles
 from agenticvision.curation.ingest.moves import Moves
 from agenticvision.curation.ingest.report import IngestReport
 from agenticvision.engine.batching import write_batches
@@ -68,6 +71,7 @@ class Intake:
     Attributes:
         moves: Where files have gone, for the versions to follow.
         is_alone: Whether the call has one delivery only.
+        captures: What the call says of its files' cameras and times.
     """
 
     def __init__(
@@ -77,6 +81,7 @@ class Intake:
         holdings: Holdings,
         options: Options,
         is_alone: bool = True,
+        captures: Captures | None = None,
     ) -> None:
         self.edit = edit
         self.dataset = edit.dataset
@@ -84,6 +89,7 @@ class Intake:
         self.holdings = holdings
         self.options = options
         self.is_alone = is_alone
+        self.captures = captures or Captures()
         self.arrivals = Arrivals(edit.dataset)
         self.moves = Moves(edit)
         self._started_at = datetime.now(UTC)
@@ -94,11 +100,28 @@ class Intake:
         edit.declare(_BATCH_SCHEMA, Role.SOURCE)
         edit.declare(STATE_SCHEMA, Role.RECORD)
 
+    def find(self, paths: Collection[Path]) -> KnownFiles:
+        """Like `Holdings.find`, but a copy that is named for another moment is a new file."""
+        known = self.holdings.find(paths)
+        for path, file in list(known.held.items()):
+            if file.copy_of and self.captures.is_other_moment(path, file.copy_of):
+                del known.held[path]
+        return known
+
     def new_sample(
-        self, path: Path, split: str | None, state: Document, **values: Any
+        self,
+        path: Path,
+        split: str | None,
+        state: Document,
+        capture: Capture | None = None,
+        **values: Any,
     ) -> fo.Sample:
         """Returns a sample that is not yet added. Values that are None are left out."""
         values |= self.options.values
+        if capture:
+            values |= capture.values(offset=values.get(FRAMES.position_field, 0))
+        if capture and capture.goes_beyond_header:
+            state = state | {RECORD_KEY: capture.to_document()}
         values[STATE_FIELD] = state
 
         tags = [split, *self.options.tags] if split else self.options.tags
@@ -112,9 +135,8 @@ class Intake:
 
     def add_batch(self, samples: Sequence[fo.Sample]) -> list[fo.Sample]:
         """Returns those that were added. One that is too large for the database is reported."""
-        for name in _OPTIONAL_FIELDS:
-            if any(sample.has_field(name) for sample in samples):
-                self.declare_optional(name)
+        names = [*_OPTIONAL_FIELDS, *self.captures.field_types]
+        self.declare_for([name for name in names if any(s.has_field(name) for s in samples)])
 
         result = self.edit.add(samples, dynamic=True)
         self.arrivals.note(result.changed)
@@ -123,6 +145,17 @@ class Intake:
 
         refused_paths = {skipped.path for skipped in result.skipped}
         return [sample for sample in samples if sample.filepath not in refused_paths]
+
+    def declare_for(self, names: Collection[str]) -> None:
+        """Declares those of these fields that only some samples have."""
+        for name in _OPTIONAL_FIELDS:
+            if name in names:
+                self.declare_optional(name)
+
+        types = self.captures.field_types
+        named = {name: types[name] for name in names if name in types.keys() - _OPTIONAL_FIELDS}
+        if named:
+            self.edit.declare(schema_of(named), Role.SOURCE)
 
     def declare_optional(self, name: str) -> None:
         field, role = _OPTIONAL_FIELDS[name]
@@ -138,7 +171,7 @@ class Intake:
         """Like `sender_at`, for labels that come with a held file, or with a new one."""
         if file is None:
             return self.sender_at(place)
-        return self.sender_at(place, not file.is_copy, bool(file.moved_from))
+        return self.sender_at(place, not file.copy_of, bool(file.moved_from))
 
     def as_saved(self, sample_id: ObjectId) -> Document:
         """Saves the version if that is still to do, and returns the sample as it has it."""

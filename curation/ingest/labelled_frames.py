@@ -16,6 +16,7 @@ from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.to_labels import to_labels
+from agenticvision.curation.ingest.spans import Span
 from agenticvision.engine.progress import check_cancelled
 from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.media import ORIGIN_PATH, metadata_of
@@ -51,17 +52,21 @@ class LabelledFrames:
         self._parts = parts
         self._by_origin: dict[str, _LabelledFrame] = {}
 
-    def frames_of(self, video: Video, fps: float) -> Iterator[tuple[int | None, Frame]]:
+    def frames_of(self, video: Video, fps: float, span: Span) -> Iterator[tuple[int | None, Frame]]:
         """Yields frames at this rate, each with its number if the video has labels."""
         labels = self._delivery.frame_labels.get(video.path)
         if labels is None:
-            yield from ((None, frame) for frame in video.frames(fps))
+            frames = video.frames(fps, start=span.start, end=span.end)
+            yield from ((None, frame) for frame in frames)
             return
 
         _check_length(self._intake, video, labels)
         first = labels.first_number
         for index, frame in video.numbered_frames(fps, lambda i: labels.steps_over(first + i)):
-            yield first + index, frame
+            if frame.timestamp >= span.end:
+                return
+            if span.holds(frame.timestamp):
+                yield first + index, frame
 
     def note(self, video: Video, number: int | None, timestamp: float) -> bool:
         """Returns whether the frame has labels and is held, so that `give_labels` counts it."""
@@ -109,16 +114,24 @@ class LabelledFrames:
 
 
 def label_whole_video(
-    intake: Intake, sample: fo.Sample, video: Video, labels: FrameLabels, field: str
+    intake: Intake,
+    sample: fo.Sample,
+    video: Video,
+    labels: FrameLabels,
+    field: str,
+    numbers: range | None = None,
 ) -> None:
-    """Puts the labels on the frames of a sample that is not yet added. FiftyOne counts from 1."""
+    """Puts the labels on the frames of a sample that is not yet added. FiftyOne counts from 1.
+
+    A sample that is a clip has only the frames of these `numbers`, and counts them from 1 too.
+    """
     _check_length(intake, video, labels)
     size = _FrameSize(video.width, video.height)
     annotations = map(labels.annotation, labels.shapes)
     types = AttributeTypes(intake.dataset, LabelFields(f"frames.{field}"), annotations)
 
-    for index in range(metadata_of(video).total_frame_count):
-        number = labels.first_number + index
+    for index, in_video in enumerate(numbers or range(1, metadata_of(video).total_frame_count + 1)):
+        number = labels.first_number + in_video - 1
         if labels.labels(number):
             values = to_labels(labels.annotation(number), size, LabelFields(field), {}, types)
             filled = {name: value for name, value in values.items() if value is not None}

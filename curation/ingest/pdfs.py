@@ -6,6 +6,7 @@ from pathlib import Path
 import fiftyone as fo
 
 from agenticvision.core.errors import SampleError
+from agenticvision.curation.ingest.capture.record import Reading
 from agenticvision.curation.ingest.holdings import PAGES
 from agenticvision.curation.ingest.intake import Intake, require_storable
 from agenticvision.curation.ingest.parts import Parts
@@ -26,6 +27,7 @@ def add_pages(intake: Intake, delivery: Delivery) -> None:
         return
     parts = Parts(intake, PAGES)
     parts.follow_moves(delivery.documents)
+    parts.correct_held(delivery.documents)
 
     with progress_bar("Reading PDFs", len(delivery.documents), "file") as advance:
         for path in delivery.documents:
@@ -38,8 +40,9 @@ def _new_pages(intake: Intake, parts: Parts, path: Path, split: str | None) -> I
         require_storable(path)
         pages = range(1, page_count(path) + 1)
         intake.edit.declare(_PAGE_SCHEMA, Role.SOURCE)
+        capture = intake.captures.of(path, Reading())
         for page in pages:
             if parts.is_wanted(path, page):
-                yield from parts.cut_out(draw_page(path, page), path, page, split)
+                yield from parts.cut_out(draw_page(path, page), path, page, split, capture)
     except SampleError as error:
         intake.skip(path, error)

@@ -4,10 +4,13 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import fiftyone as fo
 
+from agenticvision.curation.ingest.capture.captures import Captures
+from agenticvision.curation.ingest.capture.summary import CaptureSummary
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.vendor_report import VendorReport
 from agenticvision.engine.reports import Report, Skipped, counted, some_of
@@ -23,7 +26,8 @@ class IngestReport(Report):
 
     Attributes:
         added: How many samples are new.
-        changed: How many that the dataset held have other labels, or another picture, now.
+        changed: How many that the dataset held have other labels, another picture, or another
+            camera or time now.
         stayed_out: How many files, frames and pages were left out, since their samples had been
             deleted.
         replaced_files: How many files hold another picture than before, and were read again.
@@ -38,6 +42,7 @@ class IngestReport(Report):
             to photos, and are no samples.
         notes: What was assumed about the files.
         vendor: What a vendor did with a package of `send_for_labelling`, if this is their answer.
+        captures: The files' cameras and times, and those that the pattern does not fit.
 
     Example:
         report = agv.ingest("photos", "harbour")
@@ -59,6 +64,7 @@ class IngestReport(Report):
     side_files: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     vendor: VendorReport | None = None
+    captures: CaptureSummary = field(default_factory=CaptureSummary)
 
     @property
     def conflicts(self) -> int:
@@ -84,6 +90,11 @@ class IngestReport(Report):
             self.notes.append(
                 f"Read {names} as Western European text ({code_page}); encoding= names another."
             )
+
+    def take_captures(self, captures: Captures) -> None:
+        self.skipped += captures.skipped
+        self.captures = captures.tally.summary()
+        self.notes += self.captures.notes
 
     def to_show(self) -> fo.DatasetView | None:
         return self.in_conflict if self.conflicts else None
@@ -123,7 +134,7 @@ class IngestReport(Report):
             kinds = Counter(self.side_files.values())
             counts = ", ".join(counted(count, kind) for kind, count in kinds.items())
             lines.append(f"Made no samples of the files that belong to other images: {counts}.")
-        lines += self.notes
+        lines += [*self.captures.findings(), *self.notes]
         if self.ignored:
             names = some_of(_short_names(self.ignored), _IGNORED_SHOWN)
             lines.append(f"Neither media nor labels that we read: {names}.")
@@ -146,10 +157,12 @@ class VideoPreview:
 
     Attributes:
         path: The video's file.
-        seconds: Its length.
+        seconds: Its length, or that of the part between `start` and `end`.
         fps: The rate at which its frames would be taken.
         frames: How many frames that makes.
         pictures: JPEG files of the first few of them.
+        camera: The camera that they would get.
+        captured_at: When the video starts, in UTC.
     """
 
     path: str
@@ -157,6 +170,8 @@ class VideoPreview:
     fps: float
     frames: int
     pictures: list[str]
+    camera: str | None = None
+    captured_at: datetime | None = None
 
     def __str__(self) -> str:
         rate = f"{self.seconds:.0f} s at {self.fps:.3g} a second"
@@ -174,6 +189,8 @@ class IngestPreview:
         videos: What each video would give.
         archives: The archives that hold videos or PDFs, which cannot be counted while packed.
         skipped: The files that cannot be read.
+        captures: The cameras and times. EXIF is read of the first 100 images only, and no header of
+            a file in an archive.
 
     Example:
         preview = agv.preview_ingest("photos")
@@ -186,6 +203,7 @@ class IngestPreview:
     videos: list[VideoPreview]
     archives: list[str]
     skipped: list[Skipped]
+    captures: CaptureSummary = field(default_factory=CaptureSummary)
 
     def __str__(self) -> str:
         frames = sum(video.frames for video in self.videos)
@@ -195,6 +213,7 @@ class IngestPreview:
             counts += "; and the videos and PDFs in zip archives, which are not counted"
 
         lines = [f"Up to {counted(self.total, 'sample')}: {counts}."]
+        lines += self.captures.lines()
         lines += map(str, self.videos)
         lines += (f"Would skip {path}: {reason}." for path, reason in self.skipped)
         return "\n".join(lines)

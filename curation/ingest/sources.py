@@ -1,6 +1,6 @@
 """Turns the paths that a user names into the deliveries that they hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +8,9 @@ import fiftyone as fo
 
 from agenticvision.core.access import allowed_source
 from agenticvision.core.errors import InvalidInputError, NotFoundError, SampleError
-from agenticvision.curation.ingest.archives import is_archive, unpack
+from agenticvision.curation.ingest.archives import TABLE_SUFFIXES, is_archive, unpack
+from agenticvision.curation.ingest.capture.captures import CaptureOptions, Listing
+from agenticvision.curation.ingest.capture.manifest import Manifest, is_manifest, read_manifest
 from agenticvision.curation.ingest.holdings import FRAMES
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.lesser_labels import without_lesser_labels
@@ -55,8 +57,12 @@ def read_deliveries(
     format: str | None,
     skipped: list[Skipped],
     encoding: str | None = None,
+    manifest: Path | None = None,
 ) -> list[Delivery]:
-    """Reads the sources' labels. Labels that come without images are matched to the dataset's."""
+    """Reads the sources' labels. Labels that come without images are matched to the dataset's.
+
+    No reader gets to see the `manifest`, or any other table that is one.
+    """
 
     def held_images() -> Iterator[str]:
         if dataset is not None and dataset.media_type == "image":
@@ -67,6 +73,7 @@ def read_deliveries(
         if delivery.is_labels_only and dataset is not None:
             delivery.held_frames = _frames_in(dataset)
         delivery.understood.update(left_out)
+        delivery.understood.update(_manifests_in(delivery, manifest))
         if not archive:
             delivery.understood.update(delivery.with_suffix(".zip"))
         recognise_packages(delivery, dataset)
@@ -92,6 +99,33 @@ def read_deliveries(
         problems = [*skipped, *(problem for delivery in deliveries for problem in delivery.skipped)]
         raise _nothing_to_add(sources[0], problems)
     return deliveries
+
+
+def listing_of(
+    delivery: Delivery, options: CaptureOptions, skipped: list[Skipped], encoding: str | None = None
+) -> Listing:
+    """Returns a delivery's media, with the manifests that came with them unless one is named."""
+    tables = [] if options.manifest else _manifests_in(delivery, None)
+    manifests = readable_manifests(tables, skipped, encoding)
+    return Listing(delivery.root, delivery.media, delivery.archive, manifests)
+
+
+def readable_manifests(
+    paths: Iterable[Path], skipped: list[Skipped], encoding: str | None = None
+) -> list[Manifest]:
+    """Nobody has asked for these, so one that cannot be read stops nothing."""
+    manifests = []
+    for path in paths:
+        try:
+            manifests.append(read_manifest(path, encoding))
+        except InvalidInputError as error:
+            skipped.append(Skipped(path, str(error).partition(": ")[2].rstrip(".")))
+    return manifests
+
+
+def _manifests_in(delivery: Delivery, named: Path | None) -> list[Path]:
+    tables = [] if delivery.is_labels_only else delivery.with_suffix(*TABLE_SUFFIXES)
+    return [*filter(is_manifest, tables), *([named] if named else [])]
 
 
 def _frames_in(dataset: fo.Dataset) -> dict[Path, Path]:

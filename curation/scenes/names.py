@@ -6,6 +6,7 @@ from datetime import date, datetime
 from functools import lru_cache
 from pathlib import PurePath
 
+from agenticvision.curation.scenes.path_times import time_in
 from agenticvision.storage.splits import splits_among
 
 _SEPARATORS = "-_. /"
@@ -17,13 +18,7 @@ _FRAME_OF_CLIP = re.compile(
     re.I,
 )
 _NUMBERED = re.compile(r"(?P<before>.*?)(?P<number>\d{1,19})(?P<after>\D*)")
-_DATE_AND_TIME = re.compile(
-    r"(?<!\d)(?P<year>19[89]\d|20\d\d)[-_./]?(?P<month>[01]\d)[-_./]?(?P<day>[0-3]\d)"
-    r"(([-_T /]{0,2}| at )(?P<hour>[0-2]\d)[-_:.h]?(?P<minute>[0-5]\d)"
-    r"([-_:.m]?(?P<second>[0-5]\d)(\d{3})?)?)?(?!\d)"
-)
 _PLAIN_FOLDERS = frozenset({"images", "jpegimages", "img", "img1", "imgs", "frames", "data"})
-_FOLDERS_WITH_A_DATE = 4  # As in 2026/03/01/08.
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,27 +73,16 @@ def numbering_of(path: str) -> Numbering | None:
 
 
 def dating_of(path: str) -> Dating | None:
-    """Reads the last date in a file's name or its nearest folders, with any time that follows."""
+    """Reads the date in a file's name or its nearest folders, with any time that follows."""
     numbering = numbering_of(path)
-    plain = numbering.series if numbering and numbering.is_clip else plain_path(path)
-    start = len(plain.rsplit("/", _FOLDERS_WITH_A_DATE + 1)[0])
+    found = time_in(numbering.series if numbering and numbering.is_clip else plain_path(path))
+    # A folder's date is as often that of a delivery, unless the name goes on with the time.
+    if not (found and found.day) or found.other_day or (found.is_in_folder and not found.clock):
+        return None
 
-    for match in reversed(list(_DATE_AND_TIME.finditer(plain, start))):
-        parts = {name: int(value) for name, value in match.groupdict().items() if value}
-        try:
-            time = datetime(**parts)  # type: ignore[arg-type]
-        except ValueError:
-            continue
-
-        # A folder's date is as often that of a delivery, unless the name goes on with the time.
-        after = plain[match.end() :]
-        if "/" in after:
-            return None
-
-        before = plain[: match.start()].replace(time.date().isoformat(), "")
-        camera = before + re.sub(r"^[-_. ]\d+$", "", after)
-        return Dating(camera, time.date(), time if "hour" in parts else None)
-    return None
+    before = found.before.replace(found.day.isoformat(), "")
+    camera = before + re.sub(r"^[-_. ]\d+$", "", found.after)
+    return Dating(camera, found.day, found.moment)
 
 
 def title_of(path: str) -> str:

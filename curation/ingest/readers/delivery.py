@@ -60,8 +60,9 @@ class Delivery(SourceFiles):
         held_images: Callable[[], Iterable[str]] = tuple,
         archive: Path | None = None,
         encoding: str | None = None,
+        only: Sequence[Path] | None = None,
     ) -> None:
-        super().__init__(source, encoding)
+        super().__init__(source, encoding, only)
         self.archive = archive
         self._names: ImageNames | None = None
         self._claims: dict[Path, Claim] = {}
@@ -97,6 +98,11 @@ class Delivery(SourceFiles):
     def brings_anything(self) -> bool:
         contents = self.annotations or self.frame_labels or self.documents or self.packages
         return bool(contents) or not self.is_labels_only
+
+    @property
+    def media(self) -> list[Path]:
+        """Its own images, videos and PDFs."""
+        return [*([] if self.is_labels_only else self.images), *self.videos, *self.documents]
 
     @property
     def names(self) -> ImageNames:

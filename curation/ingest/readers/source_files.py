@@ -2,7 +2,7 @@
 
 import csv
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,10 @@ class SourceFiles:
         assumed_encodings: The code page that each file which is not in Unicode was taken to be in.
     """
 
-    def __init__(self, source: Path, encoding: str | None = None) -> None:
+    def __init__(
+        self, source: Path, encoding: str | None = None, only: Sequence[Path] | None = None
+    ) -> None:
+        """With `only`, the folder is taken to hold no other files."""
         self._encoding = encoding
         self._policy = PathPolicy() if settings().confined else None
         self._json_files: list[tuple[Path, Any]] | None = None
@@ -52,7 +55,7 @@ class SourceFiles:
         self.assumed_encodings: dict[Path, str] = {}
 
         self.files: list[Path] = []
-        for path in find_files(source) if source.is_dir() else [source]:
+        for path in only or (find_files(source) if source.is_dir() else [source]):
             if self._is_allowed(path):
                 self.files.append(path)
             else:
