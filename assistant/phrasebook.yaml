@@ -786,7 +786,9 @@ ingest:
     import the folder, the camera is gate1; load up the folder;
     there are new photos in the folder, bring them in; ingest the folder;
     pull frames out of the folder at 1 fps; turn the video at the folder into frames;
-    read the PDF in the folder
+    read the PDF in the folder; import the folder with the pattern; ingest the folder as whole videos;
+    load the recordings in the folder using the manifest; add the folder, the time zone is London;
+    take the first 30 seconds of each video in the folder; ingest the folder from 1:30 to 2:00
   patterns:
     - "{import|ingest|load|add|read|bring in|pull in|upload|open} {the folder|$images from the folder|the videos in the folder|the $format data in the folder|these files}{|| at 3 fps| into $set}"
     - "{extract|sample|take|grab} {frames|2 frames a second|a frame every 5 seconds} from {the folder|the video}"

@@ -22,6 +22,12 @@ from agenticvision.commands.step_commands import (
 AddCommand = Callable[[str, str, str], ArgumentParser]
 """Takes a command's name, summary and handler, and returns its parser."""
 
+INGEST_OPTIONS = (
+    *("batch", "tags", "fps", "pattern", "timezone", "manifest", "start", "end", "rates"),
+    *("changes_only", "videos", "camera", "licence", "encoding"),
+)
+"""The options of `ingest` that `watch` takes too."""
+
 _DEFAULT_PORT = 5151
 
 
@@ -37,6 +43,7 @@ def build_parser() -> ArgumentParser:
 
     _add_app_commands(add_command)
     _add_assistant_commands(add_command)
+    _add_watch_command(add_command)
     _add_installation_commands(add_command)
     _add_step_commands(add_command)
     return parser
@@ -110,6 +117,31 @@ def _add_assistant_commands(add_command: AddCommand) -> None:
         "Serves the steps and workflows over MCP, on standard input and output.",
         "assistant:run_mcp",
     )
+
+
+def _add_watch_command(add_command: AddCommand) -> None:
+    watch = add_command(
+        "watch",
+        "Takes in each finished recording in a folder, and runs a workflow on it.",
+        "watch:run_watch",
+    )
+    watch.add_argument("folder", type=Path, help="The folder that the recorders write to")
+    watch.add_argument("dataset", nargs="?", help="The dataset's name; the folder's by default")
+    add_dataset_flag(watch)
+    watch.add_argument("--workflow", help="A saved workflow's name, or a YAML file")
+    watch.add_argument("--once", action="store_true", help="Take what is finished now, and stop")
+    watch.add_argument("--project", help="The project to work in; AGV_PROJECT by default")
+
+    seconds = partial(read_value, "float")
+    watch.add_argument("--interval", type=seconds, default=2, help="Seconds between two looks; 2")
+    watch.add_argument(
+        "--settle", type=seconds, default=10, help="Seconds that a file must stay unchanged; 10"
+    )
+
+    ingest = next(command for command in step_commands() if command.name == "ingest")
+    for option in ingest.options:
+        if option.name in INGEST_OPTIONS:
+            option.add_to(watch)
 
 
 def _add_installation_commands(add_command: AddCommand) -> None:

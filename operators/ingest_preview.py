@@ -1,4 +1,4 @@
-"""Shows in the ingest form how many images a source will give, before any work starts."""
+"""Shows in the ingest form what a source will give, and its cameras and times, before any work."""
 
 import os
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from fiftyone.operators import types
 
 from agenticvision.core.access import allowed_path
 from agenticvision.core.errors import AgenticVisionError
+from agenticvision.curation.ingest.capture.summary import CaptureSummary
 from agenticvision.curation.ingest.ingest import preview_ingest
 from agenticvision.curation.ingest.report import IngestPreview
 from agenticvision.operators.text import escape_markdown
@@ -27,8 +28,7 @@ class _PreviewRequest:
     """The form's values. `period` changes as time passes, so that an old preview is made anew."""
 
     source: str
-    fps: float
-    rates: Any
+    options: dict[str, Any]
     period: int
 
 
@@ -57,7 +57,7 @@ class _Previewer:
         for _ in os.walk(source):
             if request is not self._latest:
                 raise CancelledError
-        return preview_ingest(source, request.fps, request.rates, pictures)
+        return preview_ingest(source, pictures=pictures, **request.options)
 
 
 _previewer = _Previewer()
@@ -66,10 +66,10 @@ _previewer = _Previewer()
 def add_preview(form: types.Object, arguments: dict[str, Any]) -> None:
     if "source" not in arguments:
         return
+    shared = preview_ingest.model.model_fields.keys() - {"source"}
     request = _PreviewRequest(
         source=arguments["source"],
-        fps=arguments.get("fps", 1),
-        rates=arguments.get("rates"),
+        options={name: value for name, value in arguments.items() if name in shared},
         period=int(monotonic() // _SECONDS_FRESH),
     )
 
@@ -83,13 +83,25 @@ def add_preview(form: types.Object, arguments: dict[str, Any]) -> None:
         form.view("preview", types.Notice(label=advice))
         return
 
-    headline, *details = str(preview).splitlines()
+    headline, *details = preview.counts()
     description = escape_markdown("; ".join(details[:_DETAILS_SHOWN]))
     form.view("preview", types.Notice(label=headline, description=description))
+    _add_captures(form, preview.captures)
 
     pictured_videos = [video for video in preview.videos if video.pictures]
     for number, video in enumerate(pictured_videos):
         _add_pictures(form.h_stack(f"pictures{number}"), video.pictures)
+
+
+def _add_captures(form: types.Object, captures: CaptureSummary) -> None:
+    if not (captures.examples or captures.notes):
+        return
+    label = " ".join(captures.findings()) or "No camera or time was found."
+    details = [*(f"{example}." for example in captures.examples), *captures.notes]
+
+    kind = types.Warning if captures.unmatched else types.Notice
+    description = escape_markdown(" ".join(details))
+    form.view("captures", kind(label=escape_markdown(label), description=description))
 
 
 def _add_pictures(row: types.Object, paths: Iterable[str]) -> None:

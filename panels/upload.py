@@ -41,11 +41,18 @@ class _Piece:
 
 @dataclass(frozen=True)
 class Preview:
-    """What an upload would add, in words, and which of its files cannot be read."""
+    """What an upload would add, in words, and which of its files cannot be read.
+
+    Attributes:
+        captures: Sentences on the files' cameras and times.
+        examples: The camera and time of the first few.
+    """
 
     summary: str
     has_videos: bool
     problems: list[str]
+    captures: list[str]
+    examples: list[str]
 
 
 def receive(_: Request, upload: str, pieces: list[Document]) -> str:
@@ -60,8 +67,8 @@ def receive(_: Request, upload: str, pieces: list[Document]) -> str:
     return str(folder)
 
 
-def preview(_: Request, source: str, fps: float) -> Preview:
-    arriving = preview_ingest(Path(source), fps, pictures=False)
+def preview(_: Request, source: str, fps: float, pattern: str = "", timezone: str = "") -> Preview:
+    arriving = preview_ingest(Path(source), fps, pictures=False, pattern=pattern, timezone=timezone)
     counts = {
         "image": arriving.images,
         "video": len(arriving.videos),
@@ -76,6 +83,8 @@ def preview(_: Request, source: str, fps: float) -> Preview:
         summary=", ".join(parts) or "No images, videos or PDFs",
         has_videos=bool(arriving.videos or arriving.archives),
         problems=[f"{Path(path).name}: {reason}." for path, reason in arriving.skipped],
+        captures=[*arriving.captures.findings(), *arriving.captures.notes],
+        examples=list(map(str, arriving.captures.examples)),
     )
 
 
@@ -85,10 +94,27 @@ def is_added(request: Request, source: str) -> bool:
     return any(source in run.recipe.get("sources", ()) for run in finished)
 
 
-def add(_: Request, source: str, dataset: str, project: str, fps: float, whole_videos: bool) -> str:
+def add(
+    _: Request,
+    source: str,
+    dataset: str,
+    project: str,
+    fps: float,
+    whole_videos: bool,
+    pattern: str = "",
+    timezone: str = "",
+) -> str:
     """Starts `ingest` as a job, and returns its id. Only a new dataset joins `project`."""
     name = dataset_name_in(dataset)
-    work = partial(ingest, Path(source), name, fps=fps, videos="whole" if whole_videos else None)
+    work = partial(
+        ingest,
+        Path(source),
+        name,
+        fps=fps,
+        videos="whole" if whole_videos else None,
+        pattern=pattern,
+        timezone=timezone,
+    )
     with use_project(project):
         return BackgroundJob(ingest.label, name, work).id
 

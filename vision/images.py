@@ -76,12 +76,12 @@ def find_files(folder: Path) -> list[Path]:
     """
     files: list[Path] = []
     for parent, subfolders, names in os.walk(folder, followlinks=True):
-        subfolders[:] = _folders_to_enter(Path(parent), subfolders)
+        subfolders[:] = folders_to_enter(Path(parent), subfolders)
         files += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(files)
 
 
-def _folders_to_enter(parent: Path, names: list[str]) -> list[str]:
+def folders_to_enter(parent: Path, names: list[str]) -> list[str]:
     """Leaves out hidden folders, and links that lead back up and so would never end."""
     ancestors = {path.resolve() for path in (parent, *parent.parents)}
     visible = [name for name in names if not name.startswith((".", "__MACOSX"))]

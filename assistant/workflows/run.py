@@ -163,6 +163,12 @@ def run_workflow(
     return report
 
 
+def require_workflow(name: str) -> None:
+    """Raises what `run_workflow` would, for a workflow that is unknown or not valid."""
+    with _opened(name) as workflow:
+        check_workflow(workflow, None)
+
+
 def check_workflow(workflow: Workflow, samples: SampleCollection | None) -> None:
     """Checks the steps against their parameters, and against the samples if any are given.
 

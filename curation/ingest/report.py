@@ -205,7 +205,8 @@ class IngestPreview:
     skipped: list[Skipped]
     captures: CaptureSummary = field(default_factory=CaptureSummary)
 
-    def __str__(self) -> str:
+    def counts(self) -> list[str]:
+        """Returns a line with the total, and one for each video and each file that is skipped."""
         frames = sum(video.frames for video in self.videos)
         kinds = {"image": self.images, "frame": frames, "page": self.pages}
         counts = ", ".join(counted(count, kind) for kind, count in kinds.items())
@@ -213,7 +214,10 @@ class IngestPreview:
             counts += "; and the videos and PDFs in zip archives, which are not counted"
 
         lines = [f"Up to {counted(self.total, 'sample')}: {counts}."]
-        lines += self.captures.lines()
         lines += map(str, self.videos)
         lines += (f"Would skip {path}: {reason}." for path, reason in self.skipped)
-        return "\n".join(lines)
+        return lines
+
+    def __str__(self) -> str:
+        headline, *details = self.counts()
+        return "\n".join([headline, *self.captures.lines(), *details])

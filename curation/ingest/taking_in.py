@@ -11,7 +11,9 @@ import fiftyone as fo
 
 from agenticvision.core.access import can_be_shared, require_administrator
 from agenticvision.core.errors import SampleError
+from agenticvision.core.full_disk import explaining_full_disk
 from agenticvision.core.grants import grant_files
+from agenticvision.core.settings import fixed_settings
 from agenticvision.curation.ingest.capture.captures import CaptureOptions, Captures, Listing
 from agenticvision.curation.ingest.destination import (
     new_dataset,
@@ -37,12 +39,16 @@ from agenticvision.curation.ingest.sources import (
 )
 from agenticvision.curation.ingest.videos import Sampling, add_frames, label_held_frames
 from agenticvision.curation.ingest.whole_videos import add_videos
+from agenticvision.engine.calls import StepCall, calling
 from agenticvision.engine.edit import editing
+from agenticvision.engine.effects import Effect
 from agenticvision.engine.locks import name_lock
 from agenticvision.engine.media_fields import offer_media
 from agenticvision.engine.reports import Skipped
 from agenticvision.storage.fiftyone_formats import FIFTYONE_TYPES
+from agenticvision.storage.mongodb import explaining_database_errors
 from agenticvision.storage.named_files import named_files
+from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.views import read_view
 from agenticvision.storage.workspace import workspace_of
 
@@ -55,7 +61,6 @@ class IngestRequest:
 
     Attributes:
         dataset: None names it after the first source.
-        only: Some of the media files in the one source. Nothing else there is looked at.
     """
 
     sources: Sequence[Path]
@@ -68,12 +73,26 @@ class IngestRequest:
     format: str | None = None
     encoding: str | None = None
     include_removed: bool = False
-    only: Sequence[Path] | None = None
+
+    @property
+    def dataset_name(self) -> str:
+        return self.dataset or name_of(self.sources[0])
 
 
-def take_in(request: IngestRequest) -> IngestReport:
+def take_in_some(request: IngestRequest, paths: Sequence[Path]) -> IngestReport:
+    """Adds some of the media in the one source, as a run of `ingest` that looks at nothing else.
+
+    A watcher makes such runs all day and only ever adds, so their versions may be pruned.
+    """
+    effects = Effect.ADDS_RESULTS | Effect.WRITES_FILES
+    call = StepCall("ingest", LABEL, effects, fingerprint(list(map(str, paths))))
+    with fixed_settings(), explaining_full_disk(), explaining_database_errors(), calling(call):
+        return take_in(request, paths)
+
+
+def take_in(request: IngestRequest, only: Sequence[Path] | None = None) -> IngestReport:
     sources, field = request.sources, request.field
-    name = request.dataset or name_of(sources[0])
+    name = request.dataset_name
     skipped: list[Skipped] = []
 
     with name_lock(name, LABEL) as existing, ExitStack() as cleanup:
@@ -84,16 +103,19 @@ def take_in(request: IngestRequest) -> IngestReport:
         if request.format in FIFTYONE_TYPES:
             imports = _import(request, skipped, cleanup)
         else:
-            deliveries = _read(request, existing, skipped)
+            deliveries = (
+                [Delivery(sources[0], only=only)] if only else _read(request, existing, skipped)
+            )
             require_media_type(existing, deliveries, whole_videos)
-        request.sampling.check([path for delivery in deliveries for path in delivery.videos])
+        if not only:
+            request.sampling.check([path for delivery in deliveries for path in delivery.videos])
 
         imported_files = list(map(_listing_of_import, sources, imports))
         listings = imported_files + [
             listing_of(delivery, request.capture, skipped, request.encoding)
             for delivery in deliveries
         ]
-        captures = Captures(request.capture, listings, is_everything=request.only is None)
+        captures = Captures(request.capture, listings, is_everything=not only)
         captures.fit_to(existing, field)
 
         target = cleanup.enter_context(new_dataset(name, skipped)) if existing is None else existing
@@ -131,9 +153,6 @@ def keeps_videos_whole(videos: str | None, dataset: fo.Dataset | None) -> bool:
 def _read(
     request: IngestRequest, dataset: fo.Dataset | None, skipped: list[Skipped]
 ) -> list[Delivery]:
-    if request.only is not None:
-        return [Delivery(request.sources[0], only=request.only)]
-
     manifest = request.capture.manifest.path if request.capture.manifest else None
     return read_deliveries(
         request.sources, dataset, request.format, skipped, request.encoding, manifest

@@ -180,10 +180,7 @@ class Captures:
     def _take_pattern(self, pattern: PathPattern) -> None:
         unmatched = [file for _, file in self._files() if pattern.read(file.path) is None]
         if unmatched and len(unmatched) == len(self._listings) and self._is_everything:
-            ending = "/".join(unmatched[0].path.split("/")[-max(pattern.text.count("/"), 1) - 1 :])
-            raise InvalidInputError(
-                f"The pattern {pattern.text!r} fits none of the files. One ends in {ending}."
-            )
+            raise pattern.misfit(unmatched[0].path)
 
         for file in unmatched:
             self.tally.remark(Remark.UNMATCHED, file)

@@ -81,6 +81,11 @@ class PathPattern:
         fields = {name: kind(texts[name]) for name, kind in self.field_types.items()}
         return Reading(texts.get(CAMERA_FIELD), time, fields)
 
+    def misfit(self, example: str) -> InvalidInputError:
+        """Returns the error for a pattern that fits no file, such as the one at this path."""
+        ending = "/".join(example.split("/")[-max(self._part_count or 0, 2) :])
+        return self._refusal(f"fits none of the files. One ends in {ending}")
+
     def _translate(self, before: str, token: str, after: str) -> str:
         if token in ("{", "}"):
             raise self._refusal("has a brace without its partner")

@@ -118,7 +118,7 @@ class Capture:
 
     @property
     def clock(self) -> tuple[Source, date | datetime] | None:
-        """The time that counts, as its source states it. A mere day yields to a time on that day."""
+        """The time that counts, as its source states it. A mere day yields to a time on it."""
         stated = [(source, reading.time) for source, reading in self._ranked() if reading.time]
         if not stated:
             return None

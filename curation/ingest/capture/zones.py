@@ -1,4 +1,4 @@
-"""Time zones, by the names that people give them, and the hours that their clocks skip or repeat."""
+"""Time zones, by their usual names, and the hours that their clocks skip or repeat."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo

@@ -25,7 +25,9 @@ MAX_LINES_BYTES = 200_000_000
 
 ENCODING_REMEDY = "or name it, as in encoding='gbk'"
 
-_OUR_OWN_FILES = ("data_card.md", "cvat_labels.json")  # Our exports have them.
+OUR_OWN_FILES = frozenset({"data_card.md", "cvat_labels.json"})
+"""Our exports have them."""
+
 _LARGE_JSON_BYTES = 16_000_000
 _XML_DECLARATION_BYTES = 1024
 
@@ -78,7 +80,7 @@ class SourceFiles:
     def ignored(self) -> list[Path]:
         """Returns the files that were neither understood nor reported."""
         reported = self.reported()
-        others = (path for path in self.files if path.name not in _OUR_OWN_FILES)
+        others = (path for path in self.files if path.name not in OUR_OWN_FILES)
         return [path for path in others if path not in self.understood and path not in reported]
 
     def may_read(self, path: Path) -> bool:

@@ -3,13 +3,13 @@ import { React, mui } from "../app.js";
 import { handOver } from "../handover.js";
 import { DatasetField, datasetNamesIn, freeName } from "../home/DatasetField.jsx";
 import { openDataset, useHome } from "../home/pages.js";
-import { Muted, Row, useFields } from "../parts/layout.jsx";
+import { Row, useFields } from "../parts/layout.jsx";
 import { useAnswer, useDatasetContext } from "../server.js";
 import { fileName } from "../text.js";
 import { addToDataset, discard } from "./arrival.js";
+import { Contents } from "./Contents.jsx";
 
-const { Alert, Button, Checkbox, FormControlLabel, MenuItem, Stack, Typography } = mui;
-const PROBLEMS_SHOWN = 3;
+const { Alert, Button, Checkbox, FormControlLabel, MenuItem, Stack } = mui;
 const RATES = { min: 0.0166, max: 60, step: "any" };
 
 export function UploadForm(props) {
@@ -21,7 +21,13 @@ export function UploadForm(props) {
 function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
   const context = useDatasetContext();
   const names = datasetNamesIn(home);
-  const [values, field] = useFields({ folder: "", project: home.current_project, fps: "1" });
+  const [values, field] = useFields({
+    folder: "",
+    project: home.current_project,
+    fps: "1",
+    pattern: "",
+    timezone: "",
+  });
   const [typedName, setTypedName] = React.useState(null);
   const [wholeVideos, setWholeVideos] = React.useState(false);
 
@@ -31,12 +37,13 @@ function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
   const dataset = typedName ?? openOne ?? freeName(title, names);
   const isNew = !names.includes(dataset.trim());
   const fps = Number(values.fps) || 1;
+  const capture = { pattern: values.pattern.trim(), timezone: values.timezone.trim() };
 
   async function submit(event) {
     event.preventDefault();
     const target = { dataset, project: values.project };
     const report = await addToDataset(
-      { source, fps, whole_videos: wholeVideos, ...target },
+      { source, fps, whole_videos: wholeVideos, ...capture, ...target },
       context,
     );
     if (!report) return;
@@ -61,6 +68,16 @@ function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
       />
     </Row>
   );
+  const captureFields = (
+    <Row>
+      {field("pattern", "Pattern of the paths", {
+        placeholder: "{camera}/%Y-%m-%d/%H%M%S.mp4",
+        inputProps: { spellCheck: false },
+        sx: { flex: "2 1 180px" },
+      })}
+      {field("timezone", "Time zone", { placeholder: "UTC", sx: { flex: "1 1 120px" } })}
+    </Row>
+  );
   const projects = home.projects.map(({ card: { name } }) => (
     <MenuItem key={name} value={name}>
       {name}
@@ -70,10 +87,11 @@ function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
   return (
     <Stack component="form" data-cy="agv-upload-form" spacing={1.5} useFlexGap onSubmit={submit}>
       {waiting.source ? (
-        <Contents source={source} fps={fps} videoFields={videoFields} />
+        <Contents {...{ source, fps, ...capture, videoFields, captureFields }} />
       ) : (
         field("folder", "Folder on the server", { required: true, autoFocus: true })
       )}
+      {!waiting.source && captureFields}
       {!waiting.source && videoFields}
       <Row>
         <DatasetField
@@ -96,7 +114,10 @@ function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
           Add
         </Button>
         {openFullForm && waiting.source && !isBusy && (
-          <MoreOptions source={source} onOpen={() => openFullForm({ source, dataset, fps })} />
+          <MoreOptions
+            source={source}
+            onOpen={() => openFullForm({ source, dataset, fps, ...capture })}
+          />
         )}
         <Button disabled={isBusy} onClick={discard} sx={{ ml: "auto", color: "text.secondary" }}>
           {waiting.source ? "Discard" : "Cancel"}
@@ -119,30 +140,4 @@ function MoreOptions({ source, onOpen }) {
 function wasEmpty(home, name) {
   const datasets = home.projects.flatMap((project) => project.datasets);
   return datasets.some((dataset) => dataset.name === name && !dataset.sample_count);
-}
-
-function Contents({ source, fps, videoFields }) {
-  const { data, problem } = useAnswer("upload.preview", { source, fps }, {});
-  const hadVideos = React.useRef(false);
-  hadVideos.current ||= Boolean(data?.has_videos); // The field stays while its value is refused.
-
-  const problems = data?.problems ?? [];
-  const unlisted = problems.length - PROBLEMS_SHOWN;
-  return (
-    <>
-      <div>
-        <Typography variant="h6" component="h2">
-          {fileName(source)}
-        </Typography>
-        <Muted>{problem ?? data?.summary ?? "Counting…"}</Muted>
-      </div>
-      {problems.length > 0 && (
-        <Alert severity="warning">
-          Will be left out: {problems.slice(0, PROBLEMS_SHOWN).join(" ")}
-          {unlisted > 0 && ` And ${unlisted} more.`}
-        </Alert>
-      )}
-      {hadVideos.current && videoFields}
-    </>
-  );
 }

@@ -13,6 +13,7 @@ from agenticvision.assistant.planning.builtin.lexicon import (
     load,
 )
 from agenticvision.assistant.planning.builtin.readers.named_values import format_in, media_in
+from agenticvision.assistant.planning.builtin.readers.recordings import capture_in, span_in
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Params, UnfitError
 
@@ -34,6 +35,12 @@ def read_search_all(words: Words) -> Params:
 
 
 def read_ingest(words: Words) -> Params:
+    capture = capture_in(words)
+    span = span_in(words)
+    whole = words.take(
+        r"\b(?:(?:as|keeping|keep) )?(?:whole|entire|uncut) (?:videos|clips|recordings)"
+        r"|\bkeep(?:ing)? (?:them|the \w+) whole|\bas (?:a )?videos?(?: dataset)?\b"
+    )
     batch = words.first(rf"\bbatch (?:called |named )?{NAME}")
     tag = words.first(rf"\btag(?:ged)? (?:them |it )?(?:as |with )?{NAME}")
     return {
@@ -43,6 +50,9 @@ def read_ingest(words: Words) -> Params:
         "camera": words.first(rf"\bcamera (?:is |called |named )?(?=\S*[\d\"']){NAME}"),
         "tags": [tag] if tag else None,
         "format": format_in(words),
+        "videos": "whole" if whole else None,
+        **capture,
+        **span,
     }
 
 
