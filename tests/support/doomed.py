@@ -46,6 +46,13 @@ def killed_before_write(write, step_name, *arguments):
     return bool(exit_code)
 
 
+def command_killed_before_write(write, arguments):
+    """Like `killed_before_write`, for the arguments of `agv`."""
+    exit_code = in_new_process(_run_until_killed, write, arguments)
+    assert exit_code in (0, -signal.SIGKILL)
+    return bool(exit_code)
+
+
 def die_while_writing(path):
     from agenticvision.core.files import atomic_path
 
@@ -66,6 +73,13 @@ def _call_until_killed(write, step_name, arguments):
 
     monitoring.register(Killer(write))
     getattr(agv, step_name)(*arguments)
+
+
+def _run_until_killed(write, arguments):
+    from agenticvision.cli import main
+
+    monitoring.register(Killer(write))
+    sys.exit(main(arguments))
 
 
 if __name__ == "__main__":
