@@ -17,10 +17,10 @@ from agenticvision.curation.ingest.capture.pattern import PathPattern
 from agenticvision.curation.ingest.capture.record import Capture, FieldValue, Reading, Source
 from agenticvision.curation.ingest.capture.summary import Remark, Tally, short_name
 from agenticvision.curation.ingest.capture.zones import zone_name
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.engine.reports import Skipped, counted, some_of
 
 _NEAR = timedelta(minutes=15)
-_PROBLEMS_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -207,10 +207,9 @@ class Captures:
             self.tally.notes.append(f"Took {name} for a manifest.")
 
     def _report_rows(self, manifest: Manifest, problems: list[str], unused: list[Entry]) -> None:
-        if len(problems) > _PROBLEMS_LISTED:
-            more = len(problems) - _PROBLEMS_LISTED
-            problems = [*problems[:_PROBLEMS_LISTED], f"{more:,} more rows cannot be used"]
-        self.skipped += (Skipped(manifest.path, problem) for problem in problems)
+        reported = Problems(self, manifest.path)
+        for problem in problems:
+            reported.report(problem)
 
         name = manifest.path.name
         if unused and self._is_everything:

@@ -18,6 +18,7 @@ from agenticvision.curation.ingest.readers.layout_names import (
     split_named,
     split_of_folder,
 )
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.curation.ingest.readers.sent_names import SentNames
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
 from agenticvision.curation.ingest.readers.side_files import find_side_files
@@ -25,8 +26,6 @@ from agenticvision.curation.ingest.readers.source_files import SourceFiles
 from agenticvision.storage.vendor_packages import Package
 from agenticvision.vision.images import IMAGE_SUFFIXES
 from agenticvision.vision.video import VIDEO_SUFFIXES
-
-_BAD_LINES_LISTED = 20
 
 
 class Delivery(SourceFiles):
@@ -241,30 +240,24 @@ class Delivery(SourceFiles):
     ) -> Path | None:
         """Attaches a text file with a line for each object. A bad line costs only itself."""
         shapes = []
-        problems = []
+        problems = Problems(self, path)
         for number, line in enumerate(lines, 1):
             if not line.strip() or line.lstrip().startswith("#"):
                 continue
             try:
                 shapes.append(parse(line))
             except ValidationError as error:
-                problems.append(f"line {number}: {error.errors()[0]['input']} is not a number")
+                problems.report(f"line {number}: {error.errors()[0]['input']} is not a number")
             except ValueError as error:
-                problems.append(f"line {number}: {error}")
-        self.skip_lines(path, problems)
+                problems.report(f"line {number}: {error}")
 
         # A file of bad lines must not pass for an image with no objects.
-        if problems and not shapes:
+        if problems.count and not shapes:
             self.note_unread(name or path.name, path)
             return None
-        return self.attach(name or path.name, Annotation(path, shapes, in_pixels), bool(problems))
-
-    def skip_lines(self, path: Path, problems: Sequence[str]) -> None:
-        """Reports a file's first bad lines, and counts the others."""
-        for problem in problems[:_BAD_LINES_LISTED]:
-            self.skip(path, problem)
-        if len(problems) > _BAD_LINES_LISTED:
-            self.skip(path, f"{len(problems) - _BAD_LINES_LISTED:,} more lines cannot be read")
+        return self.attach(
+            name or path.name, Annotation(path, shapes, in_pixels), problems.count > 0
+        )
 
     def _holds(self, claim: Claim, image: Path) -> bool:
         """Weighs a claim against an earlier one, and reports the one that loses."""

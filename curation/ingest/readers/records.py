@@ -1,45 +1,83 @@
 """Reads a file's records one at a time, so that an odd one costs only itself."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Annotated, Any
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BeforeValidator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FiniteFloat,
+    TypeAdapter,
+    ValidationError,
+)
 
-from agenticvision.core.problems import problem_in
-from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.shapes import crowd_flag, storable
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.shapes import Shape, crowd_flag, storable
 from agenticvision.storage.shapes import GROUP, TRACK
 
-_MOST_REPORTS_A_FILE = 50
+NO_CLASS = "object"
+"""The class of an object whose format gives it none."""
+
+_NUMBERS = TypeAdapter(list[FiniteFloat])
 _LARGEST_INTEGER = 2**63 - 1  # MongoDB holds none above it.
 _TRUTH = {"true": True, "false": False}
 
+_Given = TypeVar("_Given")
 
-class Problems:
-    """Reports the records of one file that cannot be read, and counts them."""
 
-    def __init__(self, delivery: Delivery, path: Path) -> None:
-        self._delivery = delivery
-        self._path = path
-        self.count = 0
+class Entry(BaseModel):
+    """A record of an annotation file. Tools write a name such as 7 without its quotes."""
 
-    @contextmanager
-    def reading(self, record: str) -> Iterator[None]:
-        """Reports a `ValueError` under the record's name, such as "object 3", and goes on."""
-        try:
-            yield
-        except ValueError as error:
-            self.report(f"{record}: {problem_in(error)}")
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    def report(self, problem: str) -> None:
-        self.count += 1
-        if self.count <= _MOST_REPORTS_A_FILE:
-            self._delivery.skip(self._path, problem)
-        elif self.count == _MOST_REPORTS_A_FILE + 1:
-            self._delivery.skip(self._path, "it has more such records, which are not listed")
+
+class ImageShapes(NamedTuple):
+    """The shapes of one image, and whether it has others that could not be read."""
+
+    shapes: list[Shape]
+    is_partial: bool
+
+
+def read_objects(
+    problems: Problems,
+    image_name: str,
+    objects: Iterable[_Given],
+    parse: Callable[[_Given], Iterable[Shape]],
+) -> ImageShapes:
+    """Parses the objects that a file has for one image, and reports the bad ones."""
+    shapes: list[Shape] = []
+    count_before = problems.count
+    for number, given in enumerate(objects, 1):
+        with problems.reading(f"object {number} of {image_name}"):
+            shapes += list(parse(given))
+    return ImageShapes(shapes, is_partial=problems.count > count_before)
+
+
+def cells_in(line: str) -> list[str]:
+    """Splits a line of numbers at commas, semicolons or spaces. It may end with a separator."""
+    bare = line.replace('"', "").strip().rstrip(",;")
+    return re.split(r"\s*[,;]\s*|\s+", bare)
+
+
+def flag_in(cell: str) -> bool | None:
+    """Returns None for a cell that is neither 1 nor 0, as any spreadsheet may spell them."""
+    number = finite_number(cell.replace(",", "."))
+    if number in (0, 1):
+        return number == 1
+    return {"true": True, "false": False}.get(cell.casefold())
+
+
+def numbers_in(texts: Iterable[str]) -> list[float]:
+    """Raises a `ValueError` that names the first text which is no finite number."""
+    given = [text.strip() for text in texts]
+    try:
+        return _NUMBERS.validate_python(given)
+    except ValidationError as error:
+        raise ValueError(f"{error.errors()[0]['input']!r} is not a number") from None
 
 
 def items_of(value: object) -> list[Any]:

@@ -11,11 +11,12 @@ from pydantic import AliasChoices, Field, FiniteFloat, NonNegativeInt, field_val
 
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import Entry, read_objects
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.curation.ingest.readers.records import (
-    Problems,
+    Entry,
     items_of,
     label_attributes,
+    read_objects,
     whole_number,
 )
 from agenticvision.curation.ingest.readers.shapes import (

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from agenticvision.core.documents import parse_json
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import Entry
+from agenticvision.curation.ingest.readers.records import Entry
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.curation.ingest.readers.side_files import MASK
 from agenticvision.curation.ingest.readers.sniffing import opening_of

@@ -7,9 +7,9 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import flag_in
 from agenticvision.curation.ingest.readers.layout_names import split_in_name, split_named, telling
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import flag_in
 from agenticvision.curation.ingest.readers.shapes import Annotation, class_name
 from agenticvision.curation.ingest.readers.sniffing import first_lines
 from agenticvision.curation.ingest.readers.tables import Table

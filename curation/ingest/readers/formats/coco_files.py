@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 from agenticvision.core.errors import Cause
 from agenticvision.core.json_stream import NotStreamableError, stream_lists
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.records import Problems, finite_number, whole_number
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import finite_number, whole_number
 from agenticvision.curation.ingest.readers.shapes import stated_size
 
 _BYTES_KEPT_IN_MEMORY = 1024 * 1024

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import numbers_in, read_objects
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import numbers_in, read_objects
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.curation.ingest.readers.sniffing import NUMBER, in_folders_of, opens_like
 

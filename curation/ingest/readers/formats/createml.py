@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.records import Problems, items_of, label_attributes
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import items_of, label_attributes
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 
 _IMAGE_KEYS = ("image", "imagefilename", "imageFilename", "image_filename")

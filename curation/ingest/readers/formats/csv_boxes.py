@@ -25,6 +25,7 @@ from agenticvision.curation.ingest.readers.formats.csv_columns import (
     other_form,
 )
 from agenticvision.curation.ingest.readers.layout_names import comparable, split_in_name
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
 from agenticvision.curation.ingest.readers.tables import Numbers, Row, Table
 from agenticvision.vision.boxes import Box
@@ -105,8 +106,9 @@ class _BoxList:
         in_pixels = self._settle_unit()
         if other := other_form(self._table.first_row.cells):
             self._settle_form(other, in_pixels)
-        problems = [f"line {line}: {problem}" for line, problem in sorted(self._problems.items())]
-        self._delivery.skip_lines(self._path, problems)
+        problems = Problems(self._delivery, self._path)
+        for line, problem in sorted(self._problems.items()):
+            problems.report(f"line {line}: {problem}")
         self._attach(in_pixels)
 
     def _rows(self) -> Iterator[Row]:

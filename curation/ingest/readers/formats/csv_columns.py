@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
 
 from agenticvision.core.documents import parse_json
 from agenticvision.curation.ingest.readers.box_forms import BoxForm
-from agenticvision.curation.ingest.readers.entries import NO_CLASS, cells_in, numbers_in
+from agenticvision.curation.ingest.readers.records import NO_CLASS, cells_in, numbers_in
 from agenticvision.curation.ingest.readers.shapes import Shape, crowd_flag, storable
 from agenticvision.vision.boxes import Box
 from agenticvision.vision.images import IMAGE_SUFFIXES

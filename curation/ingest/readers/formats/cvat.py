@@ -7,7 +7,7 @@ from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.formats.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.groups import join_groups
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, stated_size
 
 _SIDES = ("width", "height")

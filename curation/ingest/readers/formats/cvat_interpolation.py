@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from agenticvision.curation.ingest.readers.entries import numbers_in
+from agenticvision.curation.ingest.readers.records import numbers_in
 from agenticvision.curation.ingest.readers.shapes import paired
 
 _COORDINATES = (

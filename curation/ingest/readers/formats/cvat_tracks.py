@@ -11,11 +11,11 @@ from xml.etree.ElementTree import Element
 
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import numbers_in
 from agenticvision.curation.ingest.readers.formats.cvat_interpolation import between
 from agenticvision.curation.ingest.readers.formats.cvat_shapes import Legend, shape_of
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.groups import join_groups
+from agenticvision.curation.ingest.readers.records import numbers_in
 from agenticvision.curation.ingest.readers.sequences import Footage
 from agenticvision.curation.ingest.readers.shapes import stated_size
 from agenticvision.curation.ingest.readers.sniffing import opening_of

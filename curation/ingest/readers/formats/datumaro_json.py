@@ -9,9 +9,14 @@ from typing import Any
 from pydantic import FiniteFloat, NonNegativeInt
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import NO_CLASS, Entry, read_objects
 from agenticvision.curation.ingest.readers.groups import join_groups
-from agenticvision.curation.ingest.readers.records import Problems, label_attributes
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import (
+    NO_CLASS,
+    Entry,
+    label_attributes,
+    read_objects,
+)
 from agenticvision.curation.ingest.readers.shapes import (
     Annotation,
     Shape,

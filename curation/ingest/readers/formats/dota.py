@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import numbers_in
 from agenticvision.curation.ingest.readers.formats.yolo import note_source
 from agenticvision.curation.ingest.readers.formats.yolo_legends import Legend, Legends
+from agenticvision.curation.ingest.readers.records import numbers_in
 from agenticvision.curation.ingest.readers.shapes import Shape, paired
 from agenticvision.curation.ingest.readers.sniffing import (
     NUMBER,

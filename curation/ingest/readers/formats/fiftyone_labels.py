@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel, FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import read_objects
 from agenticvision.curation.ingest.readers.formats.class_tables import ClassEntry, attach_classes
-from agenticvision.curation.ingest.readers.records import Problems, label_attributes
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import label_attributes, read_objects
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 
 

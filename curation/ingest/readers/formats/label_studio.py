@@ -7,7 +7,6 @@ from pathlib import Path
 
 from agenticvision.core.problems import problem_in
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import ImageShapes, read_objects
 from agenticvision.curation.ingest.readers.formats.label_studio_csv import tables_as_json
 from agenticvision.curation.ingest.readers.formats.label_studio_names import StudioNames
 from agenticvision.curation.ingest.readers.formats.label_studio_regions import (
@@ -17,7 +16,8 @@ from agenticvision.curation.ingest.readers.formats.label_studio_regions import (
     with_keypoints,
 )
 from agenticvision.curation.ingest.readers.formats.label_studio_tasks import Task, tasks_in
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import ImageShapes, read_objects
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.engine.reports import counted
 from agenticvision.storage.shapes import Skeleton

@@ -6,7 +6,7 @@ from typing import Any
 
 from agenticvision.core.documents import parse_json
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.curation.ingest.readers.sniffing import first_lines
 from agenticvision.curation.ingest.readers.tables import Table
 

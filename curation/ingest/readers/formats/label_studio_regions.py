@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat, NonNegativeInt
 
 from agenticvision.core.problems import problem_in
-from agenticvision.curation.ingest.readers.entries import Entry
+from agenticvision.curation.ingest.readers.records import Entry
 from agenticvision.curation.ingest.readers.shapes import Shape, crowd_flag, stated_size, storable
 from agenticvision.storage.shapes import UNLABELLED, VISIBLE, Skeleton
 from agenticvision.vision.boxes import Point

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pydantic import AliasChoices, Field
 
 from agenticvision.core.problems import problem_in
-from agenticvision.curation.ingest.readers.entries import Entry
 from agenticvision.curation.ingest.readers.formats.label_studio_names import is_image_address
+from agenticvision.curation.ingest.readers.records import Entry
 
 _RECORDS_SNIFFED = 200
 _USUAL_IMAGE_KEYS = ("image", "img", "image_url", "ocr")

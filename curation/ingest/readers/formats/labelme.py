@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.groups import join_groups
-from agenticvision.curation.ingest.readers.records import Problems, Side, label_attributes
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import Side, label_attributes
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
 from agenticvision.vision.boxes import box_around
 from agenticvision.vision.masks import read_mask

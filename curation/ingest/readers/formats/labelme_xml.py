@@ -7,8 +7,8 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import numbers_in, read_objects
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import numbers_in, read_objects
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size, storable
 from agenticvision.curation.ingest.readers.sniffing import in_folders_of, opening_of
 from agenticvision.vision.boxes import box_around

@@ -8,9 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import NO_CLASS, cells_in, numbers_in
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
-from agenticvision.curation.ingest.readers.records import Problems, finite_number
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import (
+    NO_CLASS,
+    cells_in,
+    finite_number,
+    numbers_in,
+)
 from agenticvision.curation.ingest.readers.sequences import Footage
 from agenticvision.curation.ingest.readers.shapes import Shape, stated_size
 from agenticvision.curation.ingest.readers.sniffing import first_lines

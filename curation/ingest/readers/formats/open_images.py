@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import flag_in, numbers_in
 from agenticvision.curation.ingest.readers.layout_names import split_in_name, split_named
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import flag_in, numbers_in
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.curation.ingest.readers.sniffing import first_lines
 from agenticvision.curation.ingest.readers.tables import Table

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import NO_CLASS, Entry, read_objects
 from agenticvision.curation.ingest.readers.formats.datumaro_json import Runs
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import NO_CLASS, Entry, read_objects
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import cells_in, numbers_in
 from agenticvision.curation.ingest.readers.formats.mot import (
     Row,
     frame_labels,
@@ -15,6 +14,7 @@ from agenticvision.curation.ingest.readers.formats.mot import (
     read_rows,
 )
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
+from agenticvision.curation.ingest.readers.records import cells_in, numbers_in
 from agenticvision.curation.ingest.readers.sequences import Footage
 from agenticvision.curation.ingest.readers.shapes import Shape
 from agenticvision.curation.ingest.readers.sniffing import first_lines, in_folders_of

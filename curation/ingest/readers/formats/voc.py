@@ -13,7 +13,7 @@ from agenticvision.curation.ingest.readers.formats.voc_objects import (
     belies_its_source,
     free_group,
 )
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape
 from agenticvision.storage.shapes import GROUP
 

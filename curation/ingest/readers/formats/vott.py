@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from pydantic import FiniteFloat
 
 from agenticvision.curation.ingest.readers.delivery import Delivery
-from agenticvision.curation.ingest.readers.entries import NO_CLASS, Entry, read_objects
 from agenticvision.curation.ingest.readers.layout_names import split_in_name
-from agenticvision.curation.ingest.readers.records import Problems
+from agenticvision.curation.ingest.readers.problems import Problems
+from agenticvision.curation.ingest.readers.records import NO_CLASS, Entry, read_objects
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, stated_size
 
 _NOT_VISITED = 0
