@@ -143,6 +143,19 @@ def test_a_damaged_file_makes_no_dataset_and_a_batch_is_named_after_its_file(app
     expect(page.get_by_test_id("agv-dataset").filter(has_text="broken")).to_have_count(0)
 
 
+def test_an_upload_shows_its_cameras_and_times_as_a_pattern_and_a_zone_are_typed(app, tmp_path):
+    page, found = app.page, app.page.get_by_test_id("agv-upload-captures")
+    save(tmp_path / "mast" / "261_20260701_083000.jpg", photo("coffee"))
+    app.drop(page.get_by_test_id("agv-upload"), tmp_path / "mast")
+    expect(found).to_contain_text("261_20260701_083000.jpg: no camera, 2026-07-01 08:30:00 UTC")
+
+    page.get_by_label("Pattern of the paths").fill("{camera}_*")
+    page.get_by_label("Time zone").fill("London")
+    expect(found).to_contain_text("261_20260701_083000.jpg: 261, 2026-07-01 07:30:00 UTC")
+    app.button("Add", exact=True).click()
+    expect(page.get_by_test_id("agv-notice")).to_contain_text("Taken at 2026-07-01 07:30:00 UTC")
+
+
 def test_a_request_on_the_home_page_reaches_the_assistant(app, home_folder, folder):
     page, welcome = app.page, app.page.get_by_test_id("agv-welcome")
     shutil.copytree(folder, source := home_folder / "data" / "quay")

@@ -44,6 +44,7 @@ def example_files(tmp_path_factory):
         shutil.copytree(root / "photos", root / "data" / name)
     write_clip(root / "footage/pier.mp4", times=[0, 0.5, 1])
     write_clip(root / "footage/night/gate.mp4", times=[0, 0.4, 0.8])
+    write_clip(root / "recordings/pier/2026-03-01/083000.mp4", times=[0, 0.3, 0.6])
     shutil.copy(CHECKOUT / "tests/support/tide_server.py", root)
     return root
 
