@@ -897,19 +897,48 @@
   var openDataset = (name) => location.assign(datasetPath(name));
   var useHome = (context = {}) => useAnswer("home.contents", {}, context);
 
-  // upload/UploadForm.jsx
-  var { Alert: Alert2, Button: Button2, Checkbox, FormControlLabel, MenuItem: MenuItem2, Stack: Stack2, Typography: Typography2 } = mui;
+  // upload/Contents.jsx
+  var { Alert: Alert2, Typography: Typography2 } = mui;
   var PROBLEMS_SHOWN = 3;
+  var TYPING_PAUSE_MS = 400;
+  function Contents({ source, fps, pattern, timezone, videoFields, captureFields }) {
+    const typed = { pattern: useAfterPause(pattern), timezone: useAfterPause(timezone) };
+    const { data, problem } = useAnswer("upload.preview", { source, fps, ...typed }, {});
+    const hadVideos = React2.useRef(false);
+    hadVideos.current || (hadVideos.current = Boolean(data?.has_videos));
+    const hadCaptures = React2.useRef(false);
+    hadCaptures.current || (hadCaptures.current = Boolean(data?.captures.length));
+    const problems = data?.problems ?? [];
+    const unlisted = problems.length - PROBLEMS_SHOWN;
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(Typography2, { variant: "h6", component: "h2" }, fileName(source)), /* @__PURE__ */ React2.createElement(Muted, null, problem ?? data?.summary ?? "Counting\u2026")), problems.length > 0 && /* @__PURE__ */ React2.createElement(Alert2, { severity: "warning" }, "Will be left out: ", problems.slice(0, PROBLEMS_SHOWN).join(" "), unlisted > 0 && ` And ${unlisted} more.`), data?.captures.length > 0 && /* @__PURE__ */ React2.createElement("div", { "data-cy": "agv-upload-captures" }, /* @__PURE__ */ React2.createElement(Typography2, { variant: "body2" }, data.captures.join(" ")), data.examples.map((example, index) => /* @__PURE__ */ React2.createElement(Muted, { key: index }, example))), (hadVideos.current || hadCaptures.current) && captureFields, hadVideos.current && videoFields);
+  }
+  function useAfterPause(text) {
+    const [settled, setSettled] = React2.useState(text);
+    React2.useEffect(() => {
+      const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS);
+      return () => clearTimeout(timer);
+    }, [text]);
+    return settled;
+  }
+
+  // upload/UploadForm.jsx
+  var { Alert: Alert3, Button: Button2, Checkbox, FormControlLabel, MenuItem: MenuItem2, Stack: Stack2 } = mui;
   var RATES = { min: 0.0166, max: 60, step: "any" };
   function UploadForm(props) {
     const { data: home, problem } = useHome(useDatasetContext());
-    if (problem) return /* @__PURE__ */ React2.createElement(Alert2, { severity: "error" }, problem);
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert3, { severity: "error" }, problem);
     return home ? /* @__PURE__ */ React2.createElement(Fields, { home, ...props }) : null;
   }
   function Fields({ home, waiting, dataset: openOne, openFullForm, isBusy }) {
     const context = useDatasetContext();
     const names = datasetNamesIn(home);
-    const [values, field] = useFields({ folder: "", project: home.current_project, fps: "1" });
+    const [values, field] = useFields({
+      folder: "",
+      project: home.current_project,
+      fps: "1",
+      pattern: "",
+      timezone: ""
+    });
     const [typedName, setTypedName] = React2.useState(null);
     const [wholeVideos, setWholeVideos] = React2.useState(false);
     const source = waiting.source ?? values.folder.trim();
@@ -917,11 +946,12 @@
     const dataset = typedName ?? openOne ?? freeName(title, names);
     const isNew = !names.includes(dataset.trim());
     const fps = Number(values.fps) || 1;
+    const capture = { pattern: values.pattern.trim(), timezone: values.timezone.trim() };
     async function submit(event) {
       event.preventDefault();
       const target = { dataset, project: values.project };
       const report = await addToDataset(
-        { source, fps, whole_videos: wholeVideos, ...target },
+        { source, fps, whole_videos: wholeVideos, ...capture, ...target },
         context
       );
       if (!report) return;
@@ -942,8 +972,13 @@
         sx: { m: 0 }
       }
     ));
+    const captureFields = /* @__PURE__ */ React2.createElement(Row, null, field("pattern", "Pattern of the paths", {
+      placeholder: "{camera}/%Y-%m-%d/%H%M%S.mp4",
+      inputProps: { spellCheck: false },
+      sx: { flex: "2 1 180px" }
+    }), field("timezone", "Time zone", { placeholder: "UTC", sx: { flex: "1 1 120px" } }));
     const projects = home.projects.map(({ card: { name } }) => /* @__PURE__ */ React2.createElement(MenuItem2, { key: name, value: name }, name));
-    return /* @__PURE__ */ React2.createElement(Stack2, { component: "form", "data-cy": "agv-upload-form", spacing: 1.5, useFlexGap: true, onSubmit: submit }, waiting.source ? /* @__PURE__ */ React2.createElement(Contents, { source, fps, videoFields }) : field("folder", "Folder on the server", { required: true, autoFocus: true }), !waiting.source && videoFields, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack2, { component: "form", "data-cy": "agv-upload-form", spacing: 1.5, useFlexGap: true, onSubmit: submit }, waiting.source ? /* @__PURE__ */ React2.createElement(Contents, { ...{ source, fps, ...capture, videoFields, captureFields } }) : field("folder", "Folder on the server", { required: true, autoFocus: true }), !waiting.source && captureFields, !waiting.source && videoFields, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
       DatasetField,
       {
         required: true,
@@ -957,7 +992,13 @@
       select: true,
       children: projects,
       sx: { flex: "1 1 120px", minWidth: 0 }
-    })), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button2, { type: "submit", variant: "contained", disabled: isBusy }, "Add"), openFullForm && waiting.source && !isBusy && /* @__PURE__ */ React2.createElement(MoreOptions, { source, onOpen: () => openFullForm({ source, dataset, fps }) }), /* @__PURE__ */ React2.createElement(Button2, { disabled: isBusy, onClick: discard, sx: { ml: "auto", color: "text.secondary" } }, waiting.source ? "Discard" : "Cancel")));
+    })), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button2, { type: "submit", variant: "contained", disabled: isBusy }, "Add"), openFullForm && waiting.source && !isBusy && /* @__PURE__ */ React2.createElement(
+      MoreOptions,
+      {
+        source,
+        onOpen: () => openFullForm({ source, dataset, fps, ...capture })
+      }
+    ), /* @__PURE__ */ React2.createElement(Button2, { disabled: isBusy, onClick: discard, sx: { ml: "auto", color: "text.secondary" } }, waiting.source ? "Discard" : "Cancel")));
   }
   function MoreOptions({ source, onOpen }) {
     const { data: isAdded } = useAnswer("upload.is_added", { source }, useDatasetContext());
@@ -970,17 +1011,9 @@
     const datasets = home.projects.flatMap((project) => project.datasets);
     return datasets.some((dataset) => dataset.name === name && !dataset.sample_count);
   }
-  function Contents({ source, fps, videoFields }) {
-    const { data, problem } = useAnswer("upload.preview", { source, fps }, {});
-    const hadVideos = React2.useRef(false);
-    hadVideos.current || (hadVideos.current = Boolean(data?.has_videos));
-    const problems = data?.problems ?? [];
-    const unlisted = problems.length - PROBLEMS_SHOWN;
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(Typography2, { variant: "h6", component: "h2" }, fileName(source)), /* @__PURE__ */ React2.createElement(Muted, null, problem ?? data?.summary ?? "Counting\u2026")), problems.length > 0 && /* @__PURE__ */ React2.createElement(Alert2, { severity: "warning" }, "Will be left out: ", problems.slice(0, PROBLEMS_SHOWN).join(" "), unlisted > 0 && ` And ${unlisted} more.`), hadVideos.current && videoFields);
-  }
 
   // upload/DropZone.jsx
-  var { Alert: Alert3, Button: Button3, LinearProgress: LinearProgress2, Stack: Stack3, Typography: Typography3 } = mui;
+  var { Alert: Alert4, Button: Button3, LinearProgress: LinearProgress2, Stack: Stack3, Typography: Typography3 } = mui;
   var hasFiles = (event) => event.dataTransfer.types.includes("Files");
   function DropZone({ dataset, openFullForm }) {
     const context = useDatasetContext();
@@ -1025,7 +1058,7 @@
         }
       ),
       progress && /* @__PURE__ */ React2.createElement("div", null, /* @__PURE__ */ React2.createElement(LinearProgress2, { variant: "determinate", value: 100 * progress.share }), /* @__PURE__ */ React2.createElement(Muted, { align: "center" }, progress.text)),
-      (problem || result) && /* @__PURE__ */ React2.createElement(Alert3, { severity: problem ? "error" : "success", sx: { whiteSpace: "pre-line" } }, problem ?? result)
+      (problem || result) && /* @__PURE__ */ React2.createElement(Alert4, { severity: problem ? "error" : "success", sx: { whiteSpace: "pre-line" } }, problem ?? result)
     );
   }
   function useDropsAnywhere() {
@@ -1448,7 +1481,7 @@
   }
 
   // steps/Outcome.jsx
-  var { Alert: Alert4, Box: Box4, Button: Button5, DialogActions, DialogContent, LinearProgress: LinearProgress3, Stack: Stack6, Typography: Typography4 } = mui;
+  var { Alert: Alert5, Box: Box4, Button: Button5, DialogActions, DialogContent, LinearProgress: LinearProgress3, Stack: Stack6, Typography: Typography4 } = mui;
   var ACTIONS = { px: 3, py: 2 };
   var LINES_SHOWN = 8;
   var LINES = { m: 0, p: 0, listStyle: "none", "& li": { py: 0.25, whiteSpace: "pre-wrap" } };
@@ -1470,7 +1503,7 @@
       onClose();
     }
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent, { "data-cy": "agv-result", sx: { pt: 1, overflowWrap: "anywhere" } }, card ? /* @__PURE__ */ React2.createElement(Card, { ...card }) : loading && /* @__PURE__ */ React2.createElement(LinearProgress3, null), (job.state !== "done" || !card && !loading) && /* @__PURE__ */ React2.createElement(
-      Alert4,
+      Alert5,
       {
         severity: job.state === "failed" ? "error" : "info",
         sx: { whiteSpace: "pre-line" }
@@ -1518,7 +1551,7 @@
   }
 
   // steps/StepForm.jsx
-  var { Alert: Alert5, Box: Box5, Button: Button6, DialogActions: DialogActions2, DialogContent: DialogContent2, LinearProgress: LinearProgress4, Stack: Stack7 } = mui;
+  var { Alert: Alert6, Box: Box5, Button: Button6, DialogActions: DialogActions2, DialogContent: DialogContent2, LinearProgress: LinearProgress4, Stack: Stack7 } = mui;
   var { FormControlLabel: FormControlLabel3, Radio, RadioGroup, Typography: Typography5 } = mui;
   var PAUSE_BEFORE_PREVIEW_MS = 400;
   var FILLING = { display: "flex", flexDirection: "column", minHeight: 0, outline: 0 };
@@ -1526,7 +1559,7 @@
   function StepForm(props) {
     const { opening, problem } = props.dialog;
     if (opening) return /* @__PURE__ */ React2.createElement(LoadedForm, { ...props });
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent2, null, problem ? /* @__PURE__ */ React2.createElement(Alert5, { severity: "error" }, problem) : /* @__PURE__ */ React2.createElement(LinearProgress4, { sx: { my: 3 } })), /* @__PURE__ */ React2.createElement(DialogActions2, null, /* @__PURE__ */ React2.createElement(Button6, { onClick: props.onClose }, "Cancel")));
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(DialogContent2, null, problem ? /* @__PURE__ */ React2.createElement(Alert6, { severity: "error" }, problem) : /* @__PURE__ */ React2.createElement(LinearProgress4, { sx: { my: 3 } })), /* @__PURE__ */ React2.createElement(DialogActions2, null, /* @__PURE__ */ React2.createElement(Button6, { onClick: props.onClose }, "Cancel")));
   }
   function LoadedForm({ dialog, update: update2, onStart, onClose }) {
     const { step, values, context, kind, opening, form, problem, question } = dialog;
@@ -1579,8 +1612,8 @@
           onChange: (name, value) => update2({ values: { ...values, [name]: value } })
         }
       ))),
-      problem && /* @__PURE__ */ React2.createElement(Alert5, { "data-cy": "agv-problem", severity: "error", sx: NOTE }, problem),
-      question && /* @__PURE__ */ React2.createElement(Alert5, { "data-cy": "agv-question", severity: "warning", sx: NOTE }, question),
+      problem && /* @__PURE__ */ React2.createElement(Alert6, { "data-cy": "agv-problem", severity: "error", sx: NOTE }, problem),
+      question && /* @__PURE__ */ React2.createElement(Alert6, { "data-cy": "agv-question", severity: "warning", sx: NOTE }, question),
       /* @__PURE__ */ React2.createElement(
         DialogActions2,
         {
@@ -1625,7 +1658,7 @@
   }
   function Targets({ dialog: { opening, choices, kind }, onChoose }) {
     if (opening.subject === "dataset" && choices[0].kind !== "dataset") {
-      return /* @__PURE__ */ React2.createElement(Alert5, { severity: "info" }, "This works on the whole dataset, whatever the grid shows.");
+      return /* @__PURE__ */ React2.createElement(Alert6, { severity: "info" }, "This works on the whole dataset, whatever the grid shows.");
     }
     if (!opening.targets.length) return null;
     const rows = opening.targets.map((target, index) => ({ ...choices[index], ...target }));
@@ -1913,7 +1946,7 @@
   }
 
   // home/ProjectDialogs.jsx
-  var { Alert: Alert6, Checkbox: Checkbox3, FormControlLabel: FormControlLabel4, Stack: Stack9 } = mui;
+  var { Alert: Alert7, Checkbox: Checkbox3, FormControlLabel: FormControlLabel4, Stack: Stack9 } = mui;
   function Form({ call: call2, args, children, ...props }) {
     const { act, problem } = useAction({});
     const askAgain = useAskAgain();
@@ -1922,7 +1955,7 @@
       askAgain();
       return answer !== void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert6, { severity: "error" }, problem), children));
+    return /* @__PURE__ */ React2.createElement(Confirm, { onConfirm: confirm, ...props }, /* @__PURE__ */ React2.createElement(Stack9, { spacing: 2, sx: { pt: 1 } }, problem && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, problem), children));
   }
   function EditProject({ project, onClose }) {
     const [values, field] = useFields({ ...project, tags: project.tags.join(", ") });
@@ -1990,7 +2023,7 @@
   }
 
   // home/Projects.jsx
-  var { Alert: Alert7, Box: Box7, Button: Button8, ButtonBase, Stack: Stack10, Typography: Typography7 } = mui;
+  var { Alert: Alert8, Box: Box7, Button: Button8, ButtonBase, Stack: Stack10, Typography: Typography7 } = mui;
   var NEW_PROJECT = { name: "", description: "", tags: [] };
   var PICTURES_ON_COVER = 3;
   function Projects({ home }) {
@@ -2013,7 +2046,7 @@
       /* @__PURE__ */ React2.createElement(Box7, { sx: { px: 1.5, pt: 1, pb: 0.5, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography7, { fontWeight: 700 }, card.name), card.description && /* @__PURE__ */ React2.createElement(Muted, { color: "text.primary" }, card.description), card.tags.length > 0 && /* @__PURE__ */ React2.createElement(Muted, null, card.tags.map((tag) => `#${tag}`).join(" ")), /* @__PURE__ */ React2.createElement(Muted, null, counted(card.images, "image"), " \xB7 ", counted(card.models, "model")), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, "Edited ", when(card.edited_at))),
       /* @__PURE__ */ React2.createElement(Stack10, { sx: { px: 0.75, maxHeight: 200, overflow: "hidden auto" } }, datasets.map((dataset) => /* @__PURE__ */ React2.createElement(DatasetLink, { key: dataset.name, dataset }))),
       /* @__PURE__ */ React2.createElement(Stack10, { sx: { px: 0.75, maxHeight: 100, overflow: "hidden auto" } }, downloads.map((download) => /* @__PURE__ */ React2.createElement(DownloadLink, { key: download.url, download }))),
-      backup.problem && /* @__PURE__ */ React2.createElement(Alert7, { severity: "error" }, backup.problem),
+      backup.problem && /* @__PURE__ */ React2.createElement(Alert8, { severity: "error" }, backup.problem),
       /* @__PURE__ */ React2.createElement(Row, { spacing: 0, sx: { mt: "auto", p: 0.75 } }, action("Add a dataset", () => show(AddDataset, card)), action("Edit", () => show(EditProject, card)), mayBackUp && action("Back up", backup.start, { disabled: backup.loading }), !card.is_default && action("Delete", () => show(DeleteProject, card), { color: "error" }))
     );
   }
@@ -2094,7 +2127,7 @@
   }
 
   // home/RequestBox.jsx
-  var { Alert: Alert8, Button: Button9, Chip: Chip2, Stack: Stack11, TextField: TextField4, Typography: Typography8 } = mui;
+  var { Alert: Alert9, Button: Button9, Chip: Chip2, Stack: Stack11, TextField: TextField4, Typography: Typography8 } = mui;
   var EXAMPLES = ["What is in this dataset?", "Clean up this dataset", "Label the cars and boats"];
   var FIRST_EXAMPLES = ["Collect 100 images of boats from Hugging Face"];
   function RequestBox({ home }) {
@@ -2146,7 +2179,7 @@
           sx: { borderColor: "text.disabled" }
         }
       ))),
-      problem && /* @__PURE__ */ React2.createElement(Alert8, { severity: "error" }, problem),
+      problem && /* @__PURE__ */ React2.createElement(Alert9, { severity: "error" }, problem),
       /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto", pt: 0.5 } }, /* @__PURE__ */ React2.createElement(
         DatasetField,
         {
@@ -2161,7 +2194,7 @@
   }
 
   // home/HomePage.jsx
-  var { Alert: Alert9, Box: Box8, Button: Button10, IconButton, LinearProgress: LinearProgress6, Stack: Stack12, Typography: Typography9 } = mui;
+  var { Alert: Alert10, Box: Box8, Button: Button10, IconButton, LinearProgress: LinearProgress6, Stack: Stack12, Typography: Typography9 } = mui;
   var PAGE_WIDTH = { width: "100%", maxWidth: 1180, mx: "auto", px: 3, boxSizing: "border-box" };
   var GLOW = "radial-gradient(60rem 22rem at 50% -6rem, #ff6d041f, transparent)";
   function HomePage() {
@@ -2188,7 +2221,7 @@
       },
       /* @__PURE__ */ React2.createElement(Header, null),
       /* @__PURE__ */ React2.createElement(StepDialog, null),
-      /* @__PURE__ */ React2.createElement(Stack12, { component: "main", spacing: 3, useFlexGap: true, sx: { ...PAGE_WIDTH, pb: 5 } }, problem && /* @__PURE__ */ React2.createElement(Alert9, { severity: "error" }, problem), !home && !problem && /* @__PURE__ */ React2.createElement(LinearProgress6, null), home && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(MissingDataset, { names: datasetNamesIn(home) }), /* @__PURE__ */ React2.createElement(Columns, { least: 400, gap: 2 }, /* @__PURE__ */ React2.createElement(DropZone, null), /* @__PURE__ */ React2.createElement(RequestBox, { home })), /* @__PURE__ */ React2.createElement(Projects, { home }), /* @__PURE__ */ React2.createElement(Exports, { exports: home.exports })))
+      /* @__PURE__ */ React2.createElement(Stack12, { component: "main", spacing: 3, useFlexGap: true, sx: { ...PAGE_WIDTH, pb: 5 } }, problem && /* @__PURE__ */ React2.createElement(Alert10, { severity: "error" }, problem), !home && !problem && /* @__PURE__ */ React2.createElement(LinearProgress6, null), home && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(MissingDataset, { names: datasetNamesIn(home) }), /* @__PURE__ */ React2.createElement(Columns, { least: 400, gap: 2 }, /* @__PURE__ */ React2.createElement(DropZone, null), /* @__PURE__ */ React2.createElement(RequestBox, { home })), /* @__PURE__ */ React2.createElement(Projects, { home }), /* @__PURE__ */ React2.createElement(Exports, { exports: home.exports })))
     );
   }
   function useAskAfterJobs() {
@@ -2201,7 +2234,7 @@
     const [, encoded] = new URL(address).pathname.match(/^\/datasets\/([^/]+)/) ?? [];
     const name = encoded && decodeURIComponent(encoded);
     if (!name || names.includes(name)) return null;
-    return /* @__PURE__ */ React2.createElement(Alert9, { severity: "info" }, "There is no dataset called ", name, ".");
+    return /* @__PURE__ */ React2.createElement(Alert10, { severity: "info" }, "There is no dataset called ", name, ".");
   }
   function Header() {
     const { data: user } = useAnswer("header.account", {}, {});
@@ -2640,7 +2673,7 @@
   }
 
   // assistant/WorkflowEditor.jsx
-  var { Alert: Alert10, Autocomplete: Autocomplete2, Box: Box11, Button: Button12, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle } = mui;
+  var { Alert: Alert11, Autocomplete: Autocomplete2, Box: Box11, Button: Button12, Dialog: Dialog2, DialogActions: DialogActions3, DialogContent: DialogContent3, DialogTitle } = mui;
   var { MenuItem: MenuItem4, Stack: Stack15, TextField: TextField5, Typography: Typography11 } = mui;
   var replaced = (list, index, item) => list.map((old, place) => place === index ? item : old);
   var without = (list, index) => list.filter((_, place) => place !== index);
@@ -2684,7 +2717,7 @@
           change: (values) => setDraft({ ...draft, ...values })
         }
       )),
-      problem && /* @__PURE__ */ React2.createElement(Alert10, { severity: "error", sx: { mx: 3, mt: 1, flex: "none" } }, problem),
+      problem && /* @__PURE__ */ React2.createElement(Alert11, { severity: "error", sx: { mx: 3, mt: 1, flex: "none" } }, problem),
       /* @__PURE__ */ React2.createElement(DialogActions3, null, /* @__PURE__ */ React2.createElement(Button12, { onClick: leave }, "Cancel"), /* @__PURE__ */ React2.createElement(Button12, { type: "submit", variant: "contained", disabled: !draft || action.loading }, "Save")),
       isLeaving && /* @__PURE__ */ React2.createElement(
         Confirm,
@@ -2820,7 +2853,7 @@
   }
 
   // assistant/ToolsDialog.jsx
-  var { Alert: Alert11, Box: Box12, Button: Button13, Dialog: Dialog3, DialogActions: DialogActions4, DialogContent: DialogContent4, DialogTitle: DialogTitle2, Stack: Stack16, Typography: Typography12 } = mui;
+  var { Alert: Alert12, Box: Box12, Button: Button13, Dialog: Dialog3, DialogActions: DialogActions4, DialogContent: DialogContent4, DialogTitle: DialogTitle2, Stack: Stack16, Typography: Typography12 } = mui;
   var BLANK = { name: "", target: "", variables: [], timeout: 30 };
   var LOSSES = {
     server: "The assistant and the project's workflows can then no longer call its tools.",
@@ -2849,7 +2882,7 @@
       askAgain();
     }
     const adder = data?.can_edit && !edited && /* @__PURE__ */ React2.createElement(Button13, { size: "small", variant: "outlined", onClick: () => setEdited(BLANK) }, "Add a server");
-    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.GlobalStyles, { styles: ON_TOP }), /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert11, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Dialog3, { open: true, fullWidth: true, onClose, sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(mui.GlobalStyles, { styles: ON_TOP }), /* @__PURE__ */ React2.createElement(DialogTitle2, null, "Tools"), /* @__PURE__ */ React2.createElement(DialogContent4, null, /* @__PURE__ */ React2.createElement(Stack16, { spacing: 2.5 }, (problem || action.problem) && /* @__PURE__ */ React2.createElement(Alert12, { severity: "error" }, problem ?? action.problem), /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "MCP servers",
@@ -3883,7 +3916,7 @@
   }
 
   // panels/Fitness.jsx
-  var { Alert: Alert12, Button: Button19, Divider, Stack: Stack22, Typography: Typography17 } = mui;
+  var { Alert: Alert13, Button: Button19, Divider, Stack: Stack22, Typography: Typography17 } = mui;
   var STAGE_ID = "agv-problem";
   var PURPOSE = "Looks for leaks, unfinished labels and missing classes.";
   var OUTDATED = "The dataset has changed since the last check.";
@@ -3910,7 +3943,7 @@
         controls,
         note: isOutdated ? OUTDATED : verdict?.headline ?? PURPOSE
       },
-      action.problem && /* @__PURE__ */ React.createElement(Alert12, { severity: "error" }, action.problem),
+      action.problem && /* @__PURE__ */ React.createElement(Alert13, { severity: "error" }, action.problem),
       !isOutdated && verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack22, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
     );
   }
@@ -4112,13 +4145,13 @@
   }
 
   // panels/Timeline.jsx
-  var { Alert: Alert13, Box: Box20, Button: Button22 } = mui;
+  var { Alert: Alert14, Box: Box20, Button: Button22 } = mui;
   var PLAYER = { width: "100%", maxHeight: 260, borderRadius: 1, bgcolor: "#000" };
   function Timeline() {
     const [chosen, choose] = useChoice("video", null);
     const { data, problem } = useAnswer("timeline.of_video", { video: chosen }, useGridContext());
     const [moment, setMoment] = React2.useState(null);
-    if (problem) return /* @__PURE__ */ React2.createElement(Alert13, { severity: "error" }, problem);
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert14, { severity: "error" }, problem);
     if (!data) return null;
     const { videos, video, picture, chart } = data;
     return /* @__PURE__ */ React2.createElement(
@@ -4157,7 +4190,7 @@
     const making = useAction(useViewContext());
     const setView = state.useSetView();
     const prompt = usePrompt();
-    if (problem) return /* @__PURE__ */ React2.createElement(Alert13, { severity: "error" }, problem);
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert14, { severity: "error" }, problem);
     if (!data) return null;
     const label = data.labels.includes(chosen) ? chosen : data.labels[0];
     const options = data.labels.map((each) => [each, words(each)]);
@@ -4166,7 +4199,7 @@
       if (stages) use(stages);
     };
     const extract = (stages) => prompt("extract_frames", {}, { stages, name: `The stretches of ${words(label)}` });
-    return /* @__PURE__ */ React2.createElement("div", { "data-cy": "agv-stretches" }, /* @__PURE__ */ React2.createElement(Chart, { chart: data.chart }), /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 1 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Stretches of", value: label, options, onChange: choose }), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(setView) }, "Show as clips"), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(extract) }, "Extract frames")), making.problem && /* @__PURE__ */ React2.createElement(Alert13, { severity: "error" }, making.problem));
+    return /* @__PURE__ */ React2.createElement("div", { "data-cy": "agv-stretches" }, /* @__PURE__ */ React2.createElement(Chart, { chart: data.chart }), /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 1 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Stretches of", value: label, options, onChange: choose }), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(setView) }, "Show as clips"), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(extract) }, "Extract frames")), making.problem && /* @__PURE__ */ React2.createElement(Alert14, { severity: "error" }, making.problem));
   }
 
   // panels/QualityPanel.jsx
@@ -4767,7 +4800,7 @@
   }
 
   // teach/Corrector.jsx
-  var { Alert: Alert14, Button: Button26, Stack: Stack27, Typography: Typography21 } = mui;
+  var { Alert: Alert15, Button: Button26, Stack: Stack27, Typography: Typography21 } = mui;
   var CLASS_KEYS = 9;
   var ONLY_PICKS_SAMPLES = /\.(Match|MatchTags|Exists|Select|Exclude|Limit|Skip|Take|SortBy|Shuffle)$/;
   var isDoubtful = ({ status }) => status === "doubtful";
@@ -4837,7 +4870,7 @@
       },
       adviceFor(image, doubtful.length)
     )), wantsEditor && !canEdit && /* @__PURE__ */ React2.createElement(
-      Alert14,
+      Alert15,
       {
         severity: "warning",
         action: /* @__PURE__ */ React2.createElement(Button26, { size: "small", onClick: () => setView([]) }, "Clear the view")
@@ -4913,7 +4946,7 @@
   }
 
   // teach/TeachPanel.jsx
-  var { Alert: Alert15, Box: Box24, Button: Button27, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
+  var { Alert: Alert16, Box: Box24, Button: Button27, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
   var JOB_LABEL = "Teach a detector";
   function TeachPanel() {
     const review = useBatch();
@@ -4943,7 +4976,7 @@
         onClick: () => teaching.act("teaching.again", { field: batch.field })
       },
       "Teach again"
-    )), job && /* @__PURE__ */ React2.createElement(Alert15, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
+    )), job && /* @__PURE__ */ React2.createElement(Alert16, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
       Corrector,
       {
         key: image.id,
