@@ -712,11 +712,12 @@ export:
     bundle spit hand deliver store stick send drop produce generate create make emit place format
     style layout json xml txt folder directory dir path location disk version result results final
     finished cleaned whole annotations files copy training train trainer client customer team use
-    them along together plus out ultralytics darknet
+    them along together plus out ultralytics darknet cut
   unread: formats
   never: '^dump (?!.*(?:/|$formats|folder|disk| to | into ))'
   new_folder: dest
   assumes_on_video: {format: fiftyone}
+  on_video: '^cut .*\b(?:(?:in)?to|as) (?:clips|files|\S*/)'
   examples: >
     export the dataset; save it in COCO format; write the labels as YOLO to the folder;
     export to Pascal VOC; convert the annotations to CVAT; dump everything into the folder;

@@ -87,6 +87,7 @@ _SETTINGS = {
     "confidence": "at a confidence of {} or more",
     "copies": "{} of each",
     "count": "{} images",
+    "dataset": "into the dataset “{}”",
     "definition": "as “{}”",
     "dest": "to {}",
     "end": "up to {} in each video",
@@ -170,6 +171,8 @@ def step_in_words(step: PlanStep, samples: str | None = None, noun: str = "image
     named = [name for _, name, _, _ in Formatter().parse(phrase) if name]
 
     values = {name: _stated(step, name) for name in named if name not in ("samples", "splits")}
+    if "what" in values:
+        values["what"] = with_noun(values["what"], noun)
     values["splits"] = _listed(list(step.params.get("shares") or SPLITS))
     opening = phrase.format(samples=samples or with_noun(_uncounted(step), noun), **values)
     return with_settings(opening, step, but=named)

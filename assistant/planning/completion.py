@@ -15,6 +15,7 @@ from agenticvision.assistant.selection.video_parts import by_stretches
 from agenticvision.assistant.wording import setting_in_words
 from agenticvision.assistant.workflows.assumptions import assumed_values
 from agenticvision.core.errors import AgenticVisionError
+from agenticvision.curation.ingest.extract_frames import extract_frames
 from agenticvision.curation.labels.auto_label import auto_label
 from agenticvision.curation.labels.segment import segment
 from agenticvision.curation.ontology.names import same_among
@@ -62,6 +63,8 @@ def complete(plan: Plan, samples: SampleCollection | None, last_run: Plan | None
             _match_class_names(step, samples)
         if has_trait(step.action, Trait.RENAMES) and step.where and "mapping" in step.params:
             step.params.setdefault("remember", False)  # It holds for a part, and not for imports.
+        if any(earlier.action == extract_frames.name for earlier in plan.steps[:place]):
+            _keep_defaults_for_images(step)
         plan.notes += _fill_in(step, preferences.steps.get(step.action, {}), samples)
 
     try:
@@ -76,6 +79,13 @@ def _segment_new_boxes(steps: list[PlanStep]) -> None:
     for earlier, step in pairwise(steps):
         if (earlier.action, step.action) == (auto_label.name, segment.name):
             step.params.setdefault("field", earlier.params.get("field", AUTO_LABELS_FIELD))
+
+
+def _keep_defaults_for_images(step: PlanStep) -> None:
+    """In "extract frames and export them", what is exported is no video."""
+    for parameter in actions.action_of(step).parameters:
+        if parameter.name in entry_of(step.action).assumes_on_video:
+            step.params.setdefault(parameter.name, parameter.default)
 
 
 def _require_stated_values(step: PlanStep) -> None:

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from agenticvision.curation.answers.answer import Answer
 from agenticvision.curation.answers.video_counts import video_rows
-from agenticvision.curation.reporting.footage import frame_field_of
+from agenticvision.curation.reporting.footage import frame_field_of, seconds_shown
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.footage import Footage
-from agenticvision.engine.reports import counted, some_of
+from agenticvision.engine.reports import counted, length_in_words, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.aggregations import SPLIT, group_counts, value_of
 from agenticvision.storage.database import Document, dataset_of
@@ -107,6 +107,8 @@ def _count_in_videos(
         )
 
     shown = counted(sum(row["images"] for row in rows), noun)
+    if seconds := sum(seconds_shown(samples).values()):
+        shown += f" ({length_in_words(seconds)})"
     if frame_field is None:
         return f"{shown}, with no boxes."
     boxes = counted(sum(row["boxes"] for row in rows), "box")

@@ -90,8 +90,8 @@ def test_so_are_arguments_that_need_images(footage, step, arguments):
 @pytest.mark.slow
 def test_the_steps_that_only_read_count_what_is_shown(footage, tmp_path):
     counts = {
-        VIDEOS: "1 video, with 20 boxes of 1 track",
-        CLIPS: "2 clips, with 8 boxes of 1 track",
+        VIDEOS: "1 video (5 s), with 20 boxes of 1 track",
+        CLIPS: "2 clips (1.8 s), with 8 boxes of 1 track",
         Footage.FRAMES: "3 frames, with 3 boxes of 1 track",
     }
     for kind, samples in footage.items():
@@ -115,12 +115,18 @@ def test_the_steps_that_only_read_count_what_is_shown(footage, tmp_path):
             {"dataset": "hazy-1"},
             {"stretches": ["haze"]},
         ),
+        ("make a dataset of training frames from pier", {}, {"camera": "pier"}),
+        (
+            "find a van and take 2 frames a second into vans",
+            {"dataset": "vans", "fps": 2},
+            {"found": True},
+        ),
         ("extract the dark frames", {}, {"stretches": ["low_light"]}),
         ("get frames, except the foggy bits", {}, {"but_not": [{"stretches": ["haze"]}]}),
     ],
 )
 def test_frames_are_asked_for_in_many_ways(footage, request_text, params, where):
-    (step,) = agv.plan(request_text, footage[VIDEOS]).steps
+    *_, step = agv.plan(request_text, footage[VIDEOS]).steps
 
     assert step.action == "extract_frames"
     assert step.params == {"dataset": "steps on video-frames"} | params

@@ -10,8 +10,9 @@ from agenticvision.assistant.plans import Scope, UnfitError
 
 _OBJECT = (
     rf"\b(?:{IMAGES}|everything|all|it|them|data ?set|view|rest|left|remain\w*"
-    r"|the (?:set|lot)|whole|entire)\b"
+    r"|the (?:set|lot)|whole|entire|videos|recordings)\b"
 )
+_WHAT_EXTRACTING_MAKES = rf"\b(?:(?:the |all )*{IMAGES}\b|(?:in)?to (?:\w+ )*data ?set|call it)"
 # These pick the same images before and after a step. "The unlabelled ones" do not.
 _LASTING_KEYS = {"camera", "batch", "splits", "tags", "names", "taken", "hours", "weekdays"}
 # What these steps mend is the dataset, so the verb after them may well be for all of it.
@@ -31,7 +32,10 @@ def lacks_object(reading: Reading, clause: Clause) -> bool:
     if reading.where or is_own_object or not picks_samples(reading.intent):
         return False
     is_asked = clause.is_asked or is_question(clause.command)
-    return not (is_asked or Words(clause.command).has(_OBJECT))
+    command = Words(clause.command)
+    if has_trait(reading.intent, Trait.TAKES_STRETCHES):
+        command.take_all(_WHAT_EXTRACTING_MAKES)
+    return not (is_asked or command.has(_OBJECT))
 
 
 def inherited_scope(reading: Reading, before: list[Reading]) -> Scope | None:

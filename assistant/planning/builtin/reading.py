@@ -203,7 +203,8 @@ def reading_of(
 
     is_part = names_samples(clause.command, inventory) and not is_open
     with_context = f"{clause.command}, {clause.context}"
-    if is_part and not is_borne_out(with_context, intent, params, inventory):
+    is_sure = Words(clause.command).has(entry_of(intent).on_video)
+    if is_part and not is_sure and not is_borne_out(with_context, intent, params, inventory):
         raise NotUnderstoodError([clause.command], "What should I do with those samples?")
 
     is_exact = _must_be_exact(intent, clause, params, where) or (stands_in and is_part)

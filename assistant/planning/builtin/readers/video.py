@@ -5,6 +5,7 @@ from agenticvision.assistant.planning.builtin.readers.data import frame_rate_in
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Params, UnfitError
 
+_HIGHEST_FPS = 60
 _KIND_OF_SET = (
     r"(?:an?|the|my|our|its own|new|fresh|separate|empty|existing|image|training|another)"
 )
@@ -27,10 +28,11 @@ def read_extract_frames(words: Words) -> Params:
     )
     words.take(rf"{_INTO}{_A_DATASET}|\b(?:make|create|build) {_A_DATASET}")
 
+    words.take(r"(?<!the )\btraining(?= (?:frames|stills|images))|\b(?:for training|to train on)\b")
+
     fps = frame_rate_in(words)
-    if words.has(r"\b(?:every(?: single)?|each) frame\b") and fps is None:
-        words.take(r"\b(?:every(?: single)?|each) frame\b")
-        fps = 60
+    if fps is None and words.take(r"\b(?:every(?: single)?|each) frame\b"):
+        fps = _HIGHEST_FPS
     if count := words.take(r"(?<![\w.:-])\d+ (?:\w+ )?(?:frames?|stills?|images?|pictures?)\b"):
         raise UnfitError(
             f"I take frames at a rate, and not by their number (“{count[0]}”). Say, for instance, "
