@@ -23,7 +23,7 @@ from agenticvision.storage.label_state_fields import (
 from agenticvision.storage.label_state_queries import Expression, StateExpressions
 from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.sample_state import STATE_FIELD
-from agenticvision.storage.samples import update_where
+from agenticvision.storage.samples import refresh_held_samples, update_where
 from agenticvision.storage.views import has_samples
 
 _DESCRIPTION = "labelled, partly_labelled or unlabelled; change it to set the state"
@@ -81,7 +81,7 @@ def follow_hand_edits(dataset: fo.Dataset, since: datetime) -> None:
         values = _fresh_values(StateFields.of(dataset, field), is_visible=True)
         is_stale = {"$expr": _differs_from(values)}
         samples.update_many(edited | is_stale, [{"$set": values | _STATE_DEFAULTS}])
-    fo.Sample._reload_docs(samples.name)
+    refresh_held_samples(dataset)
 
 
 def is_up_to_date(dataset: fo.Dataset, field: str) -> bool:

@@ -5,6 +5,7 @@ changed them. Steps reach these through `engine.edit`, which also locks and save
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
@@ -121,7 +122,7 @@ def apply_updates(dataset: fo.Dataset, updates: Sequence[SampleUpdate]) -> Refus
     # MongoDB counts the updates that matched, but does not name them.
     if not is_complete:
         refused.edited = _not_written(dataset, updates) - refused.too_large
-    fo.Sample._reload_docs(sample_collection(dataset).name, [update.id for update in updates])
+    refresh_held_samples(dataset, [update.id for update in updates])
     return refused
 
 
@@ -152,14 +153,25 @@ def update_where(dataset: fo.Dataset, condition: Document, expressions: Document
     values = expressions | {"last_modified_at": datetime.now(UTC)}
     updated = sample_collection(dataset).update_many({"$expr": condition}, [{"$set": values}])
     if updated.modified_count:
-        fo.Sample._reload_docs(sample_collection(dataset).name)
+        refresh_held_samples(dataset)
 
 
 def clear_state(dataset: fo.Dataset, key: str) -> None:
     """Takes one key out of our record on every sample. That does not count as modifying them."""
     path = f"{STATE_FIELD}.{key}"
     sample_collection(dataset).update_many({path: {"$exists": True}}, {"$unset": {path: ""}})
-    fo.Sample._reload_docs(sample_collection(dataset).name)
+    refresh_held_samples(dataset)
+
+
+def refresh_held_samples(dataset: fo.Dataset, ids: Iterable[ObjectId] | None = None) -> None:
+    """Shows our writes in the `fo.Sample` objects that the program holds."""
+    held = fo.Sample._instances.get(sample_collection(dataset).name, {})
+    for sample_id in list(held) if ids is None else map(str, ids):
+        sample = held.get(sample_id)
+        if sample is not None:
+            # A checkout or a colleague may have removed it, which is no fault of this write.
+            with suppress(sample._doc.DoesNotExist):
+                sample.reload(include_frames=False)
 
 
 def stored_size(sample: fo.Sample) -> int:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -32,6 +33,9 @@ os.environ.update(
     # Keeps Ray on loopback. It is read at import, and ultralytics imports Ray before our tests do.
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
 )
+# Without bytecode, each of the programs that the tests start compiles the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

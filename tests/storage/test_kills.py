@@ -1,8 +1,5 @@
 """A real SIGKILL before each database write in turn."""
 
-import signal
-import subprocess
-import sys
 from itertools import count
 
 import fiftyone as fo
@@ -10,16 +7,8 @@ import pytest
 
 import agenticvision as agv
 from agenticvision.engine.run_log import require_whole_state
-from support import doomed
 from support.clips import write_clip
 from support.doomed import killed_before_write
-
-
-def was_killed(write, *arguments):
-    command = [sys.executable, doomed.__file__, write, *arguments]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    assert done.returncode in (0, -signal.SIGKILL), done.stderr
-    return bool(done.returncode)
 
 
 def notes(dataset):
@@ -83,7 +72,7 @@ def test_a_killed_ingest_is_finished_by_the_next(name, folder):
     (folder / "classes.txt").write_text("boat\n")
     (folder / "hazy.txt").write_text("0 0.5 0.5 0.2 0.2\n")
     for write in count(1, 2):
-        killed = was_killed(write, "ingest", folder, "--dataset", name)
+        killed = killed_before_write(write, "ingest", folder, name)
         if fo.dataset_exists(name):
             fo.load_dataset(name).reload()
         dataset = agv.ingest(folder, name).dataset

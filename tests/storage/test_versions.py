@@ -455,3 +455,16 @@ def test_no_edit_ever_changes_a_version(labelled, actions):
         agv.checkout(dataset, number)
         assert essence(dataset) == then
     dataset.delete()
+
+
+def test_a_removed_sample_that_the_program_still_holds_stops_no_step(dataset, folder):
+    agv.commit(dataset, "Three")
+    held = fo.Sample(filepath=str(folder / "later.png"))
+    dataset.add_sample(held)
+    kept = dataset.first()
+
+    agv.checkout(dataset, 1)
+    agv.tag(dataset, "seen")
+
+    assert held.id not in dataset.values("id")
+    assert kept.tags == ["seen"]

@@ -1,7 +1,4 @@
-"""Runs `agv ARGUMENTS`, and kills itself just before its Nth write: doomed.py N ARGUMENTS.
-
-`killed_before_write` does the same to a function, and takes no time to import the package.
-"""
+"""Calls functions in processes that die. A fork server spares each the import of the package."""
 
 import multiprocessing
 import os
@@ -80,11 +77,3 @@ def _run_until_killed(write, arguments):
 
     monitoring.register(Killer(write))
     sys.exit(main(arguments))
-
-
-if __name__ == "__main__":
-    monitoring.register(Killer(int(sys.argv.pop(1))))
-
-    from agenticvision.cli import main
-
-    sys.exit(main())
