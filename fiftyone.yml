@@ -33,6 +33,9 @@ operators:
 - tools
 - auto_label
 - teach
+- list_tracks
+- review_tracks
+- carry_corrections
 - accept_labels
 - segment
 - set_label_state

@@ -114,6 +114,12 @@ from agenticvision.curation.search.hits import Hit
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.teaching.report import TeachingReport
 from agenticvision.curation.teaching.teach import teach
+from agenticvision.curation.track_review.carry_corrections import (
+    CarriedCorrections,
+    carry_corrections,
+)
+from agenticvision.curation.track_review.list_tracks import TrackList, list_tracks
+from agenticvision.curation.track_review.review_tracks import TrackReview, review_tracks
 from agenticvision.curation.vendors.send_for_labelling import PackageReport, send_for_labelling
 from agenticvision.curation.verbs import LabelRemoval, remove_labels, remove_samples, tag, untag
 from agenticvision.curation.versioning import checkout, commit, diff, versions
@@ -140,6 +146,7 @@ __all__ = [
     "CancelledError",
     "Candidate",
     "Candidates",
+    "CarriedCorrections",
     "Cause",
     "CheckReport",
     "ClassAgreement",
@@ -198,6 +205,8 @@ __all__ = [
     "TeachingReport",
     "Thinning",
     "ToolRecord",
+    "TrackList",
+    "TrackReview",
     "TrainingReport",
     "TransformReport",
     "UnavailableError",
@@ -219,6 +228,7 @@ __all__ = [
     "back_up",
     "build_index",
     "call_tool",
+    "carry_corrections",
     "check",
     "checkout",
     "clean_up",
@@ -244,6 +254,7 @@ __all__ = [
     "find_scenes",
     "ingest",
     "issue_token",
+    "list_tracks",
     "make_demo",
     "mcp_servers",
     "models",
@@ -264,6 +275,7 @@ __all__ = [
     "restore",
     "restore_backup",
     "review_restoration",
+    "review_tracks",
     "revoke",
     "run",
     "run_workflow",

@@ -265,6 +265,23 @@ set_label_state:
     mark everything in this view as unlabelled; set the label state of this view to partly labelled;
     refresh the label states
 
+review_tracks:
+  traits: [takes_all, supplies_data]
+  examples: >
+    accept track 3; reject tracks 4 and 9; rename track 2 to bus; track 5 is a truck;
+    split track 3 at frame 120; join tracks 3 and 7; tracks 2 and 6 are the same object;
+    reject the remaining tracks; clear the verdict on track 3
+
+list_tracks:
+  traits: [takes_all, answers]
+  examples: list the tracks; show me the tracks; review the tracks
+
+carry_corrections:
+  traits: [takes_all]
+  examples: >
+    carry my corrections; propagate the corrections to the neighbouring frames;
+    interpolate my edits along the tracks; refill the tracks
+
 settle_conflicts:
   traits: [takes_all]
   asks:
@@ -538,7 +555,7 @@ find_scenes:
 
 thin:
   traits: [removes, exact]
-  removes: 'per (?:scene|camera)|each (?:scene|camera)'
+  removes: 'per (?:scene|camera|track)|each (?:scene|camera|track)'
   needs:
     - 'thin|keep|cap|limit|subsampl|downsampl|reduc|at most|max|cut|trim|down to|no more than'
   words: >
@@ -553,7 +570,8 @@ thin:
     keep only 5 images from every scene; at most 100 frames per camera; cap each scene at 40 images;
     subsample each scene to 25 frames; limit every camera to 200 frames; thin out the scenes;
     keep 50 per camera; too many similar frames, keep 20 per scene;
-    reduce each scene to its 15 most diverse frames; keep the most varied frames of each scene
+    reduce each scene to its 15 most diverse frames; keep the most varied frames of each scene;
+    keep 5 frames of each track; thin the tracks to 3 frames each; keep a few frames per track
 
 split:
   traits: [supplies_data, reads_splits]
@@ -571,7 +589,7 @@ split:
     do a stratified split; split by camera; carve out a test set;
     set aside some images for validation; re-split without leaks;
     separate the data for training and evaluation; give me a 70-30 split;
-    keep each video on one side of the split; split by scene; split the frames by scene;
+    split by track; keep each video on one side of the split; split by scene; split the frames by scene;
     make a split that keeps each scene together; split it; split 80/20; train val test split;
     70/15/15 split; make the splits; break the data into train and test; hold back a test set;
     put 10% aside for validation; I need a validation set
@@ -712,7 +730,7 @@ export:
     bundle spit hand deliver store stick send drop produce generate create make emit place format
     style layout json xml txt folder directory dir path location disk version result results final
     finished cleaned whole annotations files copy training train trainer client customer team use
-    them along together plus out ultralytics darknet cut
+    them along together plus out ultralytics darknet cut tracks tracked sequences
   unread: formats
   never: '^dump (?!.*(?:/|$formats|folder|disk| to | into ))'
   new_folder: dest
@@ -726,6 +744,7 @@ export:
     put the result in the folder as COCO; I need this in YOLO format; ship it as VOC;
     save the images and labels to the folder; export them; export; export as YOLO; YOLO export;
     COCO to the folder; export the classes car and truck as YOLO; export only cars and trucks;
+    export the tracks as MOT; export as CVAT video; export YOLO with 5 frames per track;
     export the boxes as COCO; write out the images to the folder; dump the images to the folder;
     give me the images in COCO format at the folder; get the images out as YOLO;
     copy the images to the folder; export the labels; make a YOLO dataset in the folder;

@@ -11,6 +11,7 @@ from fiftyone.operators import types
 
 from agenticvision.curation.cleaning.remove_duplicates import remove_duplicates
 from agenticvision.curation.export.export import VIDEO_FORMATS, export
+from agenticvision.curation.export.formats import BOX_FORMATS
 from agenticvision.curation.ingest.extract_frames import extract_frames
 from agenticvision.curation.ingest.ingest import ingest
 from agenticvision.curation.training_rule import training_images
@@ -75,7 +76,9 @@ def _parameters_for(step: AnyStep, samples: SampleCollection | None) -> list[Par
     parameters = []
     for parameter in step.parameters:
         if step is export and parameter.name == "format":
-            parameter = replace(parameter, examples=VIDEO_FORMATS, default="fiftyone")
+            parameter = replace(
+                parameter, examples=(*VIDEO_FORMATS, *BOX_FORMATS), default="fiftyone"
+            )
         if parameter.name not in _ONLY_FOR_IMAGES.get(step.name, ()):
             parameters.append(parameter)
     return parameters

@@ -16,6 +16,8 @@ TAKEN_PREFIX = "taken into "
 """With a field's name, it tags a prediction that `accept_labels` has dealt with."""
 MODEL_LABELLED = "model-labelled"
 """Tags, among the user's own labels, those that a model made."""
+CORRECTED = "corrected"
+"""Tags a box of a track that somebody has moved. No other correction then moves it."""
 
 _LIST_KEYS = ("detections", "classifications", "polylines", "keypoints")
 

@@ -16,6 +16,10 @@ TRACK = "index"
 """FiftyOne's name for the number that an object keeps from frame to frame."""
 KEYFRAME = "keyframe"
 """On a box of a track: True if it was detected or drawn, and False if it was filled in."""
+DETECTED_LABEL = "detected_label"
+"""On a key frame's box, the class that the detector gave it there. `label` is its track's."""
+DETECTED_CONFIDENCE = "detected_confidence"
+"""Likewise, the detector's confidence there."""
 VISIBILITY = "visible"
 """On keypoints, COCO's flag for each point. FiftyOne's own COCO code uses this name too."""
 VOC_ORIGIN = "voc_origin"
@@ -33,6 +37,7 @@ _NO_ATTRIBUTES = frozenset(
         *("label", "tags", "attributes", "instance", "confidence", "bounding_box"),
         *("mask", "mask_path", "points", "closed", "filled", "iscrowd"),
         *(BOX_ID, SENDER, SHAPE, GROUP, TRACK, VISIBILITY, VOC_ORIGIN, SEGMENTED),
+        *(KEYFRAME, DETECTED_LABEL, DETECTED_CONFIDENCE),
     }
 )
 

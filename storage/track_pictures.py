@@ -12,12 +12,14 @@ from bson import ObjectId
 from agenticvision.core.errors import SampleError
 from agenticvision.storage.database import Document
 from agenticvision.storage.samples import read_samples, value_at
+from agenticvision.storage.shapes import KEYFRAME
 from agenticvision.storage.targets import has_size
 from agenticvision.storage.tracks import TrackBox, holds_videos
 from agenticvision.vision.boxes import picture_of
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.tracking.numbered_frames import frames_at
+from agenticvision.vision.tracking.varied_frames import Glimpse
 from agenticvision.vision.video import Video
 
 _EDGE = 0.005  # A share of the frame. A box that comes nearer to its edge is probably cut off.
@@ -53,6 +55,12 @@ def clarity_of(detection: Document) -> float:
     if isinstance(visibility := detection.get("visibility"), float):
         clarity *= min(max(visibility, _LEAST_VISIBILITY), 1)
     return clarity
+
+
+def glimpse_of(frame: int, detection: Document) -> Glimpse:
+    """Returns what `varied_frames` needs of a stored box."""
+    is_key = detection.get(KEYFRAME) is not False
+    return Glimpse(frame, tuple(detection["bounding_box"]), clarity_of(detection), is_key)
 
 
 def crops_of(dataset: fo.Dataset, boxes: Iterable[TrackBox]) -> Iterator[tuple[TrackBox, Pixels]]:

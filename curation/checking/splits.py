@@ -58,7 +58,7 @@ def missing_splits(images: SampleCollection, field: str, is_whole: bool) -> Iter
     if count := count_samples(unsplit):
         view = unsplit
         call = _present_call(images, field)
-        text = f"No split holds {counted(count, 'image')}."
+        text = f"No split holds {counted(count, images.media_type)}."
     elif is_whole and has_samples(images) and not _has_both_sides(images):
         view = images
         call = Call.usual(field)

@@ -12,6 +12,7 @@ from agenticvision.curation.scenes.frames import Footage, read_footage
 from agenticvision.curation.scenes.layout import Layout, lay_out
 from agenticvision.curation.scenes.names import roboflow_original
 from agenticvision.curation.scenes.partition import Partition
+from agenticvision.curation.scenes.tracks import read_tracks
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
 from agenticvision.storage.labels import tags_of
@@ -35,12 +36,14 @@ class Kinship:
     Attributes:
         copies: The rows of each picture that is there more than once.
         transformed: The rows that `transform` made of each source.
+        tracks: The rows that show each tracked object.
     """
 
     footage: Footage
     layout: Layout
     copies: list[list[int]]
     transformed: list[list[int]]
+    tracks: list[list[int]]
 
 
 def read_kinship(
@@ -65,6 +68,7 @@ def read_kinship(
         layout=lay_out(footage),
         copies=[rows for rows in pictures.sets() if len(rows) > 1],
         transformed=[rows for rows in made_of.values() if len(rows) > 1],
+        tracks=[[each.frame for each in track] for track in read_tracks(dataset, footage)],
     )
 
 

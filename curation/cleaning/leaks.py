@@ -36,6 +36,7 @@ class LeakKind(StrEnum):
     """What the images of a leak are."""
 
     COPIES = "copies"
+    TRACK = "frames of one track"
     NEIGHBOURS = "neighbouring frames"
     SCENE = "frames of one clip, scene or camera's day"
     AUGMENTED = "augmented copies and their sources"
@@ -136,6 +137,7 @@ class _Search:
     def run(self) -> Leaks:
         layout = self._kinship.layout
         self._report(LeakKind.COPIES, [*self._kinship.copies, *self._kinship.transformed])
+        self._report(LeakKind.TRACK, self._kinship.tracks)
 
         # A camera's different days are no leak, although `split` keeps them together if it can.
         scenes = [rows for rows in layout.wholes if self._spans(rows)]

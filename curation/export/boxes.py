@@ -5,6 +5,7 @@ from dataclasses import replace
 from agenticvision.curation.export.labels import ImageLabels, LabelledObject
 from agenticvision.curation.export.losses import Remarks
 from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.export.sequence_writer import SequenceWriter
 from agenticvision.curation.export.writer import Writer
 from agenticvision.storage.labels import REJECTED, tags_of
 from agenticvision.storage.targets import has_size, is_region
@@ -19,7 +20,9 @@ class BoxFilter:
         only_boxes: Whether boxes were picked one by one, so that no line or point goes with them.
     """
 
-    def __init__(self, writer: Writer, request: ExportRequest, only_boxes: bool) -> None:
+    def __init__(
+        self, writer: Writer | SequenceWriter, request: ExportRequest, only_boxes: bool
+    ) -> None:
         self.remarks = Remarks()
         self._writer = writer
         self._request = request

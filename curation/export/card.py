@@ -14,7 +14,7 @@ from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.export.request import ExportRequest
 from agenticvision.curation.export.tally import Tally
 from agenticvision.engine.reports import counted
-from agenticvision.storage.fields import Role
+from agenticvision.storage.fields import Role, role_of
 from agenticvision.storage.lineage import runs_behind
 from agenticvision.storage.roles import fields_with_role
 from agenticvision.storage.runs import Run
@@ -60,7 +60,10 @@ class DataCard:
         cls, report: ExportReport, request: ExportRequest, tally: Tally, is_whole: bool
     ) -> "DataCard":
         dataset = report.dataset
-        are_predictions = request.field in fields_with_role(dataset, Role.PREDICTIONS)
+        on_frames = dataset.get_field(f"frames.{request.field}")
+        are_predictions = request.field in fields_with_role(dataset, Role.PREDICTIONS) or (
+            on_frames is not None and role_of(on_frames) is Role.PREDICTIONS
+        )
         unreadable = [f"Left out {counted(len(report.skipped), 'image')} that could not be read."]
         return cls(
             dataset=dataset.name,

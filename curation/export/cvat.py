@@ -75,7 +75,7 @@ class CvatFile:
 
         own = {"label": label, "source": "auto" if is_predicted else "manual"}
         if element.tag != "tag":
-            own |= _take_own_attributes(attributes)
+            own |= take_own_attributes(attributes)
         if drawing.attributes.group is not None:
             own[GROUP_ID] = str(drawing.attributes.group)
         element.attrib = own | element.attrib
@@ -118,7 +118,7 @@ class CvatWriter(SplitFolderWriter):
         super().finish()
 
 
-def _take_own_attributes(attributes: dict[str, Any]) -> dict[str, str]:
+def take_own_attributes(attributes: dict[str, Any]) -> dict[str, str]:
     """Takes out those that every shape in CVAT has, unless theirs are values of another kind."""
     own = {"occluded": "0", "z_order": "0"}
     if attributes.get("occluded") in (False, True):

@@ -38,7 +38,7 @@ class _AttributeUse:
         if len(self.texts) <= _MOST_CHOICES:
             self.texts.add(attribute_text(value))
 
-    def definition(self, name: str) -> Document:
+    def definition(self, name: str, is_mutable: bool) -> Document:
         """A shape that lacks the attribute gets its default in CVAT, so that says nothing."""
         if self.types == {bool}:
             input_type, default, values = "checkbox", "false", ["false"]
@@ -53,7 +53,7 @@ class _AttributeUse:
 
         return {
             "name": name,
-            "mutable": False,
+            "mutable": is_mutable,
             "input_type": input_type,
             "default_value": default,
             "values": values,
@@ -65,9 +65,14 @@ class _AttributeUse:
 
 
 class TaskLabels:
-    """Gathers what a task must declare to take the labels that were written."""
+    """Gathers what a task must declare to take the labels that were written.
 
-    def __init__(self, classes: Iterable[str]) -> None:
+    Args:
+        are_mutable: Whether an attribute may change along a track.
+    """
+
+    def __init__(self, classes: Iterable[str], are_mutable: bool = False) -> None:
+        self._are_mutable = are_mutable
         self._attributes: dict[str, dict[str, _AttributeUse]] = {}
         self._skeletons: dict[str, Skeleton] = {}
         self._tags: dict[str, set[str]] = defaultdict(set)
@@ -100,7 +105,8 @@ class TaskLabels:
         return element
 
     def _definition(self, name: str) -> Document:
-        attributes = [use.definition(key) for key, use in self._attributes[name].items()]
+        uses = self._attributes[name].items()
+        attributes = [use.definition(key, self._are_mutable) for key, use in uses]
         label_type = "tag" if self._tags[name] == {"tag"} else "any"
         definition: Document = {"name": name, "type": label_type, "attributes": attributes}
 
@@ -116,7 +122,10 @@ def _label_elements(definition: Document, parent: str | None = None) -> Iterator
     label = add_texts(Element("label"), {"name": definition["name"], "type": definition["type"]})
     attributes = SubElement(label, "attributes")
     for attribute in definition["attributes"]:
-        texts = attribute | {"mutable": "False", "values": "\n".join(attribute["values"])}
+        texts = attribute | {
+            "mutable": str(attribute["mutable"]),
+            "values": "\n".join(attribute["values"]),
+        }
         add_texts(SubElement(attributes, "attribute"), texts)
 
     if "svg" in definition:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,11 +24,18 @@ from agenticvision.curation.export.card import CARD_NAME, DataCard
 from agenticvision.curation.export.clips import cut_out
 from agenticvision.curation.export.contents import Contents
 from agenticvision.curation.export.findings import add_problems
-from agenticvision.curation.export.formats import WRITERS
+from agenticvision.curation.export.formats import BOX_FORMATS, WRITERS
 from agenticvision.curation.export.prepared import field_for, write_prepared
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.export.request import ExportRequest
+from agenticvision.curation.export.sequences import (
+    SEQUENCE_WRITERS,
+    frame_field_for,
+    is_for_sequences,
+    write_sequences,
+)
 from agenticvision.curation.export.tally import Tally
+from agenticvision.curation.export.thinned import thinned_set
 from agenticvision.curation.training_rule import Include
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.footage import Footage
@@ -41,10 +48,11 @@ from agenticvision.storage.exports import ExportNote, note_export
 from agenticvision.storage.fields import RESTORED_FIELD
 from agenticvision.storage.history import History
 from agenticvision.storage.schema import Media
+from agenticvision.storage.tracks import holds_videos
 from agenticvision.storage.views import boxes_field, is_whole, read_view, require_samples
 
-FORMATS = [*WRITERS, *unprepared.FORMATS]
-VIDEO_FORMATS = unprepared.VIDEO_FORMATS
+FORMATS = list(dict.fromkeys([*WRITERS, *SEQUENCE_WRITERS, *unprepared.FORMATS]))
+VIDEO_FORMATS = list(dict.fromkeys([*SEQUENCE_WRITERS, *unprepared.VIDEO_FORMATS]))
 
 # Programs take every file of such a folder for a picture, so it gets no data card.
 _BARE_FILES = ("unlabelled", "media_directory")
@@ -52,7 +60,7 @@ _BARE_FILES = ("unlabelled", "media_directory")
 
 def _needs_stills(arguments: Mapping[str, Any]) -> str | None:
     format = arguments["format"].lower()
-    if format in VIDEO_FORMATS or format not in FORMATS:
+    if format in (*VIDEO_FORMATS, *BOX_FORMATS) or format not in FORMATS:
         return None
     return f"{format} holds images; videos and clips are written as {', '.join(VIDEO_FORMATS)}."
 
@@ -81,8 +89,14 @@ def export(
     targets_only: Annotated[
         bool, Field(description="Keep crowds, DontCare and boxes of no size from being objects")
     ] = True,
+    frames_per_track: Annotated[
+        int | None,
+        Field(
+            ge=1, description="Only so many varied frames of each track; for videos, 5 by default"
+        ),
+    ] = None,
 ) -> ExportReport:
-    """Writes images, labels and splits as COCO, YOLO, VOC, CVAT or another format.
+    """Writes images, labels and splits as COCO, YOLO, VOC, CVAT, MOT or another format.
 
     Only labelled images are written, unless the dataset has no labels at all. Of a view of patches,
     only those boxes are written. The classes are numbered as in the whole dataset, so views that
@@ -90,6 +104,9 @@ def export(
 
     Outlines, masks, keypoints and attributes are written wherever the format has a place for them.
     The report and the card count those for which it has none.
+
+    `mot` and `cvat_video` hold tracks. A format of boxes on images gets a few varied frames of each
+    track of a video. Each has all of its boxes, and none has a track that waits for review.
 
     Clips are cut out of their videos, exactly to the frame, and their labels are shifted to match.
 
@@ -117,17 +134,21 @@ def export(
 
     dataset = dataset_of(samples)
     field = boxes_field(samples) or field
+    if holds_videos(dataset):
+        field = frame_field_for(dataset, field)
     written_field = field_for(format, dataset, field)
     request = ExportRequest(format, media, written_field, classes, include or (), targets_only)
     report = ExportReport(dataset, path=str(dest))
 
     with (
         _whole_state(samples, version) as shown,
-        cut_out(shown, dest, report) as view,
-        filling(dest, view, media) as folder,
+        nullcontext(shown) if format in BOX_FORMATS else cut_out(shown, dest, report) as view,
+        thinned_set(view, request, frames_per_track, dest.parent) as thinned,
+        filling(dest, thinned.samples, media) as folder,
     ):
         report.version = _version_of(dataset, version)
-        contents, tally = _write(view, folder, request, report)
+        contents, tally = _write(thinned.samples, folder, request, report)
+        thinned.add_to(report)
         if written_field != field:
             report.notes.append(f"Wrote {written_field}, since {format} cannot hold {field}.")
         add_problems(contents, is_whole(samples), report)
@@ -201,7 +222,10 @@ def filling(dest: Path, samples: SampleCollection, media: Media) -> Iterator[Pat
 def _write(
     samples: SampleCollection, folder: Path, request: ExportRequest, report: ExportReport
 ) -> tuple[Contents, Tally]:
-    write = write_prepared if request.format in WRITERS else unprepared.write_unprepared
+    if is_for_sequences(samples, request):
+        write = write_sequences
+    else:
+        write = write_prepared if request.format in WRITERS else unprepared.write_unprepared
     contents, tally = write(samples, folder, request, report)
     report.processed = tally.samples.total()
     report.left_out = contents.left_out

@@ -35,6 +35,9 @@ WRITERS: dict[str, type[Writer]] = {
 RICH_FORMATS = {name: WRITERS[name].holds for name in ("coco", "cvat")}
 """What the formats hold that a report suggests in place of one that has lost something."""
 
+BOX_FORMATS = [name for name, writer in WRITERS.items() if Feature.BOXES in writer.holds]
+"""They take the frames of tracked videos too."""
+
 CLASS_TYPES = (fo.Classification, fo.Classifications)
 
 

@@ -63,14 +63,19 @@ class Tally:
 
     def add(self, sample: Document, labels: Iterable[Document]) -> None:
         """Counts a stored sample, and those of its labels that were written."""
-        split = split_of(tags_of(sample))
-        self.samples[split] += 1
+        named = [label for label in labels if label.get("label") is not None]
+        self.add_sample(sample)
+        self.add_labels(split_of(tags_of(sample)), named)
+        self.background += not named
+
+    def add_sample(self, sample: Document) -> None:
+        """Counts a stored sample alone, such as a video whose labels come frame by frame."""
+        self.samples[split_of(tags_of(sample))] += 1
         self.sources[Source.of(sample)] += 1
         self.augmented += bool(sample.get(PARENT_FIELD))
         self.restored += bool(sample.get(RESTORED_FIELD))
 
-        named = [label for label in labels if label.get("label") is not None]
-        self.background += not named
-        for label in named:
+    def add_labels(self, split: str, labels: Iterable[Document]) -> None:
+        for label in labels:
             self.labels[label["label"]][split] += 1
             self.tagged_as_model_labelled += MODEL_LABELLED in tags_of(label)

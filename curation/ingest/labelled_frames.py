@@ -1,5 +1,6 @@
 """Gives a video's labels to its frames, whether they become samples or stay in the video."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
@@ -22,6 +23,7 @@ from agenticvision.storage.labels import LabelFields
 from agenticvision.storage.media import ORIGIN_PATH, metadata_of
 from agenticvision.storage.samples import value_at
 from agenticvision.storage.views import read_view
+from agenticvision.vision.tracking.numbered_frames import numbers_of_frames
 from agenticvision.vision.video import Frame, Video
 
 
@@ -130,8 +132,11 @@ def label_whole_video(
     annotations = map(labels.annotation, labels.shapes)
     types = AttributeTypes(intake.dataset, LabelFields(f"frames.{field}"), annotations)
 
+    # The file of labels counts frames, and the App goes by time. They differ if the rate varies.
+    in_app = numbers_of_frames(video.path, video.frame_rate)
     for index, in_video in enumerate(numbers or range(1, metadata_of(video).total_frame_count + 1)):
-        number = labels.first_number + in_video - 1
+        counted = in_video if in_app is None else bisect_right(in_app, in_video)
+        number = labels.first_number + counted - 1
         if labels.labels(number):
             values = to_labels(labels.annotation(number), size, LabelFields(field), {}, types)
             filled = {name: value for name, value in values.items() if value is not None}

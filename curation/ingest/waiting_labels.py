@@ -15,8 +15,10 @@ from agenticvision.storage.conflicts import SENDER
 from agenticvision.storage.database import Document
 from agenticvision.storage.label_state_fields import LabelState
 from agenticvision.storage.labels import BOX_ID, LabelFields, labels_in, stored_labels
+from agenticvision.storage.placed_boxes import note_places
 from agenticvision.storage.sample_state import STATE_FIELD, LabelRecord, SampleState
 from agenticvision.storage.schema import NAMED_LABELS, embedded
+from agenticvision.storage.shapes import KEYFRAME
 
 Labels = dict[str, list[Document]]
 """One set of a sample's labels, by the field that they belong in."""
@@ -103,6 +105,13 @@ class LabelGroup:
                 continue
             is_needed = listed or field == self.name
             sample[field] = stored_labels(kind, listed) if is_needed else None
+
+            # Boxes that have an outline must not follow a correction, and leave that behind.
+            are_plain_tracks = any(KEYFRAME in box for box in listed) and not any(
+                others for name, others in labels.items() if name != field
+            )
+            if field == self.name and are_plain_tracks:
+                note_places(sample[field])
 
     def add_waiting(self, sample: Document, batch: str, labels: Labels) -> None:
         for field, waiting in self._waiting_names.items():

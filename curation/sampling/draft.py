@@ -32,12 +32,13 @@ class Draft:
     """What a call would do.
 
     Attributes:
+        kinship: That of the images. Whole videos have none.
         plan: The places of the originals, also of those that are left out but keep theirs.
         tags: What each sample is to be tagged with, augmented copies too.
         withheld: How many augmented copies get no split, since a source is not in train.
     """
 
-    kinship: Kinship
+    kinship: Kinship | None
     plan: Plan
     tags: Assignment
     withheld: int

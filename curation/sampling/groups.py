@@ -12,9 +12,10 @@ from agenticvision.curation.scenes.partition import Partition
 from agenticvision.storage.database import Document
 from agenticvision.storage.samples import read_samples
 
-GROUPINGS = ("scene", "video", "camera_day", "duplicates")
+GROUPINGS = ("scene", "video", "camera_day", "duplicates", "track")
 
-_FIELDS = ("video_filepath", "pdf_filepath", "camera", "captured_at")
+KEY_FIELDS = ("video_filepath", "pdf_filepath", "camera", "captured_at")
+"""What `keys_of` reads, besides the fields that are grouped by."""
 
 
 def default_groups(kinship: Kinship, settled: Mapping[int, str]) -> Partition:
@@ -25,7 +26,7 @@ def default_groups(kinship: Kinship, settled: Mapping[int, str]) -> Partition:
         settled: The rows whose split is decided already. A group is named by that split.
     """
     groups = Partition(len(kinship.footage.frames), settled)
-    wholes = [*kinship.layout.wholes, *kinship.layout.runs]
+    wholes = [*kinship.layout.wholes, *kinship.layout.runs, *kinship.tracks]
 
     # If a scene lies in two splits outside the view, its other frames must still not be parted.
     groups.join_each([row for row in rows if row not in settled] for rows in wholes)
@@ -50,13 +51,15 @@ def groups_by(
     groups.join_each(kinship.transformed)
     if "duplicates" in by:
         groups.join_each(kinship.copies)
+    if "track" in by:
+        groups.join_each(kinship.tracks)
     if "scene" in by and not _is_other_kind_of_scene(dataset):
         groups.join_each(group_scenes(footage))
 
     row_of = {frame.id: row for row, frame in enumerate(footage.frames)}
     rows_by_key = defaultdict(list)
-    for sample in read_samples(dataset, row_of, {*_FIELDS, *by}):
-        for key in _keys_of(sample, by):
+    for sample in read_samples(dataset, row_of, {*KEY_FIELDS, *by}):
+        for key in keys_of(sample, by):
             rows_by_key[key].append(row_of[sample["_id"]])
     groups.join_each(rows_by_key.values())
     return groups
@@ -67,7 +70,8 @@ def _is_other_kind_of_scene(dataset: fo.Dataset) -> bool:
     return isinstance(dataset.get_field("scene"), fo.EmbeddedDocumentField)
 
 
-def _keys_of(sample: Document, by: Sequence[str]) -> Iterable[str]:
+def keys_of(sample: Document, by: Sequence[str]) -> Iterable[str]:
+    """Returns texts of which two samples share one if they are in a group."""
     values = ((name, _value_of(sample, name)) for name in by)
     return (f"{name}={value!r}" for name, value in values if value is not None)
 

@@ -16,12 +16,14 @@ from agenticvision.curation.sampling.calls import PLACED_PATH, Call, Placing, no
 from agenticvision.curation.sampling.draft import Draft, Drafter
 from agenticvision.curation.sampling.groups import GROUPINGS
 from agenticvision.curation.sampling.split_report import SplitReport, count_draft
+from agenticvision.curation.sampling.videos import leaking_videos, plan_videos
 from agenticvision.curation.scenes.layout import USUAL_SHARES
 from agenticvision.curation.training_rule import Include, training_images
 from agenticvision.engine.edit import EDITED_REASON, edit_of
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.parameters import Seed
-from agenticvision.engine.reports import Skipped
+from agenticvision.engine.reports import Skipped, counted
 from agenticvision.engine.step import step
 from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import LEAK_FIELD, Role, role_of
@@ -29,12 +31,13 @@ from agenticvision.storage.label_states import LabelStates
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.samples import SampleUpdate, read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
+from agenticvision.storage.tracks import box_fields, holds_videos
 from agenticvision.storage.views import image_view, read_view, require_samples
 
 _NO_GROUPING = "nothing"
 
 
-@step("Split into train, val and test", effects=Effect.CHANGES_DATA)
+@step("Split into train, val and test", effects=Effect.CHANGES_DATA, footage=Footage.VIDEOS)
 def split(
     samples: SampleCollection,
     by: Annotated[
@@ -61,6 +64,8 @@ def split(
     splits are replaced, under a version, but the same call made again places only new images.
     One whose labels are unfinished for a while then comes back to the split that it had.
 
+    A track stays on one side too. Videos are tagged whole, whatever the state of their frames.
+
     Returns:
         What each split has and lacks, what was left out, and any leak that remains.
 
@@ -73,27 +78,37 @@ def split(
         print(agv.split(dataset, shares={"train": 0.8, "val": 0.2}))
     """
     dataset = dataset_of(samples)
-    images = image_view(samples)
-    shares = normalised(shares or USUAL_SHARES)
-    _check_names(dataset, by or [], field)
-    require_samples(images)
+    are_videos = holds_videos(samples)
+    samples = samples if are_videos else image_view(samples)
+    call = Call(by, normalised(shares or USUAL_SHARES), seed, field.removeprefix("frames."))
+    _check_names(dataset, by or [], call.field)
+    require_samples(samples)
 
-    training = training_images(images, field, include)
-    training.require_any()
-    call = Call(by, shares, seed, field)
-    draft = Drafter(images, training.view).draft(call)
-    report = SplitReport(dataset, shares=shares, left_out=training.left_out)
+    report = SplitReport(dataset, shares=call.shares)
+    if are_videos:
+        plan = plan_videos(samples, call)
+        draft = Draft(None, plan, plan.assignment, withheld=0)
+    else:
+        training = training_images(samples, field, include)
+        training.require_any()
+        draft = Drafter(samples, training.view).draft(call)
+        report.left_out = training.left_out
+        report.notes = training.notes
     count_draft(draft, report)
 
-    edit_of(samples).record(by=by, shares=shares, seed=seed, field=field, include=include)
+    edit_of(samples).record(by=by, shares=call.shares, seed=seed, field=call.field, include=include)
     _reserve_places(dataset, draft)
     _write_tags(draft, report)
     _note_places(dataset, draft, call)
 
-    leaks = leaks_by(draft.kinship, dataset)
-    _renew_leak_marks(dataset, leaks.ids)
-    report.leaks = [leak.ids for leak in leaks.groups]
-    report.notes = [*training.notes, *leaks.summary()]
+    if draft.kinship:
+        leaks = leaks_by(draft.kinship, dataset)
+        _renew_leak_marks(dataset, leaks.ids)
+        report.leaks = [leak.ids for leak in leaks.groups]
+        report.notes += leaks.summary()
+    else:
+        report.leaks = leaking_videos(dataset)
+        report.notes.append(f"{counted(len(report.leaks), 'leak')} between splits.")
     return report
 
 
@@ -103,7 +118,9 @@ def _check_names(dataset: fo.Dataset, by: list[str], field: str) -> None:
         if name not in known_names:
             raise unknown_name("grouping or field", name, known_names)
 
-    if field != "ground_truth":  # A dataset without labels can be split too.
+    if field == "ground_truth":  # A dataset without labels can be split too.
+        return
+    if not (holds_videos(dataset) and field in box_fields(dataset)):
         require_field(dataset, field, *NAMED_LABELS)
 
 

@@ -35,6 +35,7 @@ class SplitReport(Report):
         leaks: The sample ids of each leak that remains. Only `by`, or splits outside the view,
             can leave any.
         notes: What was left out, and what the test for leaks says.
+        has_cut_tracks: Whether tracked footage had to be cut, which its tracks may not allow.
 
     Example:
         report = agv.split(dataset)
@@ -55,6 +56,7 @@ class SplitReport(Report):
     replaced: int = 0
     leaks: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    has_cut_tracks: bool = False
 
     def summary(self) -> list[str]:
         sizes = ", ".join(f"{count:,} in {name}" for name, count in self.splits.items())
@@ -69,7 +71,7 @@ class SplitReport(Report):
         if self.gap:
             lines.append(
                 f"Tagged {GAP_TAG} and given no split: {counted(self.gap, 'image')} with a "
-                "neighbour or a copy in another split."
+                "neighbour, a track or a copy in another split."
             )
         if self.withheld:
             lines.append(f"{self.withheld} augmented copies of val or test images have no split.")
@@ -86,7 +88,8 @@ class SplitReport(Report):
         total = max(sum(sizes.values()), 1)
         miss = max(abs(sizes[name] / total - share) for name, share in self.shares.items())
         if not all(sizes.values()):
-            lines.append("There are too few groups to fill every split; see `by`.")
+            cause = "Its tracks are too long" if self.has_cut_tracks else "There are too few groups"
+            lines.append(f"{cause} to fill every split; see `by`.")
         elif miss > _NOTABLE_MISS:
             reached = ", ".join(f"{count / total:.0%}" for count in sizes.values())
             lines.append(f"The groups are too large to come nearer to the shares than {reached}.")
@@ -102,6 +105,8 @@ def count_draft(draft: Draft, report: SplitReport) -> None:
     """Fills in the groups, the sizes of the splits, and their classes and conditions."""
     report.groups = len(draft.plan.groups)
     report.divided = draft.plan.divided
+    kinship = draft.kinship
+    report.has_cut_tracks = bool(kinship and kinship.tracks and kinship.layout.divisions)
     report.withheld = draft.withheld
     report.reserved = len(draft.reserved)
 

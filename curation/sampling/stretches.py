@@ -7,6 +7,7 @@ from itertools import accumulate, groupby, pairwise
 import numpy as np
 
 from agenticvision.curation.cleaning.kinship import Kinship
+from agenticvision.curation.sampling.tracks_apart import fullness, parted_rows, smaller_shares
 from agenticvision.curation.scenes.layout import is_large
 from agenticvision.storage.splits import SPLITS
 
@@ -51,7 +52,7 @@ def cut_stretches(
                 splits |= dict.fromkeys(rows, current)
             else:
                 is_pause = [frozenset(pair) not in touching for pair in pairwise(rows)]
-                ways = (_cut(rows, is_pause, order, shares) for order in _ORDERS)
+                ways = _best_ways(rows, is_pause, shares, kinship.tracks)
                 splits |= max(ways, key=trained_classes)
     return splits
 
@@ -71,6 +72,8 @@ def gap_rows(
         shares: Of two neighbours, the one in the larger split gives way.
     """
     gap = _surplus_copies(kinship, splits, chosen)
+    placed = {row: name for row, name in enumerate(splits) if name and row not in gap}
+    gap |= parted_rows(kinship.tracks, placed, chosen, shares)
 
     by_size = sorted(SPLITS, key=lambda name: -shares.get(name, 0))
     ranks = np.array([by_size.index(name) if name else _NO_SPLIT for name in splits])
@@ -87,6 +90,23 @@ def gap_rows(
         losers = pairs[np.arange(len(pairs)), standing.argmin(axis=1)]
         ranks[losers] = _NO_SPLIT
         gap.update(losers.tolist())
+
+
+def _best_ways(
+    rows: list[int],
+    is_pause: Sequence[bool],
+    shares: Mapping[str, float],
+    all_tracks: Sequence[Sequence[int]],
+) -> list[dict[int, str]]:
+    """Returns ways to cut a stretch. If it has tracks, only those that leave the splits fullest."""
+    in_stretch = set(rows)
+    tracks = [track for track in all_tracks if not in_stretch.isdisjoint(track)]
+    if not tracks:
+        return [_cut(rows, is_pause, order, shares) for order in _ORDERS]
+
+    orders = [*_ORDERS, *(order[::-1] for order in _ORDERS)]
+    cuts = (_cut(rows, is_pause, o, smaller) for smaller in smaller_shares(shares) for o in orders)
+    return [max(cuts, key=lambda splits: fullness(splits, tracks, shares))]
 
 
 def _cut(

@@ -10,11 +10,13 @@ import numpy as np
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
+from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.cleaning.removal import Removal, remove
 from agenticvision.curation.sampling.diversity import pick_varied
 from agenticvision.curation.scenes.frames import Footage, read_footage
 from agenticvision.curation.scenes.grouping import group_scenes
 from agenticvision.curation.scenes.looks import BATCH_SIZE, Looks
+from agenticvision.curation.scenes.tracks import read_tracks
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.reports import counted, some_of
@@ -27,10 +29,12 @@ from agenticvision.storage.splits import splits_in
 from agenticvision.storage.targets import target_names
 from agenticvision.storage.views import image_view, read_view, require_samples
 from agenticvision.vision.pixels import Floats
+from agenticvision.vision.tracking.varied_frames import Glimpse, varied_frames
 from agenticvision.vision.viewpoints import is_flat, sketches_of
 
 _PREFERENCE = (LabelState.LABELLED, LabelState.PARTLY_LABELLED, LabelState.UNLABELLED)
 _LEAST_WEIGHT = 0.3
+_FRAMES_OF_A_TRACK = 3
 _SHARE_FOR_CLASSES = 0.5  # Of the frames to keep, so many go to the classes in equal parts.
 
 
@@ -39,11 +43,12 @@ class Thinning(Removal):
     """What `thin` removed.
 
     Attributes:
-        thinned: How many scenes or cameras had more frames than were to be kept.
+        thinned: How many scenes, cameras or tracks had more frames than were to be kept.
         classes: Each class's count of targets in the view, before and after.
         spared: The classes for which a further frame was kept, since they would have been lost.
         removed_labelled: How many of the removed frames were labelled.
         removed_from_splits: How many of them had a split.
+        tracks: How many tracks there are, each of which has kept a few frames.
 
     Example:
         report = agv.thin(dataset, keep=50)
@@ -55,6 +60,7 @@ class Thinning(Removal):
     spared: list[str] = field(default_factory=list)
     removed_labelled: int = 0
     removed_from_splits: int = 0
+    tracks: int = 0
 
     def summary(self) -> list[str]:
         lines = super().summary()
@@ -63,6 +69,8 @@ class Thinning(Removal):
             left = some_of(f"{name} {after:,} of {before:,}" for name, (before, after) in rarest)
             lines.append(f"{counted(self.removed_labelled, 'labelled image')} went.")
             lines += [f"Targets that are left, the rarest first: {left}."] if rarest else []
+        if self.tracks and self.removed:
+            lines.append("Every track has kept a few varied frames.")
         if self.spared:
             lines.append(f"Further frames were kept, so as not to lose {some_of(self.spared)}.")
         if self.removed_from_splits:
@@ -83,16 +91,17 @@ def thin(
     samples: SampleCollection,
     keep: Annotated[int, Field(ge=1, description="How many frames of each to keep")],
     by: Annotated[
-        Literal["scene", "camera"],
+        Literal["scene", "camera", "track"],
         Field(description="What to thin; frames of no known camera go by their scenes"),
     ] = "scene",
     field: Annotated[str, Field(description="The field whose labels count")] = "ground_truth",
 ) -> Thinning:
-    """Keeps the most varied frames of each scene or camera, and removes the others.
+    """Keeps the most varied frames of each scene, camera or track, and removes the others.
 
     Labelled frames are kept before unlabelled ones, and rare classes before common ones. No class
-    is lost, even if that takes more frames than `keep`. Augmented copies and unreadable files
-    stay, and no file is deleted.
+    is lost, and each track keeps up to three varied frames, even if that takes more than `keep`.
+    By track, the frames that show none stay. So do augmented copies and unreadable files, and no
+    file is deleted.
 
     Args:
         samples: The frames to choose among. Those outside the view neither count nor go.
@@ -103,6 +112,7 @@ def thin(
 
     Raises:
         NotFoundError: If `field` is given, and is no field of labels.
+        InvalidInputError: If it is to go by track, and there is none.
 
     Example:
         print(agv.thin(dataset, keep=50, by="camera"))
@@ -115,22 +125,36 @@ def thin(
 
     stored = read_view(images, [PARENT_FIELD])
     footage = read_footage(edit.dataset, [s["_id"] for s in stored if not s.get(PARENT_FIELD)])
-    groups = [rows for rows in _groups(footage, by) if len(rows) > keep]
+    tracks = read_tracks(edit.dataset, footage)
+    groups = [rows for rows in _groups(footage, tracks, by) if len(rows) > keep]
+
+    def choose_surplus(labels: Sequence[_Labels]) -> tuple[set[int], list[str]]:
+        per_track = keep if by == "track" else min(keep, _FRAMES_OF_A_TRACK)
+        needed = varied_frames(
+            (_worth_keeping(t, footage.looks, labels) for t in tracks), per_track
+        )
+        surplus = {row for rows in groups for row in rows} - needed
+        if by != "track":
+            for rows in groups:
+                surplus -= set(_Choice(rows, footage.looks, labels, needed).pick(keep))
+        return _sparing_classes(surplus, labels)
+
     labels = _read_labels(edit.dataset, footage, field)
-    surplus, spared = _choose_surplus(groups, footage.looks, labels, keep)
+    surplus, spared = choose_surplus(labels)
 
     # Once the version is saved, an edit by hand protects its frame. One made before must count.
     if surplus:
         edit.begin()
         if (newer := _read_labels(edit.dataset, footage, field)) != labels:
             labels = newer
-            surplus, spared = _choose_surplus(groups, footage.looks, labels, keep)
+            surplus, spared = choose_surplus(labels)
 
     edit.record(keep=keep, by=by, field=field)
     paths = {footage.frames[row].id: footage.frames[row].path for row in sorted(surplus)}
     report = Thinning(**vars(remove(edit, paths, footage.skipped)))
     report.thinned = len(groups)
     report.spared = spared
+    report.tracks = len(tracks)
 
     stayed_ids = {problem.sample_id for problem in report.skipped}
     gone = [labels[row] for row in surplus if str(footage.frames[row].id) not in stayed_ids]
@@ -141,7 +165,9 @@ def thin(
 class _Choice:
     """Picks among the frames of one group, each time the one least like those picked so far."""
 
-    def __init__(self, rows: list[int], looks: Looks, labels: Sequence[_Labels]) -> None:
+    def __init__(
+        self, rows: list[int], looks: Looks, labels: Sequence[_Labels], needed: set[int]
+    ) -> None:
         sketches = []
         flat = []
         for chunk in in_chunks(rows, BATCH_SIZE):
@@ -157,7 +183,7 @@ class _Choice:
         # Distance alone would pick every frame that fog or drops have made unusual.
         likeness = self._sketches @ self._sketches.mean(axis=0)
         self._weights = (likeness / max(likeness.max(), 1e-6)).clip(_LEAST_WEIGHT)
-        self._picked: list[int] = []
+        self._picked = [index for index, row in enumerate(rows) if row in needed]
 
     def pick(self, count: int) -> list[int]:
         """Returns the rows to keep."""
@@ -192,8 +218,23 @@ class _Choice:
                 self._picked += [tier[pick] for pick in picks]
 
 
-def _groups(footage: Footage, by: str) -> list[list[int]]:
-    """Returns the readable rows of each scene or camera."""
+def _worth_keeping(track: list[Glimpse], looks: Looks, labels: Sequence[_Labels]) -> list[Glimpse]:
+    """Returns those of a track's readable frames whose labels have come furthest."""
+    readable = set(looks.readable([glimpse.frame for glimpse in track]))
+    tiers = (
+        [each for each in track if each.frame in readable and labels[each.frame].state is state]
+        for state in _PREFERENCE
+    )
+    return next(filter(None, tiers), [])
+
+
+def _groups(footage: Footage, tracks: list[list[Glimpse]], by: str) -> list[list[int]]:
+    """Returns the readable rows of each scene, camera or track."""
+    if by == "track":
+        if not tracks:
+            raise InvalidInputError("These images show no tracks; run track first.")
+        return [footage.looks.readable([each.frame for each in track]) for track in tracks]
+
     cameras = footage.sorted_by(lambda frame: frame.camera) if by == "camera" else {}
     groups = list(cameras.values())
 
@@ -215,14 +256,8 @@ def _read_labels(dataset: fo.Dataset, footage: Footage, field: str) -> list[_Lab
     return list(labels.values())
 
 
-def _choose_surplus(
-    groups: list[list[int]], looks: Looks, labels: Sequence[_Labels], keep: int
-) -> tuple[set[int], list[str]]:
+def _sparing_classes(surplus: set[int], labels: Sequence[_Labels]) -> tuple[set[int], list[str]]:
     """Returns the rows to remove, and the classes for which a further frame has to stay."""
-    surplus: set[int] = set()
-    for rows in groups:
-        surplus |= set(rows).difference(_Choice(rows, looks, labels).pick(keep))
-
     kept = {name for row, own in enumerate(labels) if row not in surplus for name in own.classes}
     spared: set[str] = set()
     for row in sorted(surplus):

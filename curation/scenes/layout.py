@@ -74,7 +74,7 @@ def lay_out(footage: Footage) -> Layout:
     cuts: dict[int, Cut] = {}
 
     for cut in (Cut.DAYS, Cut.CLIPS, Cut.STRETCHES):
-        if _can_give_shares(len(rows) for scene in parts.values() for rows in scene):
+        if can_give_shares(len(rows) for scene in parts.values() for rows in scene):
             break
         for number, scene in parts.items():
             if any(is_large(len(rows), footage) for rows in scene):
@@ -111,7 +111,7 @@ def _with_camera_days(footage: Footage, scenes: list[list[int]]) -> list[list[in
     return groups.sets()
 
 
-def _can_give_shares(sizes: Iterable[int]) -> bool:
+def can_give_shares(sizes: Iterable[int]) -> bool:
     """Deals out the groups, the largest first, and compares the splits with their shares."""
     ordered = sorted(sizes, reverse=True)
     total = sum(ordered)

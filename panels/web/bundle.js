@@ -77,6 +77,7 @@
     search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
     labels: "M3 6h13l5 6-5 6H3z",
     teach: "M2 9l10-5 10 5-10 5zM6 12v5c3 3 9 3 12 0v-5",
+    tracks: "M3 14h7v7H3zM14 3h7v7h-7zM10 14l4-4",
     versions: "M12 3a9 9 0 100 18 9 9 0 000-18M12 7v5l4 2",
     upload: "M12 17V4M6 10l6-6 6 6M4 21h16",
     assistant: "M3 4h18v13H10l-5 4v-4H3z",
@@ -2481,7 +2482,7 @@
     );
   }
   function Boxed({ picture, boxes = [], alt }) {
-    const percent2 = (share) => `${100 * share}%`;
+    const percent3 = (share) => `${100 * share}%`;
     return /* @__PURE__ */ React2.createElement(Box9, { sx: { position: "relative", alignSelf: "start", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Box9,
       {
@@ -2496,10 +2497,10 @@
         key: index,
         title: name,
         style: {
-          left: percent2(x),
-          top: percent2(y),
-          width: percent2(across),
-          height: percent2(down)
+          left: percent3(x),
+          top: percent3(y),
+          width: percent3(across),
+          height: percent3(down)
         },
         sx: {
           position: "absolute",
@@ -5020,6 +5021,412 @@
     )));
   }
 
+  // tracks/Strip.jsx
+  var { Box: Box25, ButtonBase: ButtonBase7, Skeleton, Stack: Stack29, Typography: Typography23 } = mui;
+  var CROPS = 8;
+  var percent2 = (share) => `${100 * share}%`;
+  var STANDINGS = {
+    doubtful: { text: "doubtful", colour: COLOURS4.doubtful },
+    unreviewed: { text: "no verdict", colour: "#9e9e9e" },
+    accepted: { text: "accepted", colour: COLOURS4.kept },
+    rejected: { text: "rejected", colour: COLOURS4.rejected },
+    taken: { text: "applied", colour: COLOURS4.kept }
+  };
+  var titleOf = ({ label, number: number2 }) => `${label ?? "No class"} ${number2 ?? ""}`.trim();
+  function TrackCard({ track, strip, length, isChosen, cut, onChoose, onCut, children }) {
+    const card = React2.useRef();
+    React2.useEffect(() => {
+      if (isChosen) card.current.scrollIntoView({ block: "nearest" });
+    }, [isChosen]);
+    const { text, colour } = STANDINGS[track.standing];
+    const chance = track.confidence === null ? "" : `${Math.round(100 * track.confidence)}%, `;
+    return /* @__PURE__ */ React2.createElement(
+      Stack29,
+      {
+        ref: card,
+        "data-cy": "agv-track",
+        "data-standing": track.standing,
+        "aria-current": isChosen,
+        spacing: 0.5,
+        useFlexGap: true,
+        onClick: onChoose,
+        sx: { ...CARD, p: 1, flex: "none", ...isChosen && { borderColor: "primary.main" } }
+      },
+      /* @__PURE__ */ React2.createElement(Stack29, { direction: "row", spacing: 1, alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography23, { fontWeight: 600, noWrap: true, title: titleOf(track) }, titleOf(track)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { flex: 1 } }, chance, "frames ", track.first_frame, " to ", track.last_frame), /* @__PURE__ */ React2.createElement(Muted, { color: colour, sx: { flex: "none" } }, text)),
+      /* @__PURE__ */ React2.createElement(Span, { track, length, colour }),
+      /* @__PURE__ */ React2.createElement(Crops, { strip, colour, cut, onCut }),
+      children
+    );
+  }
+  function Span({ track, length, colour }) {
+    const left = percent2((track.first_frame - 1) / length);
+    const width = percent2((track.last_frame - track.first_frame + 1) / length);
+    return /* @__PURE__ */ React2.createElement(Box25, { sx: { height: 3, bgcolor: "action.hover" } }, /* @__PURE__ */ React2.createElement(Box25, { style: { marginLeft: left, width }, sx: { height: 3, minWidth: 3, bgcolor: colour } }));
+  }
+  function Crops({ strip, colour, cut, onCut }) {
+    if (!strip) return /* @__PURE__ */ React2.createElement(Skeleton, { variant: "rounded", animation: false, height: 112 });
+    if (!strip.crops.length) return /* @__PURE__ */ React2.createElement(Muted, null, "Its frames cannot be read.");
+    return /* @__PURE__ */ React2.createElement(Box25, { sx: { display: "grid", gridTemplateColumns: `repeat(${CROPS}, 1fr)`, gap: 0.75 } }, strip.crops.map((crop, place) => /* @__PURE__ */ React2.createElement(
+      Crop2,
+      {
+        key: place,
+        crop,
+        colour,
+        isAfterCut: place === cut,
+        onClick: () => onCut ? onCut(place) : openSample(crop.sample_id)
+      }
+    )));
+  }
+  function Crop2({ crop: { picture, box, frame }, colour, isAfterCut, onClick }) {
+    const [x, y, across, down] = box;
+    return /* @__PURE__ */ React2.createElement(
+      ButtonBase7,
+      {
+        "data-cy": "agv-track-crop",
+        "data-frame": frame,
+        "aria-label": `Frame ${frame}`,
+        tabIndex: -1,
+        onClick,
+        sx: {
+          minWidth: 0,
+          height: 112,
+          flexDirection: "column",
+          justifyContent: "flex-end",
+          boxShadow: isAfterCut ? `-4px 0 0 ${COLOURS4.doubtful}` : "none"
+        }
+      },
+      /* @__PURE__ */ React2.createElement(Box25, { sx: { position: "relative", overflow: "hidden", borderRadius: 0.5 } }, /* @__PURE__ */ React2.createElement(
+        Box25,
+        {
+          component: "img",
+          alt: "",
+          src: picture,
+          sx: { display: "block", maxWidth: "100%", maxHeight: 96 }
+        }
+      ), /* @__PURE__ */ React2.createElement(
+        Box25,
+        {
+          style: {
+            left: percent2(x),
+            top: percent2(y),
+            width: percent2(across),
+            height: percent2(down)
+          },
+          sx: { position: "absolute", border: `1.5px solid ${colour}` }
+        }
+      )),
+      /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", lineHeight: "16px" }, frame)
+    );
+  }
+
+  // tracks/useStrips.js
+  var MOST_KEPT = 300;
+  var keyOf2 = (track) => [track.id, track.first_frame, track.last_frame, track.boxes].join();
+  function useStrips({ source, place }, tracks, frames) {
+    const context = useDatasetContext();
+    const isSampleOpen = recoil.useRecoilValue(state.isModalActive);
+    const [round, setRound] = React2.useState(0);
+    const renew = () => setRound((count) => count + 1);
+    React2.useEffect(() => isSampleOpen ? renew : void 0, [isSampleOpen]);
+    const [strips, setStrips] = React2.useState({});
+    const [isBusy, setBusy] = React2.useState(false);
+    const [problem, setProblem] = React2.useState();
+    const nameOf = (track) => [context.dataset_name, source, place, frames, keyOf2(track)].join("|");
+    const missing = tracks.filter((track) => strips[nameOf(track)]?.round !== round);
+    React2.useEffect(() => {
+      if (isBusy || !missing.length) return;
+      setBusy(true);
+      const args = { source, place, frames, ids: missing.map(({ id }) => id) };
+      tryCall("tracks.strips", args, context).then((reply) => {
+        const found = missing.map((track) => [
+          nameOf(track),
+          { crops: [], corrections: 0, ...reply.data?.[track.id], round }
+        ]);
+        setStrips((old) => Object.fromEntries([...Object.entries(old).slice(-MOST_KEPT), ...found]));
+        setProblem(reply.problem);
+        setBusy(false);
+      });
+    });
+    return { stripOf: (track) => strips[nameOf(track)], renew, loading: missing.length > 0, problem };
+  }
+
+  // tracks/Splitter.jsx
+  function Splitter({ sheet, track, strip, length, onSplit, onCancel }) {
+    const [zooms, setZooms] = React2.useState([]);
+    const [wanted, setCut] = React2.useState(1);
+    const closer = useStrips(sheet, zooms.length ? [track] : [], zooms.at(-1));
+    const shown = zooms.length ? closer.stripOf(track) : strip;
+    const frames = shown?.crops.map(({ frame }) => frame) ?? [];
+    const [first, last] = zooms.at(-1) ?? [track.first_frame, track.last_frame];
+    const least = frames[0] > first ? 0 : 1;
+    const most = frames.at(-1) < last ? frames.length : frames.length - 1;
+    const cut = Math.min(Math.max(wanted, least), most);
+    const [before, after] = [frames[cut - 1] ?? first, frames[cut] ?? last];
+    function zoomTo(others) {
+      setZooms(others);
+      setCut(1);
+    }
+    const isReady = frames.length > 0;
+    const canZoom = isReady && after - before > 1 && (before !== first || after !== last);
+    const zoomIn = () => canZoom && zoomTo([...zooms, [before, after]]);
+    const confirm = () => isReady && onSplit(after);
+    useKeys("tracks", {
+      arrowleft: () => setCut(cut - 1),
+      arrowright: () => setCut(cut + 1),
+      arrowdown: zoomIn,
+      arrowup: () => zoomTo(zooms.slice(0, -1)),
+      s: confirm,
+      enter: confirm,
+      escape: onCancel
+    });
+    return /* @__PURE__ */ React2.createElement(TrackCard, { track, strip: shown, length, isChosen: true, cut, onCut: setCut }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5, "aria-busy": !isReady }, /* @__PURE__ */ React2.createElement(
+      Key,
+      {
+        name: "S",
+        text: `Split before frame ${after}`,
+        variant: "contained",
+        disabled: !isReady,
+        onClick: confirm
+      }
+    ), /* @__PURE__ */ React2.createElement(Key, { name: "\u2193", text: `Look at ${before} to ${after}`, disabled: !canZoom, onClick: zoomIn }), /* @__PURE__ */ React2.createElement(Key, { name: "Esc", text: "Cancel", onClick: onCancel }), /* @__PURE__ */ React2.createElement(Muted, null, closer.problem ?? "\u2190 \u2192 move the cut, \u2191 looks further again")));
+  }
+
+  // tracks/Reviewer.jsx
+  var { Stack: Stack30, TextField: TextField9 } = mui;
+  var CLASS_KEYS2 = 9;
+  var isOpen = ({ standing }) => standing === "doubtful" || standing === "unreviewed";
+  function Reviewer({ review, strips, page, chosen, onChoose, keys }) {
+    const { sheet, tracks, judge } = review;
+    const [mode, setMode] = React2.useState(null);
+    const joining = mode?.id && tracks.find(({ id }) => id === mode.id);
+    const isLocked = chosen.standing === "taken";
+    const place = tracks.indexOf(chosen);
+    const step = (by) => onChoose(tracks[Math.min(Math.max(place + by, 0), tracks.length - 1)]);
+    function decide(args, outcome) {
+      setMode(null);
+      judge([chosen], args, outcome);
+      const others = [...tracks.slice(place + 1), ...tracks.slice(0, place)];
+      onChoose(others.find(isOpen) ?? chosen);
+    }
+    const accept = () => decide({ verdict: "accept" }, { standing: "accepted" });
+    const reject = () => decide({ verdict: "reject" }, { standing: "rejected" });
+    const rename = (label) => decide({ verdict: "rename", label }, { label, ...sheet.target && { standing: "accepted" } });
+    function split(frame) {
+      setMode(null);
+      judge([chosen], { verdict: "split", frame });
+    }
+    function join() {
+      if (!joining) {
+        setMode({ id: chosen.id });
+        return step(1);
+      }
+      setMode(null);
+      if (joining === chosen) return;
+      judge([joining, chosen], { verdict: "join" });
+      onChoose(joining);
+    }
+    const keyed = sheet.classes.slice(0, CLASS_KEYS2);
+    const verdictKeys = {
+      ...Object.fromEntries(keyed.map((name, index) => [index + 1, () => rename(name)])),
+      a: accept,
+      r: reject,
+      n: () => setMode("naming"),
+      s: () => chosen.boxes > 1 && setMode("splitting"),
+      j: join
+    };
+    const otherKeys = {
+      ...keys,
+      ...mode && { escape: () => setMode(null) },
+      arrowdown: () => step(1),
+      arrowup: () => step(-1)
+    };
+    useKeys("tracks", mode === "splitting" ? {} : { ...!isLocked && verdictKeys, ...otherKeys });
+    const controls = isLocked ? /* @__PURE__ */ React2.createElement(Muted, null, "This track is in ", sheet.target, " now. To change it, choose that field above.") : joining ? /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "J", text: `Join to ${titleOf(joining)}`, variant: "contained", onClick: join }), /* @__PURE__ */ React2.createElement(Key, { name: "Esc", text: "Cancel", onClick: () => setMode(null) }), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for the other track of the same object")) : mode === "naming" ? /* @__PURE__ */ React2.createElement(NewClass, { onName: rename, onCancel: () => setMode(null) }) : /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "A", text: "Accept", color: "success", onClick: accept }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), /* @__PURE__ */ React2.createElement(Key, { name: "S", text: "Split", disabled: chosen.boxes < 2, onClick: verdictKeys.s }), /* @__PURE__ */ React2.createElement(Key, { name: "J", text: "Join", disabled: tracks.length < 2, onClick: join }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), /* @__PURE__ */ React2.createElement(Key, { name: "N", text: "Another class", onClick: verdictKeys.n }));
+    const length = tracks.reduce((last, track) => Math.max(last, track.last_frame), 1);
+    return /* @__PURE__ */ React2.createElement(Stack30, { spacing: 1, useFlexGap: true, sx: { flex: 1, minHeight: 0, overflow: "hidden auto" } }, page.map(
+      (track) => track === chosen && mode === "splitting" ? /* @__PURE__ */ React2.createElement(
+        Splitter,
+        {
+          key: track.id,
+          sheet,
+          track,
+          strip: strips.stripOf(track),
+          length,
+          onSplit: split,
+          onCancel: () => setMode(null)
+        }
+      ) : /* @__PURE__ */ React2.createElement(
+        TrackCard,
+        {
+          key: track.id,
+          track,
+          strip: strips.stripOf(track),
+          length,
+          isChosen: track === chosen,
+          onChoose: () => mode !== "splitting" && onChoose(track)
+        },
+        track === chosen && /* @__PURE__ */ React2.createElement("div", { onClick: (event) => event.stopPropagation() }, controls)
+      )
+    ));
+  }
+  function NewClass({ onName, onCancel }) {
+    function press({ key, target, nativeEvent }) {
+      if (key === "Escape") onCancel();
+      if (key === "Enter" && !nativeEvent.isComposing && target.value.trim()) {
+        onName(target.value.trim());
+      }
+    }
+    return /* @__PURE__ */ React2.createElement(
+      TextField9,
+      {
+        autoFocus: true,
+        size: "small",
+        placeholder: "The class, and then Enter",
+        onKeyDown: press,
+        onBlur: onCancel,
+        inputProps: { "aria-label": "The new class", sx: { py: 0.5 } }
+      }
+    );
+  }
+
+  // tracks/useSheet.js
+  function useSheet(source, place) {
+    const context = useViewContext();
+    const answer = useAnswer("tracks.sheet", { source, place }, context);
+    const refresh = useRefresh();
+    const [expected, setExpected] = React2.useState({});
+    const [unsaved, setUnsaved] = React2.useState(0);
+    const [problem, setProblem] = React2.useState();
+    const [undoable, setUndoable] = React2.useState([]);
+    const queue = React2.useRef({ last: Promise.resolve(), length: 0 }).current;
+    const isSettled = !unsaved && !answer.loading;
+    React2.useEffect(() => {
+      if (isSettled) setExpected({});
+    }, [isSettled]);
+    async function enqueue(send) {
+      if (!queue.length) setProblem();
+      setUnsaved(++queue.length);
+      queue.last = queue.last.then(send);
+      const reply = await queue.last;
+      if (reply.problem) setProblem(reply.problem);
+      if (queue.length === 1) refresh();
+      setUnsaved(--queue.length);
+      return reply;
+    }
+    function judge(tracks, args, outcome = {}) {
+      const [track] = tracks;
+      const at = { source: answer.data.source, place: answer.data.place };
+      const all = { ...at, ids: tracks.map(({ id }) => id), ...args };
+      setExpected((old) => ({ ...old, [track.id]: { ...old[track.id], ...outcome } }));
+      const saved = enqueue(() => tryCall("tracks.judge", all, context));
+      setUndoable((old) => [...old, { track, saved }]);
+      return saved;
+    }
+    function undo() {
+      const last = undoable.at(-1);
+      if (!last) return void 0;
+      setUndoable((old) => old.slice(0, -1));
+      setExpected((old) => ({ ...old, [last.track.id]: last.track }));
+      enqueue(async () => {
+        const { data: token } = await last.saved;
+        return token ? tryCall("tracks.undo", { token }, context) : {};
+      });
+      return last.track;
+    }
+    return {
+      sheet: answer.data,
+      tracks: (answer.data?.tracks ?? []).map((track) => ({ ...track, ...expected[track.id] })),
+      judge,
+      undo,
+      canUndo: undoable.length > 0,
+      forgetVerdicts: () => setUndoable([]),
+      loading: !isSettled,
+      problem: problem ?? answer.problem
+    };
+  }
+
+  // tracks/TracksPanel.jsx
+  var { Button: Button28 } = mui;
+  var PAGE_SIZE = 6;
+  function TracksPanel() {
+    const [source, setSource] = useChoice("source", null);
+    const [place, setPlace] = useChoice("place", null);
+    const [chosenId, setChosenId] = React2.useState(null);
+    const review = useSheet(source, place);
+    const job = useJob(useViewContext());
+    const { sheet, tracks } = review;
+    React2.useEffect(() => {
+      if (!review.loading && sheet?.place && sheet.place !== place) setPlace(sheet.place);
+    }, [review.loading, sheet?.place]);
+    const chosen = tracks.find(({ id }) => id === chosenId) ?? tracks.find(isOpen) ?? tracks[0];
+    const pageStart = PAGE_SIZE * Math.floor(Math.max(tracks.indexOf(chosen), 0) / PAGE_SIZE);
+    const page = tracks.slice(Math.max(pageStart - 1, 0), pageStart + 2 * PAGE_SIZE);
+    const strips = useStrips(sheet ?? {}, page);
+    const at = { source: sheet?.source, place: sheet?.place };
+    const isBusy = review.loading || job.loading;
+    const corrections = page.reduce((sum, each) => sum + (strips.stripOf(each)?.corrections ?? 0), 0);
+    async function run(name, args) {
+      if (isBusy) return;
+      review.forgetVerdicts();
+      await job.act(`tracks.${name}`, { ...at, ...args });
+      strips.renew();
+    }
+    function turnTo(key) {
+      review.forgetVerdicts();
+      setChosenId(null);
+      setPlace(key);
+    }
+    function move(by) {
+      const keys2 = sheet.places.map(([key]) => key);
+      if (keys2.length > 1) turnTo(keys2.at((keys2.indexOf(sheet.place) + by) % keys2.length));
+    }
+    const undo = () => setChosenId(review.undo()?.id ?? chosenId);
+    const carry = () => run("carry");
+    const keys = { u: undo, c: carry, arrowright: () => move(1), arrowleft: () => move(-1) };
+    useKeys("tracks", sheet?.place && !chosen ? keys : {});
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "tracks", waits: [review, strips, job], sx: { gap: 1 } }, sheet?.source && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: sheet.source, options: sheet.sources, onChange: setSource }), sheet.place && /* @__PURE__ */ React2.createElement(Menu, { label: "In", value: sheet.place, options: sheet.places, onChange: turnTo }), sheet.target && /* @__PURE__ */ React2.createElement(Apply, { tracks, target: sheet.target, ...{ isBusy, run } }), /* @__PURE__ */ React2.createElement(Button28, { size: "small", disabled: !review.canUndo, onClick: undo }, "Undo (U)"), corrections > 0 && /* @__PURE__ */ React2.createElement(Key, { name: "C", text: "Carry your corrections", disabled: isBusy, onClick: carry })), chosen && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, adviceFor2(sheet, tracks)), chosen && /* @__PURE__ */ React2.createElement(
+      Reviewer,
+      {
+        key: `${sheet.source} ${sheet.place}`,
+        ...{ review, strips, page, chosen, keys },
+        onChoose: ({ id }) => setChosenId(id)
+      }
+    ), sheet && !chosen && /* @__PURE__ */ React2.createElement(Empty, { title: "No tracks here", steps: { "Track objects": "track" } }, "Each object that is followed from frame to frame waits here for one verdict."));
+  }
+  function Apply({ tracks, target, isBusy, run }) {
+    const countOf = (standing) => tracks.filter((track) => track.standing === standing).length;
+    const [accepted, confident] = [countOf("accepted"), countOf("unreviewed")];
+    const title = `Copies them to ${target}, as a new version`;
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
+      Button28,
+      {
+        size: "small",
+        variant: "contained",
+        title,
+        disabled: !accepted || isBusy,
+        onClick: () => run("accept", { confident: false })
+      },
+      accepted ? `Apply ${number(accepted)} accepted` : "Nothing to apply"
+    ), confident > 0 && /* @__PURE__ */ React2.createElement(
+      Button28,
+      {
+        size: "small",
+        title,
+        disabled: isBusy,
+        onClick: () => run("accept", { confident: true })
+      },
+      accepted ? "With" : "Apply",
+      " ",
+      number(confident),
+      " confident"
+    ));
+  }
+  function adviceFor2({ places }, tracks) {
+    const waiting = tracks.filter(isOpen).length;
+    const standing = waiting ? `${number(waiting)} of ${counted(tracks.length, "track")} without a verdict.` : "Every track here has a verdict.";
+    return `${standing} \u2191 \u2193 for another track${places.length > 1 ? ", \u2190 \u2192 for another video" : ""}.`;
+  }
+
   // index.js
   var PANELS = [
     ["overview", "Overview", OverviewPanel, "analyze"],
@@ -5030,6 +5437,7 @@
     ["search", "Search", SearchPanel, "curate"],
     ["labels", "Labels", LabelsPanel, "curate"],
     ["teach", "Teach", TeachPanel, "curate"],
+    ["tracks", "Tracks", TracksPanel, "curate"],
     ["versions", "Versions", VersionsPanel, "curate"],
     ["projects", "Projects", ProjectsPanel, "import"],
     ["upload", "Add data", UploadPanel, "import"]

@@ -15,6 +15,7 @@ import { VersionsPanel } from "./panels/VersionsPanel.jsx";
 import { Icon } from "./parts/Icon.jsx";
 import { onlyForImages } from "./parts/onlyForImages.jsx";
 import { TeachPanel } from "./teach/TeachPanel.jsx";
+import { TracksPanel } from "./tracks/TracksPanel.jsx";
 
 const PANELS = [
   ["overview", "Overview", OverviewPanel, "analyze"],
@@ -25,6 +26,7 @@ const PANELS = [
   ["search", "Search", SearchPanel, "curate"],
   ["labels", "Labels", LabelsPanel, "curate"],
   ["teach", "Teach", TeachPanel, "curate"],
+  ["tracks", "Tracks", TracksPanel, "curate"],
   ["versions", "Versions", VersionsPanel, "curate"],
   ["projects", "Projects", ProjectsPanel, "import"],
   ["upload", "Add data", UploadPanel, "import"],

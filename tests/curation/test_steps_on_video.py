@@ -13,27 +13,33 @@ VIDEOS, CLIPS, ANY = Footage.VIDEOS, Footage.CLIPS, Footage.ANY
 
 # A new step that takes `samples` goes into one of these two. Test there what it does with video.
 TAKING = {
+    "accept_labels": VIDEOS | CLIPS,
     "advise": ANY,
     "build_index": VIDEOS | CLIPS,
+    "carry_corrections": ANY,
+    "check": VIDEOS,
     "count": ANY,
     "describe": ANY,
     "explain": ANY,
     "export": VIDEOS | CLIPS,
     "extract_frames": ANY,
+    "list_tracks": ANY,
     "remove_labels": VIDEOS,
     "remove_samples": VIDEOS,
     "report": ANY,
+    "review_tracks": ANY,
     "run_workflow": ANY,
     "score_quality": VIDEOS | CLIPS,
     "search": VIDEOS | CLIPS,
+    "split": VIDEOS,
     "tag": VIDEOS,
     "tag_degradations": VIDEOS | CLIPS,
     "untag": VIDEOS,
 }
 ONLY_IMAGES = """
-    accept_labels augment auto_label check evaluate fid find_duplicates find_label_issues
+    augment auto_label evaluate fid find_duplicates find_label_issues
     find_scenes prepare remove_broken remove_duplicates restore review_restoration segment select
-    send_for_labelling set_label_state settle_conflicts split standardize_labels teach thin train
+    send_for_labelling set_label_state settle_conflicts standardize_labels teach thin train
     transform
 """.split()  # noqa: SIM905
 SAMPLE_STEPS = {step.name: step for step in STEPS if step.subject == "samples"}
@@ -76,7 +82,7 @@ def test_what_a_step_does_not_take_is_refused_before_anything_else(footage):
 @pytest.mark.parametrize(
     ("step", "arguments"),
     [
-        (agv.export, {"dest": "out", "format": "yolo"}),
+        (agv.export, {"dest": "out", "format": "class_folders"}),
         (agv.score_quality, {"metrics": ["piqe"]}),
         (agv.tag_degradations, {"perceiver": "vlm"}),
         (agv.count, {"average": "side"}),
@@ -139,7 +145,7 @@ def test_frames_are_asked_for_in_many_ways(footage, request_text, params, where)
     [
         ("dehaze the videos", VIDEOS, "extract_frames"),
         ("label the boats", VIDEOS, "track"),
-        ("export as yolo", VIDEOS, "extract_frames"),
+        ("export as format=class_folders", VIDEOS, "extract_frames"),
         ("delete the dark bits", VIDEOS, "extract_frames"),
         ("delete the unlabelled ones", VIDEOS, "extract_frames"),
         ("delete these", CLIPS, "extract_frames"),

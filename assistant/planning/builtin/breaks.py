@@ -16,6 +16,7 @@ _UNBROKEN = (
     rf"{LITERAL}|\b{_SPLIT}(?:(?:,| and|, and) {_SPLIT})+|\([^)]*\)"
     r"|search and rescue|black and white|(?:copy|cut) and paste|precision and recall"
     r"|before and after|between \d[\w:.]*(?: ?[ap]m)? and \d"
+    r"|tracks? ?#?\d+(?:(?:,|,? and| &| \+) (?:track )?#?\d+\b(?! ?%))+(?! (?:is|looks)\b)"
     r"|conflicts?[^.;]*?\b(?:keep|tak|prefer)\w*"
     rf"|(?:,| and| then)+ {DELETE} "
     r"(?:(?:all )?(?:the )?(?:rest|others?)(?: \w+)?|everything else)\W*$"

@@ -26,6 +26,7 @@ verbs: >
   swap, switch, move, assign, attach, thin, retain, ignore, exclude, spare, omit, reclassify, remap, lump,
   group, pixelate, redact, track, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
   grow, diversify, enrich, spruce, refine, quantify, diagnose, source, scrape, acquire, adopt, promote, confirm,
+  reject, join, link, stitch, carry, propagate,
   bin, kill, lose, axe, scrub, recode, reassign, ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open, re-?split, lower-?case, upper-?case
 asking: >
   what, whats, which, how, where, who, are, is, does, did, can, could, should, (?:i|we)(?:'d)? (?:need|want|would|like)
@@ -127,6 +128,7 @@ detectors: >
   yolo[\w.]*\w(?:-(?:seg|obb|world\w*))?, yolo, rt-?detr[\w.-]*, detr, owl-?v\w+, owl, grounding[ -]?dino, faster[ -]?r-?cnn
 formats: >
   yolo(?:v?\d+)?[ _-](?:obb|oriented|pose|keypoints|seg(?:ments|mentation)?|polygons), (?:pascal )?voc[ _]?devkit,
+  cvat[ _](?:for )?(?:videos?|tracks), mot(?:[ -]?challenge|\d\d)?,
   coco, yolo(?:v?\d+)?, ultralytics, (?:pascal )?voc, pascal, cvat, kitti, csv, labelme, fiftyone, bdd, tfrecords?
 outside: kaggle, hugging ?face, online, internet, web, public, external, outside, open datasets?, s3, minio
 # Sites that people name, and that are collected from through the browser.

@@ -10,12 +10,14 @@ from agenticvision.assistant.planning.builtin.verbs import (
     moving,
     removing,
     tagging,
+    tracks,
     untagging,
 )
 from agenticvision.assistant.planning.builtin.verbs.wordings import steps_by
 from agenticvision.assistant.plans import PlanStep
 
 _WORDINGS = (
+    *tracks.WORDINGS,
     *untagging.WORDINGS,
     *label_states.WORDINGS,
     *tagging.WORDINGS,

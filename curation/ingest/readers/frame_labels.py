@@ -38,7 +38,9 @@ class FrameLabels:
 
     def annotation(self, number: int) -> Annotation:
         shapes = self.shapes.get(number, [])
-        return Annotation(self.source, shapes, in_pixels=True, drawn_size=self.drawn_size)
+        return Annotation(
+            self.source, shapes, in_pixels=True, drawn_size=self.drawn_size, is_of_a_frame=True
+        )
 
     @property
     def listed_classes(self) -> list[str]:

@@ -9,6 +9,7 @@ from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.readers.frame_labels import FrameLabels
 from agenticvision.curation.ingest.readers.still_numbers import number_stills
 from agenticvision.engine.reports import counted
+from agenticvision.storage.splits import splits_among
 from agenticvision.vision.video import VIDEO_SUFFIXES
 
 
@@ -76,6 +77,8 @@ class Footage:
                 self._attach_stills(self._stills[place], labels, subset)
             else:
                 self._attach_video(place, labels)
+                for split in splits_among([subset]):
+                    delivery.splits.setdefault(place, split)
 
     def _attach_video(self, video: Path, labels: FrameLabels) -> None:
         delivery = self._delivery

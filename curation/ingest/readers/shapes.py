@@ -49,6 +49,7 @@ class Shape:
         visibility: COCO's flag for each of the points: 0, 1 if it is hidden, or 2.
         skeleton: The names of the points, and their edges.
         is_semantic: Whether its mask covers all of a class, and not one object.
+        is_filled: Whether it is a box of a track that lies between two key frames.
     """
 
     label: str
@@ -62,6 +63,7 @@ class Shape:
     skeleton: Skeleton | None = None
     mask_fills_box: bool = False
     is_semantic: bool = False
+    is_filled: bool = False
 
     @classmethod
     def polygon(cls, label: str, corners: Sequence[Point], **attributes: Any) -> "Shape":
@@ -132,6 +134,7 @@ class Annotation:
         drawn_size: The width and height of the image that they were drawn on, if the file says.
         classes: Labels of the whole image. One that has attributes is among the shapes.
         is_submitted: Whether the file says that a person has finished the image.
+        is_of_a_frame: Whether they came from a file of tracks.
     """
 
     source: Path
@@ -140,6 +143,7 @@ class Annotation:
     drawn_size: tuple[float, float] | None = None
     classes: Sequence[str] = ()
     is_submitted: bool = False
+    is_of_a_frame: bool = False
 
     @property
     def listed_classes(self) -> list[str]:

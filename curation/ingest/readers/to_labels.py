@@ -13,8 +13,9 @@ from PIL import ExifTags, Image, ImageOps
 from agenticvision.curation.ingest.readers.attribute_types import AttributeTypes
 from agenticvision.curation.ingest.readers.shapes import Annotation, Shape, class_name
 from agenticvision.storage.labels import BOX_ID, LabelFields
+from agenticvision.storage.placed_boxes import PLACED
 from agenticvision.storage.schema import embedded
-from agenticvision.storage.shapes import SHAPE, VISIBILITY, ShapeKind, Skeleton
+from agenticvision.storage.shapes import KEYFRAME, SHAPE, VISIBILITY, ShapeKind, Skeleton
 from agenticvision.vision.boxes import Box, Point, clip, pixel_slices, turn_upright
 from agenticvision.vision.masks import decode_runs
 
@@ -83,12 +84,18 @@ def to_labels(
     for name in annotation.classes:
         labels[fields.classes].append(fo.Classification(label=class_name(name)))
 
+    places = {}
     for shape in annotation.shapes:
         # An object's attributes are on its box alone, so that an edit cannot make them disagree.
         label = _spelt(shape.label, spellings) or None
         attributes = {"label": label, **(types.fitted(shape) if types else shape.attributes)}
         if shape.box:
             detection = placer.detection(shape, shape.box, attributes)
+            if annotation.is_of_a_frame and detection.index is not None:
+                # After an edit, the App moves every later box of a track that is no key frame.
+                detection[KEYFRAME] = not shape.is_filled
+                if not (shape.outlines or shape.points):
+                    places[detection.id] = list(detection.bounding_box)
             labels[fields.semantic if shape.is_semantic else fields.boxes].append(detection)
             attributes = {"label": label, BOX_ID: detection.id}
         if shape.outlines:
@@ -98,10 +105,13 @@ def to_labels(
         if shape.is_of_whole_image:
             labels[fields.classes].append(fo.Classification(**attributes))
 
-    return {
+    values: dict[str, Any] = {
         name: label_type(**{label_type.__name__.lower(): labels[name]}) if name in labels else None
         for name, label_type in _label_types(fields).items()
     }
+    if places:
+        values[fields.boxes][PLACED] = places
+    return values
 
 
 def _label_types(fields: LabelFields) -> dict[str, type]:

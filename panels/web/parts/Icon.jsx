@@ -8,6 +8,7 @@ const STROKES = {
   search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
   labels: "M3 6h13l5 6-5 6H3z",
   teach: "M2 9l10-5 10 5-10 5zM6 12v5c3 3 9 3 12 0v-5",
+  tracks: "M3 14h7v7H3zM14 3h7v7h-7zM10 14l4-4",
   versions: "M12 3a9 9 0 100 18 9 9 0 000-18M12 7v5l4 2",
   upload: "M12 17V4M6 10l6-6 6 6M4 21h16",
   assistant: "M3 4h18v13H10l-5 4v-4H3z",

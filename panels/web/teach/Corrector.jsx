@@ -147,7 +147,7 @@ function inWords({ label, confidence, status }) {
   return `${label ?? "No class"}${chance}, ${status}`;
 }
 
-function Key({ name, text, ...props }) {
+export function Key({ name, text, ...props }) {
   return (
     <Button size="small" variant="outlined" sx={{ py: 0.25, minWidth: 0 }} {...props}>
       {text} ({name})

@@ -222,7 +222,8 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(labelled, tmp_path)
         ({"format": "yolo5"}, "did you mean yolo"),
         ({"field": "tags"}, "Unknown field"),
         ({"field": "labels"}, "Unknown field"),
-        ({"format": "cvat_video"}, "holds videos"),
+        ({"format": "activitynet"}, "holds videos"),
+        ({"format": "cvat_video"}, "need tracks"),
         ({"media": "restored"}, "run restore"),
         ({"version": 3}, "no version 3"),
     ]:

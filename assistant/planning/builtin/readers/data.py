@@ -16,6 +16,7 @@ from agenticvision.assistant.planning.builtin.readers.named_values import format
 from agenticvision.assistant.planning.builtin.readers.recordings import capture_in, span_in
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Params, UnfitError
+from agenticvision.curation.export.thinned import USUAL_FRAMES_PER_TRACK
 
 
 def read_search(words: Words) -> Params:
@@ -74,7 +75,15 @@ def read_find_datasets(words: Words) -> Params:
 def read_export(words: Words) -> Params:
     dest = words.path()
     version = words.number(VERSION)
+    per_track = words.number(
+        r"(?:(?:with|keeping|using|taking) )?(?:only |just |about |up to )?§ (?:\w+ ){0,2}?"
+        r"(?:per|of each|of every|for each|for every|from each|from every|an?) (?:track|object)\b"
+    )
+    if words.take_all(r"\bthinned\b|\b(?:with )?a few (?:\w+ ){1,2}(?:per|of each) track\b"):
+        per_track = per_track or USUAL_FRAMES_PER_TRACK
     known_format = format_in(words)
+    if known_format == "cvat" and words.has(r"\btracks\b") and not per_track:
+        known_format = "cvat_video"
     media = media_in(words)
 
     # A format that we lack is kept, so that the plan's check can name those that we have.
@@ -83,6 +92,7 @@ def read_export(words: Words) -> Params:
     return {
         "version": version,
         "format": known_format or _bare_videos_in(words) or words.first(any_format),
+        "frames_per_track": per_track,
         "media": media,
         "dest": dest or words.first(bare_folder),
     }

@@ -14,6 +14,8 @@ _VARIANTS = {
     "yolo_pose": "pose|keypoints",
     "yolo_segments": "seg|polygons",
     "voc_devkit": "devkit",
+    "cvat_video": "cvat.+(?:video|tracks)",
+    "mot": "^mot",
 }
 _DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
 

@@ -10,6 +10,7 @@ from agenticvision.assistant.planning.builtin.words import Words, as_number
 from agenticvision.assistant.plans import Params, UnfitError
 from agenticvision.storage.splits import HELD_OUT, SPLITS
 
+_A_FEW = 3
 _ROUNDING = 0.011  # As in 33/33/33.
 _HELD_OUT_OF_TWO = 0.2  # For "split into train and val".
 _LARGEST_SUM_OF_SHARES = 1.001  # Amounts that add up to more are percentages.
@@ -38,7 +39,9 @@ def read_split(words: Words) -> Params:
     seed = words.number(SEED)
     if words.has(rf"(?:out|aside|back|reserve|keep|put) \d+ {IMAGES}"):
         raise UnfitError("Which share should I hold out? I split by shares, as in “20% for val”.")
-    groupings = words.take_all(r"\b(?:by|per|each|same|whole|no) (video|camera|scene|batch)\w*")
+    groupings = words.take_all(
+        r"\b(?:by|per|each|same|whole|no) (video|camera|scene|batch|track)\w*"
+    )
     return {
         "seed": seed,
         "by": list(dict.fromkeys(match[1].lower() for match in groupings)),
@@ -47,12 +50,13 @@ def read_split(words: Words) -> Params:
 
 
 def read_thin(words: Words) -> Params:
-    by = words.first(r"\b(?:by|per|each|every|all) (?:the )?(camera|scene)s?\b")
-    by = by or words.first(r"\bthe (camera|scene)s\b")
+    by = words.first(r"\b(?:by|per|each|every|all) (?:the )?(camera|scene|track)s?\b")
+    by = by or words.first(r"\bthe (camera|scene|track)s\b")
     is_factor = words.has(r"\d ?(?:%|percent|x\b|times|/|fps|sec)|(?:by|factor of) \d|\.\d")
     if is_factor:
         raise UnfitError(entry_of("thin").asks["keep"])
-    return {"keep": words.number(), "by": by and by.lower()}
+    is_a_few = by and by.lower() == "track" and words.take(r"\ba few\b")
+    return {"keep": words.number() or (is_a_few and _A_FEW) or None, "by": by and by.lower()}
 
 
 def read_select(words: Words) -> Params:

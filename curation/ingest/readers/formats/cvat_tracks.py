@@ -196,7 +196,9 @@ def _add_track(delivery: Delivery, labels: FrameLabels, track: _Track, legend: L
         if group := track.element.get("group_id"):
             key.element.set("group_id", group)
 
-        for frame in _span(key, following, labels.covered.step):
+        span = _span(key, following, labels.covered.step)
+        ends_here = following.is_outside or following.element is key.element
+        for frame in span:
             share = (frame - key.frame) / (following.frame - key.frame)
             try:
                 element = between(key.element, following.element, share) if share else key.element
@@ -204,7 +206,14 @@ def _add_track(delivery: Delivery, labels: FrameLabels, track: _Track, legend: L
             except ValueError as error:
                 problems[frame] = problem_in(error)
             else:
-                labels.shapes[frame].append(replace(shape, attributes=shape.attributes | index))
+                # The last box before an object leaves is a key frame here, as the first is.
+                is_stated = not share and key.element.get("keyframe") != "0"
+                is_last = ends_here and frame == span[-1]
+                is_filled = not (is_stated or is_last or shape.outlines or shape.points)
+                attributes = shape.attributes | index
+                labels.shapes[frame].append(
+                    replace(shape, attributes=attributes, is_filled=is_filled)
+                )
 
     if problems:
         labels.partly_read.update(problems)

@@ -1,0 +1,1 @@
+"""One verdict for each track, and corrections that carry along it."""
