@@ -35,10 +35,12 @@ class ImageRules:
 
     Attributes:
         only_jpeg: Whether each must be a JPEG that ends in `.jpg`.
+        only_pixels: Whether each is encoded anew, and so loses its EXIF data and the like.
         spell: Turns a file's name into one that the format can hold.
     """
 
     only_jpeg: bool = False
+    only_pixels: bool = False
     spell: Callable[[str], str] = str
 
 
@@ -122,7 +124,7 @@ def _save(image: LoadedImage, job: _Job, folder: Path, rules: ImageRules) -> Pat
     folder.mkdir(parents=True, exist_ok=True)
     suffixes = (_ONLY_JPEG if rules.only_jpeg else _SUFFIXES_BY_FORMAT).get(image.format)
 
-    if suffixes and image.orientation == 1 and not image.needs_preview:
+    if suffixes and image.orientation == 1 and not (image.needs_preview or rules.only_pixels):
         own_suffix = job.source.suffix.lower()
         suffix = own_suffix if own_suffix in suffixes else suffixes[0]
         return shutil.copyfile(job.source, folder / f"{job.name}{suffix}")

@@ -207,7 +207,7 @@ def _add_images(
         samples,
         "original",
         folder_of=lambda split: folder / IMAGES_FOLDER,
-        rules=ImageRules(),
+        rules=ImageRules(only_pixels=True),  # A file's metadata may tell its place and its owner.
         stem_of=lambda sample: keys[sample["_id"]],
     )
 

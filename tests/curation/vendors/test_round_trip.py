@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import fiftyone as fo
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import agenticvision as agv
 from agenticvision.core.errors import ConflictError, InvalidInputError
@@ -311,3 +311,21 @@ def test_bad_requests_name_their_cause(street, tmp_path):
         agv.send_for_labelling(unlabelled, tmp_path / "out")
     with pytest.raises(InvalidInputError, match=street.name):
         agv.ingest(tmp_path / "out/annotations.xml")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+def test_a_package_tells_neither_place_nor_owner(name, tmp_path, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Artist] = "Harbour Police"
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (51, 30, 0)
+    path = tmp_path / f"secret_pier{suffix}"
+    Image.new("RGB", (WIDTH, HEIGHT)).save(path, exif=exif, xmp=b"Harbour Police")
+    dataset = fo.Dataset(name)
+    dataset.add_sample(fo.Sample(filepath=str(path)))
+
+    agv.send_for_labelling(dataset, tmp_path / "out", classes=["car"])
+
+    (sent,) = (tmp_path / "out/images").iterdir()
+    assert not Image.open(sent).getexif()
+    everything = b"".join(file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
+    assert not any(text.encode() in everything for text in ("Harbour Police", "secret_pier", name))
