@@ -34,6 +34,7 @@ _BACKBONE_RATE = 1e-5
 _WEIGHT_DECAY = 1e-4
 _GREATEST_GRADIENT = 0.1
 _SIDE_STEP = 32
+_OPSET = 18  # The first that resizes with antialiasing.
 
 
 class TunableDetector(nn.Module):
@@ -86,8 +87,9 @@ class TunableDetector(nn.Module):
         """Writes it as ONNX. It must be on the CPU."""
         width, height = self.size
         example = torch.zeros((1, height, width, 3), dtype=torch.uint8)
+        torch.onnx.register_custom_op_symbolic("aten::_upsample_bicubic2d_aa", _resize, _OPSET)
         with quiet_transformers():
-            trace_to_onnx(self, {INPUT: example}, OUTPUTS, path)
+            trace_to_onnx(self, {INPUT: example}, OUTPUTS, path, opset=_OPSET)
 
     def _prepared(self, pixels: Tensor) -> Tensor:
         """Scales the colours as the model's own processor does."""
@@ -136,6 +138,21 @@ def require_tunable(model: str) -> None:
         raise InvalidInputError(
             f"{model} is a {config.model_type} model; give a detector with a fixed list of classes."
         )
+
+
+def _resize(graph: Any, image: Any, size: Any, *_: Any) -> Any:
+    """Writes the antialiased bicubic resizing of RF-DETR's positions, which torch cannot."""
+    absent = graph.op("prim::Constant")
+    absent.setType(torch._C.OptionalType.ofTensor())
+    return graph.op(
+        "Resize",
+        *(image, absent, absent, size),
+        axes_i=[2, 3],
+        mode_s="cubic",
+        antialias_i=1,
+        cubic_coeff_a_f=-0.5,
+        exclude_outside_i=1,
+    )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import transformers
 
 import agenticvision as agv
 from agenticvision.core.errors import InvalidInputError
-from agenticvision.curation.detectors import model_labels
+from agenticvision.curation.detectors import model_labels, transformers_run
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.engine import progress
 from agenticvision.vision.any_detector import load_detector
@@ -37,7 +37,7 @@ def best_of(model, path):
 
 def test_the_small_model_learns_resumes_and_is_used(toys, monkeypatch):
     monkeypatch.setattr("agenticvision.vision.learning.descent._SECONDS_BETWEEN_CHECKPOINTS", 1e9)
-    arguments = {"model": "small", "epochs": 40, "image_size": 64}
+    arguments = {"model": "small", "epochs": 20, "image_size": 64}
 
     def interrupt(_, text):
         if text.startswith("Exporting"):
@@ -49,7 +49,7 @@ def test_the_small_model_learns_resumes_and_is_used(toys, monkeypatch):
         patch.setattr(torch.optim.AdamW, "step", lambda _: pytest.fail("It trained again."))
         model = agv.train(toys, **arguments).model
 
-    assert (model.kind, model.classes, model.parameters["steps"]) == ("small", ["blue", "red"], 120)
+    assert (model.kind, model.classes, model.parameters["steps"]) == ("small", ["blue", "red"], 60)
     assert min(model.scores["val_mAP50"], model.scores["test_mAP50"]) > 0.8
     assert Path(model.onnx_8_bit).stat().st_size < Path(model.onnx).stat().st_size / 3
 
@@ -89,11 +89,11 @@ def test_a_doubtful_detection_is_neither_object_nor_background():
     assert model_labels.as_truth(list(found), 0.4) == Truth(["car"], places[:1], places[2:3])
 
 
-def build_rt_detr(folder):
+def build_d_fine(folder):
     backbone = transformers.RTDetrResNetConfig(
         embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_indices=[2, 3, 4]
     )
-    config = transformers.RTDetrV2Config(
+    config = transformers.DFineConfig(
         backbone_config=backbone,
         encoder_in_channels=[8] * 3,
         encoder_hidden_dim=32,
@@ -101,23 +101,51 @@ def build_rt_detr(folder):
         d_model=32,
         decoder_in_channels=[32] * 3,
         decoder_ffn_dim=32,
-        decoder_layers=2,
+        decoder_layers=1,
+        depth_mult=0.34,
         num_queries=8,
         num_denoising=4,
         id2label={0: "car", 1: "boat", 2: "person"},
     )
     torch.manual_seed(0)
-    transformers.RTDetrV2ForObjectDetection(config).save_pretrained(folder)
+    transformers.DFineForObjectDetection(config).save_pretrained(folder)
     transformers.RTDetrImageProcessor(size={"height": 64, "width": 64}).save_pretrained(folder)
     return folder
 
 
-@pytest.mark.parametrize("build", [build_detr, build_rt_detr])
-def test_a_detector_of_transformers_is_fine_tuned(toys, tmp_path, build):
+def build_rf_detr(folder):
+    backbone = transformers.RfDetrDinov2Config(
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        image_size=96,
+        patch_size=16,
+        num_windows=2,
+        out_indices=[1, 2],
+    )
+    config = transformers.RfDetrConfig(
+        backbone_config=backbone,
+        d_model=32,
+        decoder_ffn_dim=32,
+        decoder_layers=2,
+        num_queries=8,
+        group_detr=2,
+        id2label={0: "car", 1: "boat", 2: "person"},
+    )
+    torch.manual_seed(0)
+    transformers.RfDetrForObjectDetection(config).save_pretrained(folder)
+    transformers.RfDetrImageProcessor(size={"height": 96, "width": 96}).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("build", [build_detr, build_d_fine, build_rf_detr])
+def test_a_detector_of_transformers_is_fine_tuned(toys, tmp_path, monkeypatch, build):
+    if build is not build_rf_detr:  # The trial export takes as long as all the rest.
+        monkeypatch.setattr(transformers_run, "_timed_export", lambda *_: 0)
     start = build(tmp_path / "start")
-    model = agv.train(toys, model=start, epochs=1, image_size=64).model
+    model = agv.train(toys.skip(20), model=start, epochs=1, image_size=64).model
     assert (model.kind, model.classes) == ("transformers", ["blue", "red"])
-    assert model.parameters["steps"] == 12 and "test_mAP" in model.scores
+    assert model.parameters["steps"] == 2 and "test_mAP" in model.scores
 
     load = transformers.AutoModelForObjectDetection.from_pretrained
     before, after = load(start), load(model.weights)

@@ -14,15 +14,31 @@ from support.toy_sets import toy_set
 
 pytestmark = pytest.mark.slow
 
-QUICK = {"model": "yolo11n.yaml", "image_size": 64, "device": "cpu"}
+# Four layers learn coloured squares as well as YOLO11's hundreds do, in a fraction of the time.
+TINY_YOLO = """
+nc: 2
+backbone:
+  - [-1, 1, Conv, [8, 3, 2]]
+  - [-1, 1, Conv, [16, 3, 2]]
+  - [-1, 1, Conv, [32, 3, 2]]
+  - [-1, 1, Conv, [32, 3, 1]]
+head:
+  - [[3], 1, Detect, [nc]]
+"""
 # Without them, it would warm up and gather gradients for longer than the test runs.
-EAGER = {"batch": 16, "nbs": 16, "warmup_epochs": 0, "optimizer": "AdamW", "lr0": 0.002}
+EAGER = {"batch": 8, "nbs": 8, "warmup_epochs": 0, "optimizer": "AdamW", "lr0": 0.01, "val": False}
 PLAIN = {"mosaic": 0, "hsv_h": 0, "hsv_s": 0, "hsv_v": 0, "scale": 0.1}
 
 
 @pytest.fixture
+def quick(tmp_path):
+    (tmp_path / "tiny.yaml").write_text(TINY_YOLO)
+    return {"model": tmp_path / "tiny.yaml", "image_size": 64, "device": "cpu"}
+
+
+@pytest.fixture
 def toys(name, tmp_path):
-    return toy_set(name, tmp_path, [(None, "red", "blue"), (None, "red"), (None, "blue")] * 24, 64)
+    return toy_set(name, tmp_path, [(None, "red", "blue"), (None, "red"), (None, "blue")] * 16, 64)
 
 
 @pytest.fixture
@@ -35,12 +51,12 @@ def one_thread(monkeypatch):
     torch.set_num_threads(threads)
 
 
-def test_a_model_learns_and_is_used_and_compared(toys, one_thread):
-    poor = agv.train(toys, epochs=1, **QUICK).model
-    good = agv.train(toys, epochs=100, eight_bit=True, options=EAGER | PLAIN, **QUICK).model
+def test_a_model_learns_and_is_used_and_compared(toys, quick, one_thread):
+    poor = agv.train(toys, epochs=1, **quick).model
+    good = agv.train(toys, epochs=30, eight_bit=True, options=EAGER | PLAIN, **quick).model
     assert agv.models() == [poor, good] and (poor.number, good.number) == (1, 2)
     assert good.scores["test_mAP50"] > 0.8 and good.scores["val_mAP50_8_bit"] > 0.6
-    assert good.classes == ["blue", "red"] and good.parameters["epochs"] == 100
+    assert good.classes == ["blue", "red"] and good.parameters["epochs"] == 30
     assert good.data_version in [version.number for version in agv.versions(toys)]
     assert onnxruntime.InferenceSession(good.onnx).get_inputs()[0].shape == [1, 3, 64, 64]
     assert Path(good.onnx_8_bit).stat().st_size < Path(good.onnx).stat().st_size / 2
@@ -59,7 +75,7 @@ def test_a_model_learns_and_is_used_and_compared(toys, one_thread):
     )
 
 
-def test_an_interrupted_search_goes_on(toys):
+def test_an_interrupted_search_goes_on(toys, quick):
     told = []
 
     def listen(share, text, stop_at=None):
@@ -71,25 +87,25 @@ def test_an_interrupted_search_goes_on(toys):
         progress.on_progress(lambda *news: listen(*news, "Training (trial 2): 3 of 3")),
         pytest.raises(KeyboardInterrupt),
     ):
-        agv.train(toys, epochs=3, trials=2, **QUICK)
+        agv.train(toys, epochs=3, trials=2, **quick)
     told.clear()
     with progress.on_progress(listen):
-        model = agv.train(toys, epochs=3, trials=2, **QUICK).model
+        model = agv.train(toys, epochs=3, trials=2, **quick).model
     assert {text.split(":")[0] for text in told} == {"Training (trial 2)"}
     assert told[-1].startswith("Training (trial 2): 1 of 1")
     assert len(model.trials) == 2 and model.parameters["lr0"] in [t["lr0"] for t in model.trials]
-    assert agv.train(toys, epochs=3, trials=2, **QUICK).model == model
+    assert agv.train(toys, epochs=3, trials=2, **quick).model == model
 
 
-def test_an_earlier_version_is_trained_on(toys):
+def test_an_earlier_version_is_trained_on(toys, quick):
     agv.split(toys, by=[])
     version = agv.commit(toys, "two colours").number
     agv.standardize_labels(toys, {"blue": "red"})
-    model = agv.train(toys, epochs=1, version=version, **QUICK).model
+    model = agv.train(toys, epochs=1, version=version, **quick).model
     assert (model.data_version, model.classes) == (version, ["blue", "red"])
 
 
-def test_clear_errors(toys):
+def test_clear_errors(toys, quick):
     toys.tag_samples("train")
     for arguments, message in [
         ({}, "val split has no boxes"),
@@ -99,11 +115,11 @@ def test_clear_errors(toys):
         ({"model": "yolo11n-cls.yaml"}, "give one that detects"),
     ]:
         with pytest.raises(agv.AgenticVisionError, match=message):
-            agv.train(toys, **QUICK | arguments)
+            agv.train(toys, **quick | arguments)
     assert not agv.models() and not agv.versions(toys)
 
 
-def test_other_steps_run_during_training_and_do_not_reach_it(toys):
+def test_other_steps_run_during_training_and_do_not_reach_it(toys, quick):
     agv.split(toys, by=[])
     renamed = []
 
@@ -114,16 +130,16 @@ def test_other_steps_run_during_training_and_do_not_reach_it(toys):
                 renamed.append(renaming.result(timeout=60))
 
     with progress.on_progress(rename_in_another_thread):
-        model = agv.train(toys, epochs=1, **QUICK).model
+        model = agv.train(toys, epochs=1, **quick).model
     assert (model.data_version, model.classes) == (renamed[0].saved_version, ["blue", "red"])
     assert {run.step: run.status for run in agv.runs(toys)}["train"] == "done"
 
 
-def test_a_half_renamed_dataset_is_refused(toys):
+def test_a_half_renamed_dataset_is_refused(toys, quick):
     with (
         pytest.raises(ZeroDivisionError),
         before_writing("ground_truth", lambda: 1 / 0),
     ):
         agv.standardize_labels(toys, {"blue": "red", "red": "blue"})
     with pytest.raises(ConflictError, match="stopped halfway"):
-        agv.train(toys, epochs=1, **QUICK)
+        agv.train(toys, epochs=1, **quick)
