@@ -23,7 +23,6 @@ from scipy.optimize import linear_sum_assignment
 import agenticvision as agv
 from agenticvision.curation.detectors.examples import truth_in
 from agenticvision.curation.labels.detector_features import stored_features
-from agenticvision.curation.teaching.calibration import judge
 from agenticvision.curation.teaching.prelabels import as_found
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import REVIEW, boxes_in
@@ -34,6 +33,7 @@ from agenticvision.storage.views import read_view
 from agenticvision.vision.adapted.model import AdaptedModel
 from agenticvision.vision.boxes import overlaps
 from agenticvision.vision.detection.found import FoundObject, one_per_object
+from agenticvision.vision.learning.calibration import judge
 from agenticvision.vision.learning.examples import Truth
 from agenticvision.vision.learning.files import load_weights
 from agenticvision.vision.learning.scoring import score

@@ -1,4 +1,4 @@
-"""A project's trained models. Each is a numbered folder that never changes."""
+"""A project's trained models. Each is a numbered folder, whose weights never change."""
 
 import os
 import shutil
@@ -82,7 +82,8 @@ class Model(Card):
 
     def __str__(self) -> str:
         scores = ", ".join(f"{name} {value:.3f}" for name, value in self.scores.items())
-        return f"Model {self.number}, from version {self.data_version} of {self.dataset}: {scores}"
+        origin = f"from version {self.data_version} of {self.dataset}"
+        return f"Model {self.number}, {origin}: {scores or 'no score'}"
 
     def images_trained_on(self) -> set[str]:
         """Returns the content hashes of its training images, and of those they were made from."""
@@ -108,6 +109,16 @@ def trained_model(given: object) -> Model | None:
             return model
     numbers = ", ".join(str(model.number) for model in models) or "none yet"
     raise NotFoundError(f"There is no model {given}; there are {numbers}.")
+
+
+def owner_of(given: object) -> Model | None:
+    """Like `trained_model`, but it also knows a model by the path of any of its files."""
+    if model := trained_model(given):
+        return model
+
+    path = Path(os.path.realpath(os.path.expanduser(str(given))))
+    folders = {Path(model.onnx).parent.resolve(): model for model in all_models()}
+    return next((folders[folder] for folder in path.parents if folder in folders), None)
 
 
 def detector_name(given: object) -> str:

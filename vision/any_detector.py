@@ -7,8 +7,9 @@ from agenticvision.core.devices import torch_device
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import identify
 from agenticvision.vision.detection.found import Detector
-from agenticvision.vision.detection.hub import load_from_hub
+from agenticvision.vision.detection.hub import HubDetector, load_from_hub
 from agenticvision.vision.detection.loading import load_pretrained
+from agenticvision.vision.learning.calibrated import CalibratedDetector, calibration_of
 from agenticvision.vision.learning.detectors import OnnxDetector, is_our_onnx
 from agenticvision.vision.learning.files import (
     DESCRIPTION_FILE,
@@ -20,6 +21,13 @@ from agenticvision.vision.learning.files import (
 
 
 def load_detector(model: str) -> Detector:
+    """Loads a detector. If `teach` has calibrated it, its confidences are chances."""
+    detector = load_uncalibrated(model)
+    calibration = calibration_of(model)
+    return CalibratedDetector(detector, calibration) if calibration else detector
+
+
+def load_uncalibrated(model: str) -> Detector:
     """Loads what `load_pretrained` does, or the weights or an ONNX file that `train` made."""
     path = Path(model).expanduser()
     is_ours = (
@@ -43,7 +51,9 @@ def _load_ours(path: Path, identity: str, device: str, full_precision: bool) -> 
 def _load_fine_tuned(folder: Path) -> Detector:
     description = Description.read({METADATA_KEY: (folder / DESCRIPTION_FILE).read_text()}, folder)
     detector = load_from_hub(str(folder))
+    assert isinstance(detector, HubDetector), "no other kind is fine-tuned"
     detector.usual_confidence = description.usual_confidence
+    detector.sure_from = description.sure_from
     return detector
 
 

@@ -66,8 +66,9 @@ def train_adapted(run: OwnRun) -> TrainedNetwork:
         return model.predict(features_of(example))
 
     val = run.scored(detect, "val", until_the_end(_SHARE_FOR_SCORING), features_of.is_light)
-    if val and val.best_confidence:
-        model.usual_confidence = val.best_confidence
+    if val:
+        model.usual_confidence = val.best_confidence or model.usual_confidence
+        model.sure_from = val.sure_from
 
     report_status("Exporting…")
     model.save(run.model_folder / OWN_WEIGHTS)

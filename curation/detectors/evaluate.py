@@ -34,13 +34,13 @@ from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import DEGRADATIONS_FIELD, RESTORED_FIELD, Role
 from agenticvision.storage.label_states import LabelState
 from agenticvision.storage.labels import labels_in
-from agenticvision.storage.models import Model, detector_name, trained_model
+from agenticvision.storage.models import Model, detector_name, owner_of
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.schema import Media, require_field
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.splits import in_splits
 from agenticvision.storage.views import has_samples, image_view, label_path, sample_ids
-from agenticvision.vision.any_detector import load_detector
+from agenticvision.vision.any_detector import load_uncalibrated
 from agenticvision.vision.detection.found import FoundObject
 from agenticvision.vision.detection.hub import DETR
 
@@ -83,7 +83,7 @@ def evaluate(
         print(agv.evaluate(dataset))
     """
     dataset = dataset_of(samples)
-    trained = [model for model in map(trained_model, models or ()) if model]
+    trained = [model for model in map(owner_of, models or ()) if model]
     images, notes = _unseen_by(trained, image_view(samples))
     chosen = _labelled(images, field, include)
     labelled = chosen.view
@@ -140,7 +140,8 @@ class _PredictTask(DetectTask):
                 for box in labels_in(item[self.original_field])
             ]
         else:
-            found = load_detector(self.detector).detect(self.pixels_of(item), _LOWEST_CONFIDENCE)
+            detector = load_uncalibrated(self.detector)  # So that all lose the same tail of boxes.
+            found = detector.detect(self.pixels_of(item), _LOWEST_CONFIDENCE)
             found = renamed_objects(found, self.names)
         return {self.field: fo.Detections(detections=list(map(as_detection, found)))}
 
@@ -203,7 +204,7 @@ def _tasks_for(
 
 def _class_names(model: str, true_classes: list[str], aliases: Mapping[str, str]) -> dict[str, str]:
     """Maps the model's classes to the user's."""
-    model_classes = load_detector(model).classes
+    model_classes = load_uncalibrated(model).classes
     names = own_classes(concepts_named(true_classes), model_classes)
 
     paired = {theirs.lower(): ours for theirs, ours in aliases.items()}

@@ -1,7 +1,7 @@
 """Reads what our own detectors learn from, and what they are scored on."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,10 +89,12 @@ def read_examples(
     media: Media = "original",
     seed: int = 0,
     most_unlabelled: int = 0,
+    seen_before: Set[str] = frozenset(),
 ) -> Examples:
     """Sorts images by their splits. If there is no val, it keeps some labelled ones aside as that.
 
-    An image without a split is trained on, unless it would give a held-out one away.
+    An image without a split is trained on, unless it would give a held-out one away. One whose
+    hash is in `seen_before` is never scored on.
 
     Raises:
         InvalidInputError: If there is no box to train on.
@@ -103,7 +105,12 @@ def read_examples(
     unlabelled_ids = _some_unlabelled(images, truths.keys(), most_unlabelled, seed)
 
     read, skipped = _read(dataset, [*truths, *unlabelled_ids], truths, media)
-    places, notes = _places(dataset, read, seed)
+    seen_ids = {key for key, image in read.items() if not image.hashes.isdisjoint(seen_before)}
+    spoilt_ids = {key for key in seen_ids if read[key].place in HELD_OUT}
+    read = {key: image for key, image in read.items() if key not in spoilt_ids}
+
+    places, notes = _places(dataset, read, seen_ids, seed)
+    notes += seen_before_notes(len(spoilt_ids))
 
     held_out = [image for key, image in read.items() if places.get(key) in HELD_OUT]
     held_out_hashes = {digest for image in held_out for digest in image.hashes}
@@ -135,6 +142,12 @@ def read_examples(
     if too_alike := len(read.keys() & truths.keys()) - len(examples) + len(examples.unlabelled):
         notes.append(f"Left out {counted(too_alike, 'labelled image')} too like held-out ones.")
     return examples
+
+
+def seen_before_notes(count: int) -> list[str]:
+    """Says how many held-out images the network to start from has been trained on."""
+    images = counted(count, "held-out image")
+    return [f"Left out {images} that the earlier model was trained on."] if count else []
 
 
 def truth_in(value: Document | None) -> Truth:
@@ -189,7 +202,7 @@ def _read(
 
 
 def _places(
-    dataset: fo.Dataset, read: dict[ObjectId, _Image], seed: int
+    dataset: fo.Dataset, read: dict[ObjectId, _Image], seen_ids: Set[ObjectId], seed: int
 ) -> tuple[dict[ObjectId, str], list[str]]:
     """Returns the split of each image that is to be used, and notes on how val came about."""
     originals = {key: image for key, image in read.items() if not image.is_copy}
@@ -210,7 +223,7 @@ def _places(
     unlabelled = [key for key in originals if not read[key].example.truth]
     if not any(read[key].labels for key, place in places.items() if place == "val"):
         classes = {key: read[key].labels for key in labelled if places.get(key) == "train"}
-        divided = keep_aside(dataset, classes, seed)
+        divided = keep_aside(dataset, classes, seen_ids, seed)
         places |= dict.fromkeys(classes, GAP_TAG) | divided
 
         if aside := list(divided.values()).count("val"):

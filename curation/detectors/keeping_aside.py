@@ -1,6 +1,6 @@
 """Chooses images to validate on, and those that are too like them to train on. It tags nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import fiftyone as fo
 from bson import ObjectId
@@ -11,7 +11,7 @@ from agenticvision.curation.sampling.assignment import Member
 from agenticvision.curation.sampling.plan import Planner
 from agenticvision.storage.selections import select_ids
 
-_SHARES = {"train": 0.85, "val": 0.15}
+_SHARE = 0.15
 _GREATEST_SHARE = 0.4
 _FEWEST_IMAGES = 6
 
@@ -19,19 +19,26 @@ Classes = Mapping[ObjectId, Sequence[str]]
 """The class of each box, by image."""
 
 
-def keep_aside(dataset: fo.Dataset, classes: Classes, seed: int) -> dict[ObjectId, str]:
+def keep_aside(
+    dataset: fo.Dataset, classes: Classes, seen_ids: Set[ObjectId], seed: int
+) -> dict[ObjectId, str]:
     """Divides labelled images as `split` would, into train, val and the gap between them.
 
-    All go to train if they are too few or too much alike to give a fair score.
+    Those in `seen_ids`, which the network has been trained on, stay in train. So do all, if they
+    are too few or too much alike to give a fair score.
     """
     all_in_train = dict.fromkeys(classes, "train")
-    if len(classes) < _FEWEST_IMAGES:
+    seen = dict.fromkeys(classes.keys() & seen_ids, "train")
+    unseen = {key: names for key, names in classes.items() if key not in seen}
+    if len(classes) < _FEWEST_IMAGES or not unseen:
         return all_in_train
 
-    places = _planned(dataset, classes, {}, _SHARES, seed)
+    share = min(_SHARE * len(classes) / len(unseen), 1)
+    shares = {"train": 1 - share, "val": share} if share < 1 else {"val": share}
+    places = _planned(dataset, unseen, seen, shares, seed) | seen
     aside = [sample_id for sample_id in classes if places.get(sample_id) == "val"]
     with_boxes = {places.get(sample_id) for sample_id, names in classes.items() if names}
-    if len(aside) > _GREATEST_SHARE * len(classes) or not with_boxes >= _SHARES.keys():
+    if len(aside) > _GREATEST_SHARE * len(classes) or not with_boxes >= {"train", "val"}:
         return all_in_train
     return places
 

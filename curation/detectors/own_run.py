@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,9 +10,10 @@ from agenticvision.core.errors import SampleError
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.detectors.examples import Examples
 from agenticvision.curation.detectors.timed_work import in_turn
-from agenticvision.engine.reports import Skipped, counted
+from agenticvision.engine.reports import Skipped, counted, some_of
 from agenticvision.vision.detection.found import Detector, FoundObject, one_per_object
 from agenticvision.vision.images import load_image
+from agenticvision.vision.learning.calibration import USUAL_PRECISION, sure_confidences
 from agenticvision.vision.learning.examples import Example
 from agenticvision.vision.learning.scoring import LOWEST_CONFIDENCE, Score, score
 
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 SECONDS_TO_STORE = 3.0
 """What a training leaves of its time, for its model to be written and registered."""
 _SHARE_FOR_VAL = 0.6
+_LIKELY_CONFIDENCE = 0.35  # About where boxes have an even chance, if val cannot tell.
 
 
 @dataclass
@@ -89,7 +91,14 @@ class OwnRun:
         self.note_shortfall(len(done), len(examples), f"to score on {{}} of {split}")
 
         found = [one_per_object(objects) for _, objects in done]
-        return score(found, [example.known_truth for example, _ in done])
+        truths = [example.known_truth for example, _ in done]
+        result = score(found, truths)
+        if result is None or split != "val":
+            return result
+
+        sure_from = sure_confidences(found, truths, result.best_confidence or _LIKELY_CONFIDENCE)
+        self.notes.append(_sure_in_words(sure_from))
+        return replace(result, sure_from=sure_from)
 
     def skip(self, example: Example, error: SampleError) -> None:
         if all(known.path != example.path for known in self.examples.skipped):
@@ -100,6 +109,16 @@ class OwnRun:
         if done < wanted:
             share = f"only {done} of the {counted(wanted, 'image')}"
             self.notes.append(f"There was time {purpose.format(share)}; give more minutes.")
+
+
+def _sure_in_words(sure_from: dict[str, float]) -> str:
+    share = f"{USUAL_PRECISION:.0%}"
+    if not sure_from:
+        return (
+            f"All its boxes will wait for review: val does not show that {share} of any are right."
+        )
+    cuts = some_of(f"{name} from {least:.2f}" for name, least in sure_from.items())
+    return f"At least {share} of its sure boxes are right on val: {cuts}."
 
 
 def detecting_with(detector: Detector) -> Callable[[Example], list[FoundObject]]:

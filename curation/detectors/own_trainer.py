@@ -76,7 +76,13 @@ class OwnTrainer:
 
         most_unlabelled = _MOST_UNLABELLED if self._kind == "small" else 0
         examples = read_examples(
-            pinned, request.field, request.include, request.media, request.seed, most_unlabelled
+            pinned,
+            request.field,
+            request.include,
+            request.media,
+            request.seed,
+            most_unlabelled,
+            request.seen_before,
         )
         self._examples = examples
 

@@ -20,6 +20,7 @@ class TrainingRequest:
     Attributes:
         start: The name or the path of the network to start from.
         clock: The time that `minutes` allows, from the call on.
+        seen_before: The hashes of the images that the network to start from was trained on.
     """
 
     start: str
@@ -35,6 +36,7 @@ class TrainingRequest:
     seed: int
     options: dict[str, Any]
     include: Include
+    seen_before: frozenset[str]
 
 
 @dataclass(frozen=True)

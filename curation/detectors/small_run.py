@@ -70,8 +70,9 @@ def train_small(run: OwnRun) -> TrainedNetwork:
     quantise(folder / ONNX, frames.some(_CALIBRATION_IMAGES), described, folder / ONNX_8_BIT)
 
     val, test = run.scored_held_out(detecting_with(OnnxDetector(folder / ONNX_8_BIT)))
-    if val and val.best_confidence:
-        described.usual_confidence = val.best_confidence
+    if val:
+        described.usual_confidence = val.best_confidence or described.usual_confidence
+        described.sure_from = val.sure_from
     save_weights(network, described, folder / OWN_WEIGHTS)
     for name in (ONNX, ONNX_8_BIT):
         describe_onnx(folder / name, described)

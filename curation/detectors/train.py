@@ -32,8 +32,8 @@ from agenticvision.storage.models import (
     Model,
     all_models,
     detector_name,
+    owner_of,
     register,
-    trained_model,
 )
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
@@ -138,8 +138,7 @@ def train(
     clock = Clock.starting_now(minutes)
     dataset = dataset_of(samples)
     images = by_image(samples)
-    parent = trained_model(model)
-    kind, start = (parent.kind, parent.weights) if parent else _kind_and_start(str(model))
+    kind, start = kind_and_start(model)
 
     request = TrainingRequest(
         start=start,
@@ -155,6 +154,7 @@ def train(
         seed=seed,
         options=options or {},
         include=include,
+        seen_before=_seen_before(model, kind),
     )
     trainer: Trainer = (
         UltralyticsTrainer(request) if kind == "ultralytics" else OwnTrainer(kind, request)
@@ -181,9 +181,8 @@ def train(
 
         network = trainer.train(folder)
         card = _card_of(network, dataset, version, parameters, key)
-        seen_before = parent.images_trained_on() if parent else set()
         seen = data.seen_hashes - network.unused_hashes
-        stored = register(network.folder, card, seen | seen_before)
+        stored = register(network.folder, card, seen | request.seen_before)
         held.close()
         shutil.rmtree(folder)
 
@@ -212,13 +211,23 @@ def models() -> list[Model]:
     return all_models()
 
 
-def _kind_and_start(model: str) -> tuple[Kind, str]:
+def kind_and_start(model: str | Path | int | Model) -> tuple[Kind, str]:
+    """Returns the kind of network that `train` would fit, and its name or path."""
+    if earlier := owner_of(model):
+        return earlier.kind, earlier.weights
+
     for kind in _OWN_KINDS:
-        if model.lower() == kind:
+        if str(model).lower() == kind:
             return kind, kind
 
     start = detector_name(model)
     return "ultralytics" if is_for_ultralytics(start) else "transformers", start
+
+
+def _seen_before(model: str | Path | int | Model, kind: Kind) -> frozenset[str]:
+    """An adapted model is fitted anew, so it keeps nothing of the earlier one's images."""
+    earlier = owner_of(model)
+    return frozenset(earlier.images_trained_on() if earlier and kind != "adapted" else ())
 
 
 def _common_parameters(request: TrainingRequest, images: SampleCollection) -> dict[str, Any]:

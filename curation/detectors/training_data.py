@@ -1,5 +1,6 @@
 """Fixes the data that a model is trained on."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 import fiftyone as fo
@@ -8,6 +9,7 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.augmentation.originals import ancestry
+from agenticvision.curation.detectors.examples import seen_before_notes
 from agenticvision.curation.sampling.split import split
 from agenticvision.curation.training_rule import Include, training_images
 from agenticvision.engine.edit import editing
@@ -17,7 +19,7 @@ from agenticvision.storage.labels import tags_of
 from agenticvision.storage.schema import require_field
 from agenticvision.storage.splits import SPLITS, in_splits, split_of
 from agenticvision.storage.targets import targets_in
-from agenticvision.storage.views import has_samples, read_view
+from agenticvision.storage.views import has_samples, read_view, sample_ids
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,13 @@ def pin_present_state(images: SampleCollection, field: str, include: Include) ->
         return edit.pin_version()
 
 
-def read_training_data(images: SampleCollection, field: str, include: Include) -> TrainingData:
-    """Lists the labelled, readable images that have a split."""
+def read_training_data(
+    images: SampleCollection, field: str, include: Include, seen_before: Set[str]
+) -> TrainingData:
+    """Lists the labelled, readable images that have a split.
+
+    A held-out one whose hash is in `seen_before` is left out.
+    """
     require_field(images, field, fo.Detections)
     training = training_images(images, field, include)
     training.require_any()
@@ -65,10 +72,14 @@ def read_training_data(images: SampleCollection, field: str, include: Include) -
     seen_hashes: set[str] = set()
     held_out_hashes: set[str] = set()
     copies = {}
+    spoilt_ids = set()
     for sample, hashes in ancestry(in_splits(training.view, *SPLITS)):
         if split_of(tags_of(sample)) != "train":
-            ids.append(sample["_id"])
             held_out_hashes |= hashes
+            if hashes.isdisjoint(seen_before):
+                ids.append(sample["_id"])
+            else:
+                spoilt_ids.add(sample["_id"])
         elif sample.get(PARENT_FIELD):
             copies[sample["_id"]] = hashes
         else:
@@ -80,7 +91,13 @@ def read_training_data(images: SampleCollection, field: str, include: Include) -
         if hashes.isdisjoint(held_out_hashes):
             ids.append(sample_id)
             seen_hashes |= hashes
-    return TrainingData(sorted(ids), seen_hashes, training.left_out, training.notes)
+
+    if spoilt_ids.issuperset(sample_ids(in_splits(training.view, "val"))):
+        raise InvalidInputError(
+            "The earlier model was trained on every image of val; move others there."
+        )
+    notes = training.notes + seen_before_notes(len(spoilt_ids))
+    return TrainingData(sorted(ids), seen_hashes, training.left_out, notes)
 
 
 def _require_boxes(images: SampleCollection, field: str) -> None:

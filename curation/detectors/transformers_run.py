@@ -62,6 +62,7 @@ def train_transformers(run: OwnRun) -> TrainedNetwork:
     described = Description(
         kind="transformers", classes=classes, usual_confidence=confidence, size=size
     )
+    described.sure_from = val.sure_from if val else {}
     (folder / NETWORK_FOLDER / DESCRIPTION_FILE).write_text(described.model_dump_json(indent=2))
     describe_onnx(folder / ONNX, described)
 

@@ -54,7 +54,8 @@ class UltralyticsTrainer:
         return pin_present_state(images, self._request.field, self._request.include)
 
     def read(self, pinned: SampleCollection) -> DataSummary:
-        data = read_training_data(pinned, self._request.field, self._request.include)
+        request = self._request
+        data = read_training_data(pinned, request.field, request.include, request.seen_before)
         self._ids = data.ids
         return DataSummary(list(map(str, data.ids)), data.seen_hashes, data.left_out, data.notes)
 

@@ -1,6 +1,7 @@
 """The runner's tasks that label objects, or whole images."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,12 +23,19 @@ from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields, labels_in,
 from agenticvision.storage.schema import Media, embedded
 from agenticvision.storage.vectors import vector_store
 from agenticvision.vision.any_detector import load_detector
-from agenticvision.vision.detection.found import FoundObject, is_light, one_per_object
+from agenticvision.vision.detection.found import (
+    Detector,
+    FoundObject,
+    is_light,
+    one_per_object,
+    sure_from,
+)
 from agenticvision.vision.detection.hub import DETR, HubDetector
 from agenticvision.vision.detection.open_vocabulary import OpenVocabulary
 from agenticvision.vision.detection.tiling import detect_in_tiles
 from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
+from agenticvision.vision.learning.calibrated import calibration_recipe
 from agenticvision.vision.pixels import Pixels
 from agenticvision.vision.zero_shot import Concept, ZeroShotClassifier
 
@@ -42,6 +50,25 @@ class _Finder(NamedTuple):
     usual_confidence: float
     is_light: bool
     by_class: OpenVocabulary | None = None  # If the confidence that suits it differs by class.
+    sure_from: Mapping[str, float] | None = None  # If it was measured on the user's labels.
+
+    @classmethod
+    def of(
+        cls,
+        detector: Detector,
+        detect: Callable[[Pixels, float], list[FoundObject]],
+        names: Mapping[str, str],
+    ) -> "_Finder":
+        """`detect` calls the detector's classes by `names`. Of two with one name, both count."""
+        finder = cls(detect, detector.usual_confidence, is_light(detector))
+        measured = sure_from(detector)
+        if measured is None:
+            return finder
+
+        least: dict[str, float] = {}
+        for theirs, ours in names.items():
+            least[ours] = max(least.get(ours, 0), measured.get(theirs, math.inf))
+        return finder._replace(sure_from=least)
 
 
 class _LabellingTask(Task):
@@ -96,6 +123,7 @@ class DetectTask(_LabellingTask):
         self.role = role
         self.reads = (*self.reads, LabelFields(field).polygons)
         self.recipe |= {"model": identify(model or DETR.name), "tile": tile}
+        self.recipe |= calibration_recipe(model)
         self.fields = {field: embedded(fo.Detections, "Model-labelled objects")}
 
     def write_outlines(self) -> None:
@@ -139,6 +167,9 @@ class DetectTask(_LabellingTask):
         return float(expit(logit(confidence) + shift))
 
     def _is_sure(self, found: FoundObject) -> bool:
+        if self._finder.sure_from is not None:
+            return found.confidence >= self._finder.sure_from.get(found.label, math.inf)
+
         by_class = self._finder.by_class
         usual = by_class.usual_confidence_for(found.label) if by_class else None
         return found.confidence >= (1 + (usual or self._finder.usual_confidence)) / 2
@@ -156,7 +187,7 @@ class DetectTask(_LabellingTask):
         if not self.concepts:
             if not detector.classes:
                 raise InvalidInputError(f"{self.model} has no classes of its own; name some.")
-            return _Finder(detector.detect, detector.usual_confidence, is_light(detector))
+            return _Finder.of(detector, detector.detect, {name: name for name in detector.classes})
 
         names = own_classes(self.concepts, detector.classes)
         unknown = [concept for concept in self.concepts if concept.name not in names.values()]
@@ -179,7 +210,7 @@ class DetectTask(_LabellingTask):
         def detect(pixels: Pixels, confidence: float) -> list[FoundObject]:
             return renamed_objects(detector.detect(pixels, confidence, prompts), names)
 
-        return _Finder(detect, detector.usual_confidence, is_light(detector))
+        return _Finder.of(detector, detect, names)
 
 
 class ClassifyTask(_LabellingTask):

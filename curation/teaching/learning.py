@@ -10,7 +10,6 @@ from agenticvision import __version__
 from agenticvision.core.files import scratch_path
 from agenticvision.curation.detectors.clock import Clock
 from agenticvision.curation.labels.detector_features import concepts_with_kin
-from agenticvision.curation.teaching.calibration import Calibration, calibrate
 from agenticvision.curation.teaching.course import Course, Round
 from agenticvision.curation.teaching.frames import Frame
 from agenticvision.engine.progress import report_status
@@ -19,6 +18,8 @@ from agenticvision.storage.projects import current_project
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.vision.adapted.features import Features
 from agenticvision.vision.detection.found import FoundObject, one_per_object
+from agenticvision.vision.learning.calibrated import save_calibration
+from agenticvision.vision.learning.calibration import Calibration, calibrate
 from agenticvision.vision.learning.examples import Truth
 from agenticvision.vision.learning.files import load_weights
 from agenticvision.vision.learning.scoring import Score, score
@@ -125,6 +126,7 @@ def learn(lesson: Lesson, course: Course, earlier: Model | None, clock: Clock) -
         outcome = _better(new, outcome, lesson, job)
 
     model = outcome.model
+    save_calibration(model.weights, outcome.pupil.calibration)
     course.tried = job
     course.add_round(Round(labelled=lesson.labelled, model=model.number, job=model.job))
     _score_rounds(course, lesson, outcome)
@@ -164,6 +166,7 @@ def _registered(pupil: Pupil, lesson: Lesson, job: str) -> Model:
     network = pupil.network
     if pupil.score and pupil.score.best_confidence:
         network.usual_confidence = pupil.score.best_confidence
+    network.sure_from = pupil.calibration.raw_sure_from()
 
     card = Card(
         kind="adapted",

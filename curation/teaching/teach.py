@@ -30,6 +30,7 @@ from agenticvision.storage.label_state_fields import DEFAULT_FIELD, own_label_fi
 from agenticvision.storage.schema import require_field
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import image_view, require_samples, serialised
+from agenticvision.vision.learning.calibration import USUAL_PRECISION
 
 # Unfinished images that one round reads, so that reading takes a small part of its time.
 _IMAGES_A_MINUTE = 300
@@ -50,7 +51,7 @@ def teach(
     count: Annotated[int, Field(ge=1, le=500, description="How many images to correct next")] = 25,
     precision: Annotated[
         float, Field(ge=0.5, lt=1, description="The least share of sure boxes that are right")
-    ] = 0.9,
+    ] = USUAL_PRECISION,
     field: Annotated[str, Field(description="The field with your own labels")] = DEFAULT_FIELD,
     seed: Seed = 0,
 ) -> TeachingReport:

@@ -11,7 +11,6 @@ from agenticvision.curation.labels.concepts import concepts_named
 from agenticvision.curation.labels.tasks import DetectTask
 from agenticvision.curation.teaching.aside import Aside
 from agenticvision.curation.teaching.batches import mixed, most_useful
-from agenticvision.curation.teaching.calibration import EVEN_CHANCE
 from agenticvision.curation.teaching.classes import only_of
 from agenticvision.curation.teaching.course import Course
 from agenticvision.curation.teaching.frames import Frame, Frames, ids_of, labels_of
@@ -34,6 +33,8 @@ from agenticvision.storage.samples import in_chunks, read_samples, value_at
 from agenticvision.storage.splits import in_splits
 from agenticvision.storage.views import sample_ids
 from agenticvision.vision.detection.found import FoundObject
+from agenticvision.vision.learning.calibrated import save_calibration
+from agenticvision.vision.learning.calibration import EVEN_CHANCE
 
 _MOST_TRAINING_IMAGES = 4000  # Their features take a gigabyte.
 _IMAGES_IN_A_WRITE = 16
@@ -105,7 +106,10 @@ class Teacher:
             return learn(lesson, self._course, earlier, self._clock.part(_SHARE_FOR_FITTING))
         if earlier is None:
             raise InvalidInputError("No image with a box to learn from can be read any more.")
-        return Outcome(earlier, Pupil.stored(earlier, lesson))
+
+        pupil = Pupil.stored(earlier, lesson)
+        save_calibration(earlier.weights, pupil.calibration)
+        return Outcome(earlier, pupil)
 
     def next_batch(self, outcome: Outcome | None, count: int) -> list[Frame]:
         """Pre-labels the unfinished frames, and returns those to correct next."""

@@ -27,6 +27,7 @@ class Network:
     """Finds the first `skill` of the objects, which every image has."""
 
     usual_confidence = 0.35
+    gives_outlines = takes_prompts = False
 
     def __init__(self, classes, skill):
         self.classes = classes
@@ -35,6 +36,9 @@ class Network:
     def predict(self, features):
         known = [(name, place) for name, place in OBJECTS[: self.skill] if name in self.classes]
         return [FoundObject(name, 0.8, place) for name, place in known]
+
+    def detect(self, pixels, confidence, prompts=()):
+        return self.predict(None)
 
     def save(self, path):
         path.write_text(json.dumps([self.classes, self.skill]))
@@ -57,7 +61,11 @@ class Classroom:
         monkeypatch.setattr(learning, "load_weights", lambda path: json.loads(path.read_text()))
         monkeypatch.setattr(export, "export_adapted", lambda _, path: Path(path).touch())
         monkeypatch.setattr(DetectTask, "load", lambda task: None)
-        monkeypatch.setattr(DetectTask, "labels_for", self._by_words)
+
+        def labels_for(task, item, by_model=DetectTask.labels_for):
+            return by_model(task, item) if task.model else self._by_words(item)
+
+        monkeypatch.setattr(DetectTask, "labels_for", labels_for)
 
     def store_features(self):
         """Each image's features hold only its number."""

@@ -1,6 +1,6 @@
 """What every detector gives, whichever library it runs on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -56,6 +56,14 @@ class Detector(Protocol):
 def is_light(detector: Detector) -> bool:
     """Returns whether a detector says that it takes one core, and may be called by many threads."""
     return bool(getattr(detector, "is_light", False))
+
+
+def sure_from(detector: Detector) -> Mapping[str, float] | None:
+    """Returns the least confidence of each class's sure boxes, if it was measured on labels.
+
+    A class that it lacks has no sure box.
+    """
+    return getattr(detector, "sure_from", None)
 
 
 def objects_from(labels: Sequence[str], scores: Any, corners: Any) -> list[FoundObject]:

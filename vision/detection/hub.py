@@ -91,6 +91,7 @@ class HubDetector:
     usual_confidence = USUAL_CONFIDENCE
     takes_prompts = False
     gives_outlines = False
+    sure_from: dict[str, float] | None = None
 
     def __init__(self, network: Any, processor: Any) -> None:
         self._network = network.to(torch_device()).eval()

@@ -38,6 +38,14 @@ class TrainedDetector(ABC):
     def usual_confidence(self, confidence: float) -> None:
         self.description = self.description.model_copy(update={"usual_confidence": confidence})
 
+    @property
+    def sure_from(self) -> dict[str, float]:
+        return self.description.sure_from
+
+    @sure_from.setter
+    def sure_from(self, confidences: dict[str, float]) -> None:
+        self.description = self.description.model_copy(update={"sure_from": confidences})
+
     @abstractmethod
     def outputs_for(self, pixels: Pixels) -> tuple[Floats, Floats]:
         """Returns the scores, shaped (N, classes), and the corners as shares of the image."""

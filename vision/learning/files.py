@@ -31,6 +31,7 @@ class Description(BaseModel):
     Attributes:
         classes: In the order of its outputs.
         usual_confidence: The confidence from which its detections are mostly right.
+        sure_from: For each class that has sure boxes, the least confidence of one.
         size: The width and height to which it stretches images, unless it takes any size.
     """
 
@@ -38,6 +39,7 @@ class Description(BaseModel):
     kind: Literal["adapted", "small", "transformers"]
     classes: list[str]
     usual_confidence: float
+    sure_from: dict[str, float] = {}
     size: tuple[int, int] | None = None
 
     @classmethod
@@ -77,6 +79,7 @@ def trace_to_onnx(
     outputs: Sequence[str],
     path: Path,
     free_axes: Mapping[str, Mapping[int, str]] | None = None,
+    opset: int = OPSET,
 ) -> None:
     """Exports a network, by running it on the examples in `inputs`."""
     import torch
@@ -90,7 +93,7 @@ def trace_to_onnx(
             input_names=list(inputs),
             output_names=list(outputs),
             dynamic_axes=free_axes,
-            opset_version=OPSET,
+            opset_version=opset,
             dynamo=False,
         )
 

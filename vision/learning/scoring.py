@@ -1,7 +1,7 @@
 """Scores a detector on labelled images, and finds the confidence that suits it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,12 +32,14 @@ class Score:
         by_class: The average precision of each class that has a true box.
         best_confidence: The threshold that balances precision and recall, if enough objects
             were there to tell.
+        sure_from: For a training's val, the least confidence of each class's sure boxes.
     """
 
     mAP: float
     mAP50: float
     by_class: dict[str, float]
     best_confidence: float | None
+    sure_from: dict[str, float] = field(default_factory=dict)
 
     def named(self, split: str, suffix: str = "") -> dict[str, float]:
         """Returns the figures under the names that a model's card gives them."""

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agenticvision.curation.teaching.calibration import calibrate, judge
 from agenticvision.curation.teaching.course import Round
 from agenticvision.curation.teaching.picking import pick
 from agenticvision.curation.teaching.report import plateau_in
 from agenticvision.vision.detection.found import FoundObject
+from agenticvision.vision.learning.calibration import calibrate, judge
 from agenticvision.vision.learning.examples import Truth
 
 BOX = (0.1, 0.1, 0.2, 0.2)

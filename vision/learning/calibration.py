@@ -17,6 +17,9 @@ from agenticvision.vision.learning.examples import Truth
 EVEN_CHANCE = 0.5
 """From here on, a box is more likely to save the reviewer work than to make some."""
 
+USUAL_PRECISION = 0.9
+"""The least share of sure boxes that are right, unless the user asks for another."""
+
 _SAME_OBJECT = 0.5
 _CERTAINTY = 0.9  # That the precision of sure boxes is what is stated, and was not luck.
 _LEAST_CONFIDENCE = 1e-4
@@ -59,6 +62,10 @@ class Calibration:
         distance = (_log_odds(chance) - self.shifts[label]) / self.slope
         return float(expit(distance + _log_odds(self.centre)))
 
+    def raw_sure_from(self) -> dict[str, float]:
+        """Returns `sure_from` in the detector's own confidences."""
+        return {name: self.confidence_at(name, least) for name, least in self.sure_from.items()}
+
     def applied(self, found: Sequence[FoundObject]) -> list[FoundObject]:
         """Returns the detections with their chances in place of their confidences."""
         return [
@@ -89,6 +96,14 @@ def calibrate(
         if (least := _least_sure_chance(chances, are_right, precision)) is not None:
             sure_from[name] = least
     return replace(curves, sure_from=sure_from)
+
+
+def sure_confidences(
+    found: Sequence[Sequence[FoundObject]], truths: Sequence[Truth], usual_confidence: float
+) -> dict[str, float]:
+    """Returns, for each class that has them, the least confidence of a detector's sure boxes."""
+    classes = sorted({each.label for objects in found for each in objects})
+    return calibrate(found, truths, classes, usual_confidence, USUAL_PRECISION).raw_sure_from()
 
 
 def judge(found: Sequence[FoundObject], truth: Truth) -> Iterator[Verdict]:
