@@ -38,6 +38,7 @@ def main() -> None:
         held_out = dataset.match_tags("train", bool=False)
 
         own_names = list(from_detr.values())
+        agv.auto_label(held_out.limit(2), own_names, field="warm_up")  # It loads the models.
         seconds = seconds_for(
             agv.auto_label, held_out, own_names, confidence=LOW_CONFIDENCE, tile=options.tile
         )

@@ -91,7 +91,10 @@ class QuantisedDetr:
 
 
 def _at_detr_size(pixels: Pixels) -> Pixels:
-    """Scales an image as DETR's were scaled when it was tested."""
+    """Scales an image as DETR's were scaled when it was tested.
+
+    A small frame needs all of that enlarging, since DETR is poor at small objects.
+    """
     pixels = at_input_size(pixels)
     size = size_of(pixels)
     factor = min(_SHORT_SIDE / min(size), _MAX_LONG_SIDE / max(size))
