@@ -11,7 +11,7 @@ from agenticvision.storage.database import Document
 from agenticvision.storage.labels import BOX_ID
 from agenticvision.storage.sample_state import fingerprint
 from agenticvision.storage.shapes import SEGMENTED
-from agenticvision.vision.boxes import corners_of
+from agenticvision.vision.boxes import Box, Point, corners_of
 
 _MASK_ATTRIBUTES = ("mask", "mask_path", SEGMENTED)
 _SAME_CORNER = 0.002  # A share of the image.
@@ -51,13 +51,17 @@ class BoxedObject:
         return fingerprint(mask_digest, self.box.get("mask_path"), points)
 
     def _only_repeats_box(self, outline: Document) -> bool:
-        """Many COCO files give each box its own four corners for an outline."""
         points = [point for ring in outline.get("points") or () for point in ring]
-        corners = corners_of(self.box["bounding_box"])
-        if not len(corners) <= len(points) <= len(corners) + 1:  # The first may close the ring.
-            return False
-        gaps = np.abs(np.array(corners)[:, None] - points).max(axis=2)
-        return bool(max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) <= _SAME_CORNER)
+        return repeats_box(points, self.box["bounding_box"])
+
+
+def repeats_box(points: Sequence[Point], box: Box) -> bool:
+    """Many COCO files give each box its own four corners for an outline. Both are in shares."""
+    corners = corners_of(box)
+    if not len(corners) <= len(points) <= len(corners) + 1:  # The first may close the ring.
+        return False
+    gaps = np.abs(np.array(corners)[:, None] - points).max(axis=2)
+    return bool(max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) <= _SAME_CORNER)
 
 
 def objects_of(boxes: Sequence[Document], outlines: Sequence[Document]) -> list[BoxedObject]:

@@ -28,6 +28,12 @@ class Silhouette:
     box: Box
     image_size: tuple[int, int]
 
+    @property
+    def spans_its_box(self) -> bool:
+        """Whether the mask reaches over enough of the box to be believed as the whole object."""
+        _, _, width, height = cv2.boundingRect(self.mask.astype(np.uint8))
+        return bool(width * height >= _LEAST_TIGHT_SHARE * self.mask.size)
+
     def without_specks(self) -> "Silhouette":
         """Drops the stray pixels, which would stretch its box and litter its outline."""
         count, parts, statistics, _ = cv2.connectedComponentsWithStats(self.mask.astype(np.uint8))
@@ -41,8 +47,7 @@ class Silhouette:
     def tightened(self) -> "Silhouette":
         """Shrinks the box to the mask, unless the mask is too small a part of it to be believed."""
         left, top, width, height = cv2.boundingRect(self.mask.astype(np.uint8))
-        fills_box = (height, width) == self.mask.shape
-        if fills_box or width * height < _LEAST_TIGHT_SHARE * self.mask.size:
+        if (height, width) == self.mask.shape or not self.spans_its_box:
             return self
 
         x, y = np.add(self._corner, (left, top)) / self.image_size

@@ -8,7 +8,7 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.actions import action_of, actions, arguments_of, effects_of
-from agenticvision.assistant.conversation import label_forecasts
+from agenticvision.assistant.conversation import label_forecasts, training_forecasts
 from agenticvision.assistant.conversation.forecast import Forecast, Target, others_stay
 from agenticvision.assistant.conversation.pictures import PICTURES_SHOWN
 from agenticvision.assistant.conversation.reading import (
@@ -26,7 +26,7 @@ from agenticvision.curation.answers.changes import difference_in_words
 from agenticvision.curation.augmentation.augment import augment
 from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.cleaning.surplus import SurplusSearch
-from agenticvision.curation.detectors.train import train
+from agenticvision.curation.export.formats import WRITERS
 from agenticvision.curation.sampling.thin import thin
 from agenticvision.curation.training_rule import training_images
 from agenticvision.curation.verbs import displaced_tags, tag
@@ -36,7 +36,7 @@ from agenticvision.engine.reports import counted, some_of
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.history import History
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.splits import HELD_OUT, in_splits, outside_splits
+from agenticvision.storage.splits import HELD_OUT, outside_splits
 from agenticvision.storage.views import (
     count_samples,
     has_samples,
@@ -103,27 +103,29 @@ def _forecast_with_labelled(target: Target) -> Forecast:
 
     samples = target.samples
     held_out = 0
-    unsplit = 0
-    if target.step.action in (augment.name, train.name):
+    if target.step.action == augment.name:
         samples = outside_splits(samples, *HELD_OUT)
         held_out = count_samples(target.samples) - count_samples(samples)
-    if target.step.action == train.name and has_samples(in_splits(samples, "train")):
-        unsplit = count_samples(outside_splits(samples, "train"))
-        samples = in_splits(samples, "train")
     training = training_images(samples, arguments["field"], arguments["include"])
 
     left_out = [
         f"{count:,} {state.replace('_', ' ')}" for state, count in training.left_out.items()
     ]
     left_out += [f"{held_out:,} of val and test"] if held_out else []
-    left_out += [f"{unsplit:,} in no split"] if unsplit else []
     words = target.in_words(training.view)
     if target.step.action == augment.name and _copies_only_some(arguments):
         words = f"as many as the set needs among {words}"
     sentence = step_in_words(target.step, words)
     if left_out:
         sentence += f"; it leaves out {' and '.join(left_out)}"
-    return Forecast(sentence, training.view)
+    return Forecast(sentence, training.view, note=_note_on_outlining(arguments))
+
+
+def _note_on_outlining(arguments: Params) -> str:
+    writer = WRITERS.get(str(arguments.get("format")).lower())
+    if writer and writer.needs_shapes and arguments["segment"]:
+        return "SAM outlines the boxes that have no shape, which takes seconds an image on a CPU."
+    return ""
 
 
 def _copies_only_some(arguments: Params) -> bool:
@@ -252,6 +254,6 @@ _FORECASTS: dict[str, Callable[[Target], Forecast]] = {
     "standardize_labels": label_forecasts.forecast_class_changes,
     "tag": _forecast_tagging,
     "thin": _forecast_thinning,
-    "train": _forecast_with_labelled,
+    "train": training_forecasts.forecast_training,
     "untag": _forecast_tagging,
 }

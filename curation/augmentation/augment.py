@@ -12,7 +12,7 @@ from agenticvision.curation.augmentation.balancing import MOST_COPIES, Balancer,
 from agenticvision.curation.augmentation.copying import CopyRequest, SampleCopier
 from agenticvision.curation.augmentation.everyday import everyday_recipe
 from agenticvision.curation.augmentation.following import Follower
-from agenticvision.curation.augmentation.generator import PASTING_NEEDS, SampleGenerator
+from agenticvision.curation.augmentation.generator import SampleGenerator
 from agenticvision.curation.augmentation.lineage import MOST_COPIES_ASKED
 from agenticvision.curation.augmentation.mending import Mender, Mending
 from agenticvision.curation.augmentation.originals import Original, Partners, count_classes
@@ -80,7 +80,10 @@ class AugmentReport(Report):
     def _means_of_balancing(self) -> str:
         if self.pasted:
             return f"Pasted {counted(self.pasted, 'object')}."
-        return f"Balancing pasted nothing: that takes {PASTING_NEEDS}."
+        return (
+            "Balancing pasted nothing: that takes an object with a mask or polygon, which segment "
+            "makes, in another frame of the same view and light."
+        )
 
     def _additions(self) -> list[str]:
         total = sum(self.added.values())

@@ -8,12 +8,15 @@ from typing import Any, Literal, NamedTuple
 
 import fiftyone as fo
 import numpy as np
+import shapely
 from numpy.random import Generator
+from shapely import Geometry
 
 from agenticvision.core.errors import SampleError
 from agenticvision.curation.augmentation.inheritance import Inheritance, as_stored, placed_objects
 from agenticvision.curation.augmentation.lineage import Lineage, Placement, Source, origin_of
 from agenticvision.curation.augmentation.originals import Original, Partners, roots_of
+from agenticvision.curation.outlining import Outliner
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD
 from agenticvision.storage.label_states import CopiedStates
@@ -23,7 +26,8 @@ from agenticvision.storage.sample_state import STATE_FIELD, STATE_SCHEMA, finger
 from agenticvision.vision.augmentation.operation import RandomSource
 from agenticvision.vision.augmentation.picture import with_picture
 from agenticvision.vision.augmentation.recipes import Recipe
-from agenticvision.vision.augmentation.scene import Scene
+from agenticvision.vision.augmentation.scene import Scene, SceneObject
+from agenticvision.vision.boxes import Box, clip
 from agenticvision.vision.images import LoadedImage, load_image
 from agenticvision.vision.restored_encoding import LOSSLESS_FORMATS
 
@@ -87,6 +91,7 @@ class SampleCopier:
         self._parent_field = parent_field
         self._is_augmenting = parent_field == PARENT_FIELD
         self._states = CopiedStates(inheritance.dataset)
+        self._outliner = Outliner()
 
         self.record_fields = STATE_SCHEMA | {
             parent_field: fo.StringField(description="The id of the sample that it was made of"),
@@ -95,8 +100,9 @@ class SampleCopier:
 
     def prepare_for(self, requests: Sequence[CopyRequest]) -> None:
         """Does the work that these copies share, before threads make them."""
-        if any(request.recipe.pastes_in_place for request in requests):
-            self._partners.find_scenes(self._inheritance.dataset)
+        for recipe in {request.recipe for request in requests if request.recipe.pastes_in_place}:
+            outlined = not recipe.pastes_bare_boxes
+            self._partners.find_scenes(self._inheritance.dataset, outlined)
 
     def make(self, request: CopyRequest) -> Copy:
         parent = self._load(request.original, request.recipe)
@@ -138,9 +144,13 @@ class SampleCopier:
                 return None
             return loaded[str(partner.id)].scene
 
+        def outline(donor: Scene, thing: SceneObject) -> Geometry | None:
+            return self._outline_of(thing, loaded[donor.parts[0].source])
+
+        outlined = not request.recipe.pastes_bare_boxes
         partner = partial(draw, self._partners.draw)
-        neighbour = partial(draw, self._partners.draw_in_scene)
-        changed = request.recipe(parent.scene, RandomSource(rng, partner, neighbour))
+        neighbour = partial(draw, partial(self._partners.draw_in_scene, outlined=outlined))
+        changed = request.recipe(parent.scene, RandomSource(rng, partner, neighbour, outline))
 
         # Placed as they will be when a source is edited, so that only the edit makes a difference.
         if all(part.matrix is not None for part in changed.parts):
@@ -149,6 +159,19 @@ class SampleCopier:
 
         source_ids = dict.fromkeys(part.source for part in changed.parts)
         return changed, [loaded[source_id] for source_id in source_ids]
+
+    def _outline_of(self, thing: SceneObject, donor: _Loaded) -> Geometry | None:
+        """It asks for all of the donor's bare boxes at once, so that it is embedded only once."""
+        size = donor.scene.size
+        bare = [each for each in donor.scene.objects if each.name and not each.has_outline]
+        bare = [each for each in bare if each.area]
+        found = self._outliner.silhouettes(donor.image, [_box_of(each, size) for each in bare])
+
+        silhouette = found[bare.index(thing)]
+        if silhouette is None:
+            return None
+        parts = [shapely.Polygon(np.multiply(ring, size)) for ring in silhouette.outline()]
+        return shapely.make_valid(shapely.MultiPolygon(parts))
 
     def _load(self, original: Original, recipe: Recipe) -> _Loaded:
         """Reads the sample as it is now, so that a label which was corrected meanwhile counts."""
@@ -183,6 +206,11 @@ class SampleCopier:
             sources=[source_of(each.stored, each.image, self._inheritance) for each in sources],
             placement=Placement(scene.size, scene.parts, as_stored(labels)).packed(),
         )
+
+
+def _box_of(thing: SceneObject, size: tuple[int, int]) -> Box:
+    left, top, right, bottom = (shapely.bounds(thing.area) / (size * 2)).tolist()
+    return clip((left, top, right - left, bottom - top))
 
 
 def random_generator(image: LoadedImage, recipe: Recipe, seed: int, number: int) -> Generator:

@@ -20,7 +20,7 @@ def close_up_recipe(may_mirror: bool, class_name: str, pasted: int) -> Recipe:
     """Returns one that pastes up to so many objects of a class, and leaves out others."""
     operations = [_reframe(may_mirror, zoom=_CLOSE_ZOOM, classes=[class_name]), _RELIGHT]
     if pasted:
-        params = {"count": pasted, "classes": [class_name]}
+        params = {"count": pasted, "classes": [class_name], "segment": False}
         operations.insert(0, {"name": "CopyPaste", "params": params})
     return Recipe(operations)
 

@@ -7,7 +7,13 @@ from collections.abc import Iterator, Sequence
 
 import fiftyone as fo
 
-from agenticvision.core.errors import Cause, SampleError, StepFailedError, first_line
+from agenticvision.core.errors import (
+    Cause,
+    SampleError,
+    StepFailedError,
+    UnavailableError,
+    first_line,
+)
 from agenticvision.core.full_disk import raise_if_disk_is_full
 from agenticvision.curation.augmentation.copying import Copy, CopyRequest, SampleCopier
 from agenticvision.curation.augmentation.originals import classes_in
@@ -22,11 +28,6 @@ from agenticvision.storage.projects import current_project
 from agenticvision.vision.images import pixel_count
 
 logger = logging.getLogger(__name__)
-
-PASTING_NEEDS = (
-    "an object with a mask or polygon, which segment makes, "
-    "in another frame of the same view and light"
-)
 
 _DISK_PER_SOURCE_BYTE = 3
 _MEMORY_PER_IMAGE = 5  # The image, and the map that its labels follow, which is four times as big.
@@ -79,8 +80,9 @@ class SampleGenerator:
         notes = []
         if self._not_pasted:
             notes.append(
-                f"Nothing could be pasted into {counted(self._not_pasted, 'image')}: that takes "
-                f"{PASTING_NEEDS}. CopyPaste(anywhere=True) does without."
+                f"Nothing could be pasted into {counted(self._not_pasted, 'image')}: that takes an "
+                "object with a clear outline and a free place, in another frame of the same view "
+                "and light. CopyPaste(anywhere=True) does without."
             )
         if self._unswapped:
             notes.append(
@@ -117,6 +119,8 @@ class SampleGenerator:
             return self._copier.make(request)
         except SampleError as error:
             return Skipped.of(original.path, error, original.id)
+        except UnavailableError:
+            raise
         except Exception as error:  # A damaged label, such as a mask whose file is gone.
             raise_if_disk_is_full(error)
             logger.debug("No copy of %s could be made.", original.path, exc_info=True)

@@ -108,12 +108,17 @@ def count_classes(originals: Iterable[Original]) -> Counter[str]:
 
 
 class _Pool(NamedTuple):
-    """The images of one split and state that show a class. None stands for any class or scene."""
+    """The images of one split and state that show a class. None stands for any class or scene.
+
+    Attributes:
+        outlined: Whether the object of that class must have a mask or a polygon.
+    """
 
     split: str
     state: LabelState
     class_name: str | None
     scene: str | None = None
+    outlined: bool = False
 
 
 class Partners:
@@ -127,42 +132,55 @@ class Partners:
             for class_name in (None, *original.classes):
                 self._pools[_Pool(original.split, original.state, class_name)].append(original)
 
-    def find_scenes(self, dataset: fo.Dataset) -> None:
-        """Sorts the images into scenes, if any has an outline. Until then, none has neighbours."""
-        donors = [original for original in self._originals if original.outlined]
-        if self._scenes is not None or not donors:
+    def find_scenes(self, dataset: fo.Dataset, outlined: bool = True) -> None:
+        """Sorts the images into scenes, if any can give an object. Until then, none has neighbours.
+
+        With `outlined`, only an object that has a mask or a polygon counts.
+        """
+        has_donors = any(each.outlined if outlined else each.classes for each in self._originals)
+        if self._scenes is not None or not has_donors:
             return
 
         self._scenes = scenes_of(select_ids(dataset, [each.id for each in self._originals]))
-        for donor in donors:
+        for donor in self._originals:
             scene = self._scenes.get(donor.id, str(donor.id))
-            for class_name in (None, *donor.outlined):
-                self._pools[_Pool(donor.split, donor.state, class_name, scene)].append(donor)
+            for is_outlined, classes in ((True, donor.outlined), (False, tuple(donor.classes))):
+                for class_name in (None, *classes) if classes else ():
+                    pool = _Pool(donor.split, donor.state, class_name, scene, is_outlined)
+                    self._pools[pool].append(donor)
 
     def has_neighbour(self, original: Original, class_name: str) -> bool:
         """Whether another frame of its scene has an outlined object of this class."""
-        return bool(self._pools_in_scene(original, [class_name]))
+        return bool(self._pools_in_scene(original, [class_name], outlined=True))
 
     def draw(self, original: Original, classes: Sequence[str], rng: Generator) -> Original | None:
         """Returns a random partner that shows one of `classes`, or any partner if none is named."""
-        return _draw_from(self._pools_for(original, classes, None), original, rng)
+        return _draw_from(self._pools_for(original, classes), original, rng)
 
     def draw_in_scene(
-        self, original: Original, classes: Sequence[str], rng: Generator
+        self, original: Original, classes: Sequence[str], rng: Generator, outlined: bool
     ) -> Original | None:
-        """Like `draw`, among the other frames of its scene in which such an object is outlined."""
-        return _draw_from(self._pools_in_scene(original, classes), original, rng)
+        """Like `draw`, among the other frames of its scene that show such an object."""
+        return _draw_from(self._pools_in_scene(original, classes, outlined), original, rng)
 
-    def _pools_in_scene(self, original: Original, classes: Sequence[str]) -> list[list[Original]]:
+    def _pools_in_scene(
+        self, original: Original, classes: Sequence[str], outlined: bool
+    ) -> list[list[Original]]:
         scene = (self._scenes or {}).get(original.id)
-        pools = self._pools_for(original, classes, scene) if scene else []
+        pools = self._pools_for(original, classes, scene, outlined) if scene else []
         return [pool for pool in pools if len(pool) > 1 or pool[0].id != original.id]
 
     def _pools_for(
-        self, original: Original, classes: Sequence[str], scene: str | None
+        self,
+        original: Original,
+        classes: Sequence[str],
+        scene: str | None = None,
+        outlined: bool = False,
     ) -> list[list[Original]]:
         class_names: Sequence[str | None] = classes or [None]
-        wanted = (_Pool(original.split, original.state, name, scene) for name in class_names)
+        wanted = (
+            _Pool(original.split, original.state, name, scene, outlined) for name in class_names
+        )
         return [self._pools[pool] for pool in wanted if pool in self._pools]
 
 

@@ -95,6 +95,9 @@ def export(
             ge=1, description="Only so many varied frames of each track; for videos, 5 by default"
         ),
     ] = None,
+    segment: Annotated[
+        bool, Field(description="For yolo_segments and yolo_obb, have SAM outline bare boxes")
+    ] = True,
 ) -> ExportReport:
     """Writes images, labels and splits as COCO, YOLO, VOC, CVAT, MOT or another format.
 
@@ -103,7 +106,8 @@ def export(
     are exported apart agree on them. A data card beside the files names their version and sources.
 
     Outlines, masks, keypoints and attributes are written wherever the format has a place for them.
-    The report and the card count those for which it has none.
+    The report and the card count those for which it has none. `yolo_segments` and `yolo_obb` hold
+    only shapes, so SAM outlines the boxes that have none, which takes seconds an image on a CPU.
 
     `mot` and `cvat_video` hold tracks. A format of boxes on images gets a few varied frames of each
     track of a video. Each has all of its boxes, and none has a track that waits for review.
@@ -122,6 +126,7 @@ def export(
         InvalidInputError: If there are no labelled images, or the format cannot hold them.
         StorageError: If the folder cannot be written.
         StepFailedError: If no image can be read, or FiftyOne's exporter fails.
+        WeightsUnavailableError: If SAM is needed, and cannot be had.
 
     Example:
         report = agv.export(dataset, "exported", format="yolo")
@@ -137,7 +142,9 @@ def export(
     if holds_videos(dataset):
         field = frame_field_for(dataset, field)
     written_field = field_for(format, dataset, field)
-    request = ExportRequest(format, media, written_field, classes, include or (), targets_only)
+    request = ExportRequest(
+        format, media, written_field, classes, include or (), targets_only, segment
+    )
     report = ExportReport(dataset, path=str(dest))
 
     with (

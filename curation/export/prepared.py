@@ -19,6 +19,7 @@ from agenticvision.curation.export.formats import (
 from agenticvision.curation.export.images import ExportedImage, fields_to_read, write_images
 from agenticvision.curation.export.label_reader import LabelReader
 from agenticvision.curation.export.labels import ImageLabels
+from agenticvision.curation.export.outlines import OutlineSupplier
 from agenticvision.curation.export.report import ExportReport
 from agenticvision.curation.export.request import ExportRequest
 from agenticvision.curation.export.tally import TALLIED_FIELDS, Tally
@@ -59,6 +60,7 @@ def write_prepared(
     writer = writer_of(request.format, field_type)(folder, classes)
     reader = LabelReader(dataset_of(samples), request.field, writer.uses_masks)
     boxes = BoxFilter(writer, request, only_boxes=boxes_field(samples) is not None)
+    outlines = OutlineSupplier(writer, dataset_of(samples), request.field)
     tally = Tally()
 
     with writer.resources:
@@ -74,6 +76,8 @@ def write_prepared(
 
             is_labelled = any(labels) or contents.is_labelled(image.sample)
             writer.losses.add(labels)
+            if request.segment:
+                labels = outlines.completed(labels, image)
             writer.add(image, labels if is_labelled else None)
             tally.add(image.sample, counted_labels)
             report.boxes += len(labels.objects)

@@ -16,3 +16,4 @@ class ExportRequest:
     classes: Sequence[str] | None = None
     include: Sequence[str] = ()
     targets_only: bool = True
+    segment: bool = True

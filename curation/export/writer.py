@@ -1,14 +1,16 @@
 """What a format's writer does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from agenticvision.curation.export.images import ExportedImage, ImageRules
 from agenticvision.curation.export.labels import ImageLabels, LabelledObject
 from agenticvision.curation.export.losses import Feature, Losses, Remarks
 from agenticvision.storage.splits import UNSPLIT
+from agenticvision.vision.boxes import Point
 
 
 class Writer(ABC):
@@ -18,6 +20,7 @@ class Writer(ABC):
         holds: What the format has a place for.
         own_attributes: The attributes that it has places for, if it cannot hold all.
         image_rules: What it asks of the images' files.
+        needs_shapes: Whether a box without an outline or a mask is of no use in it.
         root: The folder of the export.
         classes: Each class with its id, in the one order that all splits share.
         losses: What the format could not hold.
@@ -29,6 +32,7 @@ class Writer(ABC):
     holds: Collection[Feature] = (Feature.BOXES,)
     own_attributes: Collection[str] = ()
     image_rules = ImageRules()
+    needs_shapes = False
 
     def __init__(self, root: Path, classes: dict[str, int]) -> None:
         self.root = root
@@ -43,6 +47,10 @@ class Writer(ABC):
         """Whether it needs the pixels of the objects' masks."""
         return Feature.MASKS in self.holds
 
+    @property
+    def holds_only_rectangles(self) -> bool:
+        return Feature.OUTLINES not in self.holds
+
     def folder(self, split: str) -> Path:
         """Returns where a split's images go."""
         return self.root / "images" / split
@@ -55,6 +63,12 @@ class Writer(ABC):
     def as_region(self, labelled: LabelledObject) -> LabelledObject | None:
         """Returns a crowd or a place to ignore as this format marks it, or None if it cannot."""
         return None
+
+    def with_outline(
+        self, labelled: LabelledObject, rings: Sequence[Sequence[Point]]
+    ) -> LabelledObject:
+        """Returns an object with the shape that this format makes of a model's outline."""
+        return replace(labelled, outlines=rings, drawn_as=None)
 
     @abstractmethod
     def add(self, image: ExportedImage, labels: ImageLabels | None) -> None:

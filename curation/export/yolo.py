@@ -1,6 +1,7 @@
 """The layout that ultralytics trains on: boxes, segments, oriented boxes or poses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,11 @@ from agenticvision.curation.export.images import ExportedImage
 from agenticvision.curation.export.labels import ImageLabels, Keypoint, LabelledObject
 from agenticvision.curation.export.losses import Feature
 from agenticvision.curation.export.writer import Writer
-from agenticvision.storage.shapes import Skeleton
+from agenticvision.storage.shapes import ShapeKind, Skeleton
 from agenticvision.storage.splits import SPLITS, UNSPLIT
 from agenticvision.vision.augmentation.sides import mirrored_order, names_for
 from agenticvision.vision.boxes import Point, box_around, corners_of
 
-_REMEDY = "Run segment first to get the objects' shapes."
 _VALUES_BEFORE_KEYPOINTS = 5
 _VALUES_PER_KEYPOINT = len(Keypoint._fields)
 _SLACK = 1e-6  # A share of the image, which is lost when a line is written.
@@ -83,6 +83,7 @@ class SegmentWriter(YoloWriter):
     """Writes one polygon for each object: its outline, or else that of its mask or its box."""
 
     holds = (Feature.BOXES, Feature.OUTLINES, Feature.ROTATIONS, Feature.MASKS)
+    needs_shapes = True
 
     def _values(self, labelled: LabelledObject, image: ExportedImage) -> str:
         rings = polygons.inside_image(labelled.outlines, *image.size)
@@ -93,9 +94,7 @@ class SegmentWriter(YoloWriter):
             rings = polygons.traced(labelled.mask)
 
         if not rings:
-            self.remarks.add(
-                f"Gave {{}} without an outline its rectangle for one. {_REMEDY}", "box"
-            )
+            self.remarks.add("Gave {} without an outline its rectangle for one.", "box")
             rings = [corners_of(labelled.box)]
         return _as_shares(polygons.joined(rings), image)
 
@@ -104,10 +103,17 @@ class OrientedWriter(YoloWriter):
     """Writes four corners for each object: its own, or those of the smallest box around it."""
 
     holds = (Feature.BOXES, Feature.ROTATIONS)
+    needs_shapes = True
 
     @property
     def uses_masks(self) -> bool:
         return True
+
+    def with_outline(
+        self, labelled: LabelledObject, rings: Sequence[Sequence[Point]]
+    ) -> LabelledObject:
+        rectangle = polygons.smallest_rectangle(rings)
+        return replace(labelled, outlines=[rectangle], drawn_as=ShapeKind.ROTATED_BOX)
 
     def _values(self, labelled: LabelledObject, image: ExportedImage) -> str:
         corners = self._corners(labelled)
@@ -127,7 +133,7 @@ class OrientedWriter(YoloWriter):
         rings = labelled.outlines or (polygons.traced(labelled.mask) if labelled.mask else ())
         if rings:
             return polygons.smallest_rectangle(rings)
-        self.remarks.add(f"Wrote {{}} without an outline as upright. {_REMEDY}", "box")
+        self.remarks.add("Wrote {} without an outline as upright.", "box")
         return corners_of(labelled.box)
 
 

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from bson import ObjectId
 
 from agenticvision.curation.labels.issues import FIX_ATTRIBUTES, as_labelled, state_of
+from agenticvision.curation.labels.loose_boxes import shrink_to_mask
 from agenticvision.curation.labels.review import taken_into
 from agenticvision.curation.labels.track_identities import Identities
 from agenticvision.storage.boxed_objects import without_model_shapes
@@ -183,7 +184,8 @@ class LabelMerger:
 
         box["label"] = fix["label"]
         box["tags"] = [tag for tag in tags_of(box) if tag != fix["issue"]]
-        if box["bounding_box"] != fix["bounding_box"]:
+        place = tuple(fix["bounding_box"])
+        if box["bounding_box"] != fix["bounding_box"] and not shrink_to_mask(box, outlines, place):
             _drop_model_shapes(box, outlines)
         if not box.get("mask"):  # A mask is stretched over its box, and would move with it.
             box["bounding_box"] = fix["bounding_box"]

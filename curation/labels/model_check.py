@@ -13,6 +13,7 @@ from agenticvision.curation.labels.comparison import Inspection
 from agenticvision.curation.labels.concepts import concepts_named, own_classes
 from agenticvision.curation.labels.crops import embed_boxes
 from agenticvision.curation.labels.issues import as_labelled
+from agenticvision.curation.labels.loose_boxes import fitted_to_masks
 from agenticvision.curation.labels.survey import LabelRef
 from agenticvision.curation.labels.tasks import DetectTask
 from agenticvision.curation.ontology.names import why_not_a_class
@@ -77,7 +78,8 @@ class ModelCheck:
     def inspect(self, sample: Document) -> Inspection:
         audit = self.audit_of(sample)
         missing = self._adapted.findings(sample) if self._adapted else None
-        return Inspection(audit.findings(self.logits_in(sample), self._sighted_shares, missing))
+        findings = audit.findings(self.logits_in(sample), self._sighted_shares, missing)
+        return Inspection(list(fitted_to_masks(findings, labels_in(sample.get(self._field)))))
 
     def logits_in(self, sample: Document) -> dict[int, ClassLogits]:
         """Returns what the classifier made of a sample's boxes, by their indices."""

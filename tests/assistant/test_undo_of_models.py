@@ -70,6 +70,15 @@ def test_the_forecast_of_training_counts_only_what_is_learnt_from(toys, tmp_path
     assert sentence.startswith("Train a detector on 2 images")
     assert sentence.endswith("it leaves out 1 unlabelled and 2 of val and test")
 
+    toys.match_tags("val").untag_samples("val")
+    adapted, small = (
+        forecast_of(step("train", model=model), PlanContext(toys)).sentence
+        for model in ("adapted", "small")
+    )
+    assert adapted.startswith(f"Train a detector on {len(toys.match_tags('test', bool=False)) - 1}")
+    assert "keeps some of them aside" in adapted and "leaves out 1 unlabelled" in adapted
+    assert "adds a model's labels on 1 unlabelled" in small
+
 
 def test_a_request_saves_a_workflow_that_runs_again_and_backs_the_project_up(toys, tmp_path):
     talk = agv.run(f"export the val set to {tmp_path}/out", toys).approve()

@@ -7,13 +7,18 @@ from typing import ClassVar
 
 from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, Field
+from shapely import Geometry
 
-from agenticvision.vision.augmentation.scene import Scene
+from agenticvision.vision.augmentation.scene import Scene, SceneObject
 
 DrawPartner = Callable[[Sequence[str]], Scene | None]
 
 
 def _no_partner(classes: Sequence[str]) -> None:
+    return None
+
+
+def _no_outline(partner: Scene, thing: SceneObject) -> None:
     return None
 
 
@@ -27,11 +32,13 @@ class RandomSource:
         partner: Draws another image of the same split, with one of these classes if any are named.
             It returns None if there is no such image.
         neighbour: Does the same, among the other frames of the image's own scene.
+        outline: Finds the region of an object of such an image, where it has only a box.
     """
 
     rng: Generator
     partner: DrawPartner = _no_partner
     neighbour: DrawPartner = _no_partner
+    outline: Callable[[Scene, SceneObject], Geometry | None] = _no_outline
 
     def between(self, ends: tuple[float, float]) -> float:
         """Draws a number from a range, whose ends may come in either order."""

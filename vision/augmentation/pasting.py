@@ -9,17 +9,18 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import Field
 from shapely import Geometry
-from shapely.affinity import translate
+from shapely.affinity import scale, translate
 
 from agenticvision.vision.augmentation.compositing import overlaid, placed, scaled, window_around
 from agenticvision.vision.augmentation.operation import OwnOperation, RandomSource
 from agenticvision.vision.augmentation.picture import picture_mask
-from agenticvision.vision.augmentation.regions import mask_of
+from agenticvision.vision.augmentation.regions import POLYGONS, mask_of, parts_of
 from agenticvision.vision.augmentation.scene import Scene, SceneObject
 from agenticvision.vision.pixels import Pixels, quick_shrink_to
 
 _FEATHER = 2  # Pixels around a pasted object, in which it fades into its new ground.
 _DONORS_TRIED = 3  # For each object that is asked for.
+_LEAST_FILLED = 0.4  # Of its box. A thinner outline would count as an object that is mostly hidden.
 
 # Two frames show the same ground, in like light, where they differ by no more grey levels.
 _SAME_GROUND = 16
@@ -39,6 +40,7 @@ class CopyPaste(OwnOperation):
     was in that frame. So its place, size and light are real. `classes` limits what is pasted.
 
     With `anywhere`, any object of any image goes to a free place at about the height that it had.
+    With `segment`, a model outlines an object that has only a box.
     """
 
     mixes_images = True
@@ -47,6 +49,7 @@ class CopyPaste(OwnOperation):
     count: int = Field(default=3, ge=1, le=100)
     classes: tuple[str, ...] = ()
     anywhere: bool = False
+    segment: bool = True
 
     def apply(self, scene: Scene, source: RandomSource) -> Scene:
         draw_donor = source.partner if self.anywhere else source.neighbour
@@ -55,7 +58,7 @@ class CopyPaste(OwnOperation):
         pasted = 0
         for _ in range(_DONORS_TRIED * self.count):
             donor = draw_donor(self.classes)
-            result = paste(scene, donor, source.rng) if donor else None
+            result = paste(scene, donor, source) if donor else None
             if result:
                 scene = result
                 pasted += 1
@@ -63,29 +66,43 @@ class CopyPaste(OwnOperation):
                 break
         return scene
 
-    def _paste_in_place(self, scene: Scene, donor: Scene, rng: Generator) -> Scene | None:
+    def _paste_in_place(self, scene: Scene, donor: Scene, source: RandomSource) -> Scene | None:
         if not _is_same_view(scene, donor):
             return None
 
-        for thing in self._offered_by(donor, rng):
-            cut_out = thing.area
+        for thing in self._offered_by(donor, source.rng):
+            area = thing.area
             others = [other.area for other in donor.objects if other is not thing and other.area]
-            is_whole = not any(other.intersects(cut_out) for other in others)
-            if not (thing.has_outline and is_whole and _is_free(cut_out, scene)):
+            is_whole = not any(other.intersects(area) for other in others)
+            if not (is_whole and _is_free(area, scene) and _is_same_ground(area, scene, donor)):
                 continue
-            if _is_same_ground(cut_out, scene, donor):
+            if cut_out := self._outline_of(thing, donor, source):  # Last, since it may be slow.
                 return _pasted(scene, donor, cut_out)
         return None
 
-    def _paste_anywhere(self, scene: Scene, donor: Scene, rng: Generator) -> Scene | None:
-        donor = _at_height(donor, scene.size[1])
-        for thing in self._offered_by(donor, rng)[:1]:
-            shift = _shift_to_free_ground(thing.area, scene, rng)
-            if shift:
-                return _pasted(
-                    scene, placed(donor, shift, scene.size), translate(thing.area, *shift)
-                )
+    def _paste_anywhere(self, scene: Scene, donor: Scene, source: RandomSource) -> Scene | None:
+        resized = _at_height(donor, scene.size[1])
+        factors = np.divide(resized.size, donor.size)
+
+        for thing in self._offered_by(donor, source.rng)[:1]:
+            outline = self._outline_of(thing, donor, source) or thing.area
+            cut_out = scale(outline, *factors, origin=(0, 0))
+            if shift := _shift_to_free_ground(cut_out, scene, source.rng):
+                moved = placed(resized, shift, scene.size)
+                return _pasted(scene, moved, translate(cut_out, *shift))
         return None
+
+    def _outline_of(
+        self, thing: SceneObject, donor: Scene, source: RandomSource
+    ) -> Geometry | None:
+        if thing.has_outline:
+            return thing.area
+
+        outline = source.outline(donor, thing) if self.segment else None
+        if outline is None:
+            return None
+        inside = shapely.MultiPolygon(parts_of(outline.intersection(thing.area), POLYGONS))
+        return inside if inside.area >= _LEAST_FILLED * shapely.area(thing.area) else None
 
     def _offered_by(self, donor: Scene, rng: Generator) -> list[SceneObject]:
         """Returns the donor's objects of the wanted classes, in a random order."""

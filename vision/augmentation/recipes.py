@@ -85,6 +85,11 @@ class Recipe:
         return any(isinstance(step, CopyPaste) and not step.anywhere for step in self._steps)
 
     @property
+    def pastes_bare_boxes(self) -> bool:
+        """Whether it may take an object that has only a box, and have it outlined."""
+        return any(isinstance(step, CopyPaste) and step.segment for step in self._steps)
+
+    @property
     def needs_picture(self) -> bool:
         """Whether an operation has to know the bars and captions."""
         return any(step.needs_picture for step in self._steps)

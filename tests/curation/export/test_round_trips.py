@@ -51,7 +51,8 @@ class Exports:
 
     def report(self, format):
         if format not in self._reports:
-            self._reports[format] = agv.export(self.source, self.folder / format, format)
+            dest = self.folder / format
+            self._reports[format] = agv.export(self.source, dest, format, segment=False)
         return self._reports[format]
 
     def path(self, format):

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 
 import agenticvision as agv
 from agenticvision.vision.boxes import overlaps
+from agenticvision.vision.images import load_image
 from agenticvision.vision.masks import whole_mask
 from agenticvision.vision.segmenter import Segmenter
 from support.deliveries import write
@@ -183,8 +184,10 @@ def test_a_box_that_is_drawn_meanwhile_is_not_lost(harbour):
     assert [each.label for each in boxes_of(harbour)] == ["boat", "buoy", "kayak"]
 
 
-def test_exports_follow_the_masks(harbour, tmp_path):
-    agv.segment(harbour)
+@pytest.mark.parametrize("has_masks", [True, False])
+def test_exports_follow_the_objects_shapes(harbour, tmp_path, embedded, has_masks):
+    if has_masks:
+        agv.segment(harbour)
 
     for name in ("yolo_segments", "yolo_obb"):
         agv.export(harbour, tmp_path / name, format=name)
@@ -192,6 +195,24 @@ def test_exports_follow_the_masks(harbour, tmp_path):
         corners = np.array(labels.read_text().splitlines()[0].split()[1:], float).reshape(-1, 2)
         written, hull = shapely.Polygon(corners * SIZE), shapely.Polygon(HULL)
         assert written.intersection(hull).area / written.union(hull).area > 0.85
+    assert embedded.call_count == 1
+
+
+@pytest.mark.parametrize("has_masks", [True, False])
+def test_pasting_follows_them_too(harbour, tmp_path, has_masks):
+    """The buoy's box would bring the dark water around it along."""
+    if has_masks:
+        agv.segment(harbour)
+    sand = save(tmp_path / "sand.png", WATER + 100)
+    harbour.add_sample(fo.Sample(filepath=str(sand), ground_truth=fo.Detections()))
+
+    assert agv.augment(harbour, ["CopyPaste(anywhere=True, count=1, classes=['buoy'])"]).pasted
+
+    copy = harbour.last()
+    pixels = load_image(copy.filepath).pixels.astype(int)
+    changed = (abs(pixels - WATER - 100).max(axis=2) > 30).sum()
+    assert [each.label for each in copy.ground_truth.detections] == ["buoy"]
+    assert changed == pytest.approx((TRUTH == 2).sum(), rel=0.2)
 
 
 def test_a_corrected_delivery_replaces_boxes_that_were_only_segmented(name, tmp_path):

@@ -74,6 +74,7 @@ def read_find_datasets(words: Words) -> Params:
 
 def read_export(words: Words) -> Params:
     dest = words.path()
+    without_sam = words.take(r"\b(?:without|no) sam\b")
     version = words.number(VERSION)
     per_track = words.number(
         r"(?:(?:with|keeping|using|taking) )?(?:only |just |about |up to )?§ (?:\w+ ){0,2}?"
@@ -94,6 +95,7 @@ def read_export(words: Words) -> Params:
         "format": known_format or _bare_videos_in(words) or words.first(any_format),
         "frames_per_track": per_track,
         "media": media,
+        "segment": False if without_sam else None,
         "dest": dest or words.first(bare_folder),
     }
 
