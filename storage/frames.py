@@ -71,6 +71,11 @@ def frames_by_number(
     return {frame["frame_number"]: frame for frame in found}
 
 
+def has_frame_values(dataset: fo.Dataset, video_id: ObjectId, field: str) -> bool:
+    filled = {"_sample_id": video_id, field: {"$ne": None}}
+    return frames_of(dataset).find_one(filled, ["_id"]) is not None
+
+
 def apply_frame_updates(
     dataset: fo.Dataset, video_id: ObjectId, field: str, updates: Sequence[FrameUpdate]
 ) -> list[int]:

@@ -13,7 +13,6 @@ from agenticvision.storage.shapes import (
     DETECTED_CONFIDENCE,
     DETECTED_LABEL,
     KEYFRAME,
-    PLACED,
     TRACK,
 )
 from agenticvision.storage.tracks import track_id
@@ -24,7 +23,7 @@ RECORD = "agv_tracked"
 _OUR_KEYS = frozenset(
     {
         *("_id", "_cls", "tags", "label", "bounding_box", "confidence", "instance"),
-        *(TRACK, KEYFRAME, PLACED, DETECTED_LABEL, DETECTED_CONFIDENCE),
+        *(TRACK, KEYFRAME, DETECTED_LABEL, DETECTED_CONFIDENCE),
     }
 )
 

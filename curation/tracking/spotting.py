@@ -1,6 +1,7 @@
 """Finds the objects on a key frame, with any model that `auto_label` takes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from agenticvision.curation.labels.tasks import DetectTask
 from agenticvision.storage.database import Document
@@ -13,6 +14,18 @@ METHOD = 1
 """Part of every recipe. It is raised when a change to the linking should renew stored tracks."""
 
 _WEAKEST_SHARE = 0.5  # Of the confidence. Weaker detections do not even carry a track on.
+
+
+class Thresholds(NamedTuple):
+    """They are stored with the detections, so that linking those needs no model.
+
+    Attributes:
+        confidence: From this on, a detection is sure enough to make a track.
+        review_below: A track with less confidence is for people to review, as in `auto_label`.
+    """
+
+    confidence: float
+    review_below: float
 
 
 class Spotter:
@@ -29,15 +42,10 @@ class Spotter:
         self.recipe: Document = self._task.recipe | {"method": METHOD}
 
     @property
-    def confidence(self) -> float:
-        """From this on a detection is sure enough to make a track. It may load the model."""
-        given = self._task.confidence
-        return self._task.usual_confidence if given is None else given
-
-    @property
-    def review_below(self) -> float:
-        """A track with less confidence than this is for people to review, as in `auto_label`."""
-        return (1 + self._task.usual_confidence) / 2
+    def thresholds(self) -> Thresholds:
+        """It may load the model."""
+        usual = self._task.usual_confidence
+        return Thresholds(self._task.confidence or usual, (1 + usual) / 2)
 
     @property
     def is_light(self) -> bool:
@@ -48,7 +56,7 @@ class Spotter:
         self._task.load()
 
     def sightings_on(self, pixels: Pixels) -> Sightings:
-        found = self._task.objects_in(pixels, _WEAKEST_SHARE * self.confidence)
+        found = self._task.objects_in(pixels, _WEAKEST_SHARE * self.thresholds.confidence)
         return Sightings.of(found, pixels)
 
 

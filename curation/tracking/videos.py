@@ -1,12 +1,13 @@
 """Tracks the objects of videos: detects on key frames, and writes a box to every frame."""
 
-import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import tee
 
+from agenticvision.core.errors import UnreadableVideoError
+from agenticvision.curation.tracking.kept import KeptTracks
 from agenticvision.curation.tracking.spotting import Spotter, outside
-from agenticvision.curation.tracking.writing import KeptTracks, Tally, TrackWriter, tracks_field
+from agenticvision.curation.tracking.writing import Tally, TrackWriter, tracks_field
 from agenticvision.engine.edit import Edit
 from agenticvision.engine.frame_edits import create_frame_fields, update_frames
 from agenticvision.engine.progress import check_cancelled
@@ -23,10 +24,10 @@ from agenticvision.vision.regions import Region
 from agenticvision.vision.tracking.camera_motion import Sketch, shift_between, sketch_of
 from agenticvision.vision.tracking.key_frames import KeyFrame, Sightings
 from agenticvision.vision.tracking.linking import TrackedBox, Tracks, linked
-from agenticvision.vision.tracking.numbering import shown_frames
 from agenticvision.vision.video import Frame
+from agenticvision.vision.video_decoding import TIME_SLACK
+from agenticvision.curation.tracking.video_frames import VideoFrames
 
-_Frames = Iterator[tuple[int, list[TrackedBox]]]
 
 
 class TrackVideos(VideoTask):
@@ -57,14 +58,9 @@ class TrackVideos(VideoTask):
 
     def scan(self, stretch: Stretch) -> Iterator[Finding]:
         region = Region.of(stretch.inputs or ())
-        frames = _key_frames_of(stretch, self._fps)
+        previous = _sketch_of_last_done(stretch)
 
-        previous = None
-        if stretch.after is not None and stretch.after >= stretch.start:
-            done = next(replace(stretch, start=stretch.after, after=None).frames(), None)
-            previous = sketch_of(done.pixels) if done else None
-
-        for timestamp, sightings, sketch in self._looked_at(frames):
+        for timestamp, sightings, sketch in self._looked_at(_key_frames_of(stretch, self._fps)):
             shift = None if previous is None else shift_between(previous, sketch, sightings.boxes)
             values = {
                 "sightings": outside(region, sightings).packed(),
@@ -79,48 +75,86 @@ class TrackVideos(VideoTask):
         if first is None or first.values is None:
             return {}
         confidence, review_below = first.values["thresholds"]
+        frames = VideoFrames(item, self._fps, findings)
 
-        video_id = item.stored["_id"]
         create_frame_fields(edit, {self._field: tracks_field()}, Role.PREDICTIONS)
-        kept = self._kept_tracks(item)
-        self.tally.kept += len(kept.touched)
+        kept = self._kept_tracks(item, frames)
         if kept.touched:
             edit.keep_version()
 
+        video_id = item.stored["_id"]
         seed = fingerprint(str(video_id), self._field)
-        writer = TrackWriter(seed, kept, kept.free_indexes(), review_below, self.tally)
+        writer = TrackWriter(seed, kept, kept.free_indexes([item.path]), review_below, self.tally)
         with linked(map(_as_key_frame, findings), confidence) as tracks:
             if kept:
-                writer.find_repeats(self._with_values(item, _boxes_by_frame(item, tracks)))
-                writer.count_key_frames(_boxes_by_frame(item, tracks))
+                writer.find_repeats(self._with_values(item, frames.with_boxes(tracks)))
+                writer.count_key_frames(frames.with_boxes(tracks))
 
-            frames = _boxes_by_frame(item, tracks)
-            stored = ((number, writer.stored_boxes(number, boxes)) for number, boxes in frames)
+            numbered = frames.with_boxes(tracks)
+            stored = ((number, writer.stored_boxes(number, boxes)) for number, boxes in numbered)
             update_frames(edit, video_id, self._field, stored, writer.merged)
+
+        self.tally.kept += len(kept.touched)
+        self.tally.unlinked_frames += tracks.unlinked_frames
         return {}
 
     def _looked_at(self, frames: Iterable[Frame]) -> Iterator[tuple[float, Sightings, Sketch]]:
+        """The frames before the end of a cut-off file are all yielded, and then its error."""
+        failures = []
+
+        def readable_frames() -> Iterator[Frame]:
+            try:
+                yield from frames
+            except UnreadableVideoError as error:
+                failures.append(error)
+
         def look_at(frame: Frame) -> tuple[float, Sightings, Sketch]:
             sightings = self._spotter.sightings_on(frame.pixels)
             return frame.timestamp, sightings, sketch_of(frame.pixels)
 
-        if not self._spotter.is_light:
-            return map(look_at, frames)
-        return _in_threads_to_the_end(look_at, frames)
+        if self._spotter.is_light:
+            yield from in_threads(look_at, readable_frames(), lambda frame: frame.pixels.size // 3)
+        else:
+            yield from map(look_at, readable_frames())
+        if failures:
+            raise failures[0]
 
-    def _kept_tracks(self, item: VideoItem) -> KeptTracks:
+    def _kept_tracks(self, item: VideoItem, frames: VideoFrames) -> KeptTracks:
         kept = KeptTracks()
         for frame in read_frames(item.dataset, item.stored["_id"], [self._field]):
-            number = frame["frame_number"]
-            is_tracked = any(number in numbers for numbers in _frame_ranges(item))
-            kept.note(frame.get(self._field), is_tracked)
+            kept.note(frame.get(self._field), frame["frame_number"] in frames, item.path)
         return kept
 
     def _with_values(
-        self, item: VideoItem, frames: _Frames
+        self, item: VideoItem, frames: Iterable[tuple[int, list[TrackedBox]]]
     ) -> Iterator[tuple[int, list[TrackedBox], Document | None]]:
         for chunk in in_chunks(frames):
             numbers = [number for number, _ in chunk]
             stored = frames_by_number(item.dataset, item.stored["_id"], numbers, self._field)
             for number, boxes in chunk:
                 yield number, boxes, stored.get(number, {}).get(self._field)
+
+
+def _key_frames_of(stretch: Stretch, fps: float) -> Iterator[Frame]:
+    """The last frame is a key frame too, so that tracks reach the end."""
+    latest = stretch.after
+    for frame in stretch.frames(fps):
+        latest = frame.timestamp
+        yield frame
+    yield from deque(replace(stretch, after=latest).frames(), maxlen=1)
+
+
+def _sketch_of_last_done(stretch: Stretch) -> Sketch | None:
+    """A scan that is resumed goes on from the picture at which it stopped."""
+    if stretch.after is None or stretch.after < stretch.start - TIME_SLACK:
+        return None
+    frame = next(replace(stretch, start=stretch.after, after=None).frames(), None)
+    return sketch_of(frame.pixels) if frame else None
+
+
+def _as_key_frame(finding: Finding) -> KeyFrame:
+    check_cancelled()
+    assert finding.values is not None
+    shift = finding.values["shift"]
+    sightings = Sightings.unpacked(finding.values["sightings"])
+    return KeyFrame(finding.timestamp, sightings, shift and (shift[0], shift[1]))

@@ -3,12 +3,13 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 import fiftyone as fo
 from bson import ObjectId
 
+from agenticvision.curation.tracking.kept import KeptTracks
 from agenticvision.curation.tracking.record import (
     RECORD,
     Entry,
@@ -19,12 +20,12 @@ from agenticvision.curation.tracking.record import (
 )
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import REJECTED, REVIEW, labels_in, tags_of
+from agenticvision.storage.placed_boxes import note_places
 from agenticvision.storage.schema import embedded
 from agenticvision.storage.shapes import (
     DETECTED_CONFIDENCE,
     DETECTED_LABEL,
     KEYFRAME,
-    PLACED,
     TRACK,
 )
 from agenticvision.storage.tracks import stored_instance, track_id
@@ -51,38 +52,7 @@ class Tally:
     uncertain: int = 0
     boxes: int = 0
     kept: int = 0
-
-
-@dataclass
-class KeptTracks:
-    """The tracks that stay as they are: people's, and those that reach beyond what is tracked.
-
-    Attributes:
-        touched: The ids of those that people have drawn, changed, judged or deleted.
-    """
-
-    touched: set[str] = field(default_factory=set)
-    _outside: set[str] = field(default_factory=set)
-    _indexes: dict[str, set[int | None]] = field(default_factory=lambda: defaultdict(set))
-
-    def __contains__(self, track: object) -> bool:
-        return track in self.touched or track in self._outside
-
-    def __bool__(self) -> bool:
-        return bool(self.touched or self._outside)
-
-    def note(self, value: Document | None, is_tracked: bool) -> None:
-        """Takes in one frame, be it among those that are being tracked or not."""
-        if is_tracked:
-            self.touched.update(touched_tracks(value))
-        for entry in (*recorded_in(value), *present_in(value)):
-            self._indexes[entry.track].add(entry.track_index)
-            if not is_tracked:
-                self._outside.add(entry.track)
-
-    def free_indexes(self) -> Iterator[int]:
-        taken = {index for track, own in self._indexes.items() if track in self for index in own}
-        return (index for index in count(1) if index not in taken)
+    unlinked_frames: int = 0
 
 
 class TrackWriter:
@@ -172,7 +142,9 @@ class TrackWriter:
                 record.append(entry)
 
         values = {"detections": boxes + loose, RECORD: list(map(list, record))}
-        return {"_cls": "Detections"} | (value or {}) | values
+        merged = {"_cls": "Detections"} | (value or {}) | values
+        note_places(merged)
+        return merged
 
     def _part_of(self, new: TrackedBox, number: int) -> _Part | None:
         spans = self._left_out.get(new.track, ())
@@ -192,19 +164,17 @@ class TrackWriter:
 
     def _stored_box(self, new: TrackedBox, part: _Part, number: int) -> Document:
         instance_id, index = self._identity_of(new, part, number)
-        place = [round(share, _DECIMALS) for share in new.box]
         box = {
             "_id": _id_from(instance_id, number),
             "_cls": "Detection",
             "attributes": {},
             "tags": [REVIEW] if new.vote.confidence < self._review_below else [],
             "label": new.vote.label,
-            "bounding_box": place,
+            "bounding_box": [round(share, _DECIMALS) for share in new.box],
             "confidence": new.vote.confidence,
             TRACK: index,
             "instance": stored_instance(instance_id),
             KEYFRAME: new.found is not None,
-            PLACED: place,
         }
         if new.found:
             box[DETECTED_LABEL] = new.found.label
