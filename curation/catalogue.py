@@ -36,6 +36,7 @@ STEPS = load_steps(
     "agenticvision.curation.restoration.tools:add_tool",
     "agenticvision.curation.restoration.tools:remove_tool",
     "agenticvision.curation.labels.auto_label:auto_label",
+    "agenticvision.curation.tracking.track:track",
     "agenticvision.curation.teaching.teach:teach",
     "agenticvision.curation.track_review.list_tracks:list_tracks",
     "agenticvision.curation.track_review.review_tracks:review_tracks",

@@ -161,6 +161,18 @@ class DetectTask(_LabellingTask):
             values[outlines_field] = stored_labels(fo.Polylines, outlines)
         return values
 
+    @property
+    def usual_confidence(self) -> float:
+        return self._finder.usual_confidence
+
+    def objects_in(self, pixels: Pixels, confidence: float) -> list[FoundObject]:
+        """Returns the objects of at least this confidence, whatever the task's own is."""
+
+        def find(part: Pixels) -> list[FoundObject]:
+            return one_per_object(self._finder.detect(part, confidence))
+
+        return detect_in_tiles(find, pixels, self.tile) if self.tile else find(pixels)
+
     def on_detr_scale(self, confidence: float) -> float:
         """Shifts the odds, so that what is usual for this model becomes what is usual for DETR."""
         shift = logit(HubDetector.usual_confidence) - logit(self._finder.usual_confidence)

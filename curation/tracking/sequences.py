@@ -48,7 +48,9 @@ class StillSequence(NamedTuple):
     homes: set[str]
 
 
-def sequences_among(dataset: fo.Dataset, ids: Sequence[ObjectId], fps: float) -> list[StillSequence]:
+def sequences_among(
+    dataset: fo.Dataset, ids: Sequence[ObjectId], fps: float
+) -> list[StillSequence]:
     """Goes by fields and names alone. The pixels decide later what really follows what."""
     frames: dict[tuple[str, ...], list[Frame]] = defaultdict(list)
     homes: dict[tuple[str, ...], set[str]] = defaultdict(set)

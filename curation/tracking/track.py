@@ -13,6 +13,7 @@ from agenticvision.curation.labels.concepts import Classes, concepts_for
 from agenticvision.curation.tracking.spotting import Spotter
 from agenticvision.curation.tracking.stills import StillTracker
 from agenticvision.curation.tracking.videos import TrackVideos
+from agenticvision.curation.tracking.writing import tracks_field
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.footage import Footage
@@ -26,7 +27,6 @@ from agenticvision.storage.models import detector_name
 from agenticvision.storage.regions import IgnoredRegions
 from agenticvision.storage.tracks import box_fields, holds_videos
 from agenticvision.storage.views import image_view, require_samples, sample_ids
-from agenticvision.curation.tracking.writing import tracks_field
 
 _FRAMES = "frames."
 _LEAST_FPS = 0.04  # Key frames that are half a minute apart are never linked.
@@ -103,7 +103,9 @@ def track(
     *,
     confidence: Annotated[
         float | None,
-        Field(gt=0, le=1, description="The lowest that makes a track; by default it suits the model"),
+        Field(
+            gt=0, le=1, description="The lowest that makes a track; by default it suits the model"
+        ),
     ] = None,
     tile: Annotated[
         int | None, Field(ge=128, description="Also look in tiles of this side, for small objects")

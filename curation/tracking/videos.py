@@ -7,6 +7,7 @@ from dataclasses import replace
 from agenticvision.core.errors import UnreadableVideoError
 from agenticvision.curation.tracking.kept import KeptTracks
 from agenticvision.curation.tracking.spotting import Spotter, outside
+from agenticvision.curation.tracking.video_frames import VideoFrames
 from agenticvision.curation.tracking.writing import Tally, TrackWriter, tracks_field
 from agenticvision.engine.edit import Edit
 from agenticvision.engine.frame_edits import create_frame_fields, update_frames
@@ -19,15 +20,13 @@ from agenticvision.storage.findings import Finding
 from agenticvision.storage.frames import frames_by_number, has_frame_values, read_frames
 from agenticvision.storage.regions import CAMERA_READS, IgnoredRegions
 from agenticvision.storage.sample_state import fingerprint
-from agenticvision.storage.samples import in_chunks, value_at
+from agenticvision.storage.samples import in_chunks
 from agenticvision.vision.regions import Region
 from agenticvision.vision.tracking.camera_motion import Sketch, shift_between, sketch_of
 from agenticvision.vision.tracking.key_frames import KeyFrame, Sightings
-from agenticvision.vision.tracking.linking import TrackedBox, Tracks, linked
+from agenticvision.vision.tracking.linking import TrackedBox, linked
 from agenticvision.vision.video import Frame
 from agenticvision.vision.video_decoding import TIME_SLACK
-from agenticvision.curation.tracking.video_frames import VideoFrames
-
 
 
 class TrackVideos(VideoTask):

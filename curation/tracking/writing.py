@@ -20,7 +20,7 @@ from agenticvision.curation.tracking.record import (
 )
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import REJECTED, REVIEW, labels_in, tags_of
-from agenticvision.storage.placed_boxes import note_places
+from agenticvision.storage.placed_boxes import note_place, note_places
 from agenticvision.storage.schema import embedded
 from agenticvision.storage.shapes import (
     DETECTED_CONFIDENCE,
@@ -134,15 +134,16 @@ class TrackWriter:
                 loose.append(box)
         record = [entry for entry in recorded_in(value) if is_kept(entry.track)]
 
+        merged = {"_cls": "Detections"} | (value or {})
         for box in new_boxes:
             entry = Entry.of(box)
             assert entry is not None
             if not (is_kept(entry.track) or _stands_in(loose, box)):
                 boxes.append(box)
                 record.append(entry)
+                note_place(merged, box["_id"], None)  # It may have lain elsewhere before.
 
-        values = {"detections": boxes + loose, RECORD: list(map(list, record))}
-        merged = {"_cls": "Detections"} | (value or {}) | values
+        merged |= {"detections": boxes + loose, RECORD: list(map(list, record))}
         note_places(merged)
         return merged
 

@@ -54,7 +54,9 @@ def _shift_in_pixels(earlier: Sketch, later: Sketch, objects: Sequence[Box]) -> 
     if corners is None or len(corners) < _FEWEST_CORNERS:
         return STILL
 
-    origins, _, _ = cv2.calcOpticalFlowPyrLK(later, earlier, corners, corners.copy(), winSize=(11, 11))
+    origins, _, _ = cv2.calcOpticalFlowPyrLK(
+        later, earlier, corners, corners.copy(), winSize=(11, 11)
+    )
     moves = (corners - origins).reshape(-1, 2)
     shift = np.median(moves, axis=0)
     agreeing = np.linalg.norm(moves - shift, axis=1) < _AGREEMENT + np.linalg.norm(shift) / 4
