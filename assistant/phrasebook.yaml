@@ -336,6 +336,30 @@ auto_label:
     - "{YOLO|DETR|label|annotate|boxes} {@ 0.5|at 0.3|with 60%|them|however you think best}"
     - "{run|use|apply} {YOLO|DETR|the detector|an object detector|model 3}{| on $images| to find $things}{| with confidence 0.4| at a threshold of 0.7}"
 
+track:
+  traits: [adds_up, reads_classes]
+  needs:
+    - '\btrack(?!\w* down)|follow|trajector|\blink|tracklet'
+  never: 'keep track|track of\b|tracks? (?:changes|versions)'
+  words: >
+    tracks tracking tracker trajectories follow following link frame frames to across through
+    throughout over time between from each every moving object objects ids id identities identity
+    video videos clip clips footage stills sequence sequences fps second key keyframes confidence
+    threshold model detector multi-object same consistent give assign
+  barred_by: [labels]
+  shares_settings_with: [auto_label]
+  examples: >
+    track the cars; track people in the videos; track everything; track the boats at 10 fps;
+    follow each vehicle through the clips; follow the pedestrians from frame to frame;
+    run tracking; do object tracking on this footage; run a multi-object tracker;
+    I need tracks for the trucks and buses; make tracks for the ships; generate object tracks;
+    get me the trajectories of the cyclists; link the objects across frames;
+    link the frames into tracks; give each car a track id; track them; track with model 2;
+    track the swimmers at 2 frames a second; detect and track the vans; I want these tracked;
+    can you follow every person across the video; track objects with a confidence of 0.5
+  patterns:
+    - "{track|follow|detect and track|make tracks for} {the $things|all $things|$things and $things|the objects}{|| in the videos| across frames| at 5 fps| with YOLO}"
+
 accept_labels:
   traits: [supplies_data, takes_boxes]
   needs:

@@ -66,6 +66,7 @@ _PHRASES = {
     "tag_degradations": "Tag the degradations of {samples}",
     "teach": "Learn from the labels of {samples}, pre-label the rest, and pick {count} to correct",
     "thin": "Thin out {samples}, keeping {keep} frames of each {by}",
+    "track": "Track objects through {samples}, and write them to {field}",
     "train": "Train a detector on {samples}, starting from {model}",
     "transform": "Put changed copies of {samples} into a new dataset",
     "untag": "Take the tag {tags} off {samples}",

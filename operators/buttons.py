@@ -37,6 +37,7 @@ _PHRASES = {
     "tag_degradations": "Tag degradations in {}",
     "teach": "Teach on {}",
     "thin": "Thin out {}",
+    "track": "Track objects in {}",
     "train": "Train on {}",
     "transform": "Transform {}",
     "untag": "Untag {}",

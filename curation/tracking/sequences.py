@@ -1,4 +1,4 @@
-"""Sorts stills into the sequences in which they may show the same objects, and gives each a time."""
+"""Sorts stills into sequences in which they may show the same objects, and gives each a time."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -44,7 +44,8 @@ def step_between(earlier: KeyFrame, later: KeyFrame, confidence: float) -> Step:
 def _shows_the_same_objects(earlier: KeyFrame, later: KeyFrame, confidence: float) -> bool:
     before = earlier.sightings
     after = later.sightings
-    moved = before.box_array() + (*(later.shift or (0, 0)), 0, 0)
+    moved = before.box_array()
+    moved[:, :2] += later.shift
 
     is_near = overlaps(moved.tolist(), after.boxes) >= _LEAST_OVERLAP
     is_same = is_near & (pattern_likeness(before.looks, after.looks) >= SAME_PATTERN)

@@ -24,7 +24,7 @@ verbs: >
   touch, train, treat, tune, turn, undo, unify, upload, upscale, use, validate, verify, weed, wipe,
   work, write, modify, alter, edit, resolve, settle, untag, erase, toss, trash, nuke, scrap, chuck, prune, cull, filter, del, rm,
   swap, switch, move, assign, attach, thin, retain, ignore, exclude, spare, omit, reclassify, remap, lump,
-  group, pixelate, redact, track, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
+  group, pixelate, redact, track, follow, link, anonymi[sz]e, freeze, record, rewind, reset, restyle, display, prioriti[sz]e,
   grow, diversify, enrich, spruce, refine, quantify, diagnose, source, scrape, acquire, adopt, promote, confirm,
   reject, join, link, stitch, carry, propagate,
   bin, kill, lose, axe, scrub, recode, reassign, ship, stash, reserve, cap, limit, subsample, cluster, unlabel, reconcile, align, tally, refresh, update, open, re-?split, lower-?case, upper-?case
@@ -276,10 +276,6 @@ cannot:
     do: hide faces or number plates
     asked_by: >-
       redact\w*|anonymi[sz]\w+|censor\w*|pixel+ate(?!d)|(?:blur|hide|mask|obscure|black|cover|remove)(?: \w+){0,4} (?:faces?|(?:licen[cs]e |number )?plates?)(?! box| label| class)
-  track:
-    do: follow objects from frame to frame
-    asked_by: >-
-      ^track(?! down)|tracking|trajector\w+|follow (?:the|each) \w+ (?:across|through)
   forget:
     do: erase files or history for good
     asked_by: >-

@@ -2,6 +2,7 @@
 
 from agenticvision.assistant.planning.builtin import phrases
 from agenticvision.assistant.planning.builtin.lexicon import QUOTED, any_of
+from agenticvision.assistant.planning.builtin.readers.data import frame_rate_in
 from agenticvision.assistant.planning.builtin.readers.named_values import (
     detector_in,
     field_in,
@@ -9,6 +10,12 @@ from agenticvision.assistant.planning.builtin.readers.named_values import (
 )
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import Params
+
+# The words for tracking, among which no class is to be looked for.
+_ACROSS_FRAMES = (
+    r"\b(?:from frame to frame|over time|(?:across|through(?:out)?|between)(?: the| all)? frames"
+    r"|(?:multi.?)?object(?= track)|track\w*(?: ids?)?|trajector\w+|follow\w*|link\w*|moving)\b"
+)
 
 
 def read_auto_label(words: Words) -> Params:
@@ -29,6 +36,14 @@ def read_auto_label(words: Words) -> Params:
         "media": media_in(words),
         "classes": phrases.classes_in(words),
     }
+
+
+def read_track(words: Words) -> Params:
+    fps = frame_rate_in(words)
+    words.take_all(_ACROSS_FRAMES)
+    stated = read_auto_label(words)
+    del stated["media"]
+    return stated | {"fps": fps}
 
 
 def read_accept_labels(words: Words) -> Params:

@@ -51,6 +51,7 @@ READERS: dict[str, Callable[[Words], Params]] = {
     "tag_degradations": quality.read_tag_degradations,
     "teach": detectors.read_teach,
     "thin": training_sets.read_thin,
+    "track": labels.read_track,
     "train": detectors.read_train,
     "transform": training_sets.read_transform,
 }
