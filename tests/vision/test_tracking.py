@@ -86,8 +86,8 @@ def test_a_jolt_of_the_camera_is_allowed_for_and_a_cut_ends_tracks():
 
 @pytest.mark.parametrize("step", [1, 5])
 def test_the_next_car_in_the_same_place_is_another(step):
-    frames = [[seen(0, 0.1), seen(1 + n, 0.5)] for n in range(5)]
-    assert [len(track) for track in tracks_in(frames, step)] == [5, 1, 1, 1, 1, 1]
+    frames = [[seen(0, 0.1), seen(1, 0.3), seen(2 + n, 0.5)] for n in range(5)]
+    assert [len(track) for track in tracks_in(frames, step)] == [5, 5, 1, 1, 1, 1, 1]
 
 
 @pytest.mark.parametrize("seed", range(5))

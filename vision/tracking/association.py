@@ -29,7 +29,7 @@ _COLOUR_COST = 2.0
 _OTHER_CLASS_COST = 0.1
 _MISS_COST = 0.05
 # So weak detections get only the objects that are left, and only those nearby, as in ByteTrack.
-_WEAK_COST = 0.2
+_WEAK_COST = 0.4
 # An object that was seen once has no known speed. It may be further off, but is matched later.
 _NEW_OBJECT_COST = 0.15
 _NEW_OBJECT_REACH = 3.0

@@ -15,9 +15,9 @@ _LONGEST_GAP = 2.0  # Seconds.
 _END_LENGTH = 5  # Key frames, from which the speed, size and colours at one end are taken.
 
 # The terms of a distance, which must stay under 1. An offset is counted in sizes of the box.
-_OFFSET_COST = 0.6
+_OFFSET_COST = 0.9
 _RESIZE_COST = 0.6
-_COLOUR_COST = 4.0
+_COLOUR_COST = 6.0
 _GAP_COST = 0.1  # For each second.
 _OTHER_CLASS_COST = 0.2
 _SLACK_A_SECOND = 1.0  # By this share, an offset counts less for each second of the gap.

@@ -22,7 +22,7 @@ from agenticvision.vision.tracking.association import Associator
 from agenticvision.vision.tracking.filling import box_between
 from agenticvision.vision.tracking.joining import Join, Joiner, Seen
 from agenticvision.vision.tracking.key_frames import KeyFrame
-from agenticvision.vision.tracking.steps import Step, step_between
+from agenticvision.vision.tracking.steps import Step, StepJudge
 from agenticvision.vision.tracking.voting import Ballot, Vote
 
 _SHORTEST_TRACK = 0.15  # Seconds. Among quick key frames, anything shorter is a flicker.
@@ -172,6 +172,7 @@ class _Linker:
         self.joins: list[Join] = []
         self.unlinked_frames = 0
         self._confidence = confidence
+        self._judge = StepJudge(confidence)
         self._numbers = itertools.count(1)
         self._previous: KeyFrame | None = None
         self._begin_stretch()
@@ -180,7 +181,7 @@ class _Linker:
         """Returns the number of each sighting's piece."""
         step = Step.BREAK
         if self._previous:
-            step = step_between(self._previous, frame, self._confidence)
+            step = self._judge.step_between(self._previous, frame)
         self._previous = frame
 
         if step is Step.BREAK:

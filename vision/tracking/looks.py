@@ -14,7 +14,7 @@ SIDE = 8
 Looks = NDArray[np.uint8]
 """Shaped (N, SIDE, SIDE, 3)."""
 
-SAME_PATTERN = 0.7
+SAME_PATTERN = 0.6
 """From this `pattern_likeness` on, two looks may be of one object even if much time has passed."""
 
 _MARGIN = 0.1  # Of a box, on each side. That is mostly background.

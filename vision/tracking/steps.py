@@ -4,17 +4,20 @@ from enum import Enum, auto
 
 import numpy as np
 
-from agenticvision.vision.boxes import overlaps
-from agenticvision.vision.tracking.key_frames import KeyFrame
+from agenticvision.vision.boxes import Point, overlaps
+from agenticvision.vision.tracking.key_frames import KeyFrame, Sightings
 from agenticvision.vision.tracking.looks import SAME_PATTERN, pattern_likeness
 
-LONGEST_STEP = 30.0
-"""Seconds. Key frames that are further apart are never linked."""
+# In seconds.
+_LONGEST_QUICK_STEP = 0.55
+_LONGEST_SHORT_STEP = 1.1
+_LONGEST_STEP = 30.0
 
-_LONGEST_QUICK_STEP = 0.55  # Seconds.
-_LONGEST_UNPROVEN_STEP = 1.1  # Seconds.
-_LEAST_OVERLAP = 0.3
-_LEAST_SHARE_SEEN_AGAIN = 0.5
+# The shares of objects that must be seen again: after a short step, and after any other slow one.
+_SEEN_AGAIN_SOON = 0.35
+_SEEN_AGAIN_LATER = 0.55
+_LEAST_OVERLAP = 0.1
+_MEMORY = 0.9  # A step counts this much as the one after it.
 
 
 class Step(Enum):
@@ -28,32 +31,37 @@ class Step(Enum):
     """Nothing is followed across it."""
 
 
-def step_between(earlier: KeyFrame, later: KeyFrame, confidence: float) -> Step:
-    """A step that is long, or of unknown length, counts only if most objects are seen again."""
-    seconds = later.time - earlier.time
-    if later.shift is None or seconds > LONGEST_STEP:
-        return Step.BREAK
+class StepJudge:
+    """Judges the steps of one video or sequence, in order.
 
-    if later.is_timed and seconds <= _LONGEST_QUICK_STEP:
-        return Step.QUICK
-    if later.is_timed and seconds <= _LONGEST_UNPROVEN_STEP:
-        return Step.SLOW
-    return Step.SLOW if _shows_the_same_objects(earlier, later, confidence) else Step.BREAK
+    Slow steps count only while enough objects are seen again. In stills that are minutes apart, a
+    few still seem to be, so it goes by the latest steps together.
+    """
 
+    def __init__(self, confidence: float) -> None:
+        self._confidence = confidence
+        self._objects = 0.0
+        self._seen_again = 0.0
 
-def _shows_the_same_objects(earlier: KeyFrame, later: KeyFrame, confidence: float) -> bool:
-    before = earlier.sightings
-    after = later.sightings
-    moved = before.box_array()
-    moved[:, :2] += later.shift
+    def step_between(self, earlier: KeyFrame, later: KeyFrame) -> Step:
+        seconds = later.time - earlier.time
+        if later.shift is None or seconds > _LONGEST_STEP:
+            return Step.BREAK
+        if later.is_timed and seconds <= _LONGEST_QUICK_STEP:
+            return Step.QUICK
 
-    is_near = overlaps(moved.tolist(), after.boxes) >= _LEAST_OVERLAP
-    is_same = is_near & (pattern_likeness(before.looks, after.looks) >= SAME_PATTERN)
+        self._count_objects(earlier.sightings, later.sightings, later.shift)
+        is_short = later.is_timed and seconds <= _LONGEST_SHORT_STEP
+        least_share = _SEEN_AGAIN_SOON if is_short else _SEEN_AGAIN_LATER
+        return Step.SLOW if self._seen_again >= least_share * self._objects else Step.BREAK
 
-    sure_before = before.confidences() >= confidence
-    sure_after = after.confidences() >= confidence
-    seen_again = max(
-        np.count_nonzero(is_same.any(axis=1) & sure_before),
-        np.count_nonzero(is_same.any(axis=0) & sure_after),
-    )
-    return bool(seen_again >= _LEAST_SHARE_SEEN_AGAIN * min(sure_before.sum(), sure_after.sum()))
+    def _count_objects(self, before: Sightings, after: Sightings, shift: Point) -> None:
+        moved = before.box_array()
+        moved[:, :2] += shift
+        is_near = overlaps(moved.tolist(), after.boxes) >= _LEAST_OVERLAP
+        is_same = is_near & (pattern_likeness(before.looks, after.looks) >= SAME_PATTERN)
+
+        is_sure = np.concatenate([before.confidences(), after.confidences()]) >= self._confidence
+        has_partner = np.concatenate([is_same.any(axis=1), is_same.any(axis=0)])
+        self._objects = _MEMORY * self._objects + int(is_sure.sum())
+        self._seen_again = _MEMORY * self._seen_again + int(has_partner[is_sure].sum())
