@@ -32,6 +32,7 @@ operators:
 - explore
 - tools
 - auto_label
+- track
 - teach
 - list_tracks
 - review_tracks

@@ -120,6 +120,7 @@ from agenticvision.curation.track_review.carry_corrections import (
 )
 from agenticvision.curation.track_review.list_tracks import TrackList, list_tracks
 from agenticvision.curation.track_review.review_tracks import TrackReview, review_tracks
+from agenticvision.curation.tracking.track import TrackingReport, track
 from agenticvision.curation.vendors.send_for_labelling import PackageReport, send_for_labelling
 from agenticvision.curation.verbs import LabelRemoval, remove_labels, remove_samples, tag, untag
 from agenticvision.curation.versioning import checkout, commit, diff, versions
@@ -207,6 +208,7 @@ __all__ = [
     "ToolRecord",
     "TrackList",
     "TrackReview",
+    "TrackingReport",
     "TrainingReport",
     "TransformReport",
     "UnavailableError",
@@ -297,6 +299,7 @@ __all__ = [
     "teach",
     "thin",
     "tools",
+    "track",
     "train",
     "transform",
     "trust_tools",

@@ -48,6 +48,11 @@ class Spotter:
         return Thresholds(self._task.confidence or usual, (1 + usual) / 2)
 
     @property
+    def keeps_faint(self) -> bool:
+        """A confidence that was given is the only test that a track must pass."""
+        return self._task.confidence is not None
+
+    @property
     def is_light(self) -> bool:
         """Whether the model takes one core, and may be called by many threads."""
         return self._task.light

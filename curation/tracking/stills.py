@@ -77,6 +77,7 @@ class StillTracker:
         self.tally = Tally()
         self._edit = edit
         self._task = SpotTask(spotter)
+        self._keeps_faint = spotter.keeps_faint
         self._field = field
         self._regions = regions
         self._key_stills: dict[ObjectId, _KeyStill] = {}
@@ -122,8 +123,9 @@ class StillTracker:
         seed = fingerprint(str(keys[0].id), self._field)
         indexes = self._kept.free_indexes(sequence.homes)
         writer = TrackWriter(seed, self._kept, indexes, review_below, self.tally)
-        with linked(self._key_frames(keys, sequence.is_timed), confidence) as tracks:
-            self.tally.unlinked_frames += tracks.unlinked_frames
+        key_frames = self._key_frames(keys, sequence.is_timed)
+        with linked(key_frames, confidence, self._keeps_faint) as tracks:
+            self.tally.note_losses(tracks)
             if self._kept:
                 writer.find_repeats(self._with_values(sequence.stills, tracks))
                 writer.count_key_frames(_boxes_by_place(sequence.stills, tracks))

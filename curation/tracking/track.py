@@ -42,6 +42,7 @@ class TrackingReport(Report):
         uncertain: How many of those are tagged `review`.
         boxes: How many boxes they have in all.
         kept: How many tracks stayed as they were, because people have worked on them.
+        faint: How many were left out, since they were never seen as clearly as the others.
         unlinked_frames: How many key frames were too far from their neighbours to be linked.
 
     Example:
@@ -54,6 +55,7 @@ class TrackingReport(Report):
     uncertain: int = 0
     boxes: int = 0
     kept: int = 0
+    faint: int = 0
     unlinked_frames: int = 0
 
     def summary(self) -> list[str]:
@@ -66,6 +68,11 @@ class TrackingReport(Report):
             details.append(f"Tagged {counted(self.uncertain, 'uncertain track')} {REVIEW!r}.")
         if self.kept:
             details.append(f"Kept {counted(self.kept, 'track')} that you drew, judged or changed.")
+        if self.faint:
+            details.append(
+                f"Left out {counted(self.faint, 'track')} that the model never saw clearly; "
+                "give a confidence to keep all that reach it."
+            )
         if self.unlinked_frames:
             details.append(
                 f"{counted(self.unlinked_frames, 'frame')} could not be linked to another, being "

@@ -84,7 +84,7 @@ class TrackVideos(VideoTask):
         video_id = item.stored["_id"]
         seed = fingerprint(str(video_id), self._field)
         writer = TrackWriter(seed, kept, kept.free_indexes([item.path]), review_below, self.tally)
-        with linked(map(_as_key_frame, findings), confidence) as tracks:
+        with linked(map(_as_key_frame, findings), confidence, self._spotter.keeps_faint) as tracks:
             if kept:
                 writer.find_repeats(self._with_values(item, frames.with_boxes(tracks)))
                 writer.count_key_frames(frames.with_boxes(tracks))
@@ -94,7 +94,7 @@ class TrackVideos(VideoTask):
             update_frames(edit, video_id, self._field, stored, writer.merged)
 
         self.tally.kept += len(kept.touched)
-        self.tally.unlinked_frames += tracks.unlinked_frames
+        self.tally.note_losses(tracks)
         return {}
 
     def _looked_at(self, frames: Iterable[Frame]) -> Iterator[tuple[float, Sightings, Sketch]]:

@@ -30,7 +30,7 @@ from agenticvision.storage.shapes import (
 )
 from agenticvision.storage.tracks import stored_instance, track_id
 from agenticvision.vision.boxes import overlaps
-from agenticvision.vision.tracking.linking import TrackedBox
+from agenticvision.vision.tracking.linking import TrackedBox, Tracks
 
 _SAME_OBJECT = 0.5  # The overlap of two boxes.
 _FEWEST_KEY_FRAMES = 3  # Of a part of a track that reaches beyond one that stays.
@@ -52,7 +52,12 @@ class Tally:
     uncertain: int = 0
     boxes: int = 0
     kept: int = 0
+    faint: int = 0
     unlinked_frames: int = 0
+
+    def note_losses(self, tracks: Tracks) -> None:
+        self.faint += tracks.faint
+        self.unlinked_frames += tracks.unlinked_frames
 
 
 class TrackWriter:

@@ -62,6 +62,12 @@ def test_flickers_and_weak_detections_make_no_track():
     assert tracks_in(frames) == []
 
 
+@pytest.mark.parametrize(("other", "track_count"), [(0.999, 1), (0.9, 2)])
+def test_a_track_is_faint_only_beside_much_clearer_ones(other, track_count):
+    frames = [[seen(0, 0.1, confidence=0.8), seen(1, 0.5, confidence=other)] for _ in range(5)]
+    assert len(tracks_in(frames)) == track_count
+
+
 def test_cars_that_move_by_more_than_their_length_are_followed():
     frames = [[seen(0, 0.07 * n), seen(1, 0.9 - 0.07 * n, top=0.58)] for n in range(12)]
 

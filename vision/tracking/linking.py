@@ -10,7 +10,6 @@ import pickle
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
@@ -22,11 +21,10 @@ from agenticvision.vision.tracking.association import Associator
 from agenticvision.vision.tracking.filling import box_between
 from agenticvision.vision.tracking.joining import Join, Joiner, Seen
 from agenticvision.vision.tracking.key_frames import KeyFrame
+from agenticvision.vision.tracking.pieces import Piece, faint_among, joined
 from agenticvision.vision.tracking.steps import Step, StepJudge
-from agenticvision.vision.tracking.voting import Ballot, Vote
+from agenticvision.vision.tracking.voting import Vote
 
-_SHORTEST_TRACK = 0.15  # Seconds. Among quick key frames, anything shorter is a flicker.
-_LEAST_SHARE_SURE = 0.3  # Of a track's detections.
 _FEWEST_TO_JOIN_SLOWLY = 3  # Detections. Only so many show that a piece has followed anything.
 
 
@@ -45,42 +43,6 @@ class TrackedBox(NamedTuple):
     found: FoundObject | None
 
 
-@dataclass(slots=True)
-class _Piece:
-    """A track, or a part of one. It lasts from its first sure detection to its last.
-
-    Attributes:
-        steps: How many there are of each kind in its stretch of footage.
-    """
-
-    steps: Counter[Step]
-    start: float
-    end: float
-    sure_count: int = 0
-    ballot: Ballot = field(default_factory=Ballot)
-
-    def absorb(self, later: "_Piece") -> None:
-        self.end = later.end
-        self.sure_count += later.sure_count
-        self.ballot.merge(later.ballot)
-
-    @property
-    def is_flicker(self) -> bool:
-        """Among slow key frames, a car may well be seen only once."""
-        if self.steps[Step.QUICK] <= self.steps[Step.SLOW] + 1:
-            return False
-        is_brief = self.end - self.start < _SHORTEST_TRACK
-        return is_brief or self.sure_count < _LEAST_SHARE_SURE * self.ballot.count
-
-
-class _Place(NamedTuple):
-    """The track that a piece is part of, and the times between which it is."""
-
-    track: int
-    start: float
-    end: float
-
-
 class _Key(NamedTuple):
     time: float
     found: FoundObject
@@ -91,12 +53,20 @@ class Tracks:
 
     Attributes:
         unlinked_frames: How many key frames were too far from both of their neighbours.
+        faint: How many tracks were left out, since they were never seen clearly.
     """
 
-    def __init__(self, spool: IO[bytes], linker: "_Linker") -> None:
+    def __init__(self, spool: IO[bytes], linker: "_Linker", keeps_faint: bool) -> None:
         self.unlinked_frames = linker.unlinked_frames
         self._spool = spool
-        self._places, pieces = _joined(linker.pieces, linker.joins)
+
+        places, pieces = joined(linker.pieces, linker.joins)
+        pieces = {number: piece for number, piece in pieces.items() if not piece.is_flicker}
+        faint = set() if keeps_faint else faint_among(pieces)
+        pieces = {number: piece for number, piece in pieces.items() if number not in faint}
+
+        self.faint = len(faint)
+        self._places = {number: place for number, place in places.items() if place.track in pieces}
         self._votes = {number: piece.ballot.result() for number, piece in pieces.items()}
         self._ends = {number: piece.end for number, piece in pieces.items()}
 
@@ -147,12 +117,15 @@ class Tracks:
 
 
 @contextmanager
-def linked(key_frames: Iterable[KeyFrame], confidence: float) -> Iterator[Tracks]:
+def linked(
+    key_frames: Iterable[KeyFrame], confidence: float, keeps_faint: bool = False
+) -> Iterator[Tracks]:
     """Links detections into tracks.
 
     Args:
         key_frames: In the order of their times, which must all differ.
         confidence: A detection below it is weak: it carries a track on, but makes none.
+        keeps_faint: Whether to keep the tracks that were never seen as clearly as others.
     """
     with TemporaryFile() as spool:
         linker = _Linker(confidence)
@@ -161,14 +134,14 @@ def linked(key_frames: Iterable[KeyFrame], confidence: float) -> Iterator[Tracks
         pickle.dump(None, spool)
 
         linker.finish()
-        yield Tracks(spool, linker)
+        yield Tracks(spool, linker, keeps_faint)
 
 
 class _Linker:
     """Sorts detections into pieces, and notes which of those might be joined."""
 
     def __init__(self, confidence: float) -> None:
-        self.pieces: dict[int, _Piece] = {}
+        self.pieces: dict[int, Piece] = {}
         self.joins: list[Join] = []
         self.unlinked_frames = 0
         self._confidence = confidence
@@ -216,35 +189,8 @@ class _Linker:
         self._camera = np.zeros(4)
 
     def _count(self, number: int, found: FoundObject, time: float) -> None:
-        if found.confidence >= self._confidence:
-            piece = self.pieces.setdefault(number, _Piece(self._steps, time, time))
-            piece.end = time
-            piece.sure_count += 1
+        is_sure = found.confidence >= self._confidence
+        if is_sure and number not in self.pieces:
+            self.pieces[number] = Piece(self._steps, time, time)
         if number in self.pieces:
-            self.pieces[number].ballot.add(found.label, found.confidence)
-
-
-def _joined(
-    pieces: dict[int, _Piece], joins: Iterable[Join]
-) -> tuple[dict[int, _Place], dict[int, _Piece]]:
-    """Returns the place of each piece that is kept, and each track by its first piece's number."""
-    earlier_of: dict[int, int] = {}
-    continued = set()
-    for _, earlier, later in sorted(joins):
-        is_free = earlier not in continued and later not in earlier_of
-        if is_free and pieces[earlier].end < pieces[later].start:
-            earlier_of[later] = earlier
-            continued.add(earlier)
-
-    places: dict[int, _Place] = {}
-    tracks: dict[int, _Piece] = {}
-    for number, piece in pieces.items():  # They come in the order in which they begin.
-        track = places[earlier_of[number]].track if number in earlier_of else number
-        places[number] = _Place(track, piece.start, piece.end)
-        if track == number:
-            tracks[track] = piece
-        else:
-            tracks[track].absorb(piece)
-
-    tracks = {number: track for number, track in tracks.items() if not track.is_flicker}
-    return {number: place for number, place in places.items() if place.track in tracks}, tracks
+            self.pieces[number].add(time, found, is_sure)
