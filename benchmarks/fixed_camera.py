@@ -1,8 +1,9 @@
-"""Indexing video against embedding every sampled frame, and whether a small object is missed.
+"""Indexing video against embedding every second whole, and whether search still finds the same.
 
-python -m benchmarks.fixed_camera DATA/clean_test/kodak_21.png [CLIP...]
+python -m benchmarks.fixed_camera DATA/clean_test/kodak_21.png [CLIP_OR_FOLDER...]
 
-A quiet camera is staged from the photo, as H.264 with sensor noise. Real clips are only timed.
+A quiet camera is staged from the photo, as H.264 with sensor noise, and small objects pass it. On
+real clips, the seconds that whole frames rank best for a text are looked for among our hits.
 """
 
 import argparse
@@ -10,19 +11,24 @@ import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 import av
 import cv2
+import fiftyone as fo
 import numpy as np
 
 import agenticvision as agv
 from agenticvision.curation.search.embedding import EmbedTask
-from agenticvision.vision.encoders import SIGLIP
+from agenticvision.storage.search_entries import entries_of
+from agenticvision.storage.search_ranking import best_matches
+from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
-from agenticvision.vision.pixels import Pixels, resize
-from agenticvision.vision.video import Video
+from agenticvision.vision.pixels import Floats, Pixels, resize
+from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 from benchmarks.common import scratch_dataset, seconds_for, show
+from benchmarks.real_vectors import TEXTS
 
 WIDTH = 1280
 HEIGHT = 720
@@ -32,6 +38,8 @@ SHORE_ROW = 400
 WATER_COLOUR = (70, 100, 120)
 OBJECT_SIDE = 12
 SECONDS_IN_VIEW = 3
+BEST_SECONDS = 3
+HITS = 10
 CRESTS_BY_SPEED = {25: 25, -17: 60, 9: 110}
 
 
@@ -54,7 +62,7 @@ OBJECTS = [
 def staged_frames(photo: Pixels, has_water: bool, has_clock: bool) -> Iterator[Pixels]:
     rng = np.random.default_rng(0)
     scene = resize(photo, WIDTH, HEIGHT)
-    grain = rng.normal(0, 3, (2 * HEIGHT, WIDTH, 1)).astype(np.float32)
+    grain = rng.normal(0, 3, (2 * HEIGHT, WIDTH, 1)).round().astype(np.int16).repeat(3, axis=2)
     swells = {
         speed: cv2.resize(rng.normal(0, 1, (crests, crests)), (WIDTH, HEIGHT - SHORE_ROW))
         for speed, crests in CRESTS_BY_SPEED.items()
@@ -62,10 +70,12 @@ def staged_frames(photo: Pixels, has_water: bool, has_clock: bool) -> Iterator[P
 
     for number in range(FRAME_RATE * CLIP_SECONDS):
         time = number / FRAME_RATE
-        frame = scene.astype(np.float32)
+        frame = scene.copy()
         if has_water:
             waves = sum(np.roll(swell, round(time * speed), 1) for speed, swell in swells.items())
-            frame[SHORE_ROW:] = np.add(WATER_COLOUR, 7 * np.asarray(waves)[..., None])
+            frame[SHORE_ROW:] = cv2.merge(
+                [(shade + 7 * waves).astype(np.uint8) for shade in WATER_COLOUR]
+            )
         for passing in OBJECTS:
             if passing.is_in_view(time):
                 left = round(200 + 250 * (time - passing.start))
@@ -73,7 +83,7 @@ def staged_frames(photo: Pixels, has_water: bool, has_clock: bool) -> Iterator[P
                 frame[rows, left : left + OBJECT_SIDE] = passing.colour
 
         top = rng.integers(HEIGHT)
-        pixels = np.clip(frame + grain[top : top + HEIGHT], 0, 255).astype(np.uint8)
+        pixels = cv2.add(frame, grain[top : top + HEIGHT], dtype=cv2.CV_8U)
         if has_clock:
             draw_clock(pixels, time)
         yield pixels
@@ -98,45 +108,77 @@ def record(path: Path, frames: Iterator[Pixels]) -> Path:
     return path
 
 
-def embed_every_frame(path: Path) -> None:
+def embed_every_second(path: Path) -> Floats:
     task = EmbedTask(SIGLIP.name)
     frames = Video.open(path).frames(1)
+    vectors = []
     while batch := [frame.pixels for frame in islice(frames, task.batch_size)]:
-        task.embed(batch)
+        vectors.append(task.embed(batch))
+    return np.concatenate(vectors)
 
 
-def measure(path: Path, objects: list[PassingObject]) -> dict[str, object]:
-    with scratch_dataset([path]) as dataset:
+def best_seconds_found(dataset: fo.Dataset, whole: list[Floats]) -> float:
+    """Returns the share of each text's best seconds that lie in one of our first hits."""
+    store = EmbedTask(SIGLIP.name).store
+    clips = zip(dataset.values("id"), whole, strict=True)
+    seconds = [(video, second) for video, vectors in clips for second in range(len(vectors))]
+
+    found = []
+    for query in load_encoder(SIGLIP.name).embed_texts(TEXTS):
+        hits = best_matches(entries_of(dataset, store), store, query, HITS)
+        for place in np.argsort(-np.concatenate(whole) @ query)[:BEST_SECONDS]:
+            video, second = seconds[place]
+            middle = second + 0.5
+            found.append(any(h.sample_id == video and h.start <= middle <= h.end for h in hits))
+    return float(np.mean(found))
+
+
+def measure(paths: list[Path], objects: list[PassingObject]) -> dict[str, object]:
+    started_at = perf_counter()
+    whole = list(map(embed_every_second, paths))
+    every_second_takes = perf_counter() - started_at
+
+    with scratch_dataset(paths) as dataset:
         our_seconds = seconds_for(agv.build_index, dataset)
-        file_hash = dataset.first().agv_state["file"]["hash"]
-        embedded_times = EmbedTask(SIGLIP.name).store.timestamps(file_hash)
-        every_frame_seconds = seconds_for(embed_every_frame, path)
+        embedded_times = entries_of(dataset, EmbedTask(SIGLIP.name).store).spans[:, 0]
+        figures = {
+            "frames": sum(map(len, whole)),
+            "embedded": len(embedded_times),
+            "seconds": our_seconds,
+            "times_as_fast": every_second_takes / our_seconds,
+        }
+        if objects:
+            seen = [any(map(passing.is_in_view, embedded_times)) for passing in objects]
+            return figures | {"objects_seen": seen}
+        return figures | {"best_seconds_found": best_seconds_found(dataset, whole)}
 
-    return {
-        "frames": Video.open(path).frame_count(1),
-        "embedded": len(embedded_times),
-        "seconds": our_seconds,
-        "times_as_fast": every_frame_seconds / our_seconds,
-        "objects_seen": [any(map(passing.is_in_view, embedded_times)) for passing in objects],
-    }
+
+def staged_clips(photo: Pixels, folder: Path) -> Iterator[Path]:
+    for name in ("still", "water and clock"):
+        path = folder / f"{name}.mp4"
+        frames = staged_frames(photo, has_water="water" in name, has_clock="clock" in name)
+        yield path if path.exists() else record(path, frames)
+
+
+def videos_in(source: Path) -> list[Path]:
+    paths = sorted(source.rglob("*")) if source.is_dir() else [source]
+    return [path for path in paths if path.suffix in VIDEO_SUFFIXES]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photo", type=Path)
     parser.add_argument("clips", type=Path, nargs="*")
+    parser.add_argument("--staged", type=Path, help="a folder in which to keep the staged clips")
     options = parser.parse_args()
     photo = load_image(options.photo).pixels
     EmbedTask(SIGLIP.name).embed([photo])  # The model loads before the clock starts.
 
-    figures = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("still", "clock", "water and clock"):
-            frames = staged_frames(photo, has_water="water" in name, has_clock="clock" in name)
-            figures[name] = measure(record(Path(folder, f"{name}.mp4"), frames), OBJECTS)
-    for clip in options.clips:
-        figures[clip.name] = measure(clip, [])
-    show(figures)
+        for path in staged_clips(photo, options.staged or Path(folder)):
+            show({path.stem: measure([path], OBJECTS)})
+    for source in options.clips:
+        show({source.name: measure(videos_in(source), [])})
 
 
 if __name__ == "__main__":

@@ -18,9 +18,10 @@ from fiftyone.core.models import EmbeddingsMixin, Model, ModelConfig, PromptMixi
 from agenticvision.core.errors import InvalidInputError, NotFoundError
 from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.id_arrays import Ids
 from agenticvision.storage.search_entries import entries_of
 from agenticvision.storage.search_ranking import best_matches
-from agenticvision.storage.vectors import VectorStore, vector_store
+from agenticvision.storage.vectors import NOT_EMBEDDED, VectorStore, vector_store
 from agenticvision.vision.encoders import SIGLIP, encoder_identity, load_encoder
 from agenticvision.vision.pixels import Floats
 
@@ -94,11 +95,11 @@ class StoreSimilarityIndex(SimilarityIndex):
 
     @property
     def sample_ids(self) -> Any:
-        return np.array(list(self._rows_by_sample()))
+        return self._indexed_ids().astype(str)
 
     @property
     def total_index_size(self) -> int:
-        return len(self.sample_ids)
+        return len(self._indexed_ids())
 
     def attributes(self) -> list[str]:
         return ["cls"]
@@ -113,7 +114,15 @@ class StoreSimilarityIndex(SimilarityIndex):
         allow_missing: bool = True,
         warn_missing: bool = False,
     ) -> tuple[Floats, Any, None]:
-        rows = self._rows_by_sample()
+        """An image has one vector. A video has several, and stands for their mean."""
+        entries = entries_of(dataset_of(self.samples), self.store)
+        if sample_ids is not None:
+            entries = entries.of_samples(sample_ids)
+        rows = defaultdict(list)
+        entries = entries.embedded
+        for sample_id, row in zip(entries.sample_ids.tolist(), entries.rows.tolist(), strict=True):
+            rows[sample_id.decode()].append(row)
+
         wanted = list(rows if sample_ids is None else sample_ids)
         missing = [sample_id for sample_id in wanted if sample_id not in rows]
         if missing and not allow_missing:
@@ -124,13 +133,12 @@ class StoreSimilarityIndex(SimilarityIndex):
         vectors = [store.vectors_at(np.array(rows[sample_id])).mean(axis=0) for sample_id in found]
         return np.array(vectors, np.float32), np.array(found), None
 
-    def _rows_by_sample(self) -> dict[str, list[int]]:
-        """An image has one row in the store. A video has several, and stands for their mean."""
-        entries = entries_of(dataset_of(self.samples), self.store).embedded
-        rows = defaultdict(list)
-        for sample_id, row in zip(entries.sample_ids.tolist(), entries.rows.tolist(), strict=True):
-            rows[sample_id.decode()].append(row)
-        return rows
+    def _indexed_ids(self) -> Ids:
+        entries = entries_of(dataset_of(self.samples), self.store)
+        ids = entries.sample_ids[entries.rows != NOT_EMBEDDED]
+        is_repeated = np.zeros(len(ids), bool)
+        is_repeated[1:] = ids[1:] == ids[:-1]
+        return ids[~is_repeated]
 
     def add_to_index(self, *args: Any, **kwargs: Any) -> None:
         raise InvalidInputError("This index computes its own vectors; run build_index instead.")
@@ -155,17 +163,25 @@ class StoreSimilarityIndex(SimilarityIndex):
             query = self.get_embeddings(query, allow_missing=False)[0]
         mean_query = np.atleast_2d(query).mean(axis=0)
 
-        # A video is as near as its best moment, and the first k moments may all be of one video.
-        most_matches = None if self.view.media_type == "video" else k
-        entries = entries_of(self.view, self.store)
-        distances: dict[str, float] = {}
-        for match in best_matches(entries, self.store, mean_query, most_matches, reverse):
-            distances.setdefault(match.sample_id, 1 - match.score)
-
+        distances = self._distances(mean_query, k, reverse)
         nearest = list(distances)[:k]
         if return_dists:
             return nearest, None, [distances[sample_id] for sample_id in nearest]
         return nearest, None
+
+    def _distances(self, query: Floats, k: int | None, reverse: bool) -> dict[str, float]:
+        """Returns those of the first `k` samples at least. A video's is that of its best moment."""
+        entries = entries_of(self.view, self.store)
+        most_matches = k
+        while True:
+            matches = best_matches(entries, self.store, query, most_matches, reverse)
+            distances: dict[str, float] = {}
+            for match in matches:
+                distances.setdefault(match.sample_id, 1 - match.score)
+
+            if not (k and most_matches) or len(distances) >= k or len(matches) < most_matches:
+                return distances
+            most_matches *= 8  # Many of the moments were of the same videos.
 
     @classmethod
     def _from_dict(

@@ -1,7 +1,7 @@
 """Sends videos to a Ray cluster, one to each actor at a time."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +32,7 @@ class VideoCluster:
     def load(self) -> None:
         self._crew.load()
 
-    def run(self, scans: Iterable[Scan]) -> Iterator[Part]:
+    def run(self, scans: Iterable[Scan]) -> Generator[Part, None, None]:
         """Yields the parts of several videos as they come, and each video's in order."""
         remaining = iter(scans)
         while True:

@@ -1,7 +1,7 @@
 """Takes a task through videos, one by one."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 
 from bson import ObjectId
@@ -93,8 +93,11 @@ class _VideoRunner:
                 self._edit.start_run()
 
             total = sum(self._due_seconds.values())
-            with progress_bar(f"{label}, in seconds of video", total, "s") as advance:
-                for part in worker.run(self._scans(advance)):
+            with (
+                progress_bar(f"{label}, in seconds of video", total, "s") as advance,
+                closing(worker.run(self._scans(advance))) as parts,
+            ):
+                for part in parts:
                     self._take_in(part, advance)
         return self._results.report
 

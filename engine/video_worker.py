@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from bson import ObjectId
@@ -64,7 +64,7 @@ class VideoWorker:
         with device_turn():
             self._task.load()
 
-    def run(self, scans: Iterable[Scan]) -> Iterator[Part]:
+    def run(self, scans: Iterable[Scan]) -> Generator[Part, None, None]:
         for scan in scans:
             yield from self._parts_of(scan)
 

@@ -172,13 +172,11 @@ def sample_ids(samples: SampleCollection) -> list[ObjectId]:
     return [sample["_id"] for sample in aggregate(samples, [{"$project": {"_id": True}}])]
 
 
-def ids_in(samples: SampleCollection, objects: str | None = None) -> list[str]:
-    """Returns the ids of the view's samples, or of the boxes that it shows in `objects`."""
-    if objects and patches_field(samples) != objects:
-        return list(image_view(samples).values(f"{objects}.detections.id", unwind=True))
-    if samples._is_generated and not objects:
-        samples = image_view(samples)
-    return list(samples.values("id"))
+def box_ids_in(samples: SampleCollection, field: str) -> list[str]:
+    """Returns the ids of the boxes that a view shows in `field`."""
+    if patches_field(samples) == field:
+        return list(samples.values("id"))
+    return list(image_view(samples).values(f"{field}.detections.id", unwind=True))
 
 
 def count_samples(samples: SampleCollection) -> int:

@@ -15,7 +15,8 @@ from agenticvision.core.libraries import import_extra, quiet_transformers
 from agenticvision.core.settings import settings
 from agenticvision.core.weights import HubWeights, identify, unavailable
 from agenticvision.vision.pixels import Floats, Pixels
-from agenticvision.vision.quantised import QuantisedTower
+from agenticvision.vision.siglip.motion import MotionEmbedder
+from agenticvision.vision.siglip.quantised import ImageTower, TextTower, TowerFiles
 
 SIGLIP = HubWeights(
     name="google/siglip-base-patch16-224",
@@ -69,24 +70,33 @@ def absolute_name(model: str) -> str:
 
 def load_encoder(model: str) -> Encoder:
     """Loads a hub name or folder through transformers, or a name that starts with "open_clip:"."""
-    device = torch_device()
-    return _load_encoder(model, encoder_identity(model), device, settings().full_precision)
+    return _load_encoder(
+        model, encoder_identity(model), settings().device, settings().full_precision
+    )
+
+
+def motion_embedder(model: str) -> MotionEmbedder | None:
+    """Returns a quicker way to embed one video's frames, if the model has one on this device."""
+    encoder = load_encoder(model)
+    if isinstance(encoder, DefaultSiglip) and isinstance(encoder.images, ImageTower):
+        return MotionEmbedder(encoder.images)
+    return None
 
 
 @lru_cache(maxsize=2)
-def _load_encoder(model: str, identity: str, device: Any, full_precision: bool) -> Encoder:
-    """Loads a model once. `identity` only makes the cache notice changed weights."""
+def _load_encoder(model: str, identity: str, device: str | None, full_precision: bool) -> Encoder:
+    """Loads a model once. `identity` and `device` only make the cache notice a change."""
     if model.startswith(OPEN_CLIP):
         return OpenClipEncoder(model)
 
     # Other models have not been measured at 8 bits, and some lose much by it.
-    if model == SIGLIP.name and device.type == "cpu" and not full_precision:
-        return QuantisedSiglip()
+    if model == SIGLIP.name and not full_precision:
+        return DefaultSiglip()
     return TransformersEncoder(model)
 
 
 def _unit_rows(features: Any) -> Floats:
-    vectors = features if isinstance(features, np.ndarray) else features.float().cpu().numpy()
+    vectors = features.float().cpu().numpy()
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
 
@@ -136,19 +146,26 @@ class TransformersEncoder:
             return _unit_rows(outputs.pooler_output)
 
 
-class QuantisedSiglip(TransformersEncoder):
-    """SigLIP with an 8-bit image tower. Texts are few, so they keep their full precision."""
+class DefaultSiglip:
+    """Loads each tower when it is first needed. A search by text thus never imports torch."""
 
     def __init__(self) -> None:
-        super().__init__(SIGLIP.name)
+        self._files = TowerFiles.of(SIGLIP)
 
     @cached_property
-    def _tower(self) -> QuantisedTower:
-        return QuantisedTower(self._network.vision_model, SIGLIP)
+    def images(self) -> ImageTower | TransformersEncoder:
+        is_on_cpu = torch_device().type == "cpu"
+        return ImageTower(self._files) if is_on_cpu else TransformersEncoder(SIGLIP.name)
+
+    @cached_property
+    def _texts(self) -> TextTower:
+        return TextTower(self._files)
 
     def embed_images(self, images: Sequence[Pixels]) -> Floats:
-        batch = self._prepare(images)["pixel_values"].numpy()
-        return _unit_rows(self._tower(batch))
+        return self.images.embed_images(images)
+
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
+        return self._texts.embed_texts(texts)
 
 
 def _split_open_clip(model: str) -> tuple[str, str]:

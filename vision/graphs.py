@@ -1,7 +1,7 @@
 """Writes ONNX networks straight from a checkpoint's weights, with 8-bit layers where they pay.
 
 Exporting a model from torch and quantising the export takes most of a minute, so the result would
-have to be stored. Writing the layers takes about a second, and leaves nothing on the disk.
+have to be stored. Writing the layers takes about a second.
 """
 
 from collections.abc import Mapping
@@ -22,6 +22,9 @@ RUNTIME_DOMAIN = "com.microsoft"
 _OPSETS = {"": 18, RUNTIME_DOMAIN: 1}
 _IR_VERSION = 9
 _WEIGHT_STEPS = 127
+_UNSIGNED_ZERO = 128
+_VALUES_A_SCALE = 128
+_TOKENS_AT_8_BITS = 4
 _LEAST_PEAK = 1e-6  # Keeps a row of zeros from having a scale of zero.
 
 
@@ -75,9 +78,32 @@ class Graph:
         operands = (tokens, steps.T, scales, zero_points, bias)
         return self.apply("DynamicQuantizeMatMul", *operands, domain=RUNTIME_DOMAIN)
 
-    def layer_norm(self, tokens: Tensor, layer: str) -> Tensor:
+    def finely_quantised_linear(self, tokens: Tensor, layer: str) -> Tensor:
+        """Like `quantised_linear`, but slower and all but exact: every few values have a scale."""
+        weights = self.weights[f"{layer}.weight"]
+        outputs, inputs = weights.shape
+        groups = weights.reshape(-1, _VALUES_A_SCALE)
+        scales = weight_scales(groups)
+        steps = (np.round(groups / scales[:, None]) + _UNSIGNED_ZERO).astype(np.uint8)
+
+        product = self.apply(
+            "MatMulNBits",
+            tokens,
+            steps.reshape(outputs, -1, _VALUES_A_SCALE),
+            scales.reshape(outputs, -1),
+            K=inputs,
+            N=outputs,
+            bits=8,
+            block_size=_VALUES_A_SCALE,
+            accuracy_level=_TOKENS_AT_8_BITS,
+            domain=RUNTIME_DOMAIN,
+        )
+        return self.apply("Add", product, self.weights[f"{layer}.bias"])
+
+    def layer_norm(self, tokens: Tensor, layer: str, epsilon: float = 1e-5) -> Tensor:
         gain = self.weights[f"{layer}.weight"]
-        return self.apply("LayerNormalization", tokens, gain, self.weights[f"{layer}.bias"])
+        bias = self.weights[f"{layer}.bias"]
+        return self.apply("LayerNormalization", tokens, gain, bias, epsilon=epsilon)
 
     def attention(self, queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
         return self.apply(
@@ -85,14 +111,18 @@ class Graph:
         )
 
     def session(self, *outputs: Tensor) -> Any:
-        """Returns the finished network, whose every run takes one core. Its outputs are floats."""
+        """Returns the finished network, whose every run takes one core."""
+        return open_session(self.serialised(*outputs))
+
+    def serialised(self, *outputs: Tensor) -> bytes:
+        """Returns the finished network as an ONNX file's bytes. Its outputs are floats."""
         from onnx import TensorProto, helper
 
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "network", self._inputs, results, self._constants)
         opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
         model = helper.make_model(graph, ir_version=_IR_VERSION, opset_imports=opsets)
-        return open_session(model.SerializeToString())
+        return bytes(model.SerializeToString())
 
     def _constant(self, values: NDArray[Any] | np.generic) -> Tensor:
         from onnx import numpy_helper

@@ -8,7 +8,7 @@ import numpy as np
 
 from agenticvision.vision.pixels import Floats, Pixels, gaussian_blur, quick_shrink_to
 
-_SIDE = 480  # A swimmer of 12 px in a 1080p frame is still 3 px here.
+WATCHED_SIDE = 480  # A swimmer of 12 px in a 1080p frame is still 3 px here.
 _CELL = 6  # Pixels. Changes are compared on a grid of such cells.
 
 _FRAMES_REMEMBERED = 9
@@ -90,7 +90,7 @@ class ChangeWatcher:
 
 
 def _reduced(pixels: Pixels) -> Floats:
-    small = quick_shrink_to(pixels, _SIDE)
+    small = quick_shrink_to(pixels, WATCHED_SIDE)
     return gaussian_blur(small.astype(np.float32), 1)
 
 

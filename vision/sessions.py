@@ -8,8 +8,8 @@ import cv2
 _VNNI_FEATURES = (23, 28)  # OpenCV's numbers for AVX512-VNNI and AVX-VNNI.
 
 
-def open_session(network: Path | bytes) -> Any:
-    """Opens a network whose every run takes one core.
+def open_session(network: Path | bytes, cores: int = 1) -> Any:
+    """Opens a network whose every run takes so many cores.
 
     An image to each core is faster than all cores to each image.
     """
@@ -17,7 +17,8 @@ def open_session(network: Path | bytes) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = cores
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # Between runs.
 
     has_vnni = any(cv2.checkHardwareSupport(feature) for feature in _VNNI_FEATURES)
     if not has_vnni:

@@ -110,6 +110,7 @@ class Video:
         end: float = math.inf,
         after: float | None = None,
         side: int | None = None,
+        on_key_frames: bool = False,
     ) -> Iterator[Frame]:
         """Yields the first frame at or after each tick of `fps`, or else all. None comes twice.
 
@@ -121,10 +122,11 @@ class Video:
             end: The seconds before which to stop.
             after: The time of a frame that an earlier call gave, to go on with the next one.
             side: Frames with a longer side than this are shrunk to it, which saves time.
+            on_key_frames: Lets the ticks shift a little, to stay on key frames, which cost least.
         """
-        sampler = Sampler(fps, due=max(start - TIME_SLACK, 0.0))
+        sampler = Sampler(fps, due=max(start - TIME_SLACK, 0.0), on_key_frames=on_key_frames)
         if after is not None:
-            sampler.takes(after)
+            sampler.resume_after(after)
 
         with open_stream(self.path) as (container, stream):
             for timestamp, frame in decode_frames(container, stream, sampler):

@@ -42,6 +42,7 @@ _UNTIMED_CONTAINERS = ("avi", *_RAW_STREAMS)
 _DEFAULT_FRAME_RATE = 25
 _CLOCK_RESTART = 1  # Seconds. A time further back than this means that the clock started again.
 _SHORTEST_FRAME = 1e-4  # Seconds.
+_NEAR_A_TICK = 0.09  # Of the time between two.
 
 
 @dataclass
@@ -51,11 +52,15 @@ class Sampler:
     Attributes:
         due: The time at which the next frame is wanted.
         reached: The time up to which the file has been read.
+        on_key_frames: Whether the ticks follow the key frames that lie near them.
+        phase: The time of the first tick.
     """
 
     fps: float | None = None
     due: float = 0.0
     reached: float = 0.0
+    on_key_frames: bool = False
+    phase: float = 0.0
 
     def takes(self, timestamp: float) -> bool:
         """Returns whether this frame is wanted, and if so moves on to the next tick."""
@@ -63,11 +68,30 @@ class Sampler:
             return False
 
         if self.fps:
-            next_tick = math.floor((timestamp + TIME_SLACK) * self.fps) + 1
-            self.due = next_tick / self.fps - TIME_SLACK
+            next_tick = math.floor((timestamp - self.phase + TIME_SLACK) * self.fps) + 1
+            self.due = self.phase + next_tick / self.fps - TIME_SLACK
         else:
             self.due = timestamp + _SHORTEST_FRAME
         return True
+
+    def resume_after(self, timestamp: float) -> None:
+        """Goes on as if it had just taken this frame."""
+        if self.on_key_frames:
+            self.phase = timestamp
+        self.takes(timestamp)
+
+    def note_key_frame(self, timestamp: float) -> None:
+        """A camera's key frame of each second drifts off the clock, as at 29.97 frames a second.
+
+        A tick just before a key frame costs all the frames since the last one.
+        """
+        if not (self.on_key_frames and self.fps):
+            return
+        ticks = (timestamp - self.phase) * self.fps
+        shift = ticks - round(ticks)
+        if abs(shift) < _NEAR_A_TICK:
+            self.phase += shift / self.fps
+            self.due += shift / self.fps
 
 
 @contextmanager
@@ -156,6 +180,8 @@ class _Timeline:
 
         shown_at = float(packet.pts * packet.time_base) - self._origin
         self._sampler.reached = max(self._sampler.reached, shown_at)
+        if packet.is_keyframe:
+            self._sampler.note_key_frame(shown_at)
         return self._timestamp - _CLOCK_RESTART < shown_at < self._sampler.due
 
     def advance_to(self, frame: VideoFrame) -> float:

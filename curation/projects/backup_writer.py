@@ -150,7 +150,8 @@ def _write_vectors(archive: ZipFile, hashes: set[str], scratch: Path) -> None:
 def vector_keys(path: Path) -> list[str]:
     """Returns the keys that a vector store's file has."""
     with closing(sqlite3.connect(path, timeout=60)) as store:
-        return [key for (key,) in store.execute("SELECT DISTINCT hash FROM vectors")]
+        keys = store.execute("SELECT DISTINCT hash FROM vectors WHERE hash IS NOT NULL")
+        return [key for (key,) in keys]
 
 
 def copy_vectors(source_path: Path, target_path: Path, keys: list[str]) -> None:

@@ -8,16 +8,20 @@ from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.core.access import allowed_model
-from agenticvision.curation.search.video_embedding import embed_videos
+from agenticvision.curation.search.video_embedding import EmbedVideoTask
 from agenticvision.curation.similarity import StoreSimilarityConfig
+from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Report
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.task import Item
 from agenticvision.engine.vector_task import VectorTask
+from agenticvision.engine.video_runner import run_video_task
 from agenticvision.storage.database import Document
 from agenticvision.storage.labels import boxes_in
+from agenticvision.storage.regions import IgnoredRegions
 from agenticvision.storage.samples import in_chunks
-from agenticvision.storage.search_entries import object_key
+from agenticvision.storage.search_entries import entries_of, object_key
+from agenticvision.storage.vector_index import pack_block, unpacked_blocks
 from agenticvision.storage.vectors import model_slug
 from agenticvision.vision.boxes import picture_of
 from agenticvision.vision.encoders import SIGLIP, absolute_name, encoder_identity, load_encoder
@@ -62,9 +66,23 @@ class EmbedTask(VectorTask):
     ) -> Report:
         """Embeds what is new among the images, the boxes in their field `objects`, or videos."""
         if samples.media_type == "video":
-            return embed_videos(samples, self, fps)
-        task = EmbedObjectsTask(self.model, objects) if objects else self
-        return run_tasks(samples, [task], "Indexing")
+            of_videos = EmbedVideoTask(self, self.model, fps, IgnoredRegions.of(samples))
+            report = run_video_task(samples, of_videos, "Indexing")
+        else:
+            task = EmbedObjectsTask(self.model, objects) if objects else self
+            report = run_tasks(samples, [task], "Indexing")
+
+        self.ready_for_queries(report.dataset, objects)
+        return report
+
+    def ready_for_queries(self, dataset: fo.Dataset, objects: str | None = None) -> None:
+        """Does now what the first query of a large dataset would otherwise wait for."""
+        blocks = unpacked_blocks(self.store)
+        with progress_bar("Packing vectors", len(blocks), "block") as advance:
+            for number in blocks:
+                pack_block(self.store, number)
+                advance()
+        entries_of(dataset, self.store, objects)
 
     def register_index(self, dataset: fo.Dataset) -> None:
         """Makes the vectors known to FiftyOne's own search, as the dataset's newest index."""

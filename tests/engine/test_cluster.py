@@ -16,11 +16,17 @@ from agenticvision.engine.progress import on_progress
 from agenticvision.engine.ray_actor import arguments_to_prepare
 from agenticvision.engine.runner import run_tasks
 from agenticvision.engine.task import Task
+from agenticvision.engine.video_runner import run_video_task
+from agenticvision.engine.video_task import VideoTask
 from agenticvision.engine.worker import Worker
+from agenticvision.storage.findings import Finding
 from agenticvision.storage.sample_state import HASH_PATH
+from agenticvision.storage.search_entries import entries_of
 from benchmarks.ray_nodes import local_cluster
+from support.clips import write_clip
 from support.processes import free_port
 from support.toy_sets import toy_set
+from support.video_tasks import videos_of
 
 pytestmark = pytest.mark.slow
 
@@ -88,6 +94,39 @@ def test_a_killed_worker_loses_and_repeats_no_sample(cluster, name, tmp_path, mo
         report = run_tasks(toys, [Sign()], "Signing")
     assert (report.processed, report.skipped, len(toys.exists("pid"))) == (120, [], 120)
     assert killed and len(set(toys.distinct("pid")) - {os.getpid()}) >= 2
+
+
+def test_videos_are_scanned_there_and_a_dead_worker_costs_no_frame(
+    cluster, name, tmp_path, monkeypatch
+):
+    class Times(VideoTask):
+        key, recipe = "times", {}
+
+        def __init__(self):
+            self.fields = {"times": fo.ListField(fo.FloatField()), "workers": fo.IntField()}
+
+        def scan(self, stretch):
+            is_doomed = stretch.video.path.stem == "fatal" and stretch.after is None
+            for timestamp, _ in stretch.frames(1):
+                if is_doomed and timestamp == 1:
+                    time.sleep(1.1)  # Longer than a part, so this finding is sent at once.
+                if is_doomed and timestamp == 2:
+                    os._exit(1)
+                yield Finding(timestamp, {"pid": os.getpid()})
+
+        def finish(self, item, findings, edit):
+            workers = {finding.values["pid"] for finding in findings} - {os.getpid()}
+            return {"times": [finding.timestamp for finding in findings], "workers": len(workers)}
+
+    fatal = write_clip(tmp_path / "fatal.mp4")
+    videos = videos_of(name, [fatal, write_clip(tmp_path / "short.mp4", times=[0, 1])])
+    monkeypatch.setenv("AGV_RAY", cluster)
+    assert run_video_task(videos, Times(), "Timing").processed == 2
+    assert videos.values(["times", "workers"]) == [[[0, 1, 2, 3, 4], [0, 1]], [2, 1]]
+
+    assert agv.build_index(videos).processed == 2
+    frames = entries_of(videos, EmbedTask.for_dataset(videos).store)
+    assert frames.spans[:, 0].tolist() == [0, 1, 2, 3, 4, 0, 1] and not frames.unembedded_samples
 
 
 def test_nodes_get_a_key_only_for_a_task_that_needs_it(name, monkeypatch):

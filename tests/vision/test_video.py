@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from agenticvision.core.errors import UnreadableVideoError
 from agenticvision.vision.scene_changes import ChangeWatcher
 from agenticvision.vision.video import Video
-from support.clips import number_of, write_clip
+from support.clips import number_of, numbered, write_clip
 from support.photos import photo
 
 RECORDERS = [
@@ -112,3 +112,19 @@ def test_a_process_can_fork_after_another_thread_has_read_a_video(tmp_path):
     ended = child.exitcode
     child.kill()
     assert ended == 0
+
+
+def test_ticks_stay_on_key_frames_that_drift_off_the_clock(tmp_path):
+    times = [number * 0.131 for number in range(50)]  # Every eighth is a key frame.
+    video = Video.open(write_clip(tmp_path / "a.mp4", [numbered(0)] * 50, times))
+    frames = list(video.frames(1, on_key_frames=True))
+    assert [timestamp for timestamp, _ in frames] == pytest.approx(times[::8])
+
+    rest = video.frames(1, after=frames[2].timestamp, on_key_frames=True)
+    assert [timestamp for timestamp, _ in rest] == [timestamp for timestamp, _ in frames[3:]]
+
+
+def test_a_part_of_a_video_comes_at_a_smaller_size(clip):
+    frames = list(clip.frames(1, start=1.5, end=4, side=64))
+    assert [(time, number_of(pixels)) for time, pixels in frames] == [(1.5, 15), (2, 20), (3, 30)]
+    assert frames[0].pixels.shape == (48, 64, 3)

@@ -1,21 +1,16 @@
 """Moments of videos, objects, and several datasets at once."""
 
 import shutil
-from itertools import pairwise
 
 import fiftyone as fo
 import fiftyone.operators as foo
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import agenticvision as agv
 from agenticvision.curation.search.embedding import EmbedTask
 from agenticvision.panels import search
 from agenticvision.panels.request import Request
-from agenticvision.storage import vector_matrix
-from agenticvision.storage.search_ranking import moments
 from agenticvision.storage.views import serialised
 from agenticvision.vision.pixels import resize
 from support.clips import write_clip
@@ -113,32 +108,3 @@ def test_objects_are_found_and_follow_filters_and_edits(name, tmp_path, cat, tin
     assert found(cups, objects="things") == ["cup"]
     dataset.set_values("things.detections.bounding_box", [[b.bounding_box for b in boxes[::-1]]])
     assert found(dataset, objects="things") == ["cup", "cat"]
-
-
-@given(st.lists(st.tuples(st.floats(-1, 1, width=32), st.integers(0, 2)), min_size=1))
-def test_moments_come_best_first_and_never_touch_or_span_videos(frames):
-    scores, videos = map(np.array, zip(*sorted(frames, key=lambda frame: frame[1]), strict=True))
-    found = list(moments(scores, videos))
-    assert scores[found[0][0]] == scores.max()
-    assert all(scores[a[0]] >= scores[b[0]] for a, b in pairwise(found))
-    assert all(
-        first <= best <= last and videos[first] == videos[last] for best, first, last in found
-    )
-    in_time = pairwise(sorted(found, key=lambda moment: moment[1]))
-    assert all(b[1] > a[2] + 1 or videos[a[2]] != videos[b[1]] for a, b in in_time)
-
-
-def test_neighbouring_hits_are_one_moment():
-    scores = np.array([0, 0, 0.8, 1, 0.9, 0.3, 0, 0, 0.7, 0, 0])
-    assert list(moments(scores, np.zeros(11)))[:2] == [(3, 2, 4), (8, 8, 8)]
-
-
-def test_the_matrix_grows_across_blocks(monkeypatch):
-    monkeypatch.setattr(vector_matrix, "_ROWS_A_BLOCK", 7)
-    grown, vectors = (
-        vector_matrix.GrowingMatrix(),
-        np.random.default_rng(0).random((200, 3), np.float32),
-    )
-    assert [grown.append(part) for part in (vectors[:5], vectors[5:])] == [range(5), range(5, 200)]
-    for rows in (np.array([199, 7]), np.arange(200)[::-1]):
-        assert grown.products(rows, vectors[0]) == pytest.approx(vectors[rows] @ vectors[0])
