@@ -34,6 +34,7 @@ TAKING = {
     "split": VIDEOS,
     "tag": VIDEOS,
     "tag_degradations": VIDEOS | CLIPS,
+    "track": VIDEOS | CLIPS,
     "untag": VIDEOS,
 }
 ONLY_IMAGES = """

@@ -11,7 +11,7 @@ from agenticvision.vision.pixels import Floats
 from agenticvision.vision.tracking.association import MOST_MISSES
 from agenticvision.vision.tracking.looks import colour_distances
 
-_LONGEST_GAP = 2.0  # Seconds.
+_LONGEST_GAP = 3.0  # Seconds.
 _END_LENGTH = 5  # Key frames, from which the speed, size and colours at one end are taken.
 
 # The terms of a distance, which must stay under 1. An offset is counted in sizes of the box.
@@ -19,17 +19,24 @@ _OFFSET_COST = 0.9
 _RESIZE_COST = 0.6
 _COLOUR_COST = 6.0
 _GAP_COST = 0.1  # For each second.
+_DOUBT_COST = 0.6  # For each second too. Only what was seen well is carried across a long gap.
 _OTHER_CLASS_COST = 0.2
 _SLACK_A_SECOND = 1.0  # By this share, an offset counts less for each second of the gap.
 
 
 class Seen(NamedTuple):
-    """A sure detection of a piece. Its box is without the camera's own motion."""
+    """A sure detection of a piece.
+
+    Attributes:
+        box: Without the camera's own motion.
+        doubt: From 0 at full confidence, to 1 at the least that is sure.
+    """
 
     time: float
     label: str
     box: NDArray[np.float64]
     palette: Floats
+    doubt: float
 
 
 class Join(NamedTuple):
@@ -49,6 +56,7 @@ class _End(NamedTuple):
     size: NDArray[np.float64]
     velocity: NDArray[np.float64]
     palette: Floats
+    doubt: float
     length: int
 
     @classmethod
@@ -67,6 +75,7 @@ class _End(NamedTuple):
             size=np.median(boxes[:, 2:], axis=0),
             velocity=velocity,
             palette=np.mean([each.palette for each in seen], axis=0),
+            doubt=min(each.doubt for each in seen),
             length=len(seen),
         )
 
@@ -135,5 +144,6 @@ def _distance(tail: _End, head: _End) -> float:
         + _RESIZE_COST * resize
         + _COLOUR_COST * colour
         + _GAP_COST * gap
+        + _DOUBT_COST * gap * max(tail.doubt, head.doubt)
         + _OTHER_CLASS_COST * tail.labels.isdisjoint(head.labels)
     )

@@ -172,7 +172,8 @@ class _Linker:
             self._count(number, found, frame.time)
             if found.confidence >= self._confidence:
                 palette = frame.sightings.palettes[row]
-                sure.append((number, Seen(frame.time, found.label, boxes[row], palette)))
+                doubt = (1 - found.confidence) / (1 - self._confidence or 1)
+                sure.append((number, Seen(frame.time, found.label, boxes[row], palette, doubt)))
         self._joiner.add(frame.time, sure, _FEWEST_TO_JOIN_SLOWLY if step is Step.SLOW else 1)
         return numbers
 
