@@ -11,7 +11,7 @@ from agenticvision.vision.pixels import Floats
 from agenticvision.vision.tracking.association import MOST_MISSES
 from agenticvision.vision.tracking.looks import colour_distances
 
-_LONGEST_GAP = 3.0  # Seconds.
+_LONGEST_GAP = 2.0  # Seconds.
 _END_LENGTH = 5  # Key frames, from which the speed, size and colours at one end are taken.
 
 # The terms of a distance, which must stay under 1. An offset is counted in sizes of the box.

@@ -30,6 +30,7 @@ _SHORTHAND = {
     "lables": "labels", "lable": "label", "r": "are", "btwn": "between", "wanna": "want to",
     "wont": "won't", "cant": "can't", "em": "them", "didnt": "didn't",
     "gimme": "give me", "lemme": "let me", "hw": "how", "wat": "what", "wich": "which",
+    "trak": "track", "trck": "track",
 }  # fmt: skip
 _NUMBERS = {
     "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8,
