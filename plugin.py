@@ -16,6 +16,7 @@ PANELS = (
     "agv_assistant",
     "agv_overview",
     "agv_quality",
+    "agv_cameras",
     "agv_restoration",
     "agv_compare",
     "agv_labels",

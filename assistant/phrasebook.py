@@ -32,6 +32,8 @@ class Trait(StrEnum):
     """It finds degradations. Given `kinds`, it picks the samples that have one of them."""
     TREATS_DEGRADATIONS = auto()
     """It treats the degradations in its `kinds`, or all of them."""
+    FINDS_CAMERA_FAULTS = auto()
+    """A fault such as "frozen" in its clause is what to find, and not where to look."""
     QUERIES_OUTSIDE = auto()
     """It looks for data elsewhere, so its words describe that data and not the user's samples."""
     GOES_BACK = auto()

@@ -213,11 +213,11 @@ remove_duplicates:
 
 remove_broken:
   traits: [removes, finds_and_removes, about_faults]
-  removes: '$faults_of_files|won''t|can''t|cannot|fail'
+  removes: '$faults_of_files|won''t|can''t|cannot|fail|signal|placeholder|fault'
   never: '$faults_of_files (?:bounding )?$boxes|(?:al)?ready'
   needs:
     - '$deleting|clean|clear|weed|find|check|are|any|take|throw|get|scan|look'
-    - '$faults_of_files|won''t|can''t|cannot|fail'
+    - '$faults_of_files|won''t|can''t|cannot|fail|signal|placeholder|fault'
   words: >
     won't open can't open don't open don't load won't load can't be not open doesn't open cannot
     read decode damaged invalid empty bad
@@ -226,9 +226,37 @@ remove_broken:
     remove the corrupt files; delete images that cannot be opened; drop unreadable samples;
     get rid of the broken files; throw out the blank frames; remove samples whose file is missing;
     purge truncated images; discard the all-black pictures; take out the files that fail to load;
-    find the corrupted files; are any files unreadable
+    find the corrupted files; are any files unreadable; remove the no signal frames;
+    delete the no signal cards; drop the placeholder images; remove the frames with camera faults;
+    throw out the faulty frames
   patterns:
     - "{$drop|clear out|check for} {the|any} {corrupt|corrupted|broken|unreadable|truncated|blank|all-black|missing} {files|images|frames}"
+
+check_cameras:
+  traits: [finds_camera_faults, about_faults, answers]
+  needs:
+    - 'cam|cctv|feed|stream|signal|frozen|freez|block|obstruct|cover|glare|tamper|placeholder|smear'
+  words: >
+    faults faulty problems issues wrong broken working down offline dead health healthy ok okay stuck
+    frozen freeze blocked obstructed covered moved turned knocked shifted bumped tampered tampering
+    glare corrupt smeared smears green glitches no signal lost outage cards placeholders lens view
+    feeds streams cctv clips videos recordings
+  examples: >
+    check the cameras; check cameras; check the cameras for faults; find camera faults;
+    are any cameras broken; which cameras have problems; is any camera frozen; are the cameras ok;
+    did a camera move; has any camera been knocked; look for camera tampering; find frozen feeds;
+    find the no signal frames; flag the placeholder cards; check for frozen frames;
+    detect blocked cameras; is a lens covered; check the camera health; run a camera check;
+    which feeds went down; when did the cameras lose their signal; check the clips for camera faults;
+    find frames where the camera was turned away; look for glare; are all cameras working;
+    find smeared or green frames; flag the faulty cameras; check for camera problems;
+    is anything wrong with the cameras; check for faults of the camera
+
+ignore_region:
+  traits: [takes_all]
+  examples: >
+    ignore the top 10% of the picture; mask out the bottom quarter of every frame;
+    ignore the region 0.6,0,0.4,0.3 on all cameras; clear the ignored region of every camera
 
 # These six are planned only by the grammar of planning/builtin/plain_verbs.py, which a test holds
 # to these examples.

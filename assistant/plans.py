@@ -124,12 +124,14 @@ class Facts:
         has_boxes: Whether they are labelled with boxes.
         splits: The number of samples in each split.
         needs_attention: What `describe` finds wrong with them.
+        are_videos: Whether they are videos or clips.
     """
 
     samples: int
     has_boxes: bool
     splits: dict[str, int]
     needs_attention: list[str]
+    are_videos: bool = False
 
 
 @dataclass

@@ -21,6 +21,8 @@ STEPS = load_steps(
     "agenticvision.curation.cleaning.find_duplicates:find_duplicates",
     "agenticvision.curation.cleaning.remove_duplicates:remove_duplicates",
     "agenticvision.curation.cleaning.remove_broken:remove_broken",
+    "agenticvision.curation.cameras.check_cameras:check_cameras",
+    "agenticvision.curation.cameras.ignore_region:ignore_region",
     "agenticvision.curation.scenes.find_scenes:find_scenes",
     "agenticvision.curation.sampling.thin:thin",
     "agenticvision.curation.verbs:remove_samples",

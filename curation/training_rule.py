@@ -1,7 +1,7 @@
 """The one rule of `split`, `augment`, `export` and `train`: only labelled images are training data.
 
 A detector learns every object without a box as background, so an image whose labels are missing or
-unfinished does harm.
+unfinished does harm. So does one in which `check_cameras` has found the camera at fault.
 """
 
 from collections import Counter
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import fiftyone as fo
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
@@ -17,15 +18,19 @@ from agenticvision.core.errors import InvalidInputError
 from agenticvision.engine.reports import counted
 from agenticvision.storage.conflicts import in_conflict
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.faults import faulty_ids
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.label_states import LabelState, LabelStates, image_ids
 from agenticvision.storage.selections import select_ids
 from agenticvision.storage.views import read_view, sample_ids
 
 Include = Annotated[
-    list[Literal["partly_labelled", "unlabelled"]] | None,
-    Field(description="Also take images in these states; by default only labelled ones are taken"),
+    list[Literal["partly_labelled", "unlabelled", "camera_fault"]] | None,
+    Field(description="Also take such images; by default only sound, labelled ones are taken"),
 ]
+
+CAMERA_FAULT = "camera_fault"
+"""The one reason for leaving an image out that is no state of its labels."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class TrainingImages:
     Attributes:
         view: The samples to use. It hides the same labels, or holds the same kind of patches, as
             the view that was given.
-        left_out: How many images were left out, by the name of their state.
+        left_out: How many images were left out, by the name of their state or as `CAMERA_FAULT`.
         included: How many images are in `view` although they are not labelled, likewise.
         has_labels: False if the dataset has no labels at all in the field. Nothing is then left
             out, and no image is known to be background.
@@ -72,6 +77,8 @@ class TrainingImages:
 
     def require_any(self) -> None:
         """Refuses to go on if every image was left out."""
+        if self.is_empty and set(self.left_out) == {CAMERA_FAULT}:
+            raise InvalidInputError(f"There are only {_in_words(self.left_out)}; {self._remedy}.")
         if self.is_empty:
             advice = "Finish their labels or call set_label_state"
             raise InvalidInputError(
@@ -99,30 +106,33 @@ def training_images(
     Args:
         samples: What the step was given.
         field: The field of labels, which need not exist.
-        include: The states that pass besides `labelled`.
+        include: The states that pass besides `labelled`, and `CAMERA_FAULT` if that does.
     """
     states = LabelStates(dataset_of(samples), field)
     has_labels = states.has_labels()
-    passing = {LabelState.LABELLED, *map(LabelState, include or ())}
+    passing = {LabelState.LABELLED.value, *(include or ())}
     if not has_labels:
-        passing = set(LabelState)
+        passing |= {state.value for state in LabelState}
 
-    unfinished = _unfinished_with_copies(states)
-    if not unfinished:
+    reasons = {key: state.value for key, state in states.unfinished().items()}
+    if CAMERA_FAULT not in passing:
+        reasons |= dict.fromkeys(faulty_ids(states.dataset), CAMERA_FAULT)
+    if not reasons:
         return TrainingImages(samples, {}, {}, has_labels)
+    _pass_to_copies(states.dataset, reasons)
 
     kept_ids = []
-    found: dict[ObjectId, LabelState] = {}
+    found: dict[ObjectId, str] = {}
     for item_id, image_id in image_ids(samples):
-        state = unfinished.get(image_id)
-        if state:
-            found[image_id] = state
-        if state is None or state in passing:
+        reason = reasons.get(image_id)
+        if reason:
+            found[image_id] = reason
+        if reason is None or reason in passing:
             kept_ids.append(item_id)
 
     counts = sorted(Counter(found.values()).items())
-    left_out = {state.value: count for state, count in counts if state not in passing}
-    included = {state.value: count for state, count in counts if state in passing}
+    left_out = {reason: count for reason, count in counts if reason not in passing}
+    included = {reason: count for reason, count in counts if reason in passing}
     if not left_out:
         return TrainingImages(samples, {}, included, has_labels)
 
@@ -132,17 +142,25 @@ def training_images(
     return TrainingImages(view, left_out, included, is_empty=not kept_ids, conflicts=conflicts)
 
 
-def _unfinished_with_copies(states: LabelStates) -> dict[ObjectId, LabelState]:
-    """A copy's labels are no more complete than its original's are now known to be."""
-    unfinished = states.unfinished()
-    if unfinished and states.dataset.has_sample_field(PARENT_FIELD):
-        for copy in read_view(states.dataset.exists(PARENT_FIELD), [PARENT_FIELD]):
+def reason_in_words(reason: str) -> str:
+    """Returns the words that follow a count of images, such as "partly labelled"."""
+    return "with a camera fault" if reason == CAMERA_FAULT else reason.replace("_", " ")
+
+
+def _pass_to_copies(dataset: fo.Dataset, reasons: dict[ObjectId, str]) -> None:
+    """A copy is no more fit to train on than its original is now known to be."""
+    if dataset.has_sample_field(PARENT_FIELD):
+        for copy in read_view(dataset.exists(PARENT_FIELD), [PARENT_FIELD]):
             parent = copy[PARENT_FIELD]
-            if ObjectId.is_valid(parent) and ObjectId(parent) in unfinished:
-                unfinished.setdefault(copy["_id"], unfinished[ObjectId(parent)])
-    return unfinished
+            if ObjectId.is_valid(parent) and ObjectId(parent) in reasons:
+                reasons.setdefault(copy["_id"], reasons[ObjectId(parent)])
 
 
 def _in_words(counts: dict[str, int]) -> str:
-    parts = [counted(count, f"{LabelState(state).words} image") for state, count in counts.items()]
-    return " and ".join(parts)
+    return " and ".join(_images_with(reason, count) for reason, count in counts.items())
+
+
+def _images_with(reason: str, count: int) -> str:
+    if reason == CAMERA_FAULT:
+        return f"{counted(count, 'image')} {reason_in_words(reason)}"
+    return counted(count, f"{LabelState(reason).words} image")

@@ -14,7 +14,7 @@ from agenticvision.curation.export.export import VIDEO_FORMATS, export
 from agenticvision.curation.export.formats import BOX_FORMATS
 from agenticvision.curation.ingest.extract_frames import extract_frames
 from agenticvision.curation.ingest.ingest import ingest
-from agenticvision.curation.training_rule import training_images
+from agenticvision.curation.training_rule import CAMERA_FAULT, training_images
 from agenticvision.engine.downloads import suggested_destination
 from agenticvision.engine.footage import Footage
 from agenticvision.engine.parameters import Parameter
@@ -23,7 +23,6 @@ from agenticvision.engine.reports import counted
 from agenticvision.operators.duplicates import add_duplicates
 from agenticvision.operators.ingest_preview import add_preview
 from agenticvision.storage.history import History
-from agenticvision.storage.label_states import LabelState
 
 Values = Mapping[str, Any]
 """What a form holds, by the names of its fields."""
@@ -94,10 +93,10 @@ def _add_left_out(
     if samples.media_type != "image" or not samples.has_field(field):
         return
 
-    included = [state for state in values.get("include") or () if state in tuple(LabelState)]
-    left_out = sum(training_images(samples, field, included).left_out.values())
+    left_out = training_images(samples, field, map(str, values.get("include") or ())).left_out
     if left_out:
-        images = counted(left_out, "unfinished image")
+        kind = "unfinished or faulty" if CAMERA_FAULT in left_out else "unfinished"
+        images = counted(sum(left_out.values()), f"{kind} image")
         label = f"Left out, unless you choose them under Include: {images}."
         form.view("left_out", types.Notice(label=label))
 

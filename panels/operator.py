@@ -11,6 +11,7 @@ from agenticvision.core.identity import working_via
 from agenticvision.panels import (
     assistant,
     assistant_tools,
+    cameras,
     compare,
     fitness,
     header,
@@ -48,6 +49,8 @@ _FUNCTIONS: tuple[PanelFunction, ...] = (
     assistant_tools.delete_workflow,
     assistant_tools.save_server,
     assistant_tools.tools,
+    cameras.day,
+    cameras.set_region,
     compare.comparison,
     compare.judge,
     fitness.has_changed,

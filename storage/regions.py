@@ -19,6 +19,17 @@ UNNAMED = ""
 """Stands for the camera of the samples that name neither a camera nor a scene."""
 
 
+def _as_name(path: str) -> Document:
+    is_name = {"$in": [{"$type": f"${path}"}, ["string", "int", "long"]]}
+    return {"$cond": [is_name, {"$toString": f"${path}"}, UNNAMED]}
+
+
+CAMERA: Document = {
+    "$cond": [{"$eq": [_as_name("camera"), UNNAMED]}, _as_name(SCENE_FIELD), _as_name("camera")]
+}
+"""`camera_of`, as an expression for MongoDB."""
+
+
 def camera_of(sample: Document) -> str:
     """Returns a sample's camera, or else its scene, or else `UNNAMED`."""
     return _name(sample.get("camera")) or _name(sample.get(SCENE_FIELD))

@@ -11,6 +11,7 @@ from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.storage.fields import (
     BATCH_FIELD,
     BLANK_FIELD,
+    CAMERA_FAULT_FIELD,
     DEGRADATIONS_FIELD,
     DUPLICATE_FIELD,
     LEAK_FIELD,
@@ -37,6 +38,7 @@ _GROUPS_BY_NAME = {
     SCENE_FIELD: "source",
     "camera": "source",
     "captured_at": "source",
+    CAMERA_FAULT_FIELD: "source",
     DEGRADATIONS_FIELD: "labels",
     STRETCHES_FIELD: "labels",
     BLANK_FIELD: "quality",

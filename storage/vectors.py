@@ -128,6 +128,12 @@ class VectorStore:
         found = self._select_stills("vector", [key])
         return self._decode(found[0])[0] if found else None
 
+    def at(self, file_hash: str, timestamps: Sequence[float]) -> Iterator[Floats]:
+        """Yields a file's vector for each of these of its `timestamps`."""
+        query = "SELECT vector FROM vectors WHERE hash = ? AND timestamp = ?"
+        for timestamp in timestamps:
+            yield self._decode(self._query(query, [file_hash, timestamp])[0])[0]
+
     def timestamps(self, video_hash: str) -> set[float]:
         """Returns the seconds at which a video has a vector."""
         rows = self._query("SELECT timestamp FROM vectors WHERE hash = ?", [video_hash])

@@ -103,10 +103,10 @@ def _lines_of(shades: Grey, inks: Sequence[_Ink]) -> Iterator[tuple[Mask, Window
     for least in inks:
         ink = (shades > least.shade) & (contrast > least.contrast)
         if ink.any():
-            yield from ((ink, line, height) for line, height in _lines_in(ink, shades))
+            yield from ((ink, line, height) for line, height in lines_in(ink, shades))
 
 
-def _lines_in(ink: Mask, shades: Grey) -> Iterator[tuple[Window, int]]:
+def lines_in(ink: Mask, shades: Grey) -> Iterator[tuple[Window, int]]:
     """Yields each row of glyphs that reads as text, with the height of its glyphs."""
     components = cv2.connectedComponentsWithStats(ink.view(np.uint8))
     numbers, stats = (np.asarray(table, np.int32) for table in components[1:3])

@@ -17,6 +17,7 @@ from agenticvision.vision.pixels import (
     to_floats,
     to_grey,
 )
+from agenticvision.vision.regions import Region
 
 SAME_PLACE = 0.15
 """Any two images that agree so well show one place. Equal ones give 0.75, unrelated up to 0.08."""
@@ -57,6 +58,20 @@ def look_of(pixels: Pixels) -> Floats:
     edges = np.dstack([_directions(brightness), _WEIGHT_OF_SHADING * _shading(brightness)])
 
     colours = to_floats(resize(picture, *_COLOUR_GRID))
+    return np.concatenate([edges.ravel(), colours.ravel()])
+
+
+def look_without(look: Floats, region: Region) -> Floats:
+    """Returns a look that is the same whatever the image shows in a region."""
+    edges = edges_in(look).reshape(_GRID).copy()
+    strength = np.linalg.norm(edges)
+    # An edge also shows in the cells around its own.
+    is_near = cv2.dilate(region.mask(_COLUMNS, _ROWS).astype(np.uint8), np.ones((3, 3), np.uint8))
+    edges[is_near > 0] = 0
+    edges *= strength / max(float(np.linalg.norm(edges)), 1e-6)
+
+    colours = colours_in(look).reshape(*_COLOUR_GRID[::-1], 3).copy()
+    colours[region.mask(*_COLOUR_GRID)] = 0.5
     return np.concatenate([edges.ravel(), colours.ravel()])
 
 

@@ -28,7 +28,7 @@ from agenticvision.curation.cleaning.remove_broken import broken_among
 from agenticvision.curation.cleaning.surplus import SurplusSearch
 from agenticvision.curation.export.formats import WRITERS
 from agenticvision.curation.sampling.thin import thin
-from agenticvision.curation.training_rule import training_images
+from agenticvision.curation.training_rule import reason_in_words, training_images
 from agenticvision.curation.verbs import displaced_tags, tag
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.rehearsal import rehearsing, scratch_copy
@@ -109,7 +109,7 @@ def _forecast_with_labelled(target: Target) -> Forecast:
     training = training_images(samples, arguments["field"], arguments["include"])
 
     left_out = [
-        f"{count:,} {state.replace('_', ' ')}" for state, count in training.left_out.items()
+        f"{count:,} {reason_in_words(reason)}" for reason, count in training.left_out.items()
     ]
     left_out += [f"{held_out:,} of val and test"] if held_out else []
     words = target.in_words(training.view)

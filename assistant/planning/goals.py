@@ -42,7 +42,13 @@ def without_repeats(steps: list[PlanStep]) -> list[PlanStep]:
 
 def _clean_up(situation: Situation) -> list[PlanStep]:
     steps = [
-        _step("remove_broken", "Unreadable files and blank frames teach nothing."),
+        _step("check_cameras", "Finds cards, and frozen, blocked or turned cameras."),
+        _step("remove_broken", "Broken files and faulty frames teach nothing.", camera_faults=True),
+    ]
+    if situation.facts and situation.facts.are_videos:
+        return [*steps, _step("tag_degradations", "Finds the hazy, dark and blurred stretches.")]
+
+    steps += [
         _step("find_duplicates", "Copies waste labelling, and leak between splits."),
         _step("remove_duplicates", "Keeps the best of each group."),
         *_restore_everything({}, situation),

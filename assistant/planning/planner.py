@@ -160,5 +160,6 @@ def _facts_about(samples: SampleCollection) -> Facts:
         samples=description.samples,
         has_boxes=LABELS_FIELD in box_fields and description.labels > 0,
         splits=description.splits,
+        are_videos=samples.media_type == "video",
         needs_attention=[concern.text for concern in description.attention],
     )

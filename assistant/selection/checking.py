@@ -15,10 +15,11 @@ from agenticvision.assistant.selection.queries import (
 from agenticvision.core.errors import InvalidInputError, NotFoundError, unknown_name
 from agenticvision.storage.aggregations import NO_SPLIT
 from agenticvision.storage.expressions import TIME_FIELD
-from agenticvision.storage.fields import SCORE_FIELD
+from agenticvision.storage.fields import CAMERA_FAULT_FIELD, SCORE_FIELD
 from agenticvision.storage.labels import ACCEPTED, REJECTED, REVIEW
 from agenticvision.storage.times import require_dated
 from agenticvision.storage.views import has_samples, label_path
+from agenticvision.vision.cameras.faults import Fault
 
 if TYPE_CHECKING:
     from agenticvision.assistant.selection.scope import Scope
@@ -78,7 +79,8 @@ def _check_fields(scope: "Scope", dataset: fo.Dataset) -> None:
             raise unknown_name("field", field, dataset.get_field_schema())
     for field, values in scope.values.items():
         texts = [value for value in values if isinstance(value, str)]
-        _require(field, texts, distinct(dataset, field))
+        possible = list(Fault) if field == CAMERA_FAULT_FIELD else []
+        _require(field, texts, [*possible, *distinct(dataset, field)])
 
 
 def _check_boxes(whole: Boxes, dataset: fo.Dataset) -> None:

@@ -90,7 +90,7 @@ class Follower:
             self.inheritance, field, followed or self.inheritance.label_fields
         )
         self._states = LabelStates(dataset, field)
-        self._passing = {LabelState.LABELLED, *map(LabelState, include or ())}
+        self._passing = {LabelState.LABELLED.value, *(include or ())}
         if not self._states.has_labels():
             self._passing = set(LabelState)
 

@@ -1,7 +1,7 @@
 """Takes the samples whose file is unreadable or blank out of a dataset."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -12,19 +12,25 @@ from pydantic import Field
 
 from agenticvision.core.errors import Cause, NotFoundError, SampleError
 from agenticvision.core.files import is_stored_by_content
+from agenticvision.curation.cameras.looking import GlimpseTask
+from agenticvision.curation.cameras.verdicts import faults_among, judge_samples
 from agenticvision.curation.cleaning.removal import Removal, remove
 from agenticvision.curation.quality.measurements import MeasureTask
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.effects import Effect
+from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Skipped, some_of
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.engine.step import step
+from agenticvision.engine.task import Task
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import BLANK_FIELD
 from agenticvision.storage.samples import read_samples
 from agenticvision.storage.selections import select_ids
-from agenticvision.storage.views import image_view, read_view, sample_ids
+from agenticvision.storage.views import image_view, read_view, sample_ids, whole_samples
+from agenticvision.vision.cameras.faults import Fault
 from agenticvision.vision.images import IMAGE_SUFFIXES, load_image
+from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 
 _FAULTS_OF_THE_FILE = (Cause.MISSING, Cause.DAMAGED)
 _FOLDERS_NAMED = 3
@@ -35,7 +41,7 @@ class _Inspection:
     """What reading the files has shown.
 
     Attributes:
-        broken: The files that are missing, damaged or blank, by their sample's id.
+        broken: The files that are missing, damaged, blank or faulty, by their sample's id.
         doubtful: Those that could not be read for a reason that says nothing against them.
     """
 
@@ -43,18 +49,26 @@ class _Inspection:
     doubtful: list[Skipped] = field(default_factory=list)
 
 
-@step("Remove broken images", effects=Effect.CHANGES_DATA)
+@step("Remove broken images", effects=Effect.CHANGES_DATA, footage=Footage.VIDEOS)
 def remove_broken(
     samples: SampleCollection,
-    blank: Annotated[bool, Field(description="Also the frames of one flat colour")] = True,
+    blank: Annotated[
+        bool, Field(description='Also the frames of one flat colour, and "no signal" cards')
+    ] = True,
+    camera_faults: Annotated[
+        bool, Field(description="Also all other frames in which the camera was at fault")
+    ] = False,
 ) -> Removal:
-    """Removes the samples whose file is missing or cannot be read, and blank frames.
+    """Removes the samples whose file is missing or cannot be read, blank frames and cards.
 
     A file counts as broken only if it is missing or damaged on a second try too. One that cannot
-    be read for lack of memory or permission stays, and is listed as skipped. No file is deleted.
+    be read for lack of memory or permission stays, and is listed as skipped. Cards and other
+    camera faults go by `camera_fault`, or where it is not set yet by what `check_cameras` would
+    say. No file is deleted.
 
     Args:
-        samples: The images to check.
+        samples: The images or videos to check. A video with a fault goes only if next to nothing
+            of it is sound.
 
     Returns:
         The files of the removed samples, and the version that brings them back.
@@ -68,7 +82,7 @@ def remove_broken(
         print(report.removed)
     """
     edit = edit_of(samples)
-    inspection = _inspect(samples, blank)
+    inspection = _inspect(samples, blank, camera_faults)
 
     # A sample whose path was mended before the version was saved stays. Later ones `edit` spares.
     if inspection.broken:
@@ -81,17 +95,23 @@ def remove_broken(
     return remove(edit, still_broken, inspection.doubtful)
 
 
-def broken_among(samples: SampleCollection, blank: bool = True) -> SampleCollection:
+def broken_among(
+    samples: SampleCollection, blank: bool = True, camera_faults: bool = False
+) -> SampleCollection:
     """Returns a view of the samples that `remove_broken` would remove."""
-    return select_ids(dataset_of(samples), list(_inspect(samples, blank).broken))
+    return select_ids(dataset_of(samples), list(_inspect(samples, blank, camera_faults).broken))
 
 
-def _inspect(samples: SampleCollection, blank: bool) -> _Inspection:
+def _inspect(samples: SampleCollection, blank: bool, camera_faults: bool) -> _Inspection:
+    if dataset_of(samples).media_type == "video":
+        return _inspect_videos(whole_samples(samples), blank, camera_faults)
+
     images = image_view(samples)
     _require_folders(sample["filepath"] for sample in read_view(images, ["filepath"]))
 
     ids = sample_ids(images)
-    run = run_tasks(images, [MeasureTask()] if blank else [], "Reading images", ids)
+    tasks: list[Task] = [MeasureTask(), GlimpseTask()] if blank else []
+    run = run_tasks(images, tasks, "Reading images", ids)
 
     inspection = _Inspection()
     for skipped in run.skipped:
@@ -105,13 +125,40 @@ def _inspect(samples: SampleCollection, blank: bool) -> _Inspection:
         for sample, _ in finished_samples(run, ids, [BLANK_FIELD]):
             if sample.get(BLANK_FIELD):
                 inspection.broken[sample["_id"]] = sample["filepath"]
+
+    if blank or camera_faults:
+        paths = {sample["_id"]: sample["filepath"] for sample, _ in finished_samples(run, ids)}
+        for sample_id, fault in faults_among(run.dataset, paths).items():
+            if camera_faults or fault == Fault.NO_SIGNAL:
+                inspection.broken[sample_id] = paths[sample_id]
     return inspection
 
 
-def _is_unreadable(path: str) -> bool:
+def _inspect_videos(videos: SampleCollection, blank: bool, camera_faults: bool) -> _Inspection:
+    paths = {sample["_id"]: sample["filepath"] for sample in read_view(videos, ["filepath"])}
+    _require_folders(paths.values())
+    dataset = dataset_of(videos)
+    verdicts = judge_samples(dataset, paths)
+
+    inspection = _Inspection()
+    for skipped in verdicts.skipped:
+        if _is_unreadable(skipped.path, Video.open):
+            inspection.broken[ObjectId(skipped.sample_id)] = skipped.path
+        else:
+            inspection.doubtful.append(skipped)  # What there is of a cut-off video is of use.
+    _require_folders(inspection.broken.values())
+
+    useless_ids = [key for key, verdict in verdicts.by_id.items() if verdict.is_faulty_throughout]
+    for sample_id, fault in faults_among(dataset, useless_ids).items():
+        if camera_faults or (blank and fault == Fault.NO_SIGNAL):
+            inspection.broken[sample_id] = paths[sample_id]
+    return inspection
+
+
+def _is_unreadable(path: str, read: Callable[[str], object] = load_image) -> bool:
     """Tries again, since the file may have been on its way at the first try."""
     try:
-        load_image(path)
+        read(path)
     except SampleError as error:
         return error.cause in _FAULTS_OF_THE_FILE
     return False
@@ -138,12 +185,12 @@ def _is_lost(folder: Path) -> bool:
     """A mount point without its disk still exists, and may hold a note or empty folders."""
     try:
         with os.scandir(folder) as entries:
-            return not any(map(_is_image, entries))
+            return not any(map(_is_media, entries))
     except PermissionError:
         return False  # Its files are skipped as inaccessible.
     except OSError:
         return True
 
 
-def _is_image(entry: os.DirEntry[str]) -> bool:
-    return Path(entry.name).suffix.lower() in IMAGE_SUFFIXES and entry.is_file()
+def _is_media(entry: os.DirEntry[str]) -> bool:
+    return Path(entry.name).suffix.lower() in {*IMAGE_SUFFIXES, *VIDEO_SUFFIXES} and entry.is_file()

@@ -22,6 +22,7 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
 from agenticvision.storage.labels import ACCEPTED, REJECTED
 from agenticvision.storage.models import Model, detector_name
+from agenticvision.storage.regions import IgnoredRegions
 from agenticvision.storage.sample_state import STATE_FIELD
 from agenticvision.storage.schema import NAMED_LABELS, Media
 from agenticvision.storage.selections import select_ids
@@ -130,7 +131,8 @@ def auto_label(
     if whole_images:
         task = ClassifyTask(concepts, confidence, field, media)
     else:
-        task = DetectTask(detector, concepts, confidence, field, media, tile)
+        regions = IgnoredRegions.of(dataset)
+        task = DetectTask(detector, concepts, confidence, field, media, tile, regions=regions)
         if detector and load_detector(detector).gives_outlines:
             task.write_outlines()
 

@@ -20,6 +20,7 @@ from agenticvision.engine.task import Item, Task
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, RESTORED_FIELD, Role
 from agenticvision.storage.labels import BOX_ID, REVIEW, LabelFields, labels_in, stored_labels
+from agenticvision.storage.regions import CAMERA_READS, IgnoredRegions
 from agenticvision.storage.schema import Media, embedded
 from agenticvision.storage.vectors import vector_store
 from agenticvision.vision.any_detector import load_detector
@@ -116,12 +117,14 @@ class DetectTask(_LabellingTask):
         media: Media = "original",
         tile: int | None = None,
         role: Role = Role.PREDICTIONS,
+        regions: IgnoredRegions | None = None,
     ) -> None:
         super().__init__(concepts, confidence, field, media)
         self.model = model
         self.tile = tile
         self.role = role
-        self.reads = (*self.reads, LabelFields(field).polygons)
+        self.regions = regions or IgnoredRegions()
+        self.reads = (*self.reads, LabelFields(field).polygons, *CAMERA_READS)
         self.recipe |= {"model": identify(model or DETR.name), "tile": tile}
         self.recipe |= calibration_recipe(model)
         self.fields = {field: embedded(fo.Detections, "Model-labelled objects")}
@@ -130,6 +133,11 @@ class DetectTask(_LabellingTask):
         """Has the task also store the outlines that its model gives."""
         outlines = embedded(fo.Polylines, "Model-labelled outlines")
         self.fields[LabelFields(self.field).polygons] = outlines
+
+    def inputs(self, item: Item) -> object:
+        """Without a region it is what it always was, so that no stored result falls due."""
+        region = self.regions.for_sample(item.stored)
+        return [super().inputs(item), region.as_lists()] if region else super().inputs(item)
 
     def load(self) -> None:
         self.light = self._finder.is_light
@@ -140,6 +148,7 @@ class DetectTask(_LabellingTask):
     def labels_for(self, item: Item) -> Document:
         pixels = self.pixels_of(item)
         found = detect_in_tiles(self._find, pixels, self.tile) if self.tile else self._find(pixels)
+        found = self.regions.for_sample(item.stored).outside(found)
 
         new_boxes = [
             _stored_box(found_object, [] if self._is_sure(found_object) else [REVIEW])

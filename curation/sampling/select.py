@@ -12,6 +12,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.cameras.verdicts import faults_among
 from agenticvision.curation.labels.tasks import DetectTask
 from agenticvision.curation.quality.rating import Rating
 from agenticvision.curation.quality.score_quality import scoring_tasks
@@ -26,6 +27,7 @@ from agenticvision.storage.database import Document, dataset_of
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, PARENT_FIELD, SCORE_FIELD, Role
 from agenticvision.storage.label_states import LabelState, LabelStates
 from agenticvision.storage.labels import labels_in, names_in, tags_of
+from agenticvision.storage.regions import IgnoredRegions
 from agenticvision.storage.samples import read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.vectors import VectorStore
@@ -95,8 +97,9 @@ def select(
 ) -> Selection:
     """Tags the images most worth labelling: varied ones, with rare classes, that a model doubts.
 
-    It picks among the unlabelled and partly labelled images, or among all if there are none. The
-    tag is taken off any others in the view, under a version.
+    It picks among the unlabelled and partly labelled images, or among all if there are none. It
+    passes over those with a camera fault. The tag is taken off any others in the view, under a
+    version.
 
     Returns:
         The chosen samples, the most valuable first.
@@ -118,7 +121,8 @@ def select(
     tagged_ids = set(sample_ids(dataset.match_tags(tag))).intersection(ids)
     embed = EmbedTask.for_dataset(dataset)
     run = run_tasks(view, [*scoring_tasks(Rating.of(dataset)), embed], "Looking", ids)
-    picked_ids = _pick(dataset, _read_images(run, ids, field), embed.store, predictions, count)
+    images = _without_faults(dataset, _read_images(run, ids, field))
+    picked_ids = _pick(dataset, images, embed.store, predictions, count)
 
     edit_of(samples).record(count=count, tag=tag, predictions=predictions)
     report = Selection(dataset, skipped=run.skipped, ids=list(map(str, picked_ids)), tag=tag)
@@ -139,6 +143,12 @@ def _read_images(run: Report, ids: Sequence[ObjectId], field: str) -> list[_Imag
     if not images:
         raise InvalidInputError("None of these is a readable image that is not an augmented copy.")
     return images
+
+
+def _without_faults(dataset: fo.Dataset, images: list[_Image]) -> list[_Image]:
+    """A card or a turned view is unlike all else, and would be picked first."""
+    faulty = faults_among(dataset, [image.id for image in images])
+    return [image for image in images if image.id not in faulty] or images
 
 
 def _pick(
@@ -170,7 +180,12 @@ def _pick(
 
 def _detect(dataset: fo.Dataset, ids: list[ObjectId]) -> str:
     """Returns the field that the detections are in."""
-    task = DetectTask(confidence=_SHORTLIST_CONFIDENCE, field=_SHORTLIST_FIELD, role=Role.FINDING)
+    task = DetectTask(
+        confidence=_SHORTLIST_CONFIDENCE,
+        field=_SHORTLIST_FIELD,
+        role=Role.FINDING,
+        regions=IgnoredRegions.of(dataset),
+    )
     run_tasks(dataset, [task], "Detecting", ids)
     return task.field
 

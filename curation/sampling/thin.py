@@ -1,16 +1,18 @@
 """Keeps the most varied frames of each scene or camera."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
 import fiftyone as fo
 import numpy as np
+from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import InvalidInputError
+from agenticvision.curation.cameras.verdicts import faults_among
 from agenticvision.curation.cleaning.removal import Removal, remove
 from agenticvision.curation.sampling.diversity import pick_varied
 from agenticvision.curation.scenes.frames import Footage, read_footage
@@ -23,12 +25,14 @@ from agenticvision.engine.reports import counted, some_of
 from agenticvision.engine.step import step
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.label_states import LabelState, LabelStates
+from agenticvision.storage.regions import CAMERA_READS, IgnoredRegions
 from agenticvision.storage.samples import in_chunks, read_samples
 from agenticvision.storage.schema import NAMED_LABELS, require_field
 from agenticvision.storage.splits import splits_in
 from agenticvision.storage.targets import target_names
 from agenticvision.storage.views import image_view, read_view, require_samples
 from agenticvision.vision.pixels import Floats
+from agenticvision.vision.regions import Region
 from agenticvision.vision.tracking.varied_frames import Glimpse, varied_frames
 from agenticvision.vision.viewpoints import is_flat, sketches_of
 
@@ -84,6 +88,7 @@ class _Labels(NamedTuple):
     state: LabelState
     classes: list[str]
     has_split: bool
+    has_fault: bool = False
 
 
 @step("Thin out scenes", effects=Effect.CHANGES_DATA)
@@ -98,10 +103,10 @@ def thin(
 ) -> Thinning:
     """Keeps the most varied frames of each scene, camera or track, and removes the others.
 
-    Labelled frames are kept before unlabelled ones, and rare classes before common ones. No class
-    is lost, and each track keeps up to three varied frames, even if that takes more than `keep`.
-    By track, the frames that show none stay. So do augmented copies and unreadable files, and no
-    file is deleted.
+    Labelled frames are kept before unlabelled ones, rare classes before common ones, and frames
+    with a camera fault last. No class is lost, and each track keeps up to three varied frames, even
+    if that takes more than `keep`. By track, the frames that show none stay. So do augmented copies
+    and unreadable files, and no file is deleted.
 
     Args:
         samples: The frames to choose among. Those outside the view neither count nor go.
@@ -127,25 +132,26 @@ def thin(
     footage = read_footage(edit.dataset, [s["_id"] for s in stored if not s.get(PARENT_FIELD)])
     tracks = read_tracks(edit.dataset, footage)
     groups = [rows for rows in _groups(footage, tracks, by) if len(rows) > keep]
+    crowded_ids = {footage.frames[row].id for rows in groups for row in rows}
+    faults = faults_among(edit.dataset, crowded_ids)
+    looks = footage.looks.ignoring(_read_regions(edit.dataset, footage))
 
     def choose_surplus(labels: Sequence[_Labels]) -> tuple[set[int], list[str]]:
         per_track = keep if by == "track" else min(keep, _FRAMES_OF_A_TRACK)
-        needed = varied_frames(
-            (_worth_keeping(t, footage.looks, labels) for t in tracks), per_track
-        )
+        needed = varied_frames((_worth_keeping(t, looks, labels) for t in tracks), per_track)
         surplus = {row for rows in groups for row in rows} - needed
         if by != "track":
             for rows in groups:
-                surplus -= set(_Choice(rows, footage.looks, labels, needed).pick(keep))
+                surplus -= set(_Choice(rows, looks, labels, needed).pick(keep))
         return _sparing_classes(surplus, labels)
 
-    labels = _read_labels(edit.dataset, footage, field)
+    labels = _read_labels(edit.dataset, footage, field, faults)
     surplus, spared = choose_surplus(labels)
 
     # Once the version is saved, an edit by hand protects its frame. One made before must count.
     if surplus:
         edit.begin()
-        if (newer := _read_labels(edit.dataset, footage, field)) != labels:
+        if (newer := _read_labels(edit.dataset, footage, field, faults)) != labels:
             labels = newer
             surplus, spared = choose_surplus(labels)
 
@@ -206,9 +212,10 @@ class _Choice:
         tiers = defaultdict(list)
         for index in indexes:
             if index not in picked:
-                # A blank frame is unlike all others, and worth nothing.
+                # A blank or faulty frame is unlike all others, and worth nothing.
+                is_useless = self._is_flat[index] or self._labels[index].has_fault
                 rank = _PREFERENCE.index(self._labels[index].state)
-                tiers[self._is_flat[index], rank].append(index)
+                tiers[is_useless, rank].append(index)
 
         for _, tier in sorted(tiers.items()):
             wanted = total - len(self._picked)
@@ -244,7 +251,17 @@ def _groups(footage: Footage, tracks: list[list[Glimpse]], by: str) -> list[list
     return [footage.looks.readable(rows) for rows in groups]
 
 
-def _read_labels(dataset: fo.Dataset, footage: Footage, field: str) -> list[_Labels]:
+def _read_regions(dataset: fo.Dataset, footage: Footage) -> dict[int, Region]:
+    """Returns the region to ignore, for each row that has one."""
+    regions = IgnoredRegions.of(dataset)
+    rows = {frame.id: row for row, frame in enumerate(footage.frames)}
+    samples = read_samples(dataset, rows if regions else (), CAMERA_READS)
+    return {rows[sample["_id"]]: regions.for_sample(sample) for sample in samples}
+
+
+def _read_labels(
+    dataset: fo.Dataset, footage: Footage, field: str, faulty_ids: Container[ObjectId]
+) -> list[_Labels]:
     """Returns an entry for each row, also for a sample that has been deleted meanwhile."""
     states = LabelStates(dataset, field)
     ids = [frame.id for frame in footage.frames]
@@ -252,7 +269,9 @@ def _read_labels(dataset: fo.Dataset, footage: Footage, field: str) -> list[_Lab
     labels = dict.fromkeys(ids, _Labels(LabelState.UNLABELLED, [], has_split=False))
     for sample in read_samples(dataset, ids, {"tags", field, *states.reads}):
         classes = target_names(sample.get(field))
-        labels[sample["_id"]] = _Labels(states.of(sample), classes, bool(splits_in(sample)))
+        has_split = bool(splits_in(sample))
+        has_fault = sample["_id"] in faulty_ids
+        labels[sample["_id"]] = _Labels(states.of(sample), classes, has_split, has_fault)
     return list(labels.values())
 
 

@@ -1,6 +1,6 @@
 """Keeps each image's look by its content hash, and reads looks back a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,7 +9,8 @@ from agenticvision.engine.vector_task import VectorTask
 from agenticvision.storage.samples import in_chunks
 from agenticvision.storage.vectors import vector_store
 from agenticvision.vision.pixels import Floats, Pixels
-from agenticvision.vision.viewpoints import colours_in, look_of
+from agenticvision.vision.regions import Region
+from agenticvision.vision.viewpoints import colours_in, look_of, look_without
 
 BATCH_SIZE = 2048
 """So many looks are compared each with each."""
@@ -34,9 +35,16 @@ class LookTask(VectorTask):
 class Looks:
     """The looks of a list of frames, by their rows in it. A frame that is unreadable has none."""
 
-    def __init__(self, hashes: Sequence[str | None]) -> None:
+    def __init__(
+        self, hashes: Sequence[str | None], regions: Mapping[int, Region] | None = None
+    ) -> None:
         self._hashes = hashes
+        self._regions = regions or {}
         self._store = vector_store(_IDENTITY)
+
+    def ignoring(self, regions: Mapping[int, Region]) -> "Looks":
+        """Returns the same looks, without what these rows show in their regions."""
+        return Looks(self._hashes, regions)
 
     def readable(self, rows: Sequence[int]) -> list[int]:
         return [row for row in rows if self._hashes[row]]
@@ -44,7 +52,11 @@ class Looks:
     def at(self, rows: Sequence[int]) -> Floats:
         """Returns a look for each of these readable rows."""
         hashes = [str(self._hashes[row]) for row in rows]
-        return np.concatenate(list(self._store.in_pieces(hashes)))
+        looks = np.concatenate(list(self._store.in_pieces(hashes)))
+        for index, row in enumerate(rows):
+            if region := self._regions.get(row):
+                looks[index] = look_without(looks[index], region)
+        return looks
 
     def batches(self, rows: Sequence[int]) -> Iterator[list[int]]:
         """Yields batches in which frames that look alike are likely to meet.

@@ -3,6 +3,7 @@ import { keepFragmentsFresh } from "./fragments.js";
 import { addToHeader } from "./header.jsx";
 import { showHomeWithoutDataset } from "./home/mount.jsx";
 import { AssistantPanel } from "./assistant/AssistantPanel.jsx";
+import { CamerasPanel } from "./cameras/CamerasPanel.jsx";
 import { ComparePanel } from "./panels/ComparePanel.jsx";
 import { LabelsPanel } from "./panels/LabelsPanel.jsx";
 import { OverviewPanel } from "./panels/OverviewPanel.jsx";
@@ -20,6 +21,7 @@ import { TracksPanel } from "./tracks/TracksPanel.jsx";
 const PANELS = [
   ["overview", "Overview", OverviewPanel, "analyze"],
   ["quality", "Quality", QualityPanel, "analyze"],
+  ["cameras", "Cameras", CamerasPanel, "analyze"],
   ["restoration", "Restoration", RestorationPanel, "analyze"],
   ["compare", "Compare", onlyForImages(ComparePanel), "analyze", "modal"],
   ["assistant", "Assistant", AssistantPanel, "curate"],

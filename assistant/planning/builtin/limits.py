@@ -26,6 +26,7 @@ from agenticvision.assistant.planning.builtin.scopes import (
     without_sources,
 )
 from agenticvision.assistant.planning.builtin.sparing import spare
+from agenticvision.assistant.planning.builtin.verbs.regions import is_about_a_region
 from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import NotUnderstoodError, PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.inventory import Inventory
@@ -93,7 +94,7 @@ class Limits:
         """Whether it is a clause such as "but keep the ones with boats"."""
         words = Words(clause.command)
         is_keeping = words.starts_with("keep|retain|save")
-        if not words.take(_SPARING):
+        if is_about_a_region(clause.command) or not words.take(_SPARING):
             return False
         last = self.readings[-1].intent if self.readings else ""
         is_exact = has_trait(last, Trait.TAKES_ALL) or has_trait(last, Trait.RENAMES)

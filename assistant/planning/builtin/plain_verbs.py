@@ -8,6 +8,7 @@ from agenticvision.assistant.planning.builtin.surroundings import Surroundings
 from agenticvision.assistant.planning.builtin.verbs import (
     label_states,
     moving,
+    regions,
     removing,
     tagging,
     tracks,
@@ -18,6 +19,7 @@ from agenticvision.assistant.plans import PlanStep
 
 _WORDINGS = (
     *tracks.WORDINGS,
+    *regions.WORDINGS,
     *untagging.WORDINGS,
     *label_states.WORDINGS,
     *tagging.WORDINGS,

@@ -46,6 +46,7 @@ def selection_for(intent: str, words: Words, inventory: Inventory | None) -> Sco
         looks=not traits & {Trait.READS_FREE_TEXT, Trait.TREATS_DEGRADATIONS, Trait.READS_KINDS},
         parts_of_day=Trait.SEARCHES in traits,
         duplicates=not traits & _SPEAK_OF_DUPLICATES or Trait.TREATS_DEGRADATIONS in traits,
+        faults=Trait.FINDS_CAMERA_FAULTS not in traits,
     )
     if Trait.TREATS_DEGRADATIONS in traits:
         # In "fix the dark ones" darkness is what to treat; in "denoise the dark ones", where.

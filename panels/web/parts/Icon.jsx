@@ -4,6 +4,7 @@ const STROKES = {
   overview: "M4 4h7v9H4zM15 4h5v5h-5zM4 17h7v3H4zM15 13h5v7h-5z",
   quality: "M5 20v-7M12 20V4M19 20V9",
   restoration: "M4 20L15 9M17 3v4M15 5h4M20 11v4M18 13h4M9 3v4M7 5h4",
+  cameras: "M3 7h12v10H3zM15 11l6-3v8l-6-3",
   compare: "M3 5h18v14H3zM12 2v20",
   search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
   labels: "M3 6h13l5 6-5 6H3z",

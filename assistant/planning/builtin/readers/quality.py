@@ -34,5 +34,9 @@ def read_score_quality(words: Words) -> Params:
     return {"metrics": [match[0].lower() for match in words.take_all(METRIC)]}
 
 
+def read_remove_broken(words: Words) -> Params:
+    return {"camera_faults": True} if words.take(r"\bcamera[ _]faults?\b|\bfaulty\b") else {}
+
+
 def read_remove_duplicates(words: Words) -> Params:
     return {"leaks_only": True} if words.has(r"\bleak") else {}

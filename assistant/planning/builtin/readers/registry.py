@@ -38,6 +38,7 @@ READERS: dict[str, Callable[[Words], Params]] = {
     "find_label_issues": labels.read_find_label_issues,
     "ingest": data.read_ingest,
     "preprocess": quality.read_size_limit,
+    "remove_broken": quality.read_remove_broken,
     "remove_duplicates": quality.read_remove_duplicates,
     "report": data.read_report,
     "restore": quality.read_restore,

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 from agenticvision.assistant.planning.builtin.lexicon import ADDRESS, PATH, QUOTED
 from agenticvision.assistant.planning.builtin.selecting import (
+    camera_faults,
     clock,
     dates,
     file_names,
@@ -40,6 +41,7 @@ class Heeding:
         looks: Words that may as well describe a picture: "at night", or a file's name.
         parts_of_day: "At night", even without `looks`, if every sample says when it was taken.
         duplicates: "The duplicates". Most verbs before that word ask for a step that finds them.
+        faults: "The frozen frames".
     """
 
     kinds: bool = True
@@ -50,6 +52,7 @@ class Heeding:
     looks: bool = True
     parts_of_day: bool = False
     duplicates: bool = False
+    faults: bool = True
 
 
 ALL = Heeding()
@@ -110,6 +113,7 @@ def _rules(inventory: Inventory | None, heeding: Heeding) -> list[Rule]:
         *properties.field_rules(known),
         *(properties.stretch_rules() if heeding.kinds and may_hold_videos else ()),
         *(clock.part_of_day_rules() if heeds_parts_of_day and is_dated else ()),
+        *(camera_faults.fault_rules(known) if heeding.faults else ()),
         *(properties.degradation_rules() if heeding.kinds else ()),
     ]
     if heeding.boxes:
