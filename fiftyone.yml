@@ -19,6 +19,8 @@ operators:
 - find_duplicates
 - remove_duplicates
 - remove_broken
+- check_cameras
+- ignore_region
 - find_scenes
 - thin
 - remove_samples
@@ -76,6 +78,7 @@ panels:
 - agv_assistant
 - agv_overview
 - agv_quality
+- agv_cameras
 - agv_restoration
 - agv_compare
 - agv_labels

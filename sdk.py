@@ -44,6 +44,8 @@ from agenticvision.curation.answers.counting import count
 from agenticvision.curation.answers.reasons import explain
 from agenticvision.curation.augmentation.augment import AugmentReport, augment
 from agenticvision.curation.augmentation.transform import TransformReport, transform
+from agenticvision.curation.cameras.check_cameras import CameraReport, check_cameras
+from agenticvision.curation.cameras.ignore_region import RegionReport, ignore_region
 from agenticvision.curation.checking.check import CheckReport, check
 from agenticvision.curation.cleaning.find_duplicates import DuplicatesReport, find_duplicates
 from agenticvision.curation.cleaning.removal import Removal
@@ -76,7 +78,7 @@ from agenticvision.curation.labels.standardization import Standardization
 from agenticvision.curation.labels.standardize_labels import standardize_labels
 from agenticvision.curation.ontology.ontology import ObjectClass
 from agenticvision.curation.ontology.steps import define_class, ontology, remove_class
-from agenticvision.curation.prepare import prepare
+from agenticvision.curation.prepare import PreparationReport, prepare
 from agenticvision.curation.projects.maintenance import (
     Backup,
     Cleaning,
@@ -144,6 +146,7 @@ __all__ = [
     "Backup",
     "BoxChange",
     "BoxChanges",
+    "CameraReport",
     "CancelledError",
     "Candidate",
     "Candidates",
@@ -185,7 +188,9 @@ __all__ = [
     "PlanStep",
     "Preferences",
     "PrelabelChanges",
+    "PreparationReport",
     "ProjectCard",
+    "RegionReport",
     "Removal",
     "Report",
     "RestorationReport",
@@ -232,6 +237,7 @@ __all__ = [
     "call_tool",
     "carry_corrections",
     "check",
+    "check_cameras",
     "checkout",
     "clean_up",
     "collect",
@@ -254,6 +260,7 @@ __all__ = [
     "find_duplicates",
     "find_label_issues",
     "find_scenes",
+    "ignore_region",
     "ingest",
     "issue_token",
     "list_tracks",

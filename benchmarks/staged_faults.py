@@ -203,9 +203,8 @@ def low_sun(pixels: Pixels, rng: Generator) -> Pixels:
 def small_sun(pixels: Pixels, rng: Generator) -> Pixels:
     """It burns from about a tenth to a third of the picture."""
     centre = rng.uniform((0.2, 0.2), (0.8, 0.5))
-    return _as_pixels(
-        pixels + _glow(pixels, centre, rng.uniform(0.14, 0.2)) * rng.uniform(300, 400)
-    )
+    sun = _glow(pixels, centre, rng.uniform(0.14, 0.2)) * rng.uniform(300, 400)
+    return _as_pixels(pixels + sun)
 
 
 def veiling_glare(pixels: Pixels, rng: Generator) -> Pixels:

@@ -16,6 +16,7 @@ from agenticvision.curation.training_rule import Include, TrainingImages, traini
 from agenticvision.engine.reports import Skipped, counted
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.faults import faulty_ids
 from agenticvision.storage.fields import PARENT_FIELD, RECIPE_FIELD, RESTORED_FIELD
 from agenticvision.storage.labels import REJECTED, boxes_in, tags_of
 from agenticvision.storage.schema import Media, require_field
@@ -173,7 +174,7 @@ def _some_unlabelled(
 
     samples = read_view(images, ["tags", PARENT_FIELD])
     ids = {s["_id"] for s in samples if not is_held_out(s) and not s.get(PARENT_FIELD)}
-    candidates = sorted(ids.difference(labelled_ids))
+    candidates = sorted(ids.difference(labelled_ids, faulty_ids(dataset_of(images))))
     return random.Random(seed).sample(candidates, min(most, len(candidates)))
 
 

@@ -19,6 +19,7 @@ from agenticvision.engine.progress import progress_bar
 from agenticvision.engine.reports import Skipped, some_of
 from agenticvision.storage.fields import Role
 from agenticvision.storage.projects import current_project
+from agenticvision.storage.regions import IgnoredRegions
 from agenticvision.vision.scene_changes import ChangeWatcher
 from agenticvision.vision.video import VIDEO_SUFFIXES, Video
 
@@ -143,11 +144,12 @@ def _new_frames(
     watcher = ChangeWatcher()
     header = Reading(video.camera, video.recorded_at)
     capture = intake.captures.of(video.path, header, video.duration)
+    region = IgnoredRegions.of(intake.edit.dataset).for_camera(capture.camera)
     frames = labelled.frames_of(video, sampling.rate_of(video.path), sampling.span)
     try:
         for number, (timestamp, pixels) in frames:
             advance()
-            if sampling.changes_only and not watcher.keeps(pixels):
+            if sampling.changes_only and not watcher.keeps(region.blanked(pixels)):
                 continue
             is_counted_later = labelled.note(video, number, timestamp)
             if is_counted_later or not parts.is_wanted(video.path, timestamp):

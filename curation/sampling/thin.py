@@ -226,8 +226,9 @@ class _Choice:
 
 
 def _worth_keeping(track: list[Glimpse], looks: Looks, labels: Sequence[_Labels]) -> list[Glimpse]:
-    """Returns those of a track's readable frames whose labels have come furthest."""
-    readable = set(looks.readable([glimpse.frame for glimpse in track]))
+    """Returns those of a track's readable, sound frames whose labels have come furthest."""
+    sound = [glimpse.frame for glimpse in track if not labels[glimpse.frame].has_fault]
+    readable = set(looks.readable(sound))
     tiers = (
         [each for each in track if each.frame in readable and labels[each.frame].state is state]
         for state in _PREFERENCE

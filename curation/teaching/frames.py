@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
+from agenticvision.curation.cameras.verdicts import faults_among
 from agenticvision.curation.detectors.examples import truth_in
 from agenticvision.engine.reports import Skipped
 from agenticvision.engine.runner import finished_samples, run_tasks
 from agenticvision.storage.database import Document, dataset_of
+from agenticvision.storage.faults import faulty_ids
 from agenticvision.storage.fields import PARENT_FIELD
 from agenticvision.storage.label_states import LabelState, LabelStates
 from agenticvision.storage.labels import ACCEPTED, MODEL_LABELLED, REJECTED, labels_in, tags_of
@@ -73,19 +75,23 @@ def read_frames(
 ) -> Frames:
     """Reads all labelled images, and so many of the others, beginning with those in `first`.
 
-    Labels are read as they are stored. A box that the view hides would become background.
+    Labels are read as they are stored. A box that the view hides would become background. Images
+    with a camera fault are left out.
     """
     dataset = dataset_of(images)
     states = LabelStates(dataset, field)
     unfinished = states.unfinished()
 
+    marked = faulty_ids(dataset)
     ranks = {
         sample["_id"]: fingerprint(seed, sample["filepath"])
         for sample in read_view(images, ["filepath", PARENT_FIELD])
-        if not sample.get(PARENT_FIELD)
+        if not (sample.get(PARENT_FIELD) or sample["_id"] in marked)
     }
     waiting = sorted(ranks.keys() & unfinished, key=lambda key: (key not in first, ranks[key]))
-    ids = sorted([*ranks.keys() - unfinished, *waiting[:most_unfinished]])
+    # A card or a turned view is unlike all else, and would be picked first.
+    faults = faults_among(dataset, waiting[:most_unfinished])
+    ids = sorted({*ranks.keys() - unfinished, *waiting[:most_unfinished]} - faults.keys())
     if not ids:
         return Frames([], [], 0, [])
     run = run_tasks(select_ids(dataset, ids), [], "Reading images", ids)

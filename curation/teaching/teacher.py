@@ -28,6 +28,7 @@ from agenticvision.curation.teaching.prelabels import Prelabels
 from agenticvision.engine.edit import edit_of
 from agenticvision.engine.reports import Report, counted
 from agenticvision.storage.fields import PARENT_FIELD
+from agenticvision.storage.regions import CAMERA_READS, IgnoredRegions
 from agenticvision.storage.sample_state import HASH_PATH, fingerprint
 from agenticvision.storage.samples import in_chunks, read_samples, value_at
 from agenticvision.storage.splits import in_splits
@@ -64,6 +65,7 @@ class Teacher:
         self._course = course
         self._clock = clock
         self._prelabels = Prelabels(self._edit, field)
+        self._regions = IgnoredRegions.of(images)
 
         self.report = Report(self._edit.dataset, skipped=list(frames.skipped))
         self.scored_on: list[Frame] = []
@@ -167,6 +169,7 @@ class Teacher:
     ) -> dict[ObjectId, list[FoundObject]]:
         """Returns what was found on each frame that there was time for."""
         clock = self._clock.part(but_seconds=_SECONDS_TO_FINISH)
+        regions = self._regions
         if outcome:
             pupil = outcome.pupil
             features = self._looker.features(frames, "Pre-labelling", clock)
@@ -174,7 +177,7 @@ class Teacher:
             found = self._write(looked, outcome.model.job, EVEN_CHANCE, pupil.calibration.sure_from)
         else:
             task = DetectTask(concepts=concepts_named(self._course.classes))
-            source = fingerprint(task.recipe)
+            source = fingerprint(task.recipe, *([regions.to_document()] if regions else []))
             found = self._prelabels.made_by(source, [frame.id for frame in frames])
             self.report.unchanged += len(found)
 
@@ -188,7 +191,7 @@ class Teacher:
         self, looked: Looked, source: str, least_confidence: float, sure_from: Mapping[str, float]
     ) -> dict[ObjectId, list[FoundObject]]:
         found: dict[ObjectId, list[FoundObject]] = {}
-        for chunk in in_chunks(looked, _IMAGES_IN_A_WRITE):
+        for chunk in map(self._outside_regions, in_chunks(looked, _IMAGES_IN_A_WRITE)):
             found |= {frame.id: objects for frame, objects in chunk}
             proposed = {
                 frame.id: [each for each in objects if each.confidence >= least_confidence]
@@ -196,6 +199,14 @@ class Teacher:
             }
             self.report.count(self._prelabels.write(source, proposed, sure_from))
         return found
+
+    def _outside_regions(self, looked: Looked) -> list[tuple[Frame, list[FoundObject]]]:
+        """Drops what was found in each camera's region to ignore."""
+        by_id = {frame.id: (frame, objects) for frame, objects in looked}
+        for sample in read_samples(self._edit.dataset, list(by_id), CAMERA_READS):
+            frame, objects = by_id[sample["_id"]]
+            by_id[frame.id] = frame, self._regions.for_sample(sample).outside(objects)
+        return list(by_id.values())
 
     def _barred_hashes(self, training: Sequence[Frame]) -> set[str]:
         """Returns those that no model may have been trained on, as images are placed now."""

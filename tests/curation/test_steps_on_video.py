@@ -39,7 +39,7 @@ TAKING = {
 }
 ONLY_IMAGES = """
     augment auto_label evaluate fid find_duplicates find_label_issues
-    find_scenes prepare remove_broken remove_duplicates restore review_restoration segment select
+    find_scenes prepare remove_duplicates restore review_restoration segment select
     send_for_labelling set_label_state settle_conflicts standardize_labels teach thin train
     transform
 """.split()  # noqa: SIM905

@@ -75,13 +75,20 @@ def test_a_frozen_picture_is_found_behind_its_clock_and_its_ignored_region():
     assert judged(frames, step=1, region=left) == dict.fromkeys(range(8, 16), "frozen")
 
 
+def harbour_lights():
+    night = card((0, 0, 0), text="")
+    for left in range(60, 260, 14):
+        night[118:126, left : left + 8] = 255
+    return night
+
+
 @pytest.mark.parametrize(
     ("pixels", "is_card"),
     [
         (card(), True),
         (card((240, 240, 240), (0, 0, 0), "Camera offline"), True),
         (card((0, 0, 0), (255, 230, 0), "VIDEO LOSS"), True),
-        (card((0, 0, 0), text="o o o o o o"), False),  # The lights of a harbour.
+        (harbour_lights(), False),
         (card((150, 180, 220), text=""), False),
         (photo("rocket"), False),
     ],

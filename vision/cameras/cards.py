@@ -13,7 +13,7 @@ _SMALLEST_SIDE = 100  # Pixels. Anything smaller is a crop, such as that of a ro
 _FLAT = 3  # Grey levels between neighbours in the small copy.
 _FLAT_SHARE_OF_A_CARD = 0.55
 _FLAT_SHARE_OF_A_SCREEN = 0.95
-_RIM = 0.15  # Of the height. Cameras write their own captions there.
+_RIM = 0.2  # Of the height. Cameras write their own captions there.
 
 _INK_CONTRAST = 50
 _MOST_LINES = 7  # More make a document.

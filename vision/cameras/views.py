@@ -73,9 +73,8 @@ def usual_views(aims: Sequence[Aim], may_be_several: bool) -> list[View]:
     for view in views[1:]:
         pairs = (frozenset((aim, other)) for aim in view.aims for u in usual for other in u.aims)
         overlaps = any(pair in displacements for pair in pairs)
-        if _is_usual(view, views[0], visits, overlaps) or (
-            may_be_several and not overlaps and _is_another_camera(view, usual, visits)
-        ):
+        is_other = may_be_several and not overlaps and _is_another_camera(view, usual, visits)
+        if is_other or _is_usual(view, views[0], visits, overlaps):
             usual.append(view)
     return usual
 

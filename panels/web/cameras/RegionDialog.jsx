@@ -105,7 +105,10 @@ function Canvas({ sight, polygons, corners, onBox, onCorner }) {
   return (
     <Box sx={{ position: "relative", width: "fit-content", mx: "auto", userSelect: "none" }}>
       {/* It is stretched if need be, so that it always fills the very box that is drawn in. */}
-      <Still sight={sight} sx={{ height: "min(60vh, 480px)", maxWidth: "100%", objectFit: "fill" }} />
+      <Still
+        sight={sight}
+        sx={{ height: "min(60vh, 480px)", maxWidth: "100%", objectFit: "fill" }}
+      />
       <Box
         component="svg"
         data-cy="agv-region"
@@ -125,7 +128,13 @@ function Canvas({ sight, polygons, corners, onBox, onCorner }) {
         }}
       >
         {shapes.map((shape, index) => (
-          <polygon key={index} points={shape.join(" ")} fill={ORANGE} fillOpacity={0.35} {...line} />
+          <polygon
+            key={index}
+            points={shape.join(" ")}
+            fill={ORANGE}
+            fillOpacity={0.35}
+            {...line}
+          />
         ))}
         <polyline points={corners.join(" ")} fill="none" {...line} />
         {corners.map((corner, index) => (

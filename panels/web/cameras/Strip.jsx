@@ -20,7 +20,13 @@ export function Strip({ strip, axis, mostObjects, onOpen, onDraw }) {
   const noun = recoil.useRecoilValue(state.isVideoDataset) ? "video" : "image";
   const columns = { display: "grid", gridTemplateColumns: `repeat(${axis.slots}, 1fr)` };
   return (
-    <Stack component="section" spacing={0.5} useFlexGap data-cy="agv-strip" aria-label={nameOf(strip)}>
+    <Stack
+      component="section"
+      spacing={0.5}
+      useFlexGap
+      data-cy="agv-strip"
+      aria-label={nameOf(strip)}
+    >
       <Row>
         <Typography component="h3" fontWeight={600} sx={{ overflowWrap: "anywhere" }}>
           {nameOf(strip)}
@@ -77,7 +83,9 @@ function Pictures({ strip, axis, onOpen }) {
           key={part}
           data-cy="agv-sight"
           tabIndex={-1}
-          title={[timeOf(sight, axis), sight.fault && words(sight.fault)].filter(Boolean).join(": ")}
+          title={[timeOf(sight, axis), sight.fault && words(sight.fault)]
+            .filter(Boolean)
+            .join(": ")}
           onClick={() => onOpen(sight)}
           sx={{
             gridColumn: part + 1,
@@ -110,7 +118,10 @@ function Column({ place, slot, lines, mostObjects, onClick }) {
   const quality = slot.quality === null ? "gray" : qualityColour(slot.quality);
   const bar = mostObjects ? Math.ceil((LANES.Objects * totalOf(slot)) / mostObjects) : 0;
   return (
-    <Tooltip disableInteractive title={<Box sx={{ whiteSpace: "pre-line" }}>{lines.join("\n")}</Box>}>
+    <Tooltip
+      disableInteractive
+      title={<Box sx={{ whiteSpace: "pre-line" }}>{lines.join("\n")}</Box>}
+    >
       <ButtonBase
         data-cy="agv-slot"
         data-fault={fault ?? undefined}
@@ -152,7 +163,9 @@ function Ticks({ axis }) {
 const timeOf = (sight, axis) => (axis.day === UNDATED ? "" : clock(axis, sight.time));
 
 function linesOf(slot, axis, noun) {
-  const lines = [[timeOf(slot.sight, axis), counted(slot.samples, noun)].filter(Boolean).join(", ")];
+  const lines = [
+    [timeOf(slot.sight, axis), counted(slot.samples, noun)].filter(Boolean).join(", "),
+  ];
   if (slot.quality !== null) lines.push(`Quality ${Math.round(slot.quality)}`);
   for (const [fault, count] of Object.entries(slot.faults)) {
     lines.push(`Fault: ${words(fault)} (${number(count)})`);
