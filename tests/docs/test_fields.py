@@ -73,7 +73,6 @@ def test_the_table_holds_what_the_steps_write(harbour, hubs, tmp_path, monkeypat
     agv.restore(first)
     agv.find_duplicates(harbour)
     agv.find_scenes(harbour)
-    agv.check_cameras(harbour)
     with scripted(lambda *_: completion("No.")) as address:
         monkeypatch.setenv("AGV_LLM_URL", address)
         monkeypatch.setenv("AGV_VISION_MODEL", "seer")
@@ -88,6 +87,7 @@ def test_the_table_holds_what_the_steps_write(harbour, hubs, tmp_path, monkeypat
 
     videos = agv.ingest("footage", "videos", videos="whole").dataset
     agv.tag_degradations(videos)
+    agv.check_cameras(videos)
 
     written = {*added_fields(harbour), *added_fields(transformed), *added_fields(videos)}
     documented = documented_fields()
