@@ -235,7 +235,7 @@ remove_broken:
 check_cameras:
   traits: [finds_camera_faults, about_faults, answers]
   needs:
-    - 'cam|cctv|feed|stream|signal|frozen|freez|block|obstruct|cover|glare|tamper|placeholder|smear'
+    - 'cam|cctv|feed|stream|signal|frozen|freez|block|obstruct|cover|glare|tamper|placeholder|smear|knock|bump|moved|turned'
   words: >
     faults faulty problems issues wrong broken working down offline dead health healthy ok okay stuck
     frozen freeze blocked obstructed covered moved turned knocked shifted bumped tampered tampering
@@ -244,7 +244,7 @@ check_cameras:
   examples: >
     check the cameras; check cameras; check the cameras for faults; find camera faults;
     are any cameras broken; which cameras have problems; is any camera frozen; are the cameras ok;
-    did a camera move; has any camera been knocked; look for camera tampering; find frozen feeds;
+    has it been knocked; has it been moved; did a camera move; has any camera been knocked; look for camera tampering; find frozen feeds;
     find the no signal frames; flag the placeholder cards; check for frozen frames;
     detect blocked cameras; is a lens covered; check the camera health; run a camera check;
     which feeds went down; when did the cameras lose their signal; check the clips for camera faults;

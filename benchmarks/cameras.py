@@ -1,6 +1,7 @@
 """How many staged faults `check_cameras` finds, and which real clips it flags."""
 
 import argparse
+import filecmp
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ class Staged(NamedTuple):
 
     path: Path
     form: str
-    fault: str | None
+    fault: str | None = None
 
 
 def staged_cameras(
@@ -49,7 +50,10 @@ def staged_cameras(
                 frames.append(Staged(target, stage.__name__, fault))
             else:
                 target.symlink_to(path)
-                frames.append(Staged(target, "untouched", None))
+                is_repeat = place and filecmp.cmp(paths[place - 1], path, shallow=False)
+                frames.append(
+                    Staged(target, "repeated by the camera" if is_repeat else "untouched")
+                )
         yield frames
 
 
@@ -85,9 +89,8 @@ def measure_staged(images: Path, rounds: int, seed: int) -> dict[str, object]:
         figures = {"named": figures_of(frames, dataset.values("camera_fault"))}
 
         dataset.clear()
-        for number, frame in enumerate(frames):
-            renamed = frame.path.rename(frame.path.with_name(f"{number}.jpg"))
-            dataset.add_sample(fo.Sample(filepath=str(renamed)))
+        renamed = [f.path.rename(f.path.with_name(f"{n}.jpg")) for n, f in enumerate(frames)]
+        dataset.add_samples([fo.Sample(filepath=str(path)) for path in renamed], progress=False)
         agv.check_cameras(dataset)
         figures["unnamed"] = figures_of(frames, dataset.values("camera_fault"))
     return {**figures, "frames": len(frames), "seconds": seconds}
@@ -115,7 +118,7 @@ def main() -> None:
     parser.add_argument("--camera", type=Path, help="a folder with one fixed camera's JPEG files")
     parser.add_argument("--clips", type=Path, help="a folder of camera/date/time.mp4")
     parser.add_argument("--sound", type=Path, nargs="*", default=[], help="folders with no faults")
-    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 

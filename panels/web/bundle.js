@@ -73,6 +73,7 @@
     overview: "M4 4h7v9H4zM15 4h5v5h-5zM4 17h7v3H4zM15 13h5v7h-5z",
     quality: "M5 20v-7M12 20V4M19 20V9",
     restoration: "M4 20L15 9M17 3v4M15 5h4M20 11v4M18 13h4M9 3v4M7 5h4",
+    cameras: "M3 7h12v10H3zM15 11l6-3v8l-6-3",
     compare: "M3 5h18v14H3zM12 2v20",
     search: "M15 15l6 6M10 3a7 7 0 100 14 7 7 0 000-14",
     labels: "M3 6h13l5 6-5 6H3z",
@@ -2029,7 +2030,7 @@
   var PICTURES_ON_COVER = 3;
   function Projects({ home }) {
     const [dialog, setDialog] = React2.useState(null);
-    const show = (Dialog4, project) => setDialog({ Dialog: Dialog4, project });
+    const show = (Dialog5, project) => setDialog({ Dialog: Dialog5, project });
     const creator = /* @__PURE__ */ React2.createElement(Button8, { size: "small", variant: "contained", onClick: () => show(EditProject, NEW_PROJECT) }, "New Project");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Projects", controls: creator, spacing: 1.25 }, /* @__PURE__ */ React2.createElement(Columns, { least: 260, gap: 2, fill: true }, home.projects.map((project) => /* @__PURE__ */ React2.createElement(Card2, { key: project.card.name, ...project, mayBackUp: home.may_back_up, show }))), dialog && /* @__PURE__ */ React2.createElement(dialog.Dialog, { project: dialog.project, home, onClose: () => setDialog(null) }));
   }
@@ -3363,8 +3364,391 @@
     )), showsTools && /* @__PURE__ */ React2.createElement(ToolsDialog, { onClose: () => setShowsTools(false) }));
   }
 
+  // parts/useOpenMoment.js
+  var MS_FOR_TIMELINE_TO_DRAW = 200;
+  function useOpenMoment() {
+    const player = recoil.useRecoilValue(state.modalLooker);
+    const [wanted, setWanted] = React2.useState(null);
+    React2.useEffect(() => {
+      const isNew = player && player !== wanted?.earlierPlayer;
+      if (!wanted || !isNew || player.state.config.sampleId !== wanted.id) return;
+      let timer = null;
+      function seek() {
+        player.seekToFrame(wanted.frame);
+        setWanted(null);
+      }
+      function seekSoon() {
+        timer = setTimeout(seek, MS_FOR_TIMELINE_TO_DRAW);
+      }
+      if (player.state.loaded) seekSoon();
+      player.addEventListener("load", seekSoon);
+      return () => {
+        clearTimeout(timer);
+        player.removeEventListener("load", seekSoon);
+      };
+    }, [player, wanted]);
+    return (id, frame) => {
+      setWanted(frame > 1 ? { id, frame, earlierPlayer: player } : null);
+      openSample(id);
+    };
+  }
+
+  // cameras/axis.js
+  var UNDATED = "undated";
+  var TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
+  var MOST_TICKS = 6;
+  function clock(axis, seconds, withSeconds = true) {
+    return new Date(1e3 * seconds).toLocaleTimeString("en-GB", {
+      timeZone: axis.zone,
+      timeStyle: withSeconds ? "medium" : "short"
+    });
+  }
+  function ticksOf(axis) {
+    if (axis.day === UNDATED) return [];
+    const length = axis.slots * axis.slot_seconds;
+    const step = TICK_SECONDS.find((each) => length / each <= MOST_TICKS) ?? TICK_SECONDS.at(-1);
+    const [hours, minutes, seconds] = clock(axis, axis.start).split(":").map(Number);
+    const sinceMidnight = 3600 * hours + 60 * minutes + seconds;
+    const ticks = [];
+    for (let after = (step - sinceMidnight % step) % step; after < length; after += step) {
+      ticks.push({ share: after / length, text: clock(axis, axis.start + after, step < 60) });
+    }
+    return ticks;
+  }
+
+  // cameras/colours.js
+  var FAULT_COLOURS = {
+    no_signal: "#4d8dff",
+    frozen: "#5fd3e6",
+    blocked: "#b07cf0",
+    moved: "#f0508c",
+    corrupt: "#8fd14f",
+    glare: "#ffd23f",
+    other: "#b0b0b0"
+  };
+  var qualityColour = (score) => `hsl(${Math.round(1.5 * score)}, 55%, 45%)`;
+
+  // cameras/Still.jsx
+  function Still({ sight: { picture, offset }, sx }) {
+    const src = state.getSampleSrc(picture);
+    const media = offset === null ? { component: "img", loading: "lazy", alt: "", draggable: false, src } : { component: "video", preload: "metadata", muted: true, src: `${src}#t=${offset}` };
+    return /* @__PURE__ */ React2.createElement(mui.Box, { key: media.src, ...media, sx: { display: "block", ...sx } });
+  }
+
+  // cameras/Strip.jsx
+  var { Box: Box15, Button: Button16, ButtonBase: ButtonBase4, Chip: Chip4, Stack: Stack19, Tooltip, Typography: Typography15 } = mui;
+  var PICTURES = 12;
+  var LANES = { Quality: 10, Faults: 10, Objects: 26 };
+  var LANE_GAP = 3;
+  var NAMES_WIDTH = 48;
+  var nameOf = (strip) => strip.camera || "No camera";
+  var totalOf = (slot) => Object.values(slot.objects ?? {}).reduce((a, b) => a + b, 0);
+  var colourOf = (fault) => FAULT_COLOURS[fault] ?? FAULT_COLOURS.other;
+  function Strip({ strip, axis, mostObjects, onOpen, onDraw }) {
+    const noun = recoil.useRecoilValue(state.isVideoDataset) ? "video" : "image";
+    const columns = { display: "grid", gridTemplateColumns: `repeat(${axis.slots}, 1fr)` };
+    return /* @__PURE__ */ React2.createElement(
+      Stack19,
+      {
+        component: "section",
+        spacing: 0.5,
+        useFlexGap: true,
+        "data-cy": "agv-strip",
+        "aria-label": nameOf(strip)
+      },
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography15, { component: "h3", fontWeight: 600, sx: { overflowWrap: "anywhere" } }, nameOf(strip)), /* @__PURE__ */ React2.createElement(Muted, null, counted(strip.samples, noun)), Object.entries(strip.faults).map(([fault, count]) => /* @__PURE__ */ React2.createElement(
+        Chip4,
+        {
+          key: fault,
+          size: "small",
+          variant: "outlined",
+          label: `${number(count)} ${words(fault)}`,
+          sx: { borderColor: colourOf(fault) }
+        }
+      )), /* @__PURE__ */ React2.createElement(Button16, { size: "small", onClick: onDraw, sx: { ml: "auto", py: 0 } }, strip.region.length ? "Change the ignored region" : "Ignore a region")),
+      /* @__PURE__ */ React2.createElement(Pictures, { strip, axis, onOpen }),
+      /* @__PURE__ */ React2.createElement(Stack19, { direction: "row" }, /* @__PURE__ */ React2.createElement(LaneNames, null), /* @__PURE__ */ React2.createElement(Box15, { sx: { ...columns, flex: 1, columnGap: "1px", bgcolor: "action.hover" } }, Object.entries(strip.slots).map(([place, slot]) => /* @__PURE__ */ React2.createElement(
+        Column,
+        {
+          key: place,
+          place: Number(place),
+          slot,
+          lines: linesOf(slot, axis, noun),
+          mostObjects,
+          onClick: () => onOpen(slot.sight)
+        }
+      )))),
+      /* @__PURE__ */ React2.createElement(Ticks, { axis })
+    );
+  }
+  function Pictures({ strip, axis, onOpen }) {
+    const count = Math.min(PICTURES, axis.slots);
+    const sights = /* @__PURE__ */ new Map();
+    for (const [place, { sight }] of Object.entries(strip.slots)) {
+      const part = Math.floor(place * count / axis.slots);
+      if (!sights.has(part) || sight.fault && !sights.get(part).fault) sights.set(part, sight);
+    }
+    const columns = `repeat(${count}, minmax(0, 1fr))`;
+    return /* @__PURE__ */ React2.createElement(Box15, { sx: { display: "grid", gridTemplateColumns: columns, gap: "2px", ml: `${NAMES_WIDTH}px` } }, [...sights].map(([part, sight]) => /* @__PURE__ */ React2.createElement(
+      ButtonBase4,
+      {
+        key: part,
+        "data-cy": "agv-sight",
+        tabIndex: -1,
+        title: [timeOf(sight, axis), sight.fault && words(sight.fault)].filter(Boolean).join(": "),
+        onClick: () => onOpen(sight),
+        sx: {
+          gridColumn: part + 1,
+          maxWidth: 140,
+          outline: sight.fault && `2px solid ${colourOf(sight.fault)}`,
+          outlineOffset: -2
+        }
+      },
+      /* @__PURE__ */ React2.createElement(Still, { sight, sx: { width: "100%", aspectRatio: "4 / 3", objectFit: "cover" } })
+    )));
+  }
+  function LaneNames() {
+    return /* @__PURE__ */ React2.createElement(Stack19, { spacing: `${LANE_GAP}px`, sx: { width: NAMES_WIDTH, flex: "none" } }, Object.entries(LANES).map(([name, height]) => /* @__PURE__ */ React2.createElement(Muted, { key: name, sx: { fontSize: 10, lineHeight: `${height}px` } }, name)));
+  }
+  function Column({ place, slot, lines, mostObjects, onClick }) {
+    const { fault } = slot.sight;
+    const quality = slot.quality === null ? "gray" : qualityColour(slot.quality);
+    const bar = mostObjects ? Math.ceil(LANES.Objects * totalOf(slot) / mostObjects) : 0;
+    return /* @__PURE__ */ React2.createElement(
+      Tooltip,
+      {
+        disableInteractive: true,
+        title: /* @__PURE__ */ React2.createElement(Box15, { sx: { whiteSpace: "pre-line" } }, lines.join("\n"))
+      },
+      /* @__PURE__ */ React2.createElement(
+        ButtonBase4,
+        {
+          "data-cy": "agv-slot",
+          "data-fault": fault ?? void 0,
+          "aria-label": lines.join(". "),
+          onClick,
+          style: { gridColumn: place + 1 },
+          sx: {
+            display: "grid",
+            gridTemplate: `${Object.values(LANES).join("px ")}px / 1fr`,
+            rowGap: `${LANE_GAP}px`,
+            alignItems: "end",
+            "&:hover, &:focus-visible": { outline: "1px solid", outlineColor: "text.primary" }
+          }
+        },
+        /* @__PURE__ */ React2.createElement("span", { style: { height: "100%", background: quality } }),
+        /* @__PURE__ */ React2.createElement("span", { style: { height: "100%", background: fault ? colourOf(fault) : "none" } }),
+        /* @__PURE__ */ React2.createElement("span", { style: { height: bar, background: "#8a9bb0" } })
+      )
+    );
+  }
+  function Ticks({ axis }) {
+    return /* @__PURE__ */ React2.createElement(Box15, { sx: { position: "relative", height: 12, ml: `${NAMES_WIDTH}px`, overflow: "hidden" } }, ticksOf(axis).map(({ share, text }) => /* @__PURE__ */ React2.createElement(
+      Muted,
+      {
+        key: share,
+        style: { left: `${100 * share}%` },
+        sx: { position: "absolute", fontSize: 10, lineHeight: 1.2, pl: 0.25, borderLeft: 1 }
+      },
+      text
+    )));
+  }
+  var timeOf = (sight, axis) => axis.day === UNDATED ? "" : clock(axis, sight.time);
+  function linesOf(slot, axis, noun) {
+    const lines = [
+      [timeOf(slot.sight, axis), counted(slot.samples, noun)].filter(Boolean).join(", ")
+    ];
+    if (slot.quality !== null) lines.push(`Quality ${Math.round(slot.quality)}`);
+    for (const [fault, count] of Object.entries(slot.faults)) {
+      lines.push(`Fault: ${words(fault)} (${number(count)})`);
+    }
+    if (slot.objects) {
+      const classes = Object.entries(slot.objects).slice(0, 6);
+      const counts = classes.map(([name, mean]) => `${Number(mean.toFixed(1))} ${name}`);
+      lines.push(`In a frame: ${counts.join(", ") || "nothing"}`);
+    }
+    return lines;
+  }
+
+  // cameras/RegionDialog.jsx
+  var { Alert: Alert13, Box: Box16, Button: Button17, Dialog: Dialog4, DialogActions: DialogActions5, DialogContent: DialogContent5, DialogTitle: DialogTitle3 } = mui;
+  var ORANGE = "#ff6d04";
+  var LEAST_DRAG = 0.015;
+  var CLOSING_REACH = 0.025;
+  function RegionDialog({ strip, onClose }) {
+    const saving = useJob(useDatasetContext());
+    const [polygons, setPolygons] = React2.useState(strip.region);
+    const [corners, setCorners] = React2.useState([]);
+    function add(polygon) {
+      setPolygons([...polygons, polygon]);
+      setCorners([]);
+    }
+    function addCorner(point) {
+      const isAt = (corner) => corner && distance(point, corner) < CLOSING_REACH;
+      const closes = isAt(corners[0]) || isAt(corners.at(-1));
+      if (!closes) setCorners([...corners, point]);
+      else if (corners.length >= 3) add(corners);
+    }
+    function undo() {
+      if (corners.length) setCorners(corners.slice(0, -1));
+      else setPolygons(polygons.slice(0, -1));
+    }
+    function clear() {
+      setPolygons([]);
+      setCorners([]);
+    }
+    async function save() {
+      const all = corners.length >= 3 ? [...polygons, corners] : polygons;
+      const isSaved = await saving.act("cameras.set_region", { camera: strip.camera, polygons: all });
+      if (isSaved) onClose();
+    }
+    const isEmpty = !polygons.length && !corners.length;
+    return /* @__PURE__ */ React2.createElement(Dialog4, { open: true, onClose, maxWidth: "md", sx: PLAIN_BUTTONS }, /* @__PURE__ */ React2.createElement(DialogTitle3, { sx: { overflowWrap: "anywhere" } }, "Region to ignore: ", nameOf(strip)), /* @__PURE__ */ React2.createElement(DialogContent5, null, /* @__PURE__ */ React2.createElement(Muted, { sx: { mb: 1, maxWidth: 720 } }, "Drag a box, or click a polygon's corners and then its first one again. Labelling drops the objects that lie at least half in the region, and changes there do not count."), /* @__PURE__ */ React2.createElement(
+      Canvas,
+      {
+        sight: clearestSight(strip),
+        polygons,
+        corners,
+        onBox: add,
+        onCorner: addCorner
+      }
+    ), saving.problem && /* @__PURE__ */ React2.createElement(Alert13, { severity: "error", sx: { mt: 1 } }, saving.problem)), /* @__PURE__ */ React2.createElement(DialogActions5, null, /* @__PURE__ */ React2.createElement(Button17, { disabled: isEmpty, onClick: undo }, "Undo"), /* @__PURE__ */ React2.createElement(Button17, { disabled: isEmpty, onClick: clear, sx: { mr: "auto" } }, "Clear"), /* @__PURE__ */ React2.createElement(Button17, { onClick: onClose }, "Cancel"), /* @__PURE__ */ React2.createElement(Button17, { variant: "contained", disabled: saving.loading, onClick: save }, "Save")));
+  }
+  function Canvas({ sight, polygons, corners, onBox, onCorner }) {
+    const [drag, setDrag] = React2.useState(null);
+    function press(event) {
+      if (event.button !== 0) return;
+      event.currentTarget.setPointerCapture(event.pointerId);
+      setDrag({ from: pointOf(event), to: pointOf(event) });
+    }
+    function release(event) {
+      if (!drag) return;
+      const to = pointOf(event);
+      const isBox = to.every((share, axis) => Math.abs(share - drag.from[axis]) >= LEAST_DRAG);
+      if (isBox) onBox(boxBetween(drag.from, to));
+      else onCorner(to);
+      setDrag(null);
+    }
+    const shapes = drag ? [...polygons, boxBetween(drag.from, drag.to)] : polygons;
+    const line = { stroke: ORANGE, strokeWidth: 2, vectorEffect: "non-scaling-stroke" };
+    return /* @__PURE__ */ React2.createElement(Box16, { sx: { position: "relative", width: "fit-content", mx: "auto", userSelect: "none" } }, /* @__PURE__ */ React2.createElement(
+      Still,
+      {
+        sight,
+        sx: { height: "min(60vh, 480px)", maxWidth: "100%", objectFit: "fill" }
+      }
+    ), /* @__PURE__ */ React2.createElement(
+      Box16,
+      {
+        component: "svg",
+        "data-cy": "agv-region",
+        viewBox: "0 0 1 1",
+        preserveAspectRatio: "none",
+        onPointerDown: press,
+        onPointerMove: (event) => drag && setDrag({ ...drag, to: pointOf(event) }),
+        onPointerUp: release,
+        onPointerCancel: () => setDrag(null),
+        sx: {
+          position: "absolute",
+          inset: 0,
+          width: "100%",
+          height: "100%",
+          cursor: "crosshair",
+          touchAction: "none"
+        }
+      },
+      shapes.map((shape, index) => /* @__PURE__ */ React2.createElement(
+        "polygon",
+        {
+          key: index,
+          points: shape.join(" "),
+          fill: ORANGE,
+          fillOpacity: 0.35,
+          ...line
+        }
+      )),
+      /* @__PURE__ */ React2.createElement("polyline", { points: corners.join(" "), fill: "none", ...line }),
+      corners.map((corner, index) => /* @__PURE__ */ React2.createElement("path", { key: index, d: `M${corner}h0`, ...line, strokeWidth: 9, strokeLinecap: "round" }))
+    ));
+  }
+  function clearestSight(strip) {
+    const all = Object.values(strip.slots);
+    const sound = all.filter((slot) => !slot.sight.fault);
+    const slots = sound.length ? sound : all;
+    const better = (best, slot) => slot.quality > best.quality ? slot : best;
+    return slots.reduce(better, slots[Math.floor(slots.length / 2)]).sight;
+  }
+  function pointOf({ clientX, clientY, currentTarget }) {
+    const { left, top, width, height } = currentTarget.getBoundingClientRect();
+    const shares = [(clientX - left) / width, (clientY - top) / height];
+    return shares.map((share) => Math.min(Math.max(share, 0), 1));
+  }
+  var distance = ([x, y], [otherX, otherY]) => Math.hypot(x - otherX, y - otherY);
+  function boxBetween([x, y], [otherX, otherY]) {
+    return [
+      [x, y],
+      [otherX, y],
+      [otherX, otherY],
+      [x, otherY]
+    ];
+  }
+
+  // cameras/CamerasPanel.jsx
+  var { Box: Box17, Button: Button18, Pagination } = mui;
+  function CamerasPanel() {
+    const [choices, setChoices] = useChoice("choices", {});
+    const choose = (name) => (value) => setChoices({ ...choices, [name]: value });
+    const answer = useViewAnswer("cameras.day", choices);
+    const openMoment = useOpenMoment();
+    const [drawnOn, setDrawnOn] = React2.useState(null);
+    const day = answer.data;
+    const slots = day?.strips.flatMap((strip) => Object.values(strip.slots)) ?? [];
+    const mostObjects = Math.max(0, ...slots.map(totalOf));
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "cameras", waits: [answer] }, day === null && /* @__PURE__ */ React2.createElement(Empty, { title: "This view has no samples" }, "This panel shows each camera's day, with its quality, its faults and its objects."), day && /* @__PURE__ */ React2.createElement(Controls, { day, choose }), day?.strips.map((strip) => /* @__PURE__ */ React2.createElement(
+      Strip,
+      {
+        key: strip.camera,
+        strip,
+        axis: day.axis,
+        mostObjects,
+        onOpen: ({ id, frame }) => openMoment(id, frame),
+        onDraw: () => setDrawnOn(strip)
+      }
+    )), day?.pages > 1 && /* @__PURE__ */ React2.createElement(
+      Pagination,
+      {
+        size: "small",
+        count: day.pages,
+        page: day.page,
+        onChange: (_, page) => choose("page")(page)
+      }
+    ), day && /* @__PURE__ */ React2.createElement(Legend2, { slots, mostObjects }), drawnOn && /* @__PURE__ */ React2.createElement(RegionDialog, { strip: drawnOn, onClose: () => setDrawnOn(null) }));
+  }
+  function Controls({ day: { days, axis, objects, box_fields, is_checked, is_scored }, choose }) {
+    const prompt = usePrompt();
+    const isUndated = axis.day === UNDATED;
+    const dayOptions = days.map((name) => [name, name === UNDATED ? "No time" : name]);
+    return /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "Day", value: axis.day, options: dayOptions, onChange: choose("day") }), objects && /* @__PURE__ */ React2.createElement(Menu, { label: "Objects", value: objects, options: box_fields, onChange: choose("objects") }), /* @__PURE__ */ React2.createElement(Muted, { sx: { flex: 1 } }, isUndated ? "In the order of the files" : axis.zone), !is_scored && /* @__PURE__ */ React2.createElement(Button18, { size: "small", onClick: () => prompt("score_quality") }, "Score quality"), /* @__PURE__ */ React2.createElement(
+      Button18,
+      {
+        size: "small",
+        variant: is_checked ? "text" : "contained",
+        onClick: () => prompt("check_cameras")
+      },
+      "Check cameras"
+    ));
+  }
+  function Legend2({ slots, mostObjects }) {
+    const faults = new Set(slots.flatMap((slot) => Object.keys(slot.faults)));
+    const scale = `linear-gradient(to right, ${[0, 50, 100].map(qualityColour).join(", ")})`;
+    return /* @__PURE__ */ React2.createElement(Row, { spacing: 2 }, slots.some((slot) => slot.quality !== null) && /* @__PURE__ */ React2.createElement(Key, { background: scale, width: 36 }, "Quality from 0 to 100"), [...faults].sort().map((fault) => /* @__PURE__ */ React2.createElement(Key, { key: fault, background: FAULT_COLOURS[fault] ?? FAULT_COLOURS.other }, words(fault))), mostObjects > 0 && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, "The highest bar is ", Number(mostObjects.toFixed(1)), " objects in a frame, on average."));
+  }
+  function Key({ background, width = 10, children }) {
+    return /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Box17, { sx: { width, height: 10, borderRadius: 0.5, background } }), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption" }, children));
+  }
+
   // parts/Wipe.jsx
-  var { Box: Box15 } = mui;
+  var { Box: Box18 } = mui;
   var WHOLE = { zoom: 1, x: 0, y: 0 };
   var MOST_ZOOM = 32;
   var FILL = { position: "absolute", inset: 0, width: "100%", height: "100%" };
@@ -3421,7 +3805,7 @@
       imageRendering: place.zoom > 3 ? "pixelated" : "auto"
     };
     return /* @__PURE__ */ React2.createElement(
-      Box15,
+      Box18,
       {
         ref: frame,
         "data-cy": "agv-wipe",
@@ -3439,7 +3823,7 @@
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 0 0 ${split}%)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Restored", draggable: false, src: state.getSampleSrc(after), style })),
       /* @__PURE__ */ React2.createElement("div", { style: { ...FILL, clipPath: `inset(0 ${100 - split}% 0 0)` } }, /* @__PURE__ */ React2.createElement("img", { alt: "Original", draggable: false, src: state.getSampleSrc(before), style })),
       /* @__PURE__ */ React2.createElement(
-        Box15,
+        Box18,
         {
           role: "slider",
           tabIndex: 0,
@@ -3462,7 +3846,7 @@
           }
         },
         /* @__PURE__ */ React2.createElement(
-          Box15,
+          Box18,
           {
             sx: {
               width: 28,
@@ -3477,9 +3861,9 @@
           "\u2194"
         )
       ),
-      /* @__PURE__ */ React2.createElement(Box15, { sx: { ...BADGE, left: 8 } }, "Original"),
-      /* @__PURE__ */ React2.createElement(Box15, { sx: { ...BADGE, right: 8 } }, "Restored"),
-      /* @__PURE__ */ React2.createElement(Box15, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
+      /* @__PURE__ */ React2.createElement(Box18, { sx: { ...BADGE, left: 8 } }, "Original"),
+      /* @__PURE__ */ React2.createElement(Box18, { sx: { ...BADGE, right: 8 } }, "Restored"),
+      /* @__PURE__ */ React2.createElement(Box18, { "data-cy": "agv-zoom", sx: { ...BADGE, top: "auto", bottom: 8, left: 8 } }, place.zoom > 1 ? `${place.zoom.toFixed(1)}\xD7; double-click to fit` : "Scroll to zoom")
     );
   }
   function dragging(onMove) {
@@ -3496,7 +3880,7 @@
   }
 
   // panels/ComparePanel.jsx
-  var { Box: Box16, Button: Button16, Stack: Stack19, Typography: Typography15 } = mui;
+  var { Box: Box19, Button: Button19, Stack: Stack20, Typography: Typography16 } = mui;
   var COLOURS2 = {
     kept: "success.main",
     "rolled back": "warning.main",
@@ -3537,7 +3921,7 @@
       },
       "This panel compares the original with the result, and shows what the agent tried."
     ), data?.outcome && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Box16,
+      Box19,
       {
         sx: {
           flex: "100 1 380px",
@@ -3549,7 +3933,7 @@
       },
       data.restored ? /* @__PURE__ */ React2.createElement(Wipe, { before: data.original, after: data.restored }) : /* @__PURE__ */ React2.createElement(Empty, { title: "Left as it is" }, WHY_NOT[data.outcome])
     ), /* @__PURE__ */ React2.createElement(
-      Stack19,
+      Stack20,
       {
         spacing: 2,
         sx: { flex: "1 1 330px", pr: 4.5, minWidth: 0, maxHeight: "100%", overflow: "auto" }
@@ -3562,7 +3946,7 @@
   }
   function Verdict({ review, judge }) {
     const button = (verdict, text, color) => /* @__PURE__ */ React2.createElement(
-      Button16,
+      Button19,
       {
         color,
         variant: review === verdict ? "contained" : "outlined",
@@ -3572,7 +3956,7 @@
       },
       text
     );
-    return /* @__PURE__ */ React2.createElement(Stack19, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
+    return /* @__PURE__ */ React2.createElement(Stack20, { spacing: 0.75 }, /* @__PURE__ */ React2.createElement(Row, null, button("accepted", "Accept (A)", "success"), button("rejected", "Reject (R)", "error")), /* @__PURE__ */ React2.createElement(Muted, null, review === "rejected" ? "Rejected: the original is used in its place." : "The agent learns from your verdict."));
   }
   function Ratings({ score, severities }) {
     const rows = Object.entries(severities).map(([kind, pair]) => ({
@@ -3583,11 +3967,11 @@
   }
   function Branch({ nodes, depth = 0 }) {
     const indent = depth ? { ml: 0.5, pl: 1.25, borderLeft: 1, borderColor: "text.disabled" } : { m: 0, p: 0 };
-    return /* @__PURE__ */ React2.createElement(Box16, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack19, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography15, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
+    return /* @__PURE__ */ React2.createElement(Box19, { component: "ul", sx: { listStyle: "none", ...indent } }, nodes.map(({ tool, kind, severity, verdict, children }, index) => /* @__PURE__ */ React2.createElement("li", { key: index, "data-cy": "agv-attempt" }, /* @__PURE__ */ React2.createElement(Stack20, { direction: "row", spacing: 1, justifyContent: "space-between", sx: { pt: 0.5 } }, /* @__PURE__ */ React2.createElement(Typography16, { variant: "body2", fontWeight: 600 }, tool), /* @__PURE__ */ React2.createElement(Muted, { color: COLOURS2[verdict.split(",")[0]], align: "right" }, verdict)), /* @__PURE__ */ React2.createElement(Muted, null, words(kind), severity && ` \u2192 ${severity}`), children.length > 0 && /* @__PURE__ */ React2.createElement(Branch, { nodes: children, depth: depth + 1 }))));
   }
 
   // panels/ClassNames.jsx
-  var { Box: Box17, Button: Button17, IconButton: IconButton3, Link: Link3, Stack: Stack20, TextField: TextField7 } = mui;
+  var { Box: Box20, Button: Button20, IconButton: IconButton3, Link: Link3, Stack: Stack21, TextField: TextField7 } = mui;
   var PAGE = 30;
   var EMPTY_DRAFT = { edits: [], first: [], proposal: null };
   function ClassNames({ tabs, field, onField }) {
@@ -3618,8 +4002,8 @@
       const isApplied = await applying.act("labels.apply", { field: shownField, mapping });
       if (isApplied) setDraft(EMPTY_DRAFT);
     }
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button17, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
-      Button17,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, proposing, applying], sx: { gap: 1.5 } }, tabs, answer.data && /* @__PURE__ */ React2.createElement(Row, null, fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: shownField, options: fields, onChange: onField }), classes.length > 0 && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Button20, { size: "small", variant: "outlined", disabled: isBusy, onClick: propose }, "Propose a mapping"), /* @__PURE__ */ React2.createElement(
+      Button20,
       {
         size: "small",
         variant: "contained",
@@ -3645,7 +4029,7 @@
         onAccept: (suggestion) => addEdits([asMerge(suggestion)]),
         onEdit: (name) => addEdits([{ old: row.name, new: name }])
       }
-    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button17, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
+    )), classes.length > shownCount && /* @__PURE__ */ React2.createElement(Button20, { onClick: () => setShownCount(shownCount + PAGE) }, "Show more of the ", classes.length, " classes"));
   }
   function withEdits(draft, edits2) {
     const edited = new Set(edits2.map((edit) => edit.old));
@@ -3697,7 +4081,7 @@
     const isSuggested = suggestion && (!edit || isBlank(edit));
     const amount = count ? counted(count, "label") : "Waits in another delivery";
     const flawColour = flaw ? "warning.main" : void 0;
-    return /* @__PURE__ */ React2.createElement(Stack20, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack20, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box17, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack21, { "data-cy": "agv-class", direction: "row", spacing: 1.25, alignItems: "center" }, /* @__PURE__ */ React2.createElement(Stack21, { direction: "row", spacing: 0.5, sx: { flex: "none", width: 176 } }, examples.map((example, index) => /* @__PURE__ */ React2.createElement(Crop, { key: index, ...example, width: 56 }))), /* @__PURE__ */ React2.createElement(Box20, { sx: { flex: "1 1 0", minWidth: 0 } }, /* @__PURE__ */ React2.createElement(
       Link3,
       {
         component: "button",
@@ -3748,7 +4132,7 @@
   }
 
   // panels/ReviewQueue.jsx
-  var { Button: Button18, Stack: Stack21, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography16 } = mui;
+  var { Button: Button21, Stack: Stack22, ToggleButton: ToggleButton2, ToggleButtonGroup, Typography: Typography17 } = mui;
   var STEPS = { "Find label issues": "find_label_issues", "Label objects": "auto_label" };
   function ReviewQueue({ tabs, source: chosen, onSource }) {
     const [chosenGroup, setGroup] = React2.useState(null);
@@ -3782,7 +4166,7 @@
       if (await accepting.act("review.accept", { source })) setJudged([]);
     }
     return /* @__PURE__ */ React2.createElement(Panel, { name: "labels", waits: [answer, judging, accepting], sx: { gap: 1.5 } }, tabs, sources.length > 0 && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: source, options: sources, onChange: onSource }), /* @__PURE__ */ React2.createElement(
-      Button18,
+      Button21,
       {
         size: "small",
         variant: "contained",
@@ -3791,7 +4175,7 @@
         onClick: apply
       },
       toApply || "Nothing to apply"
-    ), /* @__PURE__ */ React2.createElement(Button18, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open2.map((item, index) => /* @__PURE__ */ React2.createElement(
+    ), /* @__PURE__ */ React2.createElement(Button21, { size: "small", disabled: !judged.length, onClick: undo }, "Undo (U)")), counts && !items.length && /* @__PURE__ */ React2.createElement(NothingToReview, { isDone: Boolean(toApply), target }), items.length > 0 && /* @__PURE__ */ React2.createElement(Groups, { counts, group, onGroup: setGroup }), /* @__PURE__ */ React2.createElement(Columns, { least: 200, gap: 1.5, fill: true }, open2.map((item, index) => /* @__PURE__ */ React2.createElement(
       Doubt,
       {
         key: item.id,
@@ -3846,7 +4230,7 @@
     const { picture, box, confidence, reason, fix } = item;
     const change = changeInWords(item);
     return /* @__PURE__ */ React2.createElement(
-      Stack21,
+      Stack22,
       {
         "data-cy": "agv-doubt",
         spacing: 0.5,
@@ -3864,10 +4248,10 @@
           least: 72
         }
       ),
-      /* @__PURE__ */ React2.createElement(Stack21, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography16, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
+      /* @__PURE__ */ React2.createElement(Stack22, { direction: "row", spacing: 1, justifyContent: "space-between", alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography17, { fontWeight: 600, noWrap: true, title: change }, change), confidence !== null && /* @__PURE__ */ React2.createElement(Muted, null, Math.round(100 * confidence), "%")),
       reason && /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.25 }, reason, "."),
       /* @__PURE__ */ React2.createElement(Row, { sx: { mt: "auto" } }, /* @__PURE__ */ React2.createElement(
-        Button18,
+        Button21,
         {
           size: "small",
           color: "success",
@@ -3877,7 +4261,7 @@
         },
         "Accept"
       ), /* @__PURE__ */ React2.createElement(
-        Button18,
+        Button21,
         {
           size: "small",
           color: "error",
@@ -3917,7 +4301,7 @@
   }
 
   // panels/Fitness.jsx
-  var { Alert: Alert13, Button: Button19, Divider, Stack: Stack22, Typography: Typography17 } = mui;
+  var { Alert: Alert14, Button: Button22, Divider, Stack: Stack23, Typography: Typography18 } = mui;
   var STAGE_ID = "agv-problem";
   var PURPOSE = "Looks for leaks, unfinished labels and missing classes.";
   var OUTDATED = "The dataset has changed since the last check.";
@@ -3936,7 +4320,7 @@
     function show(stages) {
       setView(stages.map((stage, index) => ({ ...stage, _uuid: `${STAGE_ID}-${index}` })));
     }
-    const controls = /* @__PURE__ */ React.createElement(Stack22, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button19, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button19, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
+    const controls = /* @__PURE__ */ React.createElement(Stack23, { direction: "row", spacing: 1 }, showsProblem && /* @__PURE__ */ React.createElement(Button22, { size: "small", onClick: () => setView(verdict.checked) }, "Show all"), /* @__PURE__ */ React.createElement(Button22, { size: "small", variant: "outlined", disabled: action.loading, onClick: run }, action.loading ? "Checking\u2026" : "Check fitness"));
     return /* @__PURE__ */ React.createElement(
       Section,
       {
@@ -3944,15 +4328,15 @@
         controls,
         note: isOutdated ? OUTDATED : verdict?.headline ?? PURPOSE
       },
-      action.problem && /* @__PURE__ */ React.createElement(Alert13, { severity: "error" }, action.problem),
-      !isOutdated && verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack22, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
+      action.problem && /* @__PURE__ */ React.createElement(Alert14, { severity: "error" }, action.problem),
+      !isOutdated && verdict?.problems.length > 0 && /* @__PURE__ */ React.createElement(Stack23, { divider: /* @__PURE__ */ React.createElement(Divider, null), sx: CARD }, verdict.problems.map((problem) => /* @__PURE__ */ React.createElement(Problem, { key: problem.text, ...problem, onShow: () => show(problem.stages) })))
     );
   }
   function Problem({ text, advice, remedy, onShow }) {
     const prompt = usePrompt();
     const target = { stages: remedy.stages, name: remedy.target };
-    return /* @__PURE__ */ React.createElement(Stack22, { "data-cy": "agv-fitness-problem", sx: { px: 1.25, py: 0.75, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography17, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice), /* @__PURE__ */ React.createElement(Row, { justifyContent: "end", sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Button19, { size: "small", onClick: onShow }, "Show"), /* @__PURE__ */ React.createElement(
-      Button19,
+    return /* @__PURE__ */ React.createElement(Stack23, { "data-cy": "agv-fitness-problem", sx: { px: 1.25, py: 0.75, overflowWrap: "anywhere" } }, /* @__PURE__ */ React.createElement(Typography18, { variant: "body2" }, text), /* @__PURE__ */ React.createElement(Muted, null, advice), /* @__PURE__ */ React.createElement(Row, { justifyContent: "end", sx: { mt: 0.5 } }, /* @__PURE__ */ React.createElement(Button22, { size: "small", onClick: onShow }, "Show"), /* @__PURE__ */ React.createElement(
+      Button22,
       {
         size: "small",
         variant: "outlined",
@@ -3963,12 +4347,12 @@
   }
 
   // panels/Standing.jsx
-  var { Box: Box18, Button: Button20, ButtonBase: ButtonBase4, Stack: Stack23, Tooltip, Typography: Typography18 } = mui;
+  var { Box: Box21, Button: Button23, ButtonBase: ButtonBase5, Stack: Stack24, Tooltip: Tooltip2, Typography: Typography19 } = mui;
   var MATCH2 = "fiftyone.core.stages.Match";
   function Standing({ stages }) {
     const start = useStart();
     const next = stages.find((stage) => !stage.is_done);
-    return /* @__PURE__ */ React.createElement(Stack23, { "data-cy": "agv-standing", sx: { ...CARD, flex: "none" } }, /* @__PURE__ */ React.createElement(Stack23, { direction: "row", sx: { p: 0.5 } }, stages.map((stage, index) => /* @__PURE__ */ React.createElement(
+    return /* @__PURE__ */ React.createElement(Stack24, { "data-cy": "agv-standing", sx: { ...CARD, flex: "none" } }, /* @__PURE__ */ React.createElement(Stack24, { direction: "row", sx: { p: 0.5 } }, stages.map((stage, index) => /* @__PURE__ */ React.createElement(
       Stage,
       {
         key: stage.name,
@@ -3978,7 +4362,7 @@
         onClick: () => start(stage)
       }
     ))), /* @__PURE__ */ React.createElement(
-      Stack23,
+      Stack24,
       {
         "data-cy": "agv-next-step",
         direction: "row",
@@ -3988,7 +4372,7 @@
       },
       /* @__PURE__ */ React.createElement(Muted, { sx: { flex: 1 } }, (next ?? stages.at(-1)).detail, "."),
       next && /* @__PURE__ */ React.createElement(
-        Button20,
+        Button23,
         {
           size: "small",
           variant: "contained",
@@ -4013,8 +4397,8 @@
     const title = name[0].toUpperCase() + name.slice(1);
     const colour = isNext ? "primary.main" : "text.secondary";
     const mark = isDone ? { bgcolor: "success.main", color: "common.white" } : { border: isNext ? 2 : 1, borderColor: colour, color: colour };
-    return /* @__PURE__ */ React.createElement(Tooltip, { describeChild: true, disableInteractive: true, title: detail }, /* @__PURE__ */ React.createElement(
-      ButtonBase4,
+    return /* @__PURE__ */ React.createElement(Tooltip2, { describeChild: true, disableInteractive: true, title: detail }, /* @__PURE__ */ React.createElement(
+      ButtonBase5,
       {
         "data-cy": `agv-stage-${name}`,
         "data-done": isDone,
@@ -4032,7 +4416,7 @@
         }
       },
       /* @__PURE__ */ React.createElement(
-        Box18,
+        Box21,
         {
           sx: {
             ...mark,
@@ -4046,12 +4430,12 @@
         },
         isDone ? /* @__PURE__ */ React.createElement(Icon, { name: "check", sx: { fontSize: 14 } }) : number2
       ),
-      /* @__PURE__ */ React.createElement(Typography18, { variant: "body2", color: isDone || isNext ? "text.primary" : "text.secondary" }, title)
+      /* @__PURE__ */ React.createElement(Typography19, { variant: "body2", color: isDone || isNext ? "text.primary" : "text.secondary" }, title)
     ));
   }
 
   // panels/OverviewPanel.jsx
-  var { Box: Box19, Button: Button21, Link: Link4, Stack: Stack24, Typography: Typography19 } = mui;
+  var { Box: Box22, Button: Button24, Link: Link4, Stack: Stack25, Typography: Typography20 } = mui;
   var COLOURS3 = { leaking: "error.main", unchecked: "text.disabled" };
   var LABELS_TABS = { names: "names", doubtful: "review" };
   function OverviewPanel() {
@@ -4066,15 +4450,15 @@
     const chooser = fields.length > 1 && /* @__PURE__ */ React2.createElement(Menu, { label: "Labels", value: field, options: fields, onChange: onField });
     const labelling = video ? "track" : "auto_label";
     const hasClasses = charts[0]?.name === "classes";
-    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, video ? /* @__PURE__ */ React2.createElement(VideoCounts, { ...counts, ...video }) : /* @__PURE__ */ React2.createElement(Counts, { ...counts }), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack24, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), video ? /* @__PURE__ */ React2.createElement(ToFrames, null) : /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(React2.Fragment, null, video ? /* @__PURE__ */ React2.createElement(VideoCounts, { ...counts, ...video }) : /* @__PURE__ */ React2.createElement(Counts, { ...counts }), /* @__PURE__ */ React2.createElement(Section, { title: "Needs attention", note: attention.length ? "" : "Nothing, in this view." }, attention.length > 0 && /* @__PURE__ */ React2.createElement(Stack25, { divider: /* @__PURE__ */ React2.createElement(mui.Divider, null), sx: CARD }, attention.map((concern) => /* @__PURE__ */ React2.createElement(Concern, { key: concern.text, ...concern })))), video ? /* @__PURE__ */ React2.createElement(ToFrames, null) : /* @__PURE__ */ React2.createElement(Fitness, { field }), hasClasses ? /* @__PURE__ */ React2.createElement(Chart, { chart: charts[0], controls: chooser }) : /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Classes",
         controls: chooser,
         note: `Class counts ${video ? "" : "and a heat map of the boxes "}appear once there are labels.`
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt(labelling) }, video ? "Track objects" : "Label objects"))
-    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button24, { size: "small", variant: "outlined", onClick: () => prompt(labelling) }, video ? "Track objects" : "Label objects"))
+    ), /* @__PURE__ */ React2.createElement(Columns, null, charts.slice(hasClasses ? 1 : 0).map((chart) => /* @__PURE__ */ React2.createElement(Chart, { key: chart.name, chart }))), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button24, { size: "small", variant: "outlined", onClick: () => prompt("report") }, "Write an HTML report")));
   }
   function Counts({ samples, labels, classes }) {
     return /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(samples), label: "samples" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(labels), label: "labels" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(classes), label: "classes" }));
@@ -4085,7 +4469,7 @@
   }
   function ToFrames() {
     const prompt = usePrompt();
-    const button = /* @__PURE__ */ React2.createElement(Button21, { size: "small", variant: "outlined", onClick: () => prompt("extract_frames") }, "Extract frames");
+    const button = /* @__PURE__ */ React2.createElement(Button24, { size: "small", variant: "outlined", onClick: () => prompt("extract_frames") }, "Extract frames");
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -4104,7 +4488,7 @@
       else prompt(action, params);
     }
     return /* @__PURE__ */ React2.createElement(
-      Stack24,
+      Stack25,
       {
         "data-cy": "agv-concern",
         direction: "row",
@@ -4113,7 +4497,7 @@
         sx: { pl: 1.25, pr: 0.5, py: 0.25 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box19,
+        Box22,
         {
           sx: {
             width: 8,
@@ -4124,7 +4508,7 @@
           }
         }
       ),
-      /* @__PURE__ */ React2.createElement(Typography19, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Typography20, { variant: "body2", sx: { flex: 1, minWidth: 0, overflowWrap: "anywhere" } }, condition ? /* @__PURE__ */ React2.createElement(
         Link4,
         {
           component: "button",
@@ -4135,7 +4519,7 @@
         },
         text
       ) : text),
-      /* @__PURE__ */ React2.createElement(Button21, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
+      /* @__PURE__ */ React2.createElement(Button24, { size: "small", sx: { flex: "none" }, onClick: mend }, remedy)
     );
   }
 
@@ -4146,13 +4530,13 @@
   }
 
   // panels/Timeline.jsx
-  var { Alert: Alert14, Box: Box20, Button: Button22 } = mui;
+  var { Alert: Alert15, Box: Box23, Button: Button25 } = mui;
   var PLAYER = { width: "100%", maxHeight: 260, borderRadius: 1, bgcolor: "#000" };
   function Timeline() {
     const [chosen, choose] = useChoice("video", null);
     const { data, problem } = useAnswer("timeline.of_video", { video: chosen }, useGridContext());
     const [moment, setMoment] = React2.useState(null);
-    if (problem) return /* @__PURE__ */ React2.createElement(Alert14, { severity: "error" }, problem);
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert15, { severity: "error" }, problem);
     if (!data) return null;
     const { videos, video, picture, chart } = data;
     return /* @__PURE__ */ React2.createElement(
@@ -4173,7 +4557,7 @@
       element.current.currentTime = moment.seconds + 2e-3;
     }, [moment]);
     return /* @__PURE__ */ React2.createElement(
-      Box20,
+      Box23,
       {
         component: "video",
         "data-cy": "agv-moment",
@@ -4191,7 +4575,7 @@
     const making = useAction(useViewContext());
     const setView = state.useSetView();
     const prompt = usePrompt();
-    if (problem) return /* @__PURE__ */ React2.createElement(Alert14, { severity: "error" }, problem);
+    if (problem) return /* @__PURE__ */ React2.createElement(Alert15, { severity: "error" }, problem);
     if (!data) return null;
     const label = data.labels.includes(chosen) ? chosen : data.labels[0];
     const options = data.labels.map((each) => [each, words(each)]);
@@ -4200,11 +4584,11 @@
       if (stages) use(stages);
     };
     const extract = (stages) => prompt("extract_frames", {}, { stages, name: `The stretches of ${words(label)}` });
-    return /* @__PURE__ */ React2.createElement("div", { "data-cy": "agv-stretches" }, /* @__PURE__ */ React2.createElement(Chart, { chart: data.chart }), /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 1 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Stretches of", value: label, options, onChange: choose }), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(setView) }, "Show as clips"), /* @__PURE__ */ React2.createElement(Button22, { size: "small", variant: "outlined", onClick: withClips(extract) }, "Extract frames")), making.problem && /* @__PURE__ */ React2.createElement(Alert14, { severity: "error" }, making.problem));
+    return /* @__PURE__ */ React2.createElement("div", { "data-cy": "agv-stretches" }, /* @__PURE__ */ React2.createElement(Chart, { chart: data.chart }), /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 1 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Stretches of", value: label, options, onChange: choose }), /* @__PURE__ */ React2.createElement(Button25, { size: "small", variant: "outlined", onClick: withClips(setView) }, "Show as clips"), /* @__PURE__ */ React2.createElement(Button25, { size: "small", variant: "outlined", onClick: withClips(extract) }, "Extract frames")), making.problem && /* @__PURE__ */ React2.createElement(Alert15, { severity: "error" }, making.problem));
   }
 
   // panels/QualityPanel.jsx
-  var { Box: Box21, Button: Button23, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
+  var { Box: Box24, Button: Button26, Slider, ToggleButton: ToggleButton3, ToggleButtonGroup: ToggleButtonGroup2 } = mui;
   var PLOTS = ["Histogram", "Box", "Violin", "Scatter"];
   var useNoun = () => recoil.useRecoilValue(state.isVideoDataset) ? "video" : "image";
   function QualityPanel() {
@@ -4252,13 +4636,13 @@
   function Missing({ title, step, children }) {
     const prompt = usePrompt();
     const noun = useNoun();
-    return /* @__PURE__ */ React2.createElement(Section, { title, note: `Not computed for the ${noun}s in this view.` }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button23, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
+    return /* @__PURE__ */ React2.createElement(Section, { title, note: `Not computed for the ${noun}s in this view.` }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Button26, { size: "small", variant: "contained", onClick: () => prompt(step) }, children)));
   }
   function Scores({ metrics, metric, against, scale, chart, worst, plot, choose, grouper }) {
     const prompt = usePrompt();
     const noun = useNoun();
     const options = metrics.map(({ field, name }) => [field, name]);
-    const scoreButton = (noun === "image" || !scale) && /* @__PURE__ */ React2.createElement(Button23, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
+    const scoreButton = (noun === "image" || !scale) && /* @__PURE__ */ React2.createElement(Button26, { size: "small", onClick: () => prompt("score_quality") }, scale && metrics.some((each) => each.is_judgement) ? "More metrics" : "Score quality");
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Section, { title: "Scores", controls: scoreButton }, /* @__PURE__ */ React2.createElement(Row, { sx: { mt: 0.5 } }, /* @__PURE__ */ React2.createElement(Menu, { label: "Metric", value: metric.field, options, onChange: choose("field") }), /* @__PURE__ */ React2.createElement(
       ToggleButtonGroup2,
       {
@@ -4317,7 +4701,7 @@
         note: picking.problem ?? counting.problem ?? tagging.problem ?? note,
         "data-cy": "agv-threshold"
       },
-      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box21, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Box24, { sx: { flex: "1 1 180px", px: 1.5, display: "flex" } }, /* @__PURE__ */ React2.createElement(
         Slider,
         {
           "aria-label": "Threshold",
@@ -4332,7 +4716,7 @@
           onChange: (_, value) => setDragged(value),
           onChangeCommitted: show
         }
-      )), /* @__PURE__ */ React2.createElement(Box21, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
+      )), /* @__PURE__ */ React2.createElement(Box24, { sx: { width: 220 } }, /* @__PURE__ */ React2.createElement(
         Entry,
         {
           placeholder: "Tag",
@@ -4388,7 +4772,7 @@
   }
 
   // panels/useClockAtClip.js
-  var MS_FOR_TIMELINE_TO_DRAW = 200;
+  var MS_FOR_TIMELINE_TO_DRAW2 = 200;
   function useClockAtClip() {
     const player = recoil.useRecoilValue(state.modalLooker);
     React2.useEffect(() => {
@@ -4400,7 +4784,7 @@
         if (isUntouched) player.seekToFrame(firstFrame + 1);
       }
       function stepSoon() {
-        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW);
+        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW2);
       }
       if (player.state.loaded) stepSoon();
       player.addEventListener("load", stepSoon);
@@ -4434,11 +4818,11 @@
   var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
-  var { Button: Button24, Stack: Stack25, TextField: TextField8 } = mui;
+  var { Button: Button27, Stack: Stack26, TextField: TextField8 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
   var LARGEST_PICTURE = 3e7;
   var isMoment = (hit) => hit.start !== null;
-  var clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+  var clock2 = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
   function SearchPanel() {
     const { hits, text: lastText, action, shown, search, clear } = useSearch();
     const index = useAnswer("search.has_index", {}, useDatasetContext());
@@ -4478,7 +4862,7 @@
         waits: [index, action, shown, saving, tagging, { problem }],
         sx: { gap: 1.5 }
       },
-      /* @__PURE__ */ React2.createElement(Stack25, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
+      /* @__PURE__ */ React2.createElement(Stack26, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
         TextField8,
         {
           fullWidth: true,
@@ -4488,7 +4872,7 @@
           onChange: (event) => setText(event.target.value)
         }
       ), /* @__PURE__ */ React2.createElement(
-        Button24,
+        Button27,
         {
           type: "submit",
           variant: "contained",
@@ -4498,7 +4882,7 @@
         "Search"
       )),
       /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
-        Button24,
+        Button27,
         {
           size: "small",
           variant: "outlined",
@@ -4506,7 +4890,7 @@
           onClick: searchLikeSelected
         },
         selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-      ), /* @__PURE__ */ React2.createElement(Button24, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+      ), /* @__PURE__ */ React2.createElement(Button27, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
         Menu,
         {
           label: "Results",
@@ -4544,7 +4928,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button24, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
@@ -4558,12 +4942,12 @@
         name: fileName(hit.filepath),
         value: hit.score.toFixed(3)
       },
-      isMoment(hit) && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock(hit.start), " to ", clock(hit.end))
+      isMoment(hit) && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock2(hit.start), " to ", clock2(hit.end))
     );
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box22, Button: Button25, Chip: Chip4, Divider: Divider2, Stack: Stack26, Typography: Typography20 } = mui;
+  var { Box: Box25, Button: Button28, Chip: Chip5, Divider: Divider2, Stack: Stack27, Typography: Typography21 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -4587,7 +4971,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack26, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack27, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -4616,7 +5000,7 @@
     ];
     if (version.partial) facts.push("half done");
     return /* @__PURE__ */ React2.createElement(
-      Stack26,
+      Stack27,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -4627,7 +5011,7 @@
         sx: { pl: 1.25, pr: 0.5, py: 0.75 }
       },
       /* @__PURE__ */ React2.createElement(
-        Chip4,
+        Chip5,
         {
           size: "small",
           label: version.number,
@@ -4635,9 +5019,9 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box22, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography20, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
-      /* @__PURE__ */ React2.createElement(Button25, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
-      /* @__PURE__ */ React2.createElement(Button25, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
+      /* @__PURE__ */ React2.createElement(Box25, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography21, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Button28, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
+      /* @__PURE__ */ React2.createElement(Button28, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
   }
   function Difference({ pair: [a, b], versions, onPair, context }) {
@@ -4654,7 +5038,7 @@
         options: [[NOW, "Now"], ...options],
         onChange: (end) => onPair([a, end])
       }
-    ), /* @__PURE__ */ React2.createElement(Button25, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
+    ), /* @__PURE__ */ React2.createElement(Button28, { ref: closeButton, size: "small", onClick: () => onPair(null) }, "Close"));
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
@@ -4687,7 +5071,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React2.createElement(Box22, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box25, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -4699,10 +5083,10 @@
         when(model.created_at),
         score(model.scores.val_mAP),
         score(model.scores.test_mAP),
-        model.download_url && /* @__PURE__ */ React2.createElement(Button25, { size: "small", href: model.download_url, download: true }, "Download")
+        model.download_url && /* @__PURE__ */ React2.createElement(Button28, { size: "small", href: model.download_url, download: true }, "Download")
       ]
     }));
-    const trainButton = /* @__PURE__ */ React2.createElement(Button25, { size: "small", onClick: () => prompt("train") }, "Train a detector");
+    const trainButton = /* @__PURE__ */ React2.createElement(Button28, { size: "small", onClick: () => prompt("train") }, "Train a detector");
     return /* @__PURE__ */ React2.createElement(Section, { title: "Models", note: !models.length && NO_MODELS, controls: trainButton }, models.length > 0 && /* @__PURE__ */ React2.createElement(
       Table,
       {
@@ -4734,15 +5118,15 @@
   var nodesIn = (node) => [node, ...node.children.flatMap(nodesIn)];
 
   // teach/Picture.jsx
-  var { Box: Box23, ButtonBase: ButtonBase5 } = mui;
+  var { Box: Box26, ButtonBase: ButtonBase6 } = mui;
   var COLOURS4 = { kept: "#2fb5a0", doubtful: "#ff6d04", rejected: "#d64550" };
   var percent = (share) => `${100 * share}%`;
   var areaOf = ({ box }) => box[2] * box[3];
   function Picture2({ image, chosen, onChoose }) {
     const usual = commonestClass(image.boxes);
     const smallestLast = [...image.boxes].sort((a, b) => areaOf(b) - areaOf(a));
-    return /* @__PURE__ */ React2.createElement(Box23, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
-      Box23,
+    return /* @__PURE__ */ React2.createElement(Box26, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
+      Box26,
       {
         key: image.id,
         component: "img",
@@ -4759,7 +5143,7 @@
         isNamed: image.boxes.length < 6 || box.label !== usual,
         onClick: () => onChoose(box.id)
       }
-    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box23, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
+    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box26, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
   }
   var NAME = {
     position: "absolute",
@@ -4775,7 +5159,7 @@
     const colour = COLOURS4[status];
     const place = { [y < 0.04 ? "top" : "bottom"]: "100%", [x > 0.85 ? "right" : "left"]: -2 };
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase5,
+      ButtonBase6,
       {
         "data-cy": "agv-box",
         "data-status": status,
@@ -4791,7 +5175,7 @@
           boxShadow: isChosen ? "0 0 0 2px #fff" : "none"
         }
       },
-      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box23, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
+      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box26, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
     );
   }
   function commonestClass(boxes) {
@@ -4801,7 +5185,7 @@
   }
 
   // teach/Corrector.jsx
-  var { Alert: Alert15, Button: Button26, Stack: Stack27, Typography: Typography21 } = mui;
+  var { Alert: Alert16, Button: Button29, Stack: Stack28, Typography: Typography22 } = mui;
   var CLASS_KEYS = 9;
   var ONLY_PICKS_SAMPLES = /\.(Match|MatchTags|Exists|Select|Exclude|Limit|Skip|Take|SortBy|Shuffle)$/;
   var isDoubtful = ({ status }) => status === "doubtful";
@@ -4855,8 +5239,8 @@
       arrowright: () => onMove(1),
       arrowleft: () => onMove(-1)
     });
-    return /* @__PURE__ */ React2.createElement(Stack27, { spacing: 1, useFlexGap: true, "data-cy": "agv-corrector" }, /* @__PURE__ */ React2.createElement(Picture2, { image, chosen, onChoose: choose }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Key, { name: "A", text: "Accept all", disabled: !doubtful.length, onClick: acceptAll }), /* @__PURE__ */ React2.createElement(Key, { name: "E", text: "Draw or adjust", onClick: edit }), /* @__PURE__ */ React2.createElement(
-      Key,
+    return /* @__PURE__ */ React2.createElement(Stack28, { spacing: 1, useFlexGap: true, "data-cy": "agv-corrector" }, /* @__PURE__ */ React2.createElement(Picture2, { image, chosen, onChoose: choose }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Key2, { name: "A", text: "Accept all", disabled: !doubtful.length, onClick: acceptAll }), /* @__PURE__ */ React2.createElement(Key2, { name: "E", text: "Draw or adjust", onClick: edit }), /* @__PURE__ */ React2.createElement(
+      Key2,
       {
         name: "D",
         text: boxes.some(({ status }) => status !== "rejected") ? "Done" : "Done, and empty",
@@ -4871,13 +5255,13 @@
       },
       adviceFor(image, doubtful.length)
     )), wantsEditor && !canEdit && /* @__PURE__ */ React2.createElement(
-      Alert15,
+      Alert16,
       {
         severity: "warning",
-        action: /* @__PURE__ */ React2.createElement(Button26, { size: "small", onClick: () => setView([]) }, "Clear the view")
+        action: /* @__PURE__ */ React2.createElement(Button29, { size: "small", onClick: () => setView([]) }, "Clear the view")
       },
       "The grid's view would hide boxes from the editor."
-    ), chosen && /* @__PURE__ */ React2.createElement(Stack27, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack27, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography21, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
+    ), chosen && /* @__PURE__ */ React2.createElement(Stack28, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack28, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key2, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key2, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "Other",
@@ -4896,8 +5280,8 @@
     const chance = confidence === null ? "" : ` ${Math.round(100 * confidence)}%`;
     return `${label ?? "No class"}${chance}, ${status}`;
   }
-  function Key({ name, text, ...props }) {
-    return /* @__PURE__ */ React2.createElement(Button26, { size: "small", variant: "outlined", sx: { py: 0.25, minWidth: 0 }, ...props }, text, " (", name, ")");
+  function Key2({ name, text, ...props }) {
+    return /* @__PURE__ */ React2.createElement(Button29, { size: "small", variant: "outlined", sx: { py: 0.25, minWidth: 0 }, ...props }, text, " (", name, ")");
   }
 
   // teach/useBatch.js
@@ -4947,7 +5331,7 @@
   }
 
   // teach/TeachPanel.jsx
-  var { Alert: Alert16, Box: Box24, Button: Button27, ButtonBase: ButtonBase6, Stack: Stack28, Typography: Typography22 } = mui;
+  var { Alert: Alert17, Box: Box27, Button: Button30, ButtonBase: ButtonBase7, Stack: Stack29, Typography: Typography23 } = mui;
   var JOB_LABEL = "Teach a detector";
   function TeachPanel() {
     const review = useBatch();
@@ -4968,8 +5352,8 @@
       return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review] }, batch === null && /* @__PURE__ */ React2.createElement(Empty, { title: "Teach a detector as you label", steps: { "Start teaching": "teach" } }, "You correct a few pre-labelled images, it learns from them, and the next ones need fewer corrections. It starts from your labels, or from the classes' names."));
     }
     const isTeaching = teaching.loading || Boolean(job);
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button27, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
-      Button27,
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "teach", waits: [review, teaching], sx: { gap: 1.5 } }, /* @__PURE__ */ React2.createElement(PlotlyLoader, null), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography23, { "data-cy": "agv-done", fontWeight: 600, sx: { flex: "none" } }, images.length - waiting.length, " of ", images.length, " done"), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, title: image?.name, sx: { flex: "1 1 0" } }, image?.name), /* @__PURE__ */ React2.createElement(Button30, { size: "small", disabled: isTeaching, onClick: () => prompt("teach", batch.arguments) }, "Settings\u2026"), /* @__PURE__ */ React2.createElement(
+      Button30,
       {
         size: "small",
         variant: waiting.length ? "outlined" : "contained",
@@ -4977,7 +5361,7 @@
         onClick: () => teaching.act("teaching.again", { field: batch.field })
       },
       "Teach again"
-    )), job && /* @__PURE__ */ React2.createElement(Alert16, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
+    )), job && /* @__PURE__ */ React2.createElement(Alert17, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
       Corrector,
       {
         key: image.id,
@@ -4996,8 +5380,8 @@
     return jobs.find((job) => job.label === JOB_LABEL && job.dataset === dataset && !isOver(job));
   }
   function Progress3({ images, shown, onShow }) {
-    return /* @__PURE__ */ React2.createElement(Stack28, { direction: "row", sx: { gap: images.length > 60 ? 0 : "3px" } }, images.map((image) => /* @__PURE__ */ React2.createElement(
-      ButtonBase6,
+    return /* @__PURE__ */ React2.createElement(Stack29, { direction: "row", sx: { gap: images.length > 60 ? 0 : "3px" } }, images.map((image) => /* @__PURE__ */ React2.createElement(
+      ButtonBase7,
       {
         key: image.id,
         title: image.name,
@@ -5007,7 +5391,7 @@
         sx: { flex: "1 1 0", py: 0.5 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box24,
+        Box27,
         {
           sx: {
             width: "100%",
@@ -5022,7 +5406,7 @@
   }
 
   // tracks/Strip.jsx
-  var { Box: Box25, ButtonBase: ButtonBase7, Skeleton, Stack: Stack29, Typography: Typography23 } = mui;
+  var { Box: Box28, ButtonBase: ButtonBase8, Skeleton, Stack: Stack30, Typography: Typography24 } = mui;
   var CROPS = 8;
   var percent2 = (share) => `${100 * share}%`;
   var STANDINGS = {
@@ -5041,7 +5425,7 @@
     const { text, colour } = STANDINGS[track.standing];
     const chance = track.confidence === null ? "" : `${Math.round(100 * track.confidence)}%, `;
     return /* @__PURE__ */ React2.createElement(
-      Stack29,
+      Stack30,
       {
         ref: card,
         "data-cy": "agv-track",
@@ -5052,7 +5436,7 @@
         onClick: onChoose,
         sx: { ...CARD, p: 1, flex: "none", ...isChosen && { borderColor: "primary.main" } }
       },
-      /* @__PURE__ */ React2.createElement(Stack29, { direction: "row", spacing: 1, alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography23, { fontWeight: 600, noWrap: true, title: titleOf(track) }, titleOf(track)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { flex: 1 } }, chance, "frames ", track.first_frame, " to ", track.last_frame), /* @__PURE__ */ React2.createElement(Muted, { color: colour, sx: { flex: "none" } }, text)),
+      /* @__PURE__ */ React2.createElement(Stack30, { direction: "row", spacing: 1, alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography24, { fontWeight: 600, noWrap: true, title: titleOf(track) }, titleOf(track)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { flex: 1 } }, chance, "frames ", track.first_frame, " to ", track.last_frame), /* @__PURE__ */ React2.createElement(Muted, { color: colour, sx: { flex: "none" } }, text)),
       /* @__PURE__ */ React2.createElement(Span, { track, length, colour }),
       /* @__PURE__ */ React2.createElement(Crops, { strip, colour, cut, onCut }),
       children
@@ -5061,12 +5445,12 @@
   function Span({ track, length, colour }) {
     const left = percent2((track.first_frame - 1) / length);
     const width = percent2((track.last_frame - track.first_frame + 1) / length);
-    return /* @__PURE__ */ React2.createElement(Box25, { sx: { height: 3, bgcolor: "action.hover" } }, /* @__PURE__ */ React2.createElement(Box25, { style: { marginLeft: left, width }, sx: { height: 3, minWidth: 3, bgcolor: colour } }));
+    return /* @__PURE__ */ React2.createElement(Box28, { sx: { height: 3, bgcolor: "action.hover" } }, /* @__PURE__ */ React2.createElement(Box28, { style: { marginLeft: left, width }, sx: { height: 3, minWidth: 3, bgcolor: colour } }));
   }
   function Crops({ strip, colour, cut, onCut }) {
     if (!strip) return /* @__PURE__ */ React2.createElement(Skeleton, { variant: "rounded", animation: false, height: 112 });
     if (!strip.crops.length) return /* @__PURE__ */ React2.createElement(Muted, null, "Its frames cannot be read.");
-    return /* @__PURE__ */ React2.createElement(Box25, { sx: { display: "grid", gridTemplateColumns: `repeat(${CROPS}, 1fr)`, gap: 0.75 } }, strip.crops.map((crop, place) => /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box28, { sx: { display: "grid", gridTemplateColumns: `repeat(${CROPS}, 1fr)`, gap: 0.75 } }, strip.crops.map((crop, place) => /* @__PURE__ */ React2.createElement(
       Crop2,
       {
         key: place,
@@ -5080,7 +5464,7 @@
   function Crop2({ crop: { picture, box, frame }, colour, isAfterCut, onClick }) {
     const [x, y, across, down] = box;
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase7,
+      ButtonBase8,
       {
         "data-cy": "agv-track-crop",
         "data-frame": frame,
@@ -5095,8 +5479,8 @@
           boxShadow: isAfterCut ? `-4px 0 0 ${COLOURS4.doubtful}` : "none"
         }
       },
-      /* @__PURE__ */ React2.createElement(Box25, { sx: { position: "relative", overflow: "hidden", borderRadius: 0.5 } }, /* @__PURE__ */ React2.createElement(
-        Box25,
+      /* @__PURE__ */ React2.createElement(Box28, { sx: { position: "relative", overflow: "hidden", borderRadius: 0.5 } }, /* @__PURE__ */ React2.createElement(
+        Box28,
         {
           component: "img",
           alt: "",
@@ -5104,7 +5488,7 @@
           sx: { display: "block", maxWidth: "100%", maxHeight: 96 }
         }
       ), /* @__PURE__ */ React2.createElement(
-        Box25,
+        Box28,
         {
           style: {
             left: percent2(x),
@@ -5131,15 +5515,15 @@
     const [strips, setStrips] = React2.useState({});
     const [isBusy, setBusy] = React2.useState(false);
     const [problem, setProblem] = React2.useState();
-    const nameOf = (track) => [context.dataset_name, source, place, frames, keyOf2(track)].join("|");
-    const missing = tracks.filter((track) => strips[nameOf(track)]?.round !== round);
+    const nameOf2 = (track) => [context.dataset_name, source, place, frames, keyOf2(track)].join("|");
+    const missing = tracks.filter((track) => strips[nameOf2(track)]?.round !== round);
     React2.useEffect(() => {
       if (isBusy || !missing.length) return;
       setBusy(true);
       const args = { source, place, frames, ids: missing.map(({ id }) => id) };
       tryCall("tracks.strips", args, context).then((reply) => {
         const found = missing.map((track) => [
-          nameOf(track),
+          nameOf2(track),
           { crops: [], corrections: 0, ...reply.data?.[track.id], round }
         ]);
         setStrips((old) => Object.fromEntries([...Object.entries(old).slice(-MOST_KEPT), ...found]));
@@ -5147,7 +5531,7 @@
         setBusy(false);
       });
     });
-    return { stripOf: (track) => strips[nameOf(track)], renew, loading: missing.length > 0, problem };
+    return { stripOf: (track) => strips[nameOf2(track)], renew, loading: missing.length > 0, problem };
   }
 
   // tracks/Splitter.jsx
@@ -5180,7 +5564,7 @@
       escape: onCancel
     });
     return /* @__PURE__ */ React2.createElement(TrackCard, { track, strip: shown, length, isChosen: true, cut, onCut: setCut }, /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5, "aria-busy": !isReady }, /* @__PURE__ */ React2.createElement(
-      Key,
+      Key2,
       {
         name: "S",
         text: `Split before frame ${after}`,
@@ -5188,11 +5572,11 @@
         disabled: !isReady,
         onClick: confirm
       }
-    ), /* @__PURE__ */ React2.createElement(Key, { name: "\u2193", text: `Look at ${before} to ${after}`, disabled: !canZoom, onClick: zoomIn }), /* @__PURE__ */ React2.createElement(Key, { name: "Esc", text: "Cancel", onClick: onCancel }), /* @__PURE__ */ React2.createElement(Muted, null, closer.problem ?? "\u2190 \u2192 move the cut, \u2191 looks further again")));
+    ), /* @__PURE__ */ React2.createElement(Key2, { name: "\u2193", text: `Look at ${before} to ${after}`, disabled: !canZoom, onClick: zoomIn }), /* @__PURE__ */ React2.createElement(Key2, { name: "Esc", text: "Cancel", onClick: onCancel }), /* @__PURE__ */ React2.createElement(Muted, null, closer.problem ?? "\u2190 \u2192 move the cut, \u2191 looks further again")));
   }
 
   // tracks/Reviewer.jsx
-  var { Stack: Stack30, TextField: TextField9 } = mui;
+  var { Stack: Stack31, TextField: TextField9 } = mui;
   var CLASS_KEYS2 = 9;
   var isOpen = ({ standing }) => standing === "doubtful" || standing === "unreviewed";
   function Reviewer({ review, strips, page, chosen, onChoose, keys }) {
@@ -5241,9 +5625,9 @@
       arrowup: () => step(-1)
     };
     useKeys("tracks", mode === "splitting" ? {} : { ...!isLocked && verdictKeys, ...otherKeys });
-    const controls = isLocked ? /* @__PURE__ */ React2.createElement(Muted, null, "This track is in ", sheet.target, " now. To change it, choose that field above.") : joining ? /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "J", text: `Join to ${titleOf(joining)}`, variant: "contained", onClick: join }), /* @__PURE__ */ React2.createElement(Key, { name: "Esc", text: "Cancel", onClick: () => setMode(null) }), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for the other track of the same object")) : mode === "naming" ? /* @__PURE__ */ React2.createElement(NewClass, { onName: rename, onCancel: () => setMode(null) }) : /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key, { name: "A", text: "Accept", color: "success", onClick: accept }), /* @__PURE__ */ React2.createElement(Key, { name: "R", text: "Reject", color: "error", onClick: reject }), /* @__PURE__ */ React2.createElement(Key, { name: "S", text: "Split", disabled: chosen.boxes < 2, onClick: verdictKeys.s }), /* @__PURE__ */ React2.createElement(Key, { name: "J", text: "Join", disabled: tracks.length < 2, onClick: join }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), /* @__PURE__ */ React2.createElement(Key, { name: "N", text: "Another class", onClick: verdictKeys.n }));
+    const controls = isLocked ? /* @__PURE__ */ React2.createElement(Muted, null, "This track is in ", sheet.target, " now. To change it, choose that field above.") : joining ? /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "J", text: `Join to ${titleOf(joining)}`, variant: "contained", onClick: join }), /* @__PURE__ */ React2.createElement(Key2, { name: "Esc", text: "Cancel", onClick: () => setMode(null) }), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for the other track of the same object")) : mode === "naming" ? /* @__PURE__ */ React2.createElement(NewClass, { onName: rename, onCancel: () => setMode(null) }) : /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "A", text: "Accept", color: "success", onClick: accept }), /* @__PURE__ */ React2.createElement(Key2, { name: "R", text: "Reject", color: "error", onClick: reject }), /* @__PURE__ */ React2.createElement(Key2, { name: "S", text: "Split", disabled: chosen.boxes < 2, onClick: verdictKeys.s }), /* @__PURE__ */ React2.createElement(Key2, { name: "J", text: "Join", disabled: tracks.length < 2, onClick: join }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key2, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), /* @__PURE__ */ React2.createElement(Key2, { name: "N", text: "Another class", onClick: verdictKeys.n }));
     const length = tracks.reduce((last, track) => Math.max(last, track.last_frame), 1);
-    return /* @__PURE__ */ React2.createElement(Stack30, { spacing: 1, useFlexGap: true, sx: { flex: 1, minHeight: 0, overflow: "hidden auto" } }, page.map(
+    return /* @__PURE__ */ React2.createElement(Stack31, { spacing: 1, useFlexGap: true, sx: { flex: 1, minHeight: 0, overflow: "hidden auto" } }, page.map(
       (track) => track === chosen && mode === "splitting" ? /* @__PURE__ */ React2.createElement(
         Splitter,
         {
@@ -5346,7 +5730,7 @@
   }
 
   // tracks/TracksPanel.jsx
-  var { Button: Button28 } = mui;
+  var { Button: Button31 } = mui;
   var PAGE_SIZE = 6;
   function TracksPanel() {
     const [source, setSource] = useChoice("source", null);
@@ -5384,7 +5768,7 @@
     const carry = () => run("carry");
     const keys = { u: undo, c: carry, arrowright: () => move(1), arrowleft: () => move(-1) };
     useKeys("tracks", sheet?.place && !chosen ? keys : {});
-    return /* @__PURE__ */ React2.createElement(Panel, { name: "tracks", waits: [review, strips, job], sx: { gap: 1 } }, sheet?.source && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: sheet.source, options: sheet.sources, onChange: setSource }), sheet.place && /* @__PURE__ */ React2.createElement(Menu, { label: "In", value: sheet.place, options: sheet.places, onChange: turnTo }), sheet.target && /* @__PURE__ */ React2.createElement(Apply, { tracks, target: sheet.target, ...{ isBusy, run } }), /* @__PURE__ */ React2.createElement(Button28, { size: "small", disabled: !review.canUndo, onClick: undo }, "Undo (U)"), corrections > 0 && /* @__PURE__ */ React2.createElement(Key, { name: "C", text: "Carry your corrections", disabled: isBusy, onClick: carry })), chosen && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, adviceFor2(sheet, tracks)), chosen && /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Panel, { name: "tracks", waits: [review, strips, job], sx: { gap: 1 } }, sheet?.source && /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Menu, { label: "From", value: sheet.source, options: sheet.sources, onChange: setSource }), sheet.place && /* @__PURE__ */ React2.createElement(Menu, { label: "In", value: sheet.place, options: sheet.places, onChange: turnTo }), sheet.target && /* @__PURE__ */ React2.createElement(Apply, { tracks, target: sheet.target, ...{ isBusy, run } }), /* @__PURE__ */ React2.createElement(Button31, { size: "small", disabled: !review.canUndo, onClick: undo }, "Undo (U)"), corrections > 0 && /* @__PURE__ */ React2.createElement(Key2, { name: "C", text: "Carry your corrections", disabled: isBusy, onClick: carry })), chosen && /* @__PURE__ */ React2.createElement(Muted, { "data-cy": "agv-waiting" }, adviceFor2(sheet, tracks)), chosen && /* @__PURE__ */ React2.createElement(
       Reviewer,
       {
         key: `${sheet.source} ${sheet.place}`,
@@ -5398,7 +5782,7 @@
     const [accepted, confident] = [countOf("accepted"), countOf("unreviewed")];
     const title = `Copies them to ${target}, as a new version`;
     return /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
-      Button28,
+      Button31,
       {
         size: "small",
         variant: "contained",
@@ -5408,7 +5792,7 @@
       },
       accepted ? `Apply ${number(accepted)} accepted` : "Nothing to apply"
     ), confident > 0 && /* @__PURE__ */ React2.createElement(
-      Button28,
+      Button31,
       {
         size: "small",
         title,
@@ -5431,6 +5815,7 @@
   var PANELS = [
     ["overview", "Overview", OverviewPanel, "analyze"],
     ["quality", "Quality", QualityPanel, "analyze"],
+    ["cameras", "Cameras", CamerasPanel, "analyze"],
     ["restoration", "Restoration", RestorationPanel, "analyze"],
     ["compare", "Compare", onlyForImages(ComparePanel), "analyze", "modal"],
     ["assistant", "Assistant", AssistantPanel, "curate"],

@@ -7,7 +7,7 @@ import numpy as np
 
 from agenticvision.vision.cameras.aims import SAME_AIM, Aim, find_aims
 from agenticvision.vision.cameras.covers import covered_share, has_glare, has_no_detail
-from agenticvision.vision.cameras.damage import Symptoms, is_dead_flat, is_undecoded
+from agenticvision.vision.cameras.damage import Symptoms, is_plain_screen, is_undecoded
 from agenticvision.vision.cameras.durations import lasting_faults
 from agenticvision.vision.cameras.edges import Edges
 from agenticvision.vision.cameras.faults import Fault
@@ -31,7 +31,7 @@ _CLEARLY_BETTER = 1.4  # Times the agreement without any displacement.
 _MOSTLY_COVERED = 0.45
 
 _GRAIN_OF_STATIC = 12  # Grey levels between neighbouring pixels.
-_MOST_CONTRAST_OF_STATIC = 12  # Between cells.
+_MOST_CONTRAST_OF_STATIC = 20  # Between cells.
 
 
 class Camera:
@@ -58,11 +58,11 @@ class Camera:
 
         # Pictures that may be of the night speak neither for a fixed camera nor against one.
         strays = [moment for place, moment in enumerate(history) if place not in usual_places]
-        dark_count = sum(looks_like_night(moment.glimpse) for moment in strays)
-        least_count = _SHARE_OF_A_FIXED_CAMERA * (len(history) - dark_count)
+        dark = [moment for moment in strays if looks_like_night(moment.glimpse)]
+        least_count = _SHARE_OF_A_FIXED_CAMERA * (len(history) - len(dark))
         has_usual_view = len(usual) >= max(least_count, _FEWEST_PICTURES)
         self.is_fixed = has_usual_view and not _is_restless(history, edges)
-        self._nights = Nights(usual, dark_count / max(len(history), 1))
+        self._nights = Nights(usual, dark)
         self._usual_takes = {moment.when.take for moment in usual}
 
     def judge(self, moments: Iterable[Moment]) -> list[Fault | None]:
@@ -126,17 +126,18 @@ class Camera:
         if has_glare(moment.glimpse, edges, known):
             return Fault.GLARE
 
-        if agreement < _SURELY_IN_PLACE:
-            displacement = self._displacement(edges, agreement)
-            if displacement is not None:
-                return Fault.MOVED if displacement > 0 else None
+        excess = self._displacement(edges, agreement) if agreement < _SURELY_IN_PLACE else None
+        if excess is not None and excess > 0:
+            return Fault.MOVED
+        if excess is not None and agreement < _GLIMPSED:
+            return None  # It is aimed a little differently, so no cover could be told.
 
         covered = covered_share(moment.glimpse, edges, known)
         if agreement >= SAME_AIM:
             return Fault.BLOCKED if covered else None
         if self._nights.hold(moment):
             return None
-        if is_dead_flat(moment.glimpse):
+        if is_plain_screen(moment.glimpse):
             return Fault.NO_SIGNAL
         if has_no_detail(edges, known) or covered >= _MOSTLY_COVERED:
             return Fault.BLOCKED

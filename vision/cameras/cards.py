@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from agenticvision.vision.captions import lines_in
-from agenticvision.vision.pixels import Pixels, quick_resize, quick_shrink_to, size_of
+from agenticvision.vision.pixels import Pixels, long_side, quick_resize, scaled_size, size_of
 
 _SIZE = (160, 120)
 _READING_SIDE = 800
@@ -77,7 +77,8 @@ def _has_even_ground(middle: Pixels) -> bool:
 
 
 def _has_notice(pixels: Pixels) -> bool:
-    middle = _without_rims(quick_shrink_to(pixels, _READING_SIDE))
+    size = scaled_size(size_of(pixels), _READING_SIDE / long_side(pixels))
+    middle = _without_rims(quick_resize(pixels, *size))
     coarse = cv2.medianBlur(quick_resize(middle, 48, 32), 21)
     ground = cv2.resize(coarse, size_of(middle))
     contrast = np.asarray(cv2.absdiff(middle, ground).max(axis=2), np.uint8)

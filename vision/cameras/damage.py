@@ -11,6 +11,7 @@ from agenticvision.vision.cameras.glimpses import GRID, Glimpse, in_cells
 from agenticvision.vision.cameras.moments import Moment
 
 _DEAD_FLAT = 0.3  # Grey levels between neighbouring pixels. No sensor is so quiet.
+_LEAST_STEP_OF_A_MARK = 25
 _LEAST_SHARE = 0.1  # Of the picture.
 
 # What a decoder shows where it has no data.
@@ -77,14 +78,18 @@ def is_undecoded(glimpse: Glimpse) -> bool:
 
     end = slice(-round(_LEAST_SHARE * len(is_flat)), None)
     has_green_rows = np.mean(is_green.mean(axis=1) > 0.95) >= _LEAST_SHARE
+    has_picture = is_grey.mean() < 1 - _LEAST_SHARE
     is_padded = is_grey[0].all()  # With bars above and below.
-    return bool(has_green_rows or (is_grey[end].all() and not is_padded and not is_flat[1].all()))
+    return bool(has_green_rows or (is_grey[end].all() and not is_padded and has_picture))
 
 
-def is_dead_flat(glimpse: Glimpse) -> bool:
-    """Whether most of it is one colour, without even a sensor's noise."""
-    distances = np.abs(glimpse.colours - np.median(glimpse.colours, axis=(0, 1))).max(axis=2)
-    return bool(np.mean((glimpse.grain <= _DEAD_FLAT) & (distances <= 3)) >= 0.7)
+def is_plain_screen(glimpse: Glimpse) -> bool:
+    """Whether each row is one colour, with sharp marks on it or without even a sensor's noise."""
+    ground = np.median(glimpse.colours, axis=1, keepdims=True)
+    is_ground = np.abs(glimpse.colours - ground).max(axis=2) <= 3
+    middle = glimpse.grey[len(glimpse.grey) // 5 : -len(glimpse.grey) // 5]
+    has_marks = np.abs(np.diff(middle, axis=1)).max() >= _LEAST_STEP_OF_A_MARK
+    return bool(np.mean(is_ground & (has_marks | (glimpse.grain <= _DEAD_FLAT))) >= 0.7)
 
 
 def _is_streaked(glimpse: Glimpse) -> np.ndarray:

@@ -13,6 +13,7 @@ OVERLAP = 0.18
 
 # By how much of the width the picture may be displaced.
 _SWAY = 0.04
+_NUDGE = 0.07  # If it happens once, and the camera stays so.
 _REAIMING = 0.11  # For a camera that its operators never put back exactly.
 _SHARE_OF_A_RIGID_AIM = 0.8
 
@@ -87,7 +88,9 @@ def _views_of(aims: Sequence[Aim], displacements: Displacements) -> list[View]:
     for group in _groups(lasting, displacements, _REAIMING):
         joined = View(group, _REAIMING)
         parts = [pose for pose in poses if pose.aims[0] in group]
-        if max(part.size for part in parts) < _SHARE_OF_A_RIGID_AIM * joined.size:
+        is_rigid = max(part.size for part in parts) >= _SHARE_OF_A_RIGID_AIM * joined.size
+        was_knocked = len(parts) == 2 and len(_groups(group, displacements, _NUDGE)) > 1
+        if not (is_rigid or was_knocked):
             poses = [*(pose for pose in poses if pose not in parts), joined]
     return poses
 
