@@ -13,6 +13,7 @@ from fiftyone.core.collections import SampleCollection
 from pydantic import Field
 
 from agenticvision.core.errors import ConflictError, SampleError
+from agenticvision.curation.ingest.capture.record import RECORD_KEY
 from agenticvision.curation.ingest.carried_labels import CarriedLabels
 from agenticvision.curation.ingest.destination import new_dataset
 from agenticvision.curation.ingest.frame_choice import FrameChoice
@@ -36,7 +37,8 @@ from agenticvision.storage.fields import BATCH_FIELD, Role, role_of
 from agenticvision.storage.labels import tags_of
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.regions import REGIONS_KEY, IgnoredRegions
-from agenticvision.storage.samples import read_samples
+from agenticvision.storage.sample_state import STATE_FIELD
+from agenticvision.storage.samples import read_samples, value_at
 from agenticvision.storage.views import require_samples
 from agenticvision.storage.workspace import workspace_of
 from agenticvision.vision.tracking.numbering import frame_number
@@ -44,6 +46,7 @@ from agenticvision.vision.video import Video
 from agenticvision.vision.video_clips import frames_at
 
 _USUAL_FPS = 1.0
+_CAPTURE_PATH = f"{STATE_FIELD}.{RECORD_KEY}"
 
 
 @dataclass
@@ -179,7 +182,7 @@ class _Extractor:
         return len(choices)
 
     def _choices(self) -> Iterator[tuple[Document, FrameChoice]]:
-        names = ["filepath", "tags", *self._inherited]
+        names = ["filepath", "tags", _CAPTURE_PATH, *self._inherited]
         for stored in read_samples(self._source, self._numbers or self._clips, names):
             check_cancelled()
             try:
@@ -201,6 +204,8 @@ class _Extractor:
         values[BATCH_FIELD] = stored.get(BATCH_FIELD) or self._source.name
         values["camera"] = stored.get("camera") or video.camera
         started_at = stored.get("captured_at") or video.recorded_at
+        # With this record, `ingest` can correct the frames later. A part has that of its recording.
+        capture = None if stored.get(FRAMES.file_field) else value_at(stored, _CAPTURE_PATH)
         times = replace(choice, labelled=self._labels.labelled_numbers(stored["_id"])).times()
 
         try:
@@ -216,6 +221,8 @@ class _Extractor:
                 values["captured_at"] = started_at and started_at + timedelta(seconds=timestamp)
                 for sample in self._parts.cut_out(pixels, video.path, timestamp, None, **values):
                     sample.tags = tags_of(stored)
+                    if capture:
+                        sample[STATE_FIELD][RECORD_KEY] = capture
                     yield sample
         except SampleError as error:
             self._intake.skip(video.path, error)

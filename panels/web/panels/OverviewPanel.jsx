@@ -95,12 +95,16 @@ function VideoCounts({ count, noun, seconds, length, cameras, tracks }) {
   const trackCount = Object.values(tracks).reduce((sum, each) => sum + each, 0);
   return (
     <Row>
-      <Stat value={number(count)} label={`${noun}s`} />
+      <Amount count={count} noun={noun} />
       {seconds > 0 && <Stat value={length.replaceAll(" ", "\u00a0")} label="of footage" />}
-      <Stat value={number(Object.keys(cameras).length)} label="cameras" />
-      <Stat value={number(trackCount)} label="tracks" />
+      <Amount count={Object.keys(cameras).length} noun="camera" />
+      <Amount count={trackCount} noun="track" />
     </Row>
   );
+}
+
+function Amount({ count, noun }) {
+  return <Stat value={number(count)} label={count === 1 ? noun : `${noun}s`} />;
 }
 
 function ToFrames() {
