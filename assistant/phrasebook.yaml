@@ -824,8 +824,16 @@ extract_frames:
     - 'frames?\b|stills'
     - 'videos?\b|clips?\b|recordings?\b|bits\b|stretch|hits\b|new data ?set'
   never: '\S*[/\\]\S|folder|directory|\.(?:mp4|mov|avi|mkv)\b|$formats'
-  on_video: >-
-    ^(?:just |only )?(?:extract|(?:get|grab|take|pull|sample|save|make|create|cut|dump|give me|put|collect|(?:i|we) (?:need|want)) (?:out |me )?(?:\S+ ){0,3}?(?:frames?|stills|images|pictures|screenshots)\b(?! (?:of|with|showing|like) (?!the\b|these|those|them|cam))|(?:turn|convert|make|split|break|chop) .* (?:in)?to (?:\w+ )?(?:frames|stills|images))
+  on_video: |-
+    (?x) ^(?:just\ |only\ )? (?:
+      extract
+      | (?: get(?!\ rid) | take(?!\ out|\ away) | grab | pull | sample | save | make | create | dump
+            | collect | give\ me | (?:i|we)\ (?:need|want) | put(?=.*data\ ?set) )
+        (?: \ (?!version|snapshot|report|number|count|list)\S+ ){0,5}?
+        \ (?:frames?|stills|images|pictures|screenshots)\b
+        (?! \ (?:of|with|showing|like)\ (?!the\b|these|those|them|cam) )
+      | (?:turn|convert|make|split|break|chop|cut)\ .*\ (?:in)?to\ (?:\w+\ )?(?:frames|stills|images)
+    )
   words: >
     out off results matches hits found search moments parts sections put place save store dump cut
     collect give create build convert split break chop separate fresh image training train label

@@ -14,7 +14,9 @@ from agenticvision.curation.ontology import class_lists
 from agenticvision.engine.reports import counted
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
+from agenticvision.storage.frame_states import FrameStates
 from agenticvision.storage.frames import read_frames
+from agenticvision.storage.label_states import LabelState
 from agenticvision.storage.labels import boxes_in, labels_in
 from agenticvision.storage.media import ORIGIN_PATH
 from agenticvision.storage.sample_state import STATE_FIELD
@@ -53,6 +55,11 @@ class CarriedLabels:
             name: field
             for name, field in source.get_frame_field_schema(embedded_doc_type=fo.Label).items()
             if _role_for(name, field).is_inherited
+        }
+        self._states = {
+            name: FrameStates(source, name)
+            for name, field in self._fields.items()
+            if field.document_type is fo.Detections and self._role(name) is Role.LABELS
         }
         self._by_origin: dict[str, _SourceFrame] = {}
         self._spellings: dict[str, dict[str, str]] = {}
@@ -132,7 +139,15 @@ class CarriedLabels:
 
         still.update({name: frame.get(name) for name in self._fields})
         done[_DIGEST_KEY] = self._digest(frame)
+        self._note_origins(frame, still)
         return _Outcome(boxes=sum(len(boxes_in(frame.get(name))) for name in self._fields))
+
+    def _note_origins(self, frame: Document, still: Document) -> None:
+        """Otherwise the boxes of a frame that is half reviewed could pass for people's labels."""
+        records = still[STATE_FIELD].setdefault("labels", {})
+        for name, states in self._states.items():
+            origin = "people" if states.of(frame) is LabelState.LABELLED else "model"
+            records[name] = records.get(name, {}) | {"origin": origin}
 
     def _digest(self, document: Document) -> str:
         labels = {name: document[name] for name in sorted(self._fields) if document.get(name)}

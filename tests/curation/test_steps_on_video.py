@@ -131,6 +131,7 @@ def test_the_steps_that_only_read_count_what_is_shown(footage, tmp_path):
             {"dataset": "vans", "fps": 2},
             {"found": True},
         ),
+        ("get frames from the first 3 videos", {}, {"first": 3}),
         ("extract the dark frames", {}, {"stretches": ["low_light"]}),
         ("get frames, except the foggy bits", {}, {"but_not": [{"stretches": ["haze"]}]}),
     ],

@@ -212,6 +212,8 @@ def only_answers(intent: str) -> bool:
 def _probabilities(clause: Clause, situation: Situation) -> dict[str, float]:
     """Where the command alone names a step, it counts as much as the whole clause does."""
     command = without_sources(clause.command, situation.inventory)
+    if Words(clause.command).starts_with(r"undo the last \d"):  # Those are changes, and no images.
+        command = "undo the last step"
     if _is_only_its_object("find_duplicates", command):
         command = re.sub(rf"{DUPLICATES}(?: {IMAGES})?", "images", command, flags=re.I)
     # A batch or a camera is cleaned as a dataset is, whereas "clean up the images" is about pixels.

@@ -88,6 +88,24 @@ def test_labels_come_along_and_their_states_are_true(videos, target):
     assert frames.classes["ground_truth"] == ["boat"]
 
 
+def test_a_frame_with_a_track_that_waits_is_not_labelled(videos, target):
+    video = videos.first()
+    give_track(video, "auto_labels", [1, 11])
+    rejected = fo.Detection(label="wave", bounding_box=[0, 0, 0.1, 0.1], tags=["rejected"])
+    video.frames[1].auto_labels.detections.append(rejected)
+    video.frames[1]["ground_truth"] = fo.Detections()
+    video.save()
+    agv.accept_labels(videos.to_clips([[[11, 11]]]), uncertain=True)
+
+    frames = agv.extract_frames(videos, target).dataset
+
+    assert frames.limit(3).values("ground_truth_state") == [
+        "partly_labelled",
+        "labelled",
+        "unlabelled",
+    ]
+
+
 def test_a_tick_goes_to_a_labelled_frame_where_only_some_are(videos, target):
     give_track(videos.first(), "ground_truth", range(1, 30, 4))
 
