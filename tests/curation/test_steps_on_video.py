@@ -67,6 +67,7 @@ def test_each_step_has_a_rule():
     rules = dict.fromkeys(ONLY_IMAGES, Footage.NONE) | TAKING
 
     assert {name: step.footage for name, step in SAMPLE_STEPS.items()} == rules
+    assert {step.for_video for step in STEPS} <= {None, *TAKING}
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 import { React, mui, useChoice, usePrompt } from "../app.js";
 import { Chart, PlotlyLoader } from "../parts/Chart.jsx";
+import { ExtractFrames } from "../parts/ExtractFrames.jsx";
 import { CARD, Columns, Empty, Menu, Panel, Row, Section, Stat } from "../parts/layout.jsx";
 import { usePicks } from "../picks.js";
 import { useAnswer, useDatasetContext, useViewAnswer } from "../server.js";
@@ -108,17 +109,11 @@ function Amount({ count, noun }) {
 }
 
 function ToFrames() {
-  const prompt = usePrompt();
-  const button = (
-    <Button size="small" variant="outlined" onClick={() => prompt("extract_frames")}>
-      Extract frames
-    </Button>
-  );
   return (
     <Section
       title="Training frames"
       note="Detectors train on images. Frames keep their video's camera, time, split and tracks."
-      controls={button}
+      controls={<ExtractFrames />}
     />
   );
 }

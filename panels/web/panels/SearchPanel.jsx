@@ -1,5 +1,6 @@
 import { React, mui, recoil, state } from "../app.js";
 import { useJob } from "../jobs.jsx";
+import { ExtractFrames } from "../parts/ExtractFrames.jsx";
 import { Columns, Empty, Entry, Menu, Muted, Panel, Row } from "../parts/layout.jsx";
 import { Thumbnail } from "../parts/pictures.jsx";
 import { useRefresh } from "../refresh.js";
@@ -149,6 +150,7 @@ function Keep({ saving, tagging, onClear }) {
       <Button size="small" onClick={onClear}>
         Clear results
       </Button>
+      <ExtractFrames />
     </Row>
   );
 }
