@@ -103,7 +103,7 @@ def as_clips(samples: SampleCollection) -> SampleCollection:
 def named_frames(samples: SampleCollection) -> dict[ObjectId, list[int]] | None:
     """Returns each video's frame numbers, in order, if the view picks single frames."""
     by_video = {"$group": {"_id": "$_sample_id", "numbers": {"$addToSet": "$frame_number"}}}
-    stages = [by_video, {"$sort": {"_id": 1}}]
+    stages: list[Document] = [by_video, {"$sort": {"_id": 1}}]
     picks_frames = any(
         isinstance(stage, fo.MatchFrames | fo.SelectFrames) for stage in samples.view()._stages
     )

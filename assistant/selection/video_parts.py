@@ -53,13 +53,13 @@ def by_stretches(scope: "Scope") -> "Scope":
         name: [by_stretches(part) for part in getattr(scope, name)]
         for name in ("any_of", "all_of", "but_not")
     }
-    if scope.kinds:
+    if scope.kinds and scope.stretches:
         inner["all_of"].append(type(scope)(stretches=scope.kinds))
     if scope.clean:
         inner["but_not"].append(type(scope)(stretches=list(KINDS)))
-    if scope.kinds and not scope.stretches:
-        inner["stretches"] = inner["all_of"].pop().stretches
-    return scope.model_copy(update={"kinds": [], "clean": False, **inner})
+
+    own = {"kinds": [], "clean": False, "stretches": scope.stretches or scope.kinds}
+    return scope.model_copy(update={**own, **inner})
 
 
 def same_parts(view: SampleCollection, among: SampleCollection) -> SampleCollection:

@@ -145,9 +145,9 @@ class _Cutter:
         values |= {name: _shifted(stored.get(name), clip) for name in self._events}
         offset = (clip.first - 1) / video.frame_rate
         if isinstance(stored.get("captured_at"), datetime):
-            values["captured_at"] += timedelta(seconds=offset)
-        if stored.get("video_filepath"):  # The video is itself a part of a longer recording.
-            values["timestamp"] += offset
+            values["captured_at"] = stored["captured_at"] + timedelta(seconds=offset)
+        if stored.get("video_filepath") and "timestamp" in stored:  # It is a part of a recording.
+            values["timestamp"] = stored["timestamp"] + offset
 
         sample = fo.Sample(str(path), own.get("tags"), metadata_of(Video.open(path)))
         for name, value in values.items():

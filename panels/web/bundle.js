@@ -4300,6 +4300,13 @@
     return choices.tab === "names" ? /* @__PURE__ */ React2.createElement(ClassNames, { tabs, field: choices.field, onField: choose("field") }) : /* @__PURE__ */ React2.createElement(ReviewQueue, { tabs, source: choices.source, onSource: choose("source") });
   }
 
+  // parts/ExtractFrames.jsx
+  function ExtractFrames() {
+    const prompt = usePrompt();
+    if (!recoil.useRecoilValue(state.isVideoDataset)) return null;
+    return /* @__PURE__ */ React.createElement(mui.Button, { size: "small", variant: "outlined", onClick: () => prompt("extract_frames") }, "Extract frames");
+  }
+
   // panels/Fitness.jsx
   var { Alert: Alert14, Button: Button22, Divider, Stack: Stack23, Typography: Typography18 } = mui;
   var STAGE_ID = "agv-problem";
@@ -4465,17 +4472,18 @@
   }
   function VideoCounts({ count, noun, seconds, length, cameras, tracks }) {
     const trackCount = Object.values(tracks).reduce((sum, each) => sum + each, 0);
-    return /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Stat, { value: number(count), label: `${noun}s` }), seconds > 0 && /* @__PURE__ */ React2.createElement(Stat, { value: length.replaceAll(" ", "\xA0"), label: "of footage" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(Object.keys(cameras).length), label: "cameras" }), /* @__PURE__ */ React2.createElement(Stat, { value: number(trackCount), label: "tracks" }));
+    return /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Amount, { count, noun }), seconds > 0 && /* @__PURE__ */ React2.createElement(Stat, { value: length.replaceAll(" ", "\xA0"), label: "of footage" }), /* @__PURE__ */ React2.createElement(Amount, { count: Object.keys(cameras).length, noun: "camera" }), /* @__PURE__ */ React2.createElement(Amount, { count: trackCount, noun: "track" }));
+  }
+  function Amount({ count, noun }) {
+    return /* @__PURE__ */ React2.createElement(Stat, { value: number(count), label: count === 1 ? noun : `${noun}s` });
   }
   function ToFrames() {
-    const prompt = usePrompt();
-    const button = /* @__PURE__ */ React2.createElement(Button24, { size: "small", variant: "outlined", onClick: () => prompt("extract_frames") }, "Extract frames");
     return /* @__PURE__ */ React2.createElement(
       Section,
       {
         title: "Training frames",
         note: "Detectors train on images. Frames keep their video's camera, time, split and tracks.",
-        controls: button
+        controls: /* @__PURE__ */ React2.createElement(ExtractFrames, null)
       }
     );
   }
@@ -4928,7 +4936,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"), /* @__PURE__ */ React2.createElement(ExtractFrames, null));
   }
   function Hit({ hit }) {
     const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;

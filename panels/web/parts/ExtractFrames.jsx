@@ -1,4 +1,4 @@
-import { React, mui, recoil, state, usePrompt } from "../app.js";
+import { mui, recoil, state, usePrompt } from "../app.js";
 
 // Opens `extract_frames` for what the grid shows or has ticked. Images have no such button.
 export function ExtractFrames() {
