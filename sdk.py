@@ -112,7 +112,7 @@ from agenticvision.curation.sampling.split import split
 from agenticvision.curation.sampling.split_report import SplitReport
 from agenticvision.curation.sampling.thin import Thinning, thin
 from agenticvision.curation.scenes.find_scenes import ScenesReport, find_scenes
-from agenticvision.curation.search.hits import Hit
+from agenticvision.curation.search.hits import Hit, Hits, hits_of
 from agenticvision.curation.search.search import build_index, search, search_all
 from agenticvision.curation.teaching.report import TeachingReport
 from agenticvision.curation.teaching.teach import teach
@@ -171,6 +171,7 @@ __all__ = [
     "ExportReport",
     "ExtractionReport",
     "Hit",
+    "Hits",
     "IngestPreview",
     "IngestReport",
     "InvalidInputError",
@@ -260,6 +261,7 @@ __all__ = [
     "find_duplicates",
     "find_label_issues",
     "find_scenes",
+    "hits_of",
     "ignore_region",
     "ingest",
     "issue_token",

@@ -760,6 +760,8 @@ search:
   patterns:
     - "{find|show me|search for|look for|pull up|bring up|get|retrieve|fetch|give me} {|the $n |the top $n }{$ones of|$ones with|$ones showing|$ones that look like|anything like|} $scene"
     - "{is there|do we have|are there any|any|which are the} $ones {of|with|showing} $scene"
+    - "{a|an|any|the} {white|red|blue|black|small|yellow|parked} {van|boat|bus|car|truck|kayak}"
+    - "{search the tracks for|find the tracks of} $scene"
     - "{find |show |get |more |}$ones {similar to|like|resembling} {the folder|this one|the selected image}"
 
 search_all:

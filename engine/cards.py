@@ -9,6 +9,7 @@ from bson import json_util
 from agenticvision.engine.downloads import download_url
 from agenticvision.engine.reports import Report, counted
 from agenticvision.storage.database import dataset_of
+from agenticvision.storage.search_record import SearchRecord, notice_of
 from agenticvision.storage.views import count_samples, serialised
 
 _MOST_LINES = 200
@@ -67,10 +68,16 @@ def _card_of_report(report: Report) -> Card:
 
 def _card_of_view(view: fo.DatasetView) -> Card:
     count = count_samples(view)
+    notice = notice_of(view)
     if not count:
-        return Card("Nothing was found.")
-    headline = f"Found {counted(count, 'result')}."
-    return Card(headline, dataset=dataset_of(view).name, view=_as_json(view))
+        return Card(notice or "Nothing was found.")
+
+    record = SearchRecord.of(view)
+    if record and record.found_nothing:
+        lines = [notice, "The results are merely the nearest."]
+    else:
+        lines = [f"Found {counted(count, 'result')}.", *filter(None, [notice])]
+    return Card(lines[0], lines[1:], dataset=dataset_of(view).name, view=_as_json(view))
 
 
 def _lines_of(text: str) -> list[str]:

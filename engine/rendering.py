@@ -7,15 +7,15 @@ from typing import Any
 import fiftyone as fo
 from pydantic import BaseModel
 
-_MOMENT_FIELDS = ("start", "end")
+from agenticvision.storage.search_record import SearchRecord, notice_of
 
 
 def as_text(outcome: object) -> str:
     """Writes a view or a list as one line for each member, and anything else as it prints."""
     if isinstance(outcome, fo.DatasetView):
         lines = [_sample_line(row) for row in _sample_rows(outcome)]
-        return "\n".join(lines) or "Nothing was found."
-    if isinstance(outcome, list):
+        return "\n".join(filter(None, [notice_of(outcome), *lines])) or "Nothing was found."
+    if type(outcome) is list:  # A list of hits has more to say.
         return "\n".join(map(str, outcome)) or "There are none yet."
     return str(outcome)
 
@@ -27,19 +27,27 @@ def as_json(outcome: object) -> dict[str, Any]:
 
 
 def _sample_rows(view: fo.DatasetView) -> list[dict[str, Any]]:
-    """Returns each sample's id and path. A moment that was found in a video has its times too."""
-    names = ["id", "filepath"]
-    if all(view.has_field(name) for name in ("support", *_MOMENT_FIELDS)):
-        names += _MOMENT_FIELDS
+    """Returns each sample's id and path. The hit of a search has its score and times too."""
+    rows = [
+        {"id": key, "filepath": path}
+        for key, path in zip(*view.values(["id", "filepath"]), strict=True)
+    ]
 
-    rows = zip(*view.values(names), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    if record := SearchRecord.of(view):
+        for row, hit in zip(rows, record.hits_in(view), strict=True):
+            if hit:
+                row |= hit.model_dump(mode="json", exclude={"key"}, exclude_none=True)
+                row["is_match"] = record.matches(hit.score)
+    return rows
 
 
 def _sample_line(row: dict[str, Any]) -> str:
+    line = str(row["filepath"])
     if "start" in row:
-        return f"{row['filepath']} from {row['start']:.1f} to {row['end']:.1f} s"
-    return str(row["filepath"])
+        line += f" from {row['start']:.1f} to {row['end']:.1f} s"
+    if "track" in row:
+        line += f", track {row.get('track_index', row['track'])}"
+    return line
 
 
 def _as_plain(value: Any) -> Any:

@@ -18,6 +18,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agenticvision.server.bodies import receive_again
+from agenticvision.storage.database import dataset_id
 from agenticvision.storage.workspace import WORKSPACE, workspace_of
 
 EVENTS_ROUTE = "/events"
@@ -68,6 +69,7 @@ def _make_ready(dataset_name: str) -> None:
     workspace_of(dataset)
 
     # FiftyOne goes by the name, and would keep to a deleted dataset whose name another has now.
+    # Two threads that load a dataset at once get two objects, so only the ids can tell.
     state = get_state()
-    if _is_open(dataset_name) and state.dataset is not dataset:
+    if _is_open(dataset_name) and dataset_id(state.dataset) != dataset_id(dataset):
         state.dataset = None

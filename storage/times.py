@@ -47,6 +47,18 @@ class TimeFilter:
     def __bool__(self) -> bool:
         return any([self.since, self.before, self.daily_since, self.daily_before, self.weekdays])
 
+    def __str__(self) -> str:
+        """Words such as "taken between 22:00 and 06:00 (UTC)". They leave out the weekdays."""
+        parts = []
+        if self.since:
+            parts.append(f"since {self.since:%Y-%m-%d %H:%M}")
+        if self.before:
+            parts.append(f"before {self.before:%Y-%m-%d %H:%M}")
+        if self.daily_since or self.daily_before:
+            end = f"{self.daily_before:%H:%M}" if self.daily_before else "midnight"
+            parts.append(f"between {self.daily_since or time.min:%H:%M} and {end}")
+        return f"taken {', '.join(parts)} ({self.zone})" if parts else ""
+
     def of(self, samples: SampleCollection) -> SampleCollection:
         """Returns the images that it picks, or the videos, with windows on those that it cuts."""
         if not self:

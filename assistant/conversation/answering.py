@@ -3,6 +3,7 @@
 from agenticvision.assistant.actions import action_of, effects_of
 from agenticvision.assistant.conversation.findings import size_verdict
 from agenticvision.assistant.conversation.turns import Turn, TurnStep
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.planning.memory import remember
 from agenticvision.assistant.plans import Plan, PlanStep
 from agenticvision.engine.reports import counted
@@ -70,13 +71,18 @@ def _answer_for(turn: Turn, plan: Plan) -> str:
     if turn.is_question and finished:
         return "\n".join(filter(None, [*(task.result for task in finished), plan.question]))
 
-    sentences = [_tally(turn)]
+    sentences = [*(task.result for task in finished if _found_nothing(task)), _tally(turn)]
     if not all(task.passed for task in finished):
         sentences.append("A step or a gate failed.")
     sentences += [*_size_verdicts(turn), *_way_back(turn)]
     if plan.question:
         sentences.append(plan.question)
     return " ".join(sentences)
+
+
+def _found_nothing(task: TurnStep) -> bool:
+    is_search = has_trait(task.step.action, Trait.SEARCHES)
+    return is_search and task.found is not None and task.found.count == 0
 
 
 def _tally(turn: Turn) -> str:

@@ -8,11 +8,14 @@ import fiftyone as fo
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant.actions import action_of
+from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep
+from agenticvision.assistant.selection.wording import in_words_for
 from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.statistics import has_kind, judgements_of, rated_kinds
 from agenticvision.curation.quality.stretches import count_stretches, stretches_in_words
 from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.search.hits import Hit, hits_of
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.rendering import as_text
 from agenticvision.engine.reports import Report, counted, some_of
@@ -22,10 +25,13 @@ from agenticvision.storage.views import count_samples, image_view, noun_of, read
 from agenticvision.vision.kinds import Kind
 
 _LARGE_FILES_NAMED = 3
+_CLIPS_NAMED = 5
 
 
 def result_in_words(step: PlanStep, outcome: object, samples: SampleCollection) -> str:
     """Says what a step has returned. `samples` are those that it worked on."""
+    if isinstance(outcome, fo.DatasetView) and has_trait(step.action, Trait.SEARCHES):
+        return _hits_in_words(step, outcome)
     if isinstance(outcome, fo.DatasetView):
         return f"Found {counted(count_samples(outcome), 'sample')}."
 
@@ -65,6 +71,25 @@ def count_by_degradations(samples: SampleCollection) -> Counter[tuple[Kind, ...]
         combination = tuple(kind for kind in kinds if row[kind])
         counts[combination] = row["count"]
     return counts
+
+
+def _hits_in_words(step: PlanStep, view: SampleCollection) -> str:
+    """A clip has no picture in a reply, so the first few are named."""
+    hits = hits_of(view)
+    clips = [hit for hit in hits if hit.start is not None]
+
+    sentences = [hits.notice] if hits.notice else []
+    if not hits.found_nothing:
+        sentences.insert(0, f"Found {counted(len(hits), 'clip' if clips else 'sample')}.")
+    if step.where:
+        sentences.append(f"I searched the {in_words_for(step.where, view).removeprefix('the ')}.")
+    return "\n".join([" ".join(sentences), *map(_clip_in_words, clips[:_CLIPS_NAMED])])
+
+
+def _clip_in_words(hit: Hit) -> str:
+    place = f"{Path(hit.filepath).name} from {hit.start:.1f} to {hit.end:.1f} s"
+    parts = [hit.origin, hit.track_name, place, f"score {hit.score:.2f}"]
+    return f"- {', '.join(filter(None, parts))}"
 
 
 def _degradations_found(step: PlanStep, samples: SampleCollection) -> list[str]:

@@ -12,17 +12,19 @@ from agenticvision.assistant.mcp.client import call_tool
 from agenticvision.assistant.phrasebook import Trait, has_trait
 from agenticvision.assistant.plans import PlanStep, Scope
 from agenticvision.assistant.selection.boxes import Boxes
+from agenticvision.assistant.selection.wording import in_words_for
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation import catalogue
 from agenticvision.curation.cleaning.find_duplicates import find_duplicates
 from agenticvision.curation.quality.score_quality import score_quality
 from agenticvision.curation.quality.tag_degradations import tag_degradations
+from agenticvision.curation.search.queries import example_name
 from agenticvision.engine.footage import Footage
 from agenticvision.engine.registry import AnyStep
 from agenticvision.engine.reports import Report
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.video_windows import without_partial
-from agenticvision.storage.views import has_samples
+from agenticvision.storage.views import count_samples, has_samples
 
 
 def offered_steps(*others: AnyStep) -> dict[str, AnyStep]:
@@ -45,9 +47,10 @@ class PlanContext:
 
     def view_of(self, step: PlanStep) -> SampleCollection:
         """Returns the view that a step works on, without rating the images that it goes by."""
+        samples = dataset_of(self.samples) if self._shows_only_example(step) else self.samples
         if step.where is None:
-            return self.samples
-        view = step.where.of(self.samples, self.found)
+            return samples
+        view = step.where.of(samples, self.found)
         # Deleting "what was taken before 9" must not cost the rest of a video that runs past it.
         return without_partial(view) if has_trait(step.action, Trait.EMPTIES) else view
 
@@ -74,11 +77,20 @@ class PlanContext:
         if has_trait(step.action, Trait.COUNTS):
             return self._count(action, step, samples)
         if step.where and not has_samples(samples):
-            return f"There are no {step.where}."
+            if has_trait(step.action, Trait.FINDS_SAMPLES):
+                self.found = samples  # A later "them" must not be what was found before.
+            return f"There are no {in_words_for(step.where, samples)}."
 
         outcome = action(**_arguments_for(action, step, samples))
         self._note(step, samples, outcome)
         return outcome
+
+    def _shows_only_example(self, step: PlanStep) -> bool:
+        """For "more like this one", the selection is what to look for, and not where to look."""
+        like = has_trait(step.action, Trait.SEARCHES) and step.params.get("like")
+        if not like or count_samples(self.samples.limit(2)) != 1:
+            return False
+        return bool(like == example_name(self.samples.first()))
 
     def _require_spared(self, step: PlanStep) -> None:
         """A plan's check ends at a step that adds data, and "all but cam07" must not become all."""
@@ -120,8 +132,11 @@ class PlanContext:
 
 def _arguments_for(action: AnyStep, step: PlanStep, samples: SampleCollection) -> dict[str, Any]:
     """Returns the step's parameters, with the samples or their dataset if it works on those."""
+    # Later steps act on what a search has found, so the nearest must not pass for matches.
+    defaults = {"only_matches": True} if has_trait(step.action, Trait.SEARCHES) else {}
+    params = defaults | step.params
     if action.subject == "samples":
-        return step.params | {"samples": samples}
+        return params | {"samples": samples}
     if action.subject == "dataset":
-        return step.params | {"dataset": dataset_of(samples)}
-    return step.params
+        return params | {"dataset": dataset_of(samples)}
+    return params

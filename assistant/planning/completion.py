@@ -1,14 +1,13 @@
 """Fills in what a drafted plan leaves out, and checks the result."""
 
-import re
 from itertools import pairwise
 
-from bson import ObjectId
 from fiftyone.core.collections import SampleCollection
 
 from agenticvision.assistant import actions
 from agenticvision.assistant.phrasebook import Trait, entry_of, has_trait
 from agenticvision.assistant.planning.memory import Preferences
+from agenticvision.assistant.planning.search_examples import find_example
 from agenticvision.assistant.plans import LABELS_FIELD, Params, Plan, PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.video_parts import by_stretches
@@ -52,7 +51,7 @@ def complete(plan: Plan, samples: SampleCollection | None, last_run: Plan | None
         _require_stated_values(step)
         _require_part(step, samples)
         if samples is not None and isinstance(step.params.get("like"), str):
-            _find_example(step, samples)
+            find_example(step, samples, plan.request)
         if step.where and has_trait(step.action, Trait.TAKES_STRETCHES):
             step.where = by_stretches(step.where)
         if step.action == tag.name:
@@ -122,18 +121,6 @@ def _keep_to_one_split(step: PlanStep) -> None:
         step.params["move"] = True
     else:
         step.params.pop("move", None)
-
-
-def _find_example(step: PlanStep, samples: SampleCollection) -> None:
-    """People name an image of the dataset by its file, without the folder."""
-    name = step.params["like"]
-    if not re.fullmatch(r"[a-z]+[_-]?\d+(?:\.\w+)?", name, re.I) or ObjectId.is_valid(name):
-        return
-    paths = Scope(names=[name]).of(dataset_of(samples)).limit(2).values("filepath")
-    if len(paths) == 1:
-        step.params["like"] = paths[0]
-    elif "." not in name:
-        raise UnfitError(f"Which image is “{name}”? Give the path of its file.")
 
 
 def _go_back(step: PlanStep, samples: SampleCollection | None) -> None:

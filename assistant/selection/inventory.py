@@ -85,8 +85,19 @@ class Inventory:
             file_prefixes=_file_prefixes(dataset),
             days=days,
             holds_videos=dataset.media_type == "video",
-            is_all_dated=bool(days) and not has_samples(dataset.exists(TIME_FIELD, False)),
+            is_all_dated=_is_all_dated(dataset),
         )
+
+    @staticmethod
+    def of_cameras_and_times(dataset: fo.Dataset) -> "Inventory":
+        """Takes stock of those alone, which is quicker."""
+        cameras = [value for value in distinct(dataset, "camera") if isinstance(value, str)]
+        days = _days_of(dataset)
+        return Inventory(cameras=cameras, days=days, is_all_dated=_is_all_dated(dataset))
+
+
+def _is_all_dated(dataset: fo.Dataset) -> bool:
+    return dataset.has_field(TIME_FIELD) and not has_samples(dataset.exists(TIME_FIELD, False))
 
 
 def _days_of(dataset: fo.Dataset) -> tuple[datetime, datetime] | None:

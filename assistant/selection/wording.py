@@ -3,6 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
+from fiftyone.core.collections import SampleCollection
+
 from agenticvision.engine.reports import counted
 from agenticvision.storage.expressions import shown_zone
 from agenticvision.vision.kinds import KINDS
@@ -27,6 +29,12 @@ def in_words(scope: "Scope", images: int | None = None, boxes: int | None = None
 def with_noun(words: str, noun: str) -> str:
     """Turns a scope's words for images into those for videos, clips or frames."""
     return words if noun == "sample" else re.sub(r"\bimage(?=s?\b)", noun, words, count=1)
+
+
+def in_words_for(scope: "Scope", samples: SampleCollection) -> str:
+    """Like `in_words`, but it calls videos so."""
+    words = in_words(scope)
+    return with_noun(words, "video") if samples.media_type == "video" else words
 
 
 def conditions_in_words(scope: "Scope") -> str:

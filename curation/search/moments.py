@@ -1,69 +1,68 @@
-"""Makes a view of clips from the moments that were found in videos."""
+"""Relates the seconds of a video to its frames, and to its entries in the index."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
-import fiftyone as fo
+import numpy as np
 from fiftyone.core.collections import SampleCollection
 
-from agenticvision.curation.search.record import RecordedHit
-from agenticvision.storage.fields import PREVIEW_FIELD
-from agenticvision.storage.search_ranking import Match
+from agenticvision.storage.database import dataset_of
+from agenticvision.storage.entry_table import Entries
+from agenticvision.storage.samples import read_samples
+from agenticvision.storage.track_pictures import frame_rate_of
+from agenticvision.storage.video_windows import Window, Windows, union, with_windows
+from agenticvision.storage.views import frames_shown
 
-_CLIP_FIELDS = ("score", "start", "end")
-_CLIP_KEY = {"$concat": [{"$toString": "$_sample_id"}, ":", {"$toString": {"$first": "$support"}}]}
+
+def window_of(support: Sequence[int], frame_rate: float) -> Window:
+    """The App turns a frame's number into a time by the mean rate, also if the rate varies."""
+    first, last = support
+    return (first - 1) / frame_rate, last / frame_rate
 
 
-class Clip(NamedTuple):
+def support_of(window: Window, frame_rate: float) -> tuple[int, int]:
     """Frames are numbered from 1, as in FiftyOne, and the last one is included."""
-
-    video_id: str
-    first_frame: int
-    last_frame: int
-
-    @classmethod
-    def of(cls, match: Match, frame_rate: float) -> "Clip":
-        """The App turns a frame's number into a time by the mean rate, also if the rate varies."""
-        first_frame = round((match.start or 0) * frame_rate) + 1
-        last_frame = round((match.end or 0) * frame_rate)
-        return cls(match.sample_id, first_frame, max(last_frame, first_frame))
-
-    @property
-    def key(self) -> str:
-        """Unlike a clip's id, it stays the same when FiftyOne generates the clips anew."""
-        return f"{self.video_id}:{self.first_frame}"
+    start, end = window
+    first = round(start * frame_rate) + 1
+    return first, max(round(end * frame_rate), first)
 
 
-def clips_of(videos: SampleCollection, matches: Sequence[Match]) -> dict[Clip, Match]:
-    """Returns the clip for each moment, in the same order."""
-    video_ids, frame_rates = videos.values(["id", "metadata.frame_rate"])
-    rate_by_video = dict(zip(video_ids, frame_rates, strict=True))
-    return {Clip.of(match, rate_by_video[match.sample_id]): match for match in matches}
+def videos_of_clips(clips: SampleCollection) -> SampleCollection:
+    """Returns the videos that clips were cut from, with a window on each clip."""
+    dataset = dataset_of(clips)
+    supports = frames_shown(clips)
+
+    windows = {}
+    for video in read_samples(dataset, supports, ["filepath", "metadata"]):
+        rate = frame_rate_of(video)
+        windows[str(video["_id"])] = union(window_of(clip, rate) for clip in supports[video["_id"]])
+    return with_windows(dataset, windows)
 
 
-def view_of_clips(videos: SampleCollection, clips: Sequence[Clip]) -> fo.DatasetView:
-    supports = defaultdict(list)
-    for clip in clips:
-        supports[clip.video_id].append([clip.first_frame, clip.last_frame])
-    other_fields = [PREVIEW_FIELD] if videos.has_field(PREVIEW_FIELD) else []
-    view = videos.to_clips(
-        [supports[key] for key in videos.values("id")], other_fields=other_fields
-    )
+def entries_during(entries: Entries, windows: Mapping[str, Windows]) -> Entries:
+    """Cuts these videos' frames to their windows. Other videos stay whole.
 
-    # The supports go by position. If a video is deleted, new clips would be cut from the wrong one.
-    rank = fo.ViewExpression({"$indexOfArray": [[clip.key for clip in clips], _CLIP_KEY]})
-    return view.match(rank >= 0).sort_by(rank)
+    A frame stands for all the time until the picture changes, and so may lie in several windows.
+    """
+    if not windows:
+        return entries
 
+    places = []
+    spans = []
+    done = 0
+    for video_id in sorted(windows):
+        first = int(np.searchsorted(entries.sample_ids, video_id.encode(), "left"))
+        end = int(np.searchsorted(entries.sample_ids, video_id.encode(), "right"))
+        places.append(np.arange(done, first))
+        spans.append(entries.spans[done:first])
+        done = end
 
-def clip_keys(clips: SampleCollection) -> list[str]:
-    rows = zip(*clips.values(["sample_id", "support"]), strict=True)
-    return [Clip(video_id, *support).key for video_id, support in rows]
+        for window in windows[video_id]:
+            cut = np.clip(entries.spans[first:end], *window)
+            is_inside = cut[:, 0] < cut[:, 1]
+            places.append(first + np.flatnonzero(is_inside))
+            spans.append(cut[is_inside])
 
-
-def write_scores(clips: SampleCollection, hit_by_key: Mapping[str, RecordedHit]) -> None:
-    """A clips view has a collection of its own, so these fields do not reach the dataset."""
-    keys = dict(zip(clips.values("id"), clip_keys(clips), strict=True))
-    for name in _CLIP_FIELDS:
-        values = {clip_id: getattr(hit_by_key[key], name) for clip_id, key in keys.items()}
-        clips.set_values(name, values, key_field="id", progress=False)
+    kept = np.concatenate([*places, np.arange(done, len(entries.rows))])
+    kept_spans = np.concatenate([*spans, entries.spans[done:]])
+    sample_ids = entries.sample_ids[kept]
+    return Entries(sample_ids, sample_ids, entries.rows[kept], kept_spans)

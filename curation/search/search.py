@@ -1,5 +1,7 @@
-"""Embeds images, objects and videos, and finds them by text or by likeness."""
+"""Embeds images, objects, videos and tracks, and finds them by text or by likeness."""
 
+import logging
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -9,24 +11,25 @@ from pydantic import BeforeValidator, Field
 
 from agenticvision.core.errors import NotFoundError
 from agenticvision.curation.search.embedding import DEFAULT_FPS, EmbedTask, index_keys
-from agenticvision.curation.search.hits import Hit, best_hits, view_of_hits
-from agenticvision.curation.search.queries import query_vector, searched_objects
+from agenticvision.curation.search.filters import SearchFilter
+from agenticvision.curation.search.finding import Finder
+from agenticvision.curation.search.hit_views import view_of_hits
+from agenticvision.curation.search.hits import Hit, Hits
+from agenticvision.curation.search.queries import example_name, query_of
+from agenticvision.curation.search.subjects import Among, Subject
+from agenticvision.curation.search.track_vectors import embed_tracks, tracks_in
 from agenticvision.engine.effects import Effect
 from agenticvision.engine.footage import Footage
 from agenticvision.engine.reports import Report
 from agenticvision.engine.step import step
 from agenticvision.storage.database import dataset_of, load_dataset, reload_if_stale
 from agenticvision.storage.mongodb import ensure_mongodb
-from agenticvision.storage.views import has_samples
+from agenticvision.storage.search_record import Search
+from agenticvision.storage.tracks import box_fields
+from agenticvision.storage.views import has_samples, require_samples
 from agenticvision.vision.encoders import SIGLIP
 
-
-def _id_or_path(like: object) -> object:
-    """A sample, also one of a view, is given by its id."""
-    if like is None:
-        return None
-    return str(getattr(like, "id", like))
-
+logger = logging.getLogger(__name__)
 
 EncoderName = Annotated[
     str | Path | None,
@@ -37,13 +40,40 @@ EncoderName = Annotated[
 ]
 Text = Annotated[str | None, Field(description="What to look for, in plain words")]
 Like = Annotated[
-    str | Path | fo.Sample | None,
-    BeforeValidator(_id_or_path),
-    Field(description="A sample's id, or an image file, to find the likes of"),
+    str | Path | fo.Sample | Hit | None,
+    BeforeValidator(lambda like: None if like is None else example_name(like)),
+    Field(description="An image file, or the id of a sample, box or track, to find the likes of"),
 ]
 Count = Annotated[int, Field(ge=1, title="Results", description="How many results to return")]
 Objects = Annotated[
-    str | None, Field(description="A field of boxes, to take its objects instead of whole images")
+    str | None,
+    Field(description="A field of boxes, to take its objects or tracks instead of whole pictures"),
+]
+Parts = Annotated[
+    Among,
+    Field(description="Whether to look at whole frames or at tracks; in videos, all means both"),
+]
+Cameras = Annotated[list[str] | None, Field(description="Only what these cameras took")]
+Since = Annotated[
+    str | datetime | date | None,
+    Field(description="Only what was taken from then on, such as 2026-03-01 or 2026-03-01 08:30"),
+]
+Before = Annotated[
+    str | datetime | date | None, Field(description="Only what was taken before that day or time")
+]
+HoursOfDay = Annotated[
+    str | None,
+    Field(description="Only these hours of each day, such as 08:00-09:00 or 22:00-06:00"),
+]
+Zone = Annotated[
+    str | None,
+    Field(
+        title="Time zone",
+        description="The zone of those times, such as Europe/London; by default that of the App",
+    ),
+]
+OnlyMatches = Annotated[
+    bool, Field(description="Leave out the hits that are merely the nearest, and not like the text")
 ]
 
 
@@ -59,6 +89,7 @@ def build_index(
     """Embeds the images or videos that are not yet embedded, for our search and FiftyOne's own.
 
     Vectors are kept by a file's content and apart from the dataset, so no file is embedded twice.
+    Of videos that have tracks, it also embeds a few crops of each track.
     The model becomes the one that this dataset is searched with by default.
 
     Returns:
@@ -74,9 +105,11 @@ def build_index(
         ```
     """
     task = EmbedTask.for_dataset(dataset_of(samples), model)
-    objects = searched_objects(samples, objects)
+    subject = Subject.of(samples, objects)
 
-    report = task.run(samples, objects, fps)
+    report = task.run(samples, None if subject.takes_tracks else subject.field, fps)
+    if subject.takes_tracks:
+        embed_tracks(report.dataset, tracks_in(subject.samples, subject.field), task)
     task.register_index(report.dataset)
     return report
 
@@ -89,33 +122,51 @@ def search(
     k: Count = 25,
     model: EncoderName = None,
     objects: Objects = None,
+    among: Parts = "all",
+    camera: Cameras = None,
+    since: Since = None,
+    before: Before = None,
+    hours: HoursOfDay = None,
+    timezone: Zone = None,
+    only_matches: OnlyMatches = False,
 ) -> fo.DatasetView:
-    """Finds images, objects or moments of videos, by a description or by likeness to a picture.
+    """Finds images, objects, moments of videos or tracks, by a description or by likeness.
 
-    Only the given samples are searched. What is not indexed yet is embedded first.
+    Only the given samples are searched, and only what the cameras and times let through. In a video
+    the time is that of each moment. What is not indexed yet is embedded first. If nothing is like
+    the text, it logs a warning, and returns the nearest unless `only_matches` is set.
 
     Returns:
         A view, best first: of images, of patches if objects were searched, or of clips for videos.
-        A clip has a `score`, and a `start` and an `end` in seconds.
+        Each has a `score`. A clip also has a `start` and an `end` in seconds, and that of a track
+        has `track`, `track_index` and `label`. `hits_of` lists all that is known of them.
 
     Raises:
-        InvalidInputError: If both or neither of `text` and `like` are given, or `like` is
-            unreadable.
-        NotFoundError: If `like` is the id of no sample, or `objects` names no field of boxes.
+        InvalidInputError: If both or neither of `text` and `like` are given, or if `like` or a
+            time is unreadable.
+        NotFoundError: If `like`, `objects`, `camera` or `timezone` names nothing, or if times or
+            tracks are asked for and the dataset has none.
 
     Example:
         ```python
         trucks = agv.search(dataset, "a truck at night", k=10)
         similar = agv.search(dataset, like=trucks.first())
+        print(similar.values("score"))
         ```
     """
     dataset = dataset_of(samples)
-    objects = searched_objects(samples, objects)
-    task = EmbedTask.for_dataset(dataset, model)
+    subject = Subject.of(samples, objects, among)
+    limits = SearchFilter.given(camera, since, before, hours, timezone)
+    limits.check([dataset])
+    require_samples(samples)
 
-    query = query_vector(text, [str(like)] if like else [], [dataset], task)
-    hits = best_hits(samples, query, k, task, objects)
-    return view_of_hits(samples, hits, objects, text)
+    task = EmbedTask.for_dataset(dataset, model)
+    query = query_of(text, [str(like)] if like else [], [dataset], task)
+    subject = subject.suited_to(query, among)
+
+    hits, outcome = Finder(query, task, k, limits, only_matches).run([subject])
+    _warn_if_unlike(hits, outcome)
+    return view_of_hits(samples, hits, outcome, subject.field)
 
 
 @step("Search all datasets", effects=Effect.NONE)
@@ -129,18 +180,26 @@ def search_all(
     ] = None,
     model: EncoderName = None,
     objects: Objects = None,
-) -> list[Hit]:
+    among: Parts = "all",
+    camera: Cameras = None,
+    since: Since = None,
+    before: Before = None,
+    hours: HoursOfDay = None,
+    timezone: Zone = None,
+    only_matches: OnlyMatches = False,
+) -> Hits:
     """Searches several datasets, of images or videos, and returns the best hits of them all.
 
     Only one model's scores can be compared, so datasets whose indexes differ in their model are
     all searched with SigLIP.
 
     Returns:
-        The hits, best first.
+        A list of the hits, best first. Its `found_nothing` says if none is like the text.
 
     Raises:
         InvalidInputError: If both or neither of `text` and `like` are given.
-        NotFoundError: If a named dataset does not exist, or none is named and none has an index.
+        NotFoundError: If a named dataset does not exist, if none is named and none has an index,
+            or if none of them has a `camera`.
 
     Example:
         ```python
@@ -157,14 +216,25 @@ def search_all(
     for dataset in whole_datasets:
         reload_if_stale(dataset)
 
+    limits = SearchFilter.given(camera, since, before, hours, timezone)
+    limits.check(whole_datasets)
+
     models = {EmbedTask.for_dataset(dataset, model).model for dataset in whole_datasets}
     task = EmbedTask(models.pop() if len(models) == 1 else SIGLIP.name)
-    query = query_vector(text, [str(like)] if like else [], whole_datasets, task)
+    query = query_of(text, [str(like)] if like else [], whole_datasets, task)
 
-    hits = []
-    for samples in filter(has_samples, searched):
-        hits += best_hits(samples, query, k, task, searched_objects(samples, objects))
-    return sorted(hits, key=lambda hit: hit.score, reverse=True)[:k]
+    subjects = [
+        Subject.of(samples, objects, among).suited_to(query, among)
+        for samples in filter(has_samples, searched)
+    ]
+    hits, outcome = Finder(query, task, k, limits, only_matches).run(subjects)
+    _warn_if_unlike(hits, outcome)
+    return Hits(hits, outcome)
+
+
+def _warn_if_unlike(hits: list[Hit], outcome: Search) -> None:
+    if hits and outcome.found_nothing:
+        logger.warning("%s The hits are merely the nearest.", outcome.notice([]))
 
 
 def _indexed_datasets(objects: str | None) -> list[fo.Dataset]:
@@ -172,7 +242,7 @@ def _indexed_datasets(objects: str | None) -> list[fo.Dataset]:
         dataset for dataset in map(fo.load_dataset, fo.list_datasets()) if index_keys(dataset)
     ]
     if objects:
-        indexed = [dataset for dataset in indexed if dataset.has_sample_field(objects)]
+        indexed = [each for each in indexed if objects.removeprefix("frames.") in box_fields(each)]
     if not indexed:
         raise NotFoundError("No such dataset has an index; run build_index, or name some.")
     return indexed

@@ -4779,6 +4779,135 @@
     ));
   }
 
+  // panels/SearchHit.jsx
+  var { Box: Box25, ButtonBase: ButtonBase6, Stack: Stack26 } = mui;
+  var TILE_RATIO = 4 / 3;
+  var MARGIN = 1.5;
+  var isClip = (hit) => hit.start !== null;
+  var clock2 = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+  function SearchHit({ hit }) {
+    const Tile = hit.box ? TrackTile : Thumbnail;
+    return /* @__PURE__ */ React2.createElement(Box25, { sx: { display: "grid", minWidth: 0, opacity: hit.is_match === false ? 0.55 : 1 } }, /* @__PURE__ */ React2.createElement(
+      Tile,
+      {
+        "data-cy": "agv-hit",
+        id: hit.id,
+        picture: hit.picture,
+        time: isClip(hit) ? hit.box_at ?? (hit.start + hit.end) / 2 : void 0,
+        name: hit.track || fileName(hit.filepath),
+        value: hit.score.toFixed(3),
+        ...hit.box && { box: hit.box }
+      },
+      isClip(hit) && /* @__PURE__ */ React2.createElement(Line, null, `${clock2(hit.start)} to ${clock2(hit.end)}`),
+      hit.origin && /* @__PURE__ */ React2.createElement(Line, null, hit.origin),
+      hit.is_match === false && /* @__PURE__ */ React2.createElement(Line, null, "No match")
+    ));
+  }
+  function Line({ children }) {
+    return /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", align: "left", lineHeight: 1.3 }, children);
+  }
+  function TrackTile({ id, picture, time, box, name, value, children, ...props }) {
+    const [frameRatio, setFrameRatio] = React2.useState(TILE_RATIO);
+    const [left, top, width, height] = box;
+    const shownWidth = MARGIN * Math.max(width, height * TILE_RATIO / frameRatio);
+    const percent3 = (share) => `${100 * share}%`;
+    const src = state.getSampleSrc(picture);
+    const measure = ({ target }) => setFrameRatio(
+      (target.videoWidth ?? target.naturalWidth) / (target.videoHeight ?? target.naturalHeight)
+    );
+    const media = time === void 0 ? { component: "img", alt: name, src, onLoad: measure } : {
+      component: "video",
+      preload: "metadata",
+      src: `${src}#t=${time}`,
+      onLoadedMetadata: measure
+    };
+    return /* @__PURE__ */ React2.createElement(
+      ButtonBase6,
+      {
+        title: name,
+        onClick: () => openSample(id),
+        sx: { display: "block", minWidth: 0, alignSelf: "start" },
+        ...props
+      },
+      /* @__PURE__ */ React2.createElement(Box25, { sx: { ...FRAME, position: "relative", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
+        Box25,
+        {
+          style: {
+            width: percent3(1 / shownWidth),
+            transform: `translate(${percent3(-left - width / 2)}, ${percent3(-top - height / 2)})`
+          },
+          sx: { position: "absolute", left: "50%", top: "50%" }
+        },
+        /* @__PURE__ */ React2.createElement(Box25, { ...media, sx: { width: "100%", display: "block" } }),
+        /* @__PURE__ */ React2.createElement(
+          Box25,
+          {
+            style: {
+              left: percent3(left),
+              top: percent3(top),
+              width: percent3(width),
+              height: percent3(height)
+            },
+            sx: { position: "absolute", outline: "1.5px solid #ff6d04" }
+          }
+        )
+      )),
+      /* @__PURE__ */ React2.createElement(Stack26, { direction: "row", spacing: 1, justifyContent: "space-between" }, /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", noWrap: true }, name), /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", color: "text.primary", sx: { flex: "none" } }, value)),
+      children
+    );
+  }
+
+  // panels/SearchLimits.jsx
+  var { MenuItem: MenuItem5, TextField: TextField8 } = mui;
+  var COMPACT = { "& .MuiInputBase-input": { py: 0.6 }, "& input": { colorScheme: "inherit" } };
+  function SearchLimits({ cameras, zone, limits, onChange }) {
+    const [firstHour = "", lastHour = ""] = limits.hours?.split("-") ?? [];
+    const set = (name) => (value) => onChange({ ...limits, [name]: value });
+    const setHours = (first, last) => set("hours")(first || last ? `${first}-${last}` : "");
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-search-limits", sx: { rowGap: 1.5 } }, cameras.length > 0 && /* @__PURE__ */ React2.createElement(Cameras, { cameras, chosen: limits.camera ?? [], onChange: set("camera") }), zone && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(
+      Time,
+      {
+        label: `From (${limits.timezone ?? zone})`,
+        value: firstHour,
+        onChange: (hour) => setHours(hour, lastHour)
+      }
+    ), /* @__PURE__ */ React2.createElement(Time, { label: "To", value: lastHour, onChange: (hour) => setHours(firstHour, hour) }), /* @__PURE__ */ React2.createElement(Time, { label: "Since", withDay: true, value: limits.since, onChange: set("since") }), /* @__PURE__ */ React2.createElement(Time, { label: "Before", withDay: true, value: limits.before, onChange: set("before") })));
+  }
+  function Cameras({ cameras, chosen, onChange }) {
+    return /* @__PURE__ */ React2.createElement(
+      TextField8,
+      {
+        select: true,
+        size: "small",
+        label: "Cameras",
+        value: chosen,
+        onChange: ({ target }) => onChange(target.value),
+        InputLabelProps: { shrink: true },
+        SelectProps: {
+          multiple: true,
+          displayEmpty: true,
+          renderValue: (names) => names.join(", ") || "All"
+        },
+        sx: { ...COMPACT, minWidth: 120, maxWidth: 220 }
+      },
+      cameras.map((camera) => /* @__PURE__ */ React2.createElement(MenuItem5, { key: camera, value: camera }, camera))
+    );
+  }
+  function Time({ label, withDay, value = "", onChange }) {
+    return /* @__PURE__ */ React2.createElement(
+      TextField8,
+      {
+        size: "small",
+        type: withDay ? "datetime-local" : "time",
+        label,
+        value,
+        onChange: ({ target }) => onChange(target.value),
+        InputLabelProps: { shrink: true },
+        sx: COMPACT
+      }
+    );
+  }
+
   // panels/useClockAtClip.js
   var MS_FOR_TIMELINE_TO_DRAW2 = 200;
   function useClockAtClip() {
@@ -4810,12 +4939,12 @@
     const ownStages = withoutSearch(context.view);
     const action = useAction({ ...context, view: ownStages });
     const shown = useViewAnswer("search.shown_hits");
-    async function search(query, k) {
-      const stages = await action.act("search.find_hits", { ...query, k });
+    async function search(query) {
+      const stages = await action.act("search.find_hits", query);
       if (stages) setView(stages);
     }
-    const { hits, text } = ownStages !== context.view && shown.data || {};
-    return { hits, text, action, shown, search, clear: () => setView(ownStages) };
+    const found = ownStages === context.view ? void 0 : shown.data;
+    return { found, action, shown, search, clear: () => setView(ownStages) };
   }
   function withoutSearch(view) {
     const end = view.findLastIndex(recordIn) + 1;
@@ -4826,31 +4955,45 @@
   var recordIn = (stage) => Object.fromEntries(stage.kwargs).filter?.$comment?.agv_search;
 
   // panels/SearchPanel.jsx
-  var { Button: Button27, Stack: Stack26, TextField: TextField8 } = mui;
+  var { Alert: Alert16, Button: Button27, Stack: Stack27, TextField: TextField9 } = mui;
   var RESULT_COUNTS = [5, 10, 25, 50, 100];
+  var PARTS = [
+    ["all", "Everything"],
+    ["frames", "Whole frames"],
+    ["tracks", "Tracks"]
+  ];
   var LARGEST_PICTURE = 3e7;
-  var isMoment = (hit) => hit.start !== null;
-  var clock2 = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
   function SearchPanel() {
-    const { hits, text: lastText, action, shown, search, clear } = useSearch();
-    const index = useAnswer("search.has_index", {}, useDatasetContext());
+    const { found, action, shown, search, clear } = useSearch();
+    const choices = useAnswer("search.choices", {}, useDatasetContext());
     const context = useViewContext();
     const saving = useAction(context);
     const tagging = useJob(context);
     const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
+    const form = React2.useRef();
     const [text, setText] = React2.useState("");
-    React2.useEffect(() => setText((typed) => lastText ?? typed), [lastText]);
-    const [count, setCount] = React2.useState(25);
+    const [limits, setLimits] = React2.useState({});
+    const [count, setCount] = useChoice("count", 25);
+    const [among, setAmong] = useChoice("among", "all");
     const [problem, setProblem] = React2.useState();
-    const isDisabled = action.loading || !index.data;
     useClockAtClip();
+    React2.useEffect(() => {
+      if (!found) return;
+      setText((typed) => found.text ?? typed);
+      setLimits(found.limits);
+    }, [JSON.stringify([found?.text, found?.limits])]);
+    const { has_index: hasIndex, cameras, zone, may_have_tracks: mayHaveTracks } = choices.data ?? {};
+    const isDisabled = action.loading || !hasIndex;
+    function searchFor(query) {
+      if (form.current.reportValidity()) search({ k: count, among, limits, ...query });
+    }
     function submit(event) {
       event.preventDefault();
-      if (text.trim() && !isDisabled) search({ text }, count);
+      if (text.trim() && !isDisabled) searchFor({ text });
     }
     function searchLikeSelected() {
-      const moments = hits?.filter((hit) => isMoment(hit) && selected.includes(hit.id));
-      search({ like: selected, moments }, count);
+      const example = (id) => found?.hits.find((hit) => hit.id === id)?.like ?? id;
+      searchFor({ like: selected.map(example) });
     }
     async function searchLikeFile({ target }) {
       const [file] = target.files;
@@ -4861,17 +5004,18 @@
         return;
       }
       setProblem(void 0);
-      search({ picture: await inBase64(file) }, count);
+      searchFor({ picture: await inBase64(file) });
     }
+    const showNearest = () => searchFor({ text: found.text, only_matches: false });
     return /* @__PURE__ */ React2.createElement(
       Panel,
       {
         name: "search",
-        waits: [index, action, shown, saving, tagging, { problem }],
+        waits: [choices, action, shown, saving, tagging, { problem }],
         sx: { gap: 1.5 }
       },
-      /* @__PURE__ */ React2.createElement(Stack26, { component: "form", direction: "row", spacing: 1, onSubmit: submit }, /* @__PURE__ */ React2.createElement(
-        TextField8,
+      /* @__PURE__ */ React2.createElement(Stack27, { component: "form", ref: form, spacing: 1.5, onSubmit: submit }, /* @__PURE__ */ React2.createElement(Stack27, { direction: "row", spacing: 1 }, /* @__PURE__ */ React2.createElement(
+        TextField9,
         {
           fullWidth: true,
           size: "small",
@@ -4888,7 +5032,7 @@
           sx: { flex: "none" }
         },
         "Search"
-      )),
+      )), hasIndex && (cameras.length > 0 || zone) && /* @__PURE__ */ React2.createElement(SearchLimits, { cameras, zone, limits, onChange: setLimits })),
       /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(
         Button27,
         {
@@ -4898,7 +5042,7 @@
           onClick: searchLikeSelected
         },
         selected.length > 1 ? `Like the ${selected.length} selected samples` : "Like the selected sample"
-      ), /* @__PURE__ */ React2.createElement(Button27, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), /* @__PURE__ */ React2.createElement(
+      ), /* @__PURE__ */ React2.createElement(Button27, { size: "small", variant: "outlined", component: "label", disabled: isDisabled }, "Like a picture\u2026", /* @__PURE__ */ React2.createElement("input", { hidden: true, type: "file", accept: "image/*,.heic,.tif,.tiff", onChange: searchLikeFile })), mayHaveTracks && /* @__PURE__ */ React2.createElement(Menu, { label: "Look at", value: among, options: PARTS, onChange: setAmong }), /* @__PURE__ */ React2.createElement(
         Menu,
         {
           label: "Results",
@@ -4908,7 +5052,7 @@
           width: 84
         }
       )),
-      index.data === false && /* @__PURE__ */ React2.createElement(
+      hasIndex === false && /* @__PURE__ */ React2.createElement(
         Empty,
         {
           title: "This dataset has no search index yet",
@@ -4916,12 +5060,23 @@
         },
         "With one, this panel finds images and moments of videos by a description or by likeness."
       ),
-      index.data && !hits && !shown.loading && /* @__PURE__ */ React2.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."),
-      hits && /* @__PURE__ */ React2.createElement(Keep, { saving, tagging, onClear: clear }),
-      hits && /* @__PURE__ */ React2.createElement(Columns, { least: 130, gap: 1, fill: true }, hits.map((hit) => /* @__PURE__ */ React2.createElement(Hit, { key: hit.id, hit })))
+      hasIndex && !found && !shown.loading && /* @__PURE__ */ React2.createElement(Muted, null, "Searches the current view. The best matches appear here with their scores, and in the grid."),
+      found && /* @__PURE__ */ React2.createElement(Notice2, { found, disabled: isDisabled, onShowNearest: showNearest }),
+      found && /* @__PURE__ */ React2.createElement(Keep, { saving, tagging, isEmpty: !found.hits.length, onClear: clear }),
+      found && /* @__PURE__ */ React2.createElement(Columns, { least: 130, gap: 1, fill: true }, found.hits.map((hit) => /* @__PURE__ */ React2.createElement(SearchHit, { key: hit.id, hit })))
     );
   }
-  function Keep({ saving, tagging, onClear }) {
+  function Notice2({ found, disabled, onShowNearest }) {
+    const button = found.hides_nearest && /* @__PURE__ */ React2.createElement(Button27, { size: "small", disabled, onClick: onShowNearest, sx: { flex: "none" } }, "Show the nearest");
+    if (found.found_nothing || !found.hits.length) {
+      return /* @__PURE__ */ React2.createElement(Alert16, { "data-cy": "agv-search-notice", severity: "info", action: button }, found.notice || "Nothing was found.");
+    }
+    const rest = found.hides_nearest && `Nothing else is like \u201C${found.text}\u201D.`;
+    const words2 = [found.notice, rest].filter(Boolean).join(" ");
+    if (!words2) return null;
+    return /* @__PURE__ */ React2.createElement(Row, { "data-cy": "agv-search-notice" }, /* @__PURE__ */ React2.createElement(Muted, null, words2), button);
+  }
+  function Keep({ saving, tagging, isEmpty, onClear }) {
     const notify = state.useNotification();
     const refresh = useRefresh();
     async function saveView(name) {
@@ -4936,26 +5091,11 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag }), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"), /* @__PURE__ */ React2.createElement(ExtractFrames, null));
-  }
-  function Hit({ hit }) {
-    const time = isMoment(hit) ? (hit.start + hit.end) / 2 : void 0;
-    return /* @__PURE__ */ React2.createElement(
-      Thumbnail,
-      {
-        "data-cy": "agv-hit",
-        id: hit.id,
-        picture: hit.picture,
-        time,
-        name: fileName(hit.filepath),
-        value: hit.score.toFixed(3)
-      },
-      isMoment(hit) && /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", component: "div", align: "left" }, clock2(hit.start), " to ", clock2(hit.end))
-    );
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, !isEmpty && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag })), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"), /* @__PURE__ */ React2.createElement(ExtractFrames, null));
   }
 
   // panels/VersionsPanel.jsx
-  var { Box: Box25, Button: Button28, Chip: Chip5, Divider: Divider2, Stack: Stack27, Typography: Typography21 } = mui;
+  var { Box: Box26, Button: Button28, Chip: Chip5, Divider: Divider2, Stack: Stack28, Typography: Typography21 } = mui;
   var NOW = "now";
   var FIELDS_SHOWN = 8;
   var NO_VERSIONS = "A version keeps the samples and labels as they are, to compare with or go back to.";
@@ -4979,7 +5119,7 @@
         disabled: saving.loading,
         onSubmit: save
       }
-    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack27, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
+    ), versions.length > 0 && /* @__PURE__ */ React2.createElement(Stack28, { divider: /* @__PURE__ */ React2.createElement(Divider2, null), sx: CARD }, versions.map((version) => /* @__PURE__ */ React2.createElement(
       Version,
       {
         key: version.number,
@@ -5008,7 +5148,7 @@
     ];
     if (version.partial) facts.push("half done");
     return /* @__PURE__ */ React2.createElement(
-      Stack27,
+      Stack28,
       {
         "data-cy": "agv-version",
         direction: "row",
@@ -5027,7 +5167,7 @@
           title: isHead ? "The dataset comes from this version" : ""
         }
       ),
-      /* @__PURE__ */ React2.createElement(Box25, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography21, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
+      /* @__PURE__ */ React2.createElement(Box26, { sx: { flex: "1 1 140px", minWidth: 0, overflowWrap: "anywhere" } }, /* @__PURE__ */ React2.createElement(Typography21, { fontWeight: version.automatic ? 400 : 600, lineHeight: 1.3 }, version.message), /* @__PURE__ */ React2.createElement(Muted, { lineHeight: 1.3 }, facts.join(" \xB7 "))),
       /* @__PURE__ */ React2.createElement(Button28, { size: "small", sx: { flex: "none" }, onClick: onCompare }, "Compare"),
       /* @__PURE__ */ React2.createElement(Button28, { size: "small", sx: { flex: "none" }, onClick: onRestore }, "Restore")
     );
@@ -5079,7 +5219,7 @@
       const change = `${after > before ? "+" : "\u2212"}${number(Math.abs(after - before))}`;
       return { cells: [name, number(before), number(after), change] };
     });
-    return /* @__PURE__ */ React2.createElement(Box25, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
+    return /* @__PURE__ */ React2.createElement(Box26, { sx: { maxHeight: 220, overflow: "auto" } }, /* @__PURE__ */ React2.createElement(Table, { head: [`Class in ${field}`, "From", "To", "Change"], numbers: [1, 2, 3], rows }));
   }
   function Models({ models }) {
     const prompt = usePrompt();
@@ -5126,15 +5266,15 @@
   var nodesIn = (node) => [node, ...node.children.flatMap(nodesIn)];
 
   // teach/Picture.jsx
-  var { Box: Box26, ButtonBase: ButtonBase6 } = mui;
+  var { Box: Box27, ButtonBase: ButtonBase7 } = mui;
   var COLOURS4 = { kept: "#2fb5a0", doubtful: "#ff6d04", rejected: "#d64550" };
   var percent = (share) => `${100 * share}%`;
   var areaOf = ({ box }) => box[2] * box[3];
   function Picture2({ image, chosen, onChoose }) {
     const usual = commonestClass(image.boxes);
     const smallestLast = [...image.boxes].sort((a, b) => areaOf(b) - areaOf(a));
-    return /* @__PURE__ */ React2.createElement(Box26, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
-      Box26,
+    return /* @__PURE__ */ React2.createElement(Box27, { sx: { position: "relative", width: "fit-content", mx: "auto", overflow: "hidden" } }, /* @__PURE__ */ React2.createElement(
+      Box27,
       {
         key: image.id,
         component: "img",
@@ -5151,7 +5291,7 @@
         isNamed: image.boxes.length < 6 || box.label !== usual,
         onClick: () => onChoose(box.id)
       }
-    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box26, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
+    )), image.boxes.length >= 6 && /* @__PURE__ */ React2.createElement(Box27, { sx: { ...NAME, left: 0, bottom: 0, bgcolor: "rgba(0,0,0,0.7)" } }, "Boxes without a name: ", usual));
   }
   var NAME = {
     position: "absolute",
@@ -5167,7 +5307,7 @@
     const colour = COLOURS4[status];
     const place = { [y < 0.04 ? "top" : "bottom"]: "100%", [x > 0.85 ? "right" : "left"]: -2 };
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase6,
+      ButtonBase7,
       {
         "data-cy": "agv-box",
         "data-status": status,
@@ -5183,7 +5323,7 @@
           boxShadow: isChosen ? "0 0 0 2px #fff" : "none"
         }
       },
-      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box26, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
+      (isChosen || isNamed && status !== "rejected") && /* @__PURE__ */ React2.createElement(Box27, { component: "span", sx: { ...NAME, ...place, bgcolor: colour } }, label)
     );
   }
   function commonestClass(boxes) {
@@ -5193,7 +5333,7 @@
   }
 
   // teach/Corrector.jsx
-  var { Alert: Alert16, Button: Button29, Stack: Stack28, Typography: Typography22 } = mui;
+  var { Alert: Alert17, Button: Button29, Stack: Stack29, Typography: Typography22 } = mui;
   var CLASS_KEYS = 9;
   var ONLY_PICKS_SAMPLES = /\.(Match|MatchTags|Exists|Select|Exclude|Limit|Skip|Take|SortBy|Shuffle)$/;
   var isDoubtful = ({ status }) => status === "doubtful";
@@ -5247,7 +5387,7 @@
       arrowright: () => onMove(1),
       arrowleft: () => onMove(-1)
     });
-    return /* @__PURE__ */ React2.createElement(Stack28, { spacing: 1, useFlexGap: true, "data-cy": "agv-corrector" }, /* @__PURE__ */ React2.createElement(Picture2, { image, chosen, onChoose: choose }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Key2, { name: "A", text: "Accept all", disabled: !doubtful.length, onClick: acceptAll }), /* @__PURE__ */ React2.createElement(Key2, { name: "E", text: "Draw or adjust", onClick: edit }), /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Stack29, { spacing: 1, useFlexGap: true, "data-cy": "agv-corrector" }, /* @__PURE__ */ React2.createElement(Picture2, { image, chosen, onChoose: choose }), /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Key2, { name: "A", text: "Accept all", disabled: !doubtful.length, onClick: acceptAll }), /* @__PURE__ */ React2.createElement(Key2, { name: "E", text: "Draw or adjust", onClick: edit }), /* @__PURE__ */ React2.createElement(
       Key2,
       {
         name: "D",
@@ -5263,13 +5403,13 @@
       },
       adviceFor(image, doubtful.length)
     )), wantsEditor && !canEdit && /* @__PURE__ */ React2.createElement(
-      Alert16,
+      Alert17,
       {
         severity: "warning",
         action: /* @__PURE__ */ React2.createElement(Button29, { size: "small", onClick: () => setView([]) }, "Clear the view")
       },
       "The grid's view would hide boxes from the editor."
-    ), chosen && /* @__PURE__ */ React2.createElement(Stack28, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack28, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key2, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key2, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
+    ), chosen && /* @__PURE__ */ React2.createElement(Stack29, { direction: "row", spacing: 1.5, sx: { ...CARD, p: 1 } }, /* @__PURE__ */ React2.createElement(Crop, { id: image.id, picture: image.picture, box: chosen.box, least: 40, width: 96 }), /* @__PURE__ */ React2.createElement(Stack29, { spacing: 0.75, useFlexGap: true, sx: { minWidth: 0 } }, /* @__PURE__ */ React2.createElement(Row, null, /* @__PURE__ */ React2.createElement(Typography22, { "data-cy": "agv-chosen", fontWeight: 600, color: COLOURS4[chosen.status] }, inWords(chosen)), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for another box, \u2190 \u2192 for another image")), /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "K", text: "Keep", color: "success", onClick: keep }), /* @__PURE__ */ React2.createElement(Key2, { name: "R", text: "Reject", color: "error", onClick: reject }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key2, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), classes.length > CLASS_KEYS && /* @__PURE__ */ React2.createElement(
       Menu,
       {
         label: "Other",
@@ -5339,7 +5479,7 @@
   }
 
   // teach/TeachPanel.jsx
-  var { Alert: Alert17, Box: Box27, Button: Button30, ButtonBase: ButtonBase7, Stack: Stack29, Typography: Typography23 } = mui;
+  var { Alert: Alert18, Box: Box28, Button: Button30, ButtonBase: ButtonBase8, Stack: Stack30, Typography: Typography23 } = mui;
   var JOB_LABEL = "Teach a detector";
   function TeachPanel() {
     const review = useBatch();
@@ -5369,7 +5509,7 @@
         onClick: () => teaching.act("teaching.again", { field: batch.field })
       },
       "Teach again"
-    )), job && /* @__PURE__ */ React2.createElement(Alert17, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
+    )), job && /* @__PURE__ */ React2.createElement(Alert18, { severity: "info" }, job.text), /* @__PURE__ */ React2.createElement(Progress3, { images, shown: image, onShow: show }), image && /* @__PURE__ */ React2.createElement(
       Corrector,
       {
         key: image.id,
@@ -5388,8 +5528,8 @@
     return jobs.find((job) => job.label === JOB_LABEL && job.dataset === dataset && !isOver(job));
   }
   function Progress3({ images, shown, onShow }) {
-    return /* @__PURE__ */ React2.createElement(Stack29, { direction: "row", sx: { gap: images.length > 60 ? 0 : "3px" } }, images.map((image) => /* @__PURE__ */ React2.createElement(
-      ButtonBase7,
+    return /* @__PURE__ */ React2.createElement(Stack30, { direction: "row", sx: { gap: images.length > 60 ? 0 : "3px" } }, images.map((image) => /* @__PURE__ */ React2.createElement(
+      ButtonBase8,
       {
         key: image.id,
         title: image.name,
@@ -5399,7 +5539,7 @@
         sx: { flex: "1 1 0", py: 0.5 }
       },
       /* @__PURE__ */ React2.createElement(
-        Box27,
+        Box28,
         {
           sx: {
             width: "100%",
@@ -5414,7 +5554,7 @@
   }
 
   // tracks/Strip.jsx
-  var { Box: Box28, ButtonBase: ButtonBase8, Skeleton, Stack: Stack30, Typography: Typography24 } = mui;
+  var { Box: Box29, ButtonBase: ButtonBase9, Skeleton, Stack: Stack31, Typography: Typography24 } = mui;
   var CROPS = 8;
   var percent2 = (share) => `${100 * share}%`;
   var STANDINGS = {
@@ -5433,7 +5573,7 @@
     const { text, colour } = STANDINGS[track.standing];
     const chance = track.confidence === null ? "" : `${Math.round(100 * track.confidence)}%, `;
     return /* @__PURE__ */ React2.createElement(
-      Stack30,
+      Stack31,
       {
         ref: card,
         "data-cy": "agv-track",
@@ -5444,7 +5584,7 @@
         onClick: onChoose,
         sx: { ...CARD, p: 1, flex: "none", ...isChosen && { borderColor: "primary.main" } }
       },
-      /* @__PURE__ */ React2.createElement(Stack30, { direction: "row", spacing: 1, alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography24, { fontWeight: 600, noWrap: true, title: titleOf(track) }, titleOf(track)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { flex: 1 } }, chance, "frames ", track.first_frame, " to ", track.last_frame), /* @__PURE__ */ React2.createElement(Muted, { color: colour, sx: { flex: "none" } }, text)),
+      /* @__PURE__ */ React2.createElement(Stack31, { direction: "row", spacing: 1, alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography24, { fontWeight: 600, noWrap: true, title: titleOf(track) }, titleOf(track)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { flex: 1 } }, chance, "frames ", track.first_frame, " to ", track.last_frame), /* @__PURE__ */ React2.createElement(Muted, { color: colour, sx: { flex: "none" } }, text)),
       /* @__PURE__ */ React2.createElement(Span, { track, length, colour }),
       /* @__PURE__ */ React2.createElement(Crops, { strip, colour, cut, onCut }),
       children
@@ -5453,12 +5593,12 @@
   function Span({ track, length, colour }) {
     const left = percent2((track.first_frame - 1) / length);
     const width = percent2((track.last_frame - track.first_frame + 1) / length);
-    return /* @__PURE__ */ React2.createElement(Box28, { sx: { height: 3, bgcolor: "action.hover" } }, /* @__PURE__ */ React2.createElement(Box28, { style: { marginLeft: left, width }, sx: { height: 3, minWidth: 3, bgcolor: colour } }));
+    return /* @__PURE__ */ React2.createElement(Box29, { sx: { height: 3, bgcolor: "action.hover" } }, /* @__PURE__ */ React2.createElement(Box29, { style: { marginLeft: left, width }, sx: { height: 3, minWidth: 3, bgcolor: colour } }));
   }
   function Crops({ strip, colour, cut, onCut }) {
     if (!strip) return /* @__PURE__ */ React2.createElement(Skeleton, { variant: "rounded", animation: false, height: 112 });
     if (!strip.crops.length) return /* @__PURE__ */ React2.createElement(Muted, null, "Its frames cannot be read.");
-    return /* @__PURE__ */ React2.createElement(Box28, { sx: { display: "grid", gridTemplateColumns: `repeat(${CROPS}, 1fr)`, gap: 0.75 } }, strip.crops.map((crop, place) => /* @__PURE__ */ React2.createElement(
+    return /* @__PURE__ */ React2.createElement(Box29, { sx: { display: "grid", gridTemplateColumns: `repeat(${CROPS}, 1fr)`, gap: 0.75 } }, strip.crops.map((crop, place) => /* @__PURE__ */ React2.createElement(
       Crop2,
       {
         key: place,
@@ -5472,7 +5612,7 @@
   function Crop2({ crop: { picture, box, frame }, colour, isAfterCut, onClick }) {
     const [x, y, across, down] = box;
     return /* @__PURE__ */ React2.createElement(
-      ButtonBase8,
+      ButtonBase9,
       {
         "data-cy": "agv-track-crop",
         "data-frame": frame,
@@ -5487,8 +5627,8 @@
           boxShadow: isAfterCut ? `-4px 0 0 ${COLOURS4.doubtful}` : "none"
         }
       },
-      /* @__PURE__ */ React2.createElement(Box28, { sx: { position: "relative", overflow: "hidden", borderRadius: 0.5 } }, /* @__PURE__ */ React2.createElement(
-        Box28,
+      /* @__PURE__ */ React2.createElement(Box29, { sx: { position: "relative", overflow: "hidden", borderRadius: 0.5 } }, /* @__PURE__ */ React2.createElement(
+        Box29,
         {
           component: "img",
           alt: "",
@@ -5496,7 +5636,7 @@
           sx: { display: "block", maxWidth: "100%", maxHeight: 96 }
         }
       ), /* @__PURE__ */ React2.createElement(
-        Box28,
+        Box29,
         {
           style: {
             left: percent2(x),
@@ -5584,7 +5724,7 @@
   }
 
   // tracks/Reviewer.jsx
-  var { Stack: Stack31, TextField: TextField9 } = mui;
+  var { Stack: Stack32, TextField: TextField10 } = mui;
   var CLASS_KEYS2 = 9;
   var isOpen = ({ standing }) => standing === "doubtful" || standing === "unreviewed";
   function Reviewer({ review, strips, page, chosen, onChoose, keys }) {
@@ -5635,7 +5775,7 @@
     useKeys("tracks", mode === "splitting" ? {} : { ...!isLocked && verdictKeys, ...otherKeys });
     const controls = isLocked ? /* @__PURE__ */ React2.createElement(Muted, null, "This track is in ", sheet.target, " now. To change it, choose that field above.") : joining ? /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "J", text: `Join to ${titleOf(joining)}`, variant: "contained", onClick: join }), /* @__PURE__ */ React2.createElement(Key2, { name: "Esc", text: "Cancel", onClick: () => setMode(null) }), /* @__PURE__ */ React2.createElement(Muted, null, "\u2191 \u2193 for the other track of the same object")) : mode === "naming" ? /* @__PURE__ */ React2.createElement(NewClass, { onName: rename, onCancel: () => setMode(null) }) : /* @__PURE__ */ React2.createElement(Row, { spacing: 0.5 }, /* @__PURE__ */ React2.createElement(Key2, { name: "A", text: "Accept", color: "success", onClick: accept }), /* @__PURE__ */ React2.createElement(Key2, { name: "R", text: "Reject", color: "error", onClick: reject }), /* @__PURE__ */ React2.createElement(Key2, { name: "S", text: "Split", disabled: chosen.boxes < 2, onClick: verdictKeys.s }), /* @__PURE__ */ React2.createElement(Key2, { name: "J", text: "Join", disabled: tracks.length < 2, onClick: join }), keyed.map((name, index) => /* @__PURE__ */ React2.createElement(Key2, { key: name, name: index + 1, text: name, onClick: () => rename(name) })), /* @__PURE__ */ React2.createElement(Key2, { name: "N", text: "Another class", onClick: verdictKeys.n }));
     const length = tracks.reduce((last, track) => Math.max(last, track.last_frame), 1);
-    return /* @__PURE__ */ React2.createElement(Stack31, { spacing: 1, useFlexGap: true, sx: { flex: 1, minHeight: 0, overflow: "hidden auto" } }, page.map(
+    return /* @__PURE__ */ React2.createElement(Stack32, { spacing: 1, useFlexGap: true, sx: { flex: 1, minHeight: 0, overflow: "hidden auto" } }, page.map(
       (track) => track === chosen && mode === "splitting" ? /* @__PURE__ */ React2.createElement(
         Splitter,
         {
@@ -5669,7 +5809,7 @@
       }
     }
     return /* @__PURE__ */ React2.createElement(
-      TextField9,
+      TextField10,
       {
         autoFocus: true,
         size: "small",

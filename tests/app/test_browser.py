@@ -58,6 +58,8 @@ def test_the_search_panel(app, name, folder):
         box.fill(text)
         box.press("Enter")
         expect(hits.first).to_contain_text(best)
+    expect(hits).to_have_count(1)
+    app.button("Show the nearest").click()
     expect(hits).to_have_count(4)
     page.wait_for_function(
         "[...document.querySelectorAll('[data-cy=agv-hit] img')].every(i => i.naturalWidth)"

@@ -47,6 +47,7 @@ def draft(request: str, situation: Situation) -> Plan:
         raise UnfitError(_ONLY_THE_VIEW)
 
     plan = _draft_of(request, clauses, situation)
+    plan.request = request
     # A tool may well answer a question, and what it does is not known here.
     changing = [step for step in plan.steps if not only_answers(step.action)]
     if all(clause.is_asked for clause in clauses) and any(

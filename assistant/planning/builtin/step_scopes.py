@@ -12,6 +12,7 @@ from agenticvision.assistant.planning.builtin.words import Words
 from agenticvision.assistant.plans import PlanStep, Scope, UnfitError
 from agenticvision.assistant.selection.boxes import Boxes
 from agenticvision.assistant.selection.inventory import Inventory
+from agenticvision.assistant.selection.search_limits import search_arguments
 from agenticvision.storage.splits import splits_among
 
 _ON_ONE_SPLIT = r"^(?!.*\btest).*\bon (?:the )?(?:val|train)"
@@ -82,6 +83,10 @@ def fitted(step: PlanStep) -> PlanStep:
         return step
 
     traits = entry_of(step.action).traits
+    takes_no_view = Trait.SEARCHES in traits and actions()[step.action].subject is None
+    if takes_no_view and (arguments := search_arguments(where)):
+        return PlanStep(action=step.action, params=step.params | arguments)
+
     if where.boxes and traits & _SEEM_TO_ACT_ON_BOXES and Trait.TAKES_BOXES not in traits:
         raise UnfitError(f"{step.action} works on whole images. Say “the images with …”.")
     if where.boxes and not has_trait(step.action, Trait.TAKES_BOXES):

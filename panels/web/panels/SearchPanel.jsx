@@ -1,44 +1,63 @@
-import { React, mui, recoil, state } from "../app.js";
+import { React, mui, recoil, state, useChoice } from "../app.js";
 import { useJob } from "../jobs.jsx";
 import { ExtractFrames } from "../parts/ExtractFrames.jsx";
 import { Columns, Empty, Entry, Menu, Muted, Panel, Row } from "../parts/layout.jsx";
-import { Thumbnail } from "../parts/pictures.jsx";
 import { useRefresh } from "../refresh.js";
 import { useAction, useAnswer, useDatasetContext, useViewContext } from "../server.js";
-import { fileName, inBase64 } from "../text.js";
+import { inBase64 } from "../text.js";
+import { SearchHit } from "./SearchHit.jsx";
+import { SearchLimits } from "./SearchLimits.jsx";
 import { useClockAtClip } from "./useClockAtClip.js";
 import { useSearch } from "./useSearch.js";
 
-const { Button, Stack, TextField } = mui;
+const { Alert, Button, Stack, TextField } = mui;
 const RESULT_COUNTS = [5, 10, 25, 50, 100];
+const PARTS = [
+  ["all", "Everything"],
+  ["frames", "Whole frames"],
+  ["tracks", "Tracks"],
+];
 const LARGEST_PICTURE = 30e6;
 
-const isMoment = (hit) => hit.start !== null;
-const clock = (seconds) =>
-  `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
-
 export function SearchPanel() {
-  const { hits, text: lastText, action, shown, search, clear } = useSearch();
-  const index = useAnswer("search.has_index", {}, useDatasetContext());
+  const { found, action, shown, search, clear } = useSearch();
+  const choices = useAnswer("search.choices", {}, useDatasetContext());
   const context = useViewContext();
   const saving = useAction(context);
   const tagging = useJob(context);
   const selected = [...recoil.useRecoilValue(state.selectedSamples).keys()];
+  const form = React.useRef();
+
   const [text, setText] = React.useState("");
-  React.useEffect(() => setText((typed) => lastText ?? typed), [lastText]);
-  const [count, setCount] = React.useState(25);
+  const [limits, setLimits] = React.useState({});
+  const [count, setCount] = useChoice("count", 25);
+  const [among, setAmong] = useChoice("among", "all");
   const [problem, setProblem] = React.useState();
-  const isDisabled = action.loading || !index.data;
   useClockAtClip();
+
+  // Cameras and times that were typed into the text move to their own fields.
+  React.useEffect(() => {
+    if (!found) return;
+    setText((typed) => found.text ?? typed);
+    setLimits(found.limits);
+  }, [JSON.stringify([found?.text, found?.limits])]);
+
+  const { has_index: hasIndex, cameras, zone, may_have_tracks: mayHaveTracks } = choices.data ?? {};
+  const isDisabled = action.loading || !hasIndex;
+
+  function searchFor(query) {
+    // A time that is only half filled in has no value, and must not pass for no limit.
+    if (form.current.reportValidity()) search({ k: count, among, limits, ...query });
+  }
 
   function submit(event) {
     event.preventDefault();
-    if (text.trim() && !isDisabled) search({ text }, count);
+    if (text.trim() && !isDisabled) searchFor({ text });
   }
 
   function searchLikeSelected() {
-    const moments = hits?.filter((hit) => isMoment(hit) && selected.includes(hit.id));
-    search({ like: selected, moments }, count);
+    const example = (id) => found?.hits.find((hit) => hit.id === id)?.like ?? id;
+    searchFor({ like: selected.map(example) });
   }
 
   async function searchLikeFile({ target }) {
@@ -50,31 +69,38 @@ export function SearchPanel() {
       return;
     }
     setProblem(undefined);
-    search({ picture: await inBase64(file) }, count);
+    searchFor({ picture: await inBase64(file) });
   }
+
+  const showNearest = () => searchFor({ text: found.text, only_matches: false });
 
   return (
     <Panel
       name="search"
-      waits={[index, action, shown, saving, tagging, { problem }]}
+      waits={[choices, action, shown, saving, tagging, { problem }]}
       sx={{ gap: 1.5 }}
     >
-      <Stack component="form" direction="row" spacing={1} onSubmit={submit}>
-        <TextField
-          fullWidth
-          size="small"
-          placeholder="Describe an image, such as “a truck at night”"
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-        />
-        <Button
-          type="submit"
-          variant="contained"
-          disabled={isDisabled || !text.trim()}
-          sx={{ flex: "none" }}
-        >
-          Search
-        </Button>
+      <Stack component="form" ref={form} spacing={1.5} onSubmit={submit}>
+        <Stack direction="row" spacing={1}>
+          <TextField
+            fullWidth
+            size="small"
+            placeholder="Describe an image, such as “a truck at night”"
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+          <Button
+            type="submit"
+            variant="contained"
+            disabled={isDisabled || !text.trim()}
+            sx={{ flex: "none" }}
+          >
+            Search
+          </Button>
+        </Stack>
+        {hasIndex && (cameras.length > 0 || zone) && (
+          <SearchLimits cameras={cameras} zone={zone} limits={limits} onChange={setLimits} />
+        )}
       </Stack>
       <Row>
         <Button
@@ -91,6 +117,9 @@ export function SearchPanel() {
           Like a picture…
           <input hidden type="file" accept="image/*,.heic,.tif,.tiff" onChange={searchLikeFile} />
         </Button>
+        {mayHaveTracks && (
+          <Menu label="Look at" value={among} options={PARTS} onChange={setAmong} />
+        )}
         <Menu
           label="Results"
           value={count}
@@ -99,7 +128,7 @@ export function SearchPanel() {
           width={84}
         />
       </Row>
-      {index.data === false && (
+      {hasIndex === false && (
         <Empty
           title="This dataset has no search index yet"
           steps={{ "Build index": "build_index" }}
@@ -107,17 +136,20 @@ export function SearchPanel() {
           With one, this panel finds images and moments of videos by a description or by likeness.
         </Empty>
       )}
-      {index.data && !hits && !shown.loading && (
+      {hasIndex && !found && !shown.loading && (
         <Muted>
           Searches the current view. The best matches appear here with their scores, and in the
           grid.
         </Muted>
       )}
-      {hits && <Keep saving={saving} tagging={tagging} onClear={clear} />}
-      {hits && (
+      {found && <Notice found={found} disabled={isDisabled} onShowNearest={showNearest} />}
+      {found && (
+        <Keep saving={saving} tagging={tagging} isEmpty={!found.hits.length} onClear={clear} />
+      )}
+      {found && (
         <Columns least={130} gap={1} fill>
-          {hits.map((hit) => (
-            <Hit key={hit.id} hit={hit} />
+          {found.hits.map((hit) => (
+            <SearchHit key={hit.id} hit={hit} />
           ))}
         </Columns>
       )}
@@ -125,7 +157,32 @@ export function SearchPanel() {
   );
 }
 
-function Keep({ saving, tagging, onClear }) {
+function Notice({ found, disabled, onShowNearest }) {
+  const button = found.hides_nearest && (
+    <Button size="small" disabled={disabled} onClick={onShowNearest} sx={{ flex: "none" }}>
+      Show the nearest
+    </Button>
+  );
+  if (found.found_nothing || !found.hits.length) {
+    return (
+      <Alert data-cy="agv-search-notice" severity="info" action={button}>
+        {found.notice || "Nothing was found."}
+      </Alert>
+    );
+  }
+
+  const rest = found.hides_nearest && `Nothing else is like “${found.text}”.`;
+  const words = [found.notice, rest].filter(Boolean).join(" ");
+  if (!words) return null;
+  return (
+    <Row data-cy="agv-search-notice">
+      <Muted>{words}</Muted>
+      {button}
+    </Row>
+  );
+}
+
+function Keep({ saving, tagging, isEmpty, onClear }) {
   const notify = state.useNotification();
   const refresh = useRefresh();
 
@@ -145,32 +202,16 @@ function Keep({ saving, tagging, onClear }) {
 
   return (
     <Row sx={{ "& form": { flex: "1 1 170px" } }}>
-      <Entry placeholder="View name" action="Save view" onSubmit={saveView} />
-      <Entry placeholder="Tag name" action="Tag" disabled={tagging.loading} onSubmit={tag} />
+      {!isEmpty && (
+        <>
+          <Entry placeholder="View name" action="Save view" onSubmit={saveView} />
+          <Entry placeholder="Tag name" action="Tag" disabled={tagging.loading} onSubmit={tag} />
+        </>
+      )}
       <Button size="small" onClick={onClear}>
         Clear results
       </Button>
       <ExtractFrames />
     </Row>
-  );
-}
-
-function Hit({ hit }) {
-  const time = isMoment(hit) ? (hit.start + hit.end) / 2 : undefined;
-  return (
-    <Thumbnail
-      data-cy="agv-hit"
-      id={hit.id}
-      picture={hit.picture}
-      time={time}
-      name={fileName(hit.filepath)}
-      value={hit.score.toFixed(3)}
-    >
-      {isMoment(hit) && (
-        <Muted variant="caption" component="div" align="left">
-          {clock(hit.start)} to {clock(hit.end)}
-        </Muted>
-      )}
-    </Thumbnail>
   );
 }

@@ -2,7 +2,7 @@ import { state } from "../app.js";
 import { useAction, useViewAnswer, useViewContext } from "../server.js";
 
 // Runs searches, and shows their results in the grid as the last stages of the user's view. The
-// view carries the scores (see `curation/search/record.py`), so nothing is kept here.
+// view carries the scores (see `storage/search_record.py`), so nothing is kept here.
 export function useSearch() {
   const context = useViewContext();
   const setView = state.useSetView();
@@ -10,13 +10,13 @@ export function useSearch() {
   const action = useAction({ ...context, view: ownStages });
   const shown = useViewAnswer("search.shown_hits");
 
-  async function search(query, k) {
-    const stages = await action.act("search.find_hits", { ...query, k });
+  async function search(query) {
+    const stages = await action.act("search.find_hits", query);
     if (stages) setView(stages);
   }
 
-  const { hits, text } = (ownStages !== context.view && shown.data) || {};
-  return { hits, text, action, shown, search, clear: () => setView(ownStages) };
+  const found = ownStages === context.view ? undefined : shown.data;
+  return { found, action, shown, search, clear: () => setView(ownStages) };
 }
 
 function withoutSearch(view) {

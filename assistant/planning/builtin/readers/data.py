@@ -15,8 +15,21 @@ from agenticvision.assistant.planning.builtin.lexicon import (
 from agenticvision.assistant.planning.builtin.readers.named_values import format_in, media_in
 from agenticvision.assistant.planning.builtin.readers.recordings import capture_in, span_in
 from agenticvision.assistant.planning.builtin.words import Words
+from agenticvision.assistant.planning.search_examples import OTHER_CAMERAS, SELECTED
 from agenticvision.assistant.plans import Params, UnfitError
 from agenticvision.curation.export.thinned import USUAL_FRAMES_PER_TRACK
+
+_LIKE = r"\b(?:like|similar to|resembling|same as)"
+_LIKE_THIS = (
+    rf"{_LIKE} (?:(?:this|that|the selected|the highlighted)"
+    r"(?: (?!(?:on|from|in|at|and)\b)\w+)?|it)\b"
+    r"|\b(?:this|that|the selected) \w+(?= (?:again|elsewhere|on (?:the |any )?other))"
+)
+# Trains and tyres have tracks too.
+_IN_TRACKS = (
+    r"(?:\b(?:among|in|through) |(?<=search ))(?:the |all |our |my )?tracks\b"
+    r"|(?:(?<=find )|(?<=show )|(?<=me ))(?:the |all )?tracks(?= of| with)"
+)
 
 
 def read_search(words: Words) -> Params:
@@ -24,10 +37,18 @@ def read_search(words: Words) -> Params:
         r"\b(?:top|best|first|max\w*|at most|up to|limit\w*(?: to)?) §",
         rf"§(?= (?:\w+ ){{0,2}}(?:{IMAGES}|match|results|hits|clips|most))",
     )
-    example = words.first(PATH)
+    example = words.first(PATH) or _example_pointed_at(words)
+    among = "tracks" if words.take(_IN_TRACKS) else None
     if example:
-        return {"k": count, "like": example}
-    return {"k": count, "text": phrases.subject_of(words)}
+        words.take(OTHER_CAMERAS)
+        return {"k": count, "like": example, "among": among}
+    return {"k": count, "text": phrases.subject_of(words), "among": among}
+
+
+def _example_pointed_at(words: Words) -> str | None:
+    if index := words.first(rf"{_LIKE} track #?(\d+)"):
+        return f"track {index}"
+    return SELECTED if words.take(_LIKE_THIS) else None
 
 
 def read_search_all(words: Words) -> Params:
