@@ -80,11 +80,10 @@ def fill(real: Path, count: int, are_videos: bool) -> dict[str, object]:
 
     task = EmbedTask(SIGLIP.name)
     queries = [*load_encoder(SIGLIP.name).embed_texts(TEXTS)]
-    rng = np.random.default_rng(1)
     scores = np.zeros((len(TEXTS) + LIKES, count), np.float32)
     for number, vectors in enumerate(runs(real, count)):
         first = number * RUN_LENGTH
-        hashes = [rng.bytes(16).hex() for _ in range(1 if are_videos else RUN_LENGTH)]
+        hashes = [f"{ObjectId()!s:0>32}" for _ in range(1 if are_videos else RUN_LENGTH)]
         if are_videos:
             task.store.add(hashes * RUN_LENGTH, vectors, list(range(RUN_LENGTH)))
             task.store.finish_video(hashes[0], 1, RUN_LENGTH)
