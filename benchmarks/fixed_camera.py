@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import NamedTuple
 
 import av
@@ -27,7 +27,7 @@ from agenticvision.vision.encoders import SIGLIP, load_encoder
 from agenticvision.vision.images import load_image
 from agenticvision.vision.pixels import Floats, Pixels, resize
 from agenticvision.vision.video import VIDEO_SUFFIXES, Video
-from benchmarks.common import scratch_dataset, seconds_for, show
+from benchmarks.common import scratch_dataset, show
 from benchmarks.real_vectors import TEXTS
 
 WIDTH = 1280
@@ -133,19 +133,27 @@ def best_seconds_found(dataset: fo.Dataset, whole: list[Floats]) -> float:
     return float(np.mean(found))
 
 
+def clocks() -> np.ndarray:
+    return np.array([perf_counter(), process_time()])
+
+
 def measure(paths: list[Path], objects: list[PassingObject]) -> dict[str, object]:
-    started_at = perf_counter()
+    started_at = clocks()
     whole = list(map(embed_every_second, paths))
-    every_second_takes = perf_counter() - started_at
+    every_second_takes = clocks() - started_at
 
     with scratch_dataset(paths) as dataset:
-        our_seconds = seconds_for(agv.build_index, dataset)
+        started_at = clocks()
+        agv.build_index(dataset)
+        we_take = clocks() - started_at
+        on_the_clock, in_processor_time = every_second_takes / we_take
         embedded_times = entries_of(dataset, EmbedTask(SIGLIP.name).store).spans[:, 0]
         figures = {
             "frames": sum(map(len, whole)),
             "embedded": len(embedded_times),
-            "seconds": our_seconds,
-            "times_as_fast": every_second_takes / our_seconds,
+            "seconds": we_take[0],
+            "times_as_fast": on_the_clock,
+            "times_as_fast_in_processor_time": in_processor_time,
         }
         if objects:
             seen = [any(map(passing.is_in_view, embedded_times)) for passing in objects]

@@ -134,12 +134,15 @@ def query(real: Path) -> dict[str, object]:
     searches += [{"like": sample_id(number * apart)} for number in range(LIKES)]
 
     seconds = []
+    processor_seconds = []
     recalls = []
     for search, exact in zip(searches, best, strict=True):
         started_at = time.perf_counter()
+        used_before = time.process_time()
         hits = agv.search(dataset, k=K, **search)
         hits.values("id")
         seconds.append(time.perf_counter() - started_at)
+        processor_seconds.append(time.process_time() - used_before)
         recalls.append(recall(hits, exact))
 
     one_camera = dataset.match(fo.ViewField("camera") == "cam3")
@@ -150,6 +153,10 @@ def query(real: Path) -> dict[str, object]:
         "later_seconds": {
             "text": median(seconds[1 : len(TEXTS)]),
             "image": median(seconds[-LIKES:]),
+        },
+        "processor_seconds": {
+            "first": processor_seconds[0],
+            "later": median(processor_seconds[1 : len(TEXTS)]),
         },
         "slowest_later_seconds": max(seconds[1:]),
         "recall": {"text": np.mean(recalls[: len(TEXTS)]), "image": np.mean(recalls[-LIKES:])},
