@@ -112,7 +112,7 @@ class Watcher:
         if self.workflow:
             with use_project_of(dataset):
                 require_workflow(self.workflow)
-        if self.request.capture.pattern:
+        if self.request.capture.pattern and self._files.dataset_id() is None:
             self._require_fitting(self.request.capture.pattern)
 
         if self._has_lost_dataset():

@@ -34,6 +34,9 @@ class PartKind(NamedTuple):
 FRAMES = PartKind("video_filepath", "timestamp")
 PAGES = PartKind("pdf_filepath", "page")
 
+TWIN_MARK = "-"
+"""In a part's origin, what follows it tells apart recordings that have the very same bytes."""
+
 
 @dataclass(frozen=True, slots=True)
 class HeldFile:
@@ -174,7 +177,7 @@ class Holdings:
 
     def is_cut_from(self, sample: Document, kind: PartKind, path: Path) -> bool:
         origin = fingerprint(self.hash_of(path), sample.get(kind.position_field))
-        return bool(origin == value_at(sample, ORIGIN_PATH))
+        return origin == (value_at(sample, ORIGIN_PATH) or "").partition(TWIN_MARK)[0]
 
     def _find_by_content(
         self, sizes: dict[Path, int], index: _Candidates, known: KnownFiles

@@ -12,7 +12,7 @@ from bson import ObjectId
 from agenticvision.core.errors import Cause, SampleError
 from agenticvision.curation.ingest.capture.record import Capture
 from agenticvision.curation.ingest.held_captures import correct_captures
-from agenticvision.curation.ingest.holdings import PartKind
+from agenticvision.curation.ingest.holdings import TWIN_MARK, PartKind
 from agenticvision.curation.ingest.intake import Intake
 from agenticvision.curation.ingest.readers.image_names import shared_ending
 from agenticvision.storage.database import Document
@@ -43,6 +43,8 @@ class Parts:
         self._lost = lost_images(intake.dataset)
         self._counted_origins: set[str] = set()
         self._of_older_files: dict[tuple[Path, float], Document] = {}
+        self._one_part_of: dict[str, Document] = {}
+        self._marks: dict[Path, str] = {}
 
     @property
     def holds_any(self) -> bool:
@@ -61,6 +63,8 @@ class Parts:
     def correct_held(self, paths: Collection[Path]) -> list[HeldPart]:
         """Gives the parts of these files what the call says of them, and returns those parts."""
         held = list(self._held_of(paths))
+        self._mark_twins(paths, held)
+
         files = {part.sample_id: part.path for part in held}
         changed = correct_captures(self._intake, files, are_parts=True)
         self._counted_origins.update(part.origin for part in held if part.sample_id in changed)
@@ -125,7 +129,30 @@ class Parts:
         content_hash = self._intake.holdings.hash_of(path)
         if content_hash is None:
             raise SampleError("the file cannot be read", Cause.INACCESSIBLE)
-        return fingerprint(content_hash, position)
+        mark = self._marks.get(path)
+        return fingerprint(content_hash, position) + (TWIN_MARK + mark if mark else "")
+
+    def _mark_twins(self, paths: Collection[Path], held: list[HeldPart]) -> None:
+        """A camera may send one clip at several times, and each is a recording of its own."""
+        self._marks |= {part.path: part.origin.partition(TWIN_MARK)[2] for part in held}
+        file_field, position_field = self._kind
+        parts = self._one_part_of.values()
+        files_by_origin = {value_at(part, ORIGIN_PATH): part[file_field] for part in parts}
+        positions = {part.get(position_field) for part in parts}
+
+        captures = self._intake.captures
+        first_files: dict[str | None, str] = {}
+        for path in paths:
+            if path in self._marks:
+                continue
+            content_hash = self._intake.holdings.hash_of(path)
+            origins = {fingerprint(content_hash, position) for position in positions}
+            twins = [files_by_origin[origin] for origin in origins & files_by_origin.keys()]
+
+            twin = min(twins) if twins else first_files.setdefault(content_hash, str(path))
+            if captures.is_other_moment(path, twin):
+                named = captures.by_name(path)
+                self._marks[path] = fingerprint(named.camera, str(named.start))
 
     def _held_of(self, paths: Collection[Path]) -> Iterator[HeldPart]:
         """A copy of a file, such as a second upload, stands for it under the same name."""
@@ -148,6 +175,7 @@ class Parts:
         is_cut_from = self._intake.holdings.is_cut_from
         fields = ["filepath", *self._kind, ORIGIN_PATH]
         for sample in read_view(dataset.exists(file_field), fields):
+            self._one_part_of.setdefault(sample[file_field], sample)
             own = delivered.get(sample[file_field])
             position = sample.get(position_field, 0)
             candidates = [own] if own else copies_of(sample[file_field])

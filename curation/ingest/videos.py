@@ -16,7 +16,7 @@ from agenticvision.curation.ingest.parts import Parts
 from agenticvision.curation.ingest.readers.delivery import Delivery
 from agenticvision.curation.ingest.spans import Span
 from agenticvision.engine.progress import progress_bar
-from agenticvision.engine.reports import Skipped, some_of
+from agenticvision.engine.reports import Skipped
 from agenticvision.storage.fields import Role
 from agenticvision.storage.projects import current_project
 from agenticvision.storage.regions import IgnoredRegions
@@ -108,7 +108,6 @@ def add_frames(intake: Intake, delivery: Delivery, sampling: Sampling, field: st
             split = delivery.splits.get(video.path)
             intake.add(_new_frames(intake, parts, video, sampling, split, labelled, advance))
     labelled.give_labels(field)
-    _note_twins(intake, paths)
 
 
 def label_held_frames(intake: Intake, delivery: Delivery, field: str) -> None:
@@ -157,18 +156,3 @@ def _new_frames(
             yield from parts.cut_out(pixels, video.path, timestamp, split, capture)
     except SampleError as error:
         intake.skip(video.path, error)
-
-
-def _note_twins(intake: Intake, paths: Sequence[Path]) -> None:
-    """A frame is known by its video's bytes, so it can have only one camera and one time."""
-    first_by_hash: dict[str | None, Path] = {}
-    twins = []
-    for path in paths:
-        first = first_by_hash.setdefault(intake.holdings.hash_of(path), path)
-        if first != path and intake.captures.is_other_moment(path, str(first)):
-            twins.append(f"{path.name} (as {first.name})")
-
-    if twins:
-        intake.report.notes.append(
-            f"Took no frames from the videos with another's very bytes: {some_of(twins, 3)}."
-        )

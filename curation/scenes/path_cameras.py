@@ -8,6 +8,8 @@ from agenticvision.storage.splits import splits_among
 _SEPARATORS = "-_. "
 _WORDS = r"(?:[^\W\d_]+\d{0,3}[-_ ])*"
 _NAMED = re.compile(rf"{_WORDS}{CAMERA_WORD}", re.I)
+# In "camera_0001", it counts the files.
+_UNDATED_NAME = re.compile(rf"{_WORDS}{CAMERA_WORD}(?=[-_. ])|cam(?:era)?\d\d?$", re.I)
 _NAMED_FOLDER = re.compile(rf"(?P<words>{_WORDS}){CAMERA_WORD}(?:[-_ ][^\W\d_]+)*", re.I)
 # These are a camera only before a time: "ch01" may be a chapter.
 _CHANNEL = re.compile(
@@ -40,9 +42,11 @@ def camera_in(path: str, found: PathTime | None, depth: int) -> str | None:
 
     if found and found.camera:
         return found.camera
-    if prefix and prefix in folders[-_FOLDERS_SEARCHED:] and not _is_general(prefix):
+    if is_timed and prefix in folders[-_FOLDERS_SEARCHED:] and not _is_general(prefix):
         return prefix
-    if named := _NAMED.match(name) or _NAMED.match(prefix):
+    # In "camera_2026-03-01", the number is the date's.
+    is_dated = found and found.day and (found.clock or not found.is_in_folder)
+    if named := _NAMED.match(prefix) if is_dated else _UNDATED_NAME.match(name):
         return named[0]
     if folder := _camera_folder(folders, depth):
         return folder

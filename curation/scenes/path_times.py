@@ -1,9 +1,10 @@
 """Finds the date and time in a file's path, as recorders, dashcams and phones spell them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 
 CAMERA_WORD = r"(?:(?:ip|web)?cam(?:era)?|kamera|cctv|ipc)[-_ ]?\d{1,5}(?!\d)"
 """A pattern for what can only be a camera's name, such as cam01."""
@@ -63,7 +64,7 @@ _SINCE_1970 = re.compile(
     re.I,
 )
 _ID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=\d*[a-f])[\da-f]{20,}", re.I)
-_TWO_DIGITS = re.compile(r"\d\d")
+_MAY_HOLD_A_YEAR = re.compile(r"19[89]\d|20\d\d|^image\d|_[FR][HL]$", re.I)
 
 _FOLDERS_SEARCHED = 8
 _FIRST_LIKELY_YEAR = 2005  # A run of digits alone is a date only if that date is likely.
@@ -107,11 +108,8 @@ def time_in(path: str) -> PathTime | None:
     A time in the name of a folder above the day's is passed over, as that of an export.
     """
     folder, slash, name = path.rpartition("/")
-    if not _TWO_DIGITS.search(path):
-        return None
-
     name = _ID.sub(lambda match: "#" * len(match[0]), name)
-    in_name = _in_name(folder + slash, name)
+    in_name = _in_name(folder + slash, name) if _MAY_HOLD_A_YEAR.search(name) else None
     if in_name and in_name.day:
         return in_name
     return _since_1970(folder + slash, name) or _in_folders(folder + slash, name) or in_name
@@ -147,20 +145,23 @@ def _since_1970(folder: str, name: str) -> PathTime | None:
 
 
 def _in_folders(folder: str, name: str) -> PathTime | None:
-    """Takes the nearest folder that is a day, and the time from what lies below it."""
-    for match in sorted(_day_folders(folder), key=lambda match: -match.end()):
+    dated = _day_folder(folder)
+    return dated and _with_time_below(replace(dated, after=dated.after + name))
+
+
+@lru_cache(maxsize=1024)
+def _day_folder(folder: str) -> PathTime | None:
+    """Finds the nearest folder that is a day. Its `after` has the folders below it."""
+    start = len(folder) - len("/".join(folder.split("/")[-_FOLDERS_SEARCHED - 1 :]))
+    matches = (match for spelling in _IN_A_FOLDER for match in spelling.finditer(folder, start))
+
+    for match in sorted(matches, key=lambda match: -match.end()):
         above, below = folder[: match.start()], folder[match.end() :]
-        dated = _with_day(PathTime(above, below + name, None, is_in_folder=True), match.groupdict())
+        dated = _with_day(PathTime(above, below, None, is_in_folder=True), match.groupdict())
         is_whole_name = not above or above.endswith("/")
         if dated.day and (is_whole_name or not below):
-            return _with_time_below(dated)
+            return dated
     return None
-
-
-def _day_folders(folder: str) -> Iterator[re.Match[str]]:
-    start = len(folder.rsplit("/", _FOLDERS_SEARCHED + 1)[0])
-    for spelling in _IN_A_FOLDER:
-        yield from spelling.finditer(folder, 0 if folder.count("/") <= _FOLDERS_SEARCHED else start)
 
 
 def _with_time_below(dated: PathTime) -> PathTime:

@@ -66,12 +66,14 @@ class Listing:
 
     def named(self, path: Path) -> Named:
         """An archive stands for a folder of its name, wherever it has been unpacked."""
-        if not path.is_relative_to(self.root):
+        depth = len(self.root.parts)
+        if path.parts[:depth] != self.root.parts:
             return Named(path.as_posix())
-        inner = path.relative_to(self.root)
+
         root = self.archive.with_suffix("") if self.archive else self.root
-        text = (root / inner).as_posix().encode(errors="replace").decode()
-        return Named(text, len(inner.parts) - 1)
+        inner = path.parts[depth:]
+        text = "/".join([root.as_posix(), *inner])
+        return Named(text.encode(errors="replace").decode(), len(inner) - 1)
 
 
 class Captures:
@@ -146,13 +148,17 @@ class Captures:
             file = listing.named(path)
             self.tally.count(file, capture)
             clock = capture.clock
-            if (not clock or clock[0] is Source.HEADER) and self._guesses.of(file).is_ambiguous:
+            if (not clock or clock[0] is Source.HEADER) and self._guesses.is_ambiguous(file):
                 self.tally.remark(Remark.AMBIGUOUS, file)
         return capture
 
+    def by_name(self, path: Path) -> Capture:
+        """Returns what a path alone says, whether or not its file is one of this call's."""
+        return Capture(self._in_path(Named(path.as_posix())))
+
     def is_other_moment(self, path: Path, held_path: str) -> bool:
         """Whether two files with the same bytes are two recordings, as "no signal" cards are."""
-        new, held = (Capture(self._in_path(Named(Path(p).as_posix()))) for p in (path, held_path))
+        new, held = self.by_name(path), self.by_name(Path(held_path))
         if not (new.start and held.start):
             return False
         is_other_camera = new.camera and held.camera and new.camera != held.camera
@@ -165,7 +171,7 @@ class Captures:
     def _in_path(self, file: Named) -> dict[Source, Reading]:
         readings = {}
         if not file.path.lower().endswith(".pdf"):  # A document's date is not that of its pictures.
-            readings[Source.PATH] = self._guesses.of(file).reading
+            readings[Source.PATH] = self._guesses.of(file)
         if self._options.pattern:
             readings[Source.PATTERN] = self._options.pattern.read(file.path) or Reading()
         return readings

@@ -1,10 +1,10 @@
 """Reads cameras and times from paths with no pattern, in the light of the files beside them."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from agenticvision.curation.ingest.capture.record import Reading
@@ -27,13 +27,6 @@ class Named(NamedTuple):
 
     path: str
     depth: int = 0
-
-
-class Guess(NamedTuple):
-    """`is_ambiguous` tells of a date that was left out, since its month may be its day."""
-
-    reading: Reading
-    is_ambiguous: bool = False
 
 
 @dataclass
@@ -66,28 +59,33 @@ class Guesses:
     def __init__(self, files: Iterable[Named]) -> None:
         self._numbers: dict[tuple[object, ...], _Numbers] = defaultdict(_Numbers)
         self._orders: dict[str, set[str]] = defaultdict(set)
+        self._has_doubtful_days = False
         for file in files:
             found = time_in(_without_suffix(file.path))
             if found and found.number:
                 is_time = found.moment or (_is_whole_date(found) and found.day)
                 self._numbers[_series_of(found)].add(int(found.number), bool(is_time))
+            self._has_doubtful_days |= bool(found and found.other_day)
             if found and found.stated_order:
                 self._orders[_style_of(found)].add(found.stated_order)
 
-    def of(self, file: Named) -> Guess:
+    def of(self, file: Named) -> Reading:
         path = _without_suffix(file.path)
         found = self._settled(time_in(path))
         camera = camera_in(path, found, file.depth)
-        if not (found and found.day):
-            return Guess(Reading(camera))
+        if not (found and found.day) or found.other_day:
+            return Reading(camera)
 
         # A folder's date is as often that of a delivery, unless it lies in a camera's folder.
         is_below_camera = camera and found.before.rstrip("-_. /").endswith(camera)
         if found.is_in_folder and not (found.clock or is_below_camera):
-            return Guess(Reading(camera))
-        if found.other_day:
-            return Guess(Reading(camera), is_ambiguous=True)
-        return Guess(Reading(camera, found.moment or found.day))
+            return Reading(camera)
+        return Reading(camera, found.moment or found.day)
+
+    def is_ambiguous(self, file: Named) -> bool:
+        """Whether its date was left out, since its month may be its day."""
+        found = self._has_doubtful_days and self._settled(time_in(_without_suffix(file.path)))
+        return bool(found and found.other_day and (found.clock or not found.is_in_folder))
 
     def _settled(self, found: PathTime | None) -> PathTime | None:
         if found is None:
@@ -105,7 +103,7 @@ class Guesses:
 
 
 def _without_suffix(path: str) -> str:
-    return _ROBOFLOW_ENDING.sub("", path.removesuffix(PurePosixPath(path).suffix))
+    return _ROBOFLOW_ENDING.sub("", posixpath.splitext(path)[0])
 
 
 def _is_whole_date(found: PathTime) -> bool:

@@ -30,8 +30,10 @@ _SPELLINGS = {
 _CLASS_COLUMN = re.compile(r"(class|label|category)(name|id)?")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _EMPTY_CELLS = ("", "-", "n/a", "#n/a", "nan", "nat", "null")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _TRUTH = {"true": True, "false": False}
-_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?")  # A code such as 007 stays text.
+# A code such as 007 or 12E3 stays text.
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?")
 
 
 class Entry(NamedTuple):
@@ -192,7 +194,8 @@ def _cell_at(row: Row, index: int) -> str:
     """A spreadsheet is told to keep a cell as text by an apostrophe, or by ="007"."""
     cell = row.cells[index] if index < len(row.cells) else ""
     cell = re.sub(r'^="(.*)"$', r"\1", cell).removeprefix("'")
-    return "" if cell.lower() in _EMPTY_CELLS else re.sub("[\u00a0\u202f]", " ", cell)
+    is_empty = cell.lower() in _EMPTY_CELLS or _SPREADSHEET_ERROR.fullmatch(cell)
+    return "" if is_empty else re.sub("[\u00a0\u202f]", " ", cell)
 
 
 def _typed(
@@ -208,7 +211,7 @@ def _typed(
 
     if not all(map(_NUMBER.fullmatch, texts.values())):
         return str, dict(cells)
-    if any("." in text for text in texts.values()):
+    if not all(text.lstrip("-+").isdigit() for text in texts.values()):
         return float, {line: float(text) for line, text in texts.items()}
     return int, {line: int(text) for line, text in texts.items()}
 

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
-from pathlib import PurePosixPath
 from threading import Lock
 
 from agenticvision.curation.ingest.capture.guesses import Named
-from agenticvision.curation.ingest.capture.record import Capture, Source
+from agenticvision.curation.ingest.capture.record import CAMERA_FIELD, Capture, Source
 from agenticvision.engine.reports import counted, some_of
+from agenticvision.storage.splits import splits_among
 
 _EXAMPLES = 3
 _SOURCES_IN_WORDS = {
@@ -95,6 +95,7 @@ class Tally:
         self._lock = Lock()
         self._counted: set[Named] = set()
         self._cameras: Counter[str] = Counter()
+        self._places: dict[str, set[str]] = defaultdict(set)
         self._span: list[datetime] = []
         self._sources: set[Source] = set()
         self._examples: list[FileCapture] = []
@@ -106,6 +107,8 @@ class Tally:
             self._remarks[remark].add(file)
 
     def count(self, file: Named, capture: Capture) -> None:
+        if not capture.readings:
+            return
         with self._lock:
             if file in self._counted:  # A video's held frames and its new ones both bring it here.
                 return
@@ -121,6 +124,7 @@ class Tally:
                 self._examples = examples[:_EXAMPLES]
             if example.camera:
                 self._cameras[example.camera] += 1
+                self._note_place(example, capture)
             if example.captured_at and (clock := capture.clock):
                 source, stated = clock
                 times = [*self._span, example.captured_at]
@@ -132,6 +136,11 @@ class Tally:
         notes = list(self.notes)
         if self._has_assumed_utc:
             notes.append("Times with no zone were taken for UTC; timezone= names the cameras' own.")
+        if shared := sorted(name for name, places in self._places.items() if len(places) > 1):
+            notes.append(
+                f"Folders called {some_of(shared, _EXAMPLES)} lie in several places, and were each "
+                "taken for one camera. If they are not, add each place with its own camera=."
+            )
         for remark in Remark:
             if names := sorted(map(short_name, self._remarks.get(remark, ()))):
                 files = f"{counted(len(names), 'file')} ({some_of(names, _EXAMPLES)})"
@@ -149,10 +158,18 @@ class Tally:
             notes=notes,
         )
 
+    def _note_place(self, file: FileCapture, capture: Capture) -> None:
+        """Two sites may each have a cam01. Folders for days and splits are no sites."""
+        folders = file.name.split("/")[:-1]
+        if file.camera and file.camera in folders and CAMERA_FIELD not in capture.named_by_user():
+            above = folders[: folders.index(file.camera)]
+            named = (name for name in above if any(map(str.isalpha, name)))
+            self._places[file.camera].add("/".join(n for n in named if not splits_among([n])))
+
 
 def short_name(file: Named) -> str:
     """Returns a file's path within its source."""
-    return "/".join(PurePosixPath(file.path).parts[-1 - file.depth :])
+    return "/".join(file.path.split("/")[-1 - file.depth :])
 
 
 def _remark_on(capture: Capture) -> Remark | None:

@@ -121,6 +121,21 @@ def test_the_same_card_at_another_time_is_another_sample(name, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_same_clip_at_another_time_gives_frames_of_its_own(name, tmp_path):
+    folder = tmp_path / "in"
+    card = clip(folder / "cam01_20260301_083000.mp4", count=5)
+    shutil.copy(card, folder / "cam01_20260301_090000.mp4")
+    dataset = agv.ingest(folder, name).dataset
+    agv.ingest(shutil.copy(card, folder / "cam01_20260301_100000.mp4"), name)
+    assert [time[11:16] for time in times(dataset)] == ["08:30", "09:00", "10:00"]
+
+    dataset.delete_samples(dataset.last().id)
+    report = agv.ingest(folder.rename(tmp_path / "moved"), name, timezone="+01:00")
+    assert (report.added, report.moved, report.stayed_out) == (0, 2, 1)
+    assert [time[11:16] for time in times(dataset)] == ["07:30", "08:00"]
+
+
+@pytest.mark.slow
 def test_a_bad_request_leaves_no_trace(name, tmp_path):
     save(tmp_path / "north/a.jpg", numbered(0))
     with pytest.raises(agv.InvalidInputError, match=r"fits none .* north/a\.jpg"):

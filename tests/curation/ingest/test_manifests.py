@@ -8,6 +8,7 @@ import pytest
 import agenticvision as agv
 from agenticvision.curation.ingest.capture.captures import CaptureOptions, Captures, Listing
 from agenticvision.curation.ingest.capture.manifest import is_manifest
+from agenticvision.curation.ingest.capture.record import Reading
 
 ROOT = Path("/data/footage")
 AT = datetime(2026, 3, 14, 8, 30, tzinfo=UTC)
@@ -78,10 +79,10 @@ def test_a_row_goes_to_one_file_or_is_reported(tmp_path):
 
 
 def test_columns_keep_their_types_and_leave_our_names_alone(tmp_path):
-    header = "file,ID,Wet road?,Site,Quality score,Lanes"
-    (values,), said = read(tmp_path, f"{header}\na.mp4,7,TRUE,007,good,2")
+    header = "file,ID,Wet road?,Site,Quality score,Lanes,Gain,Ratio"
+    (values,), said = read(tmp_path, f"{header}\na.mp4,7,TRUE,007,good,2,2.5E-01,#DIV/0!")
     taken = {"given_id": 7, "given_quality_score": "good"}
-    assert values == {"wet_road": True, "site": "007", "lanes": 2, **taken}
+    assert values == {"wet_road": True, "site": "007", "lanes": 2, "gain": 0.25, **taken}
     assert "The column ID goes to given_id" in said
 
 
@@ -98,3 +99,16 @@ def test_columns_keep_their_types_and_leave_our_names_alone(tmp_path):
 def test_a_table_of_labels_is_no_manifest(tmp_path, header, expected):
     (tmp_path / "a.csv").write_text(f"{header}\n")
     assert is_manifest(tmp_path / "a.csv") is expected
+
+
+def test_what_the_paths_leave_in_doubt_is_pointed_out():
+    def notes(*names):
+        paths = [ROOT / name for name in names]
+        captures = Captures(listings=[Listing(ROOT, paths)])
+        for path in paths:
+            captures.of(path, Reading())
+        return " ".join(captures.tally.summary().notes)
+
+    assert "cam01 lie in several places" in notes("pier/cam01/a.jpg", "gate/cam01/a.jpg")
+    assert notes("train/cam01/a.jpg", "val/cam01/a.jpg") == ""
+    assert "either way round" in notes("01-03-2026_083000.mp4")

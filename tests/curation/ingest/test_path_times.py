@@ -26,7 +26,7 @@ def hours(count):
 def guessed(*names):
     files = [Named(f"/data/source/{name}", name.count("/")) for name in names]
     guesses = Guesses(files)
-    return [guesses.of(file).reading for file in files]
+    return [guesses.of(file) for file in files]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,9 @@ def guessed(*names):
         ("IMG-20260301-WA0001.jpg", None, DAY),
         ("cam01/2026-03-01/first.mp4", "cam01", DAY),
         ("cam01/0001.jpg", "cam01", None),
+        ("cam01_0001.jpg", "cam01", None),
+        ("camera_2026-03-01_08-30-00.mp4", None, AT),
+        ("2026-03-01/camera_08-30-00.mp4", None, AT),
     ],
 )
 def test_recorders_names_give_their_time_and_a_sure_camera(name, camera, time):
@@ -97,6 +100,7 @@ def test_recorders_names_give_their_time_and_a_sure_camera(name, camera, time):
         "2026-03-01/frame_000123.jpg",
         "export_20260301_083000/a.mp4",
         "ch01/figure.jpg",
+        "camera_0001.jpg",
         "01-03-2026_083000.mp4",
     ],
 )
