@@ -179,7 +179,7 @@ class Parts:
             own = delivered.get(sample[file_field])
             position = sample.get(position_field, 0)
             candidates = [own] if own else copies_of(sample[file_field])
-            if path := next((p for p in candidates if is_cut_from(sample, self._kind, p)), None):
-                yield HeldPart(sample["_id"], path, position, value_at(sample, ORIGIN_PATH))
+            if source := next((p for p in candidates if is_cut_from(sample, self._kind, p)), None):
+                yield HeldPart(sample["_id"], source, position, value_at(sample, ORIGIN_PATH))
             elif own:
                 self._of_older_files[own, position] = sample

@@ -110,8 +110,8 @@ class Captures:
         for listing in listings:
             for manifest in listing.manifests:
                 self._take_manifest(manifest, listing.paths)
-        if manifest := self._options.manifest:
-            self._take_manifest(manifest, self._listings)
+        if self._options.manifest:
+            self._take_manifest(self._options.manifest, self._listings)
 
     def fit_to(self, dataset: fo.Dataset | None, label_field: str) -> None:
         """Raises a `ConflictError` if the dataset's fields cannot take the named values."""
