@@ -175,7 +175,7 @@ class VideoPreview:
 
     def __str__(self) -> str:
         rate = f"{self.seconds:.0f} s at {self.fps:.3g} a second"
-        return f"{Path(self.path).name}: {self.frames:,} frames from {rate}"
+        return f"{Path(self.path).name}: {counted(self.frames, 'frame')} from {rate}"
 
 
 @dataclass(frozen=True)
