@@ -53,7 +53,8 @@ _BELOW_A_DAY = [
         rf"(?P<between>(?:[^/]+/)??){_HOUR}/{_MINUTE}(?:[-_./]{_SECOND})?",
         # After any other word, bare digits count frames.
         r"(?P<between>(?:[^/]+/){0,3})"
-        rf"(?P<prefix>|[^/]*?{CAMERA_WORD}[-_. ]|[^/\d]+(?=\d\d[-_:.h]\d\d[-_:.m]\d\d))"
+        rf"(?P<prefix>|[^/\d]+(?=\d\d[-_:.h]\d\d[-_:.m]\d\d(?![-_:.]?\d))"
+        rf"|[^/]*?{CAMERA_WORD}[-_. ])"
         rf"{_CLOCK}(?P<suffix>[-_. ][^/]*)?",
     )
 ]

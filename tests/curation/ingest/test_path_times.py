@@ -73,6 +73,7 @@ def guessed(*names):
         ("IMG-20260301-WA0001.jpg", None, DAY),
         ("cam01/2026-03-01/first.mp4", "cam01", DAY),
         ("cam01/0001.jpg", "cam01", None),
+        ("2026-03-01/cam01_08-30-00.mp4", "cam01", AT),
         ("cam01_0001.jpg", "cam01", None),
         ("camera_2026-03-01_08-30-00.mp4", None, AT),
         ("2026-03-01/camera_08-30-00.mp4", None, AT),
