@@ -39,6 +39,7 @@ _GROUPS_BY_NAME = {
     "camera": "source",
     "captured_at": "source",
     CAMERA_FAULT_FIELD: "source",
+    "camera_fault_stretches": "labels",
     DEGRADATIONS_FIELD: "labels",
     STRETCHES_FIELD: "labels",
     BLANK_FIELD: "quality",
