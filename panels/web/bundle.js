@@ -4537,6 +4537,30 @@
     return /* @__PURE__ */ React2.createElement(Panel, { name: "projects", waits: [answer] }, answer.data && /* @__PURE__ */ React2.createElement(Projects, { home: answer.data }));
   }
 
+  // panels/useClockAtClip.js
+  var MS_FOR_TIMELINE_TO_DRAW2 = 200;
+  function useClockAtClip() {
+    const player = recoil.useRecoilValue(state.modalLooker);
+    React2.useEffect(() => {
+      const firstFrame = player?.state.config.support?.[0];
+      if (!firstFrame || firstFrame === 1) return;
+      let timer = null;
+      function step() {
+        const isUntouched = player.frameNumber === firstFrame && !player.state.playing;
+        if (isUntouched) player.seekToFrame(firstFrame + 1);
+      }
+      function stepSoon() {
+        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW2);
+      }
+      if (player.state.loaded) stepSoon();
+      player.addEventListener("load", stepSoon);
+      return () => {
+        clearTimeout(timer);
+        player.removeEventListener("load", stepSoon);
+      };
+    }, [player]);
+  }
+
   // panels/Timeline.jsx
   var { Alert: Alert15, Box: Box23, Button: Button25 } = mui;
   var PLAYER = { width: "100%", maxHeight: 260, borderRadius: 1, bgcolor: "#000" };
@@ -4583,6 +4607,7 @@
     const making = useAction(useViewContext());
     const setView = state.useSetView();
     const prompt = usePrompt();
+    useClockAtClip();
     if (problem) return /* @__PURE__ */ React2.createElement(Alert15, { severity: "error" }, problem);
     if (!data) return null;
     const label = data.labels.includes(chosen) ? chosen : data.labels[0];
@@ -4906,30 +4931,6 @@
         sx: COMPACT
       }
     );
-  }
-
-  // panels/useClockAtClip.js
-  var MS_FOR_TIMELINE_TO_DRAW2 = 200;
-  function useClockAtClip() {
-    const player = recoil.useRecoilValue(state.modalLooker);
-    React2.useEffect(() => {
-      const firstFrame = player?.state.config.support?.[0];
-      if (!firstFrame || firstFrame === 1) return;
-      let timer = null;
-      function step() {
-        const isUntouched = player.frameNumber === firstFrame && !player.state.playing;
-        if (isUntouched) player.seekToFrame(firstFrame + 1);
-      }
-      function stepSoon() {
-        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW2);
-      }
-      if (player.state.loaded) stepSoon();
-      player.addEventListener("load", stepSoon);
-      return () => {
-        clearTimeout(timer);
-        player.removeEventListener("load", stepSoon);
-      };
-    }, [player]);
   }
 
   // panels/useSearch.js

@@ -4,6 +4,7 @@ import { Chart, Plot } from "../parts/Chart.jsx";
 import { Menu, Row, Section } from "../parts/layout.jsx";
 import { useAction, useAnswer, useGridContext, useViewAnswer, useViewContext } from "../server.js";
 import { words } from "../text.js";
+import { useClockAtClip } from "./useClockAtClip.js";
 
 const { Alert, Box, Button } = mui;
 const PLAYER = { width: "100%", maxHeight: 260, borderRadius: 1, bgcolor: "#000" };
@@ -55,6 +56,7 @@ export function Stretches() {
   const making = useAction(useViewContext());
   const setView = state.useSetView();
   const prompt = usePrompt();
+  useClockAtClip();
   if (problem) return <Alert severity="error">{problem}</Alert>;
   if (!data) return null;
 
