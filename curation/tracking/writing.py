@@ -191,9 +191,8 @@ class TrackWriter:
 def _stands_in(loose: Sequence[Document], new: Document) -> bool:
     """Whether somebody's own box shows this object. Unless it is rejected, it joins the track."""
     for box in loose:
-        place = box.get("bounding_box") or ()
-        is_free = len(place) == 4 and not box.get("instance")
-        if is_free and overlaps([place], [new["bounding_box"]]).item() > _SAME_OBJECT:
+        is_free = len(box.get("bounding_box") or ()) == 4 and not box.get("instance")
+        if is_free and overlaps([box["bounding_box"]], [new["bounding_box"]]).item() > _SAME_OBJECT:
             if REJECTED not in tags_of(box):
                 box.update({TRACK: new[TRACK], "instance": new["instance"], KEYFRAME: True})
             return True

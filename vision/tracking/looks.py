@@ -31,7 +31,8 @@ def look_of(box: Box, pixels: Pixels) -> Pixels:
 def palettes_of(looks: Looks) -> Floats:
     """Returns the sorted shades of each look's two halves, which a pose changes little."""
     halves = looks.reshape(len(looks), 2, SIDE * SIDE // 2, 3)
-    return np.sort(halves, axis=2).reshape(len(looks), 3 * SIDE * SIDE).astype(np.float32) / 255
+    shades = np.sort(halves, axis=2).reshape(len(looks), 3 * SIDE * SIDE)
+    return np.asarray(shades / 255, np.float32)
 
 
 def colour_distances(palettes: Floats, others: Floats) -> Floats:

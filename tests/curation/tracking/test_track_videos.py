@@ -94,6 +94,20 @@ def test_a_checkout_undoes_it_and_brings_it_back(videos):
 
 
 @pytest.mark.slow
+def test_a_backup_brings_tracks_back_up_to_date(videos, tmp_path):
+    agv.add_to_project(videos, agv.create_project("Road").name)
+    agv.track(videos)
+
+    agv.restore_backup(agv.back_up("Road", tmp_path / "road.zip").path, "Twin", suffix="-twin")
+    twin = fo.load_dataset(f"{videos.name}-twin")
+    try:
+        assert stored_frames(twin) == stored_frames(videos)
+        assert agv.track(twin).unchanged == 1
+    finally:
+        twin.delete()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("numbers", "change"),
     [
