@@ -368,7 +368,8 @@ track:
   traits: [adds_up, reads_classes]
   needs:
     - '\btrack(?!\w* down)|follow|trajector|\blink|tracklet'
-  never: 'keep track|track of\b|tracks? (?:changes|versions)'
+  never: >-
+    keep track|track of\b|tracks? (?:changes|versions)|^(?:accept|approve|reject|discard|drop|delete|remove|re-?name|re-?label|join|merge|split|cut|keep|show|list|review)\b
   words: >
     tracks tracking tracker trajectories follow following link frame frames to across through
     throughout over time between from each every moving object objects ids id identities identity

@@ -4,6 +4,7 @@ from fiftyone.core.collections import SampleCollection
 
 from agenticvision.storage.database import dataset_of
 from agenticvision.storage.fields import AUTO_LABELS_FIELD, Role, role_of
+from agenticvision.storage.frames import frames_of
 from agenticvision.storage.label_state_fields import DEFAULT_FIELD
 from agenticvision.storage.shapes import TRACK
 from agenticvision.storage.tracks import box_fields, holds_videos
@@ -24,6 +25,15 @@ def track_fields(samples: SampleCollection) -> list[str]:
     ]
     usual = [name for name in (AUTO_LABELS_FIELD, DEFAULT_FIELD) if name in names]
     return list(dict.fromkeys([*usual, *names]))
+
+
+def frame_classes(samples: SampleCollection) -> list[str]:
+    """Returns the classes of the tracks in all of a dataset's videos. Images have none."""
+    if not holds_videos(samples):
+        return []
+    frames = frames_of(dataset_of(samples))
+    paths = (f"{name}.detections.label" for name in track_fields(samples))
+    return sorted({name for path in paths for name in frames.distinct(path) if name})
 
 
 def has_tracked_stills(images: SampleCollection, field: str) -> bool:

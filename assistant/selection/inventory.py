@@ -16,6 +16,7 @@ from agenticvision.storage.database import dataset_of
 from agenticvision.storage.expressions import TIME_FIELD, time_as
 from agenticvision.storage.fields import AUTO_LABELS_FIELD
 from agenticvision.storage.schema import NAMED_LABELS
+from agenticvision.storage.track_fields import frame_classes
 from agenticvision.storage.views import has_samples, is_whole
 
 _FILES_LOOKED_AT = 200
@@ -30,6 +31,7 @@ class Inventory:
         is_whole: Whether the request is for all of it, and not for a view.
         classes: The classes of its labels.
         predicted_classes: Those of its predictions.
+        frame_classes: Those of the boxes on its videos' frames.
         tags: The tags of its samples, which include the splits.
         label_fields: The fields that hold labels.
         number_fields: The fields that hold a number.
@@ -53,6 +55,7 @@ class Inventory:
     days: tuple[datetime, datetime] | None = None
     is_all_dated: bool = False
     holds_videos: bool = False
+    frame_classes: list[str] = field(default_factory=list)
 
     @staticmethod
     def of(samples: SampleCollection) -> "Inventory":
@@ -86,6 +89,7 @@ class Inventory:
             days=days,
             holds_videos=dataset.media_type == "video",
             is_all_dated=_is_all_dated(dataset),
+            frame_classes=frame_classes(dataset),
         )
 
     @staticmethod

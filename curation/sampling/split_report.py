@@ -35,7 +35,7 @@ class SplitReport(Report):
         leaks: The sample ids of each leak that remains. Only `by`, or splits outside the view,
             can leave any.
         notes: What was left out, and what the test for leaks says.
-        has_cut_tracks: Whether tracked footage had to be cut, which its tracks may not allow.
+        has_long_tracks: Whether a track holds most of the images together.
 
     Example:
         report = agv.split(dataset)
@@ -56,7 +56,7 @@ class SplitReport(Report):
     replaced: int = 0
     leaks: list[list[str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    has_cut_tracks: bool = False
+    has_long_tracks: bool = False
 
     def summary(self) -> list[str]:
         sizes = ", ".join(f"{count:,} in {name}" for name, count in self.splits.items())
@@ -88,7 +88,9 @@ class SplitReport(Report):
         total = max(sum(sizes.values()), 1)
         miss = max(abs(sizes[name] / total - share) for name, share in self.shares.items())
         if not all(sizes.values()):
-            cause = "Its tracks are too long" if self.has_cut_tracks else "There are too few groups"
+            cause = (
+                "Its tracks are too long" if self.has_long_tracks else "There are too few groups"
+            )
             lines.append(f"{cause} to fill every split; see `by`.")
         elif miss > _NOTABLE_MISS:
             reached = ", ".join(f"{count / total:.0%}" for count in sizes.values())
@@ -105,8 +107,8 @@ def count_draft(draft: Draft, report: SplitReport) -> None:
     """Fills in the groups, the sizes of the splits, and their classes and conditions."""
     report.groups = len(draft.plan.groups)
     report.divided = draft.plan.divided
-    kinship = draft.kinship
-    report.has_cut_tracks = bool(kinship and kinship.tracks and kinship.layout.divisions)
+    longest_track = max(map(len, draft.kinship.tracks), default=0) if draft.kinship else 0
+    report.has_long_tracks = 2 * longest_track > len(draft.plan.assignment)
     report.withheld = draft.withheld
     report.reserved = len(draft.reserved)
 

@@ -8,7 +8,9 @@ from agenticvision.assistant.selection.inventory import Inventory
 
 pytestmark = pytest.mark.slow
 
-STREET = Inventory("street", predicted_classes=["car", "bus", "person"], cameras=["cam01"])
+STREET = Inventory(
+    "street", cameras=["cam01"], holds_videos=True, frame_classes=["car", "bus", "person"]
+)
 
 
 def verdict(name, *tracks, **values):
@@ -47,6 +49,8 @@ READINGS = {
         ("export", {"format": "yolo", "dest": "out/a", "frames_per_track": 4})
     ],
     "keep 4 frames of each track": [("thin", {"keep": 4, "by": "track"})],
+    "keep a few frames of each track": [("thin", {"keep": 3, "by": "track"})],
+    "make tracks for a bus": [("track", {"classes": ["bus"]})],
     "split by track": [("split", {"by": ["track"]})],
 }
 
@@ -73,6 +77,7 @@ def test_the_rest_of_a_request_picks_the_videos():
         "reject the short tracks",
         "reject the tracks shorter than 5 frames",
         "reject all tracks except 3",
+        "reject the remaining zebra tracks",
         "split track 3",
         "join track 3",
         "delete that track",

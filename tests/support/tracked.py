@@ -55,7 +55,7 @@ def tracked(name, folder, lanes, kind="video", field="auto_labels", picture=numb
         return dataset
 
     frames = range(1, LENGTH + 1)
-    paths = [save(folder / "street" / f"frame_{n:03}.png", picture(n - 1)) for n in frames]
+    paths = [save(folder / "street" / f"street_frame_{n:03}.png", picture(n - 1)) for n in frames]
     labels = ({field: on_frame(lanes, frame)} for frame in frames)
     dataset.add_samples([fo.Sample(str(p), **each) for p, each in zip(paths, labels, strict=True)])
     if field == "auto_labels":

@@ -49,7 +49,7 @@ export function TrackCard({ track, strip, length, isChosen, cut, onChoose, onCut
         </Muted>
       </Stack>
       <Span track={track} length={length} colour={colour} />
-      <Crops strip={strip} colour={colour} cut={cut} onCut={onCut} />
+      <Crops strip={strip} cut={cut} onCut={onCut} />
       {children}
     </Stack>
   );
@@ -66,7 +66,7 @@ function Span({ track, length, colour }) {
   );
 }
 
-function Crops({ strip, colour, cut, onCut }) {
+function Crops({ strip, cut, onCut }) {
   if (!strip) return <Skeleton variant="rounded" animation={false} height={112} />;
   if (!strip.crops.length) return <Muted>Its frames cannot be read.</Muted>;
   return (
@@ -75,7 +75,6 @@ function Crops({ strip, colour, cut, onCut }) {
         <Crop
           key={place}
           crop={crop}
-          colour={colour}
           isAfterCut={place === cut}
           onClick={() => (onCut ? onCut(place) : openSample(crop.sample_id))}
         />
@@ -84,7 +83,7 @@ function Crops({ strip, colour, cut, onCut }) {
   );
 }
 
-function Crop({ crop: { picture, box, frame }, colour, isAfterCut, onClick }) {
+function Crop({ crop: { picture, box, frame }, isAfterCut, onClick }) {
   const [x, y, across, down] = box;
   return (
     <ButtonBase
@@ -115,7 +114,7 @@ function Crop({ crop: { picture, box, frame }, colour, isAfterCut, onClick }) {
             width: percent(across),
             height: percent(down),
           }}
-          sx={{ position: "absolute", border: `1.5px solid ${colour}` }}
+          sx={{ position: "absolute", border: `1.5px solid ${COLOURS.doubtful}` }}
         />
       </Box>
       <Muted variant="caption" lineHeight="16px">

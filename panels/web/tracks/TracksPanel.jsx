@@ -32,7 +32,7 @@ export function TracksPanel() {
   const strips = useStrips(sheet ?? {}, page);
 
   const at = { source: sheet?.source, place: sheet?.place };
-  const isBusy = review.loading || job.loading;
+  const isBusy = review.isSaving || job.loading;
   const corrections = page.reduce((sum, each) => sum + (strips.stripOf(each)?.corrections ?? 0), 0);
 
   async function run(name, args) {

@@ -41,7 +41,9 @@ export function useSheet(source, place) {
 
     const saved = enqueue(() => tryCall("tracks.judge", all, context));
     setUndoable((old) => [...old, { track, saved }]);
-    return saved;
+    saved.then((reply) => {
+      if (reply.problem) setUndoable((old) => old.filter((entry) => entry.saved !== saved));
+    });
   }
 
   // Gives the track whose verdict is taken back.
@@ -66,6 +68,7 @@ export function useSheet(source, place) {
     canUndo: undoable.length > 0,
     forgetVerdicts: () => setUndoable([]),
     loading: !isSettled,
+    isSaving: unsaved > 0,
     problem: problem ?? answer.problem,
   };
 }

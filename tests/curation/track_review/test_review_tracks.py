@@ -106,7 +106,8 @@ def test_accepted_tracks_are_fitted_to_the_users_own(street):
 def test_a_view_picks_whole_tracks(street):
     path = "frames.auto_labels" if street.media_type == "video" else "auto_labels"
     late = street.filter_labels(path, fo.ViewField("bounding_box")[0] > 0.47)
-    agv.review_tracks(late, "accept", classes=["van"])
+    (step,) = agv.plan("accept the van tracks", late).steps
+    agv.review_tracks(late, **step.params)
     assert all("accepted" in box.tags for box in tracks_in(street)[3].values())
 
     agv.accept_labels(street.filter_labels(path, fo.ViewField("label") == "van"))

@@ -50,12 +50,12 @@ def read_split(words: Words) -> Params:
 
 
 def read_thin(words: Words) -> Params:
+    is_a_few = words.take(r"\ba few(?=.*\btracks?\b)")
     by = words.first(r"\b(?:by|per|each|every|all) (?:the )?(camera|scene|track)s?\b")
     by = by or words.first(r"\bthe (camera|scene|track)s\b")
     is_factor = words.has(r"\d ?(?:%|percent|x\b|times|/|fps|sec)|(?:by|factor of) \d|\.\d")
     if is_factor:
         raise UnfitError(entry_of("thin").asks["keep"])
-    is_a_few = by and by.lower() == "track" and words.take(r"\ba few\b")
     return {"keep": words.number() or (is_a_few and _A_FEW) or None, "by": by and by.lower()}
 
 

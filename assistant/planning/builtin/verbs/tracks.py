@@ -134,12 +134,16 @@ def _tracks_in(text: str, surroundings: Surroundings) -> _Tracks | None:
     ):
         return None
 
+    # Without a number, "track" is seldom one of ours, as in "keep track of the boats".
+    if not re.search(r"\btrack(?:let)?s\b|\b(?:every|each)\b", text, re.I):
+        if re.fullmatch(r"(?:the|this|that|an?) track", text, re.I):
+            raise UnfitError("Which track? Give its number, as in “track 3”.")
+        return None
+
     names = re.split(r",| and | or ", re.sub(_FILLERS, "", described["before"], flags=re.I))
     names = [name.strip() for name in names if name.strip()]
     if unknown := [name for name in names if not _known_class(name, surroundings)]:
         raise NotUnderstoodError(unknown, "Name tracks by their numbers or by their class.")
-    if described[0].lower().endswith("track") and not re.search("every|each", text, re.I):
-        raise UnfitError("Which track? Give its number, as in “track 3”.")
 
     classes = [_class_called(name, surroundings) for name in names]
     where = _samples_in(described["rest"], surroundings)
@@ -170,7 +174,7 @@ def _known_class(word: str, surroundings: Surroundings) -> str | None:
     if inventory is None:
         return word
     forms = (word.lower(), word.lower().removesuffix("s"), word.lower().removesuffix("es"))
-    known = (*inventory.classes, *inventory.predicted_classes)
+    known = (*inventory.classes, *inventory.predicted_classes, *inventory.frame_classes)
     return next((name for form in forms for name in known if name.lower() == form), None)
 
 
@@ -211,7 +215,7 @@ WORDINGS: tuple[Wording, ...] = (
     (rf"(?:mark )?{_WHICH} (?:{_IS}|as) (?:{_RIGHT})", _verdict("accept")),
     (rf"(?:mark )?{_WHICH} (?:{_IS}|as) (?:{_WRONG})", _verdict("reject")),
     (
-        rf"(?:{_RENAMING}) (?:the class of )?{_WHICH} (?:to|as|into|->|(?=an? )) ?{_CLASS}{_PLACE}",
+        rf"(?:{_RENAMING}) (?:the class of )?{_WHICH} (?:to|as|into|->|(?<=\d )(?=an? )) ?{_CLASS}{_PLACE}",
         _rename,
     ),
     (
