@@ -826,7 +826,7 @@ extract_frames:
   needs:
     - 'frames?\b|stills'
     - 'videos?\b|clips?\b|recordings?\b|bits\b|stretch|hits\b|new data ?set'
-  never: '\S*[/\\]\S|folder|directory|\.(?:mp4|mov|avi|mkv)\b|$formats'
+  never: '\S*[/\\]\S|folder|directory|\.(?:mp4|mov|avi|mkv)\b|$formats|track ?#?\d'
   on_video: |-
     (?x) ^(?:just\ |only\ )? (?:
       extract

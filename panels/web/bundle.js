@@ -5587,7 +5587,7 @@
       },
       /* @__PURE__ */ React2.createElement(Stack31, { direction: "row", spacing: 1, alignItems: "baseline" }, /* @__PURE__ */ React2.createElement(Typography24, { fontWeight: 600, noWrap: true, title: titleOf(track) }, titleOf(track)), /* @__PURE__ */ React2.createElement(Muted, { noWrap: true, sx: { flex: 1 } }, chance, "frames ", track.first_frame, " to ", track.last_frame), /* @__PURE__ */ React2.createElement(Muted, { color: colour, sx: { flex: "none" } }, text)),
       /* @__PURE__ */ React2.createElement(Span, { track, length, colour }),
-      /* @__PURE__ */ React2.createElement(Crops, { strip, colour, cut, onCut }),
+      /* @__PURE__ */ React2.createElement(Crops, { strip, cut, onCut }),
       children
     );
   }
@@ -5596,7 +5596,7 @@
     const width = percent2((track.last_frame - track.first_frame + 1) / length);
     return /* @__PURE__ */ React2.createElement(Box29, { sx: { height: 3, bgcolor: "action.hover" } }, /* @__PURE__ */ React2.createElement(Box29, { style: { marginLeft: left, width }, sx: { height: 3, minWidth: 3, bgcolor: colour } }));
   }
-  function Crops({ strip, colour, cut, onCut }) {
+  function Crops({ strip, cut, onCut }) {
     if (!strip) return /* @__PURE__ */ React2.createElement(Skeleton, { variant: "rounded", animation: false, height: 112 });
     if (!strip.crops.length) return /* @__PURE__ */ React2.createElement(Muted, null, "Its frames cannot be read.");
     return /* @__PURE__ */ React2.createElement(Box29, { sx: { display: "grid", gridTemplateColumns: `repeat(${CROPS}, 1fr)`, gap: 0.75 } }, strip.crops.map((crop, place) => /* @__PURE__ */ React2.createElement(
@@ -5604,13 +5604,12 @@
       {
         key: place,
         crop,
-        colour,
         isAfterCut: place === cut,
         onClick: () => onCut ? onCut(place) : openSample(crop.sample_id)
       }
     )));
   }
-  function Crop2({ crop: { picture, box, frame }, colour, isAfterCut, onClick }) {
+  function Crop2({ crop: { picture, box, frame }, isAfterCut, onClick }) {
     const [x, y, across, down] = box;
     return /* @__PURE__ */ React2.createElement(
       ButtonBase9,
@@ -5645,7 +5644,7 @@
             width: percent2(across),
             height: percent2(down)
           },
-          sx: { position: "absolute", border: `1.5px solid ${colour}` }
+          sx: { position: "absolute", border: `1.5px solid ${COLOURS4.doubtful}` }
         }
       )),
       /* @__PURE__ */ React2.createElement(Muted, { variant: "caption", lineHeight: "16px" }, frame)
@@ -5853,7 +5852,9 @@
       setExpected((old) => ({ ...old, [track.id]: { ...old[track.id], ...outcome } }));
       const saved = enqueue(() => tryCall("tracks.judge", all, context));
       setUndoable((old) => [...old, { track, saved }]);
-      return saved;
+      saved.then((reply) => {
+        if (reply.problem) setUndoable((old) => old.filter((entry) => entry.saved !== saved));
+      });
     }
     function undo() {
       const last = undoable.at(-1);
@@ -5874,6 +5875,7 @@
       canUndo: undoable.length > 0,
       forgetVerdicts: () => setUndoable([]),
       loading: !isSettled,
+      isSaving: unsaved > 0,
       problem: problem ?? answer.problem
     };
   }
@@ -5896,7 +5898,7 @@
     const page = tracks.slice(Math.max(pageStart - 1, 0), pageStart + 2 * PAGE_SIZE);
     const strips = useStrips(sheet ?? {}, page);
     const at = { source: sheet?.source, place: sheet?.place };
-    const isBusy = review.loading || job.loading;
+    const isBusy = review.isSaving || job.loading;
     const corrections = page.reduce((sum, each) => sum + (strips.stripOf(each)?.corrections ?? 0), 0);
     async function run(name, args) {
       if (isBusy) return;

@@ -173,10 +173,10 @@ def test_a_zipped_fiftyone_export_keeps_its_labels(labelled, read_back, tmp_path
 
 def test_what_a_format_cannot_do_with_videos_is_said(name, tmp_path):
     videos = agv.ingest(write_clip(tmp_path / "a.mp4"), name, videos="whole").dataset
-    with pytest.raises(agv.AgenticVisionError, match="as frames"):
+    with pytest.raises(agv.AgenticVisionError, match="extract_frames"):
         agv.export(videos, tmp_path / "out")
     report = agv.export(videos.to_clips([[[1, 5]]]), tmp_path / "out", "media_directory")
-    assert "whole videos" in str(report)
+    assert "Cut 1 clip" in str(report)
 
 
 @pytest.mark.filterwarnings("ignore:Skipping detection")

@@ -47,14 +47,14 @@ class _Tracks(NamedTuple):
 
 def _verdict(verdict: str) -> Read:
     def read(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
-        return _steps(verdict, _tracks_in(parts["which"], surroundings))
+        return _steps(verdict, _surely_tracks_in(parts["which"], surroundings))
 
     return read
 
 
 def _accept(parts: dict[str, str], surroundings: Surroundings) -> list[PlanStep] | None:
     """Tracks that are not named one by one are taken as any predictions are."""
-    tracks = _tracks_in(parts["which"], surroundings)
+    tracks = _surely_tracks_in(parts["which"], surroundings)
     if tracks is None or tracks.params:
         return _steps("accept", tracks)
     if re.search(r"\b(?:all|every|remaining|rest|other)\b", parts["which"], re.I):
@@ -116,6 +116,14 @@ def _steps(verdict: str, tracks: _Tracks | None, **values: object) -> list[PlanS
         return None
     params = {"verdict": verdict, **tracks.params, **values}
     return [PlanStep(action="review_tracks", params=params, where=tracks.where)]
+
+
+def _surely_tracks_in(text: str, surroundings: Surroundings) -> _Tracks | None:
+    """For a verb that can only mean a verdict, so that no other step is tried in its place."""
+    try:
+        return _tracks_in(text, surroundings)
+    except NotUnderstoodError as error:
+        raise UnfitError(str(error)) from None
 
 
 def _tracks_in(text: str, surroundings: Surroundings) -> _Tracks | None:
@@ -215,7 +223,8 @@ WORDINGS: tuple[Wording, ...] = (
     (rf"(?:mark )?{_WHICH} (?:{_IS}|as) (?:{_RIGHT})", _verdict("accept")),
     (rf"(?:mark )?{_WHICH} (?:{_IS}|as) (?:{_WRONG})", _verdict("reject")),
     (
-        rf"(?:{_RENAMING}) (?:the class of )?{_WHICH} (?:to|as|into|->|(?<=\d )(?=an? )) ?{_CLASS}{_PLACE}",
+        rf"(?:{_RENAMING}) (?:the class of )?{_WHICH} "
+        rf"(?:to|as|into|->|(?<=\d )(?=an? )) ?{_CLASS}{_PLACE}",
         _rename,
     ),
     (
