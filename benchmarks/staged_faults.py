@@ -112,7 +112,7 @@ def covered_patch(pixels: Pixels, rng: Generator) -> Pixels:
 def textured_cover(pixels: Pixels, rng: Generator) -> Pixels:
     """Hides from half of the picture to all of it behind coarse cloth."""
     edge = int(pixels.shape[1] * rng.uniform(0.5, 1.1))
-    weave = rng.uniform(4, 14) * _clouds(pixels, rng.integers(100, 300), rng)[..., None]
+    weave = rng.uniform(4, 14) * _clouds(pixels, int(rng.integers(100, 300)), rng)[..., None]
     covered = pixels.copy()
     covered[:, :edge] = _as_pixels(weave + _one_of(_COVER_COLOURS[1:], rng))[:, :edge]
     return covered
@@ -308,7 +308,7 @@ def _covered(pixels: Pixels, mask: Any, rng: Generator) -> Pixels:
     light = min(pixels.mean() / 100, 1) * (1 + rng.uniform(0, 0.2) * _clouds(pixels, 6, rng))
     cover = light[..., None] * np.float32(_one_of(_COVER_COLOURS, rng))
     softness = _one_of([1, 15, 61], rng)
-    opacity = cv2.blur(np.float32(mask), (softness, softness))[..., None]
+    opacity = cv2.blur(np.asarray(mask, np.float32), (softness, softness))[..., None]
     return _with_grain(pixels * (1 - opacity) + cover * opacity, rng)
 
 

@@ -107,7 +107,8 @@ def _slots_of_images(
 
     if objects:
         boxes = f"{objects}.detections"
-        each_box = [{"$unwind": f"${boxes}"}, {"$match": {f"{boxes}.tags": {"$ne": REJECTED}}}]
+        is_kept = {f"{boxes}.tags": {"$ne": REJECTED}}
+        each_box: list[Document] = [{"$unwind": f"${boxes}"}, {"$match": is_kept}]
         keys |= {"label": {"$ifNull": [f"${boxes}.label", ""]}}
         for row in group_counts(images, keys, first=[*stages, *each_box]):
             tallies[row["camera"], row["slot"]].boxes[row["label"]] += row["count"]

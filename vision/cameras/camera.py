@@ -187,7 +187,7 @@ def _is_restless(history: Sequence[Moment], edges: Sequence[Edges]) -> bool:
         if 0 < (later.when.seconds_since(earlier.when) or 0) <= _SECONDS_OF_EVEN_LIGHT
         and not (looks_like_night(later.glimpse) and np.median(edges[place].strength) < _UNLIT)
     ]
-    return sum(changes) >= max(_SHARE_OF_A_MOVING_CAMERA * len(changes), _FEWEST_PICTURES)
+    return bool(sum(changes) >= max(_SHARE_OF_A_MOVING_CAMERA * len(changes), _FEWEST_PICTURES))
 
 
 def _is_steady(view: View) -> bool:

@@ -93,9 +93,8 @@ def is_plain_screen(glimpse: Glimpse) -> bool:
 
 
 def _is_streaked(glimpse: Glimpse) -> np.ndarray:
-    across = in_cells(np.abs(cv2.Sobel(glimpse.grey, -1, 1, 0, scale=1 / 8)))
-    down = in_cells(np.abs(cv2.Sobel(glimpse.grey, -1, 0, 1, scale=1 / 8)))
-    across, down = cv2.blur(across, (3, 2)), cv2.blur(down, (3, 2))
+    across = cv2.blur(in_cells(np.abs(cv2.Sobel(glimpse.grey, -1, 1, 0, scale=1 / 8))), (3, 2))
+    down = cv2.blur(in_cells(np.abs(cv2.Sobel(glimpse.grey, -1, 0, 1, scale=1 / 8))), (3, 2))
 
     is_upright = (across >= _LEAST_UPRIGHT_STEP) & (down <= _STREAK_RATIO * across)
     is_level = (down >= _LEAST_LEVEL_STEP) & (across <= _STREAK_RATIO / 2 * down)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import cv2
 import numpy as np
@@ -54,8 +55,8 @@ class Glimpse:
         return cls(
             grey=grey.reshape(height, width),
             colours=cells[..., :3],
-            grain=cells[..., 3] / _STEPS_PER_LEVEL,
-            seams=cells[..., 4] / _STEPS_PER_LEVEL,
+            grain=np.divide(cells[..., 3], _STEPS_PER_LEVEL, dtype=np.float32),
+            seams=np.divide(cells[..., 4], _STEPS_PER_LEVEL, dtype=np.float32),
             patches=patches.reshape(len(_PATCH_PLACES), -1),
             is_card=bool(packed[-1]),
         )
@@ -70,7 +71,8 @@ def packed_glimpse(pixels: Pixels) -> Floats:
 
     measures = [_STEPS_PER_LEVEL * _grain(grey), _STEPS_PER_LEVEL * _seams(grey)]
     cells = np.dstack([in_cells(small), *measures])
-    parts = [to_grey(small).ravel(), cells.ravel(), *_patches(grey), [is_card(pixels)]]
+    parts: list[NDArray[Any]] = [to_grey(small).ravel(), cells.ravel(), *_patches(grey)]
+    parts.append(np.array([is_card(pixels)]))
     return np.asarray(np.concatenate(parts).round().clip(0, 255), np.float32)
 
 
