@@ -12,6 +12,7 @@ from agenticvision.core.formats import FORMAT, require_readable
 from agenticvision.storage.views import comments_of, is_generated, serialised
 
 _KEY = "agv_search"
+_DOUBTFUL_FROM = 0.2  # Small things that are there often score between this and a match.
 _SMALL_THINGS = "Small things are lost in wide frames; for those, search tracks or boxes."
 
 
@@ -65,9 +66,10 @@ class Search(BaseModel):
         """Returns what must be said along with hits of these scores. It may be nothing."""
         if self.found_nothing:
             place = f"in what is {self.within}" if self.within else "here"
+            verdict = "clearly like" if (self.best_score or 0) >= _DOUBTFUL_FROM else "like"
             advice = f" {_SMALL_THINGS}" if self.saw_only_frames else ""
             return (
-                f"There is nothing like “{self.text}” {place}. The nearest scores "
+                f"There is nothing {verdict} “{self.text}” {place}. The nearest scores "
                 f"{self.best_score:.2f}, and a match needs {self.least_score:.2f}.{advice}"
             )
         if not scores:

@@ -5070,7 +5070,7 @@
   function Notice2({ found, disabled, onShowNearest }) {
     const button = found.hides_nearest && /* @__PURE__ */ React2.createElement(Button27, { size: "small", disabled, onClick: onShowNearest, sx: { flex: "none" } }, "Show the nearest");
     if (found.found_nothing || !found.hits.length) {
-      return /* @__PURE__ */ React2.createElement(Alert16, { "data-cy": "agv-search-notice", severity: "info", action: button }, found.notice || "Nothing was found.");
+      return /* @__PURE__ */ React2.createElement(Alert16, { "data-cy": "agv-search-notice", severity: "info" }, /* @__PURE__ */ React2.createElement("div", null, found.notice || "Nothing was found."), button);
     }
     const rest = found.hides_nearest && `Nothing else is like \u201C${found.text}\u201D.`;
     const words2 = [found.notice, rest].filter(Boolean).join(" ");
@@ -5092,7 +5092,7 @@
       const isTagged = await tagging.act("search.tag", { name });
       return isTagged ? name : void 0;
     }
-    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, !isEmpty && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag })), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"), /* @__PURE__ */ React2.createElement(ExtractFrames, null));
+    return /* @__PURE__ */ React2.createElement(Row, { sx: { "& form": { flex: "1 1 170px" } } }, !isEmpty && /* @__PURE__ */ React2.createElement(React2.Fragment, null, /* @__PURE__ */ React2.createElement(Entry, { placeholder: "View name", action: "Save view", onSubmit: saveView }), /* @__PURE__ */ React2.createElement(Entry, { placeholder: "Tag name", action: "Tag", disabled: tagging.loading, onSubmit: tag })), /* @__PURE__ */ React2.createElement(Button27, { size: "small", onClick: onClear }, "Clear results"), !isEmpty && /* @__PURE__ */ React2.createElement(ExtractFrames, null));
   }
 
   // panels/VersionsPanel.jsx

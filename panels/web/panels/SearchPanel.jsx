@@ -165,8 +165,9 @@ function Notice({ found, disabled, onShowNearest }) {
   );
   if (found.found_nothing || !found.hits.length) {
     return (
-      <Alert data-cy="agv-search-notice" severity="info" action={button}>
-        {found.notice || "Nothing was found."}
+      <Alert data-cy="agv-search-notice" severity="info">
+        <div>{found.notice || "Nothing was found."}</div>
+        {button}
       </Alert>
     );
   }
@@ -211,7 +212,7 @@ function Keep({ saving, tagging, isEmpty, onClear }) {
       <Button size="small" onClick={onClear}>
         Clear results
       </Button>
-      <ExtractFrames />
+      {!isEmpty && <ExtractFrames />}
     </Row>
   );
 }
