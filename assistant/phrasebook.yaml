@@ -689,7 +689,8 @@ train:
     make me the best detector you can; train; train it; train YOLO; train for 10 epochs;
     train the adapted model; train a small detector for 10 minutes; adapt the detector to our classes;
     train on this; fine-tune YOLO on our labels; get me a trained detector; build me a model;
-    train a baseline; 100 epochs of YOLO; fit YOLO at 640
+    train a baseline; 100 epochs of YOLO; fit YOLO at 640; fine-tune DETR on our labels;
+    fine tune DETR
   patterns:
     - "{train|fit|fine-tune|retrain|build} {a model|a detector|YOLO|a network|a $things detector}{| on $set| for 40 epochs| with 5 trials| on these labels}"
     - "{start|run|launch|kick off|begin} {training|a training run|a hyperparameter search|fine-tuning}"
@@ -697,7 +698,7 @@ train:
 teach:
   traits: [spares_held_out, adds_up, reads_classes]
   needs:
-    - '\bteach(?! (?:me|us)\b| (?:an?|my|our) (?:\w+ )?(?:network|model|detector|yolo))|corrections?\b|(?:next|another|new|one more) (?:\w+ )?round|round of|in the loop|as (?:i|we) (?:label|correct|go)'
+    - '\bteach(?! (?:me|us)\b| (?:an?|my|our) (?:\w+ )?(?:network|model|detector|yolo))|corrections?\b|(?:next|another|new|one more) (?:\w+ )?round|round of|next batch|in the loop|as (?:i|we) (?:label|correct|go)'
   words: >
     teach teaching again round rounds loop next another more learn corrections corrected correct
     labelling pre-label rest batch pick minutes most classes human start
@@ -708,7 +709,8 @@ teach:
     learn from my corrections; learn from our corrections and give me the next batch;
     teach it cars and vans; teach it to find boats and buoys; teach for 2 minutes;
     teach again with 50 images; label with a human in the loop; learn as I label;
-    run one more round; teach it on what is labelled; teach it with the new corrections
+    run one more round; teach it on what is labelled; teach it with the new corrections;
+    give me the next batch
   patterns:
     - "{teach|teach it|teach again|start teaching|run a teaching round}{|| on $images| for 3 minutes| with 40 frames}"
     - "{teach it|start teaching it|teach it to spot} {$things|$things and $things}"

@@ -37,7 +37,7 @@ _NESTED_WEIGHT = 0.4  # Of a box that lies in, or around, a likelier one of its 
 _REJECTED_WEIGHT = 0.25  # SigLIP often takes what it sees from above for something else.
 _BELIEF_FLOOR = 0.02  # Lets SigLIP choose a class that neither detector thought of.
 
-_MAX_JUDGED = 20  # Each takes SigLIP a fifth of the time that DETR needs for the whole image.
+_MAX_JUDGED = 10  # Each takes SigLIP a fifth of the time that DETR needs for the whole image.
 _LEAST_JUDGED_SIDE = 8  # Pixels. Under this, SigLIP would count for next to nothing.
 _LEGIBLE_SIDE = 24  # Pixels. Under this, SigLIP sees too little to be believed.
 _SCENERY = (
@@ -181,13 +181,13 @@ class OpenVocabulary:
         return belief
 
     def _doubtful(self, candidates: list[_Candidate], min_belief: float) -> list[_Candidate]:
-        """Returns those that need SigLIP's judgement, the likeliest first."""
-        doubtful = [
-            candidate
-            for candidate in candidates
-            if (candidate.belief * self._needs_judge).max() >= min_belief
-        ]
-        return sorted(doubtful, key=lambda candidate: -candidate.belief.max())
+        """Returns those that need SigLIP's judgement, the likeliest of a new class first."""
+
+        def belief(candidate: _Candidate) -> float:
+            return float((candidate.belief * self._needs_judge).max())
+
+        doubtful = [candidate for candidate in candidates if belief(candidate) >= min_belief]
+        return sorted(doubtful, key=belief, reverse=True)
 
     def _judge_all(self, doubtful: list[_Candidate], pixels: Pixels) -> dict[Box, Floats]:
         """Has SigLIP look at the likeliest boxes. The rest lose as much as the last of those did.

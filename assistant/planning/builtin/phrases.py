@@ -20,7 +20,7 @@ def classes_in(words: Words) -> list[str]:
     if quoted:
         return quoted
 
-    items = re.split(_BETWEEN_CLASSES, re.sub(_PLACE, GAP, words.text.lower()))
+    items = re.split(_BETWEEN_CLASSES, _with_commas(re.sub(_PLACE, GAP, words.text.lower())))
     bare_items = [trimmed(item, any_of("around_classes", "images")) for item in items]
     things = [item for item in bare_items if item and _is_a_thing(singular(item))]
     for thing in things:
@@ -37,6 +37,16 @@ def subject_of(words: Words) -> str:
     subject = trimmed(words.text.replace(GAP, " "), any_of("around_subjects", "images"))
     words.text = GAP
     return " ".join(subject.split()).strip(" ,?")
+
+
+def _with_commas(text: str) -> str:
+    """Parts a list such as "cars vans and trucks", but not a name such as "sports cars"."""
+    things = listed("things")
+
+    def separate(match: re.Match[str]) -> str:
+        return f"{match[0]}," if singular(match[0]) in things else match[0]
+
+    return re.sub(r"\b(?!bus\b)\w+s(?= \w+s\b)", separate, text)
 
 
 def _is_a_thing(name: str) -> bool:

@@ -69,7 +69,8 @@ def _own_detector_in(words: Words) -> str | None:
     if words.take(r"\badapt(?:ed)?\b(?: the (?:default )?(?:detector|model|detr))?"):
         return "adapted"
     is_small = words.take(
-        r"\bsmall(?= (?:\w+ )?(?:model|detector|network|one)\b)|(?<=model[ =])small"
+        r"\b(?:(?:small|fast|light(?:weight)?),? )+(?=(?:\w+ )?(?:model|detector|network|one)\b)"
+        r"|(?<=model[ =])small|\bsmall(?=\W*$| (?:for|on|in|with)\b|,? \d)"
     )
     return "small" if is_small and not words.has(any_of("detectors")) else None
 
@@ -78,8 +79,9 @@ def _minutes_in(words: Words) -> float | None:
     if words.take(r"\bhalf an hour"):
         return 30
     hours = 1 if words.take(r"\ban hour") else words.number(r"§[ -]?h(?:ours?)?\b")
-    minutes = words.number(r"§[ -]?min(?:ute)?s?\b", r"minutes\W{1,3}§")
-    return 60 * (hours or 0) + (minutes or 0) or None
+    minutes = words.number(r"§[ -]?(?:more )?min(?:ute)?s?\b", r"minutes\W{1,3}§")
+    seconds = words.number(r"§[ -]?sec(?:ond)?s?\b")
+    return 60 * (hours or 0) + (minutes or 0) + (seconds / 60 if seconds else 0) or None
 
 
 def _training_options_in(words: Words) -> Params:

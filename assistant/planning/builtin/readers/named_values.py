@@ -17,6 +17,7 @@ _VARIANTS = {
     "cvat_video": "cvat.+(?:video|tracks)",
     "mot": "^mot",
 }
+_HUB_DETECTOR = r"(?<![\w./~-])[\w-]+/[\w-]*(?:detr|d-?fine|yolos)[\w-]*(?![\w/-]|\.\w)"
 _DETECTOR_ALIASES = {"yolo": DEFAULT_YOLO, "detr": DETR.name, "owl": OWL.name, "owlvit": OWL.name}
 
 
@@ -47,6 +48,9 @@ def detector_in(words: Words) -> str | None:
     )
     if trained:
         return trained if trained.isdecimal() else "latest"
+
+    if on_the_hub := words.first(_HUB_DETECTOR):
+        return on_the_hub
 
     name = words.first(r"[\w./~-]+\.(?:pt|onnx|yaml)\b", any_of("detectors"))
     if not name or name.endswith((".pt", ".onnx", ".yaml")):
