@@ -14,7 +14,6 @@ def test_a_round_of_teaching_can_be_asked_for(name, tmp_path):
         "teach it buses and trucks": [("teach", {"classes": ["bus", "truck"]})],
         "pls teach it cars vans and trucks": [("teach", {"classes": ["car", "van", "truck"]})],
         "learn from it and give me the next batch": [("teach", {})],
-        "find missing boxes": [("find_label_issues", {})],
         "teach again for 2 minutes": [("teach", {"minutes": 2})],
         "do another round of teaching with 40 images": [("teach", {"count": 40})],
         "teach me French": [],

@@ -17,7 +17,10 @@ def test_our_own_detectors_and_a_time_can_be_asked_for(name, tmp_path):
         "train a fast lightweight detector for 90 seconds": {"model": "small", "minutes": 1.5},
         "keep training model 1 for 3 more minutes": {"model": "1", "minutes": 3},
         "fine tune detr on our labels": {"model": "facebook/detr-resnet-50"},
-        "fine-tune Roboflow/rf-detr-large": {"model": "Roboflow/rf-detr-large"},
+        "fine-tune Roboflow/rf-detr-large for 20 epochs": {
+            "model": "Roboflow/rf-detr-large",
+            "epochs": 20,
+        },
         "train YOLO for 20 min": {"model": "yolo11n.pt", "minutes": 20},
     }
     planned = {request: agv.plan(request, toys).steps[-1:] for request in wanted}

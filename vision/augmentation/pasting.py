@@ -20,6 +20,7 @@ from agenticvision.vision.pixels import Pixels, quick_shrink_to
 
 _FEATHER = 2  # Pixels around a pasted object, in which it fades into its new ground.
 _DONORS_TRIED = 3  # For each object that is asked for.
+_MOSTLY = 0.8
 _LEAST_FILLED = 0.4  # Of its box. A thinner outline would count as an object that is mostly hidden.
 
 # Two frames show the same ground, in like light, where they differ by no more grey levels.
@@ -96,7 +97,7 @@ class CopyPaste(OwnOperation):
         self, thing: SceneObject, donor: Scene, source: RandomSource
     ) -> Geometry | None:
         if thing.has_outline:
-            return thing.area
+            return _own_outline(thing)
 
         outline = source.outline(donor, thing) if self.segment else None
         if outline is None:
@@ -113,6 +114,20 @@ class CopyPaste(OwnOperation):
         if not name:
             return False
         return not self.classes or name in self.classes
+
+
+def _own_outline(thing: SceneObject) -> Geometry | None:
+    """An object's area is its outline stretched over its box. In a loose box that is too much.
+
+    Its label is cut from that area, so the outline itself will do only if the two largely agree.
+    """
+    area = thing.area
+    shapes = [mark.shape for mark in thing.marks[1:] if mark.shape is not None and mark.shape.area]
+    if area is None or not shapes or shapes[0].envelope.area >= _MOSTLY * area.envelope.area:
+        return area
+
+    shared = shapes[0].intersection(area).area
+    return shapes[0] if shared >= max(_MOSTLY * shapes[0].area, _LEAST_FILLED * area.area) else None
 
 
 def _pasted(scene: Scene, donor: Scene, cut_out: Geometry) -> Scene:

@@ -101,7 +101,7 @@ def build_d_fine(folder):
         d_model=32,
         decoder_in_channels=[32] * 3,
         decoder_ffn_dim=32,
-        decoder_layers=1,
+        decoder_layers=2,
         depth_mult=0.34,
         num_queries=8,
         num_denoising=4,

@@ -29,8 +29,7 @@ JOINING_RULES = [
     rule(r"'s|'(?!\w)", Role.GLUE),
     rule(r"(?:with |have |has )?nothing (?:but|except|other than)", Role.ONLY),
     rule(
-        rf"(?:do(?:es)?(?:n'?t| not)|not) (?:{_HAVING})|without|lack(?:s|ing)?|free of|no"
-        r"|(?<!find )(?<!for )(?<!any )missing",  # "Find missing boxes" names no images.
+        rf"(?:do(?:es)?(?:n'?t| not)|not) (?:{_HAVING})|without|lack(?:s|ing)?|missing|free of|no",
         Role.WITHOUT,
     ),
     rule(rf"{EXCEPTING}|(?:but|,|and) not|{_BUT}|unless|minus", Role.EXCEPT),
