@@ -89,6 +89,7 @@ def main() -> None:
     aliases = dict(pair.split("=") for pair in options.alias)
 
     with labelled_dataset(options.folder) as dataset:
+        agv.standardize_labels(dataset, apply=True, remove_non_classes=True, remember=False)
         train, test = divided(dataset, options.labelled)
         test = some_of(test, options.tested)
         show({"train": len(train), "test": len(test)})
