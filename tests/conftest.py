@@ -16,6 +16,13 @@ from support.processes import free_port
 SCRATCH = Path(tempfile.mkdtemp(prefix="agv-tests-"))
 PORT = free_port()
 
+# What takes a model a minute to work out is worked out by one worker. They inherit the variable.
+_SHARED = Path(os.environ.setdefault("AGV_TESTS_SHARED", str(SCRATCH / "shared")))
+(SCRATCH / "cache").mkdir()
+for _kind in ("captions", "sentences", "weights"):
+    (_SHARED / _kind).mkdir(parents=True, exist_ok=True)
+    (SCRATCH / "cache" / _kind).symlink_to(_SHARED / _kind)
+
 # Before FiftyOne is imported. A database folder would not do: FiftyOne joins any running database.
 os.environ.update(
     FIFTYONE_DATABASE_URI=f"mongodb://127.0.0.1:{PORT}",

@@ -22,12 +22,17 @@ def server(database, tmp_path_factory):
         yield link, home
 
 
+@pytest.fixture(scope="session")
+def browser_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("browser_cache")
+
+
 @pytest.fixture
-def show(server, name, monkeypatch, request):
+def show(server, browser_cache, name, monkeypatch, request):
     """Opens a dataset in a browser. No page may throw an error."""
     link, home = server
     monkeypatch.setenv("AGV_HOME", str(home))
-    with browsing() as app:
+    with browsing(cache=browser_cache) as app:
         errors = []
         app.page.on("pageerror", lambda error: errors.append(error.stack or ""))
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -10,6 +11,12 @@ from playwright.sync_api import expect, sync_playwright
 from support.processes import AGV, free_port
 
 SLOW = 90_000  # The server imports torch and loads models on first use.
+
+# Playwright's routes would do the same, but they turn the browser's cache off.
+_ONLY_THIS_MACHINE = [
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+]
 
 # With no GPU, drawing a spinner takes most of a core.
 _WITHOUT_ANIMATIONS = """
@@ -34,22 +41,28 @@ def serving(*words, **options):
 
 
 @contextmanager
-def browsing(width=1440, height=900):
-    """Uses the Chromium on the PATH, or else the one from `playwright install chromium`."""
+def browsing(width=1440, height=900, cache=None):
+    """Uses the Chromium on the PATH, or else the one from `playwright install chromium`.
+
+    Browsers that follow each other can share the folder `cache`, and nothing else. With the App's
+    scripts already compiled, a page loads in a third of the time.
+    """
     expect.set_options(timeout=SLOW)
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
         playwright.selectors.set_test_id_attribute("data-cy")
-        program = shutil.which("chromium") or shutil.which("chromium-browser")
-        browser = playwright.chromium.launch(executable_path=program)
-        yield _new_window(browser, {"width": width, "height": height})
-        browser.close()
+        context = playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
+            args=[*_ONLY_THIS_MACHINE, f"--disk-cache-dir={cache or profile}"],
+            viewport={"width": width, "height": height},
+        )
+        yield _app_in(context.pages[0])
+        context.close()
 
 
-def _new_window(browser, viewport):
-    page = browser.new_context(viewport=viewport).new_page()
+def _app_in(page):
     page.add_init_script(_WITHOUT_ANIMATIONS)
     page.set_default_timeout(SLOW / 3)
-    page.route(re.compile(r"^https?://(?!localhost:|127.0.0.1:)"), lambda route: route.abort())
     page.add_locator_handler(page.get_by_role("button", name="Dismiss"), lambda b: b.click())
     return App(page)
 
@@ -62,7 +75,8 @@ class App:
 
     def for_another_user(self):
         """A window with cookies of its own."""
-        return _new_window(self.page.context.browser, self.page.viewport_size)
+        context = self.page.context.browser.new_context(viewport=self.page.viewport_size)
+        return _app_in(context.new_page())
 
     def visit(self, link):
         self.page.goto(link, timeout=SLOW)
