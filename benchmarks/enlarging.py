@@ -50,6 +50,7 @@ def measured(
     seconds = (time.process_time() - started_at) / len(frames)
 
     result = score(found, truths)
+    assert result, "The frames have no labels."
     return {"AP": result.mAP, "AP50": result.mAP50, "processor_seconds": seconds}
 
 

@@ -72,7 +72,8 @@ def staged_frames(photo: Pixels, has_water: bool, has_clock: bool) -> Iterator[P
         time = number / FRAME_RATE
         frame = scene.copy()
         if has_water:
-            waves = sum(np.roll(swell, round(time * speed), 1) for speed, swell in swells.items())
+            moved = [np.roll(swell, round(time * speed), 1) for speed, swell in swells.items()]
+            waves = np.sum(moved, axis=0)
             frame[SHORE_ROW:] = cv2.merge(
                 [(shade + 7 * waves).astype(np.uint8) for shade in WATER_COLOUR]
             )
@@ -83,7 +84,7 @@ def staged_frames(photo: Pixels, has_water: bool, has_clock: bool) -> Iterator[P
                 frame[rows, left : left + OBJECT_SIDE] = passing.colour
 
         top = rng.integers(HEIGHT)
-        pixels = cv2.add(frame, grain[top : top + HEIGHT], dtype=cv2.CV_8U)
+        pixels = np.asarray(cv2.add(frame, grain[top : top + HEIGHT], dtype=cv2.CV_8U), np.uint8)
         if has_clock:
             draw_clock(pixels, time)
         yield pixels

@@ -36,6 +36,7 @@ TEXTS = [
 
 def vectors_of_clip(path: Path, fps: float) -> Floats:
     embedder = motion_embedder(SIGLIP.name)
+    assert embedder, "The default model has one on a CPU."
     jobs = (embedder.job_for(pixels) for _, pixels in Video.open(path).frames(fps))
     return np.stack(list(in_threads(lambda job: job(), jobs, lambda _: 0)))
 

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import fiftyone as fo
 import numpy as np
@@ -118,19 +119,18 @@ def recall(hits: fo.DatasetView, best: list[int]) -> float:
         return len({*hits.values("id")} & {*map(sample_id, best)}) / K
     clips = list(zip(*hits.values(["sample_id", "start", "end"]), strict=True))
     frames = [divmod(place, RUN_LENGTH) for place in best]
-    return np.mean(
-        [
-            any(found == sample_id(video) and start <= second < end for found, start, end in clips)
-            for video, second in frames
-        ]
+    hit_count = sum(
+        any(found == sample_id(video) and start <= second < end for found, start, end in clips)
+        for video, second in frames
     )
+    return hit_count / len(frames)
 
 
 def query(real: Path) -> dict[str, object]:
     dataset = fo.load_dataset(DATASET)
     best = np.load(real.with_suffix(".best.npy")).tolist()
     apart = 1 if dataset.media_type == "video" else RUN_LENGTH
-    searches = [{"text": text} for text in TEXTS]
+    searches: list[dict[str, Any]] = [{"text": text} for text in TEXTS]
     searches += [{"like": sample_id(number * apart)} for number in range(LIKES)]
 
     seconds = []

@@ -37,7 +37,7 @@ def ids_from(source: Collection[Document], stages: list[Document]) -> Ids:
     pipeline = [*stages, {"$project": {"_id": True}}]
     pieces = [id_array([])]
     for batch in source.aggregate_raw_batches(pipeline, allowDiskUse=True):
-        packed = np.frombuffer(batch, _BARE_DOCUMENT)["id"].tobytes()  # type: ignore[call-overload]
+        packed = np.frombuffer(batch, _BARE_DOCUMENT)["id"].tobytes()
         pieces.append(np.frombuffer(packed.hex().encode(), _ID_TYPE))
 
     ids = np.concatenate(pieces)

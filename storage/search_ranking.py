@@ -135,7 +135,8 @@ class _Ranking:
 
     def _likeliest(self, is_contender: NDArray[np.bool_], most: int) -> Places:
         places = np.flatnonzero(is_contender)
-        return places[_highest(self.scores[places] + self.margins[places] / 2, most)]
+        hopes = np.asarray(self.scores[places] + self.margins[places] / 2, np.float32)
+        return places[_highest(hopes, most)]
 
 
 def _highest(scores: Floats, count: int) -> Places:

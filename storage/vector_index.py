@@ -76,7 +76,7 @@ def pack_block(store: VectorStore, number: int) -> Block:
 def _block(store: VectorStore, number: int, dimensions: int) -> Block:
     block = np.empty((), block_type(store.rows_a_block, dimensions))
     with suppress(FileNotFoundError), store.block_path(number).open("rb") as file:
-        if file.readinto(block.reshape(1).view(np.uint8)) == block.nbytes:
+        if file.readinto(block.reshape(1).view(np.uint8).data) == block.nbytes:
             return block
 
     logger.debug("Packing block %d of %s.", number, store.index_folder)

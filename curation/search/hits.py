@@ -58,7 +58,8 @@ class Hit:
     def __str__(self) -> str:
         moment = "" if self.start is None else f" from {self.start:.1f} to {self.end:.1f} s"
         parts = [f"{self.score:.3f} {self.dataset}: {self.filepath}{moment}", self.track_name]
-        return ", ".join(filter(None, [*parts, self.origin, self.is_match is False and "no match"]))
+        verdict = "no match" if self.is_match is False else ""
+        return ", ".join(filter(None, [*parts, self.origin, verdict]))
 
     @property
     def track_name(self) -> str:
@@ -69,8 +70,10 @@ class Hit:
     @property
     def origin(self) -> str:
         """Its camera and time in words, as far as they are known."""
+        if self.captured_at is None:
+            return self.camera or ""
         zone = shown_zone()
-        moment = self.captured_at and f"{in_zone(self.captured_at, zone):%Y-%m-%d %H:%M:%S} {zone}"
+        moment = f"{in_zone(self.captured_at, zone):%Y-%m-%d %H:%M:%S} {zone}"
         return " at ".join(filter(None, [self.camera, moment]))
 
 

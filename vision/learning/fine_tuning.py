@@ -87,7 +87,8 @@ class TunableDetector(nn.Module):
         """Writes it as ONNX. It must be on the CPU."""
         width, height = self.size
         example = torch.zeros((1, height, width, 3), dtype=torch.uint8)
-        torch.onnx.register_custom_op_symbolic("aten::_upsample_bicubic2d_aa", _resize, _OPSET)
+        register = torch.onnx.register_custom_op_symbolic  # type: ignore[attr-defined]
+        register("aten::_upsample_bicubic2d_aa", _resize, _OPSET)
         with quiet_transformers():
             trace_to_onnx(self, {INPUT: example}, OUTPUTS, path, opset=_OPSET)
 

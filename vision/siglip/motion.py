@@ -59,7 +59,7 @@ class MotionEmbedder:
         if reference and previous is not None:
             moved = _moved_patches(picture, reference.picture)
             # A car that has parked, or a change of light, would be worked out in every frame.
-            reference.wasted += np.count_nonzero(moved & ~_moved_patches(picture, previous))
+            reference.wasted += int(np.sum(moved & ~_moved_patches(picture, previous)))
             if moved.mean() <= _MOST_MOVED and reference.wasted < PATCHES:
                 return partial(self._embed_moved, picture, moved, reference)
 
