@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
 from agenticvision import __version__
@@ -103,6 +104,8 @@ class DataCard:
             "Augmented copies": _share(tally.augmented, tally.samples.total(), "sample"),
             "Restored pixels": _share(restored, tally.samples.total(), "sample"),
         }
+        if tally.segmented:
+            facts["Outlined by a model"] = _share(tally.segmented, tally.label_count, "label")
         return [f"- {name}: {_as_text(value)}" for name, value in facts.items()]
 
     def _counts(self) -> Lines:
@@ -136,10 +139,13 @@ class DataCard:
     def _steps(self) -> Lines:
         if not self.runs:
             return ["None is on record."]
-        rows = [
-            [f"{run.started_at:{_MINUTE}}", run.step, run.processed, run.status]
-            for run in self.runs
-        ]
+
+        rows = []
+        for (step, status), alike in groupby(self.runs, lambda run: (run.step, run.status)):
+            runs = list(alike)
+            title = step if len(runs) == 1 else f"{step}, {len(runs)} times"
+            processed = sum(run.processed for run in runs)
+            rows.append([f"{runs[0].started_at:{_MINUTE}}", title, processed, status])
         return _table(["Started (UTC)", "Step", "Samples", "Status"], rows)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agenticvision.storage.database import Document
 from agenticvision.storage.fields import PARENT_FIELD, RESTORED_FIELD
 from agenticvision.storage.labels import MODEL_LABELLED, tags_of
+from agenticvision.storage.shapes import SEGMENTED
 from agenticvision.storage.splits import SPLITS, UNSPLIT, split_of
 
 # FiftyOne's own COCO importer spells the licence's field the American way.
@@ -41,6 +42,7 @@ class Tally:
         augmented: How many samples are augmented copies.
         restored: How many samples have a restored file.
         tagged_as_model_labelled: How many labels bear that tag.
+        segmented: How many labels have a shape that `segment` made.
     """
 
     samples: Counter[str] = field(default_factory=Counter)
@@ -51,6 +53,7 @@ class Tally:
     augmented: int = 0
     restored: int = 0
     tagged_as_model_labelled: int = 0
+    segmented: int = 0
 
     @property
     def label_count(self) -> int:
@@ -79,3 +82,4 @@ class Tally:
         for label in labels:
             self.labels[label["label"]][split] += 1
             self.tagged_as_model_labelled += MODEL_LABELLED in tags_of(label)
+            self.segmented += bool(label.get(SEGMENTED))

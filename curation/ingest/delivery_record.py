@@ -73,12 +73,14 @@ class Receipt:
         batch: The delivery's name. Receipts of the same name are of the same vendor.
         mark: The fingerprint of what was delivered.
         has_unread_shapes: Whether some of it could not be read.
+        replaced_marks: Those of what came from there earlier.
     """
 
     place: str | None
     batch: str
     mark: str
     has_unread_shapes: bool = False
+    replaced_marks: list[str] = field(default_factory=list)
 
     def is_called(self, batch: str) -> bool:
         """Whether it came under this name, which may have been numbered to keep it apart."""
@@ -132,17 +134,24 @@ class DeliveryRecord:
             return receipt.mark != mark
         return all(receipt.mark != mark for receipt in self.receipts)
 
+    def was_replaced(self, sender: Sender, mark: str) -> bool:
+        """Whether these labels came from this sender before, and others have come since."""
+        receipt = self._receipt_of(sender, mark)
+        return receipt is not None and mark in receipt.replaced_marks
+
     def sign_for(self, sender: Sender, mark: str, has_unread_shapes: bool = False) -> Receipt:
         """Notes what has come. The receipt names the batch that it belongs to."""
         receipt = self._receipt_of(sender, mark)
+        replaced = []
         if receipt is None:
             names_vendor = sender.is_named and sender.is_alone
             batch = sender.batch if names_vendor else self._unused_name(sender.batch)
         else:
             batch = receipt.batch
+            replaced = [each for each in (*receipt.replaced_marks, receipt.mark) if each != mark]
             self.receipts.remove(receipt)
 
-        self.receipts.append(Receipt(sender.place, batch, mark, has_unread_shapes))
+        self.receipts.append(Receipt(sender.place, batch, mark, has_unread_shapes, replaced))
         return self.receipts[-1]
 
     def last_receipt(self, batch: str) -> Receipt:

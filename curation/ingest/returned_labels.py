@@ -173,6 +173,10 @@ class _ReturnIntake:
         sender = Sender(place, options.batch, options.is_named, has_image=False)
         mark = fingerprint(annotation.fingerprint(), answer.is_partial)
 
+        if not options.replace_labels and self._group.record_of(sample).was_replaced(sender, mark):
+            self._report.outdated += 1
+            return
+
         offer = Offer(sender, mark, {}, answer.is_partial)
         if not self._corrector.is_due(sample, offer):
             self._intake.report.unchanged += 1

@@ -79,6 +79,9 @@ class ClassAgreement:
         return self.agreed / self.known if self.known else None
 
     def __str__(self) -> str:
+        if not self.known:
+            return f"{self.drawn} drawn, where none is known"
+
         faults = {"missed": self.missed, "misplaced": self.misplaced, "extra": self.extra}
         faults |= {f"called {name}": count for name, count in self.called.most_common(3)}
         parts = [f"{count} {fault}" for fault, count in faults.items() if count]
@@ -92,7 +95,8 @@ class VendorReport:
     Attributes:
         done: How many images the vendor has done, with the checks.
         checks: How many of those had known labels.
-        absent: How many of the packages' images this delivery has no labels for.
+        absent: How many of the packages' images this delivery shows no work on.
+        outdated: How many came with labels that a later answer had already replaced.
         changes_by_class: What they did with the pre-labels, by the class that we had sent.
         agreement_by_class: How their boxes on the checks compare with the known ones.
 
@@ -106,6 +110,7 @@ class VendorReport:
     done: int = 0
     checks: int = 0
     absent: int = 0
+    outdated: int = 0
     changes_by_class: dict[str, PrelabelChanges] = field(default_factory=dict)
     agreement_by_class: dict[str, ClassAgreement] = field(default_factory=dict)
     unconfirmed_ids: list[str] = field(default_factory=list, repr=False)
@@ -161,7 +166,8 @@ class VendorReport:
                 self._agreement_on(box.name).extra += is_extra
 
     def summary(self) -> list[str]:
-        lines = [f"The vendor has done {counted(self.done, 'image')}. Boxes: {self.changes}."]
+        done = counted(self.done, "image") + (", checks included" if self.checks else "")
+        lines = [f"The vendor has done {done}. Boxes: {self.changes}."]
         if self.checks:
             lines.append(
                 f"On {counted(self.checks, 'image')} whose labels were known, they agree by "
@@ -173,8 +179,13 @@ class VendorReport:
                 f"Took nothing for {counted(len(self.unconfirmed_ids), 'image')} that came back "
                 "unchanged and may have been skipped. The report's vendor.unconfirmed shows them."
             )
+        if self.outdated:
+            lines.append(
+                f"Took nothing for {counted(self.outdated, 'image')} whose labels a later answer "
+                "had replaced. replace_labels=True goes back to these."
+            )
         if self.absent:
-            lines.append(f"This delivery has no labels for {counted(self.absent, 'sent image')}.")
+            lines.append(f"This delivery shows no work on {counted(self.absent, 'sent image')}.")
         return lines
 
     def _agreement_on(self, name: str) -> ClassAgreement:

@@ -14,24 +14,6 @@ from agenticvision.vision.detection.found import FoundObject
 Found = Mapping[ObjectId, Sequence[FoundObject]]
 
 
-def most_useful(
-    candidates: Sequence[Frame],
-    found: Found,
-    known: Sequence[Frame],
-    count: int,
-    likeness: Likeness,
-) -> list[Frame]:
-    """Picks among the candidates that have been looked at, and if they are too few, the others.
-
-    `known` are the frames that are labelled, or are about to be.
-    """
-    seen = [frame for frame in candidates if frame.id in found]
-    picked = _picked(seen, found, known, count, likeness)
-
-    unseen = [frame for frame in candidates if frame.id not in found]
-    return picked + _picked(unseen, found, [*known, *picked], count - len(picked), likeness)
-
-
 def mixed(picked: Sequence[Frame], reserved: Sequence[Frame]) -> list[Frame]:
     """Spreads the frames for aside over a batch, so that half of it has its share of them."""
     run = max(len(picked) // max(len(reserved), 1), 1)
@@ -39,13 +21,14 @@ def mixed(picked: Sequence[Frame], reserved: Sequence[Frame]) -> list[Frame]:
     return [frame for some, one in pairs for frame in (*some, *one)]
 
 
-def _picked(
+def most_useful(
     candidates: Sequence[Frame],
     found: Found,
     known: Sequence[Frame],
     count: int,
     likeness: Likeness,
 ) -> list[Frame]:
+    """Picks among frames that have been looked at. `known` are labelled, or are about to be."""
     if count <= 0 or not candidates:
         return []
 
@@ -56,7 +39,7 @@ def _picked(
         return [index_of[key] for key in likeness.near_copies(keys) if key in index_of]
 
     indices = pick(
-        found=[found.get(key, ()) for key in ids],
+        found=[found[key] for key in ids],
         sketches=likeness.sketches(ids),
         count=count,
         known_labels=labels_of(known),

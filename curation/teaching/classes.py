@@ -33,12 +33,14 @@ def settle_classes(
         return
 
     new = sorted(set(present) - set(course.left_out_classes))
+    if not course.classes:  # A listed class needs its key in the panel before it has a box.
+        listed = [name for name in listed_in_fiftyone(dataset, field) if not is_ignored_class(name)]
+        course.classes = dict.fromkeys([*new, *listed])
     course.classes = _as_spelt(course.classes, present, {})
     course.classes |= {name: None for name in new if name not in course.classes}
     if not course.classes:
         defined = [each.name for each in Ontology.load().classes]
-        names = listed_in_fiftyone(dataset, field) or defined
-        course.classes = {name: None for name in names if not is_ignored_class(name)}
+        course.classes = {name: None for name in defined if not is_ignored_class(name)}
     if not course.classes:
         raise InvalidInputError(
             f'Nothing is labelled in {field} yet; name the classes, as in classes=["car", "van"].'

@@ -16,7 +16,7 @@ class Round(BaseModel):
     """One point of the learning curve.
 
     Attributes:
-        labelled: How many images were labelled by then.
+        labelled: How many images were labelled by then, less those that it had no time for.
         model: The number of the model that was in use after it.
         job: That model's `job`. In another project, its number would be another model's.
         mAP: That model's, on the images that are aside now. So all rounds are scored alike.

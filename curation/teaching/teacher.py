@@ -124,10 +124,17 @@ class Teacher:
         reserved = self._aside.reserve(self._labelled, rest, room)
         candidates = self._aside.clear(rest)
 
-        # Should time run short, the batch and its candidates have come first.
-        in_order = {frame.id: frame for frame in (*reserved, *candidates, *self._unfinished)}
+        # Should time run short, one batch and then the other candidates have come first.
+        one_batch = mixed(candidates[: room - len(reserved)], reserved)
+        in_order = {frame.id: frame for frame in (*one_batch, *candidates, *self._unfinished)}
         wanted = [frame for frame in in_order.values() if frame.id not in begun]
         found = self._prelabel(wanted, outcome)
+
+        # A frame that there was no time for would look empty, and be passed as background.
+        reserved, candidates, rest = (
+            [frame for frame in frames if frame.id in found]
+            for frames in (reserved, candidates, rest)
+        )
 
         known = [*self._labelled, *carried]
         picked = most_useful(candidates, found, known, room - len(reserved), self._likeness)
@@ -159,7 +166,7 @@ class Teacher:
             version=version,
             training=[pair for pair in seen if pair[0].id not in aside_ids],
             aside=[pair for pair in seen if pair[0].id in aside_ids],
-            labelled=len(self._labelled),
+            labelled=len(self._labelled) - (len(wanted) - len(seen)),
             precision=precision,
             seed=seed,
         )

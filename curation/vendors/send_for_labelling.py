@@ -261,7 +261,8 @@ def _describe(
     if bare_checks and any(image.prelabels and not image.is_check for image in images):
         report.notes.append(
             f"{counted(bare_checks, 'check')} went without pre-labels, and may stand out. A check "
-            "gets only predictions that nobody has reviewed or accepted."
+            "gets only predictions that nobody has reviewed or accepted; run auto_label on the "
+            "labelled images, and make the package again."
         )
 
     defined = {name for name, known in meanings_of(package.classes).items() if known.definition}

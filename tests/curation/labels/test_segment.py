@@ -195,6 +195,8 @@ def test_exports_follow_the_objects_shapes(harbour, tmp_path, embedded, has_mask
         corners = np.array(labels.read_text().splitlines()[0].split()[1:], float).reshape(-1, 2)
         written, hull = shapely.Polygon(corners * SIZE), shapely.Polygon(HULL)
         assert written.intersection(hull).area / written.union(hull).area > 0.85
+        card = (tmp_path / name / "data_card.md").read_text()
+        assert ("Outlined by a model" if has_masks else "SAM outlined") in card
     assert embedded.call_count == 1
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import datetime, timedelta
+from itertools import islice
 
 import fiftyone as fo
 import pytest
@@ -10,6 +11,7 @@ from bson import ObjectId
 import agenticvision as agv
 from agenticvision.core.errors import InvalidInputError
 from agenticvision.curation.teaching.corrections import Corrections
+from agenticvision.curation.teaching.looking import Looker
 from agenticvision.storage.label_states import LabelState, LabelStates
 from support.classroom import Classroom
 from support.footage import add_frames, fixed_camera, photos, shuffled_names
@@ -178,3 +180,21 @@ def test_classes_follow_the_labels_and_what_was_named(room):
 
     with pytest.raises(InvalidInputError, match="a model's results"):
         agv.teach(dataset, field="auto_labels")
+
+
+def test_a_listed_class_is_taught_before_it_has_a_box(room):
+    room.label(room.dataset.limit(4))
+    room.dataset.default_classes = ["bike", "car"]
+
+    assert agv.teach(room.dataset).model.classes == ["car", "van", "bike"]
+
+
+def test_what_there_was_no_time_for_is_neither_picked_nor_counted(room, monkeypatch):
+    features = Looker.features
+    monkeypatch.setattr(Looker, "features", lambda *arguments: islice(features(*arguments), 3))
+    room.label(room.dataset.limit(10))
+
+    report = agv.teach(room.dataset, count=5)
+
+    assert len(report.view) == len(report.view.exists("auto_labels")) == 3
+    assert [point.labelled for point in report.curve] == [3]

@@ -190,8 +190,14 @@ def test_label_studio_parts_and_corrections_spare_what_was_done_meanwhile(street
     assert [boxes_of(street, number) for number in TO_LABEL] == [[CAR], None, [BUS], [], []]
     assert (report.changed, report.conflicts, labelled(street)) == (2, 2, [0, 1, 2, 3, 7])
 
+    report = agv.ingest(tmp_path / "a/one.json", street)
+    assert (report.changed, report.vendor.outdated, boxes_of(street, 3)) == (0, 1, [CAR])
+
     agv.settle_conflicts(street, "delivered")
     assert boxes_of(street, 5) == boxes_of(street, 6) == [CAR]
+
+    agv.ingest(tmp_path / "a/one.json", street, replace_labels=True)
+    assert boxes_of(street, 3) == first[3]
 
 
 def test_nothing_known_leaks_and_users_text_stays_text(street, tmp_path):
