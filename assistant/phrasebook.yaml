@@ -537,6 +537,7 @@ transform:
     make all images 416 square; posterize the photos;
     add Gaussian noise with a standard deviation of 0.1; apply motion blur with a kernel size of 7;
     raise the brightness by 0.2; rescale to 720p; resize to 640; grayscale; greyscale everything;
+    flip the truck frames of the training set; mirror the boat images in val;
     blur with sigma 3; flip them vertically; rotate everything 180 degrees; crop to 512x512;
     letterbox to 640; downsample by half; make them all 1280x720; apply histogram equalisation;
     gamma 0.8; sharpen with alpha 0.5; add noise with std 0.05; mirror the images left to right;

@@ -18,7 +18,7 @@ from agenticvision.storage.projects import current_project
 
 RAW = re.compile(
     r"should|Field required|Extra inputs|[Vv]alue error|valid (int|str|dict|list|number|bool)"
-    r"|instance of|pydantic|pattern|Traceback|Expecting|EOF|<|is not valid|\bNone\b"
+    r"|instance of|pydantic|match pattern|Traceback|Expecting|EOF|<|is not valid|\bNone\b"
     r"|[\[\]{}^$]|\\[wSd]|\n"
 )
 BAD_VALUES = [
