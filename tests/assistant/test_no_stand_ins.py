@@ -81,6 +81,8 @@ def test_it_is_asked_about(request_):
         ("get the vans out of val", "remove_labels() on van boxes in images in the val split"),
         ("remove cars from gate1 and vans from acme", "gate1; remove_labels() on van boxes"),
         ("flip the bus images in train", "transform("),
+        ("find missing boxes", "find_label_issues()"),
+        ("how many images are missing labels", "count("),
         ("find duplicates in train", "find_duplicates() on images in the train split"),
         ("which cameras have no vans", "rank='fewest') on van boxes"),
         ("resize to 640 keeping the aspect ratio", "LongestMaxSize"),

@@ -64,6 +64,7 @@ _MOST = (
     r"|dominates?)"
 )
 _FEWEST = r"(?:the )?(?:fewest|least(?: (?:common|frequent|often))?|rarest|smallest|quietest)"
+_MISSING_BOXES = r"\bmissing (?:bounding )?(?:box(?:es)?|labels?|annotations?)\b"
 _SHARE = r"(?:share|percent(?:age)?|proportion|fraction|portion|part|%) of"
 
 
@@ -80,6 +81,10 @@ def counts_for(command: str, surroundings: Surroundings) -> list[PlanStep] | Non
         NotUnderstoodError: If it is worded as such a question, and has words that no count uses.
     """
     words = Words(_without_superlatives(command.strip(" ?.!")))
+    # "Images missing boxes" have none, but "missing boxes" are objects that were overlooked.
+    if words.has(_MISSING_BOXES) and not words.has(rf"\b{IMAGES}\b.*{_MISSING_BOXES}"):
+        return None
+
     opening = words.take(rf"^{_OPENING}\b")
     is_listing = bool(opening and re.search(rf"{_LISTING}|see", opening[0], re.I))
     is_count = words.has(r"\b(?:how many|how much|number|count|total|tally|num)s?\b|#")
