@@ -236,6 +236,7 @@ check_cameras:
   traits: [finds_camera_faults, about_faults, answers]
   needs:
     - 'cam|cctv|feed|stream|signal|frozen|freez|block|obstruct|cover|glare|tamper|placeholder|smear|knock|bump|moved|turned'
+  never: '\b(?:more|ones?|others|anything|something) like\b|\blike (?:this|that|these|track)\b|\bsimilar\b'
   words: >
     faults faulty problems issues wrong broken working down offline dead health healthy ok okay stuck
     frozen freeze blocked obstructed covered moved turned knocked shifted bumped tampered tampering

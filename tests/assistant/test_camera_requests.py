@@ -39,5 +39,8 @@ def test_cameras_are_checked_and_given_regions_by_request(name):
     }
     assert planned == wanted
 
+    for request in ("find a white van on any camera", "look for a boat on all the cameras"):
+        assert "check_cameras" not in [step.action for step in agv.plan(request, dataset).steps]
+
     checking, removing = agv.plan("clean up", dataset).steps[:2]
     assert (checking.action, removing.params) == ("check_cameras", {"camera_faults": True})
