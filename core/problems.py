@@ -51,6 +51,7 @@ _KINDS = {
 }
 _CLASSES = {
     "Path": "a path",
+    "Dataset": "a dataset",
     "SampleCollection": "a dataset or view",
     "Sample": "a sample",
     "Model": "a trained model",
