@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.processes import AGV, free_port
 
-SLOW = 90_000  # The server imports torch and loads models on first use.
+SLOW = 180_000  # The server loads models on first use, while another browser test runs beside it.
 
 # Playwright's routes would do the same, but they turn the browser's cache off.
 _ONLY_THIS_MACHINE = [
