@@ -3365,27 +3365,25 @@
   }
 
   // parts/useOpenMoment.js
-  var MS_FOR_TIMELINE_TO_DRAW = 200;
+  var MS_BETWEEN_LOOKS = 200;
+  var LOOKS_UNTIL_SETTLED = 15;
   function useOpenMoment() {
     const player = recoil.useRecoilValue(state.modalLooker);
     const [wanted, setWanted] = React2.useState(null);
     React2.useEffect(() => {
       const isNew = player && player !== wanted?.earlierPlayer;
       if (!wanted || !isNew || player.state.config.sampleId !== wanted.id) return;
-      let timer = null;
-      function seek() {
-        player.seekToFrame(wanted.frame);
-        setWanted(null);
+      let steadyLooks = 0;
+      function look() {
+        if (player.frameNumber === 1 && !player.state.playing) {
+          steadyLooks = 0;
+          if (player.state.loaded) player.seekToFrame(wanted.frame);
+        } else if (++steadyLooks === LOOKS_UNTIL_SETTLED) {
+          setWanted(null);
+        }
       }
-      function seekSoon() {
-        timer = setTimeout(seek, MS_FOR_TIMELINE_TO_DRAW);
-      }
-      if (player.state.loaded) seekSoon();
-      player.addEventListener("load", seekSoon);
-      return () => {
-        clearTimeout(timer);
-        player.removeEventListener("load", seekSoon);
-      };
+      const timer = setInterval(look, MS_BETWEEN_LOOKS);
+      return () => clearInterval(timer);
     }, [player, wanted]);
     return (id, frame) => {
       setWanted(frame > 1 ? { id, frame, earlierPlayer: player } : null);
@@ -4538,7 +4536,7 @@
   }
 
   // panels/useClockAtClip.js
-  var MS_FOR_TIMELINE_TO_DRAW2 = 200;
+  var MS_FOR_TIMELINE_TO_DRAW = 200;
   function useClockAtClip() {
     const player = recoil.useRecoilValue(state.modalLooker);
     React2.useEffect(() => {
@@ -4550,7 +4548,7 @@
         if (isUntouched) player.seekToFrame(firstFrame + 1);
       }
       function stepSoon() {
-        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW2);
+        timer = setTimeout(step, MS_FOR_TIMELINE_TO_DRAW);
       }
       if (player.state.loaded) stepSoon();
       player.addEventListener("load", stepSoon);

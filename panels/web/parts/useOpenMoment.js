@@ -1,6 +1,7 @@
 import { React, openSample, recoil, state } from "../app.js";
 
-const MS_FOR_TIMELINE_TO_DRAW = 200;
+const MS_BETWEEN_LOOKS = 200;
+const LOOKS_UNTIL_SETTLED = 15;
 
 // Gives `open(id, frame)`, which opens a sample. A video opens at that frame, counted from 1.
 export function useOpenMoment() {
@@ -12,21 +13,19 @@ export function useOpenMoment() {
     const isNew = player && player !== wanted?.earlierPlayer;
     if (!wanted || !isNew || player.state.config.sampleId !== wanted.id) return;
 
-    let timer = null;
-    function seek() {
-      player.seekToFrame(wanted.frame);
-      setWanted(null);
-    }
-    function seekSoon() {
-      timer = setTimeout(seek, MS_FOR_TIMELINE_TO_DRAW);
+    // While it loads, the App ignores a seek or goes back to the start, and no event marks the end.
+    let steadyLooks = 0;
+    function look() {
+      if (player.frameNumber === 1 && !player.state.playing) {
+        steadyLooks = 0;
+        if (player.state.loaded) player.seekToFrame(wanted.frame);
+      } else if (++steadyLooks === LOOKS_UNTIL_SETTLED) {
+        setWanted(null);
+      }
     }
 
-    if (player.state.loaded) seekSoon();
-    player.addEventListener("load", seekSoon);
-    return () => {
-      clearTimeout(timer);
-      player.removeEventListener("load", seekSoon);
-    };
+    const timer = setInterval(look, MS_BETWEEN_LOOKS);
+    return () => clearInterval(timer);
   }, [player, wanted]);
 
   return (id, frame) => {
