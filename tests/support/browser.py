@@ -44,8 +44,8 @@ def serving(*words, **options):
 def browsing(width=1440, height=900, cache=None):
     """Uses the Chromium on the PATH, or else the one from `playwright install chromium`.
 
-    Browsers that follow each other can share the folder `cache`, and nothing else. With the App's
-    scripts already compiled, a page loads in a third of the time.
+    Browsers that follow each other can share the folder `cache`, and nothing else. It keeps the
+    App's compiled scripts.
     """
     expect.set_options(timeout=SLOW)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
