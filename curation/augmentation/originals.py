@@ -145,7 +145,9 @@ class Partners:
         for donor in self._originals:
             scene = self._scenes.get(donor.id, str(donor.id))
             for is_outlined, classes in ((True, donor.outlined), (False, tuple(donor.classes))):
-                for class_name in (None, *classes) if classes else ():
+                if not classes:
+                    continue
+                for class_name in (None, *classes):
                     pool = _Pool(donor.split, donor.state, class_name, scene, is_outlined)
                     self._pools[pool].append(donor)
 

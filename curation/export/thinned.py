@@ -116,8 +116,12 @@ def _thinned_stills(
     tracks: dict[tuple[str, str], list[Glimpse]] = defaultdict(list)
     for row, still in enumerate(read_view(contents.view, ["tags", request.field])):
         ids.append(still["_id"])
-        for box in targets_in(still.get(request.field)) if still["_id"] in places else ():
-            if key := track_id(box, places[still["_id"]][0]):
+        if still["_id"] not in places:
+            continue
+
+        sequence, _ = places[still["_id"]]
+        for box in targets_in(still.get(request.field)):
+            if key := track_id(box, sequence):
                 tracks[split_of(tags_of(still)), key].append(glimpse_of(row, box))
 
     for track in tracks.values():

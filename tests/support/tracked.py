@@ -77,7 +77,9 @@ def tracks_in(dataset, field="auto_labels"):
     """The boxes by their track's number, and then by their frame."""
     tracks = {}
     for number, frame in frames_of(dataset).items():
-        for box in frame[field].detections if frame.has_field(field) and frame[field] else ():
+        if not (frame.has_field(field) and frame[field]):
+            continue
+        for box in frame[field].detections:
             assert number not in tracks.setdefault(box.index, {}), "two boxes on one frame"
             tracks[box.index][number] = box
     return tracks
